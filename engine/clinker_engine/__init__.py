@@ -1,0 +1,1 @@
+"""Knows Clinker; knows no editor, protocol or terminal."""

@@ -1,0 +1,1 @@
+"""YAML with positions, the config model and its decoder."""

@@ -1,0 +1,1 @@
+"""CXL, Clinker's expression language: parsed, checked and compiled to Python."""

@@ -1,0 +1,1 @@
+"""Positions in text, diagnostics and their fixes, and the catalogue of codes."""

@@ -1,0 +1,68 @@
+"""A text, and offsets into it."""
+
+import re
+from bisect import bisect_right
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from clinker_engine.record import Record
+
+# Editors break lines only here; `str.splitlines` also breaks at form feeds, U+2028 and more.
+LINE_BREAK = re.compile(r"\r\n|\r|\n")
+
+
+class Span(NamedTuple):
+    """Offsets in code points. The end is exclusive."""
+
+    start: int
+    end: int
+
+    def touches(self, offset: int) -> bool:
+        """Whether a cursor at `offset` is inside the span or at either edge."""
+        return self.start <= offset <= self.end
+
+    def shifted(self, by: int) -> "Span":
+        return Span(self.start + by, self.end + by)
+
+    def of(self, text: str) -> str:
+        return text[self.start : self.end]
+
+
+class Position(NamedTuple):
+    """Both count from 0; the column is in code points."""
+
+    line: int
+    column: int
+
+
+class Source(Record):
+    """One version of a file: line ends as written, no byte order mark. A buffer never saved has no path."""
+
+    text: str
+    path: Path | None = None
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        return [0, *(found.end() for found in LINE_BREAK.finditer(self.text))]
+
+    @cached_property
+    def newline(self) -> str:
+        """The line end that inserted text must use."""
+        found = LINE_BREAK.search(self.text)
+        return found[0] if found else "\n"
+
+    def position(self, offset: int) -> Position:
+        line = bisect_right(self.line_starts, offset) - 1
+        return Position(line, offset - self.line_starts[line])
+
+    def line_span(self, line: int) -> Span:
+        """A line without its line end. Past the last line, the end of the text."""
+        if line >= len(self.line_starts):
+            return Span(len(self.text), len(self.text))
+        start = self.line_starts[line]
+        found = LINE_BREAK.search(self.text, start)
+        return Span(start, found.start() if found else len(self.text))
+
+    def line(self, line: int) -> str:
+        return self.line_span(line).of(self.text)

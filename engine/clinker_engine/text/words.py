@@ -1,0 +1,51 @@
+"""Small helpers for the wording of messages."""
+
+from collections.abc import Iterable
+
+
+def nearest(name: str, known: Iterable[str]) -> str | None:
+    """The known name that `name` most likely misspells, if any is close."""
+    wanted = _folded(name)
+    best, least = None, max(len(wanted), 3) // 3 + 1
+    for candidate in known:
+        folded = _folded(candidate)
+        if candidate != name and abs(len(folded) - len(wanted)) < least:
+            distance = _distance(wanted, folded, least)
+            # Replacing every character of a short name is no slip.
+            if distance < min(least, max(len(wanted), len(folded), 1)):
+                best, least = candidate, distance
+    return best
+
+
+def _folded(name: str) -> str:
+    return name.strip().casefold().replace("-", "_").replace(" ", "_")
+
+
+def _distance(a: str, b: str, limit: int) -> int:
+    """Edits from `a` to `b`, where a swap of neighbours is one. Gives up at `limit`."""
+    older: list[int] = []
+    above = list(range(len(b) + 1))
+    for i, x in enumerate(a):
+        row = [i + 1]
+        for j, y in enumerate(b):
+            cost = min(above[j + 1] + 1, row[j] + 1, above[j] + (x != y))
+            if i and j and x == b[j - 1] and a[i - 1] == y:
+                cost = min(cost, older[j - 1] + 1)
+            row.append(cost)
+        if min(row) >= limit:
+            return limit
+        older, above = above, row
+    return above[-1]
+
+
+def listed(names: Iterable[str], conjunction: str = "and", most: int = 8) -> str:
+    """`a`, `b` and `c`."""
+    quoted = [f"`{name}`" for name in names]
+    if len(quoted) > most:
+        quoted[most - 1 :] = [f"{len(quoted) - most + 1} more"]
+    return f" {conjunction} ".join(filter(None, [", ".join(quoted[:-1]), *quoted[-1:]]))
+
+
+def counted(count: int, noun: str) -> str:
+    """1 row, 1,200 rows."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

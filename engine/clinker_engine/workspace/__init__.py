@@ -1,0 +1,1 @@
+"""Settings, and the one way to read a file."""

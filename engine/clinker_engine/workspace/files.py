@@ -1,0 +1,157 @@
+"""The one way to read a file: confined to the workspace, cached, unsaved buffers first."""
+
+import io
+import os
+import stat
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from pathlib import Path
+from types import MappingProxyType
+from typing import BinaryIO
+
+from clinker_engine.text.source import Source
+
+SETTINGS_FILE = "clinker-lsp.toml"
+ROOT_MARKERS = (SETTINGS_FILE, "clinker.toml", ".git")
+MAX_TEXT_BYTES = 32 * 1024 * 1024
+
+# Differs whenever a file's content, or a folder's list of names, does. None where there is nothing.
+Stamp = tuple[int, int, int] | str | None
+
+
+class Unreadable(Exception):
+    """Its text completes a sentence that begins with the file's name."""
+
+
+class Missing(Unreadable):
+    def __init__(self, reason: str = "does not exist") -> None:
+        super().__init__(reason)
+
+
+class Outside(Unreadable):
+    def __init__(
+        self, reason: str = "is outside the workspace; allow its folder with `--allow-read`"
+    ) -> None:
+        super().__init__(reason)
+
+
+class Workspace:
+    """What one analysis or run may read. Paths are absolute.
+
+    It remembers what it was asked for, so that `changed` can tell when a result has gone stale.
+    """
+
+    def __init__(
+        self,
+        root: Path | None,
+        allowed: Iterable[Path] = (),
+        buffers: Mapping[Path, str] = MappingProxyType({}),
+        environment: Mapping[str, str] | None = None,
+    ) -> None:
+        self.root = root
+        self.allowed = tuple(allowed)
+        self.buffers = dict(buffers)
+        self.environment = dict(os.environ if environment is None else environment)
+        self.touched: dict[Path, Stamp] = {}
+        self._folders = [Path(os.path.realpath(folder)) for folder in (root, *self.allowed) if folder]
+
+    def holds(self, path: Path) -> bool:
+        """Whether `path` may be read, once its links and `..` are followed."""
+        try:
+            real = Path(os.path.realpath(path))
+        except ValueError:
+            return False
+        return any(real.is_relative_to(folder) for folder in self._folders)
+
+    def stamp(self, path: Path) -> Stamp:
+        """A key for caching whatever is derived from `path`."""
+        self.touched[path] = found = self._stamp(path)
+        return found
+
+    def changed(self, buffers: Mapping[Path, str]) -> bool:
+        """Whether anything that was asked for is different now, given today's unsaved buffers."""
+        now = Workspace(self.root, self.allowed, buffers, {})
+        return any(now._stamp(path) != stamp for path, stamp in self.touched.items())
+
+    def is_file(self, path: Path) -> bool:
+        return self.stamp(path) is not None and (path in self.buffers or os.path.isfile(path))
+
+    def is_folder(self, path: Path) -> bool:
+        return self.stamp(path) is not None and os.path.isdir(path)
+
+    def children(self, folder: Path) -> list[Path]:
+        """What a folder holds, in name order; nothing if it cannot be listed."""
+        try:
+            return [folder / name for name in sorted(os.listdir(folder))] if self.is_folder(folder) else []
+        except OSError:
+            return []
+
+    def open(self, path: Path) -> BinaryIO:
+        """The bytes of a file. Raises `Unreadable`."""
+        stamp = self._require(path)
+        return io.BytesIO(stamp.encode(errors="replace")) if isinstance(stamp, str) else _open(path)
+
+    def read(self, path: Path) -> Source:
+        """The text of a file: the same object for as long as it is unchanged. Raises `Unreadable`."""
+        return _read(path, self._require(path))
+
+    def _require(self, path: Path) -> Stamp:
+        stamp = self.stamp(path)
+        if stamp is None:
+            raise Missing if self.holds(path) else Outside
+        return stamp
+
+    def _stamp(self, path: Path) -> Stamp:
+        if not self.holds(path):
+            return None
+        if path in self.buffers:
+            return self.buffers[path]
+        try:
+            found = os.stat(path)
+        except OSError:
+            return None
+        return found.st_mtime_ns, found.st_size, found.st_ino
+
+
+def root_of(path: Path) -> Path:
+    """The nearest folder above a file that marks a project, or else its own."""
+    marked = (up for up in path.parents if any(os.path.exists(up / marker) for marker in ROOT_MARKERS))
+    return next(marked, path.parent)
+
+
+def absolute(path: Path | str, folder: Path | str = "") -> Path:
+    """`path` as seen from `folder`, without `.` and `..`. Links stay as they are spelt."""
+    return Path(os.path.abspath(os.path.join(folder, path)))
+
+
+def decode(data: bytes, path: Path | None) -> Source:
+    """Raises `Unreadable`."""
+    if len(data) > MAX_TEXT_BYTES:
+        raise Unreadable(f"is larger than {MAX_TEXT_BYTES >> 20} MiB, the most that Clinker reads")
+    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
+        raise Unreadable("is UTF-16; save it as UTF-8")
+    try:
+        return Source(data.decode().removeprefix("\ufeff"), path)
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise Unreadable(
+            f"is not UTF-8 (byte {data[error.start]:02X} on line {line}); save it as UTF-8"
+        ) from None
+
+
+def _open(path: Path) -> BinaryIO:
+    try:
+        # Opening a pipe or a device could block for ever.
+        if not stat.S_ISREG(os.stat(path).st_mode):
+            raise Unreadable("is not a file")
+        return open(path, "rb")
+    except OSError as error:
+        raise Unreadable(f"cannot be read: {error.strerror}") from None
+
+
+@lru_cache(maxsize=256)
+def _read(path: Path, stamp: Stamp) -> Source:
+    if isinstance(stamp, str):
+        return Source(stamp.removeprefix("\ufeff"), path)
+    with _open(path) as file:
+        return decode(file.read(MAX_TEXT_BYTES + 1), path)

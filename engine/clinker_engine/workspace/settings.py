@@ -1,0 +1,172 @@
+"""`clinker-lsp.toml`. The classes declare each setting once, for reading it and for its JSON Schema."""
+
+import re
+from collections.abc import Mapping
+from fnmatch import fnmatchcase
+from functools import lru_cache
+from pathlib import Path
+from types import MappingProxyType, UnionType
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
+
+from clinker_engine.record import Record
+from clinker_engine.text import codes
+from clinker_engine.text.codes.files import INVALID_SETTING
+from clinker_engine.text.diagnostic import Diagnostic, Elsewhere, Related
+from clinker_engine.text.source import Source, Span
+from clinker_engine.text.words import listed, nearest
+from clinker_engine.workspace.files import SETTINGS_FILE, Unreadable, Workspace, absolute
+
+Table = TypeVar("Table", bound=Record)
+
+
+class HintSettings(Record):
+    rows: Annotated[bool, "Show the rows in and out on each node's `name:` line."] = True
+    rules: Annotated[bool, "Show how often each rule, route condition and `filter` fired."] = True
+    values: Annotated[bool, "Show the first values after each `emit`."] = True
+
+
+class PreviewSettings(Record):
+    sample: Annotated[int, "How many rows to read from the head of each source."] = 1000
+    seconds: Annotated[int, "Stop a preview that takes longer than this."] = 10
+    megabytes: Annotated[int, "Stop a preview that needs more memory than this."] = 1024
+    fixtures: Annotated[
+        Mapping[str, str | Mapping[str, str]],
+        "The file that a source reads in a preview, by the source's name. "
+        "A table named after a pipeline's path applies to that pipeline alone.",
+    ] = MappingProxyType({})
+    hints: Annotated[HintSettings, "Which inlay hints editors show."] = HintSettings()
+
+
+class Options(Record):
+    version: Annotated[Literal[1], "The version of this file's format."] = 1
+    dialect: Annotated[
+        Literal["any", "sink", "output"], "How the terminal node must be spelt: `any` takes either."
+    ] = "any"
+    ignore: Annotated[tuple[str, ...], "Codes that are never reported."] = ()
+    exclude: Annotated[
+        tuple[str, ...], "Files and folders to leave alone, as glob patterns relative to this file."
+    ] = ()
+    preview: Annotated[PreviewSettings, "The live preview."] = PreviewSettings()
+
+
+class Settings(Record):
+    """The options that apply to a file. Their paths are relative to `folder`."""
+
+    options: Options = Options()
+    folder: Path | None = None
+    # They point at the start of the file that the settings apply to, and from there into the settings.
+    diagnostics: tuple[Diagnostic[Span], ...] = ()
+
+    def excludes(self, path: Path) -> bool:
+        """As in `.gitignore`, a pattern without a slash matches at any depth."""
+        if not (self.options.exclude and self.folder and path.is_relative_to(self.folder)):
+            return False
+        parts = path.relative_to(self.folder).parts
+        for pattern in self.options.exclude:
+            wanted = pattern.removeprefix("./").strip("/").split("/")
+            if _starts_with(parts, wanted if "/" in pattern.rstrip("/") else ["**", *wanted]):
+                return True
+        return False
+
+    def fixtures(self, pipeline: Path | None) -> dict[str, Path]:
+        shared: dict[str, str] = {}
+        own: Mapping[str, str] = {}
+        for key, value in self.options.preview.fixtures.items():
+            if isinstance(value, str):
+                shared[key] = value
+            elif absolute(key, self.folder or "") == pipeline:
+                own = value
+        return {name: absolute(file, self.folder or "") for name, file in {**shared, **own}.items()}
+
+
+DEFAULTS = Settings()
+
+
+def settings_for(path: Path | None, workspace: Workspace) -> Settings:
+    """The nearest settings above `path`: the same object for as long as they are unchanged."""
+    for folder in path.parents if path else ():
+        if workspace.is_file(folder / SETTINGS_FILE):
+            try:
+                return _parse(workspace.read(folder / SETTINGS_FILE))
+            except Unreadable as reason:
+                problem = Diagnostic(INVALID_SETTING, Span(0, 0), f"`{SETTINGS_FILE}` {reason}")
+                return Settings(diagnostics=(problem,))
+        if not workspace.holds(folder):
+            break
+    return DEFAULTS
+
+
+def _starts_with(parts: tuple[str, ...], pattern: list[str]) -> bool:
+    if not pattern:
+        return True
+    if pattern[0] == "**":
+        return any(_starts_with(parts[skip:], pattern[1:]) for skip in range(len(parts) + 1))
+    return bool(parts) and fnmatchcase(parts[0], pattern[0]) and _starts_with(parts[1:], pattern[1:])
+
+
+@lru_cache(maxsize=64)
+def _parse(source: Source) -> Settings:
+    import tomllib
+
+    problems: dict[str, str] = {}  # each message, and the word to point at
+    try:
+        options = _decode(Options, tomllib.loads(source.text), problems)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        options, problems = Options(), {f"this is not valid TOML: {error}": ""}
+    for name in options.ignore:
+        if name not in codes.by_name():
+            problems[f"there is no code `{name}`{_suggestion(name, codes.by_name())}"] = name
+    diagnostics = []
+    for message, word in problems.items():
+        found = re.search(rf"(?m)^[^#\n]*?(?<![\w-])({re.escape(word)})(?![\w-])", source.text)
+        here = Related[Span](Elsewhere(source, Span(*found.span(1)) if found else Span(0, 0)), "set here")
+        diagnostics.append(
+            Diagnostic(INVALID_SETTING, Span(0, 0), f"in `{SETTINGS_FILE}`, {message}", related=(here,))
+        )
+    return Settings(options, source.path.parent if source.path else None, tuple(diagnostics))
+
+
+def _decode(table: type[Table], values: dict[str, Any], problems: dict[str, str]) -> Table:
+    kinds = {name: get_args(annotated)[0] for name, annotated in table.__annotations__.items()}
+    decoded: dict[str, Any] = {}
+    for key, value in values.items():
+        if key not in kinds:
+            problems[f"there is no setting `{key}`{_suggestion(key, kinds)}"] = key
+        elif not _fits(value, kinds[key]):
+            problems[f"`{key}` must be {_describe(kinds[key])}"] = key
+        elif _is_table(kinds[key]):
+            decoded[key] = _decode(kinds[key], value, problems)
+        else:
+            decoded[key] = tuple(value) if isinstance(value, list) else value
+    return table(**decoded)
+
+
+def _suggestion(name: str, known: Mapping[str, object]) -> str:
+    near = nearest(name, known)
+    return f"; did you mean `{near}`?" if near else ""
+
+
+def _is_table(kind: Any) -> bool:
+    return isinstance(kind, type) and issubclass(kind, Record)
+
+
+def _fits(value: Any, kind: Any) -> bool:
+    origin, arguments = get_origin(kind), get_args(kind)
+    if origin is Literal:
+        return value in arguments
+    if origin is UnionType:
+        return any(_fits(value, one) for one in arguments)
+    if origin is tuple:
+        return isinstance(value, list) and all(_fits(item, arguments[0]) for item in value)
+    if origin is Mapping:
+        return isinstance(value, dict) and all(_fits(item, arguments[1]) for item in value.values())
+    if kind is int:
+        return type(value) is int and value > 0
+    return isinstance(value, dict if _is_table(kind) else kind)
+
+
+def _describe(kind: Any) -> str:
+    if get_origin(kind) is Literal:
+        return listed(map(str, get_args(kind)), "or")
+    words = {bool: "true or false", int: "a whole number above 0", tuple: "a list of strings"}
+    return words.get(get_origin(kind) or kind, "a table")
