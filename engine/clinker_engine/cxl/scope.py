@@ -1,0 +1,117 @@
+"""What a piece of CXL can see: where it stands, its columns, its `$` variables and its modules."""
+
+from collections.abc import Callable, Container, Mapping
+from enum import Enum
+from types import MappingProxyType
+from typing import TYPE_CHECKING, NamedTuple
+
+from clinker_engine.cxl.types import DATE_TIME, INT, STRING, Type
+from clinker_engine.record import Record
+
+if TYPE_CHECKING:
+    from clinker_engine.cxl.checked import Module
+
+
+class Role(Enum):
+    """The kind of place that CXL stands in. The value names it in messages."""
+
+    TRANSFORM = "a transform"
+    AGGREGATE = "an aggregate node"
+    COMBINE_BODY = "a combine's `cxl`"
+    COMBINE_WHERE = "a combine's `where`"
+    ROUTE_CONDITION = "a route condition"
+    RESHAPE_WHEN = "a rule's `when`"
+    RESHAPE_VALUE = "a reshape value"
+    CULL = "`drop_group_when`"
+    LOG_CONDITION = "a log condition"
+    ENVELOPE_HEADER = "an envelope header"
+    ENVELOPE_FOOTER = "an envelope footer"
+    MODULE = "a module"
+
+    @property
+    def takes_statements(self) -> bool:
+        """Otherwise it takes one expression."""
+        return self in (Role.TRANSFORM, Role.AGGREGATE, Role.COMBINE_BODY, Role.MODULE)
+
+    @property
+    def tests_rows(self) -> bool:
+        return self in (Role.COMBINE_WHERE, Role.ROUTE_CONDITION, Role.RESHAPE_WHEN, Role.LOG_CONDITION)
+
+    @property
+    def aggregates(self) -> bool:
+        return self in (Role.AGGREGATE, Role.CULL, Role.ENVELOPE_FOOTER)
+
+
+class Row(Record):
+    """The columns of one input. A check only looks names up, so these may be views of something larger."""
+
+    types: Mapping[str, Type] = MappingProxyType({})
+    # False where something upstream is broken: a name that is not in `types` is then silent.
+    complete: bool = True
+    # The string columns that come unchanged from a CSV file, where a blank is `""` and never null.
+    csv_strings: Container[str] = ()
+    # Whether rows may carry undeclared columns, which `a.b` and `distinct by` can reach.
+    widened: bool = False
+
+
+class Scope(Record):
+    role: Role = Role.TRANSFORM
+    row: Row = Row()
+    # A combine's inputs by qualifier, in place of `row`.
+    inputs: Mapping[str, Row] = MappingProxyType({})
+    # `group_by` or `partition_by`, where the role aggregates.
+    group_keys: tuple[str, ...] = ()
+    # The declared variables, by `Variable.key`: `vars.limit`, `config.rate`, `pipeline.total`, `source.x`,
+    # `record.x`. Any `$doc.section.field` passes here; the analysis checks those.
+    variables: Mapping[str, Type] = MappingProxyType({})
+    # False where a declaration is broken or out of sight: a variable that is not declared is then silent.
+    variables_complete: bool = True
+    # In a composition's body, the caller's variables that `scoped_vars` does not let in.
+    hidden_variables: Container[str] = ()
+    # Whether the transform has an `analytic_window`.
+    window: bool = False
+    # The column that a reshape value is written to.
+    target: str | None = None
+    # Whether YAML folded several lines into this text: a `>` block, or a plain or quoted scalar.
+    folded: bool = False
+    # Gives the module of a dotted name: `Modules(workspace, folder).load`. Without it, modules are silent.
+    load_module: "Callable[[str], Module] | None" = None
+    # For a log condition, the text of its transform, whose `use` lines it shares.
+    imports_from: str = ""
+
+
+class BuiltinVariable(NamedTuple):
+    type: Type
+    doc: str
+
+
+NAMESPACES = {
+    "vars": "Settings from `pipeline.vars`. They are fixed for the whole run.",
+    "pipeline": "Facts about the run, and variables that a transform `declares` for the whole pipeline.",
+    "source": "Where the row came from, and variables that a transform `declares` for each source file.",
+    "record": "Variables that a transform `declares` for each row. They travel with it, but are not written.",
+    "config": "The parameters of a composition, from `_compose.config_schema`.",
+    "doc": "The fields of the source document's envelope: `$doc.section.field`.",
+    "window": "Functions over the row's partition, in a transform with an `analytic_window`.",
+}
+WRITABLE_NAMESPACES = ("pipeline", "source", "record")
+
+_STAYS_ZERO = "Clinker does not update it while rows flow, so it reads as 0."
+BUILTIN_VARIABLES = {
+    "pipeline.name": BuiltinVariable(STRING, "The pipeline's name."),
+    "pipeline.start_time": BuiltinVariable(DATE_TIME, "When the run began."),
+    "pipeline.execution_id": BuiltinVariable(STRING, "An identifier that is new for every run."),
+    "pipeline.batch_id": BuiltinVariable(STRING, "The batch that the run belongs to."),
+    "pipeline.total_count": BuiltinVariable(INT, f"The count of rows read. {_STAYS_ZERO}"),
+    "pipeline.ok_count": BuiltinVariable(INT, f"The count of rows that succeeded. {_STAYS_ZERO}"),
+    "pipeline.dlq_count": BuiltinVariable(INT, f"The count of dead letters. {_STAYS_ZERO}"),
+    "pipeline.filtered_count": BuiltinVariable(INT, f"The count of rows filtered out. {_STAYS_ZERO}"),
+    "pipeline.distinct_count": BuiltinVariable(INT, f"The count of duplicates dropped. {_STAYS_ZERO}"),
+    "source.name": BuiltinVariable(STRING, "The name of the source node that read the row."),
+    "source.file": BuiltinVariable(STRING, "The file that the row came from."),
+    "source.path": BuiltinVariable(STRING, "The path of the file that the row came from."),
+    "source.row": BuiltinVariable(INT, "The row's number in its source, counting data rows from 1."),
+    "source.count": BuiltinVariable(INT, "The source's total of rows. It is null while rows flow."),
+    "source.batch": BuiltinVariable(STRING, "The batch that the source belongs to."),
+    "source.ingestion_timestamp": BuiltinVariable(DATE_TIME, "When the source began to be read."),
+}

@@ -1,0 +1,303 @@
+"""The syntax tree of CXL. Every span points into the text that was parsed.
+
+A tree can be thousands of levels deep (a long sum is), so go through it with `walk` or `bottom_up`.
+"""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+
+from clinker_engine.record import Record
+from clinker_engine.text.diagnostic import Diagnostic
+from clinker_engine.text.source import Span
+
+KEYWORDS = frozenset(
+    {"let", "emit", "if", "then", "else", "and", "or", "not", "match", "use", "as", "fn", "trace"}
+    | {"null", "true", "false", "now", "it", "filter", "distinct", "by", "for", "in"}
+)
+ARITHMETIC = frozenset({"+", "-", "*", "/", "%"})
+COMPARISONS = frozenset({"==", "!=", "<", "<=", ">", ">="})
+LOGICAL = frozenset({"and", "or"})
+
+
+def is_name(text: str) -> bool:
+    """Whether CXL can spell `text` as a bare name."""
+    return text.isascii() and text.isidentifier() and text not in KEYWORDS and text != "_"
+
+
+class Word(Record):
+    """A name or an operator, as written. It is part of a node, not a node."""
+
+    span: Span
+    text: str
+
+
+class Node(Record):
+    span: Span
+
+    @cached_property
+    def children(self) -> tuple["Node", ...]:
+        """In the order of the text."""
+        found: list[Node] = []
+        for field in self.__match_args__[1:]:
+            value = getattr(self, field)
+            if isinstance(value, Node):
+                found.append(value)
+            elif type(value) is tuple:
+                found += (item for item in value if isinstance(item, Node))
+        return tuple(found)
+
+
+class Expr(Node):
+    """Its span leaves out any parentheses around it: see `Program.outer`."""
+
+
+class Broken(Expr):
+    """Stands for what did not parse, and holds the whole expressions that were found in it."""
+
+    parts: tuple[Expr, ...] = ()
+
+
+class Literal(Expr):
+    """A string holds what Clinker makes of it: one character for each byte of its UTF-8."""
+
+    value: bool | int | float | str | None
+
+
+class DateLiteral(Expr):
+    """`#2024-03-05#`: always a real day, but its year may be 0."""
+
+    year: int
+    month: int
+    day: int
+
+
+class Now(Expr):
+    pass
+
+
+class Wildcard(Expr):
+    """`_`, or the `*` of `count(*)`. Its value is true."""
+
+
+class Name(Expr):
+    """A column, a local (`it` too), or the module before `.function(...)`."""
+
+    name: str
+
+
+class Dotted(Expr):
+    """`a.b` without parentheses: a column of a combine's input, a module's constant, or a mistake."""
+
+    parts: tuple[Word, ...]
+
+
+class Variable(Expr):
+    """`$vars.limit`, `$source.row`, `$source.orders.total`, `$doc.header.sender`."""
+
+    namespace: str
+    path: tuple[Word, ...]
+
+    @property
+    def key(self) -> str:
+        """How scopes name it: `vars.limit`. The input of `$source.INPUT.name` is left out."""
+        path = self.path if self.namespace == "doc" else self.path[-1:]
+        return ".".join([self.namespace, *(word.text for word in path)])
+
+
+class Unary(Expr):
+    operator: Word  # `-` or `not`
+    operand: Expr
+
+
+class Binary(Expr):
+    left: Expr
+    operator: Word  # `??`, or one of ARITHMETIC, COMPARISONS and LOGICAL
+    right: Expr
+
+
+class If(Expr):
+    condition: Expr
+    then: Expr
+    otherwise: Expr | None
+
+
+class Arm(Node):
+    pattern: Expr
+    value: Expr
+
+
+class Match(Expr):
+    subject: Expr | None
+    arms: tuple[Arm, ...]
+
+
+class ArrayLiteral(Expr):
+    items: tuple[Expr, ...]
+
+
+class Comprehension(Expr):
+    """`[item for binding in source if condition]`."""
+
+    item: Expr
+    binding: Word
+    source: Expr
+    condition: Expr | None
+
+
+class Entry(Node):
+    """A key that is written as a name or a string is a `Literal`, and not `computed`."""
+
+    key: Expr
+    value: Expr
+    computed: bool
+
+
+class MapLiteral(Expr):
+    entries: tuple[Entry, ...]
+
+
+class Index(Expr):
+    receiver: Expr
+    index: Expr
+
+
+class Closure(Expr):
+    """`it => body`."""
+
+    body: Expr
+
+
+class MethodCall(Expr):
+    """Also `module.function(x)` and `$window.lag(1).column`: `Checked.references` tells those apart."""
+
+    receiver: Expr
+    method: Word
+    arguments: tuple[Expr, ...]
+
+
+class WindowCall(Expr):
+    function: Word
+    arguments: tuple[Expr, ...]
+
+
+class AggregateCall(Expr):
+    """`count()` and `count(*)` both have one `Wildcard` argument."""
+
+    function: Word
+    arguments: tuple[Expr, ...]
+
+
+class Call(Expr):
+    """`upper(x)`. CXL has no such form, so it never runs; it is in the tree to be explained."""
+
+    function: Word
+    arguments: tuple[Expr, ...]
+
+
+class Statement(Node):
+    pass
+
+
+class Use(Statement):
+    path: tuple[Word, ...]
+    alias: Word | None
+
+    @property
+    def module(self) -> str:
+        return ".".join(word.text for word in self.path)
+
+    @property
+    def name(self) -> Word:
+        """What the module is called from here on."""
+        return self.alias or self.path[-1]
+
+
+class Let(Statement):
+    name: Word
+    value: Expr
+
+
+class Emit(Statement):
+    name: Word
+    value: Expr
+
+
+class EmitVariable(Statement):
+    """`emit $pipeline.total = value`."""
+
+    target: Variable
+    value: Expr
+
+
+class EmitEach(Statement):
+    binding: Word
+    source: Expr
+    outer: bool
+    body: tuple[Statement, ...]
+
+
+class Filter(Statement):
+    condition: Expr
+
+
+class Distinct(Statement):
+    by: Name | None
+
+
+class Trace(Statement):
+    level: Word | None
+    condition: Expr | None
+    message: Expr
+
+
+class Function(Statement):
+    """`fn name(parameters) = body`. Outside a module Clinker skips it."""
+
+    name: Word
+    parameters: tuple[Word, ...]
+    body: Expr
+
+
+class Bare(Statement):
+    """An expression on its own: a predicate or a value where one is wanted, else computed for nothing."""
+
+    value: Expr
+
+
+class Program(Node):
+    statements: tuple[Statement, ...]
+    text: str
+    errors: tuple[Diagnostic[Span], ...]
+    comments: tuple[Span, ...]
+    parentheses: Mapping[Expr, Span]
+
+    def outer(self, expr: Expr) -> Span:
+        """The span of `expr` with the parentheses around it."""
+        return self.parentheses.get(expr, expr.span)
+
+
+def walk(root: Node) -> Iterator[Node]:
+    """Every node, each before its children, in the order of the text."""
+    pending = [root]
+    while pending:
+        node = pending.pop()
+        yield node
+        pending += reversed(node.children)
+
+
+def bottom_up(root: Node) -> list[Node]:
+    """Every node, each after its children, in the order of the text."""
+    found, pending = [], [root]
+    while pending:
+        node = pending.pop()
+        found.append(node)
+        pending += node.children
+    return found[::-1]
+
+
+def path_to(root: Node, offset: int) -> list[Node]:
+    """The nodes that a cursor at `offset` touches, from `root` to the innermost."""
+    path = [root]
+    while inner := [child for child in path[-1].children if child.span.touches(offset)]:
+        path.append(inner[-1])
+    return path
