@@ -42,6 +42,13 @@ class Related(Record, Generic[At]):
     message: str
 
 
+class Origin(Record):
+    """A diagnostic of another file."""
+
+    source: Source
+    diagnostic: "Diagnostic[Span]"
+
+
 class Diagnostic(Record, Generic[At]):
     code: Code
     at: At
@@ -49,6 +56,8 @@ class Diagnostic(Record, Generic[At]):
     clinker_code: str | None = None
     fixes: tuple[Fix[At], ...] = ()
     related: tuple[Related[At], ...] = ()
+    # Where the fault really is, if this only relays it from a file that is used here.
+    origin: Origin | None = None
 
     def moved(
         self, move: Callable[[At], To], rewrite: Callable[[Edit[At]], Edit[To]] | None = None
@@ -65,7 +74,17 @@ class Diagnostic(Record, Generic[At]):
                 Related(note.at if isinstance(note.at, Elsewhere) else move(note.at), note.message)
                 for note in self.related
             ),
+            self.origin,
         )
+
+
+def relayed(fault: Diagnostic[Span], source: Source, at: At) -> Diagnostic[At]:
+    """A fault of `source`, reported at the place where another file uses it."""
+    origin = fault.origin or Origin(source, fault)
+    name = origin.source.path.name if origin.source.path else "another file"
+    there = Related[At](Elsewhere(origin.source, origin.diagnostic.at), "the fault is here")
+    message = f"in `{name}`, {origin.diagnostic.message}"
+    return Diagnostic(fault.code, at, message, fault.clinker_code, related=(there,), origin=origin)
 
 
 def replacement(at: At, text: str, *, safe: bool = False) -> Fix[At]:
