@@ -1,0 +1,96 @@
+"""What every operator is, and what it can ask of the run."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, ClassVar, Generic, TypeVar
+
+from clinker_engine.analysis.graph import Analysis
+from clinker_engine.analysis.node import Node
+from clinker_engine.config.tree import Text
+from clinker_engine.cxl.errors import EvalError
+from clinker_engine.record import Record
+from clinker_engine.run.context import Context
+from clinker_engine.run.faults import Fault, Status
+from clinker_engine.run.rows import Batch, Layout, Port, Row
+
+if TYPE_CHECKING:
+    from clinker_engine.run.trace.story import Story
+
+Model = TypeVar("Model", covariant=True)
+# Batches on their way out, each with its port. Empty batches are allowed. A generator is drawn from lazily:
+# each batch has gone all the way down before the next is asked for.
+Flow = Iterable[tuple[Port, Batch]]
+
+
+class Step(Record, Generic[Model]):
+    """A node at its place in a plan. A composition's nodes have one for each call."""
+
+    node: Node[Model]
+    # The file that the node is in.
+    analysis: Analysis
+    # The composition nodes that lead to it, outermost first.
+    callers: tuple["Step[object]", ...] = ()
+
+    @property
+    def name(self) -> str:
+        """Unique in the run: `call.inner`."""
+        return ".".join(step.node.name for step in (*self.callers, self))
+
+
+class Operator(Generic[Model]):
+    """Runs one node. The loop calls `push` for each batch of each input, then `finish`.
+
+    Any method, `prepare` too, may raise `Stop`. Spill holders are closed for it, however the run ends.
+    """
+
+    # What a preview says of a row that came in, went out on no port and was not rejected.
+    loses: ClassVar[str] = "dropped"
+
+    def __init__(self, step: Step[Model], inputs: Sequence[Layout], context: Context) -> None:
+        self.step, self.node, self.context = step, step.node, context
+        # One for each of `node.inputs`.
+        self.inputs = inputs
+        # The inputs, in the order that they are fed: each is whole before the next begins.
+        self.order: Sequence[int] = range(len(inputs))
+        # The input whose rows a preview counts as this node's. By default, all.
+        self.driver: int | None = None
+        # A source sets it if it stopped at `context.sample` with rows left.
+        self.sampled = False
+        self.layouts = self.prepare()
+
+    def prepare(self) -> dict[Port, Layout]:
+        """Set up, and give the layout of each port. A sink's one port has the rows that it writes."""
+        return {None: self.inputs[0]}
+
+    def push(self, rows: Batch, input: int) -> Flow:
+        return ((None, rows),)
+
+    def finish(self) -> Flow:
+        """After the last batch. A source does all its reading here."""
+        return ()
+
+    def explain(self, story: "Story") -> None:
+        """Only a preview calls this, after `finish`, for what the tags of the rows do not tell it."""
+
+    def reject(self, fault: Fault, category: str, stage: str, input: int = 0) -> None:
+        """Give up on `fault.row`, as the error strategy says: raise `Stop`, or write a dead letter.
+
+        Its correlation group or its document goes with it, where the pipeline asks for that.
+        """
+        self.context.letters.reject(self, fault, category, stage, self.inputs[input])
+
+    def dead_letter(
+        self, fault: Fault, category: str, stage: str, input: int = 0, *, trigger: bool = True
+    ) -> None:
+        """Write a dead letter for `fault.row` alone, whatever the error strategy."""
+        self.context.letters.post(self, fault, category, stage, self.inputs[input], trigger=trigger)
+
+    def warn(self, fault: Fault) -> None:
+        """Tell the user, and go on."""
+        self.context.letters.warn(self, fault)
+
+
+def fault_of(error: EvalError, row: Row | None, status: Status = Status.EVALUATION) -> Fault:
+    """It points at the failing expression, if that was compiled with its `Text` as the `owner`."""
+    site = error.site
+    at = site.owner.scalar.locate(site.span) if site and isinstance(site.owner, Text) else None
+    return Fault(error.message, status, at, row, site and site.emit, error.value)

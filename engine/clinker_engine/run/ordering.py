@@ -1,0 +1,66 @@
+"""The order of rows by some of their cells."""
+
+from collections.abc import Callable, Iterable
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+from clinker_engine.cxl.types import BOOL, DATE, DATE_TIME, DECIMAL, INT, STRING
+from clinker_engine.run.rows import Batch, Layout, Row
+
+# Python orders any two values of one of these types as Clinker does.
+_PLAIN = (BOOL, INT, DECIMAL, STRING, DATE, DATE_TIME)
+
+
+class SortKey(NamedTuple):
+    column: str
+    descending: bool = False
+    # In the result, whatever the direction.
+    nulls_first: bool = False
+
+
+class Ordering:
+    """Stable. A column that the rows lack orders nothing."""
+
+    def __init__(self, layout: Layout, keys: Iterable[SortKey]) -> None:
+        self._passes = [(_reader(layout, key), key.descending) for key in keys if key.column in layout.index]
+
+    def __bool__(self) -> bool:
+        return bool(self._passes)
+
+    def sort(self, rows: Batch) -> None:
+        self.sort_each([rows])
+
+    def sort_each(self, groups: list[Batch]) -> None:
+        for read, descending in reversed(self._passes):
+            for rows in groups:
+                if len(rows) > 1:
+                    rows.sort(key=read, reverse=descending)
+
+    def key(self, row: Row) -> list[Any]:
+        """Rows compare by this as `sort` orders them."""
+        return [_Reversed(read(row)) if descending else read(row) for read, descending in self._passes]
+
+
+def _reader(layout: Layout, key: SortKey) -> Callable[[Row], Any]:
+    index, kind = layout.index[key.column], layout.types[key.column]
+    if kind in _PLAIN:
+        return itemgetter(index)
+    null = (-1 if key.nulls_first != key.descending else 9,)
+    if kind.not_null() in _PLAIN:
+        return lambda row: null if row[index] is None else (0, row[index])
+    return lambda row: null if row[index] is None else _ranked(row[index])
+
+
+def _ranked(value: Any) -> tuple[Any, ...]:
+    """Clinker calls unlike values equal, which is no order at all. We keep each kind together."""
+    kind = type(value).__name__
+    if kind in ("int", "float", "Decimal"):
+        return (0, value) if value == value else (1,)
+    return (3,) if kind in ("list", "dict") else (2, kind, value)
+
+
+class _Reversed(NamedTuple):
+    value: Any
+
+    def __lt__(self, other: Any) -> Any:
+        return other.value < self.value

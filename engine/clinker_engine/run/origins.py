@@ -1,0 +1,68 @@
+"""Where each row came from, in one int: the number of its file above `ROW_BITS`, and `$source.row` below."""
+
+from array import array
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+ROW_BITS = 40
+_ROW_MASK = (1 << ROW_BITS) - 1
+
+
+class SourceFile(NamedTuple):
+    # `$source.name`
+    source: str
+    # `$source.file`, as Clinker spells it.
+    name: str
+    path: Path | None = None
+
+
+# File 0, which rows that no one file gave belong to: a group's totals, a row made from nothing.
+MERGED = SourceFile("<merged>", "<merged>")
+
+
+def row_number(origin: int) -> int:
+    """`$source.row`. As an origin of its own, it is that row of the file `MERGED`."""
+    return origin & _ROW_MASK
+
+
+def file_number(origin: int) -> int:
+    return origin >> ROW_BITS
+
+
+class Origins:
+    """The files that a run has opened, and the line on which each of their rows starts."""
+
+    def __init__(self) -> None:
+        self.files = [MERGED]
+        # By source, bad rows included.
+        self.rows_read = Counter[str]()
+        self._starts: list[list[int]] = [[]]
+        self._lines: list[list[Sequence[int]]] = [[]]
+
+    def open(self, file: SourceFile) -> int:
+        """The file's number."""
+        self.files.append(file)
+        self._starts.append([])
+        self._lines.append([])
+        return len(self.files) - 1
+
+    def draw(self, number: int, lines: Sequence[int]) -> range:
+        """The origins of a file's next rows, good and bad, which start on `lines`. Both count from 1."""
+        source = self.files[number].source
+        first = (number << ROW_BITS) + self.rows_read[source] + 1
+        self.rows_read[source] += len(lines)
+        self._starts[number].append(first)
+        self._lines[number].append(lines if isinstance(lines, range) else array("I", lines))
+        return range(first, first + len(lines))
+
+    def file(self, origin: int) -> SourceFile:
+        return self.files[file_number(origin)]
+
+    def line(self, origin: int) -> int | None:
+        number = file_number(origin)
+        starts = self._starts[number]
+        batch = bisect_right(starts, origin) - 1
+        return self._lines[number][batch][origin - starts[batch]] if batch >= 0 else None

@@ -1,0 +1,50 @@
+"""How a run went."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from clinker_engine.record import Record
+from clinker_engine.run.faults import Status
+from clinker_engine.text.source import Span
+
+
+class Failure(Record):
+    """A fault as it is shown: the node, the expression, the file, the line and the value."""
+
+    message: str
+    status: Status
+    node: str | None = None
+    # In the pipeline's own file: inside a composition, the node that calls it.
+    span: Span | None = None
+    # The text that is blamed, such as an expression.
+    expression: str | None = None
+    file: Path | None = None
+    line: int | None = None
+    column: str | None = None
+    # As text.
+    value: str | None = None
+
+
+class Written(NamedTuple):
+    path: Path
+    rows: int
+
+
+class Outcome(Record):
+    status: Status
+    # Sinks, then dead letters. Nothing after a failure.
+    written: tuple[Written, ...] = ()
+    dead_letters: int = 0
+    failure: Failure | None = None
+    # What the user should know although the run went on, such as an unsorted source.
+    warnings: tuple[Failure, ...] = ()
+    rows_read: int = 0
+    spilled_bytes: int = 0
+
+
+class Progress(NamedTuple):
+    """Given to `run_pipeline`'s `progress` after each batch that a source or a blocking node lets go."""
+
+    node: str
+    # That it has let go so far.
+    rows: int

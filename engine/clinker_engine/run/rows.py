@@ -1,0 +1,90 @@
+"""How rows travel: tuples, in batches.
+
+A row is its declared cells in the order of its port's `Layout`, then one last item, its tag. The tag holds
+all that rides along unseen. An operator that makes a row from another only has to copy `row[-1]`.
+
+Nearly always the tag is a bare origin, an int that a source draws from a `range`. It grows into a `Tag`
+only for a row that has more to carry.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from itertools import islice
+from typing import Any, NamedTuple, TypeVar
+
+from clinker_engine.cxl.types import ANY, Type
+from clinker_engine.record import Record
+
+Item = TypeVar("Item")
+Row = tuple[Any, ...]
+# Several operators may be given one batch, so none may change it.
+Batch = list[Row]
+# The main port has no name.
+Port = str | None
+
+BATCH_ROWS = 1024
+
+
+class Tag(NamedTuple):
+    # The source file and row: see `Origins`.
+    origin: int
+    # The columns that the source does not declare, in file order.
+    extras: Mapping[str, Any] | None = None
+    # What `emit $record.name` wrote.
+    variables: Mapping[str, Any] | None = None
+    # The correlation key as it was read, one value for each of `Layout.keys`.
+    keys: tuple[Any, ...] = ()
+    # From a source with a `watermark`: nanoseconds since 1970, less the delay.
+    event_time: int | None = None
+    # In a preview, the rows that this one was made from.
+    marks: tuple[int, ...] = ()
+
+
+def tag_of(row: Row) -> Tag:
+    tag: int | Tag = row[-1]
+    return Tag(tag) if isinstance(tag, int) else tag
+
+
+def origin_of(row: Row) -> int:
+    tag: int | Tag = row[-1]
+    return tag if isinstance(tag, int) else tag.origin
+
+
+def retagged(row: Row, **changes: Any) -> Row:
+    return (*row[:-1], tag_of(row)._replace(**changes))
+
+
+def joined(tag: int | Tag, others: Iterable[Row]) -> int | Tag:
+    """The tag for a row that was also made from `others`, so that a preview can follow it back to them."""
+    if isinstance(tag, int) or not tag.marks:
+        return tag
+    return tag._replace(marks=(*tag.marks, *(mark for row in others for mark in tag_of(row).marks)))
+
+
+def batches(items: Iterable[Item], size: int = BATCH_ROWS) -> Iterator[list[Item]]:
+    remaining = iter(items)
+    while batch := list(islice(remaining, size)):
+        yield batch
+
+
+class Layout(Record):
+    """The shape of the rows on one port. Derive it from an input's with `replace`."""
+
+    # The cells, in order. A type here is a promise about every value, unlike a static one: where Clinker's
+    # run can break the static type, this says `ANY`.
+    types: Mapping[str, Type]
+    # The columns that make up the correlation key.
+    keys: tuple[str, ...] = ()
+    # The sources whose files are still separate documents here, each of which an aggregate sums on its own.
+    documents: tuple[str, ...] = ()
+
+    @cached_property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(self.types)
+
+    @cached_property
+    def index(self) -> Mapping[str, int]:
+        return {name: index for index, name in enumerate(self.types)}
+
+    def unsure_of(self, names: Iterable[str]) -> "Layout":
+        return self.replace(types={**self.types, **dict.fromkeys(names, ANY)})

@@ -1,0 +1,1 @@
+"""Holding more rows than fit in memory."""

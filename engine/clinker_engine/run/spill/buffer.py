@@ -1,0 +1,45 @@
+"""Rows in the order that they came."""
+
+from collections import deque
+from collections.abc import Iterator
+
+from clinker_engine.run.rows import Batch
+from clinker_engine.run.spill.memory import Block, Holder, Memory, weigh
+
+
+class RowBuffer(Holder):
+    """`add` batches, then `replay` them any number of times, or `drain` them once."""
+
+    def __init__(self, memory: Memory) -> None:
+        super().__init__(memory)
+        self.count = 0
+        self._stored: list[Block] = []
+        self._recent: deque[Batch] = deque()
+
+    def add(self, rows: Batch) -> None:
+        self.count += len(rows)
+        self._recent.append(rows)
+        self.hold(weigh(rows))
+
+    def spill(self) -> None:
+        self._stored += map(self.store, self._recent)
+        self._recent.clear()
+        self.release()
+
+    def replay(self) -> Iterator[Batch]:
+        # A spill on the way moves batches to the file, but each keeps its number.
+        for number in range(len(self._stored) + len(self._recent)):
+            if number < len(self._stored):
+                yield from self.load([self._stored[number]])
+            else:
+                yield self._recent[number - len(self._stored)]
+
+    def drain(self) -> Iterator[Batch]:
+        while self._stored or self._recent:
+            if self._stored:
+                stored, self._stored = self._stored, []
+                yield from self.load(stored)
+            else:
+                self.release(self.held // len(self._recent))
+                yield self._recent.popleft()
+        self.close()

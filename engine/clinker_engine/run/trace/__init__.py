@@ -1,0 +1,1 @@
+"""What a preview records about a run."""

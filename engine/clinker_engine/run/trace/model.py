@@ -1,0 +1,159 @@
+"""A `Trace`: what every node did to every row. It is plain data, and pickles.
+
+Spans are of the pipeline's file; whatever lies inside a composition points at the node that calls it.
+"""
+
+from collections.abc import Mapping
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any, Literal, NamedTuple
+
+from clinker_engine.cxl.types import Type
+from clinker_engine.record import Record
+from clinker_engine.run.outcome import Failure
+from clinker_engine.text.source import Span
+
+
+class RowId(NamedTuple):
+    node: str
+    port: str | None
+    # Counts from 0.
+    row: int
+
+
+class SourceLine(NamedTuple):
+    node: str
+    path: Path | None
+    # Counts from 1.
+    line: int
+
+
+class TracedRow(NamedTuple):
+    # CXL values, one for each column of the port.
+    cells: tuple[Any, ...]
+    # The rows upstream that it was made from, the main one first. A source's rows have `source` instead.
+    parents: tuple[RowId, ...] = ()
+    source: SourceLine | None = None
+    # The names of this node's rules or route conditions that touched it.
+    rules: tuple[str, ...] = ()
+    # The indexes of the cells that this node wrote with another value than they had, or added.
+    changed: tuple[int, ...] = ()
+    synthesized: bool = False
+    # In a reshape, cull or aggregate, the number of its group: the same on both ports of a cull.
+    group: int | None = None
+
+
+class TracedColumn(NamedTuple):
+    name: str
+    type: Type
+
+
+class TracedPort(Record):
+    name: str | None
+    # The declared columns, then any that a source's file holds undeclared, whose type is `any`.
+    columns: tuple[TracedColumn, ...]
+    rows: tuple[TracedRow, ...]
+
+
+Reason = Literal["filtered", "duplicate", "unmatched", "dead-lettered", "group conflict", "dropped"]
+
+
+class Dropped(NamedTuple):
+    """A row that came in and left on no port. At a source it is a line that never became a row."""
+
+    row: RowId | SourceLine
+    reason: Reason
+    # A phrase that says more, such as the error; may be empty.
+    detail: str = ""
+
+
+class RemovedGroup(NamedTuple):
+    # One value for each column of `partition_by`.
+    key: tuple[Any, ...]
+    # Each aggregate call of the rule as written, and its value: `("count(*)", 4)`.
+    values: tuple[tuple[str, Any], ...]
+    size: int
+
+
+class Rewrite(NamedTuple):
+    """One firing of a reshape rule."""
+
+    before: RowId
+    # The row itself, then the one that the rule synthesized, if any. Empty if its group was lost.
+    after: tuple[RowId, ...]
+
+
+class TracedRule(Record):
+    """A reshape or cull rule, a route condition (or the default branch), or a `filter` or `distinct`."""
+
+    kind: Literal["reshape", "cull", "route", "filter", "distinct"]
+    # A statement's name is its text.
+    name: str
+    # A rule's or branch's name, or the whole statement.
+    span: Span
+    # Out of `tested`: the rows that it held for (that a `filter` kept), or the groups that a cull rule removed.
+    fired: int
+    tested: int
+    removed: tuple[RemovedGroup, ...] = ()
+    rewrites: tuple[Rewrite, ...] = ()
+
+
+class TracedEmit(Record):
+    name: str
+    # The whole statement.
+    span: Span
+    # The first few.
+    values: tuple[Any, ...]
+
+
+class Finding(Record):
+    """Something that went wrong in the run."""
+
+    # `cell`: it does not fit its column. `evaluation`: an expression failed on a row. `conflict`: two reshape
+    # rules set one cell. `failure`: anything else that loses rows or ends the run. `warning`: it goes on.
+    kind: Literal["cell", "evaluation", "conflict", "failure", "warning"]
+    failure: Failure
+    # The row that the node was given, where there is one, and its cells by name.
+    row: RowId | None = None
+    cells: tuple[tuple[str, Any], ...] = ()
+    # Whether this alone would end the real run.
+    stops_run: bool = False
+
+
+class TracedNode(Record):
+    name: str
+    kind: str
+    # Each input's node and port.
+    inputs: tuple[tuple[str, str | None], ...] = ()
+    # A sentence on why it did not run. Such a node has no ports, rules or emits.
+    problem: str | None = None
+    # Whether a source above it was cut short, so that its rows may differ in a full run.
+    sampled: bool = False
+    # A source's counts its bad rows too; a combine's, only its driver's.
+    rows_in: int = 0
+    # The main port first. A sink has one, the rows that it would write.
+    ports: tuple[TracedPort, ...] = ()
+    dropped: tuple[Dropped, ...] = ()
+    rules: tuple[TracedRule, ...] = ()
+    emits: tuple[TracedEmit, ...] = ()
+
+    def port(self, name: str | None) -> TracedPort | None:
+        return next((port for port in self.ports if port.name == name), None)
+
+
+class Trace(Record):
+    # The pipeline's own nodes by name, in run order. A composition is one node.
+    nodes: Mapping[str, TracedNode] = MappingProxyType({})
+    # A sentence on why nothing at all could run.
+    problem: str | None = None
+    findings: tuple[Finding, ...] = ()
+    # What would end the real run, which then writes nothing. The preview goes on past a bad row even under
+    # `fail_fast`, and shows the rest as `continue` would.
+    stop: Failure | None = None
+
+    @property
+    def sampled(self) -> bool:
+        return any(node.sampled for node in self.nodes.values())
+
+    def row(self, row: RowId) -> TracedRow:
+        return next(port for port in self.nodes[row.node].ports if port.name == row.port).rows[row.row]
