@@ -104,6 +104,10 @@ class Code(Record):
     # Whether it stops `run`, and the preview from that node down.
     stops_run: bool = False
 
+    @property
+    def summary(self) -> str:
+        return re.split(r"(?<=\.)\s", self.explanation.strip(), maxsplit=1)[0]
+
 
 def rejection(name: str, explanation: str, example: Example | None, *clinker_codes: str) -> Code:
     """What Clinker refuses."""

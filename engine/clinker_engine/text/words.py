@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable
 
+# Spaces and joiners that ordinary text and emoji hold, though Python does not call them printable.
+_HARMLESS = "\u00a0\u200c\u200d\u202f\u3000"
+
 
 def nearest(name: str, known: Iterable[str]) -> str | None:
     """The known name that `name` most likely misspells, if any is close."""
@@ -49,3 +52,14 @@ def listed(names: Iterable[str], conjunction: str = "and", most: int = 8) -> str
 def counted(count: int, noun: str) -> str:
     """1 row, 1,200 rows."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def visible(text: str) -> str:
+    """`text` on one line, with whatever a terminal or an editor would obey spelt out as an escape."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() or c in _HARMLESS else ascii(c)[1:-1] for c in text)
+
+
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"

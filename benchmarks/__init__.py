@@ -1,0 +1,1 @@
+"""Measures clinker-lsp beside other tools: `make benchmark`."""

@@ -1,0 +1,161 @@
+"""`clinker-lsp check`."""
+
+import argparse
+import codecs
+import os
+import sys
+from collections.abc import Iterator
+from importlib import import_module
+from pathlib import Path
+
+from clinker_engine.text.code import Severity
+from clinker_engine.text.source import LINE_BREAK, Source
+from clinker_engine.text.words import counted, visible
+from clinker_engine.workspace.files import absolute
+from clinker_lsp.cli import inputs
+from clinker_lsp.cli.inputs import Input
+from clinker_lsp.cli.reporters.finding import Finding
+from clinker_lsp.cli.terminal import Paint, shown_path
+from clinker_lsp.cli.usage import UsageError, add_allow_read, existing_path
+from clinker_lsp.ide.discovery import candidates
+from clinker_lsp.ide.fixes import fix_all
+
+FORMATS = ("text", "concise", "json", "github", "sarif")
+STDIN = Path("-")
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "paths",
+        nargs="*",
+        type=_path,
+        metavar="PATH",
+        help="files, folders (default: .) or - for standard input",
+    )
+    add("--format", choices=FORMATS, default="text")
+    add("--strict", action="store_true", help="fail on warnings too")
+    add("--advice", action="store_true", help="show infos and hints too")
+    add("--fix", action="store_true", help="apply the safe fixes")
+    add("--diff", action="store_true", help="print what --fix would change, and change nothing")
+    add("--unsafe-fixes", action="store_true", help="with --fix or --diff, apply the unsafe fixes too")
+    add(
+        "--only-pipelines",
+        action="store_true",
+        help="skip named files that are excluded or not Clinker's, and check the pipelines that use a named file",
+    )
+    add("--stdin-filename", type=absolute, default="-", metavar="PATH", help="where standard input belongs")
+    add_allow_read(parser)
+
+
+def main(arguments: argparse.Namespace) -> int:
+    fixing = arguments.fix or arguments.diff
+    if arguments.unsafe_fixes and not fixing:
+        raise UsageError("--unsafe-fixes needs --fix or --diff")
+    # A diff, or fixed standard input, takes standard output for itself.
+    stream = sys.stderr if arguments.diff or (fixing and STDIN in arguments.paths) else sys.stdout
+    findings: list[Finding] = []
+    seen: set[Path | None] = set()
+    for found in _inputs(arguments):
+        if found.source.path not in seen:
+            seen.add(found.source.path)
+            checked = _fixed(found, arguments) if fixing else found
+            findings += [Finding(checked.source, diagnostic) for diagnostic in checked.diagnostics]
+    shown = [f for f in findings if arguments.advice or f.severity in (Severity.ERROR, Severity.WARNING)]
+    import_module(f"clinker_lsp.cli.reporters.{arguments.format}").report(shown, stream)
+    if arguments.format == "text":
+        print(_summary(shown, len(seen), fixing), file=sys.stderr)
+    failing = (Severity.ERROR, Severity.WARNING) if arguments.strict else (Severity.ERROR,)
+    return int(any(finding.severity in failing for finding in findings))
+
+
+def _path(text: str) -> Path:
+    return STDIN if text == "-" else existing_path(text)
+
+
+def _inputs(arguments: argparse.Namespace) -> Iterator[Input]:
+    allowed, parts = arguments.allow_read, []
+    for path in arguments.paths or [Path.cwd()]:
+        if path == STDIN:
+            yield inputs.piped(arguments.stdin_filename, allowed)
+        elif path.is_dir():
+            yield from inputs.claimed(candidates(path), allowed)
+        elif not arguments.only_pipelines:
+            yield inputs.named(path, allowed)
+        else:
+            found = next(inputs.claimed([path], allowed), None)
+            if found:
+                yield found
+            if not (found and found.analysis and found.analysis.kind == "pipeline"):
+                parts.append(path)
+    yield from inputs.users_of(parts, allowed)
+
+
+def _fixed(found: Input, arguments: argparse.Namespace) -> Input:
+    path = found.source.path
+    if not (found.analysis and path):
+        return found
+    analysis, count = fix_all(found.analysis, found.workspace, unsafe=arguments.unsafe_fixes)
+    if arguments.diff:
+        _print_diff(found.source, analysis.source)
+        return found
+    if STDIN in arguments.paths and path == arguments.stdin_filename:
+        sys.stdout.buffer.write(analysis.source.text.encode())
+    elif count:
+        try:
+            _save(path.resolve(), analysis.source.text)
+        except OSError as error:
+            print(f"{visible(shown_path(path))}: cannot save the fixes: {error.strerror}", file=sys.stderr)
+            return found
+        print(f"{visible(shown_path(path))}: fixed {counted(count, 'finding')}", file=sys.stderr)
+    return found.replace(source=analysis.source, analysis=analysis)
+
+
+def _save(path: Path, text: str) -> None:
+    """Keeps the file's byte order mark and mode, and leaves it whole if the write fails."""
+    with path.open("r+b") as file:
+        mark = codecs.BOM_UTF8 if file.read(3) == codecs.BOM_UTF8 else b""
+    temporary = path.with_name(f".{path.name}.{os.getpid()}")
+    with temporary.open("xb") as file:
+        try:
+            file.write(mark + text.encode())
+            file.close()
+            temporary.chmod(path.stat().st_mode)
+            temporary.replace(path)
+        finally:
+            temporary.unlink(missing_ok=True)
+
+
+def _print_diff(before: Source, after: Source) -> None:
+    from difflib import unified_diff
+
+    paint, name = Paint(sys.stdout), shown_path(before.path)
+    for line in unified_diff(_lines(before), _lines(after), name, name):
+        if sys.stdout.isatty():
+            print(
+                paint(visible(LINE_BREAK.sub("", line)), {"+": "green", "-": "red", "@": "cyan"}.get(line[0]))
+            )
+        else:
+            sys.stdout.write(
+                line if line.endswith(("\n", "\r")) else line + "\n\\ No newline at end of file\n"
+            )
+
+
+def _lines(source: Source) -> list[str]:
+    ends = [*source.line_starts[1:], len(source.text)]
+    return [
+        source.text[start:end] for start, end in zip(source.line_starts, ends, strict=True) if start < end
+    ]
+
+
+def _summary(findings: list[Finding], files: int, fixing: bool) -> str:
+    severities = [finding.severity for finding in findings]
+    counts = [counted(severities.count(kind), kind.value) for kind in Severity if kind in severities]
+    summary = f"Checked {counted(files, 'file')}: {', '.join(counts) or 'no problems'}."
+    fixes = [finding.diagnostic.fixes for finding in findings if finding.diagnostic.fixes]
+    safe = sum(any(fix.safe for fix in offered) for offered in fixes)
+    if safe and not fixing:
+        summary += f" `--fix` mends {safe}."
+    if len(fixes) > safe:
+        summary += f" `--fix --unsafe-fixes` mends {len(fixes)}; read its `--diff` first."
+    return summary

@@ -1,0 +1,91 @@
+"""From the paths on a command line to analysed files."""
+
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from clinker_engine.analysis.analyse import analyse
+from clinker_engine.analysis.analysis import Analysis
+from clinker_engine.record import Record
+from clinker_engine.text.codes.files import UNREADABLE_FILE
+from clinker_engine.text.diagnostic import Diagnostic
+from clinker_engine.text.source import Source, Span
+from clinker_engine.workspace.files import MAX_TEXT_BYTES, Unreadable, Workspace, decode, root_of
+from clinker_lsp.ide.discovery import candidates, is_ours
+
+_HEAD_BYTES = 1 << 16
+
+
+class Input(Record):
+    source: Source
+    workspace: Workspace
+    # None for a file that is not text; `problem` says why.
+    analysis: Analysis | None
+    problem: Diagnostic[Span] | None = None
+
+    @property
+    def diagnostics(self) -> Sequence[Diagnostic[Span]]:
+        return self.analysis.diagnostics if self.analysis else [self.problem] if self.problem else []
+
+
+def named(path: Path, allowed: Sequence[Path]) -> Input:
+    """A file that the user chose is read whatever it is, and wherever it links to."""
+    workspace = Workspace(root_of(path), allowed)
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_TEXT_BYTES + 1)
+    except OSError as error:
+        return _unreadable(path, workspace, f"cannot be read: {error.strerror}")
+    return _decoded(data, path, workspace)
+
+
+def piped(path: Path, allowed: Sequence[Path]) -> Input:
+    """Standard input, as if it were the file at `path`."""
+    return _decoded(sys.stdin.buffer.read(MAX_TEXT_BYTES + 1), path, Workspace(root_of(path), allowed))
+
+
+def claimed(paths: Iterable[Path], allowed: Sequence[Path]) -> Iterator[Input]:
+    """Those of `paths` that are Clinker's and not excluded."""
+    for path in paths:
+        workspace = Workspace(root_of(path), allowed)
+        try:
+            source = workspace.read(path)
+        except Unreadable as reason:
+            if is_ours(_best_guess(path, workspace), workspace):
+                yield _unreadable(path, workspace, str(reason))
+        else:
+            if is_ours(source, workspace):
+                yield Input(source, workspace, analyse(source, workspace))
+
+
+def users_of(paths: Sequence[Path], allowed: Sequence[Path]) -> Iterator[Input]:
+    """The files of the same workspaces whose analysis reads one of `paths`."""
+    wanted = set(paths)
+    for root in dict.fromkeys(map(root_of, paths)):
+        for found in claimed(candidates(root), allowed):
+            if not wanted.isdisjoint(found.workspace.touched):
+                yield found
+
+
+def _decoded(data: bytes, path: Path, workspace: Workspace) -> Input:
+    try:
+        source = decode(data, path)
+    except Unreadable as reason:
+        return _unreadable(path, workspace, str(reason))
+    return Input(source, workspace, analyse(source, workspace))
+
+
+def _unreadable(path: Path, workspace: Workspace, reason: str) -> Input:
+    return Input(
+        Source("", path), workspace, None, Diagnostic(UNREADABLE_FILE, Span(0, 0), f"this file {reason}")
+    )
+
+
+def _best_guess(path: Path, workspace: Workspace) -> Source:
+    """Enough of a file that is not UTF-8 to tell whose it is."""
+    try:
+        with workspace.open(path) as file:
+            head = file.read(_HEAD_BYTES)
+    except Unreadable:
+        head = b""
+    return Source(head.decode("utf-16" if b"\0" in head[:8] else "utf-8-sig", "replace"), path)

@@ -1,0 +1,58 @@
+"""`clinker-lsp`. Each command is a module with `configure(parser)` and `main(arguments)`."""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from clinker_engine.text.words import visible
+from clinker_lsp import __version__
+from clinker_lsp.cli.usage import UsageError
+
+COMMANDS = {
+    "check": "find the mistakes in pipelines",
+    "preview": "show each node's rows, writing nothing",
+    "run": "run a pipeline on its whole input and write its sinks",
+    "test": "run fixture tests",
+    "graph": "show the nodes in run order, with their ports and columns",
+    "eval": "evaluate CXL on one row",
+    "explain": "explain one of our codes, or one of Clinker's",
+    "serve": "start the language server",
+}
+INTERRUPTED = 130
+PIPE_CLOSED = 141
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    parser = argparse.ArgumentParser(
+        prog="clinker-lsp", description="Check, preview and run Clinker pipelines."
+    )
+    parser.add_argument("--version", action="version", version=f"clinker-lsp {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        # Only the chosen command is imported: `check` must not pay for the others.
+        if words[:1] == [name]:
+            module = import_module(f"clinker_lsp.cli.{name}")
+            module.configure(command)
+            command.set_defaults(main=module.main)
+    arguments = parser.parse_args(words)
+    try:
+        status: int = arguments.main(arguments)
+        sys.stdout.flush()
+    except UsageError as error:
+        print(f"clinker-lsp {words[0]}: {visible(str(error))}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        # Otherwise Python complains again when it flushes on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return PIPE_CLOSED
+    return status

@@ -1,0 +1,1 @@
+"""One module a `--format` of `check`, each with `report(findings, stream)`."""

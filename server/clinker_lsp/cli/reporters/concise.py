@@ -1,0 +1,14 @@
+"""One line a finding."""
+
+from collections.abc import Sequence
+from typing import TextIO
+
+from clinker_lsp.cli.reporters.finding import Finding
+from clinker_lsp.cli.reporters.text import headline
+from clinker_lsp.cli.terminal import Paint
+
+
+def report(findings: Sequence[Finding], stream: TextIO) -> None:
+    paint = Paint(stream)
+    for finding in findings:
+        print(f"{finding.location}: {headline(finding, paint)}", file=stream)

@@ -1,0 +1,36 @@
+"""One array, for programs."""
+
+import json
+from collections.abc import Sequence
+from typing import TextIO
+
+from clinker_engine.text.diagnostic import with_newline
+from clinker_lsp.cli.reporters.finding import Finding, Location
+
+
+def report(findings: Sequence[Finding], stream: TextIO) -> None:
+    print(json.dumps([_entry(finding) for finding in findings], indent=2), file=stream)
+
+
+def _entry(finding: Finding) -> dict[str, object]:
+    source, diagnostic = finding.source, finding.diagnostic
+    return vars(finding.location) | {
+        "severity": finding.severity.value,
+        "code": diagnostic.code.name,
+        "clinker_code": diagnostic.clinker_code,
+        "message": diagnostic.message,
+        "fixes": [
+            {
+                "title": fix.title,
+                "safe": fix.safe,
+                "edits": [
+                    vars(Location.of(source, edit.at)) | {"text": with_newline(edit.text, source)}
+                    for edit in fix.edits
+                ],
+            }
+            for fix in diagnostic.fixes
+        ],
+        "related": [
+            vars(Location.of(file, span)) | {"message": note} for file, span, note in finding.related()
+        ],
+    }

@@ -1,0 +1,67 @@
+"""Each finding with its text underlined."""
+
+from collections.abc import Iterator, Sequence
+from typing import TextIO
+
+from clinker_engine.text.code import Severity
+from clinker_engine.text.source import Source, Span
+from clinker_engine.text.words import visible
+from clinker_lsp.cli.reporters.finding import Finding, Location
+from clinker_lsp.cli.terminal import Paint, width
+
+_COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.INFO: "cyan", Severity.HINT: "cyan"}
+_MOST_LINES = 4
+# Of a long line, only this much on each side of the mistake's start is shown.
+_REACH = 100
+
+
+def report(findings: Sequence[Finding], stream: TextIO) -> None:
+    paint = Paint(stream)
+    for finding in findings:
+        print(*_lines(finding, paint), "", sep="\n", file=stream)
+
+
+def headline(finding: Finding, paint: Paint) -> str:
+    label = f"{finding.severity.value}[{finding.diagnostic.code.name}]"
+    return f"{paint(label, _COLOURS[finding.severity])}: {paint(visible(finding.diagnostic.message), 'bold')}"
+
+
+def _lines(finding: Finding, paint: Paint) -> Iterator[str]:
+    diagnostic = finding.diagnostic
+    places = [(finding.source, diagnostic.at, ""), *finding.related()]
+    margin = " " * max(len(str(source.position(span.end).line + 1)) for source, span, _ in places)
+    yield headline(finding, paint)
+    for index, (source, span, label) in enumerate(places):
+        mark, style = ("-", "blue") if index else ("^", _COLOURS[finding.severity])
+        yield f"{margin}{paint(':::' if index else '-->', 'blue')} {Location.of(source, span)}"
+        excerpt = list(_excerpt(source, span))
+        for number, before, marked, after in excerpt:
+            underline = mark * max(width(marked), 1)
+            if label and number == excerpt[-1][0]:
+                underline += f" {visible(label)}"
+            yield f"{paint(f'{number:>{len(margin)}} |', 'blue')} {before}{marked}{after}"
+            yield f"{margin} {paint('|', 'blue')} {' ' * width(before)}{paint(underline, style)}"
+    for fix in diagnostic.fixes:
+        yield f"{margin} {paint('=', 'blue')} {'fix' if fix.safe else 'unsafe fix'}: {visible(fix.title)}"
+    if diagnostic.clinker_code:
+        yield f"{margin} {paint('=', 'blue')} Clinker reports this as {diagnostic.clinker_code}"
+
+
+def _excerpt(source: Source, span: Span) -> Iterator[tuple[int, str, str, str]]:
+    """Each line's number, and its text before, inside and after `span`."""
+    if not source.text:
+        return
+    first, last = source.position(span.start).line, source.position(max(span.start, span.end - 1)).line
+    for number in range(first, min(last + 1, first + _MOST_LINES)):
+        line = source.line_span(number)
+        text = line.of(source.text)
+        start = span.start - line.start if number == first else len(text) - len(text.lstrip())
+        shown = Span(max(0, start - _REACH), min(len(text), start + _REACH))
+        end = max(start, min(span.end - line.start, shown.end))
+        before = "…" * (shown.start > 0) + text[shown.start : start]
+        after = text[end : shown.end] + "…" * (shown.end < len(text))
+        yield number + 1, _printable(before), _printable(text[start:end]), _printable(after)
+
+
+def _printable(text: str) -> str:
+    return visible(text.replace("\t", "    "))

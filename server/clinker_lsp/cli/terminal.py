@@ -1,0 +1,61 @@
+"""Colour and width on a terminal."""
+
+import os
+import re
+from pathlib import Path
+from typing import TextIO
+from unicodedata import category, east_asian_width
+
+_STYLES = {
+    "bold": "1",
+    "dim": "2",
+    "red": "1;31",
+    "green": "32",
+    "yellow": "1;33",
+    "blue": "1;34",
+    "cyan": "36",
+}
+_STYLED = re.compile(r"\x1b\[[\d;]*m")
+
+
+class Paint:
+    """Styles text for a stream, or leaves it plain where colour is not wanted."""
+
+    def __init__(self, stream: TextIO) -> None:
+        wanted = os.environ.get("FORCE_COLOR") or (stream.isatty() and os.environ.get("TERM") != "dumb")
+        self.enabled = bool(wanted) and not os.environ.get("NO_COLOR")
+
+    def __call__(self, text: str, style: str | None) -> str:
+        return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if self.enabled and style and text else text
+
+
+def width(text: str) -> int:
+    """The cells that `text` takes."""
+    text = _STYLED.sub("", text)
+    return len(text) if text.isascii() else sum(map(_cells, text))
+
+
+def clipped(text: str, most: int) -> str:
+    """Unstyled `text` in at most `most` cells."""
+    if width(text) <= most:
+        return text
+    used = 0
+    for index, character in enumerate(text):
+        used += _cells(character)
+        if used >= most:
+            return text[:index] + "…"
+    return text
+
+
+def _cells(character: str) -> int:
+    if category(character) in ("Mn", "Me", "Cf"):
+        return 0
+    return 2 if east_asian_width(character) in "WF" else 1
+
+
+def shown_path(path: Path | None) -> str:
+    """Relative to the current folder where it lies below it."""
+    if path is None:
+        return "-"
+    here = Path.cwd()
+    return (path.relative_to(here) if path.is_relative_to(here) else path).as_posix()

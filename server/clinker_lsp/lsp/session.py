@@ -1,0 +1,106 @@
+"""The open documents, and the analysis of each one's newest text."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from lsprotocol import types
+from pygls.uris import from_fs_path, to_fs_path
+
+from clinker_engine.analysis.analyse import analyse
+from clinker_engine.analysis.analysis import Analysis
+from clinker_engine.record import Record
+from clinker_engine.text.source import Source, Span
+from clinker_engine.workspace.files import Workspace, absolute, root_of
+from clinker_lsp.ide.discovery import is_ours
+from clinker_lsp.lsp.client import Client
+from clinker_lsp.lsp.positions import Positions
+
+
+class View(Record):
+    """One version of a document of ours, as every feature sees it."""
+
+    uri: str
+    version: int
+    analysis: Analysis
+    workspace: Workspace
+    positions: Positions
+
+
+class OpenFile:
+    def __init__(self, uri: str, version: int, source: Source) -> None:
+        self.uri = uri  # as the client spells it
+        self.version = version
+        self.source = source
+        # Both are None until the text is analysed. The view stays None for other people's files.
+        self.workspace: Workspace | None = None
+        self.view: View | None = None
+
+    def outdate(self) -> None:
+        self.workspace = self.view = None
+
+
+def path_of(uri: str) -> Path | None:
+    path = to_fs_path(uri) if uri.lower().startswith("file:") else None
+    return absolute(path) if path else None
+
+
+class Session:
+    def __init__(self) -> None:
+        self.client = Client()
+        self.folders: list[Path] = []
+        self.files: dict[Path | str, OpenFile] = {}
+
+    def file(self, uri: str) -> OpenFile | None:
+        return self.files.get(path_of(uri) or uri)
+
+    def open(self, item: types.TextDocumentItem) -> OpenFile:
+        path = path_of(item.uri)
+        self.files[path or item.uri] = file = OpenFile(item.uri, item.version, Source(item.text, path))
+        return file
+
+    def close(self, uri: str) -> OpenFile | None:
+        return self.files.pop(path_of(uri) or uri, None)
+
+    def edit(
+        self, file: OpenFile, version: int, changes: Iterable[types.TextDocumentContentChangeEvent]
+    ) -> None:
+        for change in changes:
+            text = file.source.text
+            if isinstance(change, types.TextDocumentContentChangePartial):
+                span = self.positions(file.source).span(change.range)
+            else:
+                span = Span(0, len(text))
+            file.source = Source(text[: span.start] + change.text + text[span.end :], file.source.path)
+        file.version = version
+
+    def view(self, file: OpenFile) -> View | None:
+        if file.workspace is None:
+            file.workspace = workspace = self.workspace(file.source.path)
+            if is_ours(file.source, workspace):
+                analysis = analyse(file.source, workspace)
+                file.view = View(file.uri, file.version, analysis, workspace, self.positions(file.source))
+        return file.view
+
+    def workspace(self, path: Path | None) -> Workspace:
+        """What may be read on behalf of the file at `path`."""
+        root = None
+        if path:
+            around = [folder for folder in self.folders if path.is_relative_to(folder)]
+            root = min(around, key=lambda folder: len(folder.parts), default=None) or root_of(path)
+        return Workspace(root, self.client.allow_read, self.buffers())
+
+    def buffers(self) -> dict[Path, str]:
+        return {path: file.source.text for path, file in self.files.items() if isinstance(path, Path)}
+
+    def positions(self, source: Source) -> Positions:
+        return Positions(source, self.client.encoding)
+
+    def uri_of(self, path: Path) -> str:
+        """An open file keeps the client's spelling."""
+        file = self.files.get(path)
+        return file.uri if file else from_fs_path(str(path)) or path.as_uri()
+
+    def location(self, source: Source, span: Span, view: View) -> types.Location:
+        """A span of any file. One without a path is the viewed document itself."""
+        uri = self.uri_of(source.path) if source.path else view.uri
+        return types.Location(uri, self.positions(source).range(span))

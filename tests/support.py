@@ -1,0 +1,136 @@
+"""Helpers for tests of whole pipelines and of the command."""
+
+import contextlib
+import io
+import re
+import tempfile
+from pathlib import Path
+from textwrap import dedent, indent
+from typing import NamedTuple
+
+import yaml
+
+from clinker_engine.analysis.analyse import analyse
+from clinker_engine.text.code import SAMPLE_DATA, SAMPLE_PIPELINE, Severity
+from clinker_engine.text.diagnostic import apply_edits
+from clinker_engine.text.source import Source
+from clinker_engine.workspace.files import Unreadable, Workspace
+from clinker_lsp.cli.main import main
+
+ROOT = Path(__file__).parents[1]
+EXAMPLES = ROOT / "examples"
+
+_MARKER = re.compile(r"\s*#\s*(\^+) ([a-z0-9-]+)(?:: (.*))?$")
+
+
+def check(text, files=None):
+    """Assert that the errors and warnings of a pipeline are just those marked in it.
+
+    A line `#   ^^^ code` or `#   ^^^ code: part of the message` marks the line above. A text that starts
+    with `- ` is a list of nodes, and follows the sample source `orders`. Returns the analysis.
+    """
+    with _pipeline(text, files) as (path, marks):
+        analysis = analyse_file(path)
+        _assert_marks(analysis, marks)
+        return analysis
+
+
+def check_fix(text, *, becomes, files=None, fix=0):
+    """As `check`; then the first diagnostic's fix must give a text that holds `becomes`, and mend it."""
+    with _pipeline(text, files) as (path, marks):
+        analysis = analyse_file(path)
+        blamed = _assert_marks(analysis, marks)
+        fixed = apply_edits(analysis.source, blamed[0].fixes[fix].edits).text
+        assert becomes in fixed
+        assert len(_reported(analyse_file(path, fixed), set())) < max(len(_reported(analysis, set())), 1)
+
+
+def write_files(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+
+
+def analyse_file(path, text=None):
+    """With `text`, as if the file held that. None for a file that is not text."""
+    workspace = Workspace(path.parent, environment={})
+    try:
+        return analyse(workspace.read(path) if text is None else Source(text, path), workspace)
+    except Unreadable:
+        return None
+
+
+def plain_yaml(path):
+    """A pipeline as a validator of JSON Schema sees it: by YAML 1.2, with every key a string."""
+
+    def plain(node):
+        if isinstance(node, yaml.SequenceNode):
+            return [plain(item) for item in node.value]
+        if isinstance(node, yaml.MappingNode):
+            own = {key.value: plain(value) for key, value in node.value}
+            merged = own.pop("<<", [])
+            for other in merged if isinstance(merged, list) else [merged]:
+                own = other | own
+            return own
+        if not node.style and re.fullmatch(r"(?i)|~|null|true|false|[-+]?(\d+\.?\d*|0x[\da-f]+)", node.value):
+            return yaml.safe_load(node.value)
+        return node.value
+
+    return plain(yaml.compose(path.read_bytes(), yaml.CSafeLoader))
+
+
+class Result(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+def command(*words):
+    """Run `clinker-lsp` in this process."""
+    out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", newline="", write_through=True) for _ in range(2))
+    with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
+        try:
+            status = main([str(word) for word in words])
+        except SystemExit as stop:
+            status = stop.code
+    return Result(status, out.buffer.getvalue().decode(), err.buffer.getvalue().decode())
+
+
+@contextlib.contextmanager
+def _pipeline(text, files):
+    text = dedent(text).lstrip("\n")
+    if text.startswith("- "):
+        text = SAMPLE_PIPELINE + indent(text, "  ")
+    lines, marks = [], []
+    for line in text.split("\n"):
+        if marker := _MARKER.match(line):
+            marks.append(((len(lines) - 1, *marker.span(1), marker[2]), marker[3] or ""))
+        else:
+            lines.append(line)
+    with tempfile.TemporaryDirectory() as folder:
+        write_files(
+            Path(folder), {"orders.csv": SAMPLE_DATA, **(files or {}), "pipeline.yaml": "\n".join(lines)}
+        )
+        yield Path(folder, "pipeline.yaml"), sorted(marks)
+
+
+def _reported(analysis, advice):
+    serious = (Severity.ERROR, Severity.WARNING)
+    return [
+        found for found in analysis.diagnostics if found.code.severity in serious or found.code.name in advice
+    ]
+
+
+def _assert_marks(analysis, marks):
+    source = analysis.source
+
+    def place(diagnostic):
+        line, column = source.position(diagnostic.at.start)
+        end = min(diagnostic.at.end, source.line_span(line).end)
+        return line, column, column + max(end - diagnostic.at.start, 1), diagnostic.code.name
+
+    found = sorted(_reported(analysis, {at[-1] for at, _ in marks}), key=place)
+    assert list(map(place, found)) == [at for at, _ in marks], [(place(one), one.message) for one in found]
+    for diagnostic, (_, words) in zip(found, marks, strict=True):
+        assert words in diagnostic.message
+    return found
