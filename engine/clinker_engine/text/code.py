@@ -15,6 +15,11 @@ class Severity(Enum):
     INFO = "info"
     HINT = "hint"
 
+    @property
+    def serious(self) -> bool:
+        """The rest is advice."""
+        return self in (Severity.ERROR, Severity.WARNING)
+
 
 _CHOICE = re.compile(r"«(.*?)¦(.*?)»", re.DOTALL)
 

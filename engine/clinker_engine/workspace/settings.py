@@ -110,7 +110,7 @@ def _parse(source: Source) -> Settings:
 
     problems: dict[str, str] = {}  # each message, and the word to point at
     try:
-        options = _decode(Options, tomllib.loads(source.text), problems)
+        options = decode_table(Options, tomllib.loads(source.text), problems)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         options, problems = Options(), {f"this is not valid TOML: {error}": ""}
     for name in options.ignore:
@@ -126,7 +126,8 @@ def _parse(source: Source) -> Settings:
     return Settings(options, source.path.parent if source.path else None, tuple(diagnostics))
 
 
-def _decode(table: type[Table], values: dict[str, Any], problems: dict[str, str]) -> Table:
+def decode_table(table: type[Table], values: dict[str, Any], problems: dict[str, str]) -> Table:
+    """What does not fit is left out, and added to `problems`: each message with the key to blame."""
     kinds = {name: get_args(annotated)[0] for name, annotated in table.__annotations__.items()}
     decoded: dict[str, Any] = {}
     for key, value in values.items():
@@ -135,7 +136,7 @@ def _decode(table: type[Table], values: dict[str, Any], problems: dict[str, str]
         elif not _fits(value, kinds[key]):
             problems[f"`{key}` must be {_describe(kinds[key])}"] = key
         elif _is_table(kinds[key]):
-            decoded[key] = _decode(kinds[key], value, problems)
+            decoded[key] = decode_table(kinds[key], value, problems)
         else:
             decoded[key] = tuple(value) if isinstance(value, list) else value
     return table(**decoded)
@@ -168,5 +169,10 @@ def _fits(value: Any, kind: Any) -> bool:
 def _describe(kind: Any) -> str:
     if get_origin(kind) is Literal:
         return listed(map(str, get_args(kind)), "or")
-    words = {bool: "true or false", int: "a whole number above 0", tuple: "a list of strings"}
+    words = {
+        str: "a string",
+        bool: "true or false",
+        int: "a whole number above 0",
+        tuple: "a list of strings",
+    }
     return words.get(get_origin(kind) or kind, "a table")

@@ -2,7 +2,6 @@
 
 import argparse
 import codecs
-import os
 import sys
 from collections.abc import Iterator
 from importlib import import_module
@@ -14,7 +13,8 @@ from clinker_engine.text.words import counted, visible
 from clinker_engine.workspace.files import absolute
 from clinker_lsp.cli import inputs
 from clinker_lsp.cli.inputs import Input
-from clinker_lsp.cli.reporters.finding import Finding
+from clinker_lsp.cli.reporters.finding import Finding, findings_of
+from clinker_lsp.cli.saving import write_whole
 from clinker_lsp.cli.terminal import Paint, shown_path
 from clinker_lsp.cli.usage import UsageError, add_allow_read, existing_path
 from clinker_lsp.ide.discovery import candidates
@@ -54,19 +54,21 @@ def main(arguments: argparse.Namespace) -> int:
         raise UsageError("--unsafe-fixes needs --fix or --diff")
     # A diff, or fixed standard input, takes standard output for itself.
     stream = sys.stderr if arguments.diff or (fixing and STDIN in arguments.paths) else sys.stdout
-    findings: list[Finding] = []
+    findings: dict[object, Finding] = {}
     seen: set[Path | None] = set()
     for found in _inputs(arguments):
         if found.source.path not in seen:
             seen.add(found.source.path)
             checked = _fixed(found, arguments) if fixing else found
-            findings += [Finding(checked.source, diagnostic) for diagnostic in checked.diagnostics]
-    shown = [f for f in findings if arguments.advice or f.severity in (Severity.ERROR, Severity.WARNING)]
+            # A module's fault is met again in each pipeline that uses it.
+            for finding in findings_of(checked.source, checked.diagnostics):
+                findings[finding.source.path, finding.diagnostic.at, finding.diagnostic.message] = finding
+    shown = [finding for finding in findings.values() if arguments.advice or finding.severity.serious]
     import_module(f"clinker_lsp.cli.reporters.{arguments.format}").report(shown, stream)
     if arguments.format == "text":
         print(_summary(shown, len(seen), fixing), file=sys.stderr)
-    failing = (Severity.ERROR, Severity.WARNING) if arguments.strict else (Severity.ERROR,)
-    return int(any(finding.severity in failing for finding in findings))
+    severities = {finding.severity for finding in shown}
+    return int(Severity.ERROR in severities or (arguments.strict and Severity.WARNING in severities))
 
 
 def _path(text: str) -> Path:
@@ -112,18 +114,10 @@ def _fixed(found: Input, arguments: argparse.Namespace) -> Input:
 
 
 def _save(path: Path, text: str) -> None:
-    """Keeps the file's byte order mark and mode, and leaves it whole if the write fails."""
+    # Opened for writing too, so that a read-only file is refused.
     with path.open("r+b") as file:
         mark = codecs.BOM_UTF8 if file.read(3) == codecs.BOM_UTF8 else b""
-    temporary = path.with_name(f".{path.name}.{os.getpid()}")
-    with temporary.open("xb") as file:
-        try:
-            file.write(mark + text.encode())
-            file.close()
-            temporary.chmod(path.stat().st_mode)
-            temporary.replace(path)
-        finally:
-            temporary.unlink(missing_ok=True)
+    write_whole(path, mark + text.encode())
 
 
 def _print_diff(before: Source, after: Source) -> None:

@@ -20,11 +20,11 @@ def is_ours(source: Source, workspace: Workspace) -> bool:
     return claimed and not (path and settings_for(path, workspace).excludes(path))
 
 
-def candidates(folder: Path) -> Iterator[Path]:
+def candidates(folder: Path, endings: tuple[str, ...] = SUFFIXES) -> Iterator[Path]:
     """The files below `folder` that could be Clinker's, by their names. Hidden folders are passed over."""
     for parent, folders, files in os.walk(folder):
         folders[:] = sorted(name for name in folders if name[0] != "." and name not in _NEVER_WALKED)
-        yield from (Path(parent, name) for name in sorted(files) if name.endswith(SUFFIXES))
+        yield from (Path(parent, name) for name in sorted(files) if name.endswith(endings))
 
 
 def sources_in(folder: Path, workspace: Workspace) -> Iterator[Source]:

@@ -11,4 +11,5 @@ from clinker_lsp.cli.terminal import Paint
 def report(findings: Sequence[Finding], stream: TextIO) -> None:
     paint = Paint(stream)
     for finding in findings:
-        print(f"{finding.location}: {headline(finding, paint)}", file=stream)
+        line = headline(finding.severity, finding.diagnostic.code.name, finding.diagnostic.message, paint)
+        print(f"{finding.location}: {line}", file=stream)

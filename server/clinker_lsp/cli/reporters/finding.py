@@ -1,6 +1,6 @@
 """A diagnostic together with its file, as reporters see it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from clinker_engine.record import Record
 from clinker_engine.text.code import Severity
@@ -46,3 +46,8 @@ class Finding(Record):
                 yield note.at.source, note.at.span, note.message
             else:
                 yield self.source, note.at, note.message
+
+
+def findings_of(source: Source, diagnostics: Iterable[Diagnostic[Span]]) -> list[Finding]:
+    """A fault of a file that `source` uses is shown in that file."""
+    return [Finding(*(found.origin or (source, found))) for found in diagnostics]

@@ -18,21 +18,29 @@ _REACH = 100
 def report(findings: Sequence[Finding], stream: TextIO) -> None:
     paint = Paint(stream)
     for finding in findings:
-        print(*_lines(finding, paint), "", sep="\n", file=stream)
+        diagnostic, severity = finding.diagnostic, finding.severity
+        notes = [f"{'fix' if fix.safe else 'unsafe fix'}: {fix.title}" for fix in diagnostic.fixes]
+        if diagnostic.clinker_code:
+            notes.append(f"Clinker reports this as {diagnostic.clinker_code}")
+        places = [(finding.source, diagnostic.at, ""), *finding.related()]
+        print(headline(severity, diagnostic.code.name, diagnostic.message, paint), file=stream)
+        print(*excerpts(severity, places, notes, paint), "", sep="\n", file=stream)
 
 
-def headline(finding: Finding, paint: Paint) -> str:
-    label = f"{finding.severity.value}[{finding.diagnostic.code.name}]"
-    return f"{paint(label, _COLOURS[finding.severity])}: {paint(visible(finding.diagnostic.message), 'bold')}"
+def headline(severity: Severity, code: str | None, message: str, paint: Paint) -> str:
+    label = severity.value + (f"[{code}]" if code else "")
+    return f"{paint(label, _COLOURS[severity])}: {paint(visible(message), 'bold')}"
 
 
-def _lines(finding: Finding, paint: Paint) -> Iterator[str]:
-    diagnostic = finding.diagnostic
-    places = [(finding.source, diagnostic.at, ""), *finding.related()]
-    margin = " " * max(len(str(source.position(span.end).line + 1)) for source, span, _ in places)
-    yield headline(finding, paint)
+def excerpts(
+    severity: Severity, places: Sequence[tuple[Source, Span, str]], notes: Sequence[str], paint: Paint
+) -> Iterator[str]:
+    """The blamed text, then each related text with its label, then the notes."""
+    margin = " " * max(
+        (len(str(source.position(span.end).line + 1)) for source, span, _ in places), default=1
+    )
     for index, (source, span, label) in enumerate(places):
-        mark, style = ("-", "blue") if index else ("^", _COLOURS[finding.severity])
+        mark, style = ("-", "blue") if index else ("^", _COLOURS[severity])
         yield f"{margin}{paint(':::' if index else '-->', 'blue')} {Location.of(source, span)}"
         excerpt = list(_excerpt(source, span))
         for number, before, marked, after in excerpt:
@@ -41,10 +49,8 @@ def _lines(finding: Finding, paint: Paint) -> Iterator[str]:
                 underline += f" {visible(label)}"
             yield f"{paint(f'{number:>{len(margin)}} |', 'blue')} {before}{marked}{after}"
             yield f"{margin} {paint('|', 'blue')} {' ' * width(before)}{paint(underline, style)}"
-    for fix in diagnostic.fixes:
-        yield f"{margin} {paint('=', 'blue')} {'fix' if fix.safe else 'unsafe fix'}: {visible(fix.title)}"
-    if diagnostic.clinker_code:
-        yield f"{margin} {paint('=', 'blue')} Clinker reports this as {diagnostic.clinker_code}"
+    for note in notes:
+        yield f"{margin} {paint('=', 'blue')} {visible(note)}"
 
 
 def _excerpt(source: Source, span: Span) -> Iterator[tuple[int, str, str, str]]:

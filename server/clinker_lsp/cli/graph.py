@@ -1,0 +1,91 @@
+"""`clinker-lsp graph`."""
+
+import argparse
+import json
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+from clinker_engine.analysis.graph import Analysis
+from clinker_engine.analysis.node import Node
+from clinker_engine.text.code import Severity
+from clinker_engine.text.words import visible
+from clinker_lsp.cli import inputs, pipeline
+from clinker_lsp.cli.terminal import Paint
+from clinker_lsp.cli.usage import add_allow_read, existing_file
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", type=existing_file, metavar="FILE")
+    parser.add_argument("--format", choices=_FORMATS, default="text")
+    add_allow_read(parser)
+
+
+def main(arguments: argparse.Namespace) -> int:
+    found = inputs.named(arguments.file, arguments.allow_read)
+    if found.analysis:
+        print(*_FORMATS[arguments.format](found.analysis), sep="\n", flush=True)
+    errors = [diagnostic for diagnostic in found.diagnostics if diagnostic.code.severity is Severity.ERROR]
+    pipeline.show(found.source, errors)
+    return int(bool(errors))
+
+
+def _text(analysis: Analysis) -> Iterator[str]:
+    paint = Paint(sys.stdout)
+    for node in analysis.nodes:
+        reads = ", ".join(_reference(edge.node or edge.reference, edge.port) for edge in node.inputs)
+        yield (
+            f"{paint(visible(node.name), 'bold')}  {node.kind}, {_manner(node)}"
+            + f"  ← {visible(reads)}" * bool(reads)
+        )
+        if any(node.ports):
+            yield visible(f"  ports: {', '.join(_reference(node.name, port) for port in node.ports)}")
+        columns = [f"{column.name}: {column.type}" for column in node.outgoing.values()]
+        yield visible(f"  columns: {', '.join(columns + ['…'] * (not node.outgoing.complete))}")
+
+
+def _json(analysis: Analysis) -> Iterator[str]:
+    nodes = [
+        {
+            "name": node.name,
+            "type": node.kind,
+            "blocking": node.blocking,
+            "inputs": [{"node": edge.node, "port": edge.port} for edge in node.inputs],
+            "ports": [
+                {
+                    "name": port,
+                    "columns": [{"name": one.name, "type": str(one.type)} for one in columns.values()],
+                }
+                for port, columns in node.ports.items()
+            ],
+        }
+        for node in analysis.nodes
+    ]
+    yield json.dumps({"nodes": nodes}, indent=2)
+
+
+def _mermaid(analysis: Analysis) -> Iterator[str]:
+    ids = {node: f"n{number}" for number, node in enumerate(analysis.nodes)}
+    yield "flowchart TD"
+    for node in analysis.nodes:
+        yield f'  {ids[node]}["{_entities(node.name)}<br>{node.kind}, {_manner(node)}"]'
+        for edge in node.inputs:
+            if edge.node:
+                label = f'|"{_entities(edge.port)}"|' if edge.port else ""
+                yield f"  {ids[analysis.by_name[edge.node]]} -->{label} {ids[node]}"
+
+
+def _entities(text: str) -> str:
+    """Mermaid reads markup even between quotes."""
+    return "".join(c if c.isalnum() or c in "_- " else f"#{ord(c)};" for c in text)
+
+
+def _reference(node: str, port: str | None) -> str:
+    return f"{node}.{port}" if port else node
+
+
+def _manner(node: Node[Any]) -> str:
+    return "blocking" if node.blocking else "streaming"
+
+
+_FORMATS = {"text": _text, "mermaid": _mermaid, "json": _json}

@@ -1,0 +1,161 @@
+"""`clinker-lsp preview`."""
+
+import argparse
+import asyncio
+import json
+import shutil
+import sys
+from functools import partial
+
+from clinker_engine.analysis.graph import Analysis
+from clinker_engine.run.trace.model import RowId
+from clinker_engine.text.code import Severity
+from clinker_engine.text.words import visible
+from clinker_engine.workspace.files import Workspace
+from clinker_lsp.cli import pipeline, tables
+from clinker_lsp.cli.reporters.text import headline
+from clinker_lsp.cli.terminal import Paint, shown_path
+from clinker_lsp.cli.usage import UsageError, add_allow_read, existing_file, positive
+from clinker_lsp.ide.preview.lineage import line_lineage, row_lineage
+from clinker_lsp.ide.preview.report import DEFAULT_ROWS, Json, empty_report, report
+from clinker_lsp.worker.messages import Job
+from clinker_lsp.worker.parent import Worker
+
+_ROWS_IN_A_TABLE = 10
+_POLL_SECONDS = 0.2
+_CLEAR_SCREEN = "\x1b[H\x1b[2J"
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", type=existing_file, metavar="FILE")
+    add("--node", metavar="NAME[.PORT]", help="show only this node, or this port")
+    add(
+        "--rows",
+        type=positive,
+        metavar="N",
+        help=f"rows to show a port (default {_ROWS_IN_A_TABLE}; JSON {DEFAULT_ROWS})",
+    )
+    pipeline.add_fixture(parser)
+    add("--format", choices=("text", "json"), default="text")
+    add("--whole", action="store_true", help="read whole files, not a sample")
+    add("--watch", action="store_true", help="preview again whenever a file changes")
+    trace = parser.add_mutually_exclusive_group().add_argument
+    trace(
+        "--trace", type=_numbered, metavar="NAME[.PORT]:ROW", help="show the path of one row; the first is 1"
+    )
+    trace(
+        "--trace-line",
+        type=_numbered,
+        metavar="SOURCE:LINE",
+        help="show what became of a line of a source's file",
+    )
+    add_allow_read(parser)
+
+
+def main(arguments: argparse.Namespace) -> int:
+    return asyncio.run(_main(arguments))
+
+
+def _numbered(argument: str) -> tuple[str, int]:
+    name, _, number = argument.rpartition(":")
+    if not name:
+        raise argparse.ArgumentTypeError(f"{argument!r} is not NAME:NUMBER")
+    return name, positive(number)
+
+
+async def _main(arguments: argparse.Namespace) -> int:
+    async with Worker() as worker:
+        await worker.warm_up()
+        while True:
+            watched = Workspace(arguments.file.resolve().parent)
+            watched.stamp(arguments.file)
+            analysis = pipeline.load(arguments.file, arguments.allow_read)
+            if not arguments.watch:
+                return await _preview(analysis, arguments, worker) if analysis else 1
+            if analysis:
+                await _preview_again(analysis, arguments, worker)
+            while not (watched.changed({}) or (analysis and analysis.workspace.changed({}))):
+                await asyncio.sleep(_POLL_SECONDS)
+
+
+async def _preview_again(analysis: Analysis, arguments: argparse.Namespace, worker: Worker) -> None:
+    print(_CLEAR_SCREEN * sys.stdout.isatty(), end="", flush=True)
+    try:
+        await _preview(analysis, arguments, worker)
+    except UsageError as error:
+        # The chosen node may be back after the next save.
+        print(visible(str(error)), file=sys.stderr)
+    sys.stdout.flush()
+    print("Watching for changes. Ctrl-C stops.", file=sys.stderr)
+
+
+async def _preview(analysis: Analysis, arguments: argparse.Namespace, worker: Worker) -> int:
+    job = Job.of(analysis, whole=arguments.whole, fixtures=pipeline.chosen_fixtures(arguments, analysis))
+    chosen = _port(arguments.node, analysis) if arguments.node else None
+    rows = arguments.rows or (DEFAULT_ROWS if arguments.format == "json" else _ROWS_IN_A_TABLE)
+    reply = await worker.ask(job, partial(report, rows=rows))
+    analysis.workspace.touched.update(reply.touched or {})
+    shown = reply.answer or empty_report(reply.problem)
+    if chosen:
+        shown["nodes"] = [_narrowed(node, chosen[1]) for node in shown["nodes"] if node["name"] == chosen[0]]
+    failed = bool(shown["problem"] or shown["run_stops"] or any(node["problem"] for node in shown["nodes"]))
+    if reply.answer and (arguments.trace or arguments.trace_line):
+        await _trace(analysis, arguments, worker, job)
+    elif arguments.format == "json":
+        print(json.dumps(shown))
+    else:
+        _print_tables(shown)
+    sys.stdout.flush()
+    pipeline.show(analysis.source, [found for found in analysis.diagnostics if found.code.severity.serious])
+    if arguments.format == "text":
+        _print_findings(shown, analysis)
+    return int(failed)
+
+
+def _port(reference: str, analysis: Analysis) -> tuple[str, str | None]:
+    name, _, port = reference.partition(".")
+    node = analysis.by_name[pipeline.one_of(name, [node.name for node in analysis.nodes], "node")]
+    return name, pipeline.one_of(port, [known for known in node.ports if known], "port") if port else None
+
+
+def _narrowed(node: Json, port: str | None) -> Json:
+    return node | {"ports": [one for one in node["ports"] if port in (None, one["name"])]}
+
+
+async def _trace(analysis: Analysis, arguments: argparse.Namespace, worker: Worker, job: Job) -> None:
+    reference, number = arguments.trace or arguments.trace_line
+    node, port = _port(reference, analysis)
+    if arguments.trace:
+        question = partial(row_lineage, row=RowId(node, port, number - 1))
+    else:
+        question = partial(line_lineage, source=node, line=number)
+    if not (lineage := (await worker.ask(job, question)).answer):
+        raise UsageError(
+            f"the preview of `{reference}` has no {'row' if arguments.trace else 'row from line'} {number}"
+        )
+    print(
+        json.dumps(lineage)
+        if arguments.format == "json"
+        else "\n".join(tables.lineage_lines(lineage, Paint(sys.stdout)))
+    )
+
+
+def _print_tables(shown: Json) -> None:
+    paint = Paint(sys.stdout)
+    columns = shutil.get_terminal_size((sys.maxsize, 0)).columns
+    for node in shown["nodes"]:
+        print(*tables.node_lines(node, columns, paint), "", sep="\n")
+    if shown["sampled"]:
+        print("This is a sample from the head of a file, so groups may be cut short. `--whole` reads it all.")
+
+
+def _print_findings(shown: Json, analysis: Analysis) -> None:
+    paint, path = Paint(sys.stderr), visible(shown_path(analysis.source.path))
+    for finding in shown["findings"]:
+        line = headline(Severity(finding["severity"]), finding["code"], finding["message"], paint)
+        print(f"{path}:{finding['line']}: {line}", file=sys.stderr)
+        for row in finding["rows"][1:]:
+            print(visible(f"  {row['path']}:{row['line']}: {row['message']}"), file=sys.stderr)
+    if shown["problem"]:
+        print(headline(Severity.ERROR, None, shown["problem"], paint), file=sys.stderr)

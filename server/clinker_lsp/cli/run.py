@@ -1,0 +1,106 @@
+"""`clinker-lsp run`."""
+
+import argparse
+import shutil
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from clinker_engine.run.execute import run_pipeline
+
+from clinker_engine.analysis.graph import Analysis
+from clinker_engine.run.faults import Status
+from clinker_engine.run.outcome import Failure, Outcome, Progress
+from clinker_engine.text.code import Severity
+from clinker_engine.text.words import counted, shortened, visible
+from clinker_engine.workspace.files import absolute
+from clinker_lsp.cli import pipeline
+from clinker_lsp.cli.reporters import text
+from clinker_lsp.cli.terminal import Paint, clipped, shown_path
+from clinker_lsp.cli.usage import existing_file
+
+_SECONDS_BETWEEN_UPDATES = 0.1
+_CLEAR_LINE = "\r\x1b[K"
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", type=existing_file, metavar="FILE")
+    parser.add_argument(
+        "--out-dir", type=absolute, metavar="DIR", help="write below DIR, not beside the pipeline"
+    )
+    pipeline.add_fixture(parser)
+
+
+def main(arguments: argparse.Namespace) -> int:
+    # As with Clinker, whoever runs a pipeline lets it read whatever it names.
+    if not (analysis := pipeline.load(arguments.file, [Path(arguments.file.anchor)])):
+        return Status.INVALID
+    serious = [found for found in analysis.diagnostics if found.code.severity.serious]
+    pipeline.show(analysis.source, analysis.stoppers or serious)
+    if analysis.stoppers:
+        print("Nothing was run.", file=sys.stderr)
+        return Status.INVALID
+    fixtures = pipeline.chosen_fixtures(arguments, analysis)
+    with _progress_line() as progress:
+        outcome = run_pipeline(
+            analysis, analysis.workspace, out_dir=arguments.out_dir, fixtures=fixtures, progress=progress
+        )
+    _report(outcome, analysis)
+    return outcome.status
+
+
+class _ProgressLine:
+    def __init__(self) -> None:
+        self._shown_at = time.monotonic()
+
+    def __call__(self, progress: Progress) -> None:
+        if time.monotonic() - self._shown_at >= _SECONDS_BETWEEN_UPDATES:
+            self._shown_at = time.monotonic()
+            line = f"{visible(progress.node)}: {counted(progress.rows, 'row')}"
+            print(
+                _CLEAR_LINE + clipped(line, shutil.get_terminal_size().columns - 1),
+                end="",
+                file=sys.stderr,
+                flush=True,
+            )
+
+
+@contextmanager
+def _progress_line() -> Iterator[_ProgressLine | None]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+    try:
+        yield _ProgressLine()
+    finally:
+        print(_CLEAR_LINE, end="", file=sys.stderr, flush=True)
+
+
+def _report(outcome: Outcome, analysis: Analysis) -> None:
+    for warning in outcome.warnings:
+        _print_failure(warning, Severity.WARNING, analysis)
+    if outcome.failure:
+        _print_failure(outcome.failure, Severity.ERROR, analysis)
+        print("Nothing was written.", file=sys.stderr)
+    margin = max((len(f"{rows:,}") for _, rows in outcome.written), default=0)
+    for path, rows in outcome.written:
+        print(f"{rows:>{margin},} {'row ' if rows == 1 else 'rows'}  {visible(shown_path(path))}")
+    if outcome.dead_letters:
+        print(f"{counted(outcome.dead_letters, 'row')} failed and went to the dead letters.", file=sys.stderr)
+
+
+def _print_failure(failure: Failure, severity: Severity, analysis: Analysis) -> None:
+    row = failure.file and shown_path(failure.file) + (f", line {failure.line}" if failure.line else "")
+    facts = {"node": failure.node, "expression": failure.expression, "file": row, "column": failure.column}
+    notes = [f"{name}: {shortened(fact, 200)}" for name, fact in facts.items() if fact]
+    if failure.value is not None:
+        notes.append(f"value: {shortened(failure.value, 200)!r}")
+    paint = Paint(sys.stderr)
+    places = [(analysis.source, failure.span, "")] if failure.span else []
+    lines = [
+        text.headline(severity, None, failure.message, paint),
+        *text.excerpts(severity, places, notes, paint),
+    ]
+    print(*lines, "", sep="\n", file=sys.stderr)

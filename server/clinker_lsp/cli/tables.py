@@ -1,0 +1,105 @@
+"""A preview's report, drawn for a terminal."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from clinker_engine.text.words import counted, visible
+from clinker_lsp.cli.terminal import Paint, clipped, width
+from clinker_lsp.ide.preview.report import Json
+
+_WIDEST_CELL = 40
+# Columns shrink to this before any is left out.
+_NARROWEST_CELL = 12
+_GAP = "  "
+_MARGIN = "    "
+_NUMBERS = ("int", "float", "decimal")
+
+
+class _Cell(NamedTuple):
+    text: str
+    style: str | None = None
+
+
+def node_lines(node: Json, columns: int, paint: Paint) -> Iterator[str]:
+    summary = f"no preview: {node['problem']}" if node["problem"] else node["summary"]
+    styled = paint(visible(summary), "yellow" if node["problem"] else "cyan")
+    yield f"{paint(visible(node['name']), 'bold')} {paint(f'''({node['type']})''', 'dim')}  {styled}"
+    for rule in node["rules"]:
+        yield visible(f"  {rule['name']}: {rule['summary']}")
+    for port in node["ports"]:
+        if port["name"] or len(node["ports"]) > 1:
+            name = visible(node["name"] + (f".{port['name']}" if port["name"] else ""))
+            yield f"  {paint(name, 'bold')}: {counted(port['row_count'], 'row')}"
+        if port["rows"]:
+            # A transform changes every row alike, so marking its rows would say nothing.
+            yield from _table(port, columns, paint, marks_changes=node["type"] == "reshape")
+
+
+def _table(port: Json, room: int, paint: Paint, *, marks_changes: bool) -> Iterator[str]:
+    grid = [
+        [_Cell(visible(column["name"]), "bold") for column in port["columns"]],
+        [_Cell(column["type"], "dim") for column in port["columns"]],
+        *(
+            [_cell(value, index, mark) for index, value in enumerate(row)]
+            for row, mark in zip(port["rows"], port["marks"], strict=True)
+        ),
+    ]
+    widths = _fitted([max(width(cell.text) for cell in column) for column in zip(*grid, strict=True)], room)
+    numeric = [column["type"].rstrip("?") in _NUMBERS for column in port["columns"]]
+
+    def line(sign: str, cells: Sequence[_Cell]) -> str:
+        drawn = []
+        for (text, style), size, right in zip(cells, widths, numeric, strict=False):
+            padding = " " * (size - width(text := clipped(text, size)))
+            drawn.append(padding + paint(text, style) if right else paint(text, style) + padding)
+        return f"{sign:>{len(_MARGIN) - 1}} {_GAP.join(drawn)}".rstrip()
+
+    yield line("", grid[0])
+    yield line("", grid[1])
+    yield line("", [_Cell("─" * size, "dim") for size in widths])
+    for cells, mark in zip(grid[2:], port["marks"], strict=True):
+        yield line("+" if mark["synthesized"] else "~" * (marks_changes and bool(mark["changed"])), cells)
+    rest = {
+        "more row": port["row_count"] - len(port["rows"]),
+        "more column": len(port["columns"]) - len(widths),
+    }
+    if notes := [counted(count, noun) for noun, count in rest.items() if count]:
+        yield _MARGIN + paint(f"… {', '.join(notes)}", "dim")
+
+
+def _cell(value: Any, index: int, mark: Json) -> _Cell:
+    plain = isinstance(value, str) and value == value.strip() and value not in ("", "null")
+    text = visible((value if plain else json.dumps(value, ensure_ascii=False))[: _WIDEST_CELL * 4])
+    if mark["synthesized"]:
+        return _Cell(text, "green")
+    return _Cell(text, "yellow" if index in mark["changed"] else "dim" if value is None else None)
+
+
+def _fitted(natural: list[int], room: int) -> list[int]:
+    """The widths of the columns that fit: first the widest shrink, then the last are left out."""
+
+    def needed(widths: list[int]) -> int:
+        return len(_MARGIN) + sum(widths) + len(_GAP) * (len(widths) - 1)
+
+    for most in range(_WIDEST_CELL, _NARROWEST_CELL - 1, -1):
+        widths = [min(size, most) for size in natural]
+        if needed(widths) <= room:
+            break
+    while len(widths) > 1 and needed(widths) > room:
+        widths.pop()
+    return widths
+
+
+def lineage_lines(lineage: Json, paint: Paint) -> Iterator[str]:
+    files: dict[str, list[str]] = {}
+    for source in lineage["sources"]:
+        files.setdefault(source["path"], []).append(str(source["line"]))
+    for path, lines in files.items():
+        yield paint(visible(f"From {path}, line{'s' * (len(lines) > 1)} {', '.join(lines)}"), "bold")
+    names = [
+        visible(step["node"] + (f".{step['port']}" if step["port"] else "")) for step in lineage["steps"]
+    ]
+    for name, step in zip(names, lineage["steps"], strict=True):
+        padding = " " * (max(map(width, names)) - width(name))
+        yield f"  {paint(name, 'cyan')}{padding}  {visible(step['text'])}"

@@ -1,0 +1,54 @@
+"""Our own requests, `clinker/preview` and `clinker/trace`."""
+
+from functools import partial
+from typing import Any, TypeVar
+
+from pygls.exceptions import JsonRpcInvalidParams
+
+from clinker_engine.run.trace.model import RowId
+from clinker_lsp.ide.preview.lineage import line_lineage, row_lineage
+from clinker_lsp.ide.preview.report import DEFAULT_ROWS, Json, empty_report, report
+from clinker_lsp.lsp.previews import previews
+from clinker_lsp.lsp.scheduler import scheduler
+from clinker_lsp.lsp.server import server
+from clinker_lsp.lsp.session import OpenFile
+
+Value = TypeVar("Value")
+
+
+@server.feature("clinker/preview")
+async def preview(params: Any) -> Json | None:
+    if not (file := _file(params)):
+        return None
+    whole, rows = _optional(params, "whole", bool), _optional(params, "rows", int)
+    if whole is not None and whole != (file.uri in previews.whole):
+        previews.whole ^= {file.uri}
+        scheduler.refresh([file])
+    reply = await previews.ask(file.uri, partial(report, rows=DEFAULT_ROWS if rows is None else max(rows, 0)))
+    return (reply.answer or empty_report(reply.problem)) if reply else None
+
+
+@server.feature("clinker/trace")
+async def trace(params: Any) -> Json | None:
+    file, node, line = _file(params), _required(params, "node", str), _optional(params, "line", int)
+    if line is None:
+        row = RowId(node, _optional(params, "port", str), _required(params, "row", int))
+        question = partial(row_lineage, row=row)
+    else:
+        question = partial(line_lineage, source=node, line=line, path=_optional(params, "path", str))
+    reply = await previews.ask(file.uri, question) if file else None
+    return reply.answer if reply else None
+
+
+def _file(params: Any) -> OpenFile | None:
+    return server.session.file(_required(_required(params, "textDocument", dict), "uri", str))
+
+
+def _optional(params: Any, key: str, kind: type[Value]) -> Value | None:
+    return None if params.get(key) is None else _required(params, key, kind)
+
+
+def _required(params: Any, key: str, kind: type[Value]) -> Value:
+    if not (isinstance(params, dict) and isinstance(value := params.get(key), kind)):
+        raise JsonRpcInvalidParams(f"`{key}` is missing, or is not of the type {kind.__name__}")
+    return value
