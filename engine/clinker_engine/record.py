@@ -16,6 +16,7 @@ class Record:
     __match_args__: ClassVar[tuple[str, ...]] = ()
 
     def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
         own = [name for name, kind in cls.__annotations__.items() if "ClassVar" not in str(kind)[:16]]
         type.__setattr__(cls, "__match_args__", tuple(dict.fromkeys([*cls.__match_args__, *own])))
 
