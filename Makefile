@@ -31,6 +31,8 @@ fuzz: $(VENV)
 	FUZZ=long $(BIN)/pytest --quiet --numprocesses auto -m hypothesis
 
 benchmark: $(VENV)
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[benchmark]'
+	npm install --silent --no-save --prefix .tools/benchmark yaml-language-server@2.0.0
 	$(BIN)/python -m benchmarks
 
 include editors/editors.mk

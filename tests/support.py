@@ -9,9 +9,9 @@ from textwrap import dedent, indent
 from typing import NamedTuple
 
 import yaml
-
 from clinker_engine.analysis.analyse import analyse
-from clinker_engine.text.code import SAMPLE_DATA, SAMPLE_PIPELINE, Severity
+
+from clinker_engine.text.code import SAMPLE_DATA, SAMPLE_PIPELINE
 from clinker_engine.text.diagnostic import apply_edits
 from clinker_engine.text.source import Source
 from clinker_engine.workspace.files import Unreadable, Workspace
@@ -49,6 +49,17 @@ def write_files(folder, files):
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+
+
+def edit(path, old, new):
+    """Replace the first `old` in a file."""
+    text = path.read_bytes().decode()
+    assert old in text
+    path.write_bytes(text.replace(old, new, 1).encode())
+
+
+def snapshot(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def analyse_file(path, text=None):
@@ -115,9 +126,8 @@ def _pipeline(text, files):
 
 
 def _reported(analysis, advice):
-    serious = (Severity.ERROR, Severity.WARNING)
     return [
-        found for found in analysis.diagnostics if found.code.severity in serious or found.code.name in advice
+        found for found in analysis.diagnostics if found.code.severity.serious or found.code.name in advice
     ]
 
 

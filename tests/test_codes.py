@@ -3,7 +3,6 @@
 import pytest
 
 from clinker_engine.text import codes
-from clinker_engine.text.code import Severity
 from tests.support import analyse_file, write_files
 
 WITH_EXAMPLE = [code for code in codes.by_name().values() if code.example]
@@ -21,9 +20,8 @@ def test_the_wrong_example_is_reported(code, tmp_path):
 
 @pytest.mark.parametrize("code", WITH_EXAMPLE, ids=lambda code: code.name)
 def test_the_right_example_is_clean(code, tmp_path):
-    serious = (Severity.ERROR, Severity.WARNING)
     found = diagnostics(code, tmp_path, good=True)
-    assert [one.message for one in found if one.code is code or one.code.severity in serious] == []
+    assert [one.message for one in found if one.code is code or one.code.severity.serious] == []
 
 
 def test_no_two_codes_share_a_name():

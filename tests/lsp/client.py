@@ -30,9 +30,19 @@ class Refused(Exception):
 class Client:
     """Use it in a `with` block. Documents are named by URI."""
 
-    def __init__(self, folder, *, capabilities=CAPABILITIES, encoding=None, options=None, command=SERVER):
+    def __init__(
+        self,
+        folder,
+        *,
+        capabilities=CAPABILITIES,
+        encoding=None,
+        options=None,
+        command=SERVER,
+        configuration=None,
+    ):
         self.folder = folder
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self.configuration = configuration or {}
         self.versions = {}
         self.published = {}  # the last diagnostics of each URI that have been seen
         self._incoming = queue.Queue()
@@ -124,7 +134,9 @@ class Client:
         ]
 
     def forget(self):
-        """Drop the messages that nothing has waited for."""
+        """Drop the messages that have come, and that nothing has waited for."""
+        while not self._incoming.empty():
+            self._receive(0)
         self._unread.clear()
 
     def _next(self, wanted):
@@ -133,13 +145,16 @@ class Client:
                 return self._unread.pop(index)
         deadline = time.monotonic() + PATIENCE
         while True:
-            message = self._incoming.get(timeout=max(0, deadline - time.monotonic()))
-            assert isinstance(message, dict), f"the server ended, or wrote outside a message: {message!r}"
-            if message.get("method") == "textDocument/publishDiagnostics":
-                self.published[message["params"]["uri"]] = message["params"]["diagnostics"]
-            if wanted(message):
-                return message
-            self._unread.append(message)
+            if wanted(self._receive(max(0, deadline - time.monotonic()))):
+                return self._unread.pop()
+
+    def _receive(self, seconds):
+        message = self._incoming.get(timeout=seconds)
+        assert isinstance(message, dict), f"the server ended, or wrote outside a message: {message!r}"
+        if message.get("method") == "textDocument/publishDiagnostics":
+            self.published[message["params"]["uri"]] = message["params"]["diagnostics"]
+        self._unread.append(message)
+        return message
 
     def _write(self, **message):
         body = json.dumps({"jsonrpc": "2.0", **message}).encode()
@@ -156,7 +171,9 @@ class Client:
             if "id" not in message or "method" not in message:
                 self._incoming.put(message)
             elif not self.process.stdin.closed:
-                self._write(id=message["id"], result=None)
+                asked = message["params"]["items"] if message["method"] == "workspace/configuration" else ()
+                sections = [self.configuration.get(item.get("section"), {}) for item in asked]
+                self._write(id=message["id"], result=sections or None)
         self._incoming.put(header)
 
 

@@ -42,7 +42,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add(
         "--only-pipelines",
         action="store_true",
-        help="skip named files that are excluded or not Clinker's, and check the pipelines that use a named file",
+        help="skip named files that are excluded or not Clinker's; check the users of a named file too",
     )
     add("--stdin-filename", type=absolute, default="-", metavar="PATH", help="where standard input belongs")
     add_allow_read(parser)

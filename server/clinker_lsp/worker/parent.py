@@ -75,7 +75,6 @@ async def _receive(process: Process, job: Job) -> Reply[Any]:
     except asyncio.IncompleteReadError:
         await process.wait()
     if time.monotonic() - start >= job.seconds:
-        return Reply(
-            problem=f"the preview was stopped after {counted(job.seconds, 'second')} (the setting `preview.seconds`)"
-        )
+        limit = counted(job.seconds, "second")
+        return Reply(problem=f"the preview was stopped after {limit} (the setting `preview.seconds`)")
     return Reply(problem="the preview's process ended unexpectedly")

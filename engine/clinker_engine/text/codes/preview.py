@@ -2,7 +2,7 @@
 
 from clinker_engine.text.code import Code, Severity
 
-# These come from running the pipeline on its fixtures, so editors and `preview` show them and `check` does not.
+# These come from running the pipeline, so editors and `preview` show them and `check` does not.
 
 FAILED_ROW = Code(
     "failed-row",
@@ -41,7 +41,7 @@ NO_ROWS = Code(
 ALWAYS_NULL = Code(
     "always-null",
     Severity.HINT,
-    "This column is null in every row of the preview. In CXL a value of the wrong type gives null, not an error.",
+    "This column is null in every row of the preview. In CXL a value of the wrong type gives null.",
     None,
 )
 NEVER_FIRES = Code(

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from clinker_engine.record import Record
 from clinker_engine.text.code import Severity
-from clinker_engine.text.diagnostic import Diagnostic, Elsewhere
+from clinker_engine.text.diagnostic import Diagnostic, Elsewhere, Origin
 from clinker_engine.text.source import Source, Span
 from clinker_engine.text.words import visible
 from clinker_lsp.cli.terminal import shown_path
@@ -50,4 +50,5 @@ class Finding(Record):
 
 def findings_of(source: Source, diagnostics: Iterable[Diagnostic[Span]]) -> list[Finding]:
     """A fault of a file that `source` uses is shown in that file."""
-    return [Finding(*(found.origin or (source, found))) for found in diagnostics]
+    origins = (found.origin or Origin(source, found) for found in diagnostics)
+    return [Finding(origin.source, origin.diagnostic) for origin in origins]

@@ -1,6 +1,6 @@
 """The path of one row: the source lines that it came from, what touched it, and where it ended."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from clinker_engine.run.trace.model import (
     Dropped,
@@ -42,7 +42,7 @@ def line_lineage(preview: Preview, source: str, line: int, path: str | None = No
 
     if not (node := preview.trace.nodes.get(source)):
         return None
-    rows = {found for port in node.ports for found, _ in _rows(node, port, lambda _, row: wanted(row.source))}
+    rows = {found for port in node.ports for found, row in _rows(node, port) if wanted(row.source)}
     lost = {dropped.row for dropped in node.dropped if wanted(dropped.row)}
     return _lineage(preview, rows, lost) if rows or lost else None
 
@@ -55,11 +55,8 @@ def _lineage(preview: Preview, chosen: set[RowId], lost: set[RowId | SourceLine]
     steps = []
     for node in trace.nodes.values():
         for port in node.ports:
-            below = dict(_rows(node, port, lambda _, row: not followed.isdisjoint(row.parents)))
-            followed.update(below)
-            rows = [
-                row for _, row in _rows(node, port, lambda found, _: found in ancestors or found in below)
-            ]
+            followed |= {found for found, row in _rows(node, port) if not followed.isdisjoint(row.parents)}
+            rows = [row for found, row in _rows(node, port) if found in ancestors or found in followed]
             lines.update(row.source for row in rows if row.source)
             if rows:
                 steps.append({"node": node.name, "port": port.name, "text": _told(rows, node, port, preview)})
@@ -72,11 +69,8 @@ def _lineage(preview: Preview, chosen: set[RowId], lost: set[RowId | SourceLine]
     }
 
 
-def _rows(
-    node: TracedNode, port: TracedPort, wanted: Callable[[RowId, TracedRow], bool]
-) -> Iterator[tuple[RowId, TracedRow]]:
-    numbered = ((RowId(node.name, port.name, number), row) for number, row in enumerate(port.rows))
-    return (pair for pair in numbered if wanted(*pair))
+def _rows(node: TracedNode, port: TracedPort) -> Iterator[tuple[RowId, TracedRow]]:
+    return ((RowId(node.name, port.name, number), row) for number, row in enumerate(port.rows))
 
 
 def _ancestors(trace: Trace, rows: set[RowId]) -> set[RowId]:

@@ -1,0 +1,27 @@
+"""Print the table of `docs/performance.md`. Name some of the measurements to take only those."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks import commands, editor, inputs, table
+
+MEASUREMENTS = {
+    measure.__name__: measure
+    for measure in (
+        editor.editing,
+        editor.previewing,
+        editor.asking,
+        commands.checking,
+        commands.running,
+        commands.spilling,
+    )
+}
+
+if not set(sys.argv[1:]) <= MEASUREMENTS.keys():
+    sys.exit(f"choose among {', '.join(MEASUREMENTS)}")
+print(table.HEADER)
+for name in sys.argv[1:] or MEASUREMENTS:
+    with tempfile.TemporaryDirectory() as folder:
+        for row in MEASUREMENTS[name](inputs.project(Path(folder))):
+            print(row, flush=True)

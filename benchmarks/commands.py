@@ -1,0 +1,94 @@
+"""`check` and `run`, each as a whole process."""
+
+import filecmp
+import math
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from statistics import median
+
+from benchmarks import inputs
+from benchmarks.table import Row, at_most, duration, faster
+
+BIN = Path(sys.executable).parent
+OURS = BIN / "clinker-lsp"
+SCHEMA = Path(__file__).parents[1] / "schemas/pipeline.schema.json"
+CHECK_JSONSCHEMA = (BIN / "check-jsonschema", "--schemafile", SCHEMA)
+MOST_MEGABYTES = 150
+
+Command = Sequence[str | Path]
+
+
+def checking(folder: Path) -> Iterator[Row]:
+    (folder / "p.yaml").write_text(inputs.EXAMPLE)
+    ours, imports, yamllint, jsonschema = _medians(
+        folder,
+        21,
+        [OURS, "check", "p.yaml"],
+        [sys.executable, "-c", "import yaml, lark"],
+        [BIN / "yamllint", "-d", "relaxed", "p.yaml"],
+        [*CHECK_JSONSCHEMA, "p.yaml"],
+    )
+    yield at_most("`check` on the example", ours, "`import yaml, lark`", imports, 2.5)
+    yield at_most("the same", ours, "yamllint", yamllint, None)
+    yield at_most("the same", ours, "check-jsonschema", jsonschema, None)
+    names = [f"p{number}.yaml" for number in range(500)]
+    for number, name in enumerate(names):
+        # No node is the same in two files, so that our caches cannot help.
+        text = inputs.EXAMPLE.replace('"\n', f' + {number}"\n').replace(
+            f"(vacant)' + {number}", f"(vacant {number})'"
+        )
+        for node in ("leases", "fill_gaps", "screen"):
+            text = text.replace(f": {node}", f": {node}{number}")
+        (folder / name).write_text(text)
+    ours, jsonschema = _medians(folder, 3, [OURS, "check", *names], [*CHECK_JSONSCHEMA, *names])
+    yield faster("`check` on 500 pipelines", ours, "check-jsonschema", jsonschema, 1)
+
+
+def running(folder: Path) -> Iterator[Row]:
+    (folder / "p.yaml").write_text(inputs.EXAMPLE)
+    inputs.write_leases(folder / "data/leases.csv", 1_000_000)
+    by_hand = Path(__file__).with_name("by_hand.py")
+    ours, theirs = _medians(folder, 3, [OURS, "run", "p.yaml"], [sys.executable, by_hand])
+    for name in ("history.csv", "to_review.csv"):
+        if not filecmp.cmp(folder / "output" / name, folder / "by_hand" / name, shallow=False):
+            sys.exit(f"{name} differs from the hand-written job's")
+    yield at_most("`run` on 1,000,000 rows", ours, "tuned Python, same bytes", theirs, 2)
+
+
+def spilling(folder: Path) -> Iterator[Row]:
+    limit = "  name: backfill\n  memory: {limit: 64M, backpressure: spill}\n"
+    (folder / "p.yaml").write_text(inputs.EXAMPLE.replace("  name: backfill\n", limit))
+    seconds = {}
+    for rows in (few := 200_000, many := 2_000_000):
+        inputs.write_leases(folder / "data/leases.csv", rows)
+        runs = [_measured([OURS, "run", "p.yaml"], folder) for _ in range(3)]
+        seconds[rows], megabytes = median(taken for taken, _ in runs), max(peak for _, peak in runs)
+        what, ours = (
+            f"`run` with a 64M limit, {rows:,} rows",
+            f"{megabytes:.0f} MB, {duration(seconds[rows])}",
+        )
+        yield Row(what, ours, goal=f"at most {MOST_MEGABYTES} MB", met=megabytes <= MOST_MEGABYTES)
+    n_log_n = round(many * math.log(many) / (few * math.log(few)), 1)
+    yield at_most("the same", seconds[many], f"{few:,} rows; the goal is n log n", seconds[few], n_log_n)
+
+
+def _medians(folder: Path, rounds: int, *commands: Command) -> list[float]:
+    """The commands take turns, so that a busy moment falls on all alike."""
+    times = [[_measured(command, folder)[0] for command in commands] for _ in range(rounds)]
+    return [median(column) for column in zip(*times, strict=True)]
+
+
+def _measured(command: Command, folder: Path) -> tuple[float, float]:
+    """Seconds, and the most megabytes resident."""
+    start = time.perf_counter()
+    with subprocess.Popen(
+        command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    ) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"this failed: {' '.join(map(str, command[:4]))}")
+    return time.perf_counter() - start, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)

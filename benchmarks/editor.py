@@ -1,0 +1,116 @@
+"""The server beside yaml-language-server, over standard input and output."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from benchmarks import inputs
+from benchmarks.commands import SCHEMA
+from benchmarks.table import Row, faster
+from tests.lsp import client as test_client
+
+Client: Any = test_client.Client
+
+THEIRS = [
+    str(Path(__file__).parents[1] / ".tools/benchmark/node_modules/.bin/yaml-language-server"),
+    "--stdio",
+]
+NAME = "yaml-language-server"
+_WITHOUT_LIBYAML = (
+    "import sys; sys.modules['yaml._yaml'] = None; from clinker_lsp.cli.main import main; main(['serve'])"
+)
+OURS = {"": test_client.SERVER, ", without libyaml": [sys.executable, "-c", _WITHOUT_LIBYAML]}
+_WARM_UP, _ROUNDS = 5, 31
+# The gap between two keystrokes of a quick typist.
+_PAUSE_SECONDS = 0.08
+
+
+class Editor:
+    """Retypes a number inside one expression, and times what follows."""
+
+    def __init__(self, client: Any, text: str, before_number: str) -> None:
+        self.client, self.uri = client, client.open("p.yaml", text)
+        head = text[: text.index(before_number) + len(before_number)]
+        self.line, self.column = head.count("\n"), len(head.rsplit("\n", 1)[-1])
+        self._typed = ""
+        client.diagnostics(self.uri)
+
+    def timed(self, wait: Callable[[], object], prepare: Callable[[], object] | None = None) -> float:
+        """The median time from an edit to the end of `wait`; with `prepare`, from the end of that."""
+        times = []
+        for number in range(_WARM_UP + _ROUNDS):
+            time.sleep(_PAUSE_SECONDS)
+            self.client.forget()
+            start = time.perf_counter()
+            end = (self.line, self.column + len(self._typed))
+            self._typed = f"{time.monotonic_ns() % 10**9 + number} * 0 + "
+            self.client.change(self.uri, self._typed, (self.line, self.column), end)
+            if prepare:
+                prepare()
+                start = time.perf_counter()
+            wait()
+            times.append(time.perf_counter() - start)
+        return median(times[_WARM_UP:])
+
+    def diagnostics(self) -> None:
+        self.client.diagnostics(self.uri)
+
+    def hints(self) -> None:
+        if not any("kept" in label for label in self.client.hints(self.uri).values()):
+            sys.exit("the preview gave no row counts")
+
+    def request(self, method: str) -> float:
+        """On the `input:` key of the edited node, right after an edit, and so while our preview runs."""
+
+        def ask() -> None:
+            if not self.client.ask(f"textDocument/{method}", self.uri, (self.line - 3, 6)):
+                sys.exit(f"{method} gave nothing")
+
+        return self.timed(ask, prepare=self.diagnostics)
+
+
+def editing(folder: Path) -> Iterator[Row]:
+    for count, goal in ((50, 10), (500, 5)):
+        text, edited = inputs.with_transforms(count), f"let scaled = rent * {count // 2} + "
+        with _theirs(folder, {}) as client:
+            editor = Editor(client, text, edited)
+            theirs = editor.timed(editor.diagnostics)
+        for variant, command in OURS.items():
+            with Client(folder, command=command) as client:
+                editor = Editor(client, text, edited)
+                what = f"an edit to its diagnostics, {len(text.splitlines()):,} lines{variant}"
+                yield faster(what, editor.timed(editor.diagnostics), NAME, theirs, goal)
+
+
+def previewing(folder: Path) -> Iterator[Row]:
+    with _theirs(folder, {}) as client:
+        editor = Editor(client, inputs.EXAMPLE, "idle_days > ")
+        theirs = editor.timed(editor.diagnostics)
+    for variant, command in OURS.items():
+        with Client(folder, command=command) as client:
+            editor = Editor(client, inputs.EXAMPLE, "idle_days > ")
+            ours = editor.timed(editor.hints)
+            yield faster(f"an edit to new row counts{variant}", ours, f"{NAME}'s diagnostics", theirs, 4)
+
+
+def asking(folder: Path) -> Iterator[Row]:
+    text, edited = inputs.with_transforms(500), "let scaled = rent * 250 + "
+    with _theirs(folder, {SCHEMA.as_uri(): "p.yaml"}) as client:
+        editor = Editor(client, text, edited)
+        theirs = {method: editor.request(method) for method in ("completion", "hover")}
+    for variant, command in OURS.items():
+        with Client(folder, command=command) as client:
+            editor = Editor(client, text, edited)
+            for method, seconds in theirs.items():
+                what = f"{method} during a preview, {len(text.splitlines()):,} lines{variant}"
+                yield faster(what, editor.request(method), f"{NAME}, our schema", seconds, 1)
+
+
+def _theirs(folder: Path, schemas: dict[str, str]) -> Any:
+    """Every store of schemas is off, so it asks no one."""
+    settings = {"schemaStore": {"enable": False}, "kubernetesCRDStore": {"enable": False}, "schemas": schemas}
+    features = {"validate": True, "hover": True, "completion": True}
+    return Client(folder, command=THEIRS, configuration={"yaml": settings | features})

@@ -1,0 +1,23 @@
+"""Write every generated file. `tests/test_generated.py` fails while one is stale."""
+
+from pathlib import Path
+
+from clinker_engine.cxl.parsing import tables
+from tools import builtins_reference, diagnostics_reference, json_schemas
+
+ROOT = Path(__file__).parents[1]
+
+
+def generated() -> dict[Path, str]:
+    return {
+        Path(tables.SAVED): tables.render(),
+        ROOT / "docs/builtins.md": builtins_reference.render(),
+        ROOT / "docs/diagnostics.md": diagnostics_reference.render(),
+        **{ROOT / name: text for name, text in json_schemas.render().items()},
+    }
+
+
+if __name__ == "__main__":
+    for path, text in generated().items():
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(text, encoding="utf-8", newline="")
