@@ -1,0 +1,1 @@
+"""Every method, aggregate and window function of CXL, one entry each. `table` gathers them."""

@@ -1,0 +1,51 @@
+"""How evaluation fails."""
+
+from traceback import walk_tb
+from typing import NamedTuple
+
+from clinker_engine.text.source import Span
+
+# The global of a compiled function that lists a `Site` for each of its line numbers.
+SITES = "__sites__"
+
+
+class Site(NamedTuple):
+    """The expression that failed."""
+
+    # The whole CXL text, and the failing part of it.
+    text: str
+    span: Span
+    # The name that the enclosing `emit` writes.
+    emit: str | None = None
+    # Whatever the caller passed to the compiler as `owner`, such as the YAML scalar that holds the text.
+    owner: object = None
+
+
+class EvalError(Exception):
+    """A row on which Clinker's evaluation fails. `value` is the text that a conversion could not read."""
+
+    def __init__(self, message: str, value: str | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.value = value
+
+    @property
+    def site(self) -> Site | None:
+        """Read from the traceback's line numbers, so rows that succeed pay nothing for it."""
+        found: Site | None = None
+        for frame, line in walk_tb(self.__traceback__):
+            if SITES in frame.f_globals:
+                found = frame.f_globals[SITES][line] or found
+        return found
+
+
+class ExpansionError(EvalError):
+    """`emit each` made more rows from one than `max_expansion` allows."""
+
+
+class FatalError(EvalError):
+    """Clinker crashes or gives up here, whatever the error strategy: no dead letter can take the row."""
+
+
+class MissingColumnError(FatalError):
+    """`emit each` had no element, so the row lacks a column that its body emits (Clinker's E314)."""

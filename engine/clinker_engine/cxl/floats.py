@@ -1,0 +1,33 @@
+"""Float arithmetic that never raises, with the rounding of Rust's."""
+
+from math import copysign, fmod, inf, isfinite, isinf, nan
+
+
+def divide(a: float, b: float) -> float:
+    if b:
+        return a / b
+    return copysign(inf, a) * copysign(1, b) if a and a == a else nan
+
+
+def remainder(a: float, b: float) -> float:
+    return nan if not b or isinf(a) else fmod(a, b)
+
+
+def round_to_places(number: float, places: int) -> float:
+    """Scales, rounds half away from zero, and scales back, all in floats: 2.675 gives 2.68."""
+    factor = _power_of_ten(places)
+    scaled = number * factor
+    if isfinite(scaled):
+        whole, fraction = divmod(abs(scaled), 1)
+        scaled = copysign(whole + (fraction >= 0.5), scaled)
+    return divide(scaled, factor)
+
+
+def _power_of_ten(exponent: int) -> float:
+    """By repeated squaring, whose error past 1e22 differs from that of `**`."""
+    if 0 <= exponent <= 22:
+        return 10.0**exponent
+    power, square = 1.0, 10.0
+    for bit in reversed(f"{abs(exponent):b}"):
+        power, square = power * square if bit == "1" else power, square * square
+    return power if exponent > 0 else 1 / power
