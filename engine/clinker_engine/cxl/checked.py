@@ -1,6 +1,6 @@
 """What checking finds out about a piece of CXL."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
@@ -8,13 +8,16 @@ from clinker_engine.cxl.scope import Scope
 from clinker_engine.cxl.syntax import (
     AggregateCall,
     Bare,
+    Binary,
     Emit,
     EmitVariable,
     Expr,
     Function,
+    If,
     Let,
     Node,
     Program,
+    Unary,
     Variable,
     WindowCall,
     Word,
@@ -38,21 +41,41 @@ class Local(Record):
     word: Word
     # A `Let`, `EmitEach`, `Comprehension`, `Closure` or `Function`; or the `WindowCall` that offers `it`.
     binder: Node
+    # How many locals were in scope where it was defined. Clinker knows a local by this number.
+    slot: int = 0
 
 
 class Module(Record):
-    """A `.cxl` file. One that cannot be read has no `source`, and says why."""
+    """A `.cxl` file. One that cannot be used has no `source`, and says why."""
 
     name: str
     source: Source | None
-    checked: "Checked"
-    # Why it cannot be used, as the end of a sentence that starts with the module's name.
+    program: Program
+    # Its check is put off because the names in a module refer to the module itself.
+    check: "Callable[[Module], Checked]"
+    # The end of a sentence that starts with the module's name.
     problem: str | None = None
 
     @cached_property
+    def checked(self) -> "Checked":
+        return self.check(self)
+
+    @cached_property
+    def constants(self) -> dict[str, "Member"]:
+        return {s.name.text: Member(self, s) for s in self.program.statements if isinstance(s, Let)}
+
+    @cached_property
+    def functions(self) -> dict[str, "Member"]:
+        return {s.name.text: Member(self, s) for s in self.program.statements if isinstance(s, Function)}
+
+    @property
     def members(self) -> dict[str, "Member"]:
-        statements = self.checked.program.statements
-        return {s.name.text: Member(self, s) for s in statements if isinstance(s, Let | Function)}
+        return self.constants | self.functions
+
+    @cached_property
+    def faults(self) -> list[Diagnostic[Span]]:
+        """Why Clinker refuses to load it."""
+        return [found for found in self.checked.diagnostics if found.code.rejected]
 
 
 class Member(Record):
@@ -63,24 +86,42 @@ class Member(Record):
 
 
 Referent = ColumnRef | Local | Member | Module
+Findings = Iterator[Diagnostic[Span]]
 
 
 class Checked(Record):
     program: Program
     scope: Scope
-    # Every node, each after its children.
-    nodes: list[Node]
     # Every expression has one. In a module they hold for any arguments, so parameters are `any`.
     types: Mapping[Expr, Type]
-    # A `Name` refers to a column, a local or a module; a `Dotted` to a column or a constant; a `MethodCall`
-    # to a module's function, or to the column of `$window.lag(1).column`; a `Use` to its module; a binder
-    # with one name to its `Local`. What is unknown or built in has no entry.
+    # A `Name` refers to a column, a local, a module or a member of its own module; a `Dotted` to a column or
+    # a constant; a `MethodCall` to a module's function, or to the column of `$window.lag(1).column`; a `Use`
+    # to its module; a binder with one name to its `Local`. What is unknown or built in has no entry.
     references: Mapping[Node, Referent]
     diagnostics: tuple[Diagnostic[Span], ...]
 
     @property
     def text(self) -> str:
         return self.program.text
+
+    @property
+    def nodes(self) -> list[Node]:
+        return self.program.nodes
+
+    @cached_property
+    def parents(self) -> dict[Node, Node]:
+        return {child: node for node in self.nodes for child in node.children}
+
+    def written(self, expr: Expr) -> str:
+        """Its text, with the parentheses around it."""
+        return expr.outer.of(self.text)
+
+    def operand(self, expr: Expr) -> str:
+        """Its text, fit to stand before `.method()` or beside any operator."""
+        loose = isinstance(expr, Binary | Unary | If) or (
+            isinstance(expr, Variable) and expr.namespace == "source"
+        )
+        return f"({self.written(expr)})" if loose and not expr.parentheses else self.written(expr)
 
     @cached_property
     def value(self) -> Expr | None:

@@ -79,6 +79,22 @@ class Scope(Record):
     # For a log condition, the text of its transform, whose `use` lines it shares.
     imports_from: str = ""
 
+    def owners(self, column: str) -> list[str | None]:
+        """The qualifiers of the inputs that have `column`. None stands for the one input of other nodes."""
+        if self.inputs:
+            return [qualifier for qualifier, row in self.inputs.items() if column in row.types]
+        return [None] if column in self.row.types else []
+
+    def row_of(self, qualifier: str | None) -> Row:
+        return self.row if qualifier is None else self.inputs[qualifier]
+
+    @property
+    def rows(self) -> list[Row]:
+        return list(self.inputs.values()) or [self.row]
+
+    def variable_type(self, key: str) -> Type | None:
+        return BUILTIN_VARIABLES[key].type if key in BUILTIN_VARIABLES else self.variables.get(key)
+
 
 class BuiltinVariable(NamedTuple):
     type: Type

@@ -3,7 +3,7 @@
 A tree can be thousands of levels deep (a long sum is), so go through it with `walk` or `bottom_up`.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import cached_property
 
 from clinker_engine.record import Record
@@ -17,6 +17,7 @@ KEYWORDS = frozenset(
 ARITHMETIC = frozenset({"+", "-", "*", "/", "%"})
 COMPARISONS = frozenset({"==", "!=", "<", "<=", ">", ">="})
 LOGICAL = frozenset({"and", "or"})
+AGGREGATE_NAMES = frozenset({"sum", "count", "avg", "min", "max", "collect", "weighted_avg"})
 
 
 def is_name(text: str) -> bool:
@@ -48,7 +49,17 @@ class Node(Record):
 
 
 class Expr(Node):
-    """Its span leaves out any parentheses around it: see `Program.outer`."""
+    """Its span leaves out any parentheses around it."""
+
+    @cached_property
+    def parentheses(self) -> list[Span]:
+        """The pairs around it, innermost first. The parser fills it in."""
+        return []
+
+    @property
+    def outer(self) -> Span:
+        """Its span with the parentheses around it."""
+        return self.parentheses[-1] if self.parentheses else self.span
 
 
 class Broken(Expr):
@@ -269,11 +280,11 @@ class Program(Node):
     text: str
     errors: tuple[Diagnostic[Span], ...]
     comments: tuple[Span, ...]
-    parentheses: Mapping[Expr, Span]
-
-    def outer(self, expr: Expr) -> Span:
-        """The span of `expr` with the parentheses around it."""
-        return self.parentheses.get(expr, expr.span)
+    # Every node below this one, each after its children.
+    nodes: list[Node]
+    # Words that Clinker reads as plain names, but that were taken for what the author most likely meant:
+    # a function (`upper(x)`) or a keyword (`AND`). Only the scope can tell whether that was right.
+    guesses: tuple[Word, ...]
 
 
 def walk(root: Node) -> Iterator[Node]:
@@ -301,3 +312,15 @@ def path_to(root: Node, offset: int) -> list[Node]:
     while inner := [child for child in path[-1].children if child.span.touches(offset)]:
         path.append(inner[-1])
     return path
+
+
+def operands(expr: Expr, operator: str) -> list[Expr]:
+    """`a`, `b` and `c` of `a and (b and c)`; or just `expr`, if it has another operator or none."""
+    found, pending = [], [expr]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, Binary) and node.operator.text == operator:
+            pending += node.right, node.left
+        else:
+            found.append(node)
+    return found

@@ -1,0 +1,1 @@
+"""The traps of CXL: what Clinker accepts, though it is very likely a mistake."""

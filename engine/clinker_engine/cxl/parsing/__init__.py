@@ -1,0 +1,1 @@
+"""From CXL text to its syntax tree. `cxl.parser` is the way in."""
