@@ -1,0 +1,89 @@
+"""Runs of rows as a reader finds them, before the schema is applied."""
+
+from collections.abc import Container, Iterable, Iterator, Sequence
+from itertools import chain, repeat
+from typing import NamedTuple
+
+from clinker_engine.cxl.values import Value
+from clinker_engine.formats.errors import DataError
+
+Cells = dict[str, Value]
+
+_CHUNK_ROWS = 256
+
+
+class Table(NamedTuple):
+    """Rows that all have the same names."""
+
+    columns: dict[str, Sequence[Value]]
+    # Where each row starts.
+    lines: Sequence[int]
+
+    def names(self) -> Iterable[str]:
+        return self.columns
+
+    def column(self, name: str) -> Sequence[Value]:
+        return self.columns.get(name) or [None] * len(self.lines)
+
+    def record(self, index: int) -> Cells:
+        return {name: column[index] for name, column in self.columns.items()}
+
+    def without(self, names: Container[str]) -> list[Cells]:
+        kept = {name: column for name, column in self.columns.items() if name not in names}
+        return list(map(dict, map(zip, repeat(kept), zip(*kept.values(), strict=True))))
+
+    def head(self, count: int) -> "Table":
+        return Table({name: column[:count] for name, column in self.columns.items()}, self.lines[:count])
+
+
+class Records(NamedTuple):
+    """Rows that each have their own names."""
+
+    records: list[Cells]
+    lines: Sequence[int]
+
+    def names(self) -> Iterable[str]:
+        return dict.fromkeys(chain.from_iterable(self.records))
+
+    def column(self, name: str) -> Sequence[Value]:
+        return list(map(dict.get, self.records, repeat(name)))
+
+    def record(self, index: int) -> Cells:
+        return self.records[index]
+
+    def without(self, names: Container[str]) -> list[Cells]:
+        return [{name: cell for name, cell in cells.items() if name not in names} for cells in self.records]
+
+    def head(self, count: int) -> "Records":
+        return Records(self.records[:count], self.lines[:count])
+
+
+Chunk = Table | Records
+
+
+class Opened(NamedTuple):
+    """A file that has been read as far as its first record."""
+
+    # Every file of a source must have the same.
+    header: tuple[str, ...]
+    # None is empty. A `DataError` comes only after all the rows before it.
+    chunks: Iterator[Chunk]
+
+
+def gathered(rows: Iterable[tuple[int, Cells]]) -> Iterator[Records]:
+    """Chunks of rows that come one by one, each with its line."""
+    records: list[Cells] = []
+    lines: list[int] = []
+    try:
+        for line, cells in rows:
+            lines.append(line)
+            records.append(cells)
+            if len(records) == _CHUNK_ROWS:
+                yield Records(records, lines)
+                records, lines = [], []
+    except DataError:
+        if records:
+            yield Records(records, lines)
+        raise
+    if records:
+        yield Records(records, lines)

@@ -1,0 +1,67 @@
+"""What can go wrong in reading and writing data."""
+
+from pathlib import Path
+
+
+class DataError(Exception):
+    """Reading cannot go on, whatever the error strategy. Lines count from 1."""
+
+    def __init__(
+        self, message: str, line: int | None = None, *, column: str | None = None, path: Path | None = None
+    ) -> None:
+        super().__init__(message)
+        self.message = message
+        self.line = line
+        self.column = column
+        self.path = path
+
+
+class NotUtf8(DataError):
+    def __init__(self, line: int) -> None:
+        super().__init__("this line is not UTF-8", line)
+
+
+class Ragged(DataError):
+    """A CSV row with another number of cells than the first."""
+
+    def __init__(self, cells: int, width: int, line: int) -> None:
+        noun = "cell" if cells == 1 else "cells"
+        super().__init__(f"this row has {cells} {noun}, but the first row has {width}", line)
+        self.too_long = cells > width
+
+
+class Repeated(DataError):
+    def __init__(self, name: str, line: int) -> None:
+        message = (
+            f"this record has `{name}` more than once; declare it `multiple: true`, or use `split_to_rows`"
+        )
+        super().__init__(message, line, column=name)
+
+
+class BadField(DataError):
+    """A cell of a positional format that is not of its type. Unlike other bad cells, it ends the run."""
+
+    def __init__(self, problem: str, line: int, column: str, text: str) -> None:
+        super().__init__(f"in `{column}`, {problem}", line, column=column)
+        self.problem = problem
+        self.text = text
+
+
+class BrokenDocument(DataError):
+    """The lines of a multi-record file do not add up to a document, which Clinker can dead-letter whole."""
+
+
+class Unwritable(Exception):
+    """A row that a format cannot hold. Its text is a sentence."""
+
+
+class JoinCollision(Unwritable):
+    """A value holds the text that separates it from its neighbours. Only this can be dead-lettered."""
+
+    def __init__(self, column: str, value: str, separator: str) -> None:
+        super().__init__(
+            f"a value of `{column}` holds `{separator}`, which separates its values; "
+            "choose another `delimiter` or an `on_conflict` in `join_values`"
+        )
+        self.column = column
+        self.value = value

@@ -1,0 +1,39 @@
+"""The tokens in a sink's `path`, and the names of the files that it is split into."""
+
+import re
+from collections.abc import Callable
+from pathlib import PurePosixPath
+
+PER_FILE_TOKENS = ("source_file", "source_path")
+
+_TOKEN = r"\{\{|\}\}|\{([^}]*)\}"
+
+
+def tokens_in(template: str) -> set[str]:
+    return {body.partition(":")[0] for body in re.findall(_TOKEN, template) if body}
+
+
+def rendered(template: str, value_of: Callable[[str, str | None], str]) -> str:
+    """`value_of` is given each token's name and argument. Only a value gets its prefix and suffix."""
+
+    def expand(token: re.Match[str]) -> str:
+        if token[1] is None:
+            return token[0][0]
+        name, *rest = token[1].split(":")
+        value = value_of(name, rest.pop(0) if len(rest) % 2 else None)
+        return value.join(rest[:2]) if value and rest else value
+
+    return re.sub(_TOKEN, expand, template)
+
+
+def stem_of(path: str) -> str:
+    return PurePosixPath(path).stem
+
+
+def part_name(path: str, naming: str | None, number: int) -> str:
+    whole = PurePosixPath(path)
+    values = {"stem": whole.stem or "output", "ext": whole.suffix[1:] or "dat"}
+    template = "{stem}_{seq:04}.{ext}" if naming is None else naming
+    return str(
+        whole.parent / rendered(template, lambda name, width: values.get(name) or f"{number:0{width or 1}}")
+    )

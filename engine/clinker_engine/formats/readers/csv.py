@@ -1,0 +1,146 @@
+"""CSV. A block without quotes is cut with `str.split`; any other goes through Python's `csv`."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, chain, islice
+from typing import BinaryIO, TextIO
+
+from clinker_engine.cxl.values import Value
+from clinker_engine.formats.chunks import Chunk, Opened, Table, gathered
+from clinker_engine.formats.errors import DataError, NotUtf8, Ragged
+from clinker_engine.formats.recipe import Recipe, ValueSplit
+from clinker_engine.formats.splitting import split_text
+from clinker_engine.formats.text import BLOCK, as_text, encoding_named, is_unicode
+from clinker_engine.text.source import LINE_BREAK
+
+# Clinker has no limit on the size of a cell.
+csv.field_size_limit(2**31 - 1)
+
+
+def read(file: BinaryIO, recipe: Recipe) -> Opened:
+    text = decoded(file, recipe)
+    line, first = next(records(text, recipe), (1, []))
+    if not first and recipe.has_header:
+        raise DataError("the file is empty, so it has no header", line)
+    header = tuple(first) if recipe.has_header else tuple(f"col_{index}" for index in range(len(first)))
+    if recipe.has_header and not is_unicode("".join(first)):
+        raise NotUtf8(line)
+    tables = _tables(text, recipe, header, line + _height(first))
+    if not recipe.has_header:
+        tables = chain(_checked([first], [line], header), tables)
+    return Opened(header, _with_splits(tables, recipe) if recipe.split_values else tables)
+
+
+def decoded(file: BinaryIO, recipe: Recipe) -> TextIO:
+    if (encoding := encoding_named(recipe.encoding)) is None:
+        raise DataError(f"Clinker does not read the encoding `{recipe.encoding}`; use `utf-8` or `latin-1`")
+    return as_text(file, encoding)
+
+
+def records(text: TextIO, recipe: Recipe) -> Iterator[tuple[int, list[str]]]:
+    """Each row, whatever its length, with the line on which it starts."""
+    line = 1
+    for row in _parse(text, recipe):
+        if row:
+            yield line, row
+        line += _height(row)
+
+
+def _parse(lines: Iterable[str], recipe: Recipe) -> Iterator[list[str]]:
+    """A blank line gives an empty row."""
+    marks = {recipe.delimiter, recipe.quote_char}
+    if len(marks - {"\r", "\n"}) < 2 or any(len(mark) != 1 for mark in marks):
+        raise DataError("`delimiter` and `quote_char` must be two different characters, and no line break")
+    return csv.reader(lines, delimiter=recipe.delimiter, quotechar=recipe.quote_char)
+
+
+def _height(row: list[str]) -> int:
+    return 1 + len(LINE_BREAK.findall(" ".join(row)))
+
+
+def _tables(text: TextIO, recipe: Recipe, header: tuple[str, ...], line: int) -> Iterator[Chunk]:
+    while block := text.read(BLOCK) + text.readline():
+        if table := _plain_table(block, recipe, header, line):
+            yield table
+            line += len(table.lines)
+            continue
+        lines = io.StringIO(block, newline="").readlines()
+        # As many rows as the block has lines: where a cell spans lines, that reads on past the block.
+        rows = list(islice(_parse(chain(lines, text), recipe), len(lines)))
+        joined = "".join(chain.from_iterable(rows))
+        starts: Sequence[int] = range(line, line + len(rows) + 1)
+        if "\n" in joined or "\r" in joined:
+            starts = list(accumulate(map(_height, rows), initial=line))
+        if set(map(len, rows)) == {len(header)} and is_unicode(joined):
+            yield _table(rows, starts[:-1], header)
+        else:
+            yield from _checked(rows, starts, header)
+        line = starts[-1]
+
+
+def _plain_table(block: str, recipe: Recipe, header: tuple[str, ...], line: int) -> Table | None:
+    """None unless every line is one well-formed row without quotes."""
+    if recipe.quote_char in block or not is_unicode(block):
+        return None
+    if "\r" in block:
+        block = block.replace("\r\n", "\n").replace("\r", "\n")
+    block = block if block.endswith("\n") else block + "\n"
+    count, stride = block.count("\n"), len(header) + 1
+    # Each line end becomes a cell of its own, and must then turn up at every `stride`.
+    cells = block.replace("\n", f"{recipe.delimiter}\n{recipe.delimiter}").split(recipe.delimiter)
+    cells.pop()
+    if len(cells) != count * stride or cells[stride - 1 :: stride].count("\n") != count:
+        return None
+    if len(header) == 1 and "" in cells:
+        return None
+    return Table({name: cells[at::stride] for at, name in enumerate(header)}, range(line, line + count))
+
+
+def _checked(rows: list[list[str]], lines: Sequence[int], header: tuple[str, ...]) -> Iterator[Chunk]:
+    """The rows that are not blank, up to the first that is malformed."""
+    kept: dict[int, list[str]] = {}
+    error: DataError | None = None
+    for line, row in zip(lines, rows, strict=False):
+        if row and len(row) != len(header):
+            error = Ragged(len(row), len(header), line)
+        elif not is_unicode("".join(row)):
+            error = NotUtf8(line)
+        if error:
+            break
+        if row:
+            kept[line] = row
+    if kept:
+        yield _table(list(kept.values()), list(kept), header)
+    if error:
+        raise error
+
+
+def _table(rows: list[list[str]], lines: Sequence[int], header: tuple[str, ...]) -> Table:
+    return Table(dict(zip(header, zip(*rows, strict=True), strict=True)), lines)
+
+
+def _with_splits(tables: Iterator[Chunk], recipe: Recipe) -> Iterator[Chunk]:
+    def split_row(table: Chunk, index: int, line: int) -> dict[str, Value]:
+        return {
+            name: _split(cell, split, line) if (split := splits.get(name)) else cell
+            for name, cell in table.record(index).items()
+        }
+
+    splits = {split.field: split for split in reversed(recipe.split_values)}
+    return gathered(
+        (line, split_row(table, index, line)) for table in tables for index, line in enumerate(table.lines)
+    )
+
+
+def _split(cell: str, split: ValueSplit, line: int) -> list[Value]:
+    if not cell:
+        return []
+    if not split.json:
+        return split_text(cell, split.delimiter, split.escape)
+    from clinker_engine.formats.readers.json_values import parse
+
+    values = parse(cell, line)
+    if type(values) is not list:
+        raise DataError(f"the cell in `{split.field}` is not a JSON array", line, column=split.field)
+    return values

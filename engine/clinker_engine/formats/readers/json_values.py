@@ -1,0 +1,154 @@
+"""The values of a JSON or NDJSON file, one at a time, each with the line on which it starts."""
+
+import json
+import re
+from collections.abc import Iterator
+from math import isfinite
+from typing import NoReturn, TextIO
+
+from clinker_engine.cxl.values import INT_MAX, INT_MIN, WHITESPACE, Value
+from clinker_engine.formats.errors import DataError, NotUtf8
+from clinker_engine.formats.text import BLOCK, is_unicode
+from clinker_engine.text.words import visible
+
+_MAX_DEPTH = 127
+# A value that ends or fails this near the end of what has been read may only have been cut short.
+_MARGIN = 16
+_SPACE = re.compile(r"[ \t\r\n]*")
+
+
+def _float(text: str) -> Value:
+    """Clinker keeps a number that is too large as a string."""
+    number = float(text)
+    return number if isfinite(number) else re.sub("[eE](?![+-])", "e+", text).lower()
+
+
+def _int(text: str) -> Value:
+    if len(text) <= len(str(INT_MIN)) and INT_MIN <= (number := int(text)) <= INT_MAX:
+        return number
+    return _float(text)
+
+
+def _constant(text: str) -> NoReturn:
+    raise ValueError(f"`{text}` is not a value")
+
+
+_DECODER = json.JSONDecoder(parse_float=_float, parse_int=_int, parse_constant=_constant)
+
+
+def parse(text: str, line: int) -> Value:
+    """A text that is exactly one value."""
+    try:
+        return _vetted(_DECODER.decode(text), text, line)
+    except (ValueError, RecursionError) as error:
+        raise _broken(error, line) from None
+
+
+def _broken(error: Exception, line: int) -> DataError:
+    reason = "it nests too deeply" if isinstance(error, RecursionError) else getattr(error, "msg", str(error))
+    reason = reason.removesuffix(" at").removesuffix(" starting")
+    return DataError(f"this is not valid JSON: {reason[0].lower()}{reason[1:]}", line)
+
+
+def _vetted(value: Value, text: str, line: int) -> Value:
+    """Refuses what Python reads and Clinker does not."""
+    if not is_unicode(text):
+        raise NotUtf8(line)
+    if len(text) > 2 * _MAX_DEPTH and text.count("[") + text.count("{") > _MAX_DEPTH:
+        level = [value]
+        for _ in range(_MAX_DEPTH):
+            groups = (item.values() if type(item) is dict else item for item in level)
+            level = [item for group in groups for item in group if type(item) in (list, dict)]
+        if level:
+            raise RecursionError
+    if "\\u" in text and not is_unicode(json.dumps(value, ensure_ascii=False)):
+        raise ValueError("an escape is half of a surrogate pair")
+    return value
+
+
+def lines(text: TextIO) -> Iterator[tuple[int, Value]]:
+    for line, content in enumerate(text, 1):
+        if content := content.strip(WHITESPACE):
+            yield line, parse(content, line)
+
+
+class Scanner:
+    """Walks a document, holding no more of it than the value at hand."""
+
+    def __init__(self, text: TextIO) -> None:
+        self._text = text
+        self._buffer = ""
+        self._at = 0
+        self.line = 1
+
+    def peek(self) -> str:
+        """The next character that is not white space, or nothing at the end."""
+        while True:
+            if spaces := _SPACE.match(self._buffer, self._at):
+                self._advance(spaces.end())
+            if self._at < len(self._buffer) or not self._read_more():
+                return self._buffer[self._at : self._at + 1]
+
+    def enter(self, key: str) -> None:
+        """Moves to the value of `key` in the object that comes next."""
+        self._expect("{", f"an object that holds `{key}`, as `record_path` says")
+        while (mark := self.peek()) != "}":
+            if mark == ",":
+                self._expect(",")
+                continue
+            if mark != '"':
+                self._expect('"', "a key")
+            name = self._value()
+            self._expect(":")
+            if name == key:
+                return
+            self._value()
+        raise DataError(f"there is no key `{key}`, which `record_path` names", self.line)
+
+    def elements(self, *, to_the_end: bool) -> Iterator[tuple[int, Value]]:
+        """Those of the array that comes next."""
+        if not self.peek():
+            return
+        self._expect("[", "an array of records")
+        more = self.peek() != "]"
+        while more:
+            self.peek()
+            yield self.line, self._value()
+            if more := self.peek() == ",":
+                self._at += 1
+        self._expect("]", "`,` or `]`")
+        if to_the_end and self.peek():
+            raise DataError("this is not valid JSON: text follows the array", self.line)
+
+    def _value(self) -> Value:
+        self.peek()
+        while True:
+            try:
+                value, end = _DECODER.raw_decode(self._buffer, self._at)
+                if end + _MARGIN < len(self._buffer) or not self._read_more():
+                    _vetted(value, self._buffer[self._at : end], self.line)
+                    self._advance(end)
+                    return value
+            except json.JSONDecodeError as error:
+                cut_short = error.pos + _MARGIN >= len(self._buffer) or error.msg.startswith("Unterminated")
+                if not (cut_short and self._read_more()):
+                    self._advance(error.pos)
+                    raise _broken(error, self.line) from None
+            except (ValueError, RecursionError) as error:
+                raise _broken(error, self.line) from None
+
+    def _expect(self, mark: str, wanted: str | None = None) -> None:
+        if (found := self.peek()) != mark:
+            met = f"`{visible(found)}`" if found else "the end of the file"
+            raise DataError(f"expected {wanted or f'`{mark}`'}, but found {met}", self.line)
+        self._at += 1
+
+    def _advance(self, to: int) -> None:
+        self.line += self._buffer.count("\n", self._at, to)
+        self._at = to
+
+    def _read_more(self) -> bool:
+        """At least doubles what is held, so that a large value is not parsed again and again."""
+        if more := self._text.read(max(BLOCK, len(self._buffer) - self._at)):
+            self._buffer, self._at = self._buffer[self._at :] + more, 0
+        return bool(more)

@@ -1,0 +1,190 @@
+"""XML. Elements are flattened into dotted names, and text is typed before the schema is looked at."""
+
+from collections.abc import Iterator
+from itertools import chain
+from typing import BinaryIO, NamedTuple
+
+from clinker_engine.cxl.values import Value, parse_float, parse_int
+from clinker_engine.formats.chunks import Cells, Opened, gathered
+from clinker_engine.formats.errors import Repeated
+from clinker_engine.formats.readers.xml_tokens import SPACE, Markup, Token, attributes, tokens, unescaped
+from clinker_engine.formats.recipe import Recipe, RowSplit
+from clinker_engine.formats.splitting import split_value
+from clinker_engine.formats.text import as_text
+
+_WORDS = {"": None, "true": True, "false": False}
+
+# A piece of text: its number among those of its record, its dotted name and the text.
+Piece = tuple[int, str, str]
+
+
+class Element(NamedTuple):
+    """One record, before `split_to_rows`."""
+
+    line: int
+    pieces: list[Piece]
+    # For each field of `split_to_rows`, the pieces that each occurrence of it holds.
+    occurrences: dict[str, list[range]]
+    # The names of empty children, which give no piece.
+    empty: list[str]
+
+
+def read(file: BinaryIO, recipe: Recipe) -> Opened:
+    found = elements(file, recipe)
+    for element in found:
+        if rows := _split_to_rows(element, recipe):
+            header = tuple(dict.fromkeys([*(name for _, name, _ in rows[0]), *element.empty]))
+            return Opened(header, gathered(_rows(chain([element], found), recipe)))
+    return Opened((), iter(()))
+
+
+def typed(text: str) -> Value:
+    if text in _WORDS:
+        return _WORDS[text]
+    if text[0] not in "0123456789+-.":
+        return text
+    number: Value = parse_int(text)
+    if number is None and any(mark in text for mark in ".eE"):
+        number = parse_float(text)
+    return text if number is None else number
+
+
+def elements(file: BinaryIO, recipe: Recipe) -> Iterator[Element]:
+    """Quirk: once the path has matched in full, any element at that depth is a record, whatever its name.
+
+    The path then stays matched one step too far, so records under a later parent are missed.
+    """
+    path = recipe.record_path.split("/") if recipe.record_path else []
+    stream = tokens(as_text(file))
+    multiple = recipe.multiple_keys
+    depth = matched = 0
+    for token in stream:
+        _, kind, name, _, _ = token
+        if kind is Markup.END:
+            depth -= 1
+            matched -= depth < matched
+        elif kind is Markup.START or kind is Markup.EMPTY:
+            opens = kind is Markup.START
+            if matched < len(path) and _local(name, recipe) != path[matched]:
+                _skip(stream, opens)
+            elif matched < len(path) - 1:
+                depth, matched = depth + opens, matched + opens
+            else:
+                matched = len(path) if opens else matched
+                yield _element(token, stream, recipe, multiple)
+
+
+def _local(name: str, recipe: Recipe) -> str:
+    return name.partition(":")[2] if ":" in name and recipe.namespace_handling == "strip" else name
+
+
+def _skip(stream: Iterator[Token], depth: int) -> None:
+    while depth:
+        kind = next(stream)[1]
+        depth += (kind is Markup.START) - (kind is Markup.END)
+
+
+def _element(first: Token, stream: Iterator[Token], recipe: Recipe, multiple: frozenset[str]) -> Element:
+    element = Element(first[4], [], {split.field: [] for split in recipe.split_to_rows}, [])
+    pieces = element.pieces
+
+    def add(name: str, text: str) -> None:
+        pieces.append((len(pieces), name, text))
+
+    def add_attributes(prefix: str, raw: str, line: int) -> None:
+        for key, text in attributes(raw, line).items():
+            add(f"{prefix}{recipe.attribute_prefix}{key}", text)
+
+    def add_empty(name: str) -> None:
+        final = name
+        for split in recipe.split_to_rows:
+            final = _lifted(final, split) if final.startswith(f"{split.field}.") else final
+        if final in multiple:
+            add(name, "")
+        elif name not in element.occurrences:
+            element.empty.append(final)
+
+    add_attributes("", first[3], first[4])
+    # The dotted name of each open child, and the number of its first piece.
+    opened: list[tuple[str, int]] = []
+    has_content = False
+    for before, kind, name, raw, line in stream if first[1] is Markup.START else ():
+        if (text := before.strip(SPACE)) and (text := unescaped(text, line)) and opened:
+            add(opened[-1][0], text)
+            has_content = True
+        if kind is Markup.CDATA and raw and opened:
+            add(opened[-1][0], raw)
+            has_content = True
+        elif kind is Markup.START or kind is Markup.EMPTY:
+            name = f"{opened[-1][0]}.{_local(name, recipe)}" if opened else _local(name, recipe)
+            opened.append((name, len(pieces)))
+            has_content = False
+            if raw:
+                add_attributes(f"{name}.", raw, line)
+        if kind is Markup.END or kind is Markup.EMPTY:
+            if not opened:
+                break
+            name, start = opened.pop()
+            end = len(pieces)
+            if not has_content:
+                add_empty(name)
+            if name in element.occurrences and not any(outer in element.occurrences for outer, _ in opened):
+                element.occurrences[name].append(range(start, end if kind is Markup.EMPTY else len(pieces)))
+            has_content = True
+    return element
+
+
+def _lifted(name: str, split: RowSplit) -> str:
+    if not split.extract:
+        return name
+    return name.removeprefix(split.field).lstrip(".") or split.field.rpartition(".")[2]
+
+
+def _split_to_rows(element: Element, recipe: Recipe) -> list[list[Piece]]:
+    rows = [element.pieces]
+    for split in recipe.split_to_rows:
+        if occurrences := element.occurrences[split.field]:
+            rows = [row for parent in rows for row in _split_row(parent, split, occurrences)]
+        elif not split.keep_empty:
+            return []
+    return rows
+
+
+def _split_row(parent: list[Piece], split: RowSplit, occurrences: list[range]) -> Iterator[list[Piece]]:
+    owners = {number: index for index, numbers in enumerate(occurrences) for number in numbers}
+    owned: list[list[Piece]] = [[] for _ in occurrences]
+    before: list[Piece] = []
+    after: list[Piece] = []
+    for number, name, text in parent:
+        if number in owners:
+            owned[owners[number]].append((number, _lifted(name, split), text))
+        else:
+            (before if 0 <= number < occurrences[0].start else after).append((number, name, text))
+    for position, own in enumerate(owned, 1):
+        own = [piece for piece in own if piece[1] != split.position_column]
+        hidden = {split.position_column, *(name for _, name, _ in own if split.extract)}
+        if split.position_column is not None:
+            own.append((-1, split.position_column, str(position)))
+        yield [
+            *(piece for piece in before if piece[1] not in hidden),
+            *own,
+            *(piece for piece in after if piece[1] not in hidden),
+        ]
+
+
+def _rows(found: Iterator[Element], recipe: Recipe) -> Iterator[tuple[int, Cells]]:
+    multiple = recipe.multiple_keys
+    for element in found:
+        for pieces in _split_to_rows(element, recipe):
+            cells: Cells = {}
+            for _, name, text in pieces:
+                if name in multiple:
+                    cells.setdefault(name, []).append(typed(text))
+                elif name in cells:
+                    raise Repeated(name, element.line)
+                else:
+                    cells[name] = typed(text)
+            for split in recipe.split_values:
+                if split.field in cells:
+                    cells[split.field] = split_value(cells[split.field], split.delimiter)
+            yield element.line, cells

@@ -1,0 +1,109 @@
+"""Reading a data file: its reader finds the cells, and the schema makes typed columns of them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from importlib import import_module
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from clinker_engine.cxl.values import Value
+from clinker_engine.formats.cells import Converter, Misfit, confirm, convert
+from clinker_engine.formats.chunks import Cells, Chunk, Opened
+from clinker_engine.formats.errors import DataError
+from clinker_engine.formats.recipe import Field, Recipe
+from clinker_engine.workspace.files import Unreadable, Workspace
+
+READABLE = ("csv", "json", "xml", "fixed_width")
+
+
+class BadCell(NamedTuple):
+    field: Field
+    cell: Value
+    problem: str
+
+
+class Rows(NamedTuple):
+    """A chunk with the schema applied."""
+
+    raw: Chunk
+    # One for each field. A bad cell is null here.
+    columns: list[Sequence[Value]]
+    # Each row's undeclared cells, if any row has some to keep.
+    extras: list[Cells] | None
+    # By the index of their row, in order.
+    bad: dict[int, list[BadCell]]
+
+
+def open_bytes(file: BinaryIO, recipe: Recipe) -> Opened:
+    """Raises `DataError`. Only the reader of this format is imported."""
+    module = "record_types" if recipe.record_types else recipe.format
+    reader: Callable[[BinaryIO, Recipe], Opened] = import_module(f"{__package__}.readers.{module}").read
+    return reader(file, recipe)
+
+
+@contextmanager
+def open_file(path: Path, recipe: Recipe, workspace: Workspace) -> Iterator[Opened]:
+    """Whatever goes wrong in reading is a `DataError` that knows its file."""
+    try:
+        with workspace.open(path) as file:
+            yield open_bytes(file, recipe)
+    except Unreadable as reason:
+        raise DataError(f"`{path.name}` {reason}", path=path) from None
+    except OSError as error:
+        raise DataError(f"`{path.name}` cannot be read: {error.strerror}", path=path) from None
+    except DataError as error:
+        error.path = path
+        raise
+
+
+class Binder:
+    """Applies a recipe's schema to chunks."""
+
+    def __init__(self, recipe: Recipe) -> None:
+        self._recipe = recipe
+        fields = recipe.fields
+        if recipe.positional:
+            fields = tuple(field._replace(source_name=None) for field in fields)
+        self._converters = [Converter(field, confirm if recipe.positional else convert) for field in fields]
+        self._keys = frozenset(field.key for field in fields)
+        self._renamed = {field.name: field.key for field in fields if field.name not in self._keys}
+
+    def bind(self, chunk: Chunk) -> Iterator[Rows]:
+        """A row with a column that is not allowed raises `DataError`, after the rows before it."""
+        undeclared = [name for name in chunk.names() if name not in self._keys]
+        # With no columns declared, Clinker neither keeps nor rejects any.
+        policy = self._recipe.on_unmapped if self._keys else "drop"
+        refused = next((name for name in undeclared if name in self._renamed or policy == "reject"), None)
+        if refused is not None:
+            first = next(index for index in range(len(chunk.lines)) if refused in chunk.record(index))
+            if first:
+                yield from self.bind(chunk.head(first))
+            raise DataError(self._refusal(refused), chunk.lines[first], column=refused)
+        bad: dict[int, list[BadCell]] = {}
+        columns = [self._column(converter, chunk, bad) for converter in self._converters]
+        extras = chunk.without(self._keys) if undeclared and policy == "auto_widen" else None
+        yield Rows(chunk, columns, extras, dict(sorted(bad.items())))
+
+    def _column(self, converter: Converter, chunk: Chunk, bad: dict[int, list[BadCell]]) -> Sequence[Value]:
+        field = converter.field
+        cells = chunk.column(field.key)
+        if self._recipe.record_types:
+            return cells
+        try:
+            return converter.column(cells)
+        except Misfit:
+            values: list[Value] = [None] * len(cells)
+        for index, cell in enumerate(cells):
+            try:
+                values[index] = converter[cell] if type(cell) is str else converter.one(cell, field)
+            except Misfit as problem:
+                bad.setdefault(index, []).append(BadCell(field, cell, str(problem)))
+        return values
+
+    def _refusal(self, name: str) -> str:
+        if name in self._renamed:
+            return (
+                f"the file has a column `{name}`, which is also the schema's name "
+                f"for `{self._renamed[name]}`; rename one of them"
+            )
+        return f"the column `{name}` is not in the schema, and `on_unmapped` rejects it"

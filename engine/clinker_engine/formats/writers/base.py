@@ -1,0 +1,97 @@
+"""What every writer is, and what the nesting formats share."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import TypeAlias
+
+from clinker_engine.cxl.dates import Date
+from clinker_engine.cxl.values import Value, float_text, to_text
+from clinker_engine.formats.errors import Unwritable
+
+Column = Sequence[Value]
+# By the parts of dotted names: a column's index, or what nests below.
+Tree: TypeAlias = "dict[str, int | Tree]"
+
+MAX_DEPTH = 64
+
+
+class Writer:
+    """For rows with these `names`. A file is `opening`, the rows with `separator` between, and `closing`."""
+
+    opening = separator = closing = ""
+    # A file with no rows, beside others that have some.
+    empty = ""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self.names = names
+
+    def encode(self, columns: Sequence[Column], count: int) -> list[str]:
+        """The text of each of `count` rows. Raises `Unwritable`."""
+        raise NotImplementedError
+
+
+_PRINTERS: dict[type, Callable[[Value], str]] = {int: repr, float: float_text, Date: lru_cache(4096)(str)}
+
+
+def texts(column: Column, text_of: Callable[[Value], str] = to_text) -> Sequence[str]:
+    """`text_of` each value, which must print strings, numbers and dates as `to_text` does."""
+    kinds = set(map(type, column))
+    if kinds == {str}:
+        return column
+    has_nulls = type(None) in kinds
+    kinds.discard(type(None))
+    printer = _PRINTERS.get(kinds.pop(), text_of) if len(kinds) == 1 else text_of
+    if has_nulls:
+        return ["" if value is None else printer(value) for value in column]
+    return list(map(printer, column))
+
+
+def tree_of(names: Sequence[str]) -> Tree:
+    """Dotted names nest, grouped where their prefix first appears. `\\.` is a plain dot."""
+    root: Tree = {}
+    for index, name in enumerate(names):
+        *branches, leaf = _parts(name)
+        level: int | Tree = root
+        for branch in branches:
+            level = level.setdefault(branch, {}) if isinstance(level, dict) else level
+        if isinstance(level, int) or leaf in level:
+            raise Unwritable(f"`{name}` clashes with another column: one name would hold a value and fields")
+        level[leaf] = index
+    return root
+
+
+def _parts(name: str) -> list[str]:
+    parts = [""]
+    for escaped, plain in re.findall(r"(?s)\\([.\[\\])|(.)", name):
+        if plain == "\\":
+            raise Unwritable(f"in the column name `{name}`, a backslash may only escape `.`, `[` or itself")
+        if plain == ".":
+            parts.append("")
+        else:
+            parts[-1] += escaped or plain
+    if len(parts) > MAX_DEPTH:
+        raise Unwritable(f"the column name `{name}` nests more than {MAX_DEPTH} levels deep")
+    return parts
+
+
+def literal_keys(entries: dict[str, Value], column: str) -> list[str]:
+    """A map's keys without the backslash that keeps `@name` and `#text` from meaning anything to XML."""
+    keys = [key.removeprefix("\\") for key in entries]
+    for written, key in zip(entries, keys, strict=True):
+        if written != key and not (key.startswith(("@", "\\")) or key == "#text"):
+            raise Unwritable(f"`{column}` has the key `{written}`, whose backslash escapes nothing")
+    if len(set(keys)) < len(keys):
+        raise Unwritable(f"`{column}` has one key twice, with and without a backslash")
+    return keys
+
+
+def deeper(depth: int, column: str) -> int:
+    if depth >= MAX_DEPTH:
+        raise Unwritable(f"a value of `{column}` nests more than {MAX_DEPTH} levels deep")
+    return depth + 1
+
+
+def too_nested(value: Value, column: str, format: str) -> Unwritable:
+    what = "a map" if type(value) is dict else "an array"
+    return Unwritable(f"`{column}` holds {what} where {format} needs one value; write JSON, or `exclude` it")

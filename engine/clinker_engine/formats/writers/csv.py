@@ -1,0 +1,71 @@
+"""CSV: line feeds, and quotes only where a cell needs them."""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+
+from clinker_engine.config.model.sink import ValueJoin
+from clinker_engine.cxl.dates import DateTime
+from clinker_engine.cxl.values import Value, to_text
+from clinker_engine.formats.errors import JoinCollision
+from clinker_engine.formats.writers.base import Column, Writer, texts, too_nested
+
+
+class CsvWriter(Writer):
+    separator = closing = "\n"
+
+    def __init__(self, names: Sequence[str], delimiter: str = ",", joins: Iterable[ValueJoin] = ()) -> None:
+        super().__init__(names)
+        self._delimiter = delimiter
+        by_name = {str(join.field): join for join in reversed(list(joins))}
+        self._printers = [partial(_cell, name, by_name.get(name)) for name in names]
+        self.opening = self.line(names)
+
+    def line(self, cells: Iterable[str]) -> str:
+        """One row of texts, with its line end."""
+        return (self._delimiter.join(map(self._quoted, cells)) or '""') + "\n"
+
+    def encode(self, columns: Sequence[Column], count: int) -> list[str]:
+        cells = list(map(self._column, columns, self._printers))
+        if len(cells) > 1:
+            return list(map(self._delimiter.join, zip(*cells, strict=True)))
+        # A blank line would not be read back as a row.
+        return [cell or '""' for cell in (cells[0] if cells else [""] * count)]
+
+    def _column(self, column: Column, printer: partial[str]) -> Sequence[str]:
+        try:
+            joined = "".join(column)
+        except TypeError:
+            joined = "".join(column := texts(column, printer))
+        return list(map(self._quoted, column)) if self._needs_quotes(joined) else column
+
+    def _needs_quotes(self, text: str) -> bool:
+        return self._delimiter in text or '"' in text or "\n" in text or "\r" in text
+
+    def _quoted(self, text: str) -> str:
+        return '"' + text.replace('"', '""') + '"' if self._needs_quotes(text) else text
+
+
+def _scalar(name: str, value: Value) -> str:
+    if type(value) in (list, dict):
+        raise too_nested(value, name, "CSV")
+    return str(value) if type(value) is DateTime else to_text(value)
+
+
+def _cell(name: str, join: ValueJoin | None, value: Value) -> str:
+    if type(value) is not list:
+        return _scalar(name, value)
+    if join and join.on_conflict == "encode_json":
+        from clinker_engine.formats.writers.json import json_text
+
+        return json_text(value, name)
+    separator = ";" if join is None or join.delimiter is None else join.delimiter
+    parts = []
+    for item in value:
+        text = _scalar(name, item)
+        if join and join.on_conflict == "escape":
+            escape = "\\" if join.escape is None else join.escape[:1]
+            text = "".join(escape + c if c in (escape, separator[:1]) else c for c in text)
+        elif separator in text:
+            raise JoinCollision(name, text, separator)
+        parts.append(text)
+    return separator.join(parts)

@@ -1,0 +1,82 @@
+"""JSON: an array with one object a line, or NDJSON."""
+
+from collections.abc import Iterable, Sequence
+from json.encoder import encode_basestring
+from math import isfinite
+
+from clinker_engine.cxl.values import Value, float_text, to_text
+from clinker_engine.formats.errors import Unwritable
+from clinker_engine.formats.writers.base import Column, Tree, Writer, deeper, literal_keys, tree_of
+
+
+class JsonWriter(Writer):
+    def __init__(
+        self, names: Sequence[str], *, array: bool = True, pretty: bool = False, nulls: bool = False
+    ) -> None:
+        super().__init__(names)
+        self._tree, self._nulls = tree_of(names), nulls
+        self._margin = "\n" if pretty else ""
+        self.separator = "\n"
+        if array:
+            self.opening, self.separator, self.closing, self.empty = "[\n", ",\n", "\n]\n", "[]\n"
+
+    def encode(self, columns: Sequence[Column], count: int) -> list[str]:
+        return [text or "{}" for text in self._objects(self._tree, columns, self._margin)] or ["{}"] * count
+
+    def _objects(self, tree: Tree, columns: Sequence[Column], margin: str) -> list[str]:
+        """One for each row. What is left out is the empty text."""
+        inner = _indented(margin)
+        members = []
+        for name, below in tree.items():
+            key = _key(name, margin)
+            if isinstance(below, dict):
+                values = self._objects(below, columns, inner)
+            else:
+                values = self._values(columns[below], self.names[below], inner)
+            members.append([value and key + value for value in values])
+        start, comma, end = "{" + inner, "," + inner, margin + "}"
+        bodies = (comma.join(filter(None, row)) for row in zip(*members, strict=True))
+        return [body and f"{start}{body}{end}" for body in bodies]
+
+    def _values(self, column: Column, name: str, margin: str) -> list[str]:
+        kinds = set(map(type, column))
+        if kinds == {str} or kinds == {int}:
+            return list(map(encode_basestring if str in kinds else repr, column))
+        return [
+            "" if value is None and not self._nulls else json_text(value, name, margin) for value in column
+        ]
+
+
+def json_text(value: Value, column: str, margin: str = "", depth: int = 0) -> str:
+    """`margin` is empty for compact text, and otherwise a line break and the indentation so far."""
+    held = type(value)
+    if held is float:
+        return _number(value, column)
+    if held is list or held is dict:
+        depth, inner = deeper(depth, column), _indented(margin)
+        items: Iterable[Value] = value if held is list else value.values()
+        parts = [json_text(item, column, inner, depth) for item in items]
+        if held is dict:
+            parts = [
+                _key(key, margin) + part for key, part in zip(literal_keys(value, column), parts, strict=True)
+            ]
+        body = inner + f",{inner}".join(parts) + margin if parts else ""
+        return f"[{body}]" if held is list else f"{{{body}}}"
+    if value is None:
+        return "null"
+    return to_text(value) if held is int or held is bool else encode_basestring(to_text(value))
+
+
+def _indented(margin: str) -> str:
+    return margin and margin + "  "
+
+
+def _key(name: str, margin: str) -> str:
+    return encode_basestring(name) + (": " if margin else ":")
+
+
+def _number(number: float, column: str) -> str:
+    if not isfinite(number):
+        raise Unwritable(f"`{column}` is {float_text(number)}, which JSON cannot hold; filter or replace it")
+    text = repr(number)
+    return float_text(number) if text.endswith("e-05") else text.replace("e-0", "e-")

@@ -1,0 +1,1 @@
+"""Where rows enter and leave a run: the parts of the source and sink operators."""

@@ -1,0 +1,178 @@
+"""Sorts, projects and writes a sink's rows."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import chain, groupby
+from operator import itemgetter
+
+from clinker_engine.analysis.schemas import schema_of
+from clinker_engine.config.model.nodes import SinkNode
+from clinker_engine.formats.declared import field_of
+from clinker_engine.formats.errors import JoinCollision, Unwritable
+from clinker_engine.formats.output_paths import PER_FILE_TOKENS, tokens_in
+from clinker_engine.formats.writers.base import Writer
+from clinker_engine.formats.writing import WRITABLE, writer_for
+from clinker_engine.run.ends import upstream
+from clinker_engine.run.ends.destination import Destination
+from clinker_engine.run.ends.inputs import files_of, refuse_unsafe
+from clinker_engine.run.ends.projection import Projection, Reader, columns_of, extra_names
+from clinker_engine.run.ends.tokens import path_for
+from clinker_engine.run.faults import Fault, Status, Stop, Unsupported
+from clinker_engine.run.operators.base import Flow, Operator
+from clinker_engine.run.ordering import Ordering, SortKey
+from clinker_engine.run.rows import Batch, Layout, Port, Row, origin_of, tag_of
+from clinker_engine.run.spill.buffer import RowBuffer
+from clinker_engine.run.spill.sorter import Sorter
+
+# The names of some undeclared columns.
+Shape = tuple[str, ...]
+
+
+class Sink(Operator[SinkNode]):
+    def prepare(self) -> dict[Port, Layout]:
+        config, graph, layout = self.node.model.config, self.step.analysis, self.inputs[0]
+        self._vet()
+        schema = schema_of(self.node)
+        self._fields = list(map(field_of, schema)) if isinstance(schema, tuple) else None
+        emitted = upstream.last_emitted(self.node, graph)
+        self._projection = Projection(config, self._fields or (), layout, self.node.incoming, emitted)
+        self._plan = lru_cache(maxsize=256)(self._plan_for)
+        self._writer: Writer | None = None
+        self._destinations = self._open()
+
+        keys = [key for key in config.sort_order if key.field in layout.index]
+        self._not_null = [layout.index[key.field] for key in keys if key.null_order == "drop"]
+        ordering = Ordering(
+            layout, [SortKey(key.field, key.order == "desc", key.null_order == "first") for key in keys]
+        )
+        self._sorter = Sorter(self.context.memory, ordering) if ordering else None
+
+        # A CSV file has one header for all its rows, so they wait if a later one may add to it.
+        self._header: dict[str, None] | None = None
+        self._streamed = None in self._destinations and upstream.is_streamed(self.node, graph)
+        may_grow = config.type == "csv" and config.include_unmapped and upstream.may_vary(self.node, graph)
+        self._waiting = RowBuffer(self.context.memory) if may_grow and not self._streamed else None
+        return {None: Layout(self._projection.types())}
+
+    def push(self, rows: Batch, input: int) -> Flow:
+        for index in self._not_null:
+            rows = [row for row in rows if row[index] is not None]
+        if self._sorter is None:
+            return self._accept(rows)
+        self._sorter.add(rows)
+        return ()
+
+    def finish(self) -> Flow:
+        for rows in self._sorter.drain() if self._sorter is not None else ():
+            yield from self._accept(rows)
+        for rows in self._waiting.drain() if self._waiting is not None else ():
+            yield from self._write(rows)
+        for destination in self._destinations.values():
+            destination.close(self._writer.empty if self._writer else "")
+
+    def _vet(self) -> None:
+        config = self.node.model.config
+        if config.type not in WRITABLE:
+            raise Unsupported(f"`{config.type}` files are not written yet", config.at("type"))
+        framing = getattr(config.options, "envelope", None)
+        if config.reconstruct_envelope and framing and framing.yaml.entries:
+            raise Unsupported("document headers and footers are not written yet", framing.place)
+        if self.context.publisher.keep and not config.path.known:
+            raise Stop(Fault("this path needs a variable that is not set", Status.INVALID, config.at("path")))
+        refuse_unsafe(config.path, self.context)
+        if self.context.publisher.keep and config.write_meta:
+            message = "the `.meta.json` file records a run of Clinker itself, so it is not written"
+            self.warn(Fault(message, Status.CLEAN, config.key_at("write_meta")))
+
+    def _open(self) -> dict[str | None, Destination]:
+        """By the source file whose rows each gets, or else one for all."""
+        config, context = self.node.model.config, self.context
+        per_file = not tokens_in(config.path).isdisjoint(PER_FILE_TOKENS)
+        source = upstream.partitioning_source(self.node, self.step.analysis) if per_file else None
+        names: list[str | None] = [file.name for file in files_of(source, context)] if source else [None]
+        try:
+            return {
+                name: Destination(path_for(self.node, context, name), config, context.publisher)
+                for name in names
+            }
+        except Stop as stop:
+            raise Stop(stop.fault.replace(at=config.at("path"))) from None
+
+    def _accept(self, rows: Batch) -> Flow:
+        config = self.node.model.config
+        if rows and config.type == "csv" and (self._header is None or self._waiting is not None):
+            shapes = [shape for shape, _ in self._shapes(rows[:1] if self._streamed else rows)]
+            self._header = dict.fromkeys(chain(self._header or (), *shapes))
+        if self._waiting is None:
+            return self._write(rows)
+        self._waiting.add(rows)
+        return ()
+
+    def _shapes(self, rows: Batch) -> Iterable[tuple[Shape, Batch]]:
+        """Runs of rows that have the same undeclared columns."""
+        if not self.node.model.config.include_unmapped or set(map(type, map(itemgetter(-1), rows))) == {int}:
+            return [((), rows)]
+        return [(shape, list(run)) for shape, run in groupby(rows, extra_names)]
+
+    def _plan_for(self, shape: Shape) -> tuple[dict[str, Reader], Writer]:
+        config = self.node.model.config
+        if config.type == "fixed_width" and self._fields is None:
+            raise Stop(Fault("a fixed-width sink needs a `schema` that lists its columns", Status.INVALID))
+        readers = self._projection.readers(shape)
+        if self._header is not None:
+            header = self._projection.readers(self._header)
+            if late := next((name for name in readers if name not in header), None):
+                raise Unwritable(
+                    f"the first row has no `{late}`, so the header lacks it; declare it in the source"
+                )
+            readers = {name: readers.get(name, read) for name, read in header.items()}
+        return readers, writer_for(config, self._fields or (), list(readers))
+
+    def _write(self, rows: Batch) -> Flow:
+        for destination, batch in self._routed(rows):
+            for shape, run in self._shapes(batch):
+                try:
+                    readers, self._writer = self._plan(shape)
+                    texts = self._encode(run, readers, self._writer)
+                    destination.write(self._writer, texts, self._split_keys(run, readers))
+                except Unwritable as reason:
+                    raise Stop(Fault(str(reason), Status.IO, row=run[0])) from None
+                if not self.context.publisher.keep:
+                    kept = (row for row, text in zip(run, texts, strict=True) if text is not None)
+                    yield None, [self._as_written(row, readers) for row in kept]
+
+    def _routed(self, rows: Batch) -> Iterator[tuple[Destination, Batch]]:
+        if None in self._destinations:
+            yield from [(self._destinations[None], rows)] if rows else ()
+            return
+        for file, run in groupby(rows, lambda row: self.context.origins.file(origin_of(row))):
+            batch = list(run)
+            if file.name not in self._destinations:
+                message = "this row comes from no one file, so the `path` has no file for it"
+                raise Stop(Fault(message, Status.INVALID, self.node.model.config.at("path"), batch[0]))
+            yield self._destinations[file.name], batch
+
+    def _encode(self, rows: Batch, readers: dict[str, Reader], writer: Writer) -> Sequence[str | None]:
+        """None for a row that is dead-lettered."""
+        try:
+            return writer.encode(columns_of(rows, readers.values()), len(rows))
+        except Unwritable as reason:
+            if len(rows) > 1:
+                return [self._encode([row], readers, writer)[0] for row in rows]
+            fault = Fault(str(reason), Status.IO, row=rows[0])
+            if not isinstance(reason, JoinCollision):
+                raise Stop(fault) from None
+            fault = fault.replace(column=reason.column, value=reason.value)
+        self.reject(fault, "multi_value_join_collision", f"output:{self.node.name}")
+        return [None]
+
+    def _split_keys(self, rows: Batch, readers: dict[str, Reader]) -> list[object] | None:
+        split = self.node.model.config.split
+        if split is None or split.group_key is None:
+            return None
+        return list(map(readers[split.group_key], rows)) if split.group_key in readers else [None] * len(rows)
+
+    def _as_written(self, row: Row, readers: dict[str, Reader]) -> Row:
+        cells = {name: read(row) for name, read in readers.items()}
+        declared = [cells.pop(name) for name in self.layouts[None].columns]
+        return (*declared, tag_of(row)._replace(extras=cells or None))

@@ -1,0 +1,187 @@
+"""Reads a source's files, and types their cells."""
+
+import io
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from clinker_engine.config.model.nodes import SourceNode
+from clinker_engine.cxl.types import ANY, ARRAY, Kind, Type
+from clinker_engine.formats.chunks import Chunk
+from clinker_engine.formats.discovery import DataFile
+from clinker_engine.formats.errors import BrokenDocument, DataError
+from clinker_engine.formats.reading import Binder, Rows, open_bytes, open_file
+from clinker_engine.formats.recipe import Field
+from clinker_engine.run.ends.inputs import files_of, files_place, recipe_for
+from clinker_engine.run.faults import Fault, Status, Stop
+from clinker_engine.run.operators.base import Flow, Operator
+from clinker_engine.run.ordering import Ordering, SortKey
+from clinker_engine.run.origins import SourceFile
+from clinker_engine.run.rows import Batch, Layout, Port, Row, Tag
+from clinker_engine.run.spill.buffer import RowBuffer
+from clinker_engine.run.spill.sorter import Sorter
+from clinker_engine.text.words import listed
+
+# Good rows, and the bad one that follows them, if any: its origin, its bad cells and its raw record.
+Stretch = tuple[Batch, Row | None]
+
+
+class Source(Operator[SourceNode]):
+    def prepare(self) -> dict[Port, Layout]:
+        self._files = files_of(self.node, self.context)
+        self.context.publisher.protect(file.path for file in self._files)
+        self._recipe = recipe_for(self.node, self.context)
+        self._binder = Binder(self._recipe)
+        # Of columns that share a name, the last counts.
+        self._places = {field.name: index for index, field in enumerate(self._recipe.fields)}
+        self._header: tuple[str, ...] | None = None
+        self._count = 0
+        types = {field.name: _promised(field) for field in self._recipe.fields}
+        return {None: Layout(types, documents=(self.step.name,))}
+
+    def finish(self) -> Flow:
+        if not self._files:
+            self._read_nothing()
+        keys = [
+            SortKey(key.field, key.order == "desc", key.null_order == "first")
+            for key in self.node.model.config.sort_order or ()
+        ]
+        ordering = Ordering(self.layouts[None], keys)
+        for file in self._files:
+            if self.sampled:
+                return
+            try:
+                stretches = self._stretches(file)
+                yield from self._in_order(stretches, ordering, file) if ordering else self._as_read(stretches)
+            except BrokenDocument as error:
+                self._reject_file(error)
+            except DataError as error:
+                raise Stop(self._fault(error)) from None
+
+    def _read_nothing(self) -> None:
+        """Quirk: where no file need match and none does, Clinker reads an empty one, which CSV refuses."""
+        if self.node.model.config.files.on_no_match == "warn":
+            self.warn(Fault("no file matches this source", Status.CLEAN, files_place(self.node)))
+        try:
+            next(open_bytes(io.BytesIO(), self._recipe).chunks, None)
+        except DataError as error:
+            message = f"no file matches, so Clinker reads an empty one despite `on_no_match`: {error.message}"
+            raise Stop(self._fault(DataError(message))) from None
+
+    def _stretches(self, file: DataFile) -> Iterator[Stretch]:
+        origins = self.context.origins
+        self._number = origins.open(SourceFile(self.node.name, file.name, file.path))
+        self._first_row: Row | None = None
+        with open_file(file.path, self._recipe, self.context.workspace) as opened:
+            self._agree(opened.header)
+            for chunk in self._sample(opened.chunks):
+                for rows in self._binder.bind(chunk):
+                    yield from self._cut(rows, origins.draw(self._number, rows.raw.lines))
+
+    def _agree(self, header: tuple[str, ...]) -> None:
+        if self._header is None:
+            self._header = header
+        elif header != self._header:
+            raise DataError(
+                f"this file begins with {listed(header) or 'no columns'}, but the source's first with "
+                f"{listed(self._header) or 'none'}; they must agree, in order too"
+            )
+
+    def _sample(self, chunks: Iterator[Chunk]) -> Iterator[Chunk]:
+        limit = self.context.sample
+        for chunk in chunks:
+            if limit is not None and self._count + len(chunk.lines) > limit:
+                self.sampled = True
+                if self._count < limit:
+                    yield chunk.head(limit - self._count)
+                return
+            self._count += len(chunk.lines)
+            yield chunk
+
+    def _cut(self, rows: Rows, origins: range) -> Iterator[Stretch]:
+        tags: Sequence[int | Tag] = origins
+        if rows.extras:
+            tags = [
+                Tag(origin, own) if own else origin for origin, own in zip(origins, rows.extras, strict=True)
+            ]
+        batch = list(zip(*(rows.columns[index] for index in self._places.values()), tags, strict=True))
+        self._first_row = self._first_row or batch[0]
+        start = 0
+        for index, cells in rows.bad.items():
+            yield batch[start:index], (origins[index], cells, rows.raw.record(index))
+            start = index + 1
+        yield batch[start:] if start else batch, None
+
+    def _as_read(self, stretches: Iterator[Stretch]) -> Flow:
+        for rows, bad in stretches:
+            yield None, rows
+            if bad:
+                self._reject(bad, whole_file=False)
+
+    def _in_order(self, stretches: Iterator[Stretch], ordering: Ordering, file: DataFile) -> Flow:
+        """A file that is said to be sorted is held back whole, until that is known or has been made true."""
+        config = self.node.model.config
+        sorter, rejects = Sorter(self.context.memory, ordering), RowBuffer(self.context.memory)
+        last: Batch = []
+        is_sorted = True
+        for rows, bad in stretches:
+            if is_sorted and (misplaced := _first_misplaced(last + rows, ordering)):
+                is_sorted = False
+                message = f"this row of `{file.name}` is out of the declared `sort_order`"
+                if config.on_unsorted == "error":
+                    raise Stop(Fault(message, Status.INVALID, config.key_at("sort_order"), misplaced))
+                message += ", so the file is sorted first"
+                self.warn(Fault(message, Status.CLEAN, config.key_at("sort_order"), misplaced))
+            last = rows[-1:] or last
+            sorter.add(rows)
+            if bad:
+                rejects.add([bad])
+        for batch in rejects.drain():
+            for bad in batch:
+                self._reject(bad, whole_file=True)
+        yield from ((None, rows) for rows in sorter.drain())
+
+    def _reject(self, bad: Row, *, whole_file: bool) -> None:
+        origin, cells, record = bad
+        faults = [
+            Fault(
+                f"in `{field.name}`, {problem}",
+                Status.IO,
+                self.node.definitions.get(field.name),
+                (origin,),
+                field.name,
+                cell,
+            )
+            for field, cell, problem in cells
+        ]
+        self.context.letters.bad_row(self, faults, record, whole_file=whole_file)
+
+    def _reject_file(self, error: BrokenDocument) -> None:
+        """Its first row stands for it in the dead letter, or else a row of nulls."""
+        fault = self._fault(error)
+        if self.node.model.config.dlq_granularity == "document":
+            nulls = [None] * len(self._places)
+            row = self._first_row or (*nulls, *self.context.origins.draw(self._number, [error.line or 1]))
+            fault = fault.replace(row=row)
+        self.context.letters.bad_document(self, fault)
+
+    def _fault(self, error: DataError) -> Fault:
+        """What goes wrong before the first file's first row counts as a fault of the pipeline."""
+        status = Status.INVALID if self._header is None else Status.IO
+        at = self.node.definitions.get(error.column or "") or files_place(self.node)
+        return Fault(error.message, status, at, column=error.column, where=(error.path, error.line))
+
+
+def _promised(field: Field) -> Type:
+    if field.type.kind in (Kind.ANY, Kind.UNKNOWN):
+        return ANY
+    if field.multiple:
+        return ARRAY.or_null() if field.type.may_be_null else ARRAY
+    return field.type
+
+
+def _first_misplaced(rows: Batch, ordering: Ordering) -> Row | None:
+    in_order = rows.copy()
+    ordering.sort(in_order)
+    if in_order == rows:
+        return None
+    return next((row for before, row in pairwise(rows) if ordering.key(row) < ordering.key(before)), None)
