@@ -152,7 +152,12 @@ def _split(pattern: str) -> Iterator[_Item]:
         elif code in _SHORTHANDS:
             yield from (item._replace(text=text) if item.code else item for item in _split(_SHORTHANDS[code]))
         elif code == "+":
-            yield from (*_split("%Y -%m -%d"), _Item(text, "+T"), *_split("%H :%M :%S%.f "), _Item(text, "+z"))
+            yield from (
+                *_split("%Y -%m -%d"),
+                _Item(text, "+T"),
+                *_split("%H :%M :%S%.f "),
+                _Item(text, "+z"),
+            )
         else:
             yield _Item(text, code)
 

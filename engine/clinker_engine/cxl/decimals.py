@@ -174,7 +174,9 @@ def from_float(number: float) -> Decimal | None:
     digits, scale = int(fraction * 2**53), 0
     # Each halving is done exactly, as times 5 with one more place, until the digits run out of room.
     for _ in range(53 - exponent):
-        digits, scale = (digits * 5, scale + 1) if digits % 2 and digits * 5 < _LIMIT else (digits // 2, scale)
+        digits, scale = (
+            (digits * 5, scale + 1) if digits % 2 and digits * 5 < _LIMIT else (digits // 2, scale)
+        )
     while scale > MAX_SCALE:
         digits, last = divmod(digits, 10)
         digits, scale = (digits + (last >= 5), scale - 1) if digits else (0, 0)

@@ -168,7 +168,8 @@ AGGREGATE_FUNCTIONS = (
     Builtin(
         "collect", None, _VALUE, ARRAY,
         "Every value as one array, in the order of the rows. Nulls are kept.",
-        Example("collect(coupon)", "[5, null, 1]"), None, fold=Fold(None, _collect, lambda values: values or []),
+        Example("collect(coupon)", "[5, null, 1]"), None,
+        fold=Fold(None, _collect, lambda values: values or []),
     ),
 )
 # fmt: on

@@ -122,7 +122,8 @@ DATE_METHODS = (
     Builtin(
         "diff_days", _MOMENT, _EARLIER, INT,
         "The days from `earlier` to this date. It gives null if either is a date_time.",
-        Example("#2025-03-14#.diff_days(#2025-03-01#)", "13"), _diff_days, gives=only_for(DATE, INT.or_null()),
+        Example("#2025-03-14#.diff_days(#2025-03-01#)", "13"), _diff_days,
+        gives=only_for(DATE, INT.or_null()),
     ),
     Builtin(
         "diff_months", _MOMENT, _EARLIER, INT,

@@ -42,7 +42,7 @@ def _steps(path: str) -> list[str | int] | None:
 
 
 def _rewritten(root: dict[str, Value], path: str, value: Value) -> Value:
-    """A copy with `value` at the path, or without the entry if it is `_ABSENT`. None if the path is blocked."""
+    """A copy with `value` at the path, or nothing there if it is `_ABSENT`. None if the way is blocked."""
     if (steps := _steps(path)) is None:
         return None
     holders: list[Value] = [root]

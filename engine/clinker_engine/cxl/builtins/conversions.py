@@ -86,10 +86,20 @@ def _conversions(
         return converted
 
     parameters = _PATTERN if result in (DATE, DATE_TIME) else ()
-    lenient = f"Like `to_{name}`, but gives null where that fails." + " A decimal gives null too." * bool(strictly)
+    lenient = f"Like `to_{name}`, but gives null where that fails." + " A decimal gives null too." * bool(
+        strictly
+    )
     gives = always(result.or_null())
     return (
-        Builtin(f"to_{name}", _VALUE, parameters, result, f"{doc} Anything else fails the row.", examples[0], insist),
+        Builtin(
+            f"to_{name}",
+            _VALUE,
+            parameters,
+            result,
+            f"{doc} Anything else fails the row.",
+            examples[0],
+            insist,
+        ),
         Builtin(f"try_{name}", _VALUE, parameters, result, lenient, examples[1], convert, gives=gives),
     )
 
@@ -124,7 +134,10 @@ CONVERSION_METHODS = (
         "date", DATE,
         "The date in a string, read by a pattern of `%` codes or as `2025-03-14`. "
         "It takes only strings, not even a date.",
-        (Example('"14.03.2025".to_date("%d.%m.%Y")', "#2025-03-14#"), Example('"2025-02-30".try_date()', "null")),
+        (
+            Example('"14.03.2025".to_date("%d.%m.%Y")', "#2025-03-14#"),
+            Example('"2025-02-30".try_date()', "null"),
+        ),
         _reader(parse_date, ISO_DATE),
     ),
     *_conversions(

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from enum import Enum
 from typing import Any, NamedTuple
 
-from clinker_engine.cxl.types import ANY, INT, NULL, STRING, UNKNOWN, Kind, Type, unify
+from clinker_engine.cxl.types import ANY, ARRAY, INT, NULL, STRING, UNKNOWN, Kind, Type, unify
 from clinker_engine.cxl.values import Value, saturated
 from clinker_engine.record import Record
 
@@ -40,7 +40,10 @@ class Parameter(Record):
         """The kinds of value that it is meant for; none if any will do."""
         if self.type == ANY:
             return ()
-        return (*((Kind.INT, Kind.FLOAT) if self.type.kind is Kind.NUMERIC else (self.type.kind,)), *self.also)
+        return (
+            *((Kind.INT, Kind.FLOAT) if self.type.kind is Kind.NUMERIC else (self.type.kind,)),
+            *self.also,
+        )
 
     def accepts(self, given: Type) -> bool:
         """Clinker's test of an argument. Pass a receiver's type as `not_null()`."""
@@ -108,6 +111,12 @@ class Builtin(Record):
     def signature(self) -> str:
         """`substring(start: int, [length: int]) -> string`"""
         return f"{self.name}({', '.join(map(str, self.parameters))}) -> {self.result}"
+
+    @property
+    def with_closure(self) -> "Builtin":
+        """The form that takes an array and `it => ...`."""
+        gives = always(ANY) if self.run else None
+        return self.replace(receiver=Parameter("items", ARRAY, strict=True), run=self.each, gives=gives)
 
     def parameter(self, index: int) -> Parameter | None:
         """The parameter that takes the argument at `index`."""

@@ -22,7 +22,9 @@ def _abs(number: Value) -> Value:
     return number if type(number) is int and number == INT_MIN else abs(number)
 
 
-def _whole(of_float: Callable[[float], int], of_decimal: Callable[[Decimal], Decimal], number: Value) -> Value:
+def _whole(
+    of_float: Callable[[float], int], of_decimal: Callable[[Decimal], Decimal], number: Value
+) -> Value:
     if type(number) is float:
         return saturated(of_float(number) if math.isfinite(number) else number)
     return of_decimal(number) if type(number) is Decimal else number

@@ -18,20 +18,20 @@ Column = Callable[[Any], Value]
 class Partition:
     """Rows in the window's order. What holds for all of them is computed once."""
 
-    __slots__ = ("_known", "order", "rows")
+    __slots__ = ("known", "order", "rows")
 
     def __init__(self, rows: Sequence[Any], order: Sequence[Column] = ()) -> None:
         self.rows = rows
         # Rows that agree in these columns share a rank.
         self.order = order
-        self._known: dict[Hashable, Value] = {}
+        self.known: dict[Hashable, Value] = {}
 
     def once(self, compute: Callable[..., Value], *arguments: Hashable) -> Value:
         """`compute(self, *arguments)`, remembered."""
         key = (compute, *arguments)
-        if key not in self._known:
-            self._known[key] = compute(self, *arguments)
-        return self._known[key]
+        if key not in self.known:
+            self.known[key] = compute(self, *arguments)
+        return self.known[key]
 
     def values(self, column: Column) -> list[Value]:
         return [value for value in map(column, self.rows) if value is not None]
@@ -42,6 +42,16 @@ class Window(NamedTuple):
 
     partition: Partition
     position: int
+
+
+def ask_every_row(
+    window: Window, combine: Callable[[Iterable[Value]], Value], test: Callable[[Any], Value], key: Hashable
+) -> Value:
+    """The answer is remembered under `key`, which is None if it may differ from row to row."""
+    known = window.partition.known
+    if key is None or key not in known:
+        known[key] = combine(map(test, window.partition.rows))
+    return known[key]
 
 
 def _running_sums(partition: Partition, column: Column) -> list[tuple[int, Value]]:
@@ -180,12 +190,14 @@ WINDOW_BUILTINS = (
     Builtin(
         "first_value", None, _COLUMN, ANY,
         "A column's value in the partition's first row.",
-        Example("$window.first_value(qty)", "[2, 2, 2]"), lambda window, column: column(window.partition.rows[0]),
+        Example("$window.first_value(qty)", "[2, 2, 2]"),
+        lambda window, column: column(window.partition.rows[0]),
     ),
     Builtin(
         "last_value", None, _COLUMN, ANY,
         "A column's value in the last row of the whole partition.",
-        Example("$window.last_value(qty)", "[7, 7, 7]"), lambda window, column: column(window.partition.rows[-1]),
+        Example("$window.last_value(qty)", "[7, 7, 7]"),
+        lambda window, column: column(window.partition.rows[-1]),
     ),
     Builtin(
         "first", None, (), ANY,
@@ -199,17 +211,18 @@ WINDOW_BUILTINS = (
     ),
     Builtin(
         "lag", None, (count("rows"),), ANY,
-        "The row so many places before this one. Follow it with a column, which is null if there is no such row.",
+        "The row so many places before this one. Follow it with a column, which is null past the edge.",
         Example("$window.lag(1).qty", "[null, 2, 12]"), partial(_neighbour, -1),
     ),
     Builtin(
         "lead", None, (count("rows"),), ANY,
-        "The row so many places after this one. Follow it with a column, which is null if there is no such row.",
+        "The row so many places after this one. Follow it with a column, which is null past the edge.",
         Example("$window.lead(1).qty", "[12, 7, null]"), partial(_neighbour, 1),
     ),
     Builtin(
         "any", None, _TEST, BOOL,
-        "Whether the condition is true for some row of the partition. It is null if none is true and some is null.",
+        "Whether the condition is true for some row of the partition. "
+        "It is null if none is true and some is null.",
         Example("$window.any(qty > 10)", "[true, true, true]"), partial(_some, True),
     ),
     Builtin(

@@ -1,0 +1,210 @@
+"""Lowers an aggregate node's statements, or a cull's predicate.
+
+The arguments of aggregate calls are ordinary CXL. What stands around the calls is not: Clinker evaluates
+it by a smaller set of rules, which are in `residuals`.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from clinker_engine.cxl import syntax
+from clinker_engine.cxl.builtins.entry import Fold
+from clinker_engine.cxl.builtins.table import AGGREGATES
+from clinker_engine.cxl.checked import Checked
+from clinker_engine.cxl.compiler import residuals
+from clinker_engine.cxl.compiler.code import Block, Code, Operand, either
+from clinker_engine.cxl.compiler.expressions import Deferred, Lowering, Names, Step
+from clinker_engine.cxl.compiler.layout import Layout, Row
+from clinker_engine.cxl.compiler.operations import ORDERS
+from clinker_engine.cxl.errors import EvalError, FatalError
+from clinker_engine.cxl.types import ANY, ARRAY, BOOL, FLOAT, INT, NULL, Kind, Type
+from clinker_engine.cxl.values import Value, group_value
+from clinker_engine.record import Record
+from clinker_engine.text.source import Span
+
+State = tuple[Any, ...]
+
+
+class Aggregation(Record):
+    start: State
+    # `fold(state, rows)` takes in a list of one group's rows. It raises at the first that fails.
+    fold: Callable[[State, list[Row]], State]
+    # `finish(state, key)` gives a value for each emit, or the one value of a predicate.
+    finish: Callable[[State, Sequence[Value]], tuple[Value, ...]]
+    # `calls(state)` gives the value of each aggregate call.
+    calls: Callable[[State], dict[Span, Value]]
+    # The sure type of each value of `finish`.
+    types: tuple[Type, ...]
+    # `admit(rows, fail)` keeps the rows that pass the filters and whose arguments can be computed.
+    admit: Callable[[Iterable[Row], Callable[[Row, EvalError], None]], list[Row]]
+
+
+class _Call(Record):
+    node: syntax.AggregateCall
+    # The `let`s in force where it stands.
+    names: Names
+    state: Operand
+
+    @property
+    def fold(self) -> Fold:
+        fold = AGGREGATES[self.node.function.text].fold
+        assert fold
+        return fold
+
+    @property
+    def counts_rows(self) -> bool:
+        return self.node.function.text == "count" and isinstance(self.node.arguments[0], syntax.Wildcard)
+
+
+def compile_aggregation(
+    checked: Checked, layout: Layout, keys: Sequence[str], owner: object = None
+) -> Aggregation:
+    code = Code()
+    rows = Lowering(code, checked, layout, owner)
+    around = _Residual(rows, keys)
+    lets: Names = {}
+    filters, results = [], {}
+    for statement in checked.program.statements:
+        match statement:
+            case syntax.Let():
+                lets = {**lets, statement.name.text: Deferred(statement.value, lets)}
+            case syntax.Filter():
+                filters.append(Deferred(statement.condition, lets))
+            case syntax.Emit():
+                around.names, around.emit = lets, statement.name.text
+                results[statement.name.text] = around.simple(around.value(statement.value))
+            case syntax.Bare() if (
+                statement.value is checked.value and not checked.scope.role.takes_statements
+            ):
+                results[""] = around.value(statement.value)
+    calls = around.calls
+    states = [call.state for call in calls]
+    unpack = code.block("(*STATES,) = state", STATES=states)
+    template = "def finish(state, key): UNPACK; BODY; return RESULTS"
+    return Aggregation(
+        start=tuple(call.fold.start for call in calls),
+        fold=_folder(rows, calls, unpack),
+        finish=code.function(template, UNPACK=unpack, BODY=around.block, RESULTS=list(results.values())),
+        calls=lambda state: {c.node.span: c.fold.finish(part) for c, part in zip(calls, state, strict=True)},
+        types=tuple(result.type for result in results.values()),
+        admit=_admitter(rows, filters, calls),
+    )
+
+
+def _argument(rows: Lowering, call: _Call) -> Operand:
+    """What one row gives to a call."""
+    rows.names = call.names
+    wanted = call.node.arguments[: len(AGGREGATES[call.node.function.text].parameters)]
+    values = [
+        rows.null if isinstance(one, syntax.Wildcard) else rows.simple(rows.value(one)) for one in wanted
+    ]
+    return values[0] if len(values) == 1 else rows.code.operand(values)
+
+
+def _folder(rows: Lowering, calls: list[_Call], unpack: Block) -> Callable[..., State]:
+    with rows.inside([*unpack]) as body:
+        for call in calls:
+            if call.counts_rows:
+                rows.write("STATE += len(rows)", STATE=call.state)
+                continue
+            with rows.inside([]) as setup:
+                value = _argument(rows, call)
+            template = """
+                values = []
+                for row in rows:
+                    SETUP
+                    values.append(VALUE)
+                STATE = STEP(STATE, values)
+            """
+            rows.write(template, SETUP=setup, VALUE=value, STATE=call.state, STEP=call.fold.step)
+    states = [call.state for call in calls]
+    return rows.code.function("def fold(state, rows): BODY; return STATES", BODY=body, STATES=states)
+
+
+def _admitter(rows: Lowering, filters: list[Deferred], calls: list[_Call]) -> Callable[..., list[Row]]:
+    with rows.inside([]) as body:
+        for condition in filters:
+            rows.names = condition.names
+            rows.write("if not TEST: continue", TEST=rows.value(condition.value).truth)
+        for call in calls:
+            _argument(rows, call)
+    template = """
+        def admit(rows, fail):
+            kept = []
+            for row in rows:
+                try:
+                    BODY
+                    kept.append(row)
+                except EvalError as error:
+                    fail(row, error)
+            return kept
+    """
+    return rows.code.function(template if body else "def admit(rows, fail): return rows", BODY=body)
+
+
+_UNSUPPORTED: dict[type, str] = {
+    syntax.MethodCall: "a method call",
+    syntax.Match: "`match`",
+    syntax.Index: "an index",
+    syntax.Variable: "a `$` variable",
+    syntax.Now: "`now`",
+    syntax.Wildcard: "`_`",
+    syntax.Dotted: "a dotted name",
+    syntax.Name: "a column that is no group key",
+    syntax.WindowCall: "`$window`",
+}
+
+
+class _Residual(Lowering):
+    """Lowers what stands around the aggregate calls, and gathers those."""
+
+    def __init__(self, rows: Lowering, keys: Sequence[str]) -> None:
+        super().__init__(rows.code, rows.checked, Layout({}), rows.owner)
+        self.rows, self.keys = rows, list(keys)
+        self.calls: list[_Call] = []
+
+    def lower_here(self, expr: syntax.Expr) -> Step:
+        match expr:
+            case syntax.AggregateCall():
+                return self._result(_Call(expr, self.names, self.code.variable()))
+            case syntax.Name() if expr.name in self.names:
+                pass
+            case syntax.Name() if expr.name in self.keys:
+                return self.compute("VALUE(key[AT])", ANY, VALUE=group_value, AT=self.keys.index(expr.name))
+            case _ if type(expr) in _UNSUPPORTED:
+                what = _UNSUPPORTED[type(expr)]
+                return self.fail(f"Clinker cannot evaluate {what} outside an aggregate call", FatalError)
+        return (yield from super().lower_here(expr))
+
+    def _result(self, call: _Call) -> Operand:
+        self.calls.append(call)
+        name = call.node.function.text
+        if name == "count":
+            return call.state.replace(type=INT)
+        with self.rows.inside([]):
+            given = _argument(self.rows, call).type
+        return self.compute(
+            "FINISH(STATE)", _sure_result(name, given), FINISH=call.fold.finish, STATE=call.state
+        )
+
+    def logical(self, left: Operand, symbol: str, other: syntax.Expr) -> Step:
+        return self.binary(left, symbol, self.simple((yield self.lower(other))))
+
+    def binary(self, a: Operand, symbol: str, b: Operand) -> Operand:
+        if symbol in syntax.LOGICAL and a.type == b.type == BOOL:
+            return self.compute("A and B" if symbol == "and" else "A or B", BOOL, A=a, B=b)
+        if symbol in ORDERS:
+            return self.compute("ORDER is True", BOOL, ORDER=self.order(a, symbol, b))
+        result = BOOL if symbol in syntax.COMPARISONS else ANY
+        return self.compute("APPLY(A, SYMBOL, B)", result, APPLY=residuals.binary, A=a, SYMBOL=symbol, B=b)
+
+    def unary(self, symbol: str, value: Operand) -> Operand:
+        return self.compute("APPLY(SYMBOL, A)", ANY, APPLY=residuals.unary, SYMBOL=symbol, A=value)
+
+
+def _sure_result(function: str, given: Type) -> Type:
+    if function == "collect":
+        return ARRAY
+    if function in ("min", "max") or given.kind in (Kind.FLOAT, Kind.DECIMAL):
+        return either(given, NULL)
+    return (INT if function == "sum" else FLOAT).or_null() if given.kind is Kind.INT else ANY

@@ -1,0 +1,365 @@
+"""Lowers expressions to statements.
+
+Each step is a generator that yields the steps it needs and is sent their results, so that a tree of any
+depth uses no Python stack.
+"""
+
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager
+from operator import itemgetter
+from typing import Any, TypeAlias
+
+from clinker_engine.cxl import syntax
+from clinker_engine.cxl.builtins.entry import Role
+from clinker_engine.cxl.builtins.table import METHODS, WINDOW_FUNCTIONS
+from clinker_engine.cxl.builtins.windows import POSITIONAL, Column, ask_every_row
+from clinker_engine.cxl.checked import Checked, ColumnRef, Local, Member
+from clinker_engine.cxl.compiler import operations
+from clinker_engine.cxl.compiler.code import Block, Code, Operand, either
+from clinker_engine.cxl.compiler.layout import Cell, Computed, Fixed, Layout, Slot
+from clinker_engine.cxl.compiler.writer import Writer
+from clinker_engine.cxl.dates import Date, DateTime
+from clinker_engine.cxl.errors import Site
+from clinker_engine.cxl.regex import Regex
+from clinker_engine.cxl.types import ANY, ARRAY, BOOL, DATE_TIME, INT, MAP, NULL
+from clinker_engine.record import Record
+from clinker_engine.text.source import Span
+
+Step: TypeAlias = Generator["Step", Operand, Operand]
+
+_MOST_NESTED_VALUES = 64
+# Branches nest in Python, so a long `match` starts a new `if` after this many.
+_BRANCHES_A_CHAIN = 32
+_UNDECIDED = object()
+
+
+class Deferred(Record):
+    """A `let` that is computed where it is used, as in an aggregate node."""
+
+    value: syntax.Expr
+    names: "Names"
+
+
+Names: TypeAlias = dict[str, Operand | Deferred]
+
+
+def compile_expression(code: Code, checked: Checked, layout: Layout, owner: object = None) -> Operand:
+    """The expression that counts in a condition or a value."""
+    lowering = Lowering(code, checked, layout, owner)
+    value = lowering.value(checked.value) if checked.value else lowering.null
+    return value.replace(setup=tuple(lowering.block))
+
+
+class Lowering(Writer):
+    def __init__(self, code: Code, checked: Checked, layout: Layout, owner: object) -> None:
+        super().__init__(code)
+        self.checked, self.layout, self.owner = checked, layout, owner
+        self.names: Names = {}
+        self.references = checked.references
+        # The name that the current statement emits.
+        self.emit: str | None = None
+        # Inside a module, errors are blamed on the call in the pipeline.
+        self._in_module = False
+        self._nested_values = 0
+
+    def value(self, expr: syntax.Expr) -> Operand:
+        steps: list[Step] = [self.lower(expr)]
+        result: Any = None
+        while steps:
+            try:
+                steps.append(steps[-1].send(result))
+                result = None
+            except StopIteration as done:
+                steps.pop()
+                result = done.value
+        assert isinstance(result, Operand)
+        return result
+
+    @contextmanager
+    def blaming(self, span: Span) -> Iterator[None]:
+        outer = self.code.line
+        if not self._in_module:
+            self.code.line = self.code.line_for(Site(self.checked.text, span, self.emit, self.owner))
+        yield
+        self.code.line = outer
+
+    def lower(self, expr: syntax.Expr) -> Step:
+        with self.blaming(expr.span):
+            return (yield from self.lower_here(expr))
+
+    def lower_all(self, exprs: Sequence[syntax.Expr]) -> Generator[Step, Operand, list[Operand]]:
+        values = []
+        for expr in exprs:
+            values.append(self.simple((yield self.lower(expr))))
+        return values
+
+    def lower_with(self, names: Names, expr: syntax.Expr) -> Step:
+        outer, self.names = self.names, names
+        value = yield self.lower(expr)
+        self.names = outer
+        return value
+
+    def lower_here(self, expr: syntax.Expr) -> Step:
+        referent = self.references.get(expr)
+        match expr:
+            case syntax.Literal():
+                return self.code.operand(expr.value)
+            case syntax.Name() if expr.name in self.names:
+                found = self.names[expr.name]
+                return (
+                    (yield self.lower_with(found.names, found.value))
+                    if isinstance(found, Deferred)
+                    else found
+                )
+            case _ if isinstance(referent, Member):
+                return (yield from self._member(referent, expr))
+            case syntax.Name() if isinstance(referent, Local) and isinstance(referent.binder, syntax.Let):
+                return (yield self.lower_with({}, referent.binder.value))
+            case syntax.Name():
+                qualifier = referent.qualifier if isinstance(referent, ColumnRef) else None
+                return self.read(self._slot(qualifier, expr.name))
+            case syntax.Dotted():
+                qualifier = ".".join(word.text for word in expr.parts[:-1])
+                return self.read(self._slot(qualifier, expr.parts[-1].text) if len(expr.parts) <= 3 else None)
+            case syntax.Variable():
+                return self.read(self.layout.slots.get(spelling(expr)))
+            case syntax.DateLiteral():
+                return self.code.operand(Date.of(expr.year, expr.month, expr.day))
+            case syntax.Wildcard():
+                return self.code.operand(True)
+            case syntax.Now():
+                return self.compute("NOW()", DATE_TIME, NOW=DateTime.now)
+            case syntax.Unary():
+                return self.unary(expr.operator.text, self.simple((yield self.lower(expr.operand))))
+            case syntax.Binary():
+                return (yield from self._binary(expr))
+            case syntax.If():
+                otherwise = [(None, expr.otherwise)] if expr.otherwise else []
+                return (yield from self._choice(None, [(expr.condition, expr.then), *otherwise]))
+            case syntax.Match():
+                subject = self.simple((yield self.lower(expr.subject))) if expr.subject else None
+                arms = [
+                    (None if isinstance(a.pattern, syntax.Wildcard) else a.pattern, a.value)
+                    for a in expr.arms
+                ]
+                return (yield from self._choice(subject, arms))
+            case syntax.ArrayLiteral() | syntax.MapLiteral() | syntax.Comprehension():
+                if self._nested_values == _MOST_NESTED_VALUES:
+                    return self.fail(f"arrays and maps may be nested {_MOST_NESTED_VALUES} deep")
+                self._nested_values += 1
+                value = yield from self._collection(expr)
+                self._nested_values -= 1
+                return value
+            case syntax.Index():
+                return (yield from self._index(expr))
+            case syntax.MethodCall():
+                return (yield from self._method(expr))
+            case syntax.WindowCall():
+                return (yield from self._window(expr, None))
+        return self.fail("this cannot be evaluated for a single row")
+
+    def _slot(self, qualifier: str | None, name: str) -> Slot | None:
+        if qualifier is not None and self.layout.qualified is not None:
+            return self.layout.qualified.get((qualifier, name))
+        return self.layout.slots.get(name)
+
+    def read(self, slot: Slot | None) -> Operand:
+        value = self.code.operand(slot)
+        # A later statement may change what it computes.
+        return self.stored(value) if isinstance(slot, Computed) else value
+
+    def _member(self, member: Member, use: syntax.Expr) -> Step:
+        """A module's constant or function, written out in place."""
+        definition = member.definition
+        names: Names = {}
+        if isinstance(definition, syntax.Function):
+            arguments = yield from self.lower_all(use.arguments if isinstance(use, syntax.MethodCall) else ())
+            names = {word.text: given for word, given in zip(definition.parameters, arguments, strict=False)}
+        outer = self.references, self._in_module
+        self.references, self._in_module = member.module.checked.references, True
+        body = definition.body if isinstance(definition, syntax.Function) else definition.value
+        value = yield self.lower_with(names, body)
+        self.references, self._in_module = outer
+        return value
+
+    def _binary(self, expr: syntax.Binary) -> Step:
+        symbol = expr.operator.text
+        left = self.simple((yield self.lower(expr.left)))
+        if symbol == "??":
+            return (yield from self._fallback(left, expr.right))
+        if symbol in syntax.LOGICAL:
+            return (yield from self.logical(left, symbol, expr.right))
+        return self.binary(left, symbol, self.simple((yield self.lower(expr.right))))
+
+    def binary(self, a: Operand, symbol: str, b: Operand) -> Operand:
+        if symbol in syntax.ARITHMETIC:
+            return self.arithmetic(a, symbol, b)
+        return self.order(a, symbol, b) if symbol in operations.ORDERS else self.equality(a, symbol, b)
+
+    def _fallback(self, left: Operand, other: syntax.Expr) -> Step:
+        if not left.may_be_null:
+            return left
+        result = self.code.variable()
+        with self.inside([]) as otherwise:
+            right = yield self.lower(other)
+            self.write("RESULT = RIGHT", RESULT=result, RIGHT=right)
+        self.write(
+            "RESULT = LEFT\nif RESULT is None: OTHERWISE", RESULT=result, LEFT=left, OTHERWISE=otherwise
+        )
+        return result.replace(
+            type=right.type if left.type == NULL else either(left.type.not_null(), right.type)
+        )
+
+    def logical(self, left: Operand, symbol: str, other: syntax.Expr) -> Step:
+        """Three-valued and lazy. A left side that is no boolean gives null; a right side is passed on."""
+        with self.inside([]) as lazy:
+            right = yield self.lower(other)
+        if left.type == BOOL and not lazy:
+            template = "A and B" if symbol == "and" else "A or B"
+            return self.code.expression(template, either(BOOL, right.type), A=left, B=right)
+        template = """
+            RESULT = LEFT
+            if RESULT is not DECISIVE:
+                if RESULT is OPEN or RESULT is None:
+                    LAZY
+                    VALUE = RIGHT
+                    if RESULT is OPEN or VALUE is DECISIVE: RESULT = VALUE
+                else: RESULT = None
+        """
+        result = self.code.variable(either(BOOL, right.type, BOOL if left.type == BOOL else NULL))
+        holes = {
+            "RESULT": result,
+            "VALUE": self.code.variable(),
+            "DECISIVE": symbol == "or",
+            "OPEN": symbol != "or",
+        }
+        self.write(template, LEFT=left, LAZY=lazy, RIGHT=right, **holes)
+        return result
+
+    def _choice(
+        self, subject: Operand | None, arms: Sequence[tuple[syntax.Expr | None, syntax.Expr]]
+    ) -> Step:
+        """The value of the first arm whose pattern holds. One without a pattern always does."""
+        result, types, outer = self.code.variable(), [], self.block
+        for number, (pattern, expr) in enumerate(arms):
+            if number and number % _BRANCHES_A_CHAIN == 0:
+                self.write("RESULT = UNDECIDED", RESULT=result, UNDECIDED=_UNDECIDED)
+                self.block = outer
+                self.block = self.branch(self.code.expression("A is B", BOOL, A=result, B=_UNDECIDED))[0]
+            rest: Block | None = None
+            if pattern:
+                test = yield self.lower(pattern)
+                self.block, rest = self.branch(
+                    self.equality(subject, "==", self.simple(test)) if subject else test
+                )
+            value = yield self.lower(expr)
+            self.write("RESULT = VALUE", RESULT=result, VALUE=value)
+            types.append(value.type)
+            if rest is None:
+                break
+            self.block = rest
+        else:
+            self.write("RESULT = None", RESULT=result)
+            types.append(NULL)
+        self.block = outer
+        return result.replace(type=either(*types))
+
+    def _function(self, parameter: Operand, names: Names, body: syntax.Expr) -> Step:
+        function = self.code.variable()
+        with self.inside([]) as block:
+            value = yield self.lower_with({**self.names, **names}, body)
+            self.write("return VALUE", VALUE=value)
+        self.write("def FUNCTION(PARAMETER): BODY", FUNCTION=function, PARAMETER=parameter, BODY=block)
+        return function
+
+    def _closure(self, name: str, body: syntax.Expr) -> Step:
+        parameter = self.code.variable()
+        return self._function(parameter, {name: parameter}, body)
+
+    def _collection(self, expr: syntax.ArrayLiteral | syntax.MapLiteral | syntax.Comprehension) -> Step:
+        if isinstance(expr, syntax.ArrayLiteral):
+            return self.compute("[*ITEMS]", ARRAY, ITEMS=(yield from self.lower_all(expr.items)))
+        if isinstance(expr, syntax.MapLiteral):
+            pairs = yield from self.lower_all(
+                [part for entry in expr.entries for part in (entry.key, entry.value)]
+            )
+            return self.compute("MAKE(*PAIRS)", MAP, MAKE=operations.make_map, PAIRS=pairs)
+        items = self.simple((yield self.lower(expr.source)))
+        test = yield self._closure(expr.binding.text, expr.condition or syntax.Literal(expr.span, True))
+        make = yield self._closure(expr.binding.text, expr.item)
+        return self.compute("RUN(*INPUTS)", ARRAY, RUN=operations.comprehend, INPUTS=[items, test, make])
+
+    def _index(self, expr: syntax.Index) -> Step:
+        holder, result = (yield self.lower(expr.receiver)), self.code.variable()
+        with self.inside([]) as lazy:
+            key = yield self.lower(expr.index)
+            self.write("RESULT = INDEX(RESULT, KEY)", RESULT=result, INDEX=operations.index, KEY=key)
+        self.write("RESULT = HOLDER\nif RESULT is not None: LAZY", RESULT=result, HOLDER=holder, LAZY=lazy)
+        return result
+
+    def _method(self, expr: syntax.MethodCall) -> Step:
+        name, target = expr.method.text, expr.receiver
+        if (
+            isinstance(target, syntax.WindowCall)
+            and target.function.text in POSITIONAL
+            and not expr.arguments
+        ):
+            return (yield from self._window(target, name))
+        receiver, method = self.simple((yield self.lower(target))), METHODS.get(name)
+        first = next(iter(expr.arguments), None)
+        if method and method.each and isinstance(first, syntax.Closure):
+            closure = yield self._closure("it", first.body)
+            return self.call(method.with_closure, receiver, [closure])
+        arguments = yield from self.lower_all(expr.arguments)
+        if method is None or method.run is None:
+            with self.inside(self.branch(self.equality(receiver, "!=", self.null))[0]):
+                return self.fail(
+                    f"`{name}` needs a closure: `it => ...`" if method else f"there is no method `{name}`"
+                )
+        if method.parameters and method.parameters[0].role is Role.REGEX:
+            literal = first.value if isinstance(first, syntax.Literal) else None
+            arguments[0] = self.code.operand(Regex(literal) if isinstance(literal, str) else None)
+        return self.call(method, receiver, arguments)
+
+    def _column(self, name: str) -> Column:
+        match self.layout.slots.get(name, Fixed(None)):
+            case Cell(index):
+                return itemgetter(index)
+            case Computed(read):
+                return read
+            case Fixed(value):
+                return lambda _: value
+
+    def _window(self, call: syntax.WindowCall, column: str | None) -> Step:
+        """`column` is the one that follows a positional call."""
+        function = WINDOW_FUNCTIONS.get(call.function.text)
+        if self.layout.window is None or function is None:
+            return self.fail("`$window` needs a transform with an `analytic_window`")
+        holes: dict[str, object] = {"RUN": function.run, "WINDOW": self.layout.window}
+        first = next(iter(call.arguments), None)
+        if column is not None:
+            offset = yield from self.lower_all(call.arguments[: len(function.parameters)])
+            row = self.compute("RUN(WINDOW, *OFFSET)", ANY, OFFSET=offset, **holes)
+            return self.compute("ROW and COLUMN(ROW)", ANY, ROW=row, COLUMN=self._column(column))
+        if not function.parameters and function.name not in POSITIONAL:
+            return self.compute("RUN(WINDOW)", INT, **holes)
+        role = function.parameters[0].role if function.parameters else None
+        if role is Role.COLUMN and isinstance(first, syntax.Name):
+            return self.compute("RUN(WINDOW, COLUMN)", ANY, COLUMN=self._column(first.name), **holes)
+        if role is Role.PREDICATE and first:
+            test = yield self._function(self.code.name("row"), {}, first)
+            key = None if any(map(self._varies, syntax.walk(first))) else call
+            holes |= {"ASK": ask_every_row, "TEST": test, "KEY": key}
+            return self.compute("ASK(WINDOW, RUN, TEST, KEY)", BOOL.or_null(), **holes)
+        return self.null
+
+    def _varies(self, node: syntax.Node) -> bool:
+        """Whether it may change from one row of a partition to the next, though it is no column."""
+        if isinstance(node, syntax.Variable):
+            return not isinstance(self.layout.slots.get(spelling(node)), Fixed)
+        return isinstance(node, syntax.Name) and node.name in self.names
+
+
+def spelling(variable: syntax.Variable) -> str:
+    """Its key in `Layout.slots`."""
+    return ".".join([f"${variable.namespace}", *(word.text for word in variable.path)])
