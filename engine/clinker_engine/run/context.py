@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from clinker_engine.analysis.graph import Analysis
+from clinker_engine.config.model.pipeline import Pipeline
 from clinker_engine.record import Record
 from clinker_engine.run.origins import Origins
 from clinker_engine.run.spill.memory import Memory
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 class Context(Record):
     # Of the pipeline, even for an operator inside a composition.
     analysis: Analysis
+    pipeline: Pipeline
     workspace: Workspace
     # The pipeline's folder, where its relative paths start.
     folder: Path
@@ -32,3 +34,5 @@ class Context(Record):
     fixtures: Mapping[str, Path]
     # The most rows that each source may read.
     sample: int | None = None
+    # Whether `Operator.explain` will be called.
+    tracing: bool = False

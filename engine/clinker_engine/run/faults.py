@@ -21,7 +21,7 @@ class Status(IntEnum):
 
 
 class Fault(Record):
-    """One thing wrong. Raise it in a `Stop` to end the run, or give it to `Operator.reject` to lose one row."""
+    """One thing wrong. Raise it in a `Stop` to end the run, or `Operator.reject` it to lose one row."""
 
     # Ours, in the style of a diagnostic. The node, file and line are added to it.
     message: str
@@ -36,6 +36,8 @@ class Fault(Record):
     value: Any = None
     # The data file and line to blame, where there is no row.
     where: tuple[Path | None, int | None] = (None, None)
+    # Whether Clinker itself would go on.
+    only_ours: bool = False
 
 
 class Stop(Exception):
@@ -50,4 +52,4 @@ class Unsupported(Stop):
     """Clinker runs this, but we do not. The message says so, and what to do instead."""
 
     def __init__(self, message: str, at: Place | None = None) -> None:
-        super().__init__(Fault(message, Status.INVALID, at))
+        super().__init__(Fault(message, Status.INVALID, at, only_ours=True))

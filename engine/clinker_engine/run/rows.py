@@ -10,9 +10,10 @@ only for a row that has more to carry.
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import islice
+from types import MappingProxyType
 from typing import Any, NamedTuple, TypeVar
 
-from clinker_engine.cxl.types import ANY, Type
+from clinker_engine.cxl.types import Type
 from clinker_engine.record import Record
 
 Item = TypeVar("Item")
@@ -77,6 +78,10 @@ class Layout(Record):
     keys: tuple[str, ...] = ()
     # The sources whose files are still separate documents here, each of which an aggregate sums on its own.
     documents: tuple[str, ...] = ()
+    # After a reshape the documents go on, but empty: the rows belong to none of them.
+    loose: bool = False
+    # The `$record` variables that still hold here, each with its value for a row whose tag lacks it.
+    variables: Mapping[str, Any] = MappingProxyType({})
 
     @cached_property
     def columns(self) -> tuple[str, ...]:
@@ -85,6 +90,3 @@ class Layout(Record):
     @cached_property
     def index(self) -> Mapping[str, int]:
         return {name: index for index, name in enumerate(self.types)}
-
-    def unsure_of(self, names: Iterable[str]) -> "Layout":
-        return self.replace(types={**self.types, **dict.fromkeys(names, ANY)})

@@ -5,12 +5,16 @@ from typing import TYPE_CHECKING, ClassVar, Generic, TypeVar
 
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.analysis.node import Node
-from clinker_engine.config.tree import Text
-from clinker_engine.cxl.errors import EvalError
+from clinker_engine.config.model.base import Text
+from clinker_engine.config.model.nodes import CompositionNode
+from clinker_engine.cxl.compiler.code import Code, Operand
+from clinker_engine.cxl.compiler.expressions import compile_expression
+from clinker_engine.cxl.errors import EvalError, FatalError
 from clinker_engine.record import Record
 from clinker_engine.run.context import Context
 from clinker_engine.run.faults import Fault, Status
 from clinker_engine.run.rows import Batch, Layout, Port, Row
+from clinker_engine.run.trace.model import Reason
 
 if TYPE_CHECKING:
     from clinker_engine.run.trace.story import Story
@@ -28,7 +32,16 @@ class Step(Record, Generic[Model]):
     # The file that the node is in.
     analysis: Analysis
     # The composition nodes that lead to it, outermost first.
-    callers: tuple["Step[object]", ...] = ()
+    callers: tuple["Step[CompositionNode]", ...] = ()
+    # When Clinker runs it: see `schedule`.
+    rank: int = 0
+    # Whether it is a transform that Clinker runs as its source reads. The two have one rank.
+    fused: bool = False
+
+    @property
+    def outermost(self) -> "Step[object]":
+        """The step of the pipeline's own node that this one is, or lies in."""
+        return self.callers[0] if self.callers else self
 
     @property
     def name(self) -> str:
@@ -43,7 +56,7 @@ class Operator(Generic[Model]):
     """
 
     # What a preview says of a row that came in, went out on no port and was not rejected.
-    loses: ClassVar[str] = "dropped"
+    loses: ClassVar[Reason] = "dropped"
 
     def __init__(self, step: Step[Model], inputs: Sequence[Layout], context: Context) -> None:
         self.step, self.node, self.context = step, step.node, context
@@ -71,6 +84,11 @@ class Operator(Generic[Model]):
     def explain(self, story: "Story") -> None:
         """Only a preview calls this, after `finish`, for what the tags of the rows do not tell it."""
 
+    def compile(self, code: Code, text: Text) -> Operand:
+        """One of the node's expressions, over a `row` of its first input."""
+        layout = self.context.variables.layout(self, self.inputs[0])
+        return compile_expression(code, self.node.expression(text).checked, layout, owner=text)
+
     def reject(self, fault: Fault, category: str, stage: str, input: int = 0) -> None:
         """Give up on `fault.row`, as the error strategy says: raise `Stop`, or write a dead letter.
 
@@ -84,6 +102,17 @@ class Operator(Generic[Model]):
         """Write a dead letter for `fault.row` alone, whatever the error strategy."""
         self.context.letters.post(self, fault, category, stage, self.inputs[input], trigger=trigger)
 
+    def fail(self, fault: Fault) -> None:
+        """Like `raise Stop(fault)`, but a preview first goes through the node's other rows for more."""
+        self.context.letters.fail(self, fault)
+
+    def reject_failed(self, row: Row, error: EvalError, category: str, stage: str, input: int = 0) -> None:
+        """`reject` a row on which CXL failed, unless it failed in a way that no strategy survives."""
+        if isinstance(error, FatalError):
+            self.fail(fault_of(error, row, Status.INVALID))
+        else:
+            self.reject(fault_of(error, row), category, stage, input)
+
     def warn(self, fault: Fault) -> None:
         """Tell the user, and go on."""
         self.context.letters.warn(self, fault)
@@ -93,4 +122,4 @@ def fault_of(error: EvalError, row: Row | None, status: Status = Status.EVALUATI
     """It points at the failing expression, if that was compiled with its `Text` as the `owner`."""
     site = error.site
     at = site.owner.scalar.locate(site.span) if site and isinstance(site.owner, Text) else None
-    return Fault(error.message, status, at, row, site and site.emit, error.value)
+    return Fault(error.message, status, at, row, site.emit if site else None, error.value)

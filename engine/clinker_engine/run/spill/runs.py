@@ -27,7 +27,8 @@ class Runs:
             runs, self._runs = self._runs, []
             for some in batches(runs, FAN_OUT):
                 self.add(batches(self._merge(some), BLOCK_ITEMS))
-        return self._merge(self._runs)
+        runs, self._runs = self._runs, []
+        return self._merge(runs)
 
     def _merge(self, runs: list[list[Block]]) -> Iterator[Any]:
         return heapq.merge(*(chain.from_iterable(self._holder.load(run)) for run in runs), key=self._key)

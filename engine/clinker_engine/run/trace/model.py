@@ -91,7 +91,7 @@ class TracedRule(Record):
     name: str
     # A rule's or branch's name, or the whole statement.
     span: Span
-    # Out of `tested`: the rows that it held for (that a `filter` kept), or the groups that a cull rule removed.
+    # Out of `tested`: the rows that it held for (that a `filter` kept), or the groups that it removed.
     fired: int
     tested: int
     removed: tuple[RemovedGroup, ...] = ()

@@ -1,0 +1,66 @@
+"""Running a pipeline on its whole input."""
+
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from pathlib import Path
+from types import MappingProxyType
+
+from clinker_engine.analysis.graph import Analysis
+from clinker_engine.run.context import Context
+from clinker_engine.run.faults import Status, Stop
+from clinker_engine.run.letter_files import deliver
+from clinker_engine.run.loop import Loop
+from clinker_engine.run.outcome import Failure, Outcome, Progress
+from clinker_engine.run.plan import Plan
+from clinker_engine.run.publish import Publisher
+from clinker_engine.run.reporting import failure_of
+from clinker_engine.run.setting import context_for, folder_of, refusal_of
+from clinker_engine.workspace.files import Workspace
+
+
+def run_pipeline(
+    analysis: Analysis,
+    workspace: Workspace,
+    *,
+    out_dir: Path | None = None,
+    fixtures: Mapping[str, Path] = MappingProxyType({}),
+    progress: Callable[[Progress], None] | None = None,
+) -> Outcome:
+    """Writes every sink and dead-letter file, or on a failure none."""
+    if refusal := refusal_of(analysis):
+        return Outcome(refusal.status, failure=refusal)
+    with Publisher(folder_of(analysis), out_dir) as publisher:
+        context = context_for(analysis, workspace, publisher, fixtures)
+        with closing(context.memory):
+            try:
+                failure = _run(context, progress)
+                written = () if failure else publisher.commit()
+            except Stop as stop:
+                failure, written = failure_of(stop.fault, None, context), ()
+    letters = context.letters
+    return Outcome(
+        failure.status if failure else Status.DEAD_LETTERS if letters.count else Status.CLEAN,
+        written,
+        0 if failure else letters.count,
+        failure,
+        tuple(failure_of(fault, step, context) for step, fault in letters.warnings),
+        context.origins.rows_read.total(),
+        context.memory.spilled_bytes,
+    )
+
+
+def _run(context: Context, progress: Callable[[Progress], None] | None) -> Failure | None:
+    own_files = [
+        path for path in context.workspace.touched if path.suffix in (".yaml", ".yml", ".cxl", ".toml")
+    ]
+    context.publisher.protect([*own_files, *filter(None, [context.analysis.source.path])])
+    plan = Plan(context)
+    failed = next((station for station in plan.stations if station.fault), None)
+    if not failed:
+        loop = Loop(progress)
+        loop.run(plan.run_order())
+        failed = loop.failed
+    if failed and failed.fault:
+        return failure_of(failed.fault, failed.step, context)
+    deliver(context, plan.source_ranks)
+    return None

@@ -1,0 +1,40 @@
+"""The keys that put rows in groups, read a batch at a time."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from itertools import repeat
+from operator import itemgetter
+
+from clinker_engine.cxl.types import BOOL, DATE, DATE_TIME, DECIMAL, INT, STRING
+from clinker_engine.cxl.values import Value
+from clinker_engine.run.rows import Batch, Layout, Row
+from clinker_engine.run.spill.grouper import Keys
+
+# Among values that all have one of these types, Python's equality is already that of Clinker's keys.
+_OWN_KEYS = (STRING, DECIMAL, BOOL, DATE, DATE_TIME)
+
+
+def group_keys(layout: Layout, columns: Sequence[str], key_of: Callable[[Value], Hashable]) -> Keys:
+    """`key_of` makes a key of any value. It is called only where a column's type leaves a doubt."""
+    readers = [_reader(layout, column, key_of) for column in columns if column in layout.index]
+    if len(readers) == 1:
+        return readers[0]
+    return lambda rows: (
+        zip(*(read(rows) for read in readers), strict=True) if readers else repeat((), len(rows))
+    )
+
+
+def cells_at(indexes: Sequence[int]) -> Callable[[Row], Row]:
+    """Unlike `itemgetter`, it gives a tuple however few they are."""
+    if len(indexes) > 1:
+        return itemgetter(*indexes)
+    return itemgetter(slice(indexes[0], indexes[0] + 1) if indexes else slice(0))
+
+
+def _reader(layout: Layout, column: str, key_of: Callable[[Value], Hashable]) -> Keys:
+    cell, kind = itemgetter(layout.index[column]), layout.types[column]
+
+    def read(rows: Batch) -> Iterable[Hashable]:
+        cells = map(cell, rows)
+        return cells if kind in _OWN_KEYS else map(float if kind == INT else key_of, cells)
+
+    return read

@@ -1,0 +1,75 @@
+"""Several streams as one."""
+
+from collections.abc import Callable, Iterator
+from itertools import chain
+
+from clinker_engine.config.model.nodes import MergeNode
+from clinker_engine.cxl.compiler.code import either
+from clinker_engine.cxl.types import ANY
+from clinker_engine.run import quirks
+from clinker_engine.run.faults import Stop
+from clinker_engine.run.operators.base import Flow, Operator
+from clinker_engine.run.operators.composition import misfit
+from clinker_engine.run.rows import Batch, Layout, Port, Row, batches
+from clinker_engine.run.spill.buffer import RowBuffer
+
+_WORD = (1 << 64) - 1
+
+
+class Merge(Operator[MergeNode]):
+    def prepare(self) -> dict[Port, Layout]:
+        self.order = quirks.repeats_side_by_side(self.node.inputs)
+        self._shapes = [quirks.with_hidden_columns(edge.columns) for edge in self.node.inputs]
+        interleaves = self.node.model.config.mode == "interleave"
+        self._held = {input: RowBuffer(self.context.memory) for input in self.order if interleaves}
+        first = self.inputs[0]
+        layout = first.replace(
+            types={
+                name: either(*(layout.types.get(name, ANY) for layout in self.inputs)) for name in first.types
+            },
+            documents=tuple(dict.fromkeys(chain.from_iterable(layout.documents for layout in self.inputs))),
+        )
+        return {None: quirks.forget_record_variables(layout)}
+
+    def push(self, rows: Batch, input: int) -> Flow:
+        if self._shapes[input] != self._shapes[0]:
+            fault = misfit("the merge's first input", self._shapes[input], self._shapes[0])
+            raise Stop(fault.replace(at=self.node.inputs[input].reference.place))
+        if not self._held:
+            return ((None, rows),)
+        self._held[input].add(rows)
+        return ()
+
+    def finish(self) -> Flow:
+        return ((None, rows) for rows in batches(self._interleaved()))
+
+    def _interleaved(self) -> Iterator[Row]:
+        """A row from each input in turn, or with a seed from one drawn at random."""
+        seed = self.node.model.config.interleave_seed
+        draw = None if seed is None else _wyrand(seed)
+        left = [held.count for held in self._held.values() if held.count]
+        streams = [chain.from_iterable(held.drain()) for held in self._held.values() if held.count]
+        turn = 0
+        while streams:
+            turn = draw(len(streams)) if draw else turn % len(streams)
+            yield next(streams[turn])
+            left[turn] -= 1
+            if left[turn]:
+                turn += 1
+            else:
+                del streams[turn], left[turn]
+
+
+def _wyrand(state: int) -> Callable[[int], int]:
+    """Draws numbers below a bound as Clinker does: wyrand, then Lemire's reduction."""
+
+    def draw(bound: int) -> int:
+        nonlocal state
+        while True:
+            state = (state + 0x2D358DCCAA6C78A5) & _WORD
+            product = state * (state ^ 0x8BB84B93962EACC9)
+            scaled = ((product ^ (product >> 64)) & _WORD) * bound
+            if scaled & _WORD >= (1 << 64) % bound:
+                return scaled >> 64
+
+    return draw

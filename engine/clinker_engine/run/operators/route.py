@@ -1,0 +1,76 @@
+"""Each row to the branch, or the branches, whose condition it meets."""
+
+from typing import TYPE_CHECKING
+
+from clinker_engine.config.model.nodes import RouteNode
+from clinker_engine.cxl.compiler.code import Block, Code
+from clinker_engine.cxl.errors import EvalError
+from clinker_engine.run import quirks
+from clinker_engine.run.operators.base import Flow, Operator
+from clinker_engine.run.rows import Batch, Layout, Port, Row
+from clinker_engine.run.trace.model import TracedRule
+
+if TYPE_CHECKING:
+    from clinker_engine.run.trace.story import Story
+
+_EXCLUSIVE = """
+def split(rows, branches, fail):
+    for row in rows:
+        try:
+            TESTS
+        except EvalError as error:
+            fail(row, error)
+        else:
+            branches[DEFAULT].append(row)
+"""
+_TAKE_FIRST = """
+if CONDITION:
+    branches[BRANCH].append(row)
+    continue
+"""
+# A row that fails on a later condition must reach no branch at all.
+_INCLUSIVE = """
+def split(rows, branches, fail):
+    for row in rows:
+        met = []
+        try:
+            TESTS
+        except EvalError as error:
+            fail(row, error)
+        else:
+            for branch in met or (DEFAULT,):
+                branches[branch].append(row)
+"""
+_TAKE_ALL = """
+if CONDITION:
+    met.append(BRANCH)
+"""
+
+
+class Route(Operator[RouteNode]):
+    def prepare(self) -> dict[Port, Layout]:
+        config, code = self.node.model.config, Code()
+        self._branches = list(dict.fromkeys([*config.conditions, config.default]))
+        loop, test = (_EXCLUSIVE, _TAKE_FIRST) if config.mode == "exclusive" else (_INCLUSIVE, _TAKE_ALL)
+        tests: Block = []
+        for branch, condition in enumerate(config.conditions.values()):
+            tests += code.block(test, CONDITION=self.compile(code, condition).truth, BRANCH=branch)
+        self._split = code.function(loop, TESTS=tests, DEFAULT=self._branches.index(config.default))
+        return dict.fromkeys(map(str, self._branches), self.inputs[0])
+
+    def push(self, rows: Batch, input: int) -> Flow:
+        branches: list[Batch] = [[] for _ in self._branches]
+        self._split(rows, branches, self._fail)
+        return list(zip(self.layouts, branches, strict=True))
+
+    def explain(self, story: "Story") -> None:
+        tested = len(story.inputs[0])
+        for branch in self._branches:
+            rows = story.outputs[branch]
+            story.rules.append(TracedRule("route", str(branch), story.span(branch.place), len(rows), tested))
+            tested -= len(rows) if self.node.model.config.mode == "exclusive" else 0
+            for row in rows:
+                story.touch(row, branch)
+
+    def _fail(self, row: Row, error: EvalError) -> None:
+        self.reject_failed(row, error, quirks.EVALUATION_CATEGORY, "route_eval")

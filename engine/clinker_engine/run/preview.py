@@ -1,0 +1,64 @@
+"""Running a pipeline to see what it does. Nothing is written."""
+
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from types import MappingProxyType
+
+from clinker_engine.analysis.graph import Analysis
+from clinker_engine.run.faults import Stop
+from clinker_engine.run.letter_files import deliver
+from clinker_engine.run.loop import Loop
+from clinker_engine.run.plan import Plan
+from clinker_engine.run.publish import Publisher
+from clinker_engine.run.reporting import failure_of
+from clinker_engine.run.setting import NO_PIPELINE, context_for, folder_of, pipeline_of, refusal_of
+from clinker_engine.run.trace.assembly import Assembly
+from clinker_engine.run.trace.model import Finding, RowId, Trace
+from clinker_engine.run.trace.recording import Noticed, Recording, RecordingLetters
+from clinker_engine.workspace.files import Workspace
+
+
+def trace_pipeline(
+    analysis: Analysis,
+    workspace: Workspace,
+    *,
+    fixtures: Mapping[str, Path] = MappingProxyType({}),
+    sample: int | None = None,
+) -> Trace:
+    """Each source reads at most `sample` rows. Whatever can run does."""
+    if not pipeline_of(analysis):
+        return Trace(problem=NO_PIPELINE)
+    publisher = Publisher(folder_of(analysis), keep=False)
+    context = context_for(analysis, workspace, publisher, fixtures, RecordingLetters)
+    context, letters = context.replace(sample=sample, tracing=True), context.letters
+    assert isinstance(letters, RecordingLetters)
+    marked: list[RowId] = []
+    plan = Plan(context, partial(Recording, marked, letters))
+    stations = [station for station in plan.stations if isinstance(station, Recording)]
+    for station in stations:
+        if plan.exits[station.step.outermost.node.name] is station:
+            station.name = station.step.node.name
+    Loop(to_the_end=True).run(plan.run_order())
+
+    stops = [(one.operator.step, one.fault) for one in letters.noticed if one.fatal]
+    for station in stations:
+        if (fault := station.fault) and not fault.only_ours:
+            stops.append((station.step, fault))
+            # What has no row or line to blame is the node's problem, not a finding about the data.
+            if (fault.row or fault.where[1]) and station.operator not in letters.doomed:
+                letters.noticed.append(Noticed(station.operator, fault, "failure", fatal=True))
+    assembly = Assembly(context, letters, marked, stations)
+    nodes = {node.name: assembly.node(node) for node in analysis.nodes if analysis.by_name[node.name] is node}
+    findings = tuple(map(assembly.finding, letters.noticed))
+    stop = refusal_of(analysis)
+    if stops and not stop:
+        step, fault = min(stops, key=lambda one: one[0].rank)
+        stop = failure_of(fault, step, context)
+    if not stop and not any(node.sampled or node.problem for node in nodes.values()):
+        try:
+            deliver(context, plan.source_ranks)
+        except Stop as excess:
+            stop = failure_of(excess.fault, None, context)
+            findings += (Finding("failure", stop, stops_run=True),)
+    return Trace(nodes, None if nodes or not stop else stop.message, findings, stop)

@@ -1,0 +1,105 @@
+"""What Clinker does, every time, though nobody would expect it to. We do the same.
+
+Each has a name and this one home, so that it can go when Clinker mends it.
+"""
+
+from collections.abc import Hashable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from clinker_engine.analysis.columns import Columns
+from clinker_engine.analysis.node import Input
+from clinker_engine.config.model import common
+from clinker_engine.cxl.errors import EvalError
+from clinker_engine.cxl.values import Value, group_key, to_literal
+from clinker_engine.run.faults import Status
+from clinker_engine.run.ordering import SortKey
+from clinker_engine.run.rows import Layout
+
+if TYPE_CHECKING:
+    from clinker_engine.run.operators.base import Step
+
+# A reshape's or a cull's expression that fails ends the run as an internal error, under any strategy.
+GROUP_RULE_FAILURE = Status.INVALID
+# Whatever fails inside a composition ends the run as if the pipeline were invalid.
+COMPOSITION_FAILURE = Status.INVALID
+# Every failed expression is filed under this category, division by zero too.
+EVALUATION_CATEGORY = "type_coercion_failure"
+
+
+def nulls_follow_direction(order_by: Iterable[common.SortKey]) -> list[SortKey]:
+    """A reshape or a cull ignores `null_order`: null is the greatest value, and first under `desc`."""
+    return [SortKey(key.field, key.order == "desc", nulls_first=key.order == "desc") for key in order_by]
+
+
+def blank_key_is_null(value: Value) -> Hashable:
+    """For a reshape or a correlation key, `""` and whatever cannot be a key all count as null."""
+    try:
+        return None if value == "" else group_key(value)
+    except EvalError:
+        return None
+
+
+def null_vetoes_removal(verdicts: Sequence[Value]) -> Value:
+    """Cull rules are joined by an `or` that gives null if either side is null, though the other be true."""
+    removed, *others = verdicts
+    for verdict in others:
+        if removed is None or verdict is None:
+            removed = None
+        elif type(removed) is type(verdict) is bool:
+            removed |= verdict
+        else:
+            odd = verdict if type(removed) is bool else removed
+            raise EvalError(
+                f"a rule gives {to_literal(odd)}, but with several rules each must give a boolean"
+            )
+    return removed
+
+
+def forget_record_variables(layout: Layout) -> Layout:
+    """A row that is built anew loses its `$record` variables, and their defaults.
+
+    That happens in a merge, a reshape, and a transform that adds a column.
+    """
+    return layout.replace(variables={})
+
+
+def missing_column_status(step: "Step[Any]") -> Status:
+    """An `emit each` over nothing leaves a row short. A sink that streams reports that as a failed write."""
+    readers = [reader for reader, _ in step.analysis.readers[step.node.name]]
+    plain = [
+        one
+        for one in readers
+        if one.kind == "sink" and not (one.model.config.sort_order or one.model.config.split)
+    ]
+    return Status.IO if step.fused and len(readers) == len(plain) == 1 else Status.INVALID
+
+
+def leave_documents(layout: Layout) -> Layout:
+    """A reshape takes rows out of their files' documents, which go on empty."""
+    return layout.replace(loose=True)
+
+
+def with_hidden_columns(columns: Columns) -> list[str]:
+    """Where two shapes of row must agree, Clinker's own columns count too, and their places."""
+    names = list(columns)
+    for name, place in reversed(list(columns.stamped.items())):
+        names.insert(place, name)
+    return names
+
+
+def repeats_side_by_side(inputs: Sequence[Input]) -> list[int]:
+    """A merge takes an input that is listed twice both times at the place of the first."""
+    first: dict[str, int] = {}
+    return sorted(
+        range(len(inputs)), key=[first.setdefault(e.reference, n) for n, e in enumerate(inputs)].__getitem__
+    )
+
+
+def misfit_port_reads(given: list[str], declared: list[str], readers: set[str]) -> list[str] | None:
+    """Which of the caller's columns a body sees through a port of another shape. None: the run fails.
+
+    A reshape or a combine finds them by name, but an aggregate by position, and so reads the wrong ones.
+    """
+    if readers == {"aggregate"}:
+        return [*given, *[""] * len(declared)][: len(declared)]
+    return declared if readers <= {"reshape", "combine"} else None

@@ -1,0 +1,98 @@
+"""The order in which Clinker runs nodes, each to its end before the next.
+
+We stream instead, but its order still decides which of two failures counts, how dead letters are listed, and
+what a shared variable holds when it is read.
+"""
+
+import heapq
+from typing import Any
+
+from clinker_engine.analysis.graph import Graph
+from clinker_engine.analysis.node import Node
+from clinker_engine.config.model.nodes import SourceNode, TransformNode
+
+_HOLDING = ("aggregate", "combine", "reshape", "cull")
+
+
+def clinker_order(graph: Graph) -> list[Node[Any]]:
+    """A source that is fused with its transform comes just before it."""
+    nodes = _depth_first(graph)
+    early = _init_phase(graph)
+    freed: dict[Node[Any], tuple[int, int]] = {}
+    volume: dict[Node[Any], int] = {}
+    for node in nodes:
+        volume[node] = sum(volume.get(producer, 0) for producer in graph.producers(node)) or 1
+    for node in reversed(nodes):
+        own = volume[node] * (node.kind in _HOLDING or _sorts_by_key(node))
+        below = (freed[reader][1] for reader in _readers(graph, node) if len(reader.inputs) == 1)
+        freed[node] = own * (node.kind != "source"), max([own, *below])
+
+    # Of the nodes that are ready, it takes whichever will free the most memory.
+    priority = {
+        node: (node not in early, -freed[node][0], -freed[node][1], n) for n, node in enumerate(nodes)
+    }
+    waiting = {node: len(graph.producers(node)) for node in nodes}
+    ready = sorted(priority[node] for node in nodes if not waiting[node])
+    order: list[Node[Any]] = []
+    fused = fused_sources(graph)
+    put_off = set(fused.values())
+    while ready:
+        node = nodes[heapq.heappop(ready)[-1]]
+        if node not in put_off:
+            order += [fused[node], node] if node in fused else [node]
+        for reader in _readers(graph, node):
+            waiting[reader] -= 1
+            if not waiting[reader]:
+                heapq.heappush(ready, priority[reader])
+    return order
+
+
+def fused_sources(graph: Graph) -> dict[Node[Any], Node[Any]]:
+    """The transforms that take each row as their source reads it, each with that source."""
+    fused: dict[Node[Any], Node[Any]] = {}
+    for source in graph.of(SourceNode):
+        match _readers(graph, source):
+            case [Node(model=TransformNode(config=config)) as reader]:
+                if not (config.analytic_window or _sorts_by_key(source)):
+                    fused[reader] = source
+    early = _init_phase(graph)
+    return {reader: source for reader, source in fused.items() if reader not in early}
+
+
+def _readers(graph: Graph, node: Node[Any]) -> list[Node[Any]]:
+    """Once for each edge. Of nodes that share a name, only the first is read."""
+    return [reader for reader, _ in graph.readers[node.name]] if graph.by_name[node.name] is node else []
+
+
+def _sorts_by_key(node: Node[Any]) -> bool:
+    return isinstance(node.model, SourceNode) and sorts_by_key(node.model)
+
+
+def sorts_by_key(source: SourceNode) -> bool:
+    """Whether Clinker sorts it by its correlation key: it does unless `sort_order` starts with that."""
+    key = source.config.correlation_key
+    return key != tuple(one.field for one in source.config.sort_order or ())[: len(key)]
+
+
+def _init_phase(graph: Graph) -> set[Node[Any]]:
+    early = {node for node in graph.of(TransformNode) if node.model.config.phase == "init"}
+    for node in reversed(graph.nodes) if early else ():
+        if node in early:
+            early.update(graph.producers(node))
+    return set(early)
+
+
+def _depth_first(graph: Graph) -> list[Node[Any]]:
+    """The reverse of the order in which a search, from the first node on, leaves the nodes."""
+    left: dict[Node[Any], None] = {}
+    entered: set[Node[Any]] = set()
+    for start in graph.nodes:
+        path = [start]
+        while path:
+            if (node := path[-1]) in entered:
+                left.setdefault(path.pop())
+            else:
+                entered.add(node)
+                readers = [reader for reader in _readers(graph, node) if reader not in entered]
+                path += readers if _sorts_by_key(node) else reversed(readers)
+    return list(reversed(left))

@@ -1,0 +1,67 @@
+"""What a run and a preview both start from."""
+
+import re
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from clinker_engine.analysis.graph import Analysis
+from clinker_engine.config.model.pipeline import Pipeline
+from clinker_engine.run.context import Context
+from clinker_engine.run.faults import Status
+from clinker_engine.run.letters import Letters
+from clinker_engine.run.origins import Origins
+from clinker_engine.run.outcome import Failure
+from clinker_engine.run.publish import Publisher
+from clinker_engine.run.spill.memory import Memory
+from clinker_engine.run.variables import Variables
+from clinker_engine.workspace.files import Workspace
+
+NO_PIPELINE = "only a pipeline can run; run one that uses this file"
+_DEFAULT_MEMORY = 512 << 20
+
+
+def folder_of(analysis: Analysis) -> Path:
+    """A buffer that was never saved has none, so its relative paths find nothing that a workspace holds."""
+    return analysis.source.path.parent if analysis.source.path else Path(Path.cwd().anchor, "untitled")
+
+
+def pipeline_of(analysis: Analysis) -> Pipeline | None:
+    model = analysis.document and analysis.document.model
+    return model if isinstance(model, Pipeline) else None
+
+
+def refusal_of(analysis: Analysis) -> Failure | None:
+    """Why a run would not even start."""
+    pipeline = pipeline_of(analysis)
+    if analysis.stoppers:
+        return Failure(analysis.stoppers[0].message, Status.INVALID, span=analysis.stoppers[0].at)
+    if not pipeline:
+        return Failure(NO_PIPELINE, Status.INVALID)
+    if not (any(node.kind == "sink" for node in analysis.nodes) or pipeline.error_handling.dlq):
+        return Failure("the pipeline has no sink, so Clinker refuses to run it", Status.INVALID)
+    return None
+
+
+def context_for(
+    analysis: Analysis,
+    workspace: Workspace,
+    publisher: Publisher,
+    fixtures: Mapping[str, Path],
+    letters: Callable[[Pipeline, Origins, Memory], Letters] = Letters,
+) -> Context:
+    """A run that keeps no file does not spill either."""
+    pipeline = pipeline_of(analysis)
+    assert pipeline
+    origins = Origins()
+    memory = Memory(_memory_limit(pipeline) if publisher.keep else float("inf"))
+    variables = Variables(pipeline, origins)
+    return Context(
+        analysis, pipeline, workspace, folder_of(analysis), origins, memory, variables,
+        letters(pipeline, origins, memory), publisher, fixtures,
+    )  # fmt: skip
+
+
+def _memory_limit(pipeline: Pipeline) -> int:
+    """As in Clinker, a limit that cannot be read is no limit of one's own."""
+    found = re.fullmatch(r"\s*\+?([0-9]{1,20})([KMG]?)\s*", (pipeline.pipeline.memory.limit or "").upper())
+    return int(found[1]) << 10 * " KMG".index(found[2] or " ") if found else _DEFAULT_MEMORY

@@ -1,0 +1,182 @@
+"""Where compiled CXL finds a row's columns and the `$` variables."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from clinker_engine.analysis.variables import Declared, constants, declares
+from clinker_engine.config.model.composition import Composition
+from clinker_engine.config.model.nodes import SourceNode, TransformNode
+from clinker_engine.config.model.pipeline import Pipeline
+from clinker_engine.config.tree import Value as Written
+from clinker_engine.config.tree import plain
+from clinker_engine.cxl.compiler import layout as cxl
+from clinker_engine.cxl.dates import DateTime
+from clinker_engine.cxl.types import INT, STRING
+from clinker_engine.cxl.values import Value, saturated
+from clinker_engine.run.faults import Unsupported
+from clinker_engine.run.origins import MERGED, Origins, row_number
+from clinker_engine.run.rows import Layout, Row, origin_of, tag_of
+
+if TYPE_CHECKING:
+    from clinker_engine.run.operators.base import Operator, Step
+
+# Clinker fills these only once the run is over.
+_COUNTERS = ("total_count", "ok_count", "dlq_count", "filtered_count", "distinct_count")
+
+
+class Variables:
+    """The `$` variables of one run."""
+
+    def __init__(self, pipeline: Pipeline, origins: Origins) -> None:
+        self._pipeline, self._origins = pipeline, origins
+        transforms = [node.config for node in pipeline.nodes if isinstance(node, TransformNode)]
+        declared = [
+            *constants(pipeline),
+            *(one for config in transforms for one in declares(config.declares)),
+        ]
+        self._defaults = dict(_defaults(declared))
+        # What was emitted to `$pipeline` by name, and to `$source` by name and file.
+        self._written: dict[tuple[str, str | None], Value] = {}
+        self.started = DateTime.now()
+
+    @cached_property
+    def execution_id(self) -> str:
+        return new_id()
+
+    @cached_property
+    def batch_id(self) -> str:
+        return new_id()
+
+    @cached_property
+    def record_defaults(self) -> dict[str, Value]:
+        return {name: value for name, value in self._defaults.items() if name.startswith("$record.")}
+
+    def layout(self, operator: "Operator[Any]", layout: Layout) -> cxl.Layout:
+        """For CXL that reads rows of `layout` from the variable `row`."""
+        width = len(layout.types)
+        return cxl.Layout(
+            self.slots(operator, layout),
+            store=self._store,
+            distinct_values=lambda row: (*row[:width], *(tag_of(row).extras or {}).values()),
+        )
+
+    def slots(self, operator: "Operator[Any]", layout: Layout, row: str = "row") -> Mapping[str, cxl.Slot]:
+        return _Slots(self, operator.step, layout, row)
+
+    def slot(self, name: str, step: "Step[Any]", layout: Layout, row: str) -> cxl.Slot:
+        """Of a `$` variable."""
+        namespace, _, member = name.partition(".")
+        if namespace == "$source":
+            return self._of_source(member, step, row)
+        if namespace == "$pipeline":
+            return self._of_pipeline(member, row)
+        if namespace == "$record" and name in layout.variables:
+            default = layout.variables[name]
+            return cxl.Computed(lambda row: (tag_of(row).variables or {}).get(name, default), row=row)
+        if namespace == "$config":
+            return cxl.Fixed(_parameter(member, step))
+        if namespace == "$doc" and any(
+            isinstance(n, SourceNode) and n.config.envelope for n in self._pipeline.nodes
+        ):
+            raise Unsupported(f"`{name}` comes from a document's header or footer, which only Clinker reads")
+        return cxl.Fixed(self._defaults.get(name) if namespace == "$vars" else None)
+
+    def _of_pipeline(self, member: str, row: str) -> cxl.Slot:
+        if member in _COUNTERS:
+            return cxl.Fixed(0)
+        if member in ("execution_id", "batch_id"):
+            return cxl.Fixed(getattr(self, member))
+        if member in ("name", "start_time"):
+            return cxl.Fixed(str(self._pipeline.pipeline.name) if member == "name" else self.started)
+        name = f"$pipeline.{member}"
+        return cxl.Computed(lambda _: self._written.get((name, None), self._defaults.get(name)), row=row)
+
+    def _of_source(self, member: str, step: "Step[Any]", row: str) -> cxl.Slot:
+        origins = self._origins
+        match member.split("."):
+            case ["row"]:
+                return cxl.Computed(lambda row: row_number(origin_of(row)), INT, row)
+            case ["name"]:
+                return cxl.Computed(lambda row: str(origins.file(origin_of(row)).source), STRING, row)
+            case ["file" | "path"]:
+                return cxl.Computed(self._file_name, STRING, row)
+            case ["batch"]:
+                return cxl.Fixed(self.batch_id)
+            case ["ingestion_timestamp"]:
+                return cxl.Fixed(self.started)
+            case ["count"]:
+                return cxl.Fixed(None) if step.fused else cxl.Computed(self._count, row=row)
+            case [node, name]:
+                above = [step.analysis.by_name[node]] if node in step.analysis.by_name else []
+                sources = {one.name for near in above for one in (near, *step.analysis.upstream(near))}
+                return cxl.Computed(lambda _: self._first_of(sources, f"$source.{name}"), row=row)
+        return cxl.Computed(lambda row: self._of_file(f"$source.{member}", self._file_name(row)), row=row)
+
+    def _file_name(self, row: Row) -> str:
+        return self._origins.file(origin_of(row)).name
+
+    def _count(self, row: Row) -> int:
+        file, read = self._origins.file(origin_of(row)), self._origins.rows_read
+        return read.total() if file is MERGED else read[file.source]
+
+    def _of_file(self, name: str, file: str) -> Value:
+        return self._written.get((name, file), None if file == MERGED.name else self._defaults.get(name))
+
+    def _first_of(self, sources: set[str], name: str) -> Value:
+        files = (file.name for file in self._origins.files if file.source in sources)
+        return next((value for file in files if (value := self._of_file(name, file)) is not None), None)
+
+    def _store(self, name: str, row: Row, value: Value) -> None:
+        self._written[name, self._file_name(row) if name.startswith("$source.") else None] = value
+
+
+class _Slots(Mapping[str, cxl.Slot]):
+    """Makes a slot only when it is asked for, so that wide rows cost nothing. It lists only the columns."""
+
+    def __init__(self, variables: Variables, step: "Step[Any]", layout: Layout, row: str) -> None:
+        self._variables, self._step, self._layout, self._row = variables, step, layout, row
+
+    def __getitem__(self, name: str) -> cxl.Slot:
+        if name in self._layout.types:
+            return cxl.Cell(self._layout.index[name], self._layout.types[name], self._row)
+        if name.startswith("$"):
+            return self._variables.slot(name, self._step, self._layout, self._row)
+        raise KeyError(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._layout.types)
+
+    def __len__(self) -> int:
+        return len(self._layout.types)
+
+
+def new_id() -> str:
+    """A random UUID."""
+    import uuid
+
+    return str(uuid.uuid4())
+
+
+def _defaults(declared: Iterable[Declared]) -> Iterator[tuple[str, Value]]:
+    for one in declared:
+        if (default := getattr(one.section, "default", None)) is not None:
+            yield f"${one.key}", _typed(default, one.section.type)
+
+
+def _parameter(name: str, step: "Step[Any]") -> Value:
+    body = step.analysis.document and step.analysis.document.model
+    if not (step.callers and isinstance(body, Composition) and name in body.signature.config_schema):
+        return None
+    declared: Mapping[Any, Any] = body.signature.config_schema
+    given: Mapping[Any, Written] = step.callers[-1].node.model.config
+    written = given.get(name, declared[name].default)
+    return None if written is None else _typed(written, declared[name].type)
+
+
+def _typed(written: Written, kind: str) -> Value:
+    """A date stays the text that it was written as, and a value of the wrong kind is null."""
+    value: Value = plain(written)
+    if kind in ("int", "float") and type(value) in (int, float):
+        return float(value) if kind == "float" else saturated(value)
+    return value if type(value) is {"bool": bool, "int": int, "float": float}.get(kind, str) else None
