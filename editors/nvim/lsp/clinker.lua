@@ -1,0 +1,25 @@
+---@type vim.lsp.Config
+return {
+  cmd = { "clinker-lsp", "serve", "--stdio" },
+  filetypes = { "yaml", "cxl" },
+
+  -- Without a call of `on_dir` the server does not attach, which is how other YAML is left alone.
+  root_dir = function(buffer, on_dir)
+    local recognise = require("clinker.recognise")
+    if recognise.is_clinkers(buffer) then
+      on_dir(recognise.workspace(buffer))
+    end
+  end,
+
+  on_attach = function(_, buffer)
+    if vim.g.clinker_inlay_hints ~= false and vim.g.clinker_inlay_hints ~= 0 then
+      vim.lsp.inlay_hint.enable(true, { bufnr = buffer })
+    end
+  end,
+
+  handlers = {
+    ["clinker/previewChanged"] = function(_, changed)
+      require("clinker.previews").refresh(vim.uri_to_bufnr(changed.uri))
+    end,
+  },
+}

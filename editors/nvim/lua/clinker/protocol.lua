@@ -1,0 +1,32 @@
+---@meta
+-- What `clinker/preview` and `clinker/trace` answer. Lines count from 1, rows and columns from 0.
+
+---@class clinker.Preview
+---@field problem string? Why the pipeline has no rows at all.
+---@field nodes clinker.Node[]
+
+---@class clinker.Node
+---@field name string
+---@field type string
+---@field line integer
+---@field end_line integer
+---@field problem string? Why this node has no ports.
+---@field sampled boolean
+---@field summary string
+---@field ports clinker.Port[]
+
+---@class clinker.Port
+---@field name string? The main port has none.
+---@field row_count integer
+---@field columns { name: string, type: string }[]
+---@field rows any[][] The first of the `row_count` rows.
+---@field marks { group: integer?, changed: integer[], synthesized: boolean }[]
+
+---@class clinker.RowAddress
+---@field node string
+---@field port string|vim.NIL
+---@field row integer
+
+---@class clinker.Trace
+---@field sources { path: string, line: integer }[]
+---@field steps { node: string, port: string?, text: string }[]

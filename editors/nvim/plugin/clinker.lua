@@ -1,0 +1,44 @@
+if vim.g.loaded_clinker then
+  return
+end
+vim.g.loaded_clinker = true
+
+if vim.fn.has("nvim-0.11") == 0 then
+  vim.notify("clinker: this plugin needs Neovim 0.11 or newer", vim.log.levels.WARN)
+  return
+end
+
+vim.filetype.add({ extension = { cxl = "cxl" } })
+vim.lsp.enable("clinker")
+
+vim.api.nvim_create_autocmd({ "FileType", "BufWritePost" }, {
+  group = vim.api.nvim_create_augroup("clinker", {}),
+  callback = function(event)
+    local filetype = vim.bo[event.buf].filetype
+    if filetype == "yaml" or filetype == "cxl" then
+      require("clinker.server").ensure(event.buf, event.event == "BufWritePost")
+    end
+  end,
+})
+
+for name, command in pairs({
+  ClinkerPreview = { "preview", "Toggle a split with the rows of the node under the cursor" },
+  ClinkerInline = { "inline", "Toggle the rows as virtual lines under each node" },
+  ClinkerWhole = { "whole", "Toggle between a sample and whole files in the preview" },
+}) do
+  vim.api.nvim_create_user_command(name, function()
+    require("clinker")[command[1]]()
+  end, { desc = command[2] })
+end
+
+for group, link in pairs({
+  ClinkerTitle = "Title",
+  ClinkerColumn = "Identifier",
+  ClinkerMuted = "Comment",
+  ClinkerBorder = "NonText",
+  ClinkerChanged = "Changed",
+  ClinkerSynthesized = "Added",
+  ClinkerProblem = "DiagnosticWarn",
+}) do
+  vim.api.nvim_set_hl(0, group, { link = link, default = true })
+end

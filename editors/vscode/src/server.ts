@@ -1,0 +1,119 @@
+/** The language server's life, and the requests that are Clinker's own. */
+import { commands, type Disposable, EventEmitter, type Uri, window, workspace } from "vscode";
+import {
+  DidChangeConfigurationNotification,
+  LanguageClient,
+  type LanguageClientOptions,
+  RevealOutputChannelOn,
+} from "vscode-languageclient/node";
+import { findLauncher, type Launcher } from "./launcher";
+import type { Preview, RowAddress, Trace } from "./protocol";
+import { programPaths, serverSettings } from "./settings";
+
+interface Running {
+  client: LanguageClient;
+  launcher: Launcher;
+}
+
+/** The stock client raises several pop-ups for one failed start; `Server` raises one of its own. */
+class Client extends LanguageClient {
+  override error(message: string, data?: unknown, notify: boolean | "force" = true): void {
+    super.error(message, data, this.initializeResult ? notify : false);
+  }
+}
+
+export class Server implements Disposable {
+  private readonly log = window.createOutputChannel("Clinker", { log: true });
+  private readonly previewChanged = new EventEmitter<string>();
+  /** The latest attempt to start. A failed one stays failed until `restart`, so nothing loops. */
+  private attempt: Promise<Running | undefined> | undefined;
+
+  /** Fires with a document's URI when it has a new preview. */
+  readonly onPreviewChanged = this.previewChanged.event;
+
+  constructor(private readonly extensionPath: string) {}
+
+  /** Starts the server on first use. Gives nothing if it failed, or if the workspace is not trusted. */
+  async start(): Promise<Running | undefined> {
+    if (!workspace.isTrusted) return undefined;
+    this.attempt ??= this.launch();
+    return this.attempt;
+  }
+
+  async stop(): Promise<void> {
+    const running = await this.attempt;
+    await running?.client.dispose().catch((error) => this.log.warn(`Cannot stop the server: ${error}`));
+  }
+
+  async restart(): Promise<void> {
+    if (!workspace.isTrusted) return;
+    this.attempt = this.stop().then(() => this.launch());
+    await this.attempt;
+  }
+
+  async sendSettings(): Promise<void> {
+    const running = await this.attempt;
+    const settings = { clinker: serverSettings() };
+    await running?.client.sendNotification(DidChangeConfigurationNotification.type, { settings });
+  }
+
+  preview(uri: Uri, rows: number, whole: boolean): Promise<Preview | null> {
+    return this.request("clinker/preview", uri, { rows, whole });
+  }
+
+  trace(uri: Uri, row: RowAddress): Promise<Trace | null> {
+    return this.request("clinker/trace", uri, row);
+  }
+
+  dispose(): void {
+    this.previewChanged.dispose();
+    this.log.dispose();
+  }
+
+  private async request<Answer>(method: string, uri: Uri, params: object): Promise<Answer> {
+    const running = await this.start();
+    if (!running) {
+      throw new Error(workspace.isTrusted ? "the server is not running" : "the workspace is not trusted");
+    }
+    return running.client.sendRequest(method, { textDocument: { uri: uri.toString() }, ...params });
+  }
+
+  private async launch(): Promise<Running | undefined> {
+    try {
+      const paths = { ...programPaths(), extensionPath: this.extensionPath };
+      const launcher = await findLauncher(paths, (line) => this.log.info(line));
+      return { launcher, client: await this.connect(launcher) };
+    } catch (error) {
+      void this.complain((error as Error).message);
+      return undefined;
+    }
+  }
+
+  private async connect({ command, args }: Launcher): Promise<LanguageClient> {
+    const serve = { command, args: [...args, "serve", "--stdio"], options: { cwd: this.extensionPath } };
+    const options: LanguageClientOptions = {
+      documentSelector: ["yaml", "cxl"].flatMap((language) =>
+        ["file", "untitled"].map((scheme) => ({ language, scheme })),
+      ),
+      initializationOptions: serverSettings,
+      initializationFailedHandler: () => false,
+      outputChannel: this.log,
+      revealOutputChannelOn: RevealOutputChannelOn.Never,
+    };
+    const client = new Client("clinker", "Clinker", serve, options);
+    client.onNotification("clinker/previewChanged", ({ uri }) => this.previewChanged.fire(uri));
+    await client.start().catch(() => {
+      throw new Error(
+        "The Clinker server stopped as it started. The log says why; reinstalling clinker-lsp may help.",
+      );
+    });
+    return client;
+  }
+
+  private async complain(message: string): Promise<void> {
+    const choice = await window.showErrorMessage(message, "Open Settings", "Show Log");
+    if (choice === "Open Settings")
+      await commands.executeCommand("workbench.action.openSettings", "clinker path");
+    if (choice === "Show Log") this.log.show();
+  }
+}

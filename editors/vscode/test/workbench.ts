@@ -1,0 +1,200 @@
+/** VS Code with the packaged extension installed: code-server, driven in Chromium. */
+import { type ChildProcess, execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { cpSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { createInterface } from "node:readline";
+import type { TestContext } from "node:test";
+import { type Browser, chromium, type Locator, type Page } from "playwright-core";
+
+export const ROOT = resolve("../..");
+const PREFIX = process.env.CODE_SERVER_PREFIX;
+const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 180_000);
+
+const QUIET_SETTINGS = {
+  "chat.disableAIFeatures": true,
+  "editor.minimap.enabled": false,
+  "editor.stickyScroll.enabled": false,
+  "extensions.autoCheckUpdates": false,
+  "extensions.autoUpdate": false,
+  "files.autoSave": "off",
+  "git.enabled": false,
+  "security.workspace.trust.startupPrompt": "always",
+  "telemetry.telemetryLevel": "off",
+  "terminal.integrated.gpuAcceleration": "off",
+  "update.mode": "none",
+  "workbench.enableExperiments": false,
+  "workbench.secondarySideBar.defaultVisibility": "hidden",
+  "workbench.startupEditor": "none",
+};
+const QUIET_CHROMIUM = [
+  "--disable-background-networking",
+  "--disable-component-update",
+  "--disable-gpu",
+  "--disable-quic",
+  "--disable-sync",
+  "--no-first-run",
+  "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+];
+
+export interface Options {
+  /** Files to put in the workspace, beside the examples. */
+  files?: Record<string, string>;
+  settings?: object;
+  /** The PATH that the extension sees. By default it holds a Python, and no `clinker-lsp`. */
+  path?: string;
+  untrusted?: boolean;
+  screen?: { viewport: { width: number; height: number }; deviceScaleFactor: number };
+  /** A fontconfig file for the browser. */
+  fonts?: string;
+}
+
+export class Workbench {
+  readonly home = mkdtempSync(join(tmpdir(), "clinker-"));
+  readonly workspace = join(this.home, "flats");
+  page!: Page;
+  private server?: ChildProcess;
+  private browser?: Browser;
+
+  /** Runs `use` in a fresh workbench, and always shuts it down. */
+  static async with(options: Options, use: (workbench: Workbench) => Promise<void>): Promise<void> {
+    const workbench = new Workbench();
+    try {
+      await workbench.start(options);
+      await workbench.photographFailure(() => use(workbench));
+    } finally {
+      await workbench.stop();
+    }
+  }
+
+  /** One subtest of several that share this workbench. */
+  step(t: TestContext, name: string, act: () => Promise<void>): Promise<void> {
+    return t.test(name, () => this.photographFailure(act));
+  }
+
+  get panel() {
+    return this.page.frameLocator("iframe.webview.ready").frameLocator("#active-frame");
+  }
+
+  /** The editor's line that holds this text, inlay hints included. */
+  line(text: string): Locator {
+    return this.page.locator(".view-line", { hasText: text }).first();
+  }
+
+  async open(name: string): Promise<void> {
+    await this.page.getByRole("treeitem", { name }).first().dblclick();
+    await this.page.locator(`.monaco-editor[data-uri$="/${name}"] .view-line`).first().waitFor();
+  }
+
+  async command(title: string): Promise<void> {
+    await this.page.keyboard.press("F1");
+    await this.page.locator(".quick-input-box input").fill(`>${title}`);
+    await this.page
+      .locator(".quick-input-list .label-name")
+      .getByText(title, { exact: true })
+      .first()
+      .click();
+  }
+
+  /** Selects the first match of a text in the active editor. */
+  async select(text: string): Promise<void> {
+    await this.page.locator(".editor-group-container .tab.active").first().click();
+    await this.page.locator(".editor-instance .monaco-editor.focused").waitFor();
+    await this.page.keyboard.press("Control+Home");
+    await this.page.keyboard.press("Control+f");
+    await this.page.locator(".find-widget.visible .find-part textarea").fill(text);
+    await this.page.locator(".currentFindMatch").first().waitFor();
+    await this.page.keyboard.press("Escape");
+  }
+
+  /** Edits the text, and does not save it. */
+  async replace(text: string, replacement: string): Promise<void> {
+    await this.select(text);
+    await this.page.keyboard.insertText(replacement);
+  }
+
+  /** Machine settings, since VS Code ignores a program's path in a remote user's settings. */
+  configure(settings: object): void {
+    this.write("data/Machine/settings.json", JSON.stringify(settings));
+  }
+
+  private async photographFailure(act: () => Promise<void>): Promise<void> {
+    try {
+      await act();
+    } catch (error) {
+      const path = join(ROOT, `dist/failure-${Date.now()}.png`);
+      await this.page.screenshot({ path });
+      console.error(`The screen at the failure: ${path}`);
+      throw error;
+    }
+  }
+
+  private write(path: string, text: string): void {
+    mkdirSync(dirname(join(this.home, path)), { recursive: true });
+    writeFileSync(join(this.home, path), text);
+  }
+
+  private async start(options: Options): Promise<void> {
+    for (const name of ["backfill.yaml", "data/leases.csv"]) {
+      cpSync(join(ROOT, "examples", name), join(this.workspace, name));
+    }
+    for (const [name, text] of Object.entries(options.files ?? {})) this.write(`flats/${name}`, text);
+    this.write("data/User/settings.json", JSON.stringify({ ...QUIET_SETTINGS, ...options.settings }));
+    this.configure(options.settings ?? {});
+    if (options.fonts) this.write("fontconfig/fonts.conf", options.fonts);
+
+    const url = await this.serve(options);
+    this.browser = await chromium.launch({
+      executablePath: execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim(),
+      args: QUIET_CHROMIUM,
+      env: { ...process.env, XDG_CONFIG_HOME: this.home },
+      timeout: PATIENCE_MS,
+    });
+    this.page = await this.browser.newPage(options.screen ?? { viewport: { width: 1600, height: 1400 } });
+    this.page.setDefaultTimeout(PATIENCE_MS);
+    await this.page.goto(`${url}/?folder=${encodeURIComponent(this.workspace)}`);
+  }
+
+  private async serve({ path = this.barePython(), untrusted }: Options): Promise<string> {
+    if (!PREFIX) throw new Error("CODE_SERVER_PREFIX is not set: run this through make");
+    const node = join(PREFIX, "bin/node");
+    const entry = join(PREFIX, "share/code-server/out/node/entry.js");
+    const base = [entry, `--user-data-dir=${this.home}/data`, `--extensions-dir=${this.home}/extensions`];
+    // The shell is one that reads no profile, which would put the user's programs back on PATH.
+    const env = { HOME: this.home, SHELL: "/bin/false", PATH: path, EXTENSIONS_GALLERY: "{}" };
+    execFileSync(node, [...base, "--install-extension", join(ROOT, "dist/clinker-lsp.vsix")], { env });
+
+    const off = ["telemetry", "update-check", "getting-started-override", "proxy"];
+    const flags = [...off, ...(untrusted ? [] : ["workspace-trust"])].map((name) => `--disable-${name}`);
+    const server = spawn(node, [...base, "--bind-addr=127.0.0.1:0", "--auth=none", ...flags], {
+      env,
+      detached: true,
+      stdio: ["ignore", "pipe", "ignore"],
+    });
+    this.server = server;
+    for await (const line of createInterface(server.stdout)) {
+      const url = line.match(/listening on (http:\/\/127\.0\.0\.1:\d+)/)?.[1];
+      if (url) {
+        setImmediate(() => server.stdout.resume());
+        return url;
+      }
+    }
+    throw new Error("code-server ended before it listened");
+  }
+
+  /** A folder with a Python that has no packages, so only the bundled server can work. */
+  private barePython(): string {
+    execFileSync(join(ROOT, ".venv/bin/python"), ["-m", "venv", "--without-pip", join(this.home, "python")]);
+    return join(this.home, "python/bin");
+  }
+
+  private async stop(): Promise<void> {
+    await this.browser?.close();
+    if (this.server?.pid && this.server.exitCode === null) {
+      process.kill(-this.server.pid, "SIGKILL");
+      await once(this.server, "exit");
+    }
+    rmSync(this.home, { recursive: true, force: true, maxRetries: 10 });
+  }
+}
