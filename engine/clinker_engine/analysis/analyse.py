@@ -1,0 +1,204 @@
+"""From the text of a file to its `Analysis`."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from clinker_engine.analysis.binding.calls import bind_call, bind_ports
+from clinker_engine.analysis.binding.kinds import BINDERS
+from clinker_engine.analysis.binding.site import Site, Surroundings
+from clinker_engine.analysis.catalog import catalog_for
+from clinker_engine.analysis.checks.registry import GRAPH_CHECKS, NODE_CHECKS, PIPELINE_CHECKS
+from clinker_engine.analysis.columns import Columns
+from clinker_engine.analysis.compositions import MOST_DEPTH, read_composition
+from clinker_engine.analysis.graph import Analysis, Caller, Graph
+from clinker_engine.analysis.ignores import ignorer, unknown_codes
+from clinker_engine.analysis.modules import imports_of, load_all, rules_folder
+from clinker_engine.analysis.node import Node, Problem
+from clinker_engine.analysis.schemas import read_schema
+from clinker_engine.analysis.variables import body_variables, pipeline_variables
+from clinker_engine.analysis.wiring import Reference, connect, references_of, run_order
+from clinker_engine.config.document import Document, read_document
+from clinker_engine.config.model import nodes as models
+from clinker_engine.config.model.composition import Composition
+from clinker_engine.config.model.pipeline import Pipeline
+from clinker_engine.cxl.modules import Modules
+from clinker_engine.text.code import Severity
+from clinker_engine.text.codes.compositions import UNUSABLE_COMPOSITION
+from clinker_engine.text.diagnostic import Diagnostic, relayed
+from clinker_engine.text.source import Source, Span
+from clinker_engine.workspace.files import Workspace
+from clinker_engine.workspace.settings import settings_for
+
+
+def analyse(source: Source, workspace: Workspace) -> Analysis:
+    """For a pipeline, a `.comp.yaml`, a `.cxl` or a schema file. Never raises."""
+    path = source.path
+    settings, catalog = settings_for(path, workspace), catalog_for(path, workspace)
+    document = None if path and path.suffix == ".cxl" else read_document(source, workspace.environment)
+    folder = rules_folder(path, document, catalog, workspace)
+    file = Graph(source, document, settings, workspace, catalog=catalog, rules_folder=folder)
+    modules = Modules(workspace, folder, catalog.rules)
+    if document:
+        return _Pass(file, modules).run(document)
+    module = modules.check_file(source)
+    return _conclude(file, (*settings.diagnostics, *module.diagnostics), module=module)
+
+
+class _Outline(NamedTuple):
+    """What a node needs from outside itself."""
+
+    references: tuple[Reference, ...]
+    imports: tuple[str, ...]
+
+
+class _Memory:
+    """What one analysis of a file leaves for the next. An unchanged node is the same object in both."""
+
+    def __init__(self) -> None:
+        self.outlines: dict[models.Node, _Outline] = {}
+        self.nodes: dict[models.Node, tuple[Surroundings, Node[Any]]] = {}
+
+
+@lru_cache(maxsize=128)
+def _last_memory(path: Path | None) -> list[_Memory]:
+    return [_Memory()]
+
+
+class _Pass:
+    """One analysis of a file, and of the compositions that it calls."""
+
+    def __init__(self, file: Graph, modules: Modules) -> None:
+        self._file, self._modules = file, modules
+        self._earlier, self._memory = _last_memory(file.source.path)[0], _Memory()
+        self._calls = [file.source.path]
+        # Without it, compositions that each call the next twice would take exponential time.
+        self._bodies: dict[object, Analysis] = {}
+
+    def run(self, document: Document) -> Analysis:
+        analysis = self._analyse(document, {}, None)
+        _last_memory(self._file.source.path)[0] = self._memory
+        return analysis
+
+    def _analyse(self, document: Document, given: Mapping[str, Columns], caller: Caller | None) -> Analysis:
+        nodes = tuple(self._bind(document, given, caller))
+        graph = self._file.replace(source=document.source, document=document, nodes=nodes, caller=caller)
+        checks = GRAPH_CHECKS + PIPELINE_CHECKS if document.kind == "pipeline" else GRAPH_CHECKS
+        problems = [
+            *document.diagnostics,
+            *(problem for node in nodes for problem in node.diagnostics),
+            *(problem for check in checks for problem in check(graph)),
+        ]
+        found = [problem.moved(document.span) for problem in problems]
+        return _conclude(graph, found if caller else (*graph.settings.diagnostics, *found))
+
+    def _bind(
+        self, document: Document, given: Mapping[str, Columns], caller: Caller | None
+    ) -> Iterator[Node[Any]]:
+        bound: dict[str, Node[Any]] = {}
+        if isinstance(document.model, Pipeline):
+            variables = pipeline_variables(document.model)
+        elif isinstance(document.model, Composition):
+            variables = body_variables(document.model, (caller and caller.variables) or ())
+            bound.update((port.name, port) for port in bind_ports(document.model.signature, given))
+            yield from bound.values()
+        else:
+            return
+
+        certain = self._file.kind == "pipeline" and self._file.rules_folder is not None
+        listed = document.nodes
+        outlines = [self._outline(model) for model in listed]
+        names = [model.name for model in listed]
+        for index in run_order(names, [outline.references for outline in outlines]):
+            model, (references, imports) = listed[index], outlines[index]
+            inputs = tuple([connect(reference, model.name, bound) for reference in references])
+            around = Surroundings(
+                inputs, variables, load_all(imports, self._modules, certain=certain) if imports else {}
+            )
+            if isinstance(model, models.CompositionNode):
+                here = Caller({*names, *(caller.nodes if caller else ())}, variables.known)
+                node = self._call(Site(model, around), document, here)
+            elif isinstance(model, models.SourceNode | models.SinkNode):
+                file, problems = read_schema(model.config.schema, document, self._file.workspace)
+                node = _with_problems(self._node(model, around._replace(schema_file=file)), problems)
+            else:
+                node = self._node(model, around)
+            bound.setdefault(node.name, node)
+            yield node
+
+    def _outline(self, model: models.Node) -> _Outline:
+        outline = self._earlier.outlines.get(model) or _Outline(references_of(model), imports_of(model))
+        self._memory.outlines[model] = outline
+        return outline
+
+    def _node(self, model: models.Node, around: Surroundings) -> Node[Any]:
+        then, node = self._earlier.nodes.get(model, (None, None))
+        if node is None or then != around:
+            only_inputs_differ = then is not None and then[1:] == around[1:]
+            node = _checked(BINDERS[model.kind](Site(model, around, node if only_inputs_differ else None)))
+        self._memory.nodes[model] = around, node
+        return node
+
+    def _call(self, site: Site[models.CompositionNode], document: Document, caller: Caller) -> Node[Any]:
+        use = site.model.use
+        file, problems = read_composition(use, document, self._file.catalog, self._file.workspace)
+        if file and (file.source.path in self._calls or len(self._calls) > MOST_DEPTH):
+            message = (
+                f"`{use}` would call itself without end; move what both need into a third composition"
+                if file.source.path in self._calls
+                else f"compositions nest at most {MOST_DEPTH} deep"
+            )
+            file, problems = None, [Diagnostic(UNUSABLE_COMPOSITION, use.place, message)]
+        body = file and self._body(
+            file, {str(edge.role): edge.columns for edge in site.around.inputs}, caller
+        )
+        if body:
+            serious = (d for d in body.diagnostics if d.code.severity in (Severity.ERROR, Severity.WARNING))
+            problems += (relayed(fault, body.source, use.place) for fault in serious)
+        return _with_problems(_checked(bind_call(site, body)), problems)
+
+    def _body(self, file: Document, given: Mapping[str, Columns], caller: Caller) -> Analysis:
+        stamps = tuple((port, *columns.stamped) for port, columns in given.items())
+        key = file.source.path, stamps, caller.variables and tuple(caller.variables.items())
+        if key not in self._bodies:
+            self._calls.append(file.source.path)
+            self._bodies[key] = self._analyse(file, given, caller)
+            self._calls.pop()
+        return self._bodies[key]
+
+
+def _checked(node: Node[Any]) -> Node[Any]:
+    return _with_problems(node, [found for check in NODE_CHECKS.get(node.kind, ()) for found in check(node)])
+
+
+def _with_problems(node: Node[Any], problems: list[Problem]) -> Node[Any]:
+    return node.replace(diagnostics=(*node.diagnostics, *problems)) if problems else node
+
+
+def _conclude(graph: Graph, found: Iterable[Diagnostic[Span]], **facts: Any) -> Analysis:
+    # An alias, or a file that is used twice, can bring one fault up more than once.
+    distinct = {
+        (one.at, one.code.name, one.message, _origin(one)): one
+        for one in (*found, *unknown_codes(graph.source))
+    }
+    ordered = [distinct[key] for key in sorted(distinct)]
+    silenced_inside = (
+        relayed(stopper, node.body.source, graph.span(node.model.use.place))
+        for node in graph.of(models.CompositionNode)
+        if node.body
+        for stopper in node.body.stoppers
+        if stopper not in node.body.diagnostics
+    )
+    ignores = ignorer(graph)
+    return Analysis(
+        **vars(graph),
+        diagnostics=tuple(one for one in ordered if not ignores(one.code, one.at)),
+        stoppers=(*(one for one in ordered if one.code.stops_run), *silenced_inside),
+        ignores=ignores,
+        **facts,
+    )
+
+
+def _origin(diagnostic: Diagnostic[Span]) -> Span:
+    return diagnostic.origin.diagnostic.at if diagnostic.origin else diagnostic.at

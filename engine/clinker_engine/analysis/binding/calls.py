@@ -1,0 +1,52 @@
+"""The two sides of a composition: the ports that its body reads, and the node that calls it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from clinker_engine.analysis.binding.site import Site
+from clinker_engine.analysis.columns import (
+    NO_COLUMNS,
+    PROVENANCE,
+    RESHAPE_MARKS,
+    UNKNOWN_COLUMNS,
+    WIDENED,
+    Columns,
+)
+from clinker_engine.analysis.graph import Analysis, Graph
+from clinker_engine.analysis.node import Node
+from clinker_engine.analysis.schemas import columns_of
+from clinker_engine.analysis.wiring import split
+from clinker_engine.config.model.composition import InputPort, Signature
+from clinker_engine.config.model.nodes import CompositionNode
+
+
+def bind_ports(signature: Signature, given: Mapping[str, Columns]) -> list[Node[InputPort]]:
+    """A port has the columns that it declares, whatever the caller has."""
+    ports = []
+    for name, port in signature.inputs.items():
+        stamped = given[name].stamped if name in given else (WIDENED, *PROVENANCE)
+        columns = NO_COLUMNS.adding(*columns_of(port.schema or (), str(name))).opened()
+        columns = columns.stamping(*(mark for mark in stamped if mark not in RESHAPE_MARKS))
+        places = {str(column.name): column.name.place for column in reversed(port.schema or ())}
+        outgoing = columns.incomplete() if port.broken else columns
+        ports.append(Node(str(name), "port", port, ports={None: outgoing}, definitions=places))
+    return ports
+
+
+def result_of(body: Graph) -> Node[Any] | None:
+    """The node whose rows a call gives, whichever output its reader names: that of the first."""
+    outputs = body.signature.outputs.values() if body.signature else ()
+    return next(filter(None, (body.by_name.get(split(output.ref)[0]) for output in outputs)), None)
+
+
+def bind_call(site: Site[CompositionNode], body: Analysis | None) -> Node[Any]:
+    result = body and result_of(body)
+    if not (body and result):
+        return site.node(UNKNOWN_COLUMNS, body=body)
+    given = {edge.role: edge.columns for edge in site.around.inputs}
+    columns = result.outgoing
+    outside = []
+    for column in columns.values():
+        passed = given.get(column.origin, NO_COLUMNS).get(column.name)
+        outside.append(column._replace(origin=passed.origin if passed else site.name))
+    return site.node(columns.adding(*outside), blocking=any(node.blocking for node in body.nodes), body=body)

@@ -1,0 +1,1 @@
+"""Checks, one module a subject. `registry` lists them."""

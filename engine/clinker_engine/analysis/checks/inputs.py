@@ -1,0 +1,177 @@
+"""What each node reads: nodes, ports, cycles and the order of listing."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from clinker_engine.analysis.graph import Graph
+from clinker_engine.analysis.node import Input, Node, Problem
+from clinker_engine.analysis.wiring import MAIN_PORT, split
+from clinker_engine.analysis.wording import respelling
+from clinker_engine.config.tree import Place
+from clinker_engine.text.codes import graph as codes
+from clinker_engine.text.codes.compositions import FAILING_BODY
+from clinker_engine.text.diagnostic import Diagnostic, Related
+from clinker_engine.text.source import Span
+from clinker_engine.text.words import listed, nearest
+
+# The rest is only listed, as a search among thousands of names for each would be slow.
+_MOST_SUGGESTIONS = 20
+
+
+def check_inputs(graph: Graph) -> Iterator[Problem]:
+    listing = {model: index for index, model in enumerate(graph.document.nodes if graph.document else ())}
+    unknown = 0
+    for node in graph.nodes:
+        for edge in node.inputs:
+            if edge.node is None:
+                unknown += 1
+                yield from _unconnected(node, edge, graph, suggest=unknown <= _MOST_SUGGESTIONS)
+                continue
+            producer = graph.by_name[edge.node]
+            if producer.kind == "sink":
+                yield _reads_sink(edge, producer)
+            elif listing.get(producer.model, -1) > listing[node.model]:
+                yield from _listed_early(node, edge, producer)
+            if edge.node != edge.reference or producer.kind == "route":
+                yield from _port(node, edge, producer, graph)
+
+
+def _unconnected(node: Node[Any], edge: Input, graph: Graph, *, suggest: bool) -> Iterator[Problem]:
+    text, (name, port) = edge.reference, split(edge.reference)
+    if not (text.known and name) or ("." in text and text in graph.by_name):
+        return
+    if name in graph.by_name:
+        yield cycle(node, edge.reference.place, graph.by_name[name], graph)
+        return
+    if "" in graph.by_name or (
+        graph.signature and "inputs" in graph.signature.broken and not graph.signature.inputs
+    ):
+        return  # it may mean the node whose name is broken
+    at = text.scalar.locate(Span(0, len(name)))
+    if graph.caller and name in graph.caller.nodes:
+        message = (
+            f"`{name}` is a node of the caller, which a composition cannot see; read it through an input port"
+        )
+        yield Diagnostic(codes.UNKNOWN_NODE, at, message, "E108" if node.kind == "transform" else None)
+        return
+    meant = _meant(text, node, graph) if suggest else None
+    message = f"there is no node `{text if port and meant and '.' not in meant else name}`"
+    fixes = respelling(text, meant) if meant else ()
+    advice = f"; did you mean `{meant}`?" if meant else "; an input is the `name` of another node"
+    if node.kind == "composition":
+        yield Diagnostic(codes.UNKNOWN_NODE, at, message + advice, "E102", fixes)
+    elif graph.signature:
+        yield Diagnostic(FAILING_BODY, at, f"{message}, so a run fails{advice}", None, fixes)
+    else:
+        yield Diagnostic(codes.UNKNOWN_NODE, at, message + advice, "E004", fixes)
+
+
+def _meant(reference: str, reader: Node[Any], graph: Graph) -> str | None:
+    """A port without its node, a source's file, or a near name. Never one that would close a cycle."""
+    name, port = split(reference)
+    below = {reader.name}
+    for node in graph.nodes:
+        if any(edge.node in below for edge in node.inputs):
+            below.add(node.name)
+    others = [node for node in graph.nodes if node.name not in below and node.kind != "sink"]
+    for node in others:
+        if reference in node.ports:
+            return f"{node.name}.{reference}"
+        if node.kind == "source" and node.model.config.path == reference:
+            return node.name
+    near = nearest(name, (node.name for node in others))
+    return f"{near}.{port}" if near and port in graph.by_name[near].ports else near
+
+
+def cycle(node: Node[Any], at: Place, producer: Node[Any], graph: Graph) -> Problem:
+    if producer is node:
+        message, clinker_code = f"`{node.name}` reads itself; name the node before it", "E002"
+    else:
+        message = f"this closes a cycle: `{producer.name}` is itself made from the rows of `{node.name}`"
+        clinker_code = "E003"
+    return Diagnostic(codes.CYCLE, at, message, "E107" if graph.signature else clinker_code)
+
+
+def _reads_sink(edge: Input, sink: Node[Any]) -> Problem:
+    message = f"`{sink.name}` is a sink, which passes no rows on, so the run fails"
+    if not (sink.inputs and (feeder := sink.inputs[0]).node):
+        return Diagnostic(codes.READS_SINK, edge.reference.place, message)
+    instead = f"{feeder.node}.{feeder.port}" if feeder.port else feeder.node
+    fixes = respelling(edge.reference, instead)
+    return Diagnostic(
+        codes.READS_SINK, edge.reference.place, f"{message}; read `{instead}`, as it does", None, fixes
+    )
+
+
+def _listed_early(node: Node[Any], edge: Input, producer: Node[Any]) -> Iterator[Problem]:
+    """Only the input that gives a node its columns must come first."""
+    takes_columns = edge is node.inputs[0] or node.kind in ("combine", "composition")
+    if node.kind in ("sink", "unknown") or not takes_columns:
+        return
+    clinker_code = {"combine": "E304", "composition": "E102"}.get(node.kind)
+    harm = "knows none of its columns here" if clinker_code else "skips this node, and the run fails"
+    yield Diagnostic(
+        codes.INPUT_LISTED_LATER if clinker_code else codes.LISTED_BEFORE_INPUT,
+        edge.reference.place,
+        f"`{producer.name}` is listed further down, so Clinker {harm}; move `{node.name}` below it",
+        clinker_code,
+        related=(Related[Place](producer.model.name.place, "listed here"),),
+    )
+
+
+def _port(node: Node[Any], edge: Input, producer: Node[Any], graph: Graph) -> Iterator[Problem]:
+    text, port = edge.reference, split(edge.reference)[1]
+    ports = _port_names(producer)
+    if node.kind == "composition" and port:
+        message = f"a composition's port takes a whole node; put a transform between `{text}` and this call"
+        yield Diagnostic(codes.UNKNOWN_NODE, text.place, message, "E102")
+    elif edge.port or ports is None or port in ports or (producer.kind, port) == ("cull", MAIN_PORT):
+        return
+    elif not port:
+        choices = [f"{producer.name}.{branch}" for branch in ports]
+        message = f"`{text}` is a route, so this gets no rows or fails the run; write {listed(choices, 'or')}"
+        fixes = tuple(fix for choice in choices[:8] for fix in respelling(text, choice))
+        yield Diagnostic(codes.MISSING_BRANCH, text.place, message, None, fixes)
+    else:
+        yield _unknown_port(edge, port, producer, ports, graph)
+
+
+def _port_names(node: Node[Any]) -> list[str] | None:
+    """None where a mistake hides some."""
+    if node.kind == "composition":
+        signature = node.body and node.body.signature
+        return list(signature.outputs) if signature and "outputs" not in signature.broken else None
+    names = [name for name in node.ports if name is not None]
+    if node.kind == "route":
+        return None if node.model.config.broken & {"conditions", "default"} or not names else names
+    if node.kind == "cull":
+        return names if names and names != [node.name] else None
+    return None if node.kind in ("unknown", "sink") else names
+
+
+def _unknown_port(edge: Input, port: str, producer: Node[Any], ports: list[str], graph: Graph) -> Problem:
+    text, name = edge.reference, producer.name
+    at = text.scalar.locate(Span(len(name) + 1, len(text)))
+    near = nearest(port, ports) or (ports[-1] if (producer.kind, port) == ("route", "default") else None)
+    choices = [f"{name}.{one}" for one in ([near] if near else ports)]
+    if producer.kind == "route":
+        message = (
+            f"`{name}` has no branch `{port}`, so this gets no rows or fails the run; it has {listed(ports)}"
+        )
+    elif producer.kind == "cull":
+        others = [other for _, other in graph.readers[name] if other.reference != text]
+        if not near and others and all(other.port for other in others):
+            message = f"`{name}` has no port `{port}`, so this reads its kept rows; write `{name}` to say so"
+            return Diagnostic(codes.MADE_UP_PORT, at, message, None, respelling(text, name, safe=True))
+        message = (
+            f"`{name}` has no port `{port}`, so Clinker hands over the kept rows here and loses the removed "
+            f"ones; write `{name}.{ports[0]}` for the removed rows, or `{name}` for the kept"
+        )
+        choices.append(name)
+    elif ports:
+        message = f"`{name}` has no output `{port}`, so Clinker hands over its first; it has {listed(ports)}"
+    else:
+        message = f"`{name}` has one output and no ports, so Clinker ignores `.{port}` and hands over every row; write `{name}`"
+        choices = [name]
+    fixes = tuple(fix for choice in choices[:8] for fix in respelling(text, choice))
+    return Diagnostic(codes.UNKNOWN_PORT, at, message, None, fixes)

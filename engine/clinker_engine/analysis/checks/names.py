@@ -1,0 +1,84 @@
+"""The names of nodes, and the two spellings of a sink."""
+
+from collections.abc import Iterator
+
+from clinker_engine.analysis.graph import Graph
+from clinker_engine.analysis.node import Node, Problem
+from clinker_engine.analysis.wording import respelling
+from clinker_engine.config.model.nodes import SinkNode, SourceNode, UnknownNode
+from clinker_engine.config.model.pipeline import Pipeline
+from clinker_engine.config.tree import Place
+from clinker_engine.text.codes import graph as codes
+from clinker_engine.text.diagnostic import Diagnostic, Edit, Fix, Related
+
+
+def check_node_names(graph: Graph) -> Iterator[Problem]:
+    for node in graph.nodes:
+        first = graph.by_name[node.name]
+        if node.kind == "port" or (first is node and "." not in node.name) or not node.model.name.known:
+            continue
+        name = node.model.name
+        if "." in name:
+            message = f"a node's name cannot hold a dot, which marks a port; write `{name.replace('.', '_')}`"
+            yield Diagnostic(codes.DOTTED_NODE_NAME, name.place, message, "E010", _undotting(node, graph))
+        elif first.kind == "port":
+            yield Diagnostic(
+                codes.DUPLICATE_NODE, name.place, f"an input port is called `{name}` too; rename one"
+            )
+        else:
+            earlier = Related[Place](first.model.name.place, "first used here")
+            message = f"another node is called `{name}` already; rename one"
+            yield Diagnostic(codes.DUPLICATE_NODE, name.place, message, "E001", related=(earlier,))
+
+
+def _undotting(node: Node[SourceNode], graph: Graph) -> tuple[Fix[Place], ...]:
+    old, new = node.name, node.name.replace(".", "_")
+    texts = [node.model.name, *(edge.reference for other in graph.nodes for edge in other.inputs)]
+    if node.kind in ("source", "sink"):
+        texts.append(node.model.config.name)
+    edits = {
+        edit.at: edit for text in texts if text == old for fix in respelling(text, new) for edit in fix.edits
+    }
+    return (Fix(f"Rename to `{new}`", tuple(edits.values())),) if edits and new not in graph.by_name else ()
+
+
+def check_config_name(node: Node[SourceNode | SinkNode]) -> Iterator[Problem]:
+    outer, inner = node.model.name, node.model.config.name
+    if outer.known and inner.known and outer != inner:
+        harm = "fails the run" if node.kind == "source" else "leaves the file empty or fails the run"
+        message = f"`config.name` is `{inner}` but the node is `{outer}`, which {harm}; write `{outer}`"
+        related = (Related[Place](outer.place, "the node's name"),)
+        yield Diagnostic(
+            codes.NAME_MISMATCH, inner.place, message, None, respelling(inner, outer, safe=True), related
+        )
+
+
+def check_has_source(graph: Graph) -> Iterator[Problem]:
+    pipeline = graph.document and graph.document.model
+    sound = isinstance(pipeline, Pipeline) and "nodes" in pipeline.yaml.entries and pipeline.yaml.complete
+    if sound and isinstance(pipeline, Pipeline) and not (graph.of(SourceNode) or graph.of(UnknownNode)):
+        if graph.nodes or "nodes" not in pipeline.broken:
+            message = "a pipeline needs at least one node of `type: source`"
+            yield Diagnostic(codes.NO_SOURCE, pipeline.at("nodes"), message)
+
+
+def check_dialect(graph: Graph) -> Iterator[Problem]:
+    sinks = [node.model for node in graph.of(SinkNode)]
+    pinned = graph.settings.options.dialect
+    wanted = "sink" if pinned == "any" else pinned
+    odd = [sink for sink in sinks if sink.type != wanted]
+    if pinned != "any":
+        code, message = codes.WRONG_DIALECT, f'`clinker-lsp.toml` sets `dialect = "{pinned}"`'
+    elif len(odd) < len(sinks):
+        code, message = (
+            codes.WRONG_DIALECT,
+            "this file mixes `type: output` with `type: sink`, which no Clinker takes",
+        )
+    else:
+        code, message = codes.OLD_SPELLING, "current Clinker refuses `type: output`"
+    # One fix mends them all, since any mixture is an error.
+    edits = tuple(Edit(place, wanted) for place in dict.fromkeys(sink.at("type") for sink in odd))
+    fix = Fix(f"Write `type: {wanted}` throughout", edits, safe=pinned != "any")
+    for sink in odd:
+        clinker_code = "E376" if wanted == "sink" else None
+        yield Diagnostic(code, sink.at("type"), f"{message}; write `type: {wanted}`", clinker_code, (fix,))

@@ -1,0 +1,87 @@
+"""Every check. To add one, write a function in a module beside this one and list it here."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from clinker_engine.analysis.checks import (
+    aggregates,
+    bodies,
+    branches,
+    calls,
+    combine,
+    data_flow,
+    inputs,
+    keys,
+    names,
+    rules,
+    sink_columns,
+    unread,
+    windows,
+)
+from clinker_engine.analysis.graph import Graph
+from clinker_engine.analysis.node import Node, Problem
+
+# By the kind of node. They may look at nothing but the node: they run again only when it changes.
+NODE_CHECKS: Mapping[str, tuple[Callable[[Node[Any]], Iterable[Problem]], ...]] = {
+    "source": (
+        names.check_config_name,
+        keys.check_source_keys,
+        keys.check_repeated_columns,
+    ),
+    "transform": (keys.check_log_fields,),
+    "aggregate": (keys.check_group_by,),
+    "route": (
+        branches.check_default,
+        branches.check_shadowed,
+    ),
+    "merge": (
+        branches.check_repeated_inputs,
+        branches.check_merged_columns,
+    ),
+    "combine": (
+        combine.check_combine_inputs,
+        combine.check_combine_body,
+        combine.check_join,
+    ),
+    "reshape": (
+        keys.check_partition,
+        rules.check_set,
+        rules.check_overrides,
+        rules.check_conflicts,
+        rules.check_null_order,
+    ),
+    "cull": (
+        keys.check_partition,
+        rules.check_cull,
+        rules.check_null_order,
+    ),
+    "envelope": (),
+    "composition": (calls.check_call,),
+    "sink": (
+        names.check_config_name,
+        sink_columns.check_sink_keys,
+    ),
+}
+
+# For pipelines and compositions alike. They run on every keystroke, so start from `graph.of(...)`.
+GRAPH_CHECKS: tuple[Callable[[Graph], Iterable[Problem]], ...] = (
+    names.check_node_names,
+    names.check_dialect,
+    inputs.check_inputs,
+    unread.check_unread,
+    aggregates.check_aggregates,
+    windows.check_windows,
+    calls.check_call_surroundings,
+    bodies.check_body,
+)
+
+# Only for pipelines.
+PIPELINE_CHECKS: tuple[Callable[[Graph], Iterable[Problem]], ...] = (
+    names.check_has_source,
+    keys.check_log_shapes,
+    sink_columns.check_ignored_columns,
+    data_flow.check_variables,
+    data_flow.check_init_phase,
+    calls.check_neighbours,
+    bodies.check_pipeline_resources,
+)

@@ -1,0 +1,88 @@
+"""The columns that a sink names."""
+
+from collections.abc import Iterator
+
+from clinker_engine.analysis.checks.keys import unknown_columns
+from clinker_engine.analysis.graph import Graph
+from clinker_engine.analysis.node import Node, Problem
+from clinker_engine.analysis.schemas import entries
+from clinker_engine.analysis.wording import misnamed
+from clinker_engine.config.model.base import Text
+from clinker_engine.config.model.nodes import SinkNode
+from clinker_engine.text.codes import columns as codes
+from clinker_engine.text.diagnostic import Diagnostic
+from clinker_engine.text.words import nearest
+
+
+def check_sink_keys(node: Node[SinkNode]) -> Iterator[Problem]:
+    config, columns = node.model.config, node.incoming
+    yield from unknown_columns((key.field for key in config.sort_order), "sort_order", columns, "E003")
+    if columns.open or "mapping" in config.broken:
+        return
+    read = [column for _, column in config.mapped]
+    if _mapping_is_checked(node):
+        yield from unknown_columns(read, "mapping", columns, "E365")
+    for name, column in config.mapped if config.include_unmapped else ():
+        if name in columns and name not in read and name not in config.exclude and not columns.lacks(column):
+            message = (
+                f"`{column}` is written as `{name}`, beside the column of that name; choose another name, add "
+                f"`{name}` to `exclude`, or set `include_unmapped: false`"
+            )
+            yield Diagnostic(codes.MAPPING_COLLISION, name.place, message, "E364")
+        elif name in columns and name not in read and name not in config.exclude:
+            message = f"this is the wrong way round: write `{column}: {name}`, the name in the file first"
+            yield Diagnostic(codes.MAPPING_COLLISION, name.place.to(column.place), message, "E364")
+
+
+def _mapping_is_checked(node: Node[SinkNode]) -> bool:
+    return not (node.incoming.open or (node.incoming.widened and node.model.config.include_unmapped))
+
+
+def check_ignored_columns(graph: Graph) -> Iterator[Problem]:
+    for node in graph.of(SinkNode):
+        doubtful = list(_undeclared(node)) if node.incoming.complete and not node.incoming.open else []
+        passing = _passing_columns(node, graph) if doubtful else None
+        for name, harm, known in doubtful:
+            # Without the files, any name may be that of a column that the schema leaves out.
+            if nearest(name, known) if passing is None else name not in passing:
+                yield misnamed(codes.IGNORED_COLUMN, name, f"there is no column `{name}`, so {harm}", known)
+
+
+def _undeclared(node: Node[SinkNode]) -> Iterator[tuple[Text, str, list[str]]]:
+    """Each name that is no declared column, what Clinker then does, and the names that it could be."""
+    config, columns = node.model.config, node.incoming
+    written = [name for name, _ in config.mapped]
+    blamed = {problem.at.start for problem in node.diagnostics}
+    mapped = [column for name, column in config.mapped if name.place.start not in blamed]
+    schema = [] if isinstance(config.schema, Text) else entries(config.schema)
+    group_key = config.split and config.split.group_key
+    for names, harm, also in (
+        (config.exclude, "nothing is left out", []),
+        ([] if _mapping_is_checked(node) else mapped, "an empty one is written", []),
+        ([group_key] if group_key else [], "the output is not split by it", written),
+        ([join.field for join in config.join_values], "this entry has no effect", written),
+        ([column.name for column in schema if not column.source_name], "this entry formats nothing", written),
+    ):
+        for name in names:
+            if name.known and columns.lacks(name) and name not in also:
+                yield name, harm, [*columns, *also]
+
+
+def _passing_columns(node: Node[SinkNode], graph: Graph) -> set[str] | None:
+    """The undeclared columns of data files that ride along to a sink. None if a file cannot be read."""
+    found: set[str] = set()
+    pending, seen = [node], {node}
+    while pending:
+        reader = pending.pop()
+        if reader.kind == "source":
+            if (names := None) is None:
+                return None
+            found |= names - reader.outgoing.keys()
+        elif reader.kind != "aggregate":
+            edges = (
+                edge for edge in reader.inputs if edge.columns.widened and reader.driver in (None, edge.role)
+            )
+            further = {graph.by_name[edge.node] for edge in edges if edge.node} - seen
+            seen |= further
+            pending += further
+    return found

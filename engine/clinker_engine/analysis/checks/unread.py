@@ -1,0 +1,127 @@
+"""Nodes and ports whose rows go nowhere."""
+
+import re
+from collections.abc import Iterator
+from itertools import count
+from pathlib import PurePosixPath
+from typing import Any
+
+from clinker_engine.analysis.graph import Graph
+from clinker_engine.analysis.node import Node, Problem
+from clinker_engine.analysis.wiring import MAIN_PORT, split
+from clinker_engine.analysis.wording import as_yaml
+from clinker_engine.config.model import nodes as models
+from clinker_engine.config.tree import Place
+from clinker_engine.cxl.types import Kind
+from clinker_engine.text.codes import graph as codes
+from clinker_engine.text.diagnostic import Diagnostic, Edit, Fix
+
+
+def check_unread(graph: Graph) -> Iterator[Problem]:
+    readers = graph.readers
+    suspects = [
+        node for node in graph.nodes if len(node.ports) > 1 or not (readers[node.name] or node.kind == "sink")
+    ]
+    # An input that is missing or misspelt was probably meant to read one of them.
+    if not suspects or not _all_connected(graph):
+        return
+    used = set(_used_otherwise(graph))
+    for node in suspects:
+        edges = [edge for _, edge in readers[node.name]]
+        if node.name in used or node.kind == "port" or _works_unread(node):
+            continue
+        if not edges:
+            message = f"nothing reads `{node.name}`, so its rows reach no output"
+            yield Diagnostic(
+                codes.UNREAD_NODE, node.model.name.place, message, None, _sink_for(node, None, graph)
+            )
+        elif all(
+            edge.port or (None in node.ports and split(edge.reference)[1] in ("", MAIN_PORT))
+            for edge in edges
+        ):
+            read = {edge.port for edge in edges}
+            yield from (_unread_port(node, port, graph) for port in node.ports if port not in read)
+
+
+def _all_connected(graph: Graph) -> bool:
+    if len(graph.by_name) < len(graph.nodes) or graph.of(models.UnknownNode) or "" in graph.by_name:
+        return False
+    signature = graph.signature
+    if signature and (
+        not signature.outputs or any(split(o.ref)[0] not in graph.by_name for o in signature.outputs.values())
+    ):
+        return False
+    return all(
+        node.model.yaml.complete
+        and node.model.broken.isdisjoint(("input", "inputs", "body", "header"))
+        and all(edge.node for edge in node.inputs)
+        for node in graph.nodes
+    )
+
+
+def _used_otherwise(graph: Graph) -> Iterator[str]:
+    if graph.signature:
+        yield from (split(output.ref)[0] for output in graph.signature.outputs.values())
+    yield from (split(call.model.input)[0] for call in graph.of(models.CompositionNode) if not call.inputs)
+    windows = (node.model.config.analytic_window for node in graph.of(models.TransformNode))
+    yield from (window.source for window in windows if window and window.source)
+
+
+def _works_unread(node: Node[Any]) -> bool:
+    if node.kind != "transform":
+        return False
+    config = node.model.config
+    return config.phase == "init" or "phase" in config.broken or bool(config.log)
+
+
+def _unread_port(node: Node[Any], port: str | None, graph: Graph) -> Problem:
+    config = node.model.config
+    if port is None:
+        at, rows = node.model.name.place, "the groups that it keeps"
+    elif node.kind == "cull":
+        at, rows = config.removed_to.place, "the groups that it removes"
+    elif port in config.conditions:
+        at, rows = config.yaml.get("conditions").entries[port].key.place, "the rows that take this branch"
+    else:
+        at, rows = config.default.place, "the rows that match no condition"
+    message = f"nothing reads `{_reference(node, port)}`, so {rows} reach no output"
+    return Diagnostic(codes.UNREAD_PORT, at, message, None, _sink_for(node, port, graph))
+
+
+def _reference(node: Node[Any], port: str | None) -> str:
+    return f"{node.name}.{port}" if port else node.name
+
+
+def _sink_for(node: Node[Any], port: str | None, graph: Graph) -> tuple[Fix[Place], ...]:
+    """Adds a sink below the node, spelt like the other sinks and writing beside them."""
+    source, document = graph.source, graph.document
+    if document is None or graph.signature or port not in node.ports or "." in (port or node.name):
+        return ()
+    sinks = [sink.model for sink in graph.of(models.SinkNode)]
+    spelling = sinks[0].type if sinks else "output" if graph.settings.options.dialect == "output" else "sink"
+    folder = PurePosixPath(sinks[0].config.path if sinks and "{" not in sinks[0].config.path else "").parent
+    nested = any(column.type.kind in (Kind.ARRAY, Kind.MAP) for column in node.outgoing.values())
+    file_type = "json" if nested else "csv"
+    stem = re.sub(r"[^\w-]", "_", f"{node.name}_{port or 'out'}")
+    name = next(
+        name
+        for name in (f"{stem}_{n}" if n > 1 else stem for n in count(1))
+        if name not in graph.by_name and f"{name}.{file_type}" not in source.text
+    )
+    config = {"name": name, "type": file_type, "path": str(folder / f"{name}.{file_type}")}
+    head = [f"type: {spelling}", f"name: {as_yaml(name)}", f"input: {as_yaml(_reference(node, port))}"]
+    options = [f"{key}: {as_yaml(value)}" for key, value in config.items()]
+
+    span = document.span(node.model.yaml.place)
+    end = span.start + len(span.of(source.text).rstrip())
+    line, column = source.position(span.start)
+    dash = re.fullmatch(r"( *- +)(&\S+ +)?", source.line(line)[:column])
+    if dash:
+        end = source.line_span(source.position(end).line).end
+        lines = [*head, "config:", *(f"  {option}" for option in options)]
+        text = f"\n{dash[1]}" + f"\n{' ' * len(dash[1])}".join(lines)
+    elif node.model.yaml.flow:
+        text = f", {{{', '.join(head)}, config: {{{', '.join(options)}}}}}"
+    else:
+        return ()
+    return (Fix(f"Add a sink for `{_reference(node, port)}`", (Edit(document.place(end), text),)),)

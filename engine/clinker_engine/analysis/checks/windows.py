@@ -1,0 +1,102 @@
+"""What an `analytic_window` can read."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from clinker_engine.analysis.checks.keys import unknown_columns
+from clinker_engine.analysis.graph import Graph
+from clinker_engine.analysis.node import Node, Problem
+from clinker_engine.analysis.wording import misnamed
+from clinker_engine.config.model import nodes as models
+from clinker_engine.config.model.transform import AnalyticWindow
+from clinker_engine.cxl import syntax
+from clinker_engine.cxl.checked import ColumnRef
+from clinker_engine.cxl.types import Kind
+from clinker_engine.text.codes.groups import WINDOW_INPUT
+from clinker_engine.text.diagnostic import Diagnostic
+
+
+def check_windows(graph: Graph) -> Iterator[Problem]:
+    for node in graph.of(models.TransformNode):
+        window = node.model.config.analytic_window
+        if window and (root := _root(node, graph)):
+            yield from (_in_body if graph.signature else _in_pipeline)(node, window, root, graph)
+
+
+def _root(node: Node[Any], graph: Graph) -> Node[Any] | None:
+    """The node whose rows the window holds: its input, seen through any routes."""
+    while producers := graph.producers(node):
+        node = producers[0]
+        if node.kind != "route":
+            return node
+    return None
+
+
+def _in_body(
+    node: Node[models.TransformNode], window: AnalyticWindow, root: Node[Any], graph: Graph
+) -> Iterator[Problem]:
+    if window.on is not None or window.source not in (None, root.name):
+        message = "in a composition a window reads only its own input; remove `source` and `on`"
+        yield Diagnostic(
+            WINDOW_INPUT, window.at("on" if window.source in (None, root.name) else "source"), message, "E165"
+        )
+    elif root.kind == "merge":
+        yield _on_merge(node, root, "E166")
+    elif root.kind not in ("port", "source"):
+        yield from _keys(window, root, "E168")
+
+
+def _in_pipeline(
+    node: Node[models.TransformNode], window: AnalyticWindow, root: Node[Any], graph: Graph
+) -> Iterator[Problem]:
+    sources = [
+        model.name for model in (graph.document.nodes if graph.document else ()) if model.kind == "source"
+    ]
+    other = window.source
+    if other is not None and other.known and other not in sources:
+        yield misnamed(WINDOW_INPUT, other, f"there is no source `{other}`", sources, "E003")
+        return
+    # The first source listed stands for the transform's own input.
+    if other is not None and other in sources[1:]:
+        root = graph.by_name[other]
+    elif root.kind == "merge":
+        yield _on_merge(node, root, "E150d")
+        return
+    else:
+        yield from _keys(window, root, "E150b")
+    if root.kind == "combine":
+        yield from _collected(node, root)
+    elif root.kind == "source" and root.model.config.correlation_key and not _recomputes(window, node, graph):
+        message = f"a window cannot sit right on `{root.name}`, which has a `correlation_key`; put a transform between"
+        yield Diagnostic(WINDOW_INPUT, node.model.config.key_at("analytic_window"), message, "E150")
+
+
+def _recomputes(window: AnalyticWindow, node: Node[Any], graph: Graph) -> bool:
+    """Clinker buffers such a window anyway when some aggregate groups across correlation keys."""
+    return bool(set(node.incoming.correlation_keys) - set(window.group_by)) and any(
+        set(other.incoming.correlation_keys) - set(other.model.config.group_by)
+        for other in graph.of(models.AggregateNode)
+    )
+
+
+def _keys(window: AnalyticWindow, root: Node[Any], clinker_code: str) -> Iterator[Problem]:
+    yield from unknown_columns(window.group_by, "group_by", root.outgoing, clinker_code)
+    yield from unknown_columns((key.field for key in window.sort_by), "sort_by", root.outgoing, clinker_code)
+
+
+def _on_merge(node: Node[models.TransformNode], merge: Node[Any], clinker_code: str) -> Problem:
+    message = f"a window cannot sit right on the merge `{merge.name}`; put a transform between"
+    return Diagnostic(WINDOW_INPUT, node.model.config.key_at("analytic_window"), message, clinker_code)
+
+
+def _collected(node: Node[models.TransformNode], combine: Node[Any]) -> Iterator[Problem]:
+    program = node.expression(node.model.config.cxl)
+    for part in (part for call in program.checked.window_calls for part in syntax.walk(call)):
+        found = program.checked.references.get(part)
+        if (
+            isinstance(found, ColumnRef)
+            and (column := combine.outgoing.get(found.name))
+            and column.type.kind is Kind.ARRAY
+        ):
+            message = f"a window cannot take `{found.name}`, an array from `{combine.name}`; reduce it to one value first"
+            yield Diagnostic(WINDOW_INPUT, program.at(part.span), message, "E150e")

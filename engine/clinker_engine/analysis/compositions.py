@@ -1,0 +1,74 @@
+"""Finding composition files."""
+
+import os
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
+
+from clinker_engine.analysis.catalog import Catalog
+from clinker_engine.analysis.node import Problem
+from clinker_engine.analysis.wording import misnamed_file, respelling
+from clinker_engine.config.document import Document, read_document
+from clinker_engine.config.model.base import Text
+from clinker_engine.text.codes.compositions import MISPLACED_COMPOSITION, UNUSABLE_COMPOSITION
+from clinker_engine.text.diagnostic import Diagnostic
+from clinker_engine.workspace.files import Stamp, Unreadable, Workspace, absolute
+
+SUFFIX = ".comp.yaml"
+MOST_DEPTH = 51
+# Clinker walks them all; we do it on every keystroke.
+_MOST_FOLDERS = 200
+
+
+def read_composition(
+    use: Text, user: Document, catalog: Catalog, workspace: Workspace
+) -> tuple[Document | None, list[Problem]]:
+    """Clinker looks from the calling file, then from its root, and then for the file's name alone."""
+    if not (use.known and user.source.path and catalog.root):
+        return None, []
+    folder = user.source.path.parent
+    written = absolute(use, folder)
+    path = next((one for one in (written, absolute(use, catalog.root)) if workspace.is_file(one)), None)
+    problems = []
+    if path is None:
+        path = next(
+            (one for one in compositions_below(catalog.root, workspace) if one.name == written.name), written
+        )
+        if path != written:
+            right = Path(os.path.relpath(path, folder)).as_posix()
+            message = f"`{use}` does not exist; Clinker falls back on `{right}`"
+            problems.append(
+                Diagnostic(MISPLACED_COMPOSITION, use.place, message, fixes=respelling(use, right, safe=True))
+            )
+    try:
+        source = workspace.read(path)
+        if not path.name.endswith(SUFFIX):
+            raise Unreadable(f"is no composition to Clinker, which takes only files that end in `{SUFFIX}`")
+    except Unreadable as reason:
+        return None, [misnamed_file(UNUSABLE_COMPOSITION, use, path, reason, workspace)]
+    return read_document(source, workspace.environment, "composition"), problems
+
+
+def compositions_below(root: Path, workspace: Workspace) -> Iterator[Path]:
+    folders = [root]
+    for folder in islice(folders, _MOST_FOLDERS):
+        if (stamp := workspace.stamp(folder)) is not None:
+            files, further = _listing(folder, stamp)
+            folders += further
+            yield from files
+
+
+@lru_cache(maxsize=2 * _MOST_FOLDERS)
+def _listing(folder: Path, stamp: Stamp) -> tuple[list[Path], list[Path]]:
+    try:
+        with os.scandir(folder) as listed:
+            found = sorted(
+                (entry for entry in listed if not entry.is_symlink()), key=lambda entry: entry.name
+            )
+    except OSError:
+        return [], []
+    return (
+        [folder / entry.name for entry in found if entry.name.endswith(SUFFIX) and entry.is_file()],
+        [folder / entry.name for entry in found if entry.is_dir() and not entry.name.startswith(".")],
+    )

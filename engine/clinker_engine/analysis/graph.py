@@ -1,0 +1,134 @@
+"""The nodes of a file together, and everything that is known about that file."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+from clinker_engine.analysis.catalog import Catalog
+from clinker_engine.analysis.node import Input, Node
+from clinker_engine.config.document import Document
+from clinker_engine.config.model import nodes as models
+from clinker_engine.config.model.composition import Composition, Signature
+from clinker_engine.config.tree import Place
+from clinker_engine.cxl.checked import Checked
+from clinker_engine.cxl.types import Type
+from clinker_engine.record import Record
+from clinker_engine.text.code import Code
+from clinker_engine.text.diagnostic import Diagnostic
+from clinker_engine.text.source import Source, Span
+from clinker_engine.workspace.files import Workspace
+from clinker_engine.workspace.settings import Settings
+
+Model = TypeVar("Model")
+
+
+class Caller(Record):
+    """What surrounds the call of a composition."""
+
+    nodes: Collection[str]
+    # By `Variable.key`. None where a declaration is broken.
+    variables: Mapping[str, Type] | None
+
+
+class Graph(Record):
+    """What a check of the whole file is given."""
+
+    source: Source
+    # None for a `.cxl` file.
+    document: Document | None
+    settings: Settings
+    workspace: Workspace
+    # In run order: each after its inputs, and otherwise as written.
+    nodes: tuple[Node[Any], ...] = ()
+    catalog: Catalog = Catalog()
+    # Where `use` finds modules.
+    rules_folder: Path | None = None
+    # For a composition's body, where it is analysed for a call.
+    caller: Caller | None = None
+
+    @property
+    def kind(self) -> str:
+        """`pipeline`, `composition`, `schema` or `module`."""
+        return self.document.kind if self.document else "module"
+
+    @property
+    def signature(self) -> Signature | None:
+        model = self.document and self.document.model
+        return model.signature if isinstance(model, Composition) else None
+
+    def span(self, place: Place) -> Span:
+        return self.document.span(place) if self.document else Span(0, 0)
+
+    @cached_property
+    def by_name(self) -> Mapping[str, Node[Any]]:
+        """Of nodes that share a name, the first."""
+        return {node.name: node for node in reversed(self.nodes)}
+
+    @cached_property
+    def readers(self) -> Mapping[str, Sequence[tuple[Node[Any], Input]]]:
+        """For each node's name, who reads it and through which of their inputs."""
+        found: dict[str, list[tuple[Node[Any], Input]]] = {node.name: [] for node in self.nodes}
+        for node in self.nodes:
+            for edge in node.inputs:
+                if edge.node is not None:
+                    found[edge.node].append((node, edge))
+        return found
+
+    def of(self, model: type[Model]) -> Sequence[Node[Model]]:
+        """The nodes of one kind, in run order."""
+        return self._by_model.get(model, ())
+
+    def producers(self, node: Node[Any]) -> list[Node[Any]]:
+        return [self.by_name[edge.node] for edge in node.inputs if edge.node is not None]
+
+    def upstream(self, node: Node[Any]) -> Iterator[Node[Any]]:
+        """Every node whose rows can reach `node`, nearest first."""
+        found = list(dict.fromkeys(self.producers(node)))
+        seen = set(found)
+        for producer in found:
+            yield producer
+            further = [other for other in dict.fromkeys(self.producers(producer)) if other not in seen]
+            seen.update(further)
+            found += further
+
+    @cached_property
+    def _by_model(self) -> Mapping[type, Sequence[Node[Any]]]:
+        found = defaultdict(list)
+        for node in self.nodes:
+            found[type(node.model)].append(node)
+        return found
+
+
+class Analysis(Graph):
+    """One version of one file. `workspace.touched` holds every file that it depends on."""
+
+    # This file's, in order, without what is ignored. A fault in a file that it uses is reported at the use.
+    diagnostics: tuple[Diagnostic[Span], ...] = ()
+    # Those whose code stops a run, ignored or not.
+    stoppers: tuple[Diagnostic[Span], ...] = ()
+    # Whether the settings or a comment silence a code at a place.
+    ignores: Callable[[Code, Span], bool] = staticmethod(lambda code, at: False)
+    # For a `.cxl` file.
+    module: Checked | None = None
+
+    @cached_property
+    def stopped(self) -> Mapping[str, Diagnostic[Span]]:
+        """The nodes that cannot run, each with the first stopper in it, upstream of it or outside all nodes."""
+        if not (self.stoppers and self.document):
+            return {}
+        listed = [(self.span(model.yaml.place), model) for model in self.document.nodes]
+        starts = [span.start for span, _ in listed]
+        own: dict[models.Node | None, Diagnostic[Span]] = {}
+        for stopper in self.stoppers:
+            index = bisect_right(starts, stopper.at.start) - 1
+            inside = index >= 0 and listed[index][0].touches(stopper.at.start)
+            own.setdefault(listed[index][1] if inside else None, stopper)
+        stopped: dict[str, Diagnostic[Span]] = {}
+        for node in self.nodes:
+            inherited = (stopped.get(edge.node or "") for edge in node.inputs)
+            if first := own.get(node.model) or next(filter(None, inherited), own.get(None)):
+                stopped.setdefault(node.name, first)
+        return stopped

@@ -1,0 +1,44 @@
+"""Where a file's CXL modules are."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from clinker_engine.analysis.catalog import Catalog
+from clinker_engine.config.document import Document
+from clinker_engine.config.model import nodes as models
+from clinker_engine.config.model.base import Role
+from clinker_engine.config.model.pipeline import Pipeline
+from clinker_engine.cxl.checked import Module
+from clinker_engine.cxl.modules import Modules
+from clinker_engine.cxl.parser import parse
+from clinker_engine.cxl.syntax import Use, walk
+from clinker_engine.workspace.files import Workspace, absolute
+
+
+def rules_folder(
+    path: Path | None, document: Document | None, catalog: Catalog, workspace: Workspace
+) -> Path | None:
+    """The folder that `use` loads from. Only a pipeline decides that: for other files it is a good guess."""
+    if path is None or catalog.root is None:
+        return None
+    configured = absolute(catalog.rules_root, catalog.root)
+    if document is None:
+        above = (
+            folder for folder in path.parents if folder == configured or folder.name == Catalog.rules_root
+        )
+        return next(filter(workspace.holds, above), path.parent)
+    written = document.model.pipeline.rules_path if isinstance(document.model, Pipeline) else None
+    if written is None:
+        return configured
+    return absolute(written, catalog.root) if written.known else None
+
+
+def imports_of(model: models.Node) -> tuple[str, ...]:
+    programs = (parse(str(text)) for text in model.texts() if text.role is Role.CXL and "use" in text)
+    return tuple(node.module for program in programs for node in walk(program) if isinstance(node, Use))
+
+
+def load_all(names: tuple[str, ...], modules: Modules, *, certain: bool) -> Mapping[str, Module] | None:
+    """None where one is missing from a folder that is only a guess."""
+    found = {name: modules.load(name) for name in names}
+    return found if certain or all(module.source for module in found.values()) else None

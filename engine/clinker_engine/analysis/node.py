@@ -1,0 +1,106 @@
+"""What analysis knows about one node."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import cached_property
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
+
+from clinker_engine.analysis.columns import UNKNOWN_COLUMNS, Columns
+from clinker_engine.config.document import Document
+from clinker_engine.config.model.base import Text
+from clinker_engine.config.tree import Place
+from clinker_engine.cxl.checked import Checked
+from clinker_engine.cxl.scope import Scope
+from clinker_engine.record import Record
+from clinker_engine.text.diagnostic import Diagnostic
+from clinker_engine.text.source import Span
+
+if TYPE_CHECKING:
+    from clinker_engine.analysis.graph import Analysis
+
+Model = TypeVar("Model", covariant=True)
+Problem = Diagnostic[Place]
+
+
+class Input(NamedTuple):
+    """One edge into a node."""
+
+    # As written: `node` or `node.port`.
+    reference: Text
+    # A combine's qualifier, a composition's port, an envelope's `body` or `header`. Otherwise None.
+    role: str | None
+    # None where there is no such node, or the edge closes a cycle.
+    node: str | None
+    # The port that Clinker really reads, also where a reader finds a branch by sharing its name. None: main.
+    port: str | None
+    columns: Columns
+
+
+class Expression(Record):
+    """Some CXL of a node. Spans in `checked` count from the start of `text`."""
+
+    text: Text
+    scope: Scope
+    checked: Checked
+    # False where its text or its surroundings are a guess, so that what the check found is not reported.
+    trusted: bool = True
+
+    @property
+    def sound(self) -> bool:
+        """Whether Clinker would compile it."""
+        return self.trusted and not any(found.code.rejected for found in self.checked.diagnostics)
+
+    def at(self, span: Span) -> Place:
+        return self.text.scalar.locate(span)
+
+
+class Node(Record, Generic[Model]):
+    """It depends only on its own text, its inputs and the files that it uses, so edits elsewhere keep it."""
+
+    name: str
+    # Its `type`, with `sink` for both spellings; `port` for an input port of a composition's body.
+    kind: str
+    model: Model
+    # In the order written.
+    inputs: tuple[Input, ...] = ()
+    # The main port is None. A route has only its branches; a sink has one, the columns that reach it.
+    ports: Mapping[str | None, Columns] = MappingProxyType({})
+    # Also those that are empty or broken.
+    expressions: tuple[Expression, ...] = ()
+    # What the node shows by itself. `Analysis.diagnostics` adds what only the whole graph shows.
+    diagnostics: tuple[Problem, ...] = ()
+    # Whether it must hold rows back until its input ends.
+    blocking: bool = False
+    # Where it defines the columns whose origin it is, if they are defined in its own file.
+    definitions: Mapping[str, Place] = MappingProxyType({})
+    # A source's or a sink's schema file.
+    schema_file: Document | None = None
+    # A composition's file, analysed with this call's inputs and parameters.
+    body: Analysis | None = None
+    # The qualifier of the input that drives a combine.
+    driver: str | None = None
+
+    @property
+    def incoming(self) -> Columns:
+        """The columns of its first input."""
+        return self.inputs[0].columns if self.inputs else UNKNOWN_COLUMNS
+
+    @property
+    def outgoing(self) -> Columns:
+        """The columns that leave it, which are the same on every port."""
+        return next(iter(self.ports.values()), UNKNOWN_COLUMNS)
+
+    @property
+    def program(self) -> Expression | None:
+        """The `cxl` of a transform, an aggregate or a combine."""
+        return next((found for found in self.expressions if found.scope.role.takes_statements), None)
+
+    def expression(self, text: Text) -> Expression:
+        """The expression for a CXL text of its model."""
+        return self._by_text[id(text)]
+
+    @cached_property
+    def _by_text(self) -> dict[int, Expression]:
+        return {id(expression.text): expression for expression in self.expressions}

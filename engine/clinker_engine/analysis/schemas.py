@@ -1,0 +1,69 @@
+"""The columns that a schema declares."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from clinker_engine.analysis.columns import Column
+from clinker_engine.analysis.node import Node, Problem
+from clinker_engine.analysis.wording import misnamed_file
+from clinker_engine.config.document import Document, read_document
+from clinker_engine.config.model import schema as declared
+from clinker_engine.config.model.base import Text
+from clinker_engine.config.model.schema import InlineSchema, Layout, Schema
+from clinker_engine.cxl.types import ARRAY, UNKNOWN, Kind, Type, unify
+from clinker_engine.text.codes.columns import UNUSABLE_SCHEMA
+from clinker_engine.text.diagnostic import relayed
+from clinker_engine.workspace.files import Unreadable, Workspace, absolute
+
+
+def read_schema(
+    schema: Schema | None, user: Document, workspace: Workspace
+) -> tuple[Document | None, list[Problem]]:
+    """The file that `schema` names, if it names one, and that file's faults."""
+    if not (isinstance(schema, Text) and schema.known and user.source.path):
+        return None, []
+    path = absolute(schema, user.source.path.parent)
+    try:
+        file = read_document(workspace.read(path), workspace.environment, "schema")
+    except Unreadable as reason:
+        clinker_code = "E157" if user.kind == "composition" else None
+        return None, [misnamed_file(UNUSABLE_SCHEMA, schema, path, reason, workspace, clinker_code)]
+    return file, [relayed(fault.moved(file.span), file.source, schema.place) for fault in file.diagnostics]
+
+
+def schema_of(node: Node[Any]) -> InlineSchema | None:
+    """A source's or a sink's schema, wherever it is written. None if it has none, or its file is unreadable."""
+    return inline(node.model.config.schema, node.schema_file)
+
+
+def inline(schema: Schema | None, file: Document | None) -> InlineSchema | None:
+    found = file.model if file else schema
+    return found if isinstance(found, tuple | Layout) else None
+
+
+def entries(schema: InlineSchema | None) -> list[declared.Column]:
+    """Its columns as written, record type after record type."""
+    if isinstance(schema, Layout):
+        return [column for record in schema.records or () for column in record.columns]
+    return list(schema or ())
+
+
+def type_of(column: declared.Column) -> Type:
+    if column.multiple:
+        return ARRAY
+    if column.broken & {"type", "multiple"}:
+        return UNKNOWN
+    plain = Type(Kind(column.type_name))
+    return plain.or_null() if column.nullable else plain
+
+
+def columns_of(written: Iterable[declared.Column], origin: str, *, shared: bool = False) -> list[Column]:
+    """With `shared`, a name that several record types declare gets a type that holds them all."""
+    types: dict[str, Type] = {}
+    for column in written:
+        if column.name.known:
+            name, kind = str(column.name), type_of(column)
+            if shared and name in types and not column.multiple:
+                kind = unify(types[name], kind) or types[name]
+            types[name] = kind
+    return [Column(name, kind, origin) for name, kind in types.items()]

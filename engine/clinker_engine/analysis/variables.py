@@ -1,0 +1,80 @@
+"""The `$` variables that a file's CXL can see."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from clinker_engine.config.model import nodes as models
+from clinker_engine.config.model.base import Section, Text
+from clinker_engine.config.model.composition import Composition, Parameter, SharedVariable, Signature
+from clinker_engine.config.model.pipeline import Pipeline, Variable
+from clinker_engine.config.model.transform import Declaration
+from clinker_engine.cxl.scope import WRITABLE_NAMESPACES
+from clinker_engine.cxl.types import DATE_TIME, STRING, UNKNOWN, Kind, Type
+
+
+class Variables(NamedTuple):
+    """Each is known by its `Variable.key`, such as `vars.limit`."""
+
+    types: Mapping[str, Type]
+    complete: bool
+    # In a composition's body, those of the caller that it has not asked for.
+    hidden: frozenset[str] = frozenset()
+
+    @property
+    def known(self) -> Mapping[str, Type] | None:
+        return self.types if self.complete else None
+
+
+class Declared(NamedTuple):
+    key: str
+    name: Text
+    section: Variable | Declaration | Parameter | SharedVariable
+
+    @property
+    def type(self) -> Type:
+        if "type" in self.section.broken:
+            return UNKNOWN
+        name = self.section.type
+        return {"datetime": DATE_TIME, "path": STRING}.get(name) or Type(Kind(name))
+
+
+def pipeline_variables(pipeline: Pipeline) -> Variables:
+    header = pipeline.pipeline
+    transforms = [node.config for node in pipeline.nodes if type(node) is models.TransformNode]
+    declared = [*constants(pipeline), *(one for config in transforms for one in declares(config.declares))]
+    complete = (
+        _whole(header, "vars")
+        and not any("declares" in config.broken for config in transforms)
+        and not any(type(node) is models.UnknownNode for node in pipeline.nodes)
+    )
+    return Variables({one.key: one.type for one in declared}, complete)
+
+
+def body_variables(composition: Composition, outer: Iterable[str]) -> Variables:
+    """A body sees its parameters, and what `scoped_vars` asks for. Its own `declares` add nothing."""
+    signature = composition.signature
+    parameters = (Declared(f"config.{name}", name, one) for name, one in signature.config_schema.items())
+    types = {one.key: one.type for one in (*parameters, *shared(signature))}
+    hidden = (key for key in outer if key.startswith(WRITABLE_NAMESPACES) and key not in types)
+    complete = composition.has("_compose") and _whole(signature, "config_schema", "scoped_vars")
+    return Variables(types, complete, frozenset(hidden))
+
+
+def constants(pipeline: Pipeline) -> Iterator[Declared]:
+    return (Declared(f"vars.{name}", name, one) for name, one in pipeline.pipeline.vars.items())
+
+
+def declares(entries: Iterable[Declaration]) -> Iterator[Declared]:
+    return (
+        Declared(f"{one.scope}.{one.name}", one.name, one) for one in entries if "scope" not in one.broken
+    )
+
+
+def shared(signature: Signature) -> Iterator[Declared]:
+    for scope in WRITABLE_NAMESPACES:
+        for name, one in getattr(signature.scoped_vars, scope).items():
+            yield Declared(f"{scope}.{name}", name, one)
+
+
+def _whole(section: Section, *keys: str) -> bool:
+    return section.yaml.complete and section.broken.isdisjoint(keys)

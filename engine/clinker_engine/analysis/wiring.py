@@ -1,0 +1,73 @@
+"""Who reads whom, and an order in which to run."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from clinker_engine.analysis.columns import UNKNOWN_COLUMNS
+from clinker_engine.analysis.node import Input, Node
+from clinker_engine.config.model import nodes as models
+from clinker_engine.config.model.base import Text
+from clinker_engine.record import Record
+
+# A cull's name for the port of its kept rows.
+MAIN_PORT = "main"
+
+
+class Reference(Record):
+    """An input as it is written."""
+
+    text: Text
+    role: str | None
+    node: str
+    port: str
+
+
+def references_of(model: models.Node) -> tuple[Reference, ...]:
+    return tuple(Reference(text, role, *split(text)) for role, text in _inputs(model))
+
+
+def split(reference: str) -> tuple[str, str]:
+    """The node and the port, which is empty if there is none."""
+    node, _, port = reference.partition(".")
+    return node, port
+
+
+def _inputs(model: models.Node) -> Iterator[tuple[str | None, Text]]:
+    # A composition's `input` is required, but only its `inputs` carry rows.
+    keys = ("inputs",) if isinstance(model, models.CompositionNode) else ("input", "inputs", "body", "header")
+    for key in keys:
+        written = getattr(model, key, None)
+        if isinstance(written, Text):
+            yield (key if key in ("body", "header") else None), written
+        elif isinstance(written, dict):
+            yield from written.items()
+        elif written:
+            yield from ((None, text) for text in written)
+
+
+def run_order(names: Sequence[str], references: Sequence[Sequence[Reference]]) -> Iterator[int]:
+    """Each index after those that it reads, and otherwise in turn. In a cycle, one input comes too late."""
+    first = {name: index for index, name in reversed(list(enumerate(names)))}
+    seen: set[int | None] = {None}
+    for start in range(len(names)):
+        if start in seen:
+            continue
+        seen.add(start)
+        path = [(start, iter(references[start]))]
+        while path:
+            for reference in path[-1][1]:
+                if (index := first.get(reference.node)) not in seen and index is not None:
+                    seen.add(index)
+                    path.append((index, iter(references[index])))
+                    break
+            else:
+                yield path.pop()[0]
+
+
+def connect(reference: Reference, reader: str, bound: Mapping[str, Node[Any]]) -> Input:
+    producer = bound.get(reference.node) if reference.text.known else None
+    if producer is None:
+        return Input(reference.text, reference.role, None, None, UNKNOWN_COLUMNS)
+    wanted = reference.port or reader
+    port = wanted if wanted in producer.ports else None
+    return Input(reference.text, reference.role, producer.name, port, producer.outgoing)
