@@ -131,7 +131,7 @@ class _Resolver:
             self.refer(node, module and module.constants.get(second))
         else:
             # Elsewhere Clinker drops the qualifier, and reads null if there is no such column.
-            self.refer(node, None if more else self.column(second), needed=self.module is not None)
+            self.refer(node, self.column(node.parts[-1].text), needed=self.module is not None)
 
     def module_call(self, call: syntax.MethodCall, receiver: Name) -> bool:
         if receiver.name in self.found.imports:

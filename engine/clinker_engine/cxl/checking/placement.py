@@ -70,7 +70,7 @@ def _document(checked: Checked, variable: Variable) -> Findings:
 
 def _windows(checked: Checked) -> Findings:
     calls = checked.window_calls
-    if calls and checked.scope.role is Role.TRANSFORM and not checked.scope.window:
+    if calls and checked.scope.role in (Role.TRANSFORM, Role.AGGREGATE) and not checked.scope.window:
         message = (
             "`$window` needs an `analytic_window` in this transform's `config`, to say what the groups are"
         )

@@ -1,11 +1,44 @@
-"""Runs the lints."""
+"""Runs the lints. Each is a function of one kind of node, listed at the foot of its module."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any
 
 from clinker_engine.cxl.checked import Checked, Findings
+from clinker_engine.cxl.lints import calls, conditions, groups, operators, reads, statements
+from clinker_engine.cxl.syntax import Node, bottom_up
 from clinker_engine.text.diagnostic import Diagnostic
-from clinker_engine.text.source import Span
+from clinker_engine.text.source import Source, Span
+
+Lint = Callable[[Checked, Any], Findings]
+
+
+@cache
+def _by_node() -> dict[type, list[Lint]]:
+    lints: dict[type, list[Lint]] = {}
+    for module in (calls, conditions, groups, operators, reads, statements):
+        for kind, found in module.LINTS:
+            lints.setdefault(kind, []).append(found)
+    return lints
 
 
 def lint(checked: Checked, errors: Sequence[Diagnostic[Span]]) -> Findings:
-    yield from ()
+    """A line with an error gets no more, and the program as a whole is judged only when it has none."""
+    lints = _by_node()
+    nodes = [*checked.nodes, checked.program]
+    if errors:
+        nodes = _clear_of(errors, checked)
+    for node in nodes:
+        for one in lints.get(type(node), ()):
+            yield from one(checked, node)
+
+
+def _clear_of(errors: Sequence[Diagnostic[Span]], checked: Checked) -> list[Node]:
+    source = Source(checked.text)
+    blamed = {source.position(error.at.start).line for error in errors}
+    nodes = []
+    for statement in checked.program.statements if checked.scope.role.takes_statements else ():
+        first, last = (source.position(offset).line for offset in statement.span)
+        if blamed.isdisjoint(range(first, last + 1)):
+            nodes += bottom_up(statement)
+    return nodes

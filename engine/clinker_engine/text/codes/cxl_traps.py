@@ -145,6 +145,11 @@ DOT_READS_COLUMN = trap(
     'map with `a["b"]`, and call a method with parentheses.',
     CxlExample('let rates = {fast: 9, slow: 4}\nemit fee = rates«.fast¦["fast"]»'),
 )
+UNQUALIFIED_COLUMN = trap(
+    "unqualified-column",
+    "In a combine, Clinker accepts a column without its input's qualifier, and then reads it as null.",
+    None,
+)
 FAULTY_DEFINITION = trap(
     "faulty-definition",
     "A module's function or constant holds a type error. Clinker loads the module, and refuses the first "

@@ -1,0 +1,173 @@
+"""Calls that fail, give null or ignore their arguments."""
+
+import re
+
+from clinker_engine.cxl import syntax
+from clinker_engine.cxl.builtins.entry import Builtin
+from clinker_engine.cxl.builtins.entry import Role as Takes
+from clinker_engine.cxl.builtins.table import METHODS, WINDOW_FUNCTIONS
+from clinker_engine.cxl.builtins.windows import POSITIONAL
+from clinker_engine.cxl.checked import Checked, Findings, Module
+from clinker_engine.cxl.checking.names import reads_neighbour
+from clinker_engine.cxl.scope import Role
+from clinker_engine.cxl.syntax import Expr, Literal, MethodCall, WindowCall
+from clinker_engine.cxl.types import NULL, Kind
+from clinker_engine.text.codes import cxl_traps as traps
+from clinker_engine.text.diagnostic import Diagnostic, replacement
+from clinker_engine.text.words import listed
+
+_AS_DATE = 'format_date("%F").to_date()'
+_INSTEAD = {
+    "diff_months": "subtract the `year()` and `month()` of the two dates",
+    "diff_years": "subtract the `year()` of the two dates",
+    "round_to": "an int needs no rounding, or convert it with `to_float()` first",
+    "join": "`join` is for arrays, and `concat` joins text",
+    "try_int": "use `to_int()`",
+    "try_float": "use `to_float()`",
+}
+# Conversions that cannot start from these kinds, and the way round.
+_NO_CONVERSION = {
+    ("date", Kind.DATE_TIME): _AS_DATE,
+    ("datetime", Kind.DATE): 'format_date("%FT00:00:00").to_datetime()',
+}
+_FOREIGN_CODES = {
+    "yyyy": "%Y", "YYYY": "%Y", "yy": "%y", "YY": "%y", "MMMM": "%B", "MMM": "%b", "MON": "%b", "MM": "%m",
+    "dd": "%d", "DD": "%d", "HH24": "%H", "HH": "%H", "hh": "%I", "mm": "%M", "MI": "%M", "ss": "%S", "SS": "%S",
+}  # fmt: skip
+
+
+def method(checked: Checked, call: MethodCall) -> Findings:
+    if call in checked.references or reads_neighbour(call) or _on_module(checked, call):
+        return
+    builtin = METHODS.get(call.method.text)
+    if builtin is None:
+        yield from _unknown(checked, call)
+        return
+    yield from _receiver(checked, call, builtin)
+    for parameter, argument in zip(builtin.parameters, call.arguments, strict=False):
+        literal = argument.value if isinstance(argument, Literal) else None
+        on_array = checked.types[call.receiver].kind is Kind.ARRAY
+        if isinstance(argument, syntax.Closure):
+            continue
+        if parameter.role is Takes.CLOSURE or (builtin.each and on_array):
+            message = f"`{builtin.name}` needs a closure, `it => ...`; without one it fails on every row"
+            yield Diagnostic(traps.FAILS_WHEN_RUN, argument.span, message)
+        elif parameter.role is Takes.REGEX and literal is None and checked.scope.role is not Role.MODULE:
+            message = f"Clinker compiles a regex only from a string literal, so this `{builtin.name}` always gives null"
+            yield Diagnostic(traps.ALWAYS_NULL, argument.span, message)
+        elif parameter.role is Takes.DATE_PATTERN and isinstance(literal, str):
+            yield from _date_pattern(checked, call, argument, literal)
+
+
+def _on_module(checked: Checked, call: MethodCall) -> bool:
+    """Also where the module could not be loaded."""
+    if not isinstance(call.receiver, syntax.Name):
+        return False
+    found = checked.references.get(call.receiver)
+    return found is None or isinstance(found, Module)
+
+
+def _unknown(checked: Checked, call: MethodCall) -> Findings:
+    from clinker_engine.cxl.checking.foreign import method_meant
+
+    name, receiver = call.method.text, checked.types[call.receiver]
+    problem = f"there is no method `{name}`, so the run fails on the first row"
+    if meant := method_meant(name):
+        message, fix = f"{problem}; did you mean `{meant}`?", replacement(call.method.span, meant)
+        yield Diagnostic(traps.UNKNOWN_METHOD, call.method.span, message, fixes=(fix,))
+        return
+    own = [one.name for one in METHODS.values() if one.receiver and receiver.kind in one.receiver.kinds]
+    advice = f"; `{receiver.kind}` has {listed(own, most=14)}" if own else ""
+    if call.span.end == call.method.span.end:
+        advice = f'; to read a key of a map, write `["{name}"]`'
+    yield Diagnostic(traps.UNKNOWN_METHOD, call.method.span, problem + advice)
+
+
+def _receiver(checked: Checked, call: MethodCall, builtin: Builtin) -> Findings:
+    name, receiver = builtin.name, checked.types[call.receiver].not_null()
+    at = call.method.span
+    mode, _, target = name.partition("_")
+    if mode in ("to", "try") and (way := _NO_CONVERSION.get((target, receiver.kind))) and not call.arguments:
+        code, outcome = (traps.FAILS_WHEN_RUN, "fails") if mode == "to" else (traps.ALWAYS_NULL, "gives null")
+        fix = replacement(at._replace(end=call.span.end), way)
+        yield Diagnostic(
+            code, at, f"`{name}` of a `{receiver}` {outcome} on every row; write `{way}`", fixes=(fix,)
+        )
+    elif name == "format":
+        message = (
+            "`format` ignores its pattern and works as `to_string`; use `round`, `pad_left` or `format_date`"
+        )
+        yield Diagnostic(traps.NO_EFFECT, at, message)
+    elif receiver != NULL and builtin.gives and builtin.gives(receiver) == NULL:
+        unfinished = name in ("diff_months", "diff_years")
+        problem = f"Clinker has not implemented `{name}`: it" if unfinished else f"`{name}` of a `{receiver}`"
+        advice = _INSTEAD.get(name, f"take its date first, with `{_AS_DATE}`")
+        if receiver.kind is Kind.DATE and not unfinished:
+            advice = "a date has no time of day"
+        yield Diagnostic(traps.ALWAYS_NULL, at, f"{problem} always gives null; {advice}")
+
+
+def _date_pattern(checked: Checked, call: MethodCall, argument: Expr, pattern: str) -> Findings:
+    from clinker_engine.cxl import date_patterns
+
+    writes = call.method.text == "format_date"
+    has_time = (
+        checked.types[call.receiver].kind is not Kind.DATE if writes else call.method.text.endswith("time")
+    )
+    written = argument.span.of(checked.text)
+    if not date_patterns.has_codes(pattern) and "%" not in pattern:
+        outcome = "writes it as it stands" if writes else "reads no date with it"
+        message = f"this pattern has no `%` codes, so Clinker {outcome}; write it like `%Y-%m-%d`"
+        better = _translated(written)
+    elif problem := (date_patterns.format_problem if writes else date_patterns.parse_problem)(
+        pattern, has_time
+    ):
+        message = (
+            f"{problem}, so Clinker aborts the run"
+            if writes
+            else f"this pattern can never be read: {problem}"
+        )
+        better = _unswapped(written).replace("%i", "%M")
+    elif (better := _unswapped(written)) != written:
+        message = "`%m` is the month and `%M` the minute; here they seem to be mixed up"
+    else:
+        return
+    fixes = (replacement(argument.span, better),) if better != written else ()
+    yield Diagnostic(traps.DATE_PATTERN, argument.span, message, fixes=fixes)
+
+
+def _translated(pattern: str) -> str:
+    """From the letters of Java, SQL and spreadsheets."""
+    return _unswapped(re.sub("|".join(_FOREIGN_CODES), lambda found: _FOREIGN_CODES[found[0]], pattern))
+
+
+def _unswapped(pattern: str) -> str:
+    minutes = re.sub(r"(?<=%[HI]:)%m", "%M", pattern)
+    return (
+        minutes
+        if re.search("%-?[mbB]", minutes)
+        else re.sub(r"(?<=%[Yyd][-/.])%M|%M(?=[-/.]%[Yyd])", "%m", minutes)
+    )
+
+
+def window(checked: Checked, call: WindowCall) -> Findings:
+    name, role = call.function.text, checked.scope.role
+    builtin, parent = WINDOW_FUNCTIONS.get(name), checked.parents[call]
+    if role not in (Role.TRANSFORM, Role.MODULE):
+        message = f"{role.value} has no window, so the run fails here; emit this in a transform with an `analytic_window`"
+        yield Diagnostic(traps.FAILS_WHEN_RUN, call.span, message)
+    elif name in POSITIONAL and not (isinstance(parent, MethodCall) and reads_neighbour(parent)):
+        form = f"$window.{name}({'1' * (name in ('lag', 'lead'))}).column"
+        yield Diagnostic(
+            traps.ALWAYS_NULL, call.span, f"this gives null without a column after it; write `{form}`"
+        )
+    elif builtin and builtin.parameters and builtin.parameters[0].role is Takes.COLUMN:
+        if not (call.arguments and isinstance(call.arguments[0], syntax.Name)):
+            message = f"`$window.{name}` reads one plain column, and gives null for anything else; emit the value in an earlier transform"
+            yield Diagnostic(traps.ALWAYS_NULL, call.span, message)
+    elif builtin and call.arguments and not builtin.parameters:
+        message = f"`$window.{name}` takes no argument, and ignores this one"
+        yield Diagnostic(traps.NO_EFFECT, call.arguments[0].span, message)
+
+
+LINTS = ((MethodCall, method), (WindowCall, window))

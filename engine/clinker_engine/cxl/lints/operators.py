@@ -1,0 +1,86 @@
+"""Operators and literals that do not give what they seem to."""
+
+from clinker_engine.cxl import syntax
+from clinker_engine.cxl.checked import Checked, Findings
+from clinker_engine.cxl.checking.signatures import NUMBERS, UNSURE
+from clinker_engine.cxl.conditions import constant
+from clinker_engine.cxl.syntax import ARITHMETIC, Binary, Expr, Literal
+from clinker_engine.cxl.types import Kind
+from clinker_engine.text.codes import cxl_traps as traps
+from clinker_engine.text.diagnostic import Diagnostic, Edit, Fix, replacement
+from clinker_engine.text.source import Span
+
+
+def arithmetic(checked: Checked, node: Binary) -> Findings:
+    operator = node.operator.text
+    if operator not in ARITHMETIC:
+        return
+    left, right, kind = constant(node.left), constant(node.right), checked.types[node].kind
+    if operator in "/%" and right == 0 and (operator == "/" or kind is Kind.INT):
+        if not checked.scope.role.aggregates:
+            yield Diagnostic(traps.FAILS_WHEN_RUN, node.right.span, "dividing by zero fails on every row")
+    elif operator == "/" and type(left) is type(right) is int and left % right:
+        whole = abs(left) // abs(right) * (1 if (left < 0) == (right < 0) else -1)
+        fix = replacement(node.left.span, f"{left}.0")
+        message = f"both sides are ints, so this is {whole}; write `{left}.0 / {right}` to keep the fraction"
+        yield Diagnostic(traps.INTEGER_DIVISION, node.span, message, fixes=(fix,))
+    elif kind not in NUMBERS | UNSURE and kind is not Kind.NULL and (operator, kind) != ("+", Kind.STRING):
+        advice = "; use `diff_days`" if kind is Kind.DATE else ""
+        yield Diagnostic(
+            traps.ALWAYS_NULL, node.span, f"`{operator}` on a `{kind}` always gives null{advice}"
+        )
+
+
+def coalesce(checked: Checked, node: Binary) -> Findings:
+    rest = node.right
+    if (
+        node.operator.text != "??"
+        or not isinstance(rest, Binary)
+        or rest.parentheses
+        or rest.operator.text == "??"
+    ):
+        return
+    first = rest
+    while isinstance(first.left, Binary) and not first.left.parentheses:
+        first = first.left
+    fallback = constant(first.left)
+    if rest.operator.text in ARITHMETIC:
+        # `n ?? 60 * 60` and `n ?? m + 1` may well be meant.
+        slip = fallback is not None and (first.operator.text in "+-" or fallback in (0, 1))
+    else:
+        slip = isinstance(fallback, bool) or checked.types[node.left].kind not in (Kind.BOOL, *UNSURE)
+    if slip:
+        pair = Span(node.span.start, first.left.outer.end)
+        meant = f"({pair.of(checked.text)})"
+        message = f"`??` binds last, so all of `{checked.written(rest)}` is the fallback; write `{meant}` to apply it first"
+        yield Diagnostic(traps.COALESCE_PRECEDENCE, node.span, message, fixes=(replacement(pair, meant),))
+
+
+def index(checked: Checked, node: syntax.Index) -> Findings:
+    kind, position = checked.types[node.receiver].kind, constant(node.index)
+    if kind not in (Kind.ARRAY, Kind.MAP, Kind.NULL, *UNSURE):
+        advice = "; use `substring`" if kind is Kind.STRING else ""
+        yield Diagnostic(traps.ALWAYS_NULL, node.span, f"indexing a `{kind}` always gives null{advice}")
+    elif kind is Kind.ARRAY and type(position) is int and position < 0:
+        fix = Fix(
+            "Count from the length",
+            (Edit(node.index.span, f"{checked.operand(node.receiver)}.length() - {-position}"),),
+        )
+        message = "a negative index always gives null; it does not count from the end"
+        yield Diagnostic(traps.ALWAYS_NULL, node.index.span, message, fixes=(fix,))
+
+
+def non_ascii(checked: Checked, node: Literal) -> Findings:
+    if isinstance(node.value, str) and not node.value.isascii() and not _is_traced(checked, node):
+        character = next(one for one in node.span.of(checked.text) if not one.isascii())
+        garbled = character.encode(errors="replace").decode("latin-1")
+        becomes = f"`{garbled}`" if garbled.isprintable() else f"{len(garbled)} other characters"
+        message = f"Clinker turns `{character}` in a literal into {becomes}; put the text in `pipeline.vars`, where it is safe"
+        yield Diagnostic(traps.NON_ASCII_LITERAL, node.span, message)
+
+
+def _is_traced(checked: Checked, node: Expr) -> bool:
+    return isinstance(checked.parents[node], syntax.Trace)
+
+
+LINTS = ((Binary, arithmetic), (Binary, coalesce), (syntax.Index, index), (Literal, non_ascii))

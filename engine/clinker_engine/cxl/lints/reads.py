@@ -1,0 +1,160 @@
+"""Columns and variables that do not hold what their reader expects."""
+
+from clinker_engine.cxl import syntax
+from clinker_engine.cxl.builtins.table import METHODS
+from clinker_engine.cxl.checked import Checked, ColumnRef, Findings, Local, Member
+from clinker_engine.cxl.conditions import constant
+from clinker_engine.cxl.scope import BUILTIN_VARIABLES, Role
+from clinker_engine.cxl.syntax import COMPARISONS, Binary, Expr, Literal, MethodCall, Name, Node, Word
+from clinker_engine.cxl.types import Kind
+from clinker_engine.text.codes import cxl_traps as traps
+from clinker_engine.text.diagnostic import Diagnostic, Fix, Related, replacement
+from clinker_engine.text.source import Span
+
+
+def name(checked: Checked, node: Name) -> Findings:
+    found = checked.references.get(node)
+    if isinstance(found, Local) and isinstance(found.binder, syntax.Let):
+        yield from _date_variable(checked, node, found.binder.value)
+    elif (
+        isinstance(found, ColumnRef)
+        and found.qualifier
+        and not isinstance(checked.parents[node], syntax.Distinct)
+    ):
+        form = f"{found.qualifier}.{found.name}"
+        message = f"a combine reads a column without its qualifier as null; write `{form}`"
+        yield Diagnostic(traps.UNQUALIFIED_COLUMN, node.span, message, fixes=(replacement(node.span, form),))
+    elif isinstance(found, ColumnRef) and found.name in checked.scope.row.csv_strings:
+        yield from _null_test(checked, node)
+
+
+def _null_test(checked: Checked, column: Name) -> Findings:
+    parent, name = checked.parents[column], column.name
+    match parent:
+        case MethodCall(method=Word(text="is_null") as method) if parent.receiver is column:
+            fix = replacement(method.span, "is_empty")
+        case Binary(operator=Word(text="==" | "!="), right=Literal(value=None) as null):
+            fix = replacement(null.span, '""')
+        case (
+            Binary(operator=Word(text="??"), right=fallback)
+            | MethodCall(method=Word(text="catch"), arguments=[fallback])
+        ) if fallback is not column and constant(fallback) != "":
+            form = f"if {name}.is_empty() then {checked.written(fallback)} else {name}"
+            alone = isinstance(checked.parents[parent], syntax.Statement) or parent.parentheses
+            fix = replacement(parent.span, form if alone else f"({form})")
+        case _:
+            return
+    if not _tests_blank(checked, parent, name):
+        message = f'`{name}` is text from a CSV file, where a blank cell is `""` and never null; test it with `is_empty()`'
+        yield Diagnostic(traps.BLANK_IS_NOT_NULL, parent.span, message, fixes=(fix,))
+
+
+def _tests_blank(checked: Checked, test: Node, name: str) -> bool:
+    """Whether the condition around a test for null also tests for a blank, as `x.is_null() or x == ""` does."""
+    around = checked.parents[test]
+    if isinstance(around, syntax.Unary):
+        around = checked.parents[around]
+    if not (isinstance(around, Binary) and around.operator.text in syntax.LOGICAL):
+        return False
+    other = around.left if around.right.span.touches(test.span.start) else around.right
+    return any(isinstance(node, Name) and node.name == name for node in syntax.walk(other))
+
+
+def variable(checked: Checked, node: syntax.Variable) -> Findings:
+    if isinstance(parent := checked.parents[node], syntax.EmitVariable) and parent.target is node:
+        return
+    yield from _date_variable(checked, node, node)
+    if node.key in BUILTIN_VARIABLES and node.key.endswith("count"):
+        code, value = (traps.ALWAYS_NULL, "null") if node.namespace == "source" else (traps.NO_EFFECT, "0")
+        message = (
+            f"`${node.key}` stays {value} while rows flow; use `$source.row`, or count in an aggregate node"
+        )
+        yield Diagnostic(code, node.span, message)
+
+
+def _date_variable(checked: Checked, node: Expr, value: Expr) -> Findings:
+    kind, parent = checked.types[node].kind, checked.parents[node]
+    if not (
+        isinstance(value, syntax.Variable)
+        and value.namespace == "vars"
+        and kind in (Kind.DATE, Kind.DATE_TIME)
+    ):
+        return
+    if isinstance(parent, Binary) and parent.operator.text in COMPARISONS:
+        used_as_date = not all(
+            isinstance(side, syntax.Variable) and side.namespace == "vars" for side in parent.children
+        )
+    else:
+        method = METHODS.get(parent.method.text) if isinstance(parent, MethodCall) else None
+        used_as_date = bool(method and method.receiver and Kind.DATE in method.receiver.kinds)
+    if used_as_date:
+        form = f"{node.span.of(checked.text)}.{'to_date' if kind is Kind.DATE else 'to_datetime'}()"
+        message = f"`${value.key}` is a string when the pipeline runs, so it does not work as a `{kind}`; write `{form}`"
+        yield Diagnostic(traps.DATE_VARIABLE, node.span, message, fixes=(replacement(node.span, form),))
+
+
+def dotted(checked: Checked, node: syntax.Dotted) -> Findings:
+    scope, found = checked.scope, checked.references.get(node)
+    first, last, written = node.parts[0].text, node.parts[-1].text, node.span.of(checked.text)
+    imports = (s.name.text for s in checked.program.statements if isinstance(s, syntax.Use))
+    if (
+        scope.inputs
+        or isinstance(found, Member)
+        or not scope.row.complete
+        or scope.imports_from
+        or first in imports
+    ):
+        return
+    local = next(
+        (one for one in checked.references.values() if isinstance(one, Local) and one.word.text == first),
+        None,
+    )
+    is_value = bool(local) or first in scope.row.types
+    if found and not is_value:
+        return
+    problem = f"`{written}` reads the column `{last}`" + (
+        "" if found else ", and there is none, so it is null"
+    )
+    fix: Fix[Span] | None = None
+    if written in scope.row.types:
+        advice = f"to read the column `{written}`, rename it with `source_name`"
+    elif is_value:
+        keys = "".join(f'["{word.text}"]' for word in node.parts[1:])
+        fix = replacement(
+            node.span,
+            f"{written}()" if last in METHODS and not _holds_map(checked, first, local) else first + keys,
+        )
+        advice = f"write `{fix.edits[0].text}`"
+    else:
+        advice = "a qualifier means nothing outside its combine"
+    yield Diagnostic(traps.DOT_READS_COLUMN, node.span, f"{problem}; {advice}", fixes=(fix,) if fix else ())
+
+
+def _holds_map(checked: Checked, name: str, local: Local | None) -> bool:
+    if local and isinstance(local.binder, syntax.Let):
+        return checked.types[local.binder.value].kind is Kind.MAP
+    return local is not None or checked.scope.row.types[name].kind is Kind.MAP
+
+
+def stale_reads(checked: Checked, program: syntax.Program) -> Findings:
+    if checked.scope.role is not Role.TRANSFORM:
+        return
+    emitted: dict[str, syntax.Emit] = {}
+    for node in checked.nodes:
+        if isinstance(node, syntax.Emit) and not (
+            isinstance(node.value, Name) and node.value.name == node.name.text
+        ):
+            emitted[node.name.text] = node
+        elif (
+            isinstance(node, Name)
+            and node.name in emitted
+            and isinstance(checked.references.get(node), ColumnRef)
+        ):
+            # `emit old = price` is the way to keep or swap input values.
+            if not isinstance(checked.parents[node], syntax.Emit):
+                message = f"this reads the input's `{node.name}`, not the one emitted above; hold the new value in a `let`"
+                related = (Related[Span](emitted[node.name].name.span, "emitted here"),)
+                yield Diagnostic(traps.STALE_READ, node.span, message, related=related)
+
+
+LINTS = ((Name, name), (syntax.Variable, variable), (syntax.Dotted, dotted), (syntax.Program, stale_reads))

@@ -1,0 +1,187 @@
+"""Statements whose work is lost."""
+
+import re
+
+from clinker_engine.cxl import syntax
+from clinker_engine.cxl.checked import Checked, Findings, Local
+from clinker_engine.cxl.checking.placement import joined
+from clinker_engine.cxl.checking.signatures import UNSURE, conversion, with_advice
+from clinker_engine.cxl.scope import Role
+from clinker_engine.cxl.syntax import Program, Statement
+from clinker_engine.cxl.types import BOOL, NULL, Kind, unify
+from clinker_engine.text.codes import cxl_traps as traps
+from clinker_engine.text.diagnostic import Diagnostic, Edit, Fix, Related, replacement
+from clinker_engine.text.source import Span
+
+
+def bare(checked: Checked, node: syntax.Bare) -> Findings:
+    if not checked.scope.role.takes_statements or isinstance(node.value, syntax.Broken):
+        return
+    before = checked.text[max(node.span.start - 200, 0) : node.span.start].rpartition("\n")[2].strip()
+    start, fixes = Span(node.span.start, node.span.start), []
+    if isinstance(node.value, syntax.MethodCall) and node.value.method.text == "debug":
+        return
+    if before and not before.endswith("{"):
+        advice = "an operator or a `.` seems to be missing before it"
+    elif (
+        checked.text.startswith(("-", "[", "("), node.span.start)
+        and checked.program.statements[0] is not node
+    ):
+        advice = "it does not go on from the line above, since an expression ends with its line"
+    elif checked.types[node.value] == BOOL:
+        advice = "to keep only the rows that meet it, start with `filter`"
+        fixes.append(Fix("Insert `filter`", (Edit(start, "filter "),)))
+    else:
+        advice = "to write it to a column, start with `emit name =`"
+    message = f"this value is computed and thrown away; {advice}"
+    yield Diagnostic(traps.DISCARDED_VALUE, node.span, message, fixes=tuple(fixes))
+
+
+def second_expression(checked: Checked, program: Program) -> Findings:
+    role = checked.scope.role
+    if not role.takes_statements and len(program.statements) > 1:
+        fix = joined(checked) if role.tests_rows else None
+        advice = "; join them with `and` or `or`" * role.tests_rows
+        message = f"only the first expression of {role.value} counts, and Clinker ignores this one{advice}"
+        yield Diagnostic(
+            traps.DISCARDED_VALUE, program.statements[1].span, message, fixes=(fix,) if fix else ()
+        )
+
+
+def function(checked: Checked, node: syntax.Function) -> Findings:
+    if checked.scope.role is not Role.MODULE:
+        message = "Clinker ignores a `fn` outside a module; move it to a `.cxl` file and `use` that"
+        yield Diagnostic(traps.NO_EFFECT, node.name.span, message)
+
+
+def distinct(checked: Checked, node: syntax.Distinct) -> Findings:
+    by, scope = node.by, checked.scope
+    if by and by not in checked.references and scope.role is Role.TRANSFORM and scope.row.complete:
+        from clinker_engine.cxl.checking.unknown import misspelling
+
+        emitted = by.name in checked.emits
+        problem = f"`{by.name}` is {'emitted here, not an input column' if emitted else 'no column'}, so Clinker keeps one row in all"
+        known, advice = ((), "hold the value in a `let`") if emitted else (scope.row.types, "")
+        yield misspelling(
+            traps.DISTINCT_BY_NOTHING, syntax.Word(by.span, by.name), problem, known, None, advice
+        )
+
+
+def block(checked: Checked, node: syntax.EmitEach) -> Findings:
+    yield from _repeated_emits(node.body)
+    for statement in node.body:
+        if isinstance(statement, syntax.Filter | syntax.Distinct):
+            message = "this cannot stand inside `emit each`, and fails every row; use `.filter(it => ...)` on the array"
+            yield Diagnostic(traps.FAILS_WHEN_RUN, statement.span, message)
+
+
+def emits(checked: Checked, program: Program) -> Findings:
+    yield from _repeated_emits(program.statements)
+    for emit in checked.emit_statements:
+        name = emit.name.text
+        if name in checked.scope.group_keys and checked.written(emit.value) != name:
+            message = f"`{name}` is a group key, and this overwrites it; emit another name"
+            yield Diagnostic(traps.OVERWRITTEN_KEY, emit.name.span, message)
+    blocks = [statement for statement in program.statements if isinstance(statement, syntax.EmitEach)]
+    for statement in program.statements if blocks else ():
+        if isinstance(statement, syntax.Emit) and statement.span > blocks[-1].span:
+            message = "an `emit` after `emit each` does not reach the block's rows; move it above the block"
+            yield Diagnostic(traps.DISCARDED_VALUE, statement.name.span, message)
+
+
+def _repeated_emits(statements: tuple[Statement, ...]) -> Findings:
+    first: dict[str, Span] = {}
+    for statement in statements:
+        if isinstance(statement, syntax.EmitEach):
+            first.clear()
+        elif isinstance(statement, syntax.Emit):
+            name = statement.name
+            if (earlier := first.setdefault(name.text, name.span)) != name.span:
+                message = f"`{name.text}` is emitted twice, so one of the two values is lost"
+                yield Diagnostic(
+                    traps.DISCARDED_VALUE,
+                    name.span,
+                    message,
+                    related=(Related(earlier, "first emitted here"),),
+                )
+
+
+def unused_lets(checked: Checked, program: Program) -> Findings:
+    lets = [node for node in checked.references if isinstance(node, syntax.Let) and node.name.text[0] != "_"]
+    if not lets or not checked.scope.role.takes_statements or _swallowing(checked):
+        return
+    read = {
+        found.binder
+        for node, found in checked.references.items()
+        if isinstance(found, Local) and isinstance(node, syntax.Name)
+    }
+    # `rates.fast` is a mistake of its own.
+    dotted = {node.parts[0].text for node in checked.nodes if isinstance(node, syntax.Dotted)}
+    for let in lets:
+        if let not in read and let.name.text not in dotted:
+            keyword = Span(let.span.start, let.span.start + len("let"))
+            message = f"nothing reads `{let.name.text}`, and a `let` makes no column; use `emit` for that"
+            fixes = (replacement(keyword, "emit"),) if checked.scope.role is not Role.AGGREGATE else ()
+            yield Diagnostic(traps.UNUSED_LET, let.name.span, message, fixes=fixes)
+
+
+def _swallowing(checked: Checked) -> list[Span]:
+    """The comments that folding has drawn statements into."""
+    statement = r"\s(emit|let)\s+\$?[\w.]+\s*=|\semit each\s|\sdistinct by\s|\sfilter\s.*[<>=(]"
+    test = statement if checked.scope.role.takes_statements else r"\s(and|or)\s.*[<>=(]"
+    comments = checked.program.comments if checked.scope.folded else ()
+    return [comment for comment in comments if re.search(test, comment.of(checked.text)[2:])]
+
+
+def swallowed(checked: Checked, program: Program) -> Findings:
+    for comment in _swallowing(checked):
+        message = (
+            "YAML folds these lines into one, so this comment swallows the CXL after it; use a `|` block"
+        )
+        yield Diagnostic(traps.SWALLOWED_BY_COMMENT, comment, message)
+
+
+def changed_type(checked: Checked, program: Program) -> Findings:
+    target, value = checked.scope.target, checked.value
+    if not (target and value and (declared := checked.scope.row.types.get(target))):
+        return
+    given = checked.types[value]
+    if (
+        given == NULL
+        or {given.kind, declared.kind} & UNSURE
+        or unify(declared, given) in (declared, declared.or_null())
+    ):
+        return
+    if given.kind is Kind.NUMERIC or _rounds_an_int(checked, value):
+        return
+    if declared.kind is Kind.INT and given.kind in (Kind.FLOAT, Kind.DECIMAL):
+        fix: Fix[Span] | None = replacement(value.outer, f"{checked.operand(value)}.round().to_int()")
+    else:
+        fix = conversion(checked, value, declared.kind)
+    sum_ = "; without its `#` marks a date is a subtraction" * (
+        declared.kind is Kind.DATE and given.kind is Kind.INT
+    )
+    message = f"`{target}` is `{declared}`, but Clinker writes this `{given}` into it as it is{sum_}"
+    yield Diagnostic(traps.CHANGED_TYPE, value.span, with_advice(message, fix), fixes=(fix,) if fix else ())
+
+
+def _rounds_an_int(checked: Checked, value: syntax.Expr) -> bool:
+    """Clinker types that as a float, but it stays an int."""
+    return (
+        isinstance(value, syntax.MethodCall)
+        and value.method.text == "round"
+        and checked.types[value.receiver].kind is Kind.INT
+    )
+
+
+LINTS = (
+    (syntax.Bare, bare),
+    (syntax.Function, function),
+    (syntax.Distinct, distinct),
+    (syntax.EmitEach, block),
+    (Program, second_expression),
+    (Program, emits),
+    (Program, unused_lets),
+    (Program, swallowed),
+    (Program, changed_type),
+)
