@@ -150,9 +150,8 @@ class _Pass:
                 else f"compositions nest at most {MOST_DEPTH} deep"
             )
             file, problems = None, [Diagnostic(UNUSABLE_COMPOSITION, use.place, message)]
-        body = file and self._body(
-            file, {str(edge.role): edge.columns for edge in site.around.inputs}, caller
-        )
+        given = {str(edge.role): edge.columns for edge in site.around.inputs}
+        body = self._body(file, given, caller) if file else None
         if body:
             serious = (d for d in body.diagnostics if d.code.severity in (Severity.ERROR, Severity.WARNING))
             problems += (relayed(fault, body.source, use.place) for fault in serious)

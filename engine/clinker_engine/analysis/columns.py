@@ -83,7 +83,7 @@ class Columns(Mapping[str, Column]):
 
     @property
     def layout(self) -> list[str]:
-        """Every name in the order of Clinker's own rows. A run fails where two layouts must meet and differ."""
+        """Every name, in the order of Clinker's own rows. A run fails where two that differ meet."""
         names = list(self)
         for name, position in reversed(list(self.stamped.items())):
             names.insert(position, name)

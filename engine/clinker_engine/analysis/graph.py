@@ -116,7 +116,7 @@ class Analysis(Graph):
 
     @cached_property
     def stopped(self) -> Mapping[str, Diagnostic[Span]]:
-        """The nodes that cannot run, each with the first stopper in it, upstream of it or outside all nodes."""
+        """The nodes that cannot run, each with the first stopper in it, upstream or outside all nodes."""
         if not (self.stoppers and self.document):
             return {}
         listed = [(self.span(model.yaml.place), model) for model in self.document.nodes]

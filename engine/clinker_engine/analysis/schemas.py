@@ -32,7 +32,7 @@ def read_schema(
 
 
 def schema_of(node: Node[Any]) -> InlineSchema | None:
-    """A source's or a sink's schema, wherever it is written. None if it has none, or its file is unreadable."""
+    """A source's or a sink's schema, wherever it is written. None if there is none to read."""
     return inline(node.model.config.schema, node.schema_file)
 
 

@@ -21,7 +21,8 @@ def transform(name: str, reads: str, cxl: str) -> str:
 
 
 def sink(reads: str, name: str = "out") -> str:
-    return f"- {{type: sink, name: {name}, input: {reads}, config: {{name: {name}, type: csv, path: {name}.csv}}}}"
+    config = f"{{name: {name}, type: csv, path: {name}.csv}}"
+    return f"- {{type: sink, name: {name}, input: {reads}, config: {config}}}"
 
 
 def source(name: str, columns: str, *config: str) -> str:

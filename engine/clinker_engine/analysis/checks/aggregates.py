@@ -118,7 +118,8 @@ def _per_file(node: Node[AggregateNode], stream: _Stream) -> Iterator[Problem]:
     if several and not config.has("time_window") and not _grouped_by_file(node):
         names = listed(sorted(source.name for source in stream.files))
         message = (
-            f"Clinker aggregates each file of {names} apart, so a group comes out once for every file that holds "
+            f"Clinker aggregates each file of {names} apart, "
+            "so a group comes out once for every file that holds "
             "it; join them first with an `envelope` node that has `strategy: concat`"
         )
         yield Diagnostic(codes.AGGREGATE_PER_FILE, node.model.input.place, message)

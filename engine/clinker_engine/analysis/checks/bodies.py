@@ -98,7 +98,7 @@ def check_pipeline_resources(graph: Graph) -> Iterator[Problem]:
 
 
 def _scoped_variables(signature: Signature, graph: Graph) -> Iterator[Problem]:
-    offered = graph.caller and graph.caller.variables
+    offered = graph.caller.variables if graph.caller else None
     if offered is None:
         return
     for variable in shared(signature):

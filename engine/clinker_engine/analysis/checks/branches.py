@@ -17,7 +17,10 @@ from clinker_engine.text.words import listed
 def check_default(node: Node[RouteNode]) -> Iterator[Problem]:
     default = node.model.config.default
     if default.known and default in node.model.config.conditions:
-        message = f"`{default}` is a condition too, so rows that match nothing land among its rows; rename the default"
+        message = (
+            f"`{default}` is a condition too, so rows that match nothing land among its rows; "
+            "rename the default"
+        )
         yield Diagnostic(codes.DEFAULT_IS_BRANCH, default.place, message)
 
 
@@ -53,19 +56,21 @@ def check_repeated_inputs(node: Node[MergeNode]) -> Iterator[Problem]:
 
 
 def check_merged_columns(node: Node[MergeNode]) -> Iterator[Problem]:
-    first, *others = [edge for edge in node.inputs if edge.columns.complete] or [None]
-    for edge in others:
-        if first is None or edge is None or edge.columns is first.columns:
-            continue
+    known = [edge for edge in node.inputs if edge.columns.complete]
+    for first, edge in ((known[0], edge) for edge in known if edge.columns is not known[0].columns):
         if edge.columns.widened != first.columns.widened:
             wide, narrow = (edge, first) if edge.columns.widened else (first, edge)
             message = (
-                f"`{wide.reference}` carries undeclared columns along and `{narrow.reference}` does not; give "
+                f"`{wide.reference}` carries undeclared columns along and `{narrow.reference}` does not; "
+                "give "
                 "their sources the same `on_unmapped`"
             )
             yield Diagnostic(MERGE_WIDENING, edge.reference.place, message, "E315")
         elif difference := layout_difference(edge.columns, first.columns, f"`{first.reference}`"):
-            message = f"`{edge.reference}` {difference}, so the run fails; a merge needs the same columns throughout"
+            message = (
+                f"`{edge.reference}` {difference}, so the run fails; "
+                "a merge needs the same columns throughout"
+            )
             related = (Related[Place](first.reference.place, "the merge takes its columns from here"),)
             yield Diagnostic(MERGE_MISMATCH, edge.reference.place, message, related=related)
 

@@ -14,7 +14,7 @@ from clinker_engine.config.document import read_document
 from clinker_engine.config.model.base import Text
 from clinker_engine.config.model.composition import InputPort, Parameter, ResourceSlot
 from clinker_engine.config.model.nodes import CompositionNode
-from clinker_engine.config.tree import Scalar, Value
+from clinker_engine.config.tree import Place, Scalar, Value
 from clinker_engine.cxl.types import ANY, UNKNOWN
 from clinker_engine.text.codes import compositions as codes
 from clinker_engine.text.diagnostic import Diagnostic, Elsewhere, Related
@@ -36,9 +36,7 @@ def check_call(node: Node[CompositionNode]) -> Iterator[Problem]:
     yield from _bindings(model, "resources", "resource slot", signature.resources_schema)
     for name, value in model.config.items():
         if name in signature.config_schema and (fault := misfit(value, signature.config_schema[name])):
-            yield Diagnostic(
-                codes.PARAMETER_VALUE, model.yaml.get("config").entries[name].place, f"`{name}` {fault}"
-            )
+            yield Diagnostic(codes.PARAMETER_VALUE, name.place.to(value.place), f"`{name}` {fault}")
     for name, edge in zip(model.inputs, node.inputs, strict=True):
         if name in signature.inputs and edge.columns.complete:
             yield from _port_columns(name, edge, body)
@@ -113,7 +111,10 @@ def _port_columns(name: Text, edge: Input, body: Graph) -> Iterator[Problem]:
     by_position = all(reader.kind in ("aggregate", "combine") for reader in readers)
     if not by_position or given.layout[: len(port.outgoing)] != list(port.outgoing):
         harm = "the body reads the wrong columns" if by_position else "the run fails"
-        message = f"`{edge.reference}` {difference}, so {harm}; a port must declare all its caller's columns, in order"
+        message = (
+            f"`{edge.reference}` {difference}, so {harm}; a port must declare all its caller's columns, "
+            "in order"
+        )
         if readers:
             yield Diagnostic(codes.PORT_MISMATCH, at, message)
 
@@ -123,9 +124,9 @@ def check_call_surroundings(graph: Graph) -> Iterator[Problem]:
         yield from _resources(node, graph)
         # Rows do not come through `input`, yet Clinker looks for cycles along it.
         named = graph.by_name.get(split(node.model.input)[0])
-        if named and named not in graph.producers(node) and (named is node or node in graph.upstream(named)):
-            if all(edge.node for edge in node.inputs):
-                yield cycle(node, node.model.input.place, named, graph)
+        apart = all(edge.node not in (None, named and named.name) for edge in node.inputs)
+        if named and apart and (named is node or node in graph.upstream(named)):
+            yield cycle(node, node.model.input.place, named, graph)
 
 
 def _resources(node: Node[CompositionNode], graph: Graph) -> Iterator[Problem]:
@@ -142,11 +143,10 @@ def _resources(node: Node[CompositionNode], graph: Graph) -> Iterator[Problem]:
             message = f'the resource `{name}` has `access = "write"`, but a source must read it'
             yield Diagnostic(codes.INVALID_RESOURCE, name.place, message, "E103")
     for source in node.body.nodes:
-        slot = source.model.config.resource if source.kind == "source" else None
-        if slot in signature.resources_schema and not (
-            slot in node.model.resources or signature.resources_schema[slot].required
-        ):
-            message = f"the source `{source.name}` reads the slot `{slot}`; bind it under `resources`"
+        read = source.model.config.resource if source.kind == "source" else None
+        declared = signature.resources_schema.get(read) if read else None
+        if declared and not declared.required and read not in node.model.resources:
+            message = f"the source `{source.name}` reads the slot `{read}`; bind it under `resources`"
             yield Diagnostic(codes.INVALID_RESOURCE, node.model.use.place, message, "E103")
 
 
@@ -169,5 +169,5 @@ def check_neighbours(graph: Graph) -> Iterator[Problem]:
             message = (
                 f"Clinker reads every composition below this folder, and refuses `{name}`; mend or move it"
             )
-            there = Related(Elsewhere(file.source, file.span(fault.at)), fault.message)
+            there = Related[Place](Elsewhere(file.source, file.span(fault.at)), fault.message)
             yield Diagnostic(codes.BROKEN_NEIGHBOUR, first.model.use.place, message, related=(there,))

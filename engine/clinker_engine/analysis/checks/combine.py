@@ -26,7 +26,10 @@ def check_combine_inputs(node: Node[CombineNode]) -> Iterator[Problem]:
         return
     if not 2 <= len(model.input) <= _MOST_INPUTS:
         advice = "add another under `input`" if len(model.input) < 2 else "chain a second combine"
-        message = f"a combine joins 2 to {_MOST_INPUTS} inputs, but this has {counted(len(model.input), 'input')}; {advice}"
+        message = (
+            f"a combine joins 2 to {_MOST_INPUTS} inputs, but this has {counted(len(model.input), 'input')}; "
+            f"{advice}"
+        )
         yield Diagnostic(codes.COMBINE_INPUT_COUNT, model.key_at("input"), message, "E300")
     elif len(model.input) > 2 and model.config.match == "collect":
         message = "`match: collect` works with two inputs only, so the run fails; chain a second combine"
@@ -74,8 +77,9 @@ def check_join(node: Node[CombineNode]) -> Iterator[Problem]:
         ordered = any(set(kinds) <= allowed for allowed in _ORDERED) and (settled or kinds[0] is kinds[1])
         if not ordered and Kind.UNKNOWN not in kinds:
             message = (
-                f"a join cannot compare `{kinds[0]}` with `{kinds[1]}` by `{link.test.operator.text}`; it takes "
-                "numbers of a known kind, dates or date-times, so convert both or move this to a `filter` in `cxl`"
+                f"a join cannot compare `{kinds[0]}` with `{kinds[1]}` by `{link.test.operator.text}`; "
+                "it takes numbers of a known kind, dates or date-times, so convert both or move this "
+                "to a `filter` in `cxl`"
             )
             yield Diagnostic(codes.RANGE_KEY_TYPE, where.at(link.test.span), message, "E327")
     for link in join.equalities:

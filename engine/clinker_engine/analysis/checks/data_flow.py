@@ -23,7 +23,10 @@ def check_variables(graph: Graph) -> Iterator[Problem]:
         for variable in declares(node.model.config.declares) if node.model.config.declares else ():
             owner, first = owners.setdefault(variable.key, (node, variable))
             if owner is not node and variable.name.known:
-                message = f"`{owner.name}` declares `${variable.key}` already; a variable has one owner, so rename this"
+                message = (
+                    f"`{owner.name}` declares `${variable.key}` already; a variable has one owner, "
+                    "so rename this"
+                )
                 related = (Related[Place](first.name.place, "first declared here"),)
                 yield Diagnostic(codes.DUPLICATE_VARIABLE, variable.name.place, message, related=related)
     if owners:

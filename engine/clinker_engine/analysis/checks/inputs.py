@@ -171,7 +171,10 @@ def _unknown_port(edge: Input, port: str, producer: Node[Any], ports: list[str],
     elif ports:
         message = f"`{name}` has no output `{port}`, so Clinker hands over its first; it has {listed(ports)}"
     else:
-        message = f"`{name}` has one output and no ports, so Clinker ignores `.{port}` and hands over every row; write `{name}`"
+        message = (
+            f"`{name}` has one output and no ports, so Clinker ignores `.{port}` and hands over every row; "
+            f"write `{name}`"
+        )
         choices = [name]
     fixes = tuple(fix for choice in choices[:8] for fix in respelling(text, choice))
     return Diagnostic(codes.UNKNOWN_PORT, at, message, None, fixes)

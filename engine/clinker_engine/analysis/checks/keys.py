@@ -66,7 +66,10 @@ def check_log_fields(node: Node[models.TransformNode]) -> Iterator[Problem]:
         for problem in unknown_columns(event.fields or (), "fields", node.incoming, "E374"):
             name = problem.at.text.strip("'\"")
             if name in node.definitions:
-                message = f"a log sees the row as it arrives, before `{name}` is emitted; log it in the next transform"
+                message = (
+                    f"a log sees the row as it arrives, before `{name}` is emitted; "
+                    "log it in the next transform"
+                )
                 yield problem.replace(message=message, fixes=())
             else:
                 yield problem
@@ -78,7 +81,10 @@ def check_log_shapes(graph: Graph) -> Iterator[Problem]:
         for event, at in _log_events(node) if node.body or node.kind == "transform" else ():
             earlier, where = first.setdefault(event.name, (event, at))
             if set(earlier.fields or ()) != set(event.fields or ()) and not (earlier.broken or event.broken):
-                message = f"the event `{event.name}` is logged with other `fields` elsewhere; rename one, or give both the same"
+                message = (
+                    f"the event `{event.name}` is logged with other `fields` elsewhere; rename one, "
+                    "or give both the same"
+                )
                 related = (Related[Place](where, "first logged here"),)
                 yield Diagnostic(codes.LOG_FIELDS_DIFFER, at, message, "E375", related=related)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.analysis.wording import respelling
-from clinker_engine.config.model.nodes import SinkNode, SourceNode, UnknownNode
+from clinker_engine.config.model.nodes import SinkNode, SourceNode
 from clinker_engine.config.model.pipeline import Pipeline
 from clinker_engine.config.tree import Place
 from clinker_engine.text.codes import graph as codes
@@ -55,11 +55,12 @@ def check_config_name(node: Node[SourceNode | SinkNode]) -> Iterator[Problem]:
 
 def check_has_source(graph: Graph) -> Iterator[Problem]:
     pipeline = graph.document and graph.document.model
-    sound = isinstance(pipeline, Pipeline) and "nodes" in pipeline.yaml.entries and pipeline.yaml.complete
-    if sound and isinstance(pipeline, Pipeline) and not (graph.of(SourceNode) or graph.of(UnknownNode)):
-        if graph.nodes or "nodes" not in pipeline.broken:
-            message = "a pipeline needs at least one node of `type: source`"
-            yield Diagnostic(codes.NO_SOURCE, pipeline.at("nodes"), message)
+    if not isinstance(pipeline, Pipeline) or any(node.kind in ("source", "unknown") for node in graph.nodes):
+        return
+    listed = "nodes" in pipeline.yaml.entries and (graph.nodes or "nodes" not in pipeline.broken)
+    if listed and pipeline.yaml.complete:
+        message = "a pipeline needs at least one node of `type: source`"
+        yield Diagnostic(codes.NO_SOURCE, pipeline.at("nodes"), message)
 
 
 def check_dialect(graph: Graph) -> Iterator[Problem]:

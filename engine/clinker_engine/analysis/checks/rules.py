@@ -73,7 +73,8 @@ def check_conflicts(node: Node[ReshapeNode]) -> Iterator[Problem]:
             for other, there in earlier[-_MOST_RIVALS:]:
                 if _overlap(node, other, rule):
                     message = (
-                        f"a row can match both `{other.name}` and `{rule.name}`, which both set `{column}`; Clinker "
+                        f"a row can match both `{other.name}` and `{rule.name}`, which both set `{column}`; "
+                        "Clinker "
                         "then drops its whole group, so make the two `when` exclude each other"
                     )
                     related = (Related[Place](there.place, f"`{other.name}` sets it here"),)

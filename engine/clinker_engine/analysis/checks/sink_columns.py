@@ -25,7 +25,8 @@ def check_sink_keys(node: Node[SinkNode]) -> Iterator[Problem]:
     for name, column in config.mapped if config.include_unmapped else ():
         if name in columns and name not in read and name not in config.exclude and not columns.lacks(column):
             message = (
-                f"`{column}` is written as `{name}`, beside the column of that name; choose another name, add "
+                f"`{column}` is written as `{name}`, beside the column of that name; choose another name, "
+                "add "
                 f"`{name}` to `exclude`, or set `include_unmapped: false`"
             )
             yield Diagnostic(codes.MAPPING_COLLISION, name.place, message, "E364")

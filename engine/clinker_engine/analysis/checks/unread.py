@@ -81,7 +81,10 @@ def _unread_port(node: Node[Any], port: str | None, graph: Graph) -> Problem:
     elif node.kind == "cull":
         at, rows = config.removed_to.place, "the groups that it removes"
     elif port in config.conditions:
-        at, rows = config.yaml.get("conditions").entries[port].key.place, "the rows that take this branch"
+        at, rows = (
+            next(name.place for name in config.conditions if name == port),
+            "the rows that take this branch",
+        )
     else:
         at, rows = config.default.place, "the rows that match no condition"
     message = f"nothing reads `{_reference(node, port)}`, so {rows} reach no output"

@@ -67,7 +67,10 @@ def _in_pipeline(
     if root.kind == "combine":
         yield from _collected(node, root)
     elif root.kind == "source" and root.model.config.correlation_key and not _recomputes(window, node, graph):
-        message = f"a window cannot sit right on `{root.name}`, which has a `correlation_key`; put a transform between"
+        message = (
+            f"a window cannot sit right on `{root.name}`, which has a `correlation_key`; "
+            "put a transform between"
+        )
         yield Diagnostic(WINDOW_INPUT, node.model.config.key_at("analytic_window"), message, "E150")
 
 
@@ -98,5 +101,8 @@ def _collected(node: Node[models.TransformNode], combine: Node[Any]) -> Iterator
             and (column := combine.outgoing.get(found.name))
             and column.type.kind is Kind.ARRAY
         ):
-            message = f"a window cannot take `{found.name}`, an array from `{combine.name}`; reduce it to one value first"
+            message = (
+                f"a window cannot take `{found.name}`, an array from `{combine.name}`; "
+                "reduce it to one value first"
+            )
             yield Diagnostic(WINDOW_INPUT, program.at(part.span), message, "E150e")

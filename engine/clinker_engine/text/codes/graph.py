@@ -86,7 +86,8 @@ MISSING_BRANCH = trap(
     "that has the name of a branch may leave the branch out.",
     nodes(_ROUTE % "small", sink("size«¦.large»"), sink("size.small", "rest")),
 )
-READS    "reads-sink",
+READS_SINK = trap(
+    "reads-sink",
     "A node reads a sink, which passes nothing on. Clinker's dry run accepts it, and the run fails. Read "
     "the sink's own input: one node may feed many.",
     nodes(sink("orders"), sink("«out¦orders»", "copy")),
