@@ -117,12 +117,19 @@ class _Queue:
 
     def _about(self, letter: Letter) -> dict[str, Value]:
         file = self._context.origins.file(letter.origin)
-        values = (
-            new_id(), datetime.now(UTC).isoformat(), (file if letter.stamped else MERGED).name, file.source,
-            row_number(letter.origin), letter.column, letter.value, letter.category, letter.message, letter.stage,
-            None, letter.trigger,
-        )  # fmt: skip
-        return dict(zip(_FIELDS, values, strict=True))
+        return {
+            "id": new_id(),
+            "timestamp": datetime.now(UTC).isoformat(),
+            "source_file": (file if letter.stamped else MERGED).name,
+            "source_name": file.source,
+            "source_row": row_number(letter.origin),
+            "triggering_field": letter.column,
+            "triggering_value": letter.value,
+            "error_category": letter.category,
+            "error_detail": letter.message,
+            "stage": letter.stage,
+            "trigger": letter.trigger,
+        }
 
 
 def _text(value: Value) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from operator import itemgetter
 from typing import Any, NamedTuple
 
+from clinker_engine.config.model import common
 from clinker_engine.cxl.types import BOOL, DATE, DATE_TIME, DECIMAL, INT, STRING
 from clinker_engine.run.rows import Batch, Layout, Row
 
@@ -16,6 +17,10 @@ class SortKey(NamedTuple):
     descending: bool = False
     # In the result, whatever the direction.
     nulls_first: bool = False
+
+
+def sort_keys(written: Iterable[common.SortKey] | None) -> list[SortKey]:
+    return [SortKey(key.field, key.order == "desc", key.null_order == "first") for key in written or ()]
 
 
 class Ordering:

@@ -13,7 +13,8 @@ from clinker_engine.cxl.errors import EvalError
 from clinker_engine.cxl.values import Value, group_key, to_literal
 from clinker_engine.run.faults import Status
 from clinker_engine.run.ordering import SortKey
-from clinker_engine.run.rows import Layout
+from clinker_engine.run.origins import Origins
+from clinker_engine.run.rows import Layout, Row, tag_of
 
 if TYPE_CHECKING:
     from clinker_engine.run.operators.base import Step
@@ -63,15 +64,36 @@ def forget_record_variables(layout: Layout) -> Layout:
     return layout.replace(variables={})
 
 
-def missing_column_status(step: "Step[Any]") -> Status:
-    """An `emit each` over nothing leaves a row short. A sink that streams reports that as a failed write."""
+def short_rows_status(step: "Step[Any]", count: int) -> Status:
+    """An `emit each` over nothing leaves a row short of a column, which fails the next node.
+
+    A sink that streams from a fused transform gathers those errors, and several count as one of I/O.
+    """
     readers = [reader for reader, _ in step.analysis.readers[step.node.name]]
-    plain = [
-        one
-        for one in readers
-        if one.kind == "sink" and not (one.model.config.sort_order or one.model.config.split)
-    ]
-    return Status.IO if step.fused and len(readers) == len(plain) == 1 else Status.INVALID
+    sinks = [reader.model.config for reader in readers if reader.kind == "sink"]
+    streams = step.fused and len(readers) == len(sinks) == 1 and not (sinks[0].sort_order or sinks[0].split)
+    return Status.IO if streams and count > 1 else Status.INVALID
+
+
+def tolerates_short_rows(step: "Step[Any]") -> bool:
+    """A reshape does not look at the shape of its rows, and reads a missing column as null."""
+    return all(reader.kind == "reshape" for reader, _ in step.analysis.readers[step.node.name])
+
+
+def whole_row(row: Row, width: int, origins: Origins) -> Row:
+    """What a bare `distinct` compares: Clinker's hidden columns too.
+
+    So rows of two files never match, nor does a row match what a reshape made of it. Undeclared columns
+    are held as one map, which cannot be compared at all.
+    """
+    tag = tag_of(row)
+    if tag.extras:
+        message = (
+            "a bare `distinct` fails on a row with undeclared columns; write `distinct by`, or declare them"
+        )
+        raise EvalError(message)
+    file = origins.file(tag.origin)
+    return (*row[:width], str(file.source), file.name, *tag.keys, tag.event_time, *tag.rules)
 
 
 def leave_documents(layout: Layout) -> Layout:

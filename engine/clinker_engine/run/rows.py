@@ -37,6 +37,8 @@ class Tag(NamedTuple):
     keys: tuple[Any, ...] = ()
     # From a source with a `watermark`: nanoseconds since 1970, less the delay.
     event_time: int | None = None
+    # The reshape rules that touched it, but only where a bare `distinct` may tell rows apart by them.
+    rules: tuple[str, ...] = ()
     # In a preview, the rows that this one was made from.
     marks: tuple[int, ...] = ()
 

@@ -37,7 +37,7 @@ def refusal_of(analysis: Analysis) -> Failure | None:
         return Failure(analysis.stoppers[0].message, Status.INVALID, span=analysis.stoppers[0].at)
     if not pipeline:
         return Failure(NO_PIPELINE, Status.INVALID)
-    if not (any(node.kind == "sink" for node in analysis.nodes) or pipeline.error_handling.dlq):
+    if not any(node.kind == "sink" for node in analysis.nodes):
         return Failure("the pipeline has no sink, so Clinker refuses to run it", Status.INVALID)
     return None
 

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.variables import Declared, constants, declares
 from clinker_engine.config.model.composition import Composition
 from clinker_engine.config.model.nodes import SourceNode, TransformNode
@@ -14,6 +16,7 @@ from clinker_engine.cxl.compiler import layout as cxl
 from clinker_engine.cxl.dates import DateTime
 from clinker_engine.cxl.types import INT, STRING
 from clinker_engine.cxl.values import Value, saturated
+from clinker_engine.run import quirks
 from clinker_engine.run.faults import Unsupported
 from clinker_engine.run.origins import MERGED, Origins, row_number
 from clinker_engine.run.rows import Layout, Row, origin_of, tag_of
@@ -58,7 +61,7 @@ class Variables:
         return cxl.Layout(
             self.slots(operator, layout),
             store=self._store,
-            distinct_values=lambda row: (*row[:width], *(tag_of(row).extras or {}).values()),
+            distinct_values=lambda row: quirks.whole_row(row, width, self._origins),
         )
 
     def slots(self, operator: "Operator[Any]", layout: Layout, row: str = "row") -> Mapping[str, cxl.Slot]:
@@ -107,10 +110,9 @@ class Variables:
                 return cxl.Fixed(self.started)
             case ["count"]:
                 return cxl.Fixed(None) if step.fused else cxl.Computed(self._count, row=row)
-            case [node, name]:
-                above = [step.analysis.by_name[node]] if node in step.analysis.by_name else []
-                sources = {one.name for near in above for one in (near, *step.analysis.upstream(near))}
-                return cxl.Computed(lambda _: self._first_of(sources, f"$source.{name}"), row=row)
+            case [input, name]:
+                files = sorted(_files_above(input, step.outermost.analysis))
+                return cxl.Computed(lambda _: self._first_of(files, f"$source.{name}"), row=row)
         return cxl.Computed(lambda row: self._of_file(f"$source.{member}", self._file_name(row)), row=row)
 
     def _file_name(self, row: Row) -> str:
@@ -123,9 +125,10 @@ class Variables:
     def _of_file(self, name: str, file: str) -> Value:
         return self._written.get((name, file), None if file == MERGED.name else self._defaults.get(name))
 
-    def _first_of(self, sources: set[str], name: str) -> Value:
-        files = (file.name for file in self._origins.files if file.source in sources)
-        return next((value for file in files if (value := self._of_file(name, file)) is not None), None)
+    def _first_of(self, files: list[str], name: str) -> Value:
+        paths = [Path(file) for file in files]
+        read = (file.name for path in paths for file in self._origins.files if Path(file.name) == path)
+        return next((value for file in read if (value := self._of_file(name, file)) is not None), None)
 
     def _store(self, name: str, row: Row, value: Value) -> None:
         self._written[name, self._file_name(row) if name.startswith("$source.") else None] = value
@@ -156,6 +159,17 @@ def new_id() -> str:
     import uuid
 
     return str(uuid.uuid4())
+
+
+def _files_above(input: str, graph: Graph) -> Iterator[str]:
+    """For `$source.INPUT.name`: the `path` of each source above a combine's qualifier or a merge's input."""
+    edges = (edge for node in graph.nodes if node.kind in ("combine", "merge") for edge in node.inputs)
+    for near in (
+        graph.by_name[edge.node] for edge in edges if edge.node and (edge.role or edge.node) == input
+    ):
+        for node in (near, *graph.upstream(near)):
+            if isinstance(node.model, SourceNode) and node.model.config.path:
+                yield node.model.config.path
 
 
 def _defaults(declared: Iterable[Declared]) -> Iterator[tuple[str, Value]]:

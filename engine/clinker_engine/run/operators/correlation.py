@@ -14,7 +14,7 @@ from clinker_engine.run.context import Context
 from clinker_engine.run.faults import Fault, Status
 from clinker_engine.run.letters import LAST_RANK, Letter
 from clinker_engine.run.operators.base import Flow, Operator
-from clinker_engine.run.ordering import Ordering, SortKey
+from clinker_engine.run.ordering import Ordering, SortKey, sort_keys
 from clinker_engine.run.origins import MERGED, row_number
 from clinker_engine.run.rows import BATCH_ROWS, Batch, Layout, Port, Row, origin_of, tag_of
 from clinker_engine.run.schedule import sorts_by_key
@@ -160,8 +160,5 @@ def _key_text(value: Value) -> str:
 
 def _key_order(source: SourceNode) -> list[SortKey]:
     key = source.config.correlation_key
-    declared = (one for one in source.config.sort_order or () if one.field not in key)
-    return [
-        *map(SortKey, key),
-        *(SortKey(k.field, k.order == "desc", k.null_order == "first") for k in declared),
-    ]
+    declared = sort_keys(source.config.sort_order)
+    return [*map(SortKey, key), *(one for one in declared if one.column not in key)]

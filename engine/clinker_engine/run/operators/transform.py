@@ -9,6 +9,7 @@ from clinker_engine.cxl.compiler import layout as cxl
 from clinker_engine.cxl.compiler.programs import Probe, compile_transform
 from clinker_engine.cxl.errors import EvalError, ExpansionError, MissingColumnError
 from clinker_engine.run import quirks
+from clinker_engine.run.faults import Fault
 from clinker_engine.run.operators.base import Flow, Operator, fault_of
 from clinker_engine.run.rows import Batch, Layout, Port, Row, tag_of
 from clinker_engine.run.trace.model import TracedEmit, TracedRule
@@ -30,13 +31,16 @@ class Transform(Operator[TransformNode]):
         self._probe = Probe() if self.context.tracing else None
         # For a preview, each row that a `filter` or a `distinct` dropped, and which one.
         self._dropped: list[tuple[Row, Span]] = []
+        # The first two rows that an `emit each` left short of a column.
+        self._short_rows: list[Fault] = []
         keys = (write.target.key for write in checked.variables_written)
         self._variables = list(dict.fromkeys(f"${key}" for key in keys if key.startswith("record.")))
         reads = self.cxl_layout()
         added = [name for name in checked.emits if name not in given.types]
+        missing = cxl.Fixed(None) if quirks.tolerates_short_rows(self.step) else None
         output = [
             *self._old_columns(),
-            *map(cxl.Emitted, added),
+            *(cxl.Emitted(name, missing) for name in added),
             *(cxl.Emitted(name, reads.slots[name]) for name in self._variables),
             cxl.Cell(-1),
         ]
@@ -57,6 +61,11 @@ class Transform(Operator[TransformNode]):
 
     def push(self, rows: Batch, input: int) -> Flow:
         return ((None, self.evaluate(rows)),)
+
+    def finish(self) -> Flow:
+        for fault in self._short_rows:
+            self.fail(fault.replace(status=quirks.short_rows_status(self.step, len(self._short_rows))))
+        return ()
 
     def evaluate(self, rows: Batch) -> Batch:
         made = self._watched(rows, self._probe) if self._probe else self._run(rows, self._fail)
@@ -126,7 +135,7 @@ class Transform(Operator[TransformNode]):
 
     def _fail(self, row: Row, error: EvalError) -> None:
         if isinstance(error, MissingColumnError):
-            self.fail(fault_of(error, row, quirks.missing_column_status(self.step)))
+            self._short_rows += [fault_of(error, row)] * (len(self._short_rows) < 2)
         else:
             category = (
                 "expansion_limit_exceeded"
