@@ -211,6 +211,14 @@ class Converter(dict[str, Value]):
         return list(map(self.__getitem__, cells))
 
 
+def fits(cells: Sequence[Value], field: Field) -> bool:
+    try:
+        Converter(field).column(cells)
+    except Misfit:
+        return False
+    return True
+
+
 def _numbers(cells: Sequence[str], joined: str, field: Field) -> list[Value] | None:
     """Python's own conversion, where it surely agrees with Clinker's."""
     # Python also takes spaces, `_` and other scripts' digits.

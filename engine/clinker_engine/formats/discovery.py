@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from clinker_engine.config.model.source import SourceConfig
 from clinker_engine.formats.errors import DataError
-from clinker_engine.formats.globs import BadGlob, expand, folders, glob_regex
+from clinker_engine.formats.globs import BadGlob, expand, folders, glob_matches, glob_regex
 from clinker_engine.workspace.files import Missing, Outside, Workspace, absolute
 
 MATCHERS = ("path", "paths", "glob", "regex")
@@ -34,7 +34,7 @@ def discover(config: SourceConfig, folder: Path, workspace: Workspace) -> list[D
         raise DataError("`files` may have `take_first` or `take_last`, but not both")
     try:
         candidates = [
-            file for file in _candidates(config, folder, workspace) if not is_excluded(config, file)
+            file for file in _candidates(config, folder, workspace) if not _is_excluded(config, file)
         ]
     except BadGlob as reason:
         raise DataError(f"a glob pattern is malformed: {reason}") from None
@@ -53,7 +53,23 @@ def discover(config: SourceConfig, folder: Path, workspace: Workspace) -> list[D
     return found[: listing.take_first]
 
 
-def is_excluded(config: SourceConfig, file: DataFile) -> bool:
+def would_read(config: SourceConfig, folder: Path, path: Path) -> bool:
+    """Whether its `glob` or `regex` takes `path`, once that exists. A malformed one takes nothing."""
+    file = found_at(path, folder)
+    try:
+        if _is_excluded(config, file):
+            return False
+        if config.regex is None:
+            return glob_matches(config.glob or "", folder, path)
+    except BadGlob:
+        return False
+    from clinker_engine.cxl.regex import Regex, problem
+
+    in_reach = path.parent == folder or (config.files.recursive is not False and path.is_relative_to(folder))
+    return in_reach and not problem(config.regex) and bool(Regex(config.regex).search(file.name))
+
+
+def _is_excluded(config: SourceConfig, file: DataFile) -> bool:
     """Raises `BadGlob`."""
     patterns = [glob_regex(pattern) for pattern in config.exclude]
     return any(pattern.fullmatch(file.name) or pattern.fullmatch(file.path.name) for pattern in patterns)
@@ -67,11 +83,11 @@ def _candidates(config: SourceConfig, folder: Path, workspace: Workspace) -> Ite
     if config.glob is not None:
         yield from (found_at(path, folder) for path in expand(config.glob, folder, workspace))
     elif config.regex is not None:
-        from clinker_engine.cxl.regex import compile_regex, problem
+        from clinker_engine.cxl.regex import Regex, problem
 
         if reason := problem(config.regex):
             raise DataError(f"the `regex` is malformed: {reason}")
-        pattern = compile_regex(config.regex)
+        pattern = Regex(config.regex)
         tops = [folder] if config.files.recursive is False else folders(folder, workspace, links=False)
         paths = (path for top in tops for path in workspace.children(top) if not path.is_symlink())
         yield from (file for path in paths if pattern.search((file := found_at(path, folder)).name))

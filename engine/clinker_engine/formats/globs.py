@@ -54,7 +54,7 @@ def _class(token: str) -> str:
 def glob_matches(pattern: str, folder: Path, path: Path) -> bool:
     """Whether `expand` would find `path`, if it existed."""
     names = path.parts
-    base, parts = _anchored(pattern, folder)
+    base, parts = anchored(pattern, folder)
     reached = {len(base.parts)} if path.is_relative_to(base) else set()
     for part in parts:
         if part == "**":
@@ -66,7 +66,7 @@ def glob_matches(pattern: str, folder: Path, path: Path) -> bool:
 
 def expand(pattern: str, folder: Path, workspace: Workspace) -> list[Path]:
     """The files and folders that a pattern names. Raises `BadGlob`."""
-    base, parts = _anchored(pattern, folder)
+    base, parts = anchored(pattern, folder)
     found = [base]
     for part in parts:
         if part == "**":
@@ -89,7 +89,7 @@ def folders(top: Path, workspace: Workspace, *, links: bool = True) -> Iterator[
             queue += [(child, above | {real}) for child in children if links or not os.path.islink(child)]
 
 
-def _anchored(pattern: str, folder: Path) -> tuple[Path, list[str]]:
+def anchored(pattern: str, folder: Path) -> tuple[Path, list[str]]:
     """The folder in which the first wildcard applies, and the parts of the pattern from there on."""
     glob_regex(pattern)
     parts = list(Path(pattern).parts)

@@ -35,5 +35,10 @@ def part_name(path: str, naming: str | None, number: int) -> str:
     values = {"stem": whole.stem or "output", "ext": whole.suffix[1:] or "dat"}
     template = "{stem}_{seq:04}.{ext}" if naming is None else naming
     return str(
-        whole.parent / rendered(template, lambda name, width: values.get(name) or f"{number:0{width or 1}}")
+        whole.parent
+        / rendered(template, lambda name, width: values.get(name) or str(number).zfill(_width(width)))
     )
+
+
+def _width(text: str | None) -> int:
+    return int(text) if text and re.fullmatch("0*[0-9]{1,2}", text) else 1

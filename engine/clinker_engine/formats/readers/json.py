@@ -38,7 +38,8 @@ def _values(file: BinaryIO, recipe: Recipe) -> Iterator[tuple[int, Value]]:
         return scanner.elements(to_the_end=True)
     if recipe.json_format is None and first != "{":
         raise DataError(f"this is not JSON: it starts with `{visible(first)}`", scanner.line)
-    text.detach().seek(0)
+    text.detach()
+    file.seek(0)
     return json_values.lines(as_text(file, newline="\n"))
 
 

@@ -65,7 +65,7 @@ def elements(file: BinaryIO, recipe: Recipe) -> Iterator[Element]:
             matched -= depth < matched
         elif kind is Markup.START or kind is Markup.EMPTY:
             opens = kind is Markup.START
-            if matched < len(path) and _local(name, recipe) != path[matched]:
+            if matched < len(path) and local_name(name, recipe) != path[matched]:
                 _skip(stream, opens)
             elif matched < len(path) - 1:
                 depth, matched = depth + opens, matched + opens
@@ -74,7 +74,7 @@ def elements(file: BinaryIO, recipe: Recipe) -> Iterator[Element]:
                 yield _element(token, stream, recipe, multiple)
 
 
-def _local(name: str, recipe: Recipe) -> str:
+def local_name(name: str, recipe: Recipe) -> str:
     return name.partition(":")[2] if ":" in name and recipe.namespace_handling == "strip" else name
 
 
@@ -116,7 +116,7 @@ def _element(first: Token, stream: Iterator[Token], recipe: Recipe, multiple: fr
             add(opened[-1][0], raw)
             has_content = True
         elif kind is Markup.START or kind is Markup.EMPTY:
-            name = f"{opened[-1][0]}.{_local(name, recipe)}" if opened else _local(name, recipe)
+            name = f"{opened[-1][0]}.{local_name(name, recipe)}" if opened else local_name(name, recipe)
             opened.append((name, len(pieces)))
             has_content = False
             if raw:

@@ -1,0 +1,1 @@
+"""Checks that look at the disk: paths, and the heads of data files."""

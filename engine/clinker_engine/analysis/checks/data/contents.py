@@ -1,0 +1,132 @@
+"""Compares each source's schema with the heads of its files."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from clinker_engine.analysis.checks.data import cells, shape
+from clinker_engine.analysis.checks.data.files import heads_of, recipe_for
+from clinker_engine.analysis.checks.data.finding import STOPS, Change, Finding, named, place_in
+from clinker_engine.analysis.graph import Graph
+from clinker_engine.analysis.node import Node, Problem
+from clinker_engine.analysis.schemas import entries, schema_of
+from clinker_engine.config.edits import set_key
+from clinker_engine.config.model.nodes import SourceNode
+from clinker_engine.config.model.pipeline import Pipeline
+from clinker_engine.config.model.schema import Column
+from clinker_engine.config.tree import Mapping, Place
+from clinker_engine.formats.discovery import matcher_of
+from clinker_engine.formats.head import Head, sample_of
+from clinker_engine.formats.recipe import Recipe
+from clinker_engine.formats.text import encoding_named
+from clinker_engine.text.codes import data as codes
+from clinker_engine.text.diagnostic import Diagnostic, Edit, Fix, Related
+from clinker_engine.text.words import listed, visible
+
+
+def check_contents(graph: Graph) -> Iterator[Problem]:
+    model = graph.document and graph.document.model
+    continues = isinstance(model, Pipeline) and model.error_handling.strategy == "continue"
+    fate = "Clinker dead-letters it" if continues else "Clinker stops with exit status 4"
+    for node in graph.of(SourceNode):
+        recipe = recipe_for(node)
+        if recipe is None or encoding_named(recipe.encoding) is None:
+            continue
+        heads = heads_of(node, graph)
+        reported = set()
+        for head in heads:
+            for finding in _disagreement(heads[0], head, recipe) or _findings(head, recipe, fate):
+                if (finding.code, finding.columns) not in reported:
+                    reported.add((finding.code, finding.columns))
+                    yield _diagnostic(finding, head, node, graph)
+
+
+@lru_cache(maxsize=256)
+def _findings(head: Head, recipe: Recipe, fate: str) -> tuple[Finding, ...]:
+    if cause := shape.garbled(head, recipe) or shape.whole_file_cause(head, recipe):
+        return (cause,)
+    return (
+        *shape.absent_columns(head, recipe, fate),
+        *cells.misfits(head, recipe, fate),
+        *shape.malformed(head, recipe),
+    )
+
+
+@lru_cache(maxsize=256)
+def _disagreement(first: Head, head: Head, recipe: Recipe) -> tuple[Finding, ...]:
+    ours, theirs = sample_of(head, recipe).header, sample_of(first, recipe).header
+    if ours is None or theirs is None or ours == theirs:
+        return ()
+    if shape.whole_file_cause(first, recipe) or shape.whole_file_cause(head, recipe):
+        return ()
+    message = (
+        f"{named(head)} begins with {listed(map(visible, ours)) or 'no columns'}, but {named(first)} with "
+        f"{listed(map(visible, theirs)) or 'none'}; they must agree, in order too, or {STOPS}"
+    )
+    return (Finding(codes.MALFORMED_DATA, message, 1),)
+
+
+def schema_entry(node: Node[SourceNode], name: str) -> Column | None:
+    """None where it is in a schema file."""
+    inline = entries(schema_of(node)) if node.schema_file is None else []
+    return next((column for column in inline if column.name == name), None)
+
+
+def blame(node: Node[SourceNode], column: str | None, key: str) -> Place:
+    config = node.model.config
+    if column is None:
+        return config.at(matcher_of(config) or "type")
+    entry = schema_entry(node, column)
+    if entry is None:
+        return config.at("schema")
+    return entry.at("source_name" if key == "name" and entry.source_name else key)
+
+
+def _diagnostic(finding: Finding, head: Head, node: Node[SourceNode], graph: Graph) -> Problem:
+    first, *others = finding.columns or [None]
+    related = [Related[Place](blame(node, other, finding.key), "this column too") for other in others]
+    if finding.line:
+        is_labelled = node.model.config.type in ("json", "xml") and finding.key != "name"
+        there = place_in(head, finding.line, finding.cell, first if first and is_labelled else "")
+        related.insert(0, Related[Place](there, "here in the file"))
+    in_file = node.schema_file and first and finding.key != "name"
+    message = f"in the column `{first}`, {finding.message}" if in_file else finding.message
+    fixes = _fixes(finding.changes, node, graph)
+    return Diagnostic(
+        finding.code, blame(node, first, finding.key), message, finding.clinker_code, fixes, tuple(related)
+    )
+
+
+def _fixes(changes: tuple[Change, ...], node: Node[SourceNode], graph: Graph) -> tuple[Fix[Place], ...]:
+    edits = [_edits(change, node, graph) for change in changes]
+    if not edits or not all(edits):
+        return ()
+    _, key, value = changes[0]
+    title = (
+        f"Set `{key}: {visible(value)}`" if len(changes) == 1 else f"Set `{key}` on {len(changes)} columns"
+    )
+    return (Fix(title, tuple(edit for each in edits for edit in each)),)
+
+
+def _edits(change: Change, node: Node[SourceNode], graph: Graph) -> tuple[Edit[Place], ...]:
+    column, key, value = change
+    config = node.model.config
+    if column is None:
+        if isinstance(options := config.yaml.get("options"), Mapping):
+            return set_key(options, key, value)
+        return set_key(config.yaml, "options", f"{{{key}: {value}}}", after=matcher_of(config))
+    entry = schema_entry(node, column)
+    if entry is None or (key == "type" and _is_relied_on(column, node, graph)):
+        return ()
+    return set_key(entry.yaml, key, value, after="type" if key == "format" else "name")
+
+
+def _is_relied_on(column: str, node: Node[SourceNode], graph: Graph) -> bool:
+    """Whether another type might make an error somewhere else."""
+    watermark = node.model.config.watermark
+    mention = re.compile(rf"(?<!\w){re.escape(column)}(?!\w)")
+    return bool(watermark and watermark.column == column) or any(
+        other.kind == "composition"
+        or any(mention.search(expression.text) for expression in other.expressions)
+        for other in graph.nodes
+    )

@@ -1,0 +1,92 @@
+"""The data files of a source, as the checks see them."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+
+from clinker_engine.analysis.graph import Graph
+from clinker_engine.analysis.node import Node
+from clinker_engine.analysis.schemas import schema_of
+from clinker_engine.config.model.nodes import SourceNode
+from clinker_engine.config.model.rest import RestTransport
+from clinker_engine.config.model.source import SourceConfig
+from clinker_engine.formats.declared import recipe_of
+from clinker_engine.formats.discovery import MATCHERS, DataFile, discover
+from clinker_engine.formats.errors import DataError
+from clinker_engine.formats.head import Head, head_of, sample_of
+from clinker_engine.formats.reading import READABLE
+from clinker_engine.formats.recipe import Recipe
+from clinker_engine.workspace.files import Stamp, Workspace
+
+_MOST_FILES = 4
+_READING_KEYS = frozenset({"type", "options", "split_to_rows", "split_values", "on_unmapped", "envelope"})
+
+
+def folder_of(graph: Graph) -> Path | None:
+    return graph.source.path and graph.source.path.parent
+
+
+def names_files(config: SourceConfig) -> bool:
+    """Whether it says in one sound way which files it reads."""
+    return (
+        sum(map(config.has, MATCHERS)) == 1
+        and config.broken.isdisjoint({*MATCHERS, "exclude", "files", "transport"})
+        and not isinstance(config.transport, RestTransport)
+    )
+
+
+def files_of(node: Node[SourceNode], graph: Graph) -> Sequence[DataFile]:
+    """None where they cannot be found. A search is repeated only when one of its folders has changed."""
+    config, folder, workspace = node.model.config, folder_of(graph), graph.workspace
+    if folder is None or not names_files(config):
+        return ()
+    stamps, files = _search(config, folder, workspace.root, workspace.allowed)
+    if not stamps or any(workspace.stamp(path) != stamp for path, stamp in stamps.items()):
+        witness = Workspace(workspace.root, workspace.allowed, workspace.buffers, {})
+        try:
+            files[:] = discover(config, folder, witness)
+        except DataError:
+            files.clear()
+        stamps.clear()
+        stamps.update(witness.touched)
+        for file in files if config.glob or config.regex else ():
+            stamps.pop(file.path, None)
+        workspace.touched.update(stamps)
+    return tuple(files)
+
+
+def heads_of(node: Node[SourceNode], graph: Graph) -> list[Head]:
+    """Of its first few files."""
+    heads = (head_of(file.path, graph.workspace) for file in files_of(node, graph)[:_MOST_FILES])
+    return [head for head in heads if head]
+
+
+@lru_cache(maxsize=256)
+def recipe_for(node: Node[SourceNode]) -> Recipe | None:
+    """None where a mistake, or the format, leaves it open how the files are read."""
+    config, schema = node.model.config, schema_of(node)
+    if (
+        config.type not in READABLE
+        or schema is None
+        or not node.outgoing.complete
+        or config.broken & _READING_KEYS
+    ):
+        return None
+    if any(problem.code.rejected for problem in node.diagnostics):
+        return None
+    return recipe_of(config, schema)
+
+
+def file_columns(node: Node[SourceNode], graph: Graph) -> frozenset[str] | None:
+    """The names in the heads of a source's files. None if no file can be read."""
+    recipe = recipe_for(node)
+    samples = [sample_of(head, recipe) for head in heads_of(node, graph)] if recipe else []
+    return frozenset(name for sample in samples for name in sample.names) or None
+
+
+@lru_cache(maxsize=256)
+def _search(
+    config: SourceConfig, folder: Path, root: Path | None, allowed: tuple[Path, ...]
+) -> tuple[dict[Path, Stamp], list[DataFile]]:
+    """Room for what one search depended on, and what it found."""
+    return {}, []

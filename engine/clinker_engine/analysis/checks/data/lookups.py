@@ -1,0 +1,77 @@
+"""Keys that a combine looks up once, and its file holds twice."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+from clinker_engine.analysis.checks.data.contents import blame
+from clinker_engine.analysis.checks.data.files import heads_of, recipe_for
+from clinker_engine.analysis.checks.data.finding import named, place_in
+from clinker_engine.analysis.graph import Graph
+from clinker_engine.analysis.joins import join_of
+from clinker_engine.analysis.node import Node, Problem
+from clinker_engine.config.model.nodes import CombineNode
+from clinker_engine.config.tree import Place
+from clinker_engine.cxl import syntax
+from clinker_engine.cxl.values import Value, to_literal, to_text
+from clinker_engine.formats.cells import shown
+from clinker_engine.formats.head import Head, sample_of
+from clinker_engine.formats.recipe import Recipe
+from clinker_engine.text.codes.data import REPEATED_LOOKUP_KEY
+from clinker_engine.text.diagnostic import Diagnostic, Related
+from clinker_engine.text.words import listed
+
+
+def check_lookups(graph: Graph) -> Iterator[Problem]:
+    for combine in graph.of(CombineNode):
+        config = combine.model.config
+        if config.match != "first" or config.broken or combine.driver is None or len(combine.inputs) != 2:
+            continue
+        edge = next((edge for edge in combine.inputs if edge.role != combine.driver), None)
+        source = graph.by_name[edge.node] if edge and edge.node else None
+        if not (edge and source and source.kind == "source"):
+            continue
+        keys, recipe = _key_columns(combine, edge.role), recipe_for(source)
+        for head in heads_of(source, graph)[:1] if keys else ():
+            if recipe and (repeat := _repeat(head, recipe, keys)):
+                values, earlier, later = repeat
+                message = (
+                    f"{named(head)} has {', '.join(map(shown, values))} in {listed(keys)} on lines "
+                    f"{earlier} and {later}, and with `match: first` the combine `{combine.name}` takes "
+                    "only the last; make the key unique, or write `match: all`"
+                )
+                related = (
+                    Related[Place](place_in(head, later, to_text(values[0])), "the key is repeated here"),
+                    Related[Place](config.at("match" if config.has("match") else "where"), "looked up here"),
+                )
+                yield Diagnostic(
+                    REPEATED_LOOKUP_KEY, blame(source, keys[0], "name"), message, related=related
+                )
+
+
+def _key_columns(combine: Node[CombineNode], qualifier: str | None) -> tuple[str, ...]:
+    """None unless the join is nothing but equalities on plain columns of that input."""
+    join = join_of(combine)
+    sides = [
+        side.expr
+        for link in join.equalities
+        for side in (link.left, link.right)
+        if side.qualifier == qualifier
+    ]
+    names = [side.parts[1].text for side in sides if isinstance(side, syntax.Dotted) and len(side.parts) == 2]
+    return () if join.ranges or join.residual or len(names) < len(sides) else tuple(names)
+
+
+@lru_cache(maxsize=64)
+def _repeat(head: Head, recipe: Recipe, keys: tuple[str, ...]) -> tuple[tuple[Value, ...], int, int] | None:
+    """The first key that two different rows share, and their lines."""
+    sample = sample_of(head, recipe)
+    places = {field.name: index for index, field in enumerate(recipe.fields)}
+    if not places.keys() >= set(keys):
+        return None
+    seen: dict[tuple[str, ...], tuple[int, tuple[Value, ...]]] = {}
+    for line, *row in zip(sample.lines, *map(sample.values, range(len(recipe.fields))), strict=True):
+        values = tuple(row[places[key]] for key in keys)
+        earlier, other = seen.setdefault(tuple(map(to_literal, values)), (line, tuple(row)))
+        if None not in values and other != tuple(row):
+            return values, earlier, line
+    return None

@@ -1,0 +1,110 @@
+"""The files that a pipeline writes, against those that it reads."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from clinker_engine.analysis.checks.data.files import folder_of, names_files
+from clinker_engine.analysis.graph import Graph
+from clinker_engine.analysis.node import Problem
+from clinker_engine.config.edits import set_key
+from clinker_engine.config.model.base import Text
+from clinker_engine.config.model.nodes import SinkNode, SourceNode
+from clinker_engine.config.model.pipeline import Pipeline
+from clinker_engine.config.model.source import SourceConfig
+from clinker_engine.config.tree import Place
+from clinker_engine.config.yaml.styles import written
+from clinker_engine.formats.discovery import would_read
+from clinker_engine.formats.output_paths import part_name, rendered, tokens_in
+from clinker_engine.formats.safe_paths import refusal
+from clinker_engine.text.codes import data as codes
+from clinker_engine.text.diagnostic import Diagnostic, Fix, Related
+from clinker_engine.workspace.files import absolute
+
+
+class Output(NamedTuple):
+    written: Text
+    # Of the file, or of one such file.
+    path: Path
+    # Whether that is its only file.
+    is_exact: bool = True
+    replaces: bool = True
+
+
+def outputs_of(graph: Graph, folder: Path) -> Iterator[Output]:
+    for sink in graph.of(SinkNode):
+        config = sink.model.config
+        if config.path.known and config.path and "\0" not in config.path:
+            name = rendered(config.path, lambda token, _: "" if token in ("n", "channel") else "1")
+            if config.split and not config.split.broken:
+                name = part_name(name, config.split.naming, 1)
+            is_exact = not (config.split or tokens_in(config.path))
+            yield Output(config.path, absolute(name, folder), is_exact, config.if_exists == "overwrite")
+    model = graph.document and graph.document.model
+    letters = model.error_handling.dlq if isinstance(model, Pipeline) else None
+    for queue in (letters, *letters.per_source.values()) if letters else ():
+        if queue.path and queue.path.known and "\0" not in queue.path:
+            yield Output(queue.path, absolute(queue.path, folder))
+
+
+def named_inputs(graph: Graph) -> Iterator[Text]:
+    """Every file that a source names outright."""
+    for source in graph.of(SourceNode):
+        config = source.model.config
+        names = (config.path, *(config.paths or ()), config.schema)
+        yield from (name for name in names if isinstance(name, Text) and name.known and "\0" not in name)
+
+
+def check_outputs(graph: Graph) -> Iterator[Problem]:
+    # A buffer that was never saved can still overwrite its own input.
+    folder, workspace = folder_of(graph) or Path("/"), graph.workspace
+    inputs = {os.path.realpath(absolute(name, folder)): name for name in named_inputs(graph)}
+    searches = [node.model.config for node in graph.of(SourceNode) if names_files(node.model.config)]
+    searches = [config for config in searches if config.glob is not None or config.regex is not None]
+    for output in outputs_of(graph, folder):
+        name, path = output.written, output.path
+        real = os.path.realpath(path)
+        if output.is_exact and output.replaces and real in inputs:
+            message = (
+                f"`{name}` is also read by this pipeline, and Clinker overwrites it; write to another file"
+            )
+            yield Diagnostic(
+                codes.INPUT_OVERWRITTEN,
+                name.place,
+                message,
+                related=(Related(inputs[real].place, "read here"),),
+            )
+        elif output.is_exact and output.replaces and real == os.path.realpath(graph.source.path or "/"):
+            yield Diagnostic(
+                codes.INPUT_OVERWRITTEN,
+                name.place,
+                f"`{name}` is this pipeline itself; write to another file",
+            )
+        elif reader := next((config for config in searches if would_read(config, folder, path)), None):
+            yield _read_again(output, reader)
+        elif graph.source.path and _lacks_folder(output, folder, graph) and workspace.holds(path.parent):
+            message = (
+                f"there is no folder `{os.path.dirname(name)}` here, and Clinker fails rather than create it"
+            )
+            yield Diagnostic(codes.MISSING_FOLDER, name.place, message)
+
+
+def _lacks_folder(output: Output, folder: Path, graph: Graph) -> bool:
+    parent = output.path.parent
+    if parent == folder or tokens_in(os.path.dirname(output.written)):
+        return False
+    return not graph.workspace.is_folder(parent) and not refusal(output.written, folder, graph.workspace)
+
+
+def _read_again(output: Output, source: SourceConfig) -> Problem:
+    key, name = "glob" if source.glob is not None else "regex", output.path.name
+    message = (
+        f"the `{key}` of `{source.name}` matches this file, so each run reads the last run's output as "
+        "input; write it elsewhere, or `exclude` it there"
+    )
+    can_exclude = output.is_exact and output.replaces and "exclude" not in source.yaml.entries
+    edits = set_key(source.yaml, "exclude", f"[{written(name)}]", after=key) if can_exclude else ()
+    fixes = (Fix(f"Exclude `{name}` from the source", edits),) if edits else ()
+    related = (Related[Place](source.at(key), "matched by this"),)
+    return Diagnostic(codes.OUTPUT_READ_AGAIN, output.written.place, message, None, fixes, related)

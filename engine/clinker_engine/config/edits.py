@@ -1,0 +1,163 @@
+"""Edits of the YAML that keep its comments and its style. Each returns no edit where it cannot be made."""
+
+import re
+from textwrap import indent
+
+from clinker_engine.config.tree import NO_PIECE, Entry, Mapping, Place, Scalar, Sequence, Value
+from clinker_engine.config.yaml.styles import written
+from clinker_engine.text.diagnostic import Edit, Fix
+from clinker_engine.text.source import LINE_BREAK, Span
+
+Edits = tuple[Edit[Place], ...]
+# What can be written: a `str` is a string, and gets quotes if it needs them.
+Data = str | bool | int | list["Data"] | dict[str, "Data"]
+
+
+def fixes(title: str, edits: Edits, *, safe: bool = False) -> tuple[Fix[Place], ...]:
+    """A diagnostic's `fixes`: one, or none if there are no edits."""
+    return (Fix(title, edits, safe),) if edits else ()
+
+
+def retyped(scalar: Scalar, text: str, *, safe: bool = False) -> tuple[Fix[Place], ...]:
+    """The fix that gives a scalar another text."""
+    return fixes(f"Replace with `{text}`", scalar.edits(Edit(Span(0, len(scalar.text)), text)), safe=safe)
+
+
+def removal(mapping: Mapping, key: str, *, safe: bool = False) -> tuple[Fix[Place], ...]:
+    """The fix that removes a key."""
+    return fixes(f"Remove `{key}`", remove_key(mapping, key), safe=safe)
+
+
+def flow(data: Data) -> str:
+    """On one line."""
+    if isinstance(data, dict):
+        return "{" + ", ".join(f"{written(key)}: {flow(value)}" for key, value in data.items()) + "}"
+    if isinstance(data, list):
+        return "[" + ", ".join(map(flow, data)) + "]"
+    return written(data) if isinstance(data, str) else str(data).lower()
+
+
+def remove_key(mapping: Mapping, key: str) -> Edits:
+    own = _own(mapping)
+    entry = mapping.entries.get(key)
+    if entry is None or entry not in own:
+        return ()
+    return _remove([one.place for one in own], own.index(entry), mapping)
+
+
+def remove_item(sequence: Sequence, index: int) -> Edits:
+    places = [item.place for item in sequence.items]
+    return _remove(places, index, sequence) if all(map(sequence.place.holds, places)) else ()
+
+
+def add_key(mapping: Mapping, key: str, value: str) -> Edits:
+    """After its last key. `value` is YAML, such as `flow` gives."""
+    if mapping.piece is NO_PIECE or (mapping.flow and not mapping.place.text.startswith("{")):
+        return ()
+    if mapping.flow:
+        return _add_in_brackets(mapping, f"{written(key)}: {value}")
+    return (Edit(_line_end(mapping.place), f"\n{' ' * mapping.place.column}{written(key)}: {value}"),)
+
+
+def append_item(sequence: Sequence, item: str) -> Edits:
+    """`item` is YAML on one line."""
+    if sequence.flow:
+        return _add_in_brackets(sequence, item)
+    return (Edit(_line_end(sequence.place), f"\n{' ' * sequence.place.column}- {item}"),)
+
+
+def add_node(nodes: Sequence, node: dict[str, Data], after: Value | None = None) -> Edits:
+    """After the item `after`, or else at the end; in flow style if that neighbour is."""
+    neighbour = after or (nodes.items[-1] if nodes.items else None)
+    if nodes.flow or neighbour is None:
+        return (Edit(after.place.after, f", {flow(node)}"),) if after else append_item(nodes, flow(node))
+    margin = " " * nodes.place.column
+    if isinstance(neighbour, Mapping) and neighbour.flow:
+        return (Edit(_line_end(neighbour.place), f"\n{margin}- {flow(node)}"),)
+    lines = indent("\n".join(f"{written(key)}: {flow(value)}" for key, value in node.items()), margin + "  ")
+    return (Edit(_line_end(neighbour.place), f"\n\n{margin}- {lines.lstrip()}"),)
+
+
+def move_key(origin: Mapping, key: str, target: Mapping, path: tuple[str, ...] = ()) -> Edits:
+    """Into `target`, under the new keys of `path`."""
+    removed = remove_key(origin, key)
+    if not removed or key in target.entries or len(origin.entries) == 1:
+        return ()
+    entry = origin.entries[key].place
+    lines = LINE_BREAK.split(entry.text)
+    if target.flow:
+        value = origin.entries[key].value
+        if len(lines) > 1 or not (
+            value.flow if not isinstance(value, Scalar) else value.style or origin.flow
+        ):
+            if not isinstance(value, Scalar) or len(lines) > 1 or re.search(r"[,\[\]{}]", value.text):
+                return ()
+        text = "".join(f"{step}: {{" for step in path) + entry.text + "}" * len(path)
+        return _joined(removed, _add_in_brackets(target, text))
+    margin = " " * target.place.column
+    text = "".join(f"\n{margin}{'  ' * depth}{step}:" for depth, step in enumerate(path))
+    margin += "  " * len(path)
+    moved = [lines[0], *(line.removeprefix(" " * entry.column) for line in lines[1:])]
+    text += "".join(f"\n{margin}{line}" if line else "\n" for line in moved)
+    return _joined(removed, (Edit(_line_end(target.place), text),))
+
+
+def _joined(removed: Edits, added: Edits) -> Edits:
+    """Where one edit touches the other, a single edit does the work of both."""
+    if not added or not removed[0].at.holds(added[0].at):
+        return removed + added if added else ()
+    return (Edit(removed[0].at, removed[0].text + added[0].text),)
+
+
+def _own(mapping: Mapping) -> list[Entry]:
+    """Without what `<<` brings in."""
+    return [entry for entry in mapping.entries.values() if mapping.start <= entry.key.start < mapping.end]
+
+
+def _remove(places: list[Place], index: int, collection: Mapping | Sequence) -> Edits:
+    piece, start, end = gone = places[index]
+    if (
+        len(places) == 1
+        and not collection.flow
+        and collection.place.end == end
+        and "<<" not in collection.place.text
+    ):
+        return (Edit(collection.place, "{}" if isinstance(collection, Mapping) else "[]"),)
+    if collection.flow:
+        if comma := re.compile(r"\s*,\s*").match(piece.text, end):
+            return (Edit(Place(piece, start, comma.end()), ""),)
+        return (
+            Edit(
+                Place(piece, start - len(re.sub(r"(?s).*?(,\s*)?\Z", r"\1", piece.text[:start][-200:])), end),
+                "",
+            ),
+        )
+    line_start = start - gone.column
+    lead = piece.text[line_start:start]
+    if isinstance(collection, Mapping) and lead.strip():
+        # The first key of a list item shares its line with the dash.
+        return (Edit(gone.to(places[index + 1].before), ""),) if places[index + 1 :] else ()
+    if not line_start:
+        return (
+            Edit(
+                Place(piece, 0, len(piece.text) - len(piece.text[_line_end(gone).end :].lstrip("\r\n"))), ""
+            ),
+        )
+    above = line_start - (2 if piece.text.endswith("\r\n", 0, line_start) else 1)
+    return (Edit(Place(piece, above, _line_end(gone).end), ""),)
+
+
+def _add_in_brackets(collection: Mapping | Sequence, text: str) -> Edits:
+    piece, start, end = collection.place
+    inside = piece.text[start + 1 : end - 1].rstrip()
+    if not piece.text.startswith(("[", "{"), start) or re.search(r"\s#[^\n'\"]*\Z", inside):
+        return ()
+    comma = "" if not inside else " " if inside.endswith(",") else ", "
+    return (Edit(Place(piece, start + 1 + len(inside), start + 1 + len(inside)), comma + text),)
+
+
+def _line_end(place: Place) -> Place:
+    """Of the last line of `place`, after any comment."""
+    found = LINE_BREAK.search(place.piece.text, place.end)
+    end = found.start() if found else len(place.piece.text)
+    return Place(place.piece, end, end)
