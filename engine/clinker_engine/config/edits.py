@@ -50,13 +50,17 @@ def remove_item(sequence: Sequence, index: int) -> Edits:
     return _remove(places, index, sequence) if all(map(sequence.place.holds, places)) else ()
 
 
-def add_key(mapping: Mapping, key: str, value: str) -> Edits:
-    """After its last key. `value` is YAML, such as `flow` gives."""
+def set_key(mapping: Mapping, key: str, value: str, after: str | None = None) -> Edits:
+    """Replaces a key's value, or adds the key after `after` or at the end. `value` is YAML, as from `flow`."""
     if mapping.piece is NO_PIECE or (mapping.flow and not mapping.place.text.startswith("{")):
         return ()
+    own = {entry.key.text: entry for entry in _own(mapping)}
+    if key in own:
+        return (Edit(own[key].key.place.after.to(own[key].place), f": {value}"),)
+    text, anchor = f"{written(key)}: {value}", own[after].place if after in own else None
     if mapping.flow:
-        return _add_in_brackets(mapping, f"{written(key)}: {value}")
-    return (Edit(_line_end(mapping.place), f"\n{' ' * mapping.place.column}{written(key)}: {value}"),)
+        return (Edit(anchor.after, f", {text}"),) if anchor else _add_in_brackets(mapping, text)
+    return (Edit(_line_end(anchor or mapping.place), f"\n{' ' * mapping.place.column}{text}"),)
 
 
 def append_item(sequence: Sequence, item: str) -> Edits:
@@ -86,12 +90,8 @@ def move_key(origin: Mapping, key: str, target: Mapping, path: tuple[str, ...] =
     entry = origin.entries[key].place
     lines = LINE_BREAK.split(entry.text)
     if target.flow:
-        value = origin.entries[key].value
-        if len(lines) > 1 or not (
-            value.flow if not isinstance(value, Scalar) else value.style or origin.flow
-        ):
-            if not isinstance(value, Scalar) or len(lines) > 1 or re.search(r"[,\[\]{}]", value.text):
-                return ()
+        if len(lines) > 1 or not _suits_flow(origin.entries[key].value):
+            return ()
         text = "".join(f"{step}: {{" for step in path) + entry.text + "}" * len(path)
         return _joined(removed, _add_in_brackets(target, text))
     margin = " " * target.place.column
@@ -100,6 +100,12 @@ def move_key(origin: Mapping, key: str, target: Mapping, path: tuple[str, ...] =
     moved = [lines[0], *(line.removeprefix(" " * entry.column) for line in lines[1:])]
     text += "".join(f"\n{margin}{line}" if line else "\n" for line in moved)
     return _joined(removed, (Edit(_line_end(target.place), text),))
+
+
+def _suits_flow(value: Value) -> bool:
+    if not isinstance(value, Scalar):
+        return value.flow
+    return value.in_flow or value.style in ("'", '"') or not re.search(r"[,\[\]{}]", value.text)
 
 
 def _joined(removed: Edits, added: Edits) -> Edits:

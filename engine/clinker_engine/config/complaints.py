@@ -1,0 +1,198 @@
+"""What to say of a value that does not have its key's shape, and how to mend it."""
+
+from clinker_engine.config.edits import retyped
+from clinker_engine.config.shapes import (
+    Boolean,
+    Choice,
+    Either,
+    Formatted,
+    Integer,
+    Keyed,
+    ListOf,
+    Number,
+    Shape,
+    String,
+    Variants,
+    keys_of,
+)
+from clinker_engine.config.tree import Mapping, Place, Scalar, Sequence, Value
+from clinker_engine.config.yaml import values
+from clinker_engine.config.yaml.styles import quoted, written
+from clinker_engine.text.codes.yaml import INVALID_VALUE, MISSING_KEY, UNKNOWN_KEY, WRONG_TYPE
+from clinker_engine.text.diagnostic import Diagnostic, Fix, replacement
+from clinker_engine.text.words import listed, nearest
+
+# What people who know other tools write, and Clinker's words for it. The first that fits the key is offered.
+_SYNONYMS = {
+    "int": "integer long bigint int32 int64 i64",
+    "float": "double number real float64 f64",
+    "string": "str text varchar char",
+    "bool": "boolean",
+    "date_time": "timestamp",
+    "datetime": "timestamp",
+    "array": "list",
+    "map": "object dict",
+    "asc": "ascending",
+    "desc": "descending",
+    "warn": "warning",
+    "csv": "tsv",
+    "json": "ndjson jsonl",
+    "ndjson": "jsonl lines",
+    "transform": "filter map",
+    "combine": "join lookup",
+    "merge": "union",
+    "continue": "skip best_effort",
+}
+
+
+def described(shape: Shape) -> str:
+    """As it would follow "must be"."""
+    match shape:
+        case Choice(values=choices):
+            return listed(choices, "or", most=13)
+        case Formatted(notation=notation):
+            return notation.description
+        case ListOf(one_or_more=True):
+            return "a name, or a list of at least one"
+        case ListOf(length=length):
+            return f"a list of {length}" if length else "a list"
+        case Keyed(section=section):
+            keys = keys_of(section)
+            needed = listed(name for name, key in keys.items() if key.required)
+            mapping = (
+                f"a mapping with {needed}" if needed else f"a mapping of {listed(keys, most=5) or 'no keys'}"
+            )
+            return f"a name, or {mapping}" if section.shorthand else mapping
+        case Variants(sibling=False, key=key):
+            return f"a mapping with `{key}`"
+        case Either(shapes=shapes):
+            return ", or ".join(map(described, shapes))
+    words = {String: "a string", Boolean: "`true` or `false`", Integer: "a whole number", Number: "a number"}
+    return words.get(type(shape), "a mapping")
+
+
+def wrong_type(shape: Shape, value: Value, key: Scalar | None) -> Diagnostic[Place]:
+    message = f"{_subject(key)} must be {described(shape)}"
+    if isinstance(value, Scalar):
+        message += ", but it is blank" if value.is_null and not value.text else f", not `{_brief(value)}`"
+    elif not isinstance(shape, ListOf) or isinstance(value, Mapping):
+        message += ", not a list" if isinstance(value, Sequence) else ", not a mapping"
+    mended = _mended(shape, value)
+    mends = (replacement(value.place, mended),) if mended and "${" not in value.place.text else ()
+    code = INVALID_VALUE if isinstance(shape, Formatted) else WRONG_TYPE
+    return Diagnostic(code, _blamed(value, key), message, fixes=mends)
+
+
+def needs_quotes(value: Scalar) -> Diagnostic[Place]:
+    kind = "a boolean" if isinstance(value.value, bool) else "a number"
+    message = f"here Clinker reads a bare `{value.text}` as {kind}, where it wants a string; put it in quotes"
+    return Diagnostic(WRONG_TYPE, value.place, message, fixes=_respelt(value, quoted(value.place.text)))
+
+
+def needs_no_quotes(shape: Shape, value: Scalar) -> Diagnostic[Place]:
+    message = f"here Clinker reads `{value.place.text}` as a string, where it wants {described(shape)}"
+    if not value.style:
+        return Diagnostic(WRONG_TYPE, value.place, message)
+    bare = _respelt(value, value.place.text[1:-1]) if value.style in "'\"" else ()
+    return Diagnostic(WRONG_TYPE, value.place, f"{message}; remove the quotes", fixes=bare)
+
+
+def out_of_range(shape: Integer, value: Scalar, key: Scalar | None) -> Diagnostic[Place]:
+    least, most = shape.range
+    limit = f"at least {least}" if value.text.lstrip().startswith("-") else f"at most {most:,}"
+    return Diagnostic(INVALID_VALUE, value.place, f"{_subject(key)} must be {limit}")
+
+
+def not_a_choice(choices: tuple[str, ...], value: Scalar, key: Scalar | None) -> Diagnostic[Place]:
+    near = nearest(value.text, choices)
+    meant = near or next(
+        (one for one in choices if value.text.lower() in _SYNONYMS.get(one, "").split()), None
+    )
+    message = f"{_subject(key)} cannot be `{_brief(value)}`; "
+    if value.text.endswith("?") and value.text[:-1] in choices and "null" in choices:
+        nullable = f"{{nullable: {value.text[:-1]}}}"
+        return Diagnostic(
+            INVALID_VALUE, value.place, f"{message}write `{nullable}`", fixes=_respelt(value, nullable)
+        )
+    message += f"did you mean `{meant}`?" if meant else f"write {described(Choice(choices))}"
+    safe = meant is not None and meant.replace("_", "") == value.text.lower().replace("_", "").replace(
+        "-", ""
+    )
+    return Diagnostic(
+        INVALID_VALUE, value.place, message, fixes=retyped(value, meant, safe=safe) if meant else ()
+    )
+
+
+def untagged(shape: Variants, mapping: Mapping, key: Scalar | None) -> Diagnostic[Place]:
+    """For a mapping that lacks the key that says which section it is."""
+    known = {name for section in shape.sections.values() for name in keys_of(section)}
+    for name, (stray, value, _) in mapping.entries.items():
+        if name not in known and (
+            nearest(name, [shape.key]) or getattr(value, "text", None) in shape.sections
+        ):
+            message = f"there is no key `{name}` here; did you mean `{shape.key}`?"
+            return Diagnostic(UNKNOWN_KEY, stray.place, message, fixes=retyped(stray, shape.key))
+    first = next(iter(mapping.entries.values()), None)
+    at = key.place if key else first.key.place if first and not mapping.flow else mapping.place
+    return Diagnostic(
+        MISSING_KEY, at, f"{_subject(key)} needs `{shape.key}`: {listed(shape.sections, 'or', 13)}"
+    )
+
+
+def _mended(shape: Shape, value: Value) -> str | None:
+    """The YAML that was surely meant."""
+    if isinstance(value, Mapping):
+        is_one_item = isinstance(shape, ListOf) and isinstance(shape.item, Keyed) and value.flow
+        return f"[{value.place.text}]" if is_one_item and value.entries else None
+    if isinstance(value, Sequence):
+        is_one_name = isinstance(shape, String) and value.flow and len(value.items) == 1
+        return value.items[0].place.text if is_one_name and isinstance(value.items[0], Scalar) else None
+    if value.is_null or value.style in ("|", ">"):
+        return quoted(value.text) if value.text and value.is_null and isinstance(shape, String) else None
+    match shape:
+        case Boolean():
+            return {"1": "true", "0": "false"}.get(value.text)
+        case Integer():
+            real = values.number(value.text.replace(",", ""))
+            return str(int(real)) if real is not None and real.is_integer() and 0 <= real < 2**53 else None
+        case ListOf(item=item, length=None):
+            names = [name.strip() for name in value.text.split(",")]
+            items = [_mended_name(item, name) for name in names]
+            return f"[{', '.join(filter(None, items))}]" if all(items) else None
+        case Keyed():
+            return _mended_name(shape, value.text)
+    return None
+
+
+def _mended_name(shape: Shape, name: str) -> str | None:
+    if isinstance(shape, Either):
+        shape = shape.shapes[0]
+    if isinstance(shape, String) or (isinstance(shape, Keyed) and shape.section.shorthand):
+        return written(name) if name else None
+    needed = (
+        [key for key in keys_of(shape.section).values() if key.required] if isinstance(shape, Keyed) else []
+    )
+    if len(needed) == 1:
+        inner = needed[0].shape
+        if (isinstance(inner, String) and inner.role) or (isinstance(inner, Choice) and name in inner.values):
+            return f"{{{needed[0].name}: {written(name)}}}"
+    return None
+
+
+def _respelt(value: Scalar, yaml: str) -> tuple[Fix[Place], ...]:
+    return () if value.tag else (replacement(value.place, yaml, safe=True),)
+
+
+def _blamed(value: Value, key: Scalar | None) -> Place:
+    if key and (value.start == value.end or (not isinstance(value, Scalar) and not value.flow)):
+        return key.place
+    return value.place
+
+
+def _subject(key: Scalar | None) -> str:
+    return f"`{key.text}`" if key else "this"
+
+
+def _brief(value: Scalar) -> str:
+    line = value.text.strip().partition("\n")[0]
+    return line if len(line) <= 40 else f"{line[:39]}…"

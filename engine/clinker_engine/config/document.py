@@ -1,0 +1,218 @@
+"""One version of a YAML file, read: its tree, its model and what is wrong with their shape."""
+
+from bisect import bisect_right
+from collections.abc import Mapping as Environment
+from copy import copy
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any
+
+from clinker_engine.config.decoder import placeholder
+from clinker_engine.config.model.composition import Composition
+from clinker_engine.config.model.nodes import Node
+from clinker_engine.config.model.pipeline import Pipeline
+from clinker_engine.config.model.schema import InlineSchema
+from clinker_engine.config.pieces import Cut, Part, Shelf, cut
+from clinker_engine.config.recognition import Kind, kind_of
+from clinker_engine.config.recognition import looks_like_clinker as looks_like_clinker
+from clinker_engine.config.shapes import shape_of
+from clinker_engine.config.tree import NO_PIECE, Mapping, Piece, Place, Scalar, Sequence, Value
+from clinker_engine.config.yaml.composer import MAX_VALUES, OverLimit
+from clinker_engine.config.yaml.styles import written
+from clinker_engine.config.yaml.variables import Values, values_used
+from clinker_engine.record import Record
+from clinker_engine.text.codes.yaml import MISSING_HEADER, YAML_LIMIT
+from clinker_engine.text.diagnostic import Diagnostic, Edit, Fix
+from clinker_engine.text.source import Source, Span
+from clinker_engine.workspace.files import MAX_TEXT_BYTES
+
+SHAPES = {
+    "pipeline": shape_of(Pipeline),
+    "composition": shape_of(Composition),
+    "schema": shape_of(InlineSchema),
+}
+_HEADER = frozenset({"pipeline"})
+
+
+class Document(Record):
+    source: Source
+    kind: Kind
+    tree: Value
+    # A node, and the other sections, are the same objects for as long as their text is unchanged.
+    model: Pipeline | Composition | InlineSchema
+    diagnostics: tuple[Diagnostic[Place], ...]
+    # Whether nothing in the model is missing, broken or unset.
+    sound: bool = False
+    # All that is not a node of its own; and where each of those starts, in order.
+    frame: Piece = NO_PIECE
+    starts: dict[Piece, int] = {}  # noqa: RUF012
+    # The part of the file that the nodes take, and how much longer that is than their stand-in.
+    gap: Span = Span(0, 0)
+    shift: int = 0
+
+    @property
+    def nodes(self) -> tuple[Node, ...]:
+        return self.model.nodes if isinstance(self.model, Pipeline | Composition) else ()
+
+    def span(self, place: Place) -> Span:
+        piece, start, end = place
+        if piece is self.frame:
+            # Only the list of nodes, and what holds it, ends in the stand-in.
+            after = self.gap.end - self.shift
+            last = self.span(self._last_node.place).end if self.gap.start < end < after else end
+            last += self.shift * (end >= after)
+            return Span(min(start + self.shift * (start >= after), last), last)
+        offset = self.starts.get(piece)
+        return Span(0, 0) if offset is None else Span(offset + start, offset + end)
+
+    def place(self, offset: int) -> Place:
+        """The empty place at an offset of the file."""
+        if (
+            self.starts
+            and self.gap.touches(offset)
+            and (offset < self.gap.end or offset == len(self.source.text))
+        ):
+            piece, start = self._ordered[bisect_right(self._ordered, offset, key=lambda pair: pair[1]) - 1]
+            return Place(piece, offset - start, offset - start)
+        offset -= self.shift * (offset >= self.gap.end)
+        return Place(self.frame, offset, offset)
+
+    @cached_property
+    def _ordered(self) -> list[tuple[Piece, int]]:
+        return list(self.starts.items())
+
+    @property
+    def _last_node(self) -> Value:
+        nodes = self.tree.get("nodes") if isinstance(self.tree, Mapping) else None
+        return (
+            nodes.items[-1]
+            if isinstance(nodes, Sequence) and nodes.items
+            else Scalar(NO_PIECE, 0, 0, "", "", False)
+        )
+
+
+class _Memory:
+    """What is kept of a file from one reading to the next."""
+
+    def __init__(self) -> None:
+        self.shelf = Shelf()
+        self.last: tuple[Document, Values] | None = None
+
+
+@lru_cache(maxsize=128)
+def _memory(path: Path | None) -> _Memory:
+    return _Memory()
+
+
+def read_document(source: Source, environment: Environment[str, str], kind: Kind | None = None) -> Document:
+    """Never fails. Without `kind`, the file's name and text decide."""
+    kind = kind or kind_of(source)
+    memory, values = _memory(source.path), values_used(source.text, environment)
+    if (
+        memory.last
+        and memory.last[0].source is source
+        and (memory.last[0].kind, memory.last[1]) == (kind, values)
+    ):
+        return memory.last[0]
+    memory.shelf.next_version()
+    document = _read(source, kind, dict(values) if kind == "pipeline" else None, memory.shelf)
+    memory.last = document, values
+    return document
+
+
+def _read(source: Source, kind: Kind, environment: Environment[str, str] | None, shelf: Shelf) -> Document:
+    text = source.text
+    if len(text) > MAX_TEXT_BYTES:
+        message = f"the file is over {MAX_TEXT_BYTES >> 20} MiB, the most that Clinker reads"
+        return _unread(source, kind, Diagnostic(YAML_LIMIT, Place(NO_PIECE, 0, 0), message))
+    # A value with a line break in it can change the structure around it.
+    is_local = not any("\n" in value or "\r" in value for value in (environment or {}).values())
+    pieces = cut(text) if kind != "schema" and is_local else None
+    try:
+        document = _read_pieces(source, kind, pieces, environment, shelf) if pieces else None
+        if document is None:
+            whole = shelf.read(text, environment, SHAPES[kind], excused=_HEADER)
+            document = _document(source, kind, whole)
+    except OverLimit as limit:
+        return _unread(source, kind, limit.diagnostic)
+    return _with_header(document)
+
+
+def _document(source: Source, kind: Kind, part: Part) -> Document:
+    model, _, sound = part.decoded
+    return Document(source, kind, part.yaml.root, model, tuple(part.diagnostics), sound, part.piece)
+
+
+def _read_pieces(
+    source: Source, kind: Kind, pieces: Cut, environment: Environment[str, str] | None, shelf: Shelf
+) -> Document | None:
+    """None where the pieces depend on each other, or a limit is passed: the file must be read whole."""
+    try:
+        frame = shelf.read(pieces.frame, environment, SHAPES[kind], excused=_HEADER)
+        root = frame.yaml.root
+        listed = root.get("nodes") if isinstance(root, Mapping) else None
+        if frame.yaml.linked or not isinstance(root, Mapping) or not isinstance(listed, Sequence):
+            return None
+        if len(listed.items) != 1 or listed.items[0].place.end != pieces.start + len(pieces.stand_in) - 1:
+            return None
+        room, offset = MAX_VALUES - frame.yaml.size + 1, pieces.start
+        starts, nodes, items, sound = {}, list[Any](), list[Value](), frame.decoded.model.broken <= {"nodes"}
+        stand_in = listed.items[0].place
+        diagnostics = [found for found in frame.diagnostics if not stand_in.holds(found.at)]
+        for text in pieces.items:
+            part = shelf.read(text, environment, None, room + 1)
+            yaml, decoded = part
+            if yaml.linked:
+                return None
+            assert isinstance(yaml.root, Sequence)
+            starts[yaml.root.piece] = offset
+            offset += len(text)
+            room -= yaml.size - 1
+            items += yaml.root.items
+            nodes += decoded.model
+            diagnostics += yaml.diagnostics + decoded.diagnostics
+            sound = sound and decoded.sound
+    except OverLimit:
+        return None
+
+    tree, listed = copy(root), copy(listed)
+    listed.items = items
+    tree.entries = root.entries | {"nodes": root.entries["nodes"]._replace(value=listed)}
+    model = frame.decoded.model
+    broken = model.broken - {"nodes"} if sound else model.broken
+    return _document(source, kind, frame).replace(
+        tree=tree,
+        model=model.replace(yaml=tree, nodes=tuple(nodes), broken=broken),
+        diagnostics=tuple(diagnostics),
+        sound=sound,
+        starts=starts,
+        gap=Span(pieces.start, offset),
+        shift=offset - pieces.start - len(pieces.stand_in),
+    )
+
+
+def _unread(source: Source, kind: Kind, reason: Diagnostic[Place]) -> Document:
+    nothing = Scalar(NO_PIECE, 0, 0, "", "", False)
+    return Document(
+        source, kind, nothing, placeholder(SHAPES[kind], nothing), (reason,), False, reason.at.piece
+    )
+
+
+def _with_header(document: Document) -> Document:
+    """A recipe without a header is named after its file."""
+    model, tree = document.model, document.tree
+    if not (isinstance(model, Pipeline) and isinstance(tree, Mapping) and tree.complete):
+        return document
+    nodes = tree.entries.get("nodes")
+    if "pipeline" in tree.entries or "pipeline" in model.broken or nodes is None:
+        return document
+    name = written(document.source.path.stem if document.source.path else "pipeline")
+    first = next(iter(tree.entries.values())).key.place
+    margin = " " * first.column
+    header = (
+        f"pipeline: {{name: {name}}}, " if tree.flow else f"pipeline:\n{margin}  name: {name}\n\n{margin}"
+    )
+    fix = Fix("Add the `pipeline:` header", (Edit(first.before, header),), safe=True)
+    message = "Clinker needs a `pipeline:` header with a `name`; without one this file runs only here"
+    warning = Diagnostic(MISSING_HEADER, nodes.key.place, message, fixes=(fix,))
+    return document.replace(diagnostics=(warning, *document.diagnostics))

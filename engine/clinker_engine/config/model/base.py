@@ -1,0 +1,195 @@
+"""What the model is made of: sections, texts, and the markers that annotate a key.
+
+A key is declared as `name: Annotated[type, "doc", "example", markers...]`, and is required unless it has a
+default. The example and the markers are optional.
+"""
+
+from collections.abc import Callable, Iterator
+from enum import Enum
+from typing import Annotated, Any, ClassVar, NamedTuple, Self, dataclass_transform
+
+from clinker_engine.config.tree import NO_PIECE, Mapping, Place, Scalar, Value
+from clinker_engine.record import Record
+
+
+class Role(Enum):
+    """What a text names. Completion, rename and links go by it."""
+
+    CXL = "CXL"
+    COLUMN = "a column that reaches this node; in a source, one of its own"
+    NEW_COLUMN = "a column that is defined here"
+    NODE_NAME = "the name that this node is given, or its copy in `config`"
+    INPUT = "a node, or a port as `node.port`"
+    NODE = "a node, never a port"
+    PORT = "a port that is defined here"
+    OUTPUT_PORT = "an output of the composition that is defined here"
+    CALLED_PORT = "an input port of the composition that is called"
+    ARGUMENT = "a parameter of the composition that is called"
+    QUALIFIER = "what a combine's CXL calls one of its inputs"
+    VARIABLE = "a variable or a parameter that is defined here"
+    FILE = "a file that is read"
+    OUTPUT_FILE = "a file that is written"
+    FOLDER = "a folder"
+
+
+class Text(str):
+    """A string that knows where it is written. It equals any equal string, so it is no key for a cache."""
+
+    scalar: Scalar
+    role: Role | None
+    # False where it is missing, broken, or holds an unset `${VAR}`. That has been reported: stay silent.
+    known: bool
+
+    @classmethod
+    def of(cls, scalar: Scalar, role: Role | None = None) -> Self:
+        text = cls(scalar.text)
+        text.scalar, text.role, text.known = scalar, role, scalar.known
+        return text
+
+    @property
+    def place(self) -> Place:
+        """Of the whole scalar, with its quotes. `scalar.locate` finds a part."""
+        return self.scalar.place
+
+
+Cxl = Annotated[Text, Role.CXL]
+ColumnName = Annotated[Text, Role.COLUMN]
+NewColumn = Annotated[Text, Role.NEW_COLUMN]
+NodeName = Annotated[Text, Role.NODE_NAME]
+NodeReference = Annotated[Text, Role.NODE]
+Input = Annotated[Text, Role.INPUT]
+PortName = Annotated[Text, Role.PORT]
+OutputPortName = Annotated[Text, Role.OUTPUT_PORT]
+CalledPort = Annotated[Text, Role.CALLED_PORT]
+Argument = Annotated[Text, Role.ARGUMENT]
+Qualifier = Annotated[Text, Role.QUALIFIER]
+VariableName = Annotated[Text, Role.VARIABLE]
+FilePath = Annotated[Text, Role.FILE]
+OutputPath = Annotated[Text, Role.OUTPUT_FILE]
+FolderPath = Annotated[Text, Role.FOLDER]
+
+
+class Typing(Enum):
+    """Who decides the type of the scalars at and below a key."""
+
+    BY_KEY = "`no` and `810` are strings where a string is wanted, and quotes do not matter"
+    BY_SCALAR = "`no` is a boolean and `810` a number unless they are quoted"
+
+
+class Between(NamedTuple):
+    """The range of a whole number. Without this marker it is any that fits 64 bits, from 0 up."""
+
+    least: int
+    most: int = 2**64 - 1
+
+
+class Notation(NamedTuple):
+    """A value with a syntax of its own, such as a duration. `parse` gives None for a malformed one."""
+
+    description: str
+    pattern: str
+    parse: Callable[[str], object]
+    # Whether a YAML number will do as well as a string.
+    numeric: bool = False
+
+
+class Tagged(NamedTuple):
+    """A union of sections, told apart by the value of `key`. One that fits none is decoded as `otherwise`."""
+
+    key: str
+    otherwise: "type[Section] | None" = None
+
+
+class ChosenBy(NamedTuple):
+    """A union of sections, where the one is taken whose `of` is the value of the key `sibling`."""
+
+    sibling: str
+
+
+class OneOrMore(NamedTuple):
+    """A list that may not be empty, and whose only item may be written bare."""
+
+
+# Marks an optional key that may be left out, but not left blank.
+NOT_NULL = object()
+# The default of a mapping with free keys. Nothing changes a model, so all can share it.
+NO_KEYS: dict[Any, Any] = {}
+
+
+class Rejected(NamedTuple):
+    """Clinker's code for a malformed value of this key."""
+
+    clinker_code: str
+
+
+class Retired(NamedTuple):
+    """A key that Clinker refuses, and which people still write."""
+
+    advice: str
+    clinker_code: str | None = None
+    null_passes: bool = False
+
+
+@dataclass_transform(eq_default=False, frozen_default=True, kw_only_default=True)
+class _Keys(Record):
+    pass
+
+
+class Section(_Keys):
+    """A decoded mapping. A key that is missing or broken holds its default, or a harmless placeholder."""
+
+    # What it was decoded from. For a shorthand, a made-up mapping of the one key.
+    yaml: Mapping = Mapping(NO_PIECE, 0, 0, flow=True)
+    # The keys at or below which something is missing, broken or unset. That has been reported.
+    broken: frozenset[str] = frozenset()
+
+    # Whether Clinker ignores the keys that it does not know.
+    open: ClassVar[bool] = False
+    # The key that a bare scalar stands for.
+    shorthand: ClassVar[str | None] = None
+    # Whether it takes exactly one of its keys.
+    exclusive: ClassVar[bool] = False
+    typing: ClassVar[Typing | None] = None
+    retired: ClassVar[dict[str, Retired]] = {}
+
+    def has(self, key: str) -> bool:
+        """Whether the key is written, and not null."""
+        value = self.yaml.get(key)
+        return value is not None and not (isinstance(value, Scalar) and value.is_null)
+
+    def at(self, key: str) -> Place:
+        """What to blame for a key's value: the value, but its key where it is blank or a block of lines."""
+        entry = self.yaml.entries.get(key)
+        if entry is None:
+            return self.place
+        value = entry.value
+        brief = value.start < value.end if isinstance(value, Scalar) else value.flow
+        return value.place if brief else entry.key.place
+
+    def key_at(self, key: str) -> Place:
+        entry = self.yaml.entries.get(key)
+        return entry.key.place if entry else self.place
+
+    @property
+    def place(self) -> Place:
+        """What to blame for the section as a whole: all of a flow mapping, or the first key of a block."""
+        first = next(iter(self.yaml.entries.values()), None)
+        return self.yaml.place if self.yaml.flow or not first else first.key.place
+
+    def texts(self) -> Iterator[Text]:
+        """Every text that is written in it, at any depth, the keys of free mappings included."""
+        pending: list[object] = [self]
+        while pending:
+            part = pending.pop()
+            if isinstance(part, Text):
+                if part.scalar.piece is not NO_PIECE:
+                    yield part
+            elif isinstance(part, Section):
+                pending += reversed(vars(part).values())
+            elif isinstance(part, dict):
+                pending += reversed(part.items())
+            elif isinstance(part, tuple):
+                pending += reversed(part)
+
+
+Notes = Annotated[Value | None, "Anything at all, for people and tools. Clinker ignores it."]

@@ -1,0 +1,202 @@
+"""The kinds of node. Each doc string is what an editor shows for its `type`."""
+
+from typing import Annotated, ClassVar, Literal
+
+from clinker_engine.config.model.base import (
+    NO_KEYS,
+    Argument,
+    CalledPort,
+    FilePath,
+    Input,
+    NodeName,
+    Notes,
+    Qualifier,
+    Retired,
+    Section,
+    Tagged,
+    Text,
+)
+from clinker_engine.config.model.groups import AggregateConfig, CullConfig, ReshapeConfig
+from clinker_engine.config.model.sink import SinkConfig
+from clinker_engine.config.model.source import SourceConfig
+from clinker_engine.config.model.streams import CombineConfig, EnvelopeConfig, MergeConfig, RouteConfig
+from clinker_engine.config.model.transform import TransformConfig
+from clinker_engine.config.tree import Value
+
+_TYPE = "The kind of node."
+OneInput = Annotated[Input, "The node to read, or one of its ports as `node.port`.", "input: orders"]
+
+
+class Node(Section):
+    """One step of a pipeline."""
+
+    # As `type`, but `sink` for both its spellings.
+    kind: ClassVar[str]
+
+    type: Annotated[str, _TYPE]
+    name: Annotated[NodeName, "The name that other nodes read it by: unique, and without a dot."]
+    description: Annotated[Text | None, "A note for readers."] = None
+    _notes: Notes = None
+
+
+class SourceNode(Node):
+    """Reads rows from files, and gives them the columns and types of its `schema`."""
+
+    kind = "source"
+    type: Annotated[Literal["source"], _TYPE]
+    config: Annotated[SourceConfig, "What to read, and its columns."]
+
+
+class TransformNode(Node):
+    """Runs CXL on each row, to compute columns and to filter. It streams, and passes every column on."""
+
+    kind = "transform"
+    type: Annotated[Literal["transform"], _TYPE]
+    input: OneInput
+    config: Annotated[TransformConfig, "The CXL to run."]
+
+
+class ReshapeNode(Node):
+    """Changes rows and adds new ones, group by group.
+
+    It is blocking: it holds all its input, grouped by `partition_by`, before any row leaves. Each rule tests
+    each original row, and may `mutate` it and `synthesize` another. Nothing cascades: no rule sees what a rule
+    changed or added, so chain a second reshape to build on the result.
+    """
+
+    kind = "reshape"
+    type: Annotated[Literal["reshape"], _TYPE]
+    input: OneInput
+    config: Annotated[ReshapeConfig, "The groups and the rules."]
+
+
+class CullNode(Node):
+    """Removes whole groups of rows, and sends them to a side port.
+
+    It is blocking: it holds all its input, grouped by `partition_by`, and tests each group with aggregates.
+    Kept groups are read as `NODE`, removed ones as `NODE.PORT`, where `removed_to` names the port. That port
+    is not the dead-letter queue: its rows are valid and unchanged, and are lost unless a node reads them.
+    """
+
+    kind = "cull"
+    type: Annotated[Literal["cull"], _TYPE]
+    input: OneInput
+    config: Annotated[CullConfig, "The groups, the rules and the side port."]
+
+
+class AggregateNode(Node):
+    """Makes one row of each group: its keys, then what the CXL emits. It groups each input file apart."""
+
+    kind = "aggregate"
+    type: Annotated[Literal["aggregate"], _TYPE]
+    input: OneInput
+    config: Annotated[AggregateConfig, "The groups, and what to compute of each."]
+
+
+class RouteNode(Node):
+    """Sends each row down a branch, by CXL tests. Each branch is a port, read as `NODE.BRANCH`."""
+
+    kind = "route"
+    type: Annotated[Literal["route"], _TYPE]
+    input: OneInput
+    config: Annotated[RouteConfig, "The branches."]
+
+
+class MergeNode(Node):
+    """Makes one stream of several that have the same columns, in the same order."""
+
+    kind = "merge"
+    type: Annotated[Literal["merge"], _TYPE]
+    inputs: Annotated[tuple[Input, ...], "The nodes or ports to read, in order.", "inputs: [east, west]"]
+    config: Annotated[MergeConfig, "The order of the rows."] = MergeConfig()
+
+
+class CombineNode(Node):
+    """Joins the rows of two to eight inputs. The first input drives, and the others are looked up."""
+
+    kind = "combine"
+    type: Annotated[Literal["combine"], _TYPE]
+    input: Annotated[
+        dict[Qualifier, Input],
+        "The nodes to join, each under the qualifier that the CXL calls it by.",
+        "input: {orders: clean_orders, products: catalogue}",
+    ]
+    config: Annotated[CombineConfig, "How rows match, and the columns of a match."]
+
+
+class EnvelopeNode(Node):
+    """Frames rows as documents, each with a header and a footer. The rows themselves are unchanged."""
+
+    kind = "envelope"
+    type: Annotated[Literal["envelope"], _TYPE]
+    body: Annotated[Input, "The node whose rows are framed."]
+    header: Annotated[Input | None, "A node whose rows replace each document's header."] = None
+    config: Annotated[EnvelopeConfig, "How documents are framed."]
+
+    retired: ClassVar = {
+        "trailer": Retired(
+            "Clinker cannot read a trailer from a node; compute one in `config.footer`", null_passes=True
+        )
+    }
+
+
+class CompositionNode(Node):
+    """Calls the nodes of a `.comp.yaml` file as one step. It has no `config` block of the usual kind."""
+
+    kind = "composition"
+    type: Annotated[Literal["composition"], _TYPE]
+    input: OneInput
+    use: Annotated[FilePath, "The composition's file, relative to this one.", "use: clean.comp.yaml"]
+    inputs: Annotated[
+        dict[CalledPort, Input], "The node that feeds each of its ports.", "inputs: {rows: orders}"
+    ] = NO_KEYS
+    config: Annotated[
+        dict[Argument, Value], "The value of each of its parameters.", "config: {limit: 100}"
+    ] = NO_KEYS
+    resources: Annotated[dict[Text, Text], "For each of its slots, a resource that `clinker.toml` lists."] = (
+        NO_KEYS
+    )
+
+    retired: ClassVar = {
+        "alias": Retired("the node's `name` already names this call", "E377", null_passes=True),
+        "outputs": Retired(
+            "the composition's file declares its ports, which are read as `NODE.PORT`",
+            "E377",
+            null_passes=True,
+        ),
+    }
+
+
+class SinkNode(Node):
+    """Writes its input to a file. Older Clinker calls it `output`, and current Clinker `sink`."""
+
+    kind = "sink"
+    type: Annotated[Literal["sink", "output"], _TYPE]
+    input: OneInput
+    config: Annotated[SinkConfig, "What to write, and where."]
+
+
+class UnknownNode(Node):
+    """A node whose `type` is missing or wrong. It keeps its name and inputs, so that no more errors follow."""
+
+    kind = "unknown"
+    input: Annotated[Input | dict[Text, Input] | None, "What it reads."] = None
+    inputs: Annotated[tuple[Input, ...] | dict[Text, Input], "What it reads."] = ()
+    body: Annotated[Input | None, "What it reads."] = None
+
+
+AnyNode = Annotated[
+    SourceNode
+    | TransformNode
+    | ReshapeNode
+    | CullNode
+    | AggregateNode
+    | RouteNode
+    | MergeNode
+    | CombineNode
+    | EnvelopeNode
+    | CompositionNode
+    | SinkNode
+    | UnknownNode,
+    Tagged("type", otherwise=UnknownNode),
+]

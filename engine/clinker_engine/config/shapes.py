@@ -1,0 +1,183 @@
+"""The model as data: the keys of each section, and the shape of each key's value.
+
+The decoder, the JSON Schemas and the editor all walk these.
+"""
+
+import sys
+from collections.abc import Callable
+from functools import cache
+from types import NoneType, UnionType
+from typing import Annotated, Any, ForwardRef, Literal, TypeVar, Union, get_args, get_origin
+
+from clinker_engine.config.model.base import (
+    NOT_NULL,
+    Between,
+    ChosenBy,
+    Notation,
+    OneOrMore,
+    Rejected,
+    Role,
+    Section,
+    Tagged,
+    Text,
+    Typing,
+)
+from clinker_engine.config.tree import Scalar
+from clinker_engine.record import Record
+
+Marker = TypeVar("Marker")
+
+
+class Shape(Record):
+    """What a value must look like."""
+
+
+class String(Shape):
+    role: Role | None = None
+
+
+class Boolean(Shape):
+    pass
+
+
+class Integer(Shape):
+    range: Between
+
+
+class Number(Shape):
+    pass
+
+
+class Choice(Shape):
+    values: tuple[str, ...]
+
+
+class Formatted(Shape):
+    notation: Notation
+
+
+class Anything(Shape):
+    """Kept as YAML."""
+
+
+class ListOf(Shape):
+    item: Shape
+    one_or_more: bool = False
+    length: int | None = None
+
+
+class MapOf(Shape):
+    """A mapping with free keys."""
+
+    key: String
+    value: Shape
+
+
+class Keyed(Shape):
+    """A mapping with fixed keys: `keys_of(section)`."""
+
+    section: type[Section]
+
+
+class Either(Shape):
+    """At most one shape each for a scalar, a list and a mapping."""
+
+    shapes: tuple[Shape, ...]
+
+
+class Variants(Shape):
+    """One of several sections, by the value of `key`: in the mapping itself, or if `sibling`, beside it."""
+
+    key: str
+    sections: dict[str, type[Section]]
+    sibling: bool = False
+    otherwise: type[Section] | None = None
+
+
+class Key(Record):
+    name: str
+    shape: Shape
+    required: bool
+    default: object
+    doc: str
+    example: str | None
+    # Whether a null is the same as leaving the key out.
+    nullable: bool
+    typing: Typing | None
+    clinker_code: str | None
+
+
+def _keys_of(section: type[Section]) -> dict[str, Key]:
+    hints: dict[str, Any] = {}
+    for base in reversed(section.__mro__):
+        hints |= vars(base).get("__annotations__", {})
+    keys = [_key(section, name, hint) for name, hint in hints.items() if get_origin(hint) is Annotated]
+    return {key.name: key for key in sorted(keys, key=lambda key: key.name == "_notes")}
+
+
+# In the order in which they are best written.
+keys_of: Callable[[type[Section]], dict[str, Key]] = cache(_keys_of)
+
+
+def _key(section: type[Section], name: str, hint: Any) -> Key:
+    doc, *example = (marker for marker in hint.__metadata__ if isinstance(marker, str))
+    required = not hasattr(section, name)
+    rejected = _marker(Rejected, hint.__metadata__)
+    return Key(
+        name=name,
+        shape=shape_of(hint, section.__module__),
+        required=required,
+        default=getattr(section, name, None),
+        doc=doc,
+        example=example[0] if example else None,
+        nullable=not required and NOT_NULL not in hint.__metadata__,
+        typing=_marker(Typing, hint.__metadata__),
+        clinker_code=rejected.clinker_code if rejected else None,
+    )
+
+
+def shape_of(hint: Any, module: str = __name__, markers: tuple[object, ...] = ()) -> Shape:
+    """Of a type of the model. Names in a quoted type are those of `module`."""
+    origin, arguments = get_origin(hint), get_args(hint)
+    if origin is Annotated:
+        return shape_of(arguments[0], module, markers + arguments[1:])
+    if isinstance(hint, ForwardRef):
+        names = vars(sys.modules[module])
+        return Either(tuple(shape_of(names[name], module) for name in hint.__forward_arg__.split(" | ")))
+    if origin in (Union, UnionType):
+        return _union([one for one in arguments if one is not NoneType], module, markers)
+    if (notation := _marker(Notation, markers)) is not None:
+        return Formatted(notation)
+    if origin is Literal:
+        return Choice(arguments)
+    if origin is tuple:
+        length = None if arguments[-1] is ... else len(arguments)
+        return ListOf(shape_of(arguments[0], module), _marker(OneOrMore, markers) is not None, length)
+    if origin is dict:
+        return MapOf(String(_marker(Role, get_args(arguments[0]))), shape_of(arguments[1], module))
+    if hint in (Text, str):
+        return String(_marker(Role, markers))
+    if hint is int:
+        return Integer(_marker(Between, markers) or Between(0))
+    return Boolean() if hint is bool else Number() if hint is float else Keyed(hint)
+
+
+def _union(members: list[Any], module: str, markers: tuple[object, ...]) -> Shape:
+    if Scalar in members:
+        return Anything()
+    if chosen := _marker(ChosenBy, markers):
+        return Variants(chosen.sibling, {member.of: member for member in members}, sibling=True)
+    if tagged := _marker(Tagged, markers):
+        sections = {
+            tag: member
+            for member in members
+            if member is not tagged.otherwise
+            for tag in get_args(get_args(member.__annotations__[tagged.key])[0])
+        }
+        return Variants(tagged.key, sections, otherwise=tagged.otherwise)
+    shapes = tuple(shape_of(member, module, markers) for member in members)
+    return shapes[0] if len(shapes) == 1 else Either(shapes)
+
+
+def _marker(kind: type[Marker], markers: tuple[object, ...]) -> Marker | None:
+    return next((marker for marker in markers if isinstance(marker, kind)), None)

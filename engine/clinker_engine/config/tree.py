@@ -1,0 +1,200 @@
+"""The YAML tree. Its places are relative to a piece, so an edit elsewhere in the file leaves them true."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+from clinker_engine.config.yaml.rewrite import Rewritten
+from clinker_engine.config.yaml.styles import Spelling, Style, escaped, fits, quoted, spelling
+from clinker_engine.config.yaml.values import NULLS, Plain, untyped
+from clinker_engine.record import Record
+from clinker_engine.text.diagnostic import Diagnostic, Edit, Fix
+from clinker_engine.text.source import Span
+
+
+class Piece(Record):
+    """A part of a file that is read on its own: one node, or all but the nodes, or the whole file."""
+
+    text: str
+    # What the parser saw: variables substituted and syntax errors mended.
+    parsed: Rewritten
+    mended: bool = False
+
+    def __repr__(self) -> str:
+        return f"Piece({self.text[:30]!r})"
+
+    def place(self, start: int, end: int) -> "Place":
+        """Where a stretch of the parsed text was written."""
+        return Place(self, *self.parsed.original(start, end))
+
+
+class Place(NamedTuple):
+    """Offsets into the text of a piece, as it is written. `Document.span` makes them absolute."""
+
+    piece: Piece
+    start: int
+    end: int
+
+    @property
+    def text(self) -> str:
+        return self.piece.text[self.start : self.end]
+
+    @property
+    def before(self) -> "Place":
+        return Place(self.piece, self.start, self.start)
+
+    @property
+    def after(self) -> "Place":
+        return Place(self.piece, self.end, self.end)
+
+    @property
+    def column(self) -> int:
+        text = self.piece.text
+        line_start = text.rfind("\n", 0, self.start) + 1
+        return self.start - max(line_start, text.rfind("\r", line_start, self.start) + 1)
+
+    def to(self, last: "Place") -> "Place":
+        return Place(self.piece, self.start, last.end)
+
+    def holds(self, other: "Place") -> bool:
+        """Edges count, so it holds a cursor at either end."""
+        return self.piece is other.piece and self.start <= other.start and other.end <= self.end
+
+
+class _Written:
+    """The composer builds these by the thousand, so they are plain classes. Nothing else changes them."""
+
+    def __init__(self, piece: Piece, start: int, end: int) -> None:
+        self.piece = piece
+        # Offsets into the parsed text.
+        self.start = start
+        self.end = end
+
+    @property
+    def place(self) -> Place:
+        """Without its anchor or tag. An alias has the place of what it stands for."""
+        return self.piece.place(self.start, self.end)
+
+
+class Scalar(_Written):
+    tag: str | None = None
+    # False where it holds an unset `${VAR}`, or a syntax error makes its text a guess.
+    known = True
+
+    def __init__(self, piece: Piece, start: int, end: int, text: str, style: Style, in_flow: bool) -> None:
+        self.piece = piece
+        self.start = start
+        self.end = end
+        self.text = text
+        self.style = style
+        self.in_flow = in_flow
+
+    def __repr__(self) -> str:
+        return f"Scalar({self.text!r})"
+
+    @property
+    def is_null(self) -> bool:
+        if self.tag in ("str", "null"):
+            return self.tag == "null"
+        return not self.style and self.text in NULLS
+
+    @property
+    def value(self) -> Plain:
+        """What it is where no key decides its type."""
+        if self.is_null:
+            return None
+        return self.text if self.style or self.tag == "str" else untyped(self.text)
+
+    def locate(self, span: Span) -> Place:
+        """Where a part of `text` is written, through quotes, escapes, folds and substitution."""
+        return self.piece.place(*self._spelling.written(span))
+
+    def offset(self, cursor: Place) -> int:
+        """The offset in `text` that is nearest to a cursor."""
+        return self._spelling.offset(self.piece.parsed.rewritten(cursor.start))
+
+    def embed(self, diagnostic: Diagnostic[Span]) -> Diagnostic[Place]:
+        """A diagnostic about `text` as one about the file, its fixes quoted as this scalar needs."""
+        fixes = (Fix(fix.title, self.edits(*fix.edits), fix.safe) for fix in diagnostic.fixes)
+        moved = diagnostic.replace(fixes=()).moved(self.locate)
+        return moved.replace(
+            at=moved.at if moved.at.start < moved.at.end or self.text else self.place,
+            fixes=tuple(fix for fix in fixes if fix.edits),
+        )
+
+    def edits(self, *changes: Edit[Span]) -> tuple[Edit[Place], ...]:
+        """Changes to `text` as changes to the file. None at all if they would overwrite a `${VAR}`."""
+        result, done = "", 0
+        for change in sorted(changes, key=lambda change: change.at):
+            result += self.text[done : change.at.start] + change.text
+            done = change.at.end
+        result += self.text[done:]
+        if fits(result, self._spelling, changes, self.in_flow):
+            stretches = [
+                (self._spelling.written(change.at), escaped(change.text, self._spelling))
+                for change in changes
+            ]
+        else:
+            stretches = [(Span(self.start, self.end), quoted(result))]
+        if any(self.piece.parsed.is_rewritten(stretch) for stretch, _ in stretches):
+            return ()
+        return tuple(Edit(self.piece.place(*stretch), text) for stretch, text in stretches)
+
+    @cached_property
+    def _spelling(self) -> Spelling:
+        return spelling(self.piece.parsed.text, self.start, self.end, self.style, self.text)
+
+
+class Sequence(_Written):
+    def __init__(self, piece: Piece, start: int, end: int, flow: bool) -> None:
+        super().__init__(piece, start, end)
+        self.flow = flow
+        self.items: list[Value] = []
+
+    def __repr__(self) -> str:
+        return f"Sequence({self.items})"
+
+
+class Entry(NamedTuple):
+    key: Scalar
+    value: "Value"
+    # In the parsed text. Where the value is an alias, this is the end of the alias.
+    end: int
+
+    @property
+    def place(self) -> Place:
+        """From the key to the end of the value."""
+        return self.key.piece.place(self.key.start, self.end)
+
+
+class Mapping(_Written):
+    def __init__(self, piece: Piece, start: int, end: int, flow: bool) -> None:
+        super().__init__(piece, start, end)
+        self.flow = flow
+        # By the text of the key: its own, then those that `<<` brings in.
+        self.entries: dict[str, Entry] = {}
+        # False where a syntax error may have cost it a key.
+        self.complete = not piece.mended
+
+    def __repr__(self) -> str:
+        return f"Mapping({ {key: entry.value for key, entry in self.entries.items()} })"
+
+    def get(self, key: str) -> "Value | None":
+        entry = self.entries.get(key)
+        return entry.value if entry else None
+
+
+Value = Scalar | Sequence | Mapping
+
+# Where what is written nowhere stands. A document maps it to the start of the file.
+NO_PIECE = Piece("", Rewritten(""))
+
+
+def plain(value: Value) -> object:
+    """As JSON would hold it, each scalar deciding its own type."""
+    if isinstance(value, Scalar):
+        return value.value
+    if isinstance(value, Sequence):
+        return list(map(plain, value.items))
+    return dict(
+        zip(value.entries, map(plain, [entry.value for entry in value.entries.values()]), strict=True)
+    )

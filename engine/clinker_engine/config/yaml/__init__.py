@@ -1,0 +1,1 @@
+"""YAML as Clinker reads it, with the place of everything in the text."""

@@ -1,0 +1,323 @@
+"""Builds the tree from the parser's events, in one flat loop, and holds it to Clinker's rules and limits."""
+
+import re
+from typing import Any, NamedTuple
+
+import yaml
+
+from clinker_engine.config.tree import Entry, Mapping, Piece, Place, Scalar, Sequence, Value
+from clinker_engine.config.yaml import events
+from clinker_engine.config.yaml.styles import Style, decoded
+from clinker_engine.text.code import Code
+from clinker_engine.text.codes.yaml import (
+    BAD_ALIAS,
+    DUPLICATE_KEY,
+    SEVERAL_DOCUMENTS,
+    YAML_LIMIT,
+    YAML_SYNTAX,
+)
+from clinker_engine.text.diagnostic import Diagnostic, Fix, Related, replacement
+from clinker_engine.text.words import nearest
+
+MAX_VALUES = 100_000
+MAX_DEPTH = 256
+MAX_MERGES = 10_000
+# From this many aliases on, there must be an anchor for every `ALIASES_PER_ANCHOR` of them.
+MANY_ALIASES = 100
+ALIASES_PER_ANCHOR = 10
+
+
+class Unparsable(Exception):
+    """Offsets into the parsed text: where the parser gave up, and where what it was reading began."""
+
+    def __init__(self, at: int, since: int, flow_start: int | None) -> None:
+        self.at = at
+        self.since = since
+        # Of the outermost bracket that is open.
+        self.flow_start = flow_start
+
+
+class LostDash(Unparsable):
+    """An item of a list repeats its keys from the first on, so it is two items."""
+
+
+class OverLimit(Exception):
+    def __init__(self, at: Place, message: str) -> None:
+        self.diagnostic = Diagnostic(YAML_LIMIT, at, message)
+
+
+class Composed(NamedTuple):
+    root: Value
+    diagnostics: list[Diagnostic[Place]]
+    # How many values it holds, once aliases are expanded.
+    size: int
+    # Whether it has anchors or aliases, which may tie it to other pieces.
+    linked: bool
+
+
+class _Open:
+    """A collection whose end has not come yet."""
+
+    def __init__(self, value: Sequence | Mapping, anchor: str | None, size: int) -> None:
+        self.value = value
+        self.anchor = anchor
+        self.size_before = size
+        self.height = 1
+        self.key: Scalar | None = None
+        self.merged: list[Mapping] = []
+        # Where its first key comes a second time.
+        self.restart: int | None = None
+
+
+class _Anchored(NamedTuple):
+    value: Value
+    size: int
+    height: int
+
+
+def compose(piece: Piece, room: int = MAX_VALUES, depth: int = 0) -> Composed:
+    """`depth` collections enclose the piece. Raises `Unparsable`, or `OverLimit` past `room` values."""
+    return _Composer(piece, room, depth).run()
+
+
+class _Composer:
+    def __init__(self, piece: Piece, room: int, depth: int) -> None:
+        self.piece = piece
+        self.text = piece.parsed.text
+        self.masked = events.masked(self.text)
+        self.is_masked = self.masked != self.text
+        self.room = room
+        self.headroom = MAX_DEPTH - depth
+        self.size = self.aliases = self.anchors = self.merges = 0
+        self.named: dict[str, _Anchored] = {}
+        self.stack: list[_Open] = []
+        self.flow_start: int | None = None
+        self.root: Value = Scalar(piece, 0, 0, "", "", False)
+        self.diagnostics: list[Diagnostic[Place]] = []
+
+    def run(self) -> Composed:
+        parser = events.LOADER(self.masked)
+        event: Any
+        handlers = {
+            yaml.ScalarEvent: self._scalar,
+            yaml.MappingStartEvent: self._open,
+            yaml.SequenceStartEvent: self._open,
+            yaml.MappingEndEvent: self._close,
+            yaml.SequenceEndEvent: self._close,
+            yaml.AliasEvent: self._alias,
+        }
+        try:
+            while (event := parser.get_event()) is not None:
+                if handler := handlers.get(type(event)):
+                    handler(event)
+                elif self.size and type(event).__name__ == "DocumentStartEvent":
+                    self._second_document(event.start_mark.index)
+                    break
+        except yaml.MarkedYAMLError as error:
+            at = error.problem_mark.index if error.problem_mark else 0
+            raise Unparsable(
+                at, error.context_mark.index if error.context_mark else at, self.flow_start
+            ) from None
+        except (ValueError, OverflowError):
+            # The pure parser's answer to an escape that is no character.
+            raise Unparsable(parser.index, parser.index, self.flow_start) from None
+        if self.aliases >= MANY_ALIASES and self.aliases > ALIASES_PER_ANCHOR * self.anchors:
+            raise OverLimit(
+                self.last_alias,
+                f"{self.aliases:,} aliases are too many: from {MANY_ALIASES} on, "
+                f"Clinker allows {ALIASES_PER_ANCHOR} for each anchor",
+            )
+        return Composed(self.root, self.diagnostics, self.size, bool(self.anchors or self.aliases))
+
+    def _scalar(self, event: Any) -> None:
+        start, end, text = event.start_mark.index, event.end_mark.index, event.value
+        style: Style = event.style or ""
+        if event.anchor or event.tag:
+            start = self._after_properties(start, end)
+        if style in ("|", ">"):
+            end = start + len(self.text[start:end].rstrip(" \r\n"))
+        elif style or self.flow_start is not None:
+            self._require_indentation(start, end, bool(style))
+        if self.is_masked:
+            if self.masked[start:end] != self.text[start:end]:
+                text = decoded(self.text, start, end, style, text)
+            self._refuse_tabs(start, style)
+        scalar = Scalar(self.piece, start, end, text, style, self.flow_start is not None)
+        if event.tag:
+            scalar.tag = event.tag.rpartition(":")[2]
+        if event.anchor:
+            self.anchors += 1
+            self.named[event.anchor] = _Anchored(scalar, 1, 0)
+        self._count(1, 0, start)
+        self._add(scalar, end)
+
+    def _open(self, event: Any) -> None:
+        start, flow = event.start_mark.index, bool(event.flow_style)
+        if event.anchor or event.tag:
+            start = self._after_properties(start, event.end_mark.index)
+        if self.flow_start is not None:
+            self._require_indentation(start, start, False)
+        elif flow:
+            self.flow_start = start
+        if event.anchor:
+            self.anchors += 1
+            self.named.pop(event.anchor, None)
+        kind = Mapping if type(event) is yaml.MappingStartEvent else Sequence
+        size = self.size
+        self._count(1, 1, start)
+        self.stack.append(_Open(kind(self.piece, start, start + 1, flow), event.anchor, size))
+
+    def _close(self, event: Any) -> None:
+        done = self.stack.pop()
+        value = done.value
+        if value.flow and event.start_mark.index < event.end_mark.index:
+            value.end = event.end_mark.index
+            if value.start == self.flow_start:
+                self.flow_start = None
+        if isinstance(value, Mapping):
+            for other in done.merged:
+                value.entries |= {
+                    key: entry for key, entry in other.entries.items() if key not in value.entries
+                }
+        if done.anchor:
+            self.named[done.anchor] = _Anchored(value, self.size - done.size_before, done.height)
+        self._add(value, value.end, done.height)
+
+    def _alias(self, event: Any) -> None:
+        start, end = event.start_mark.index, event.end_mark.index
+        self.aliases += 1
+        self.last_alias = self.piece.place(start, end)
+        found = self.named.get(event.anchor) or self._no_anchor(event.anchor, start, end)
+        self._count(found.size, found.height, start)
+        self._add(found.value, end, found.height)
+
+    def _no_anchor(self, name: str, start: int, end: int) -> _Anchored:
+        at, fixes = self.piece.place(start, end), list[Fix[Place]]()
+        if any(collection.anchor == name for collection in self.stack):
+            message = f"`{at.text}` is inside the value that it stands for"
+        elif near := nearest(name, self.named):
+            message = f"there is no anchor `&{at.text[1:]}` above; did you mean `*{near}`?"
+            fixes.append(replacement(at, f"*{near}"))
+        else:
+            message = f"there is no anchor `&{at.text[1:]}` above; if this is text, put it in quotes"
+        self._report(BAD_ALIAS, at, message, *fixes)
+        return _Anchored(self._unknown(start, end), 1, 0)
+
+    def _add(self, value: Value, end: int, height: int = 0) -> None:
+        if not self.stack:
+            self.root = value
+            return
+        top = self.stack[-1]
+        parent, key = top.value, top.key
+        parent.end = end
+        if height >= top.height:
+            top.height = height + 1
+        if isinstance(parent, Sequence):
+            parent.items.append(value)
+        elif key is None:
+            top.key = value if isinstance(value, Scalar) else self._complex_key(value)
+        else:
+            top.key = None
+            if key.text == "<<" and not key.style:
+                self._merge(value, key, top)
+            elif key.text in parent.entries:
+                self._duplicate(key, top, parent.entries[key.text].key)
+            else:
+                parent.entries[key.text] = Entry(key, value, end)
+
+    def _complex_key(self, key: Value) -> Scalar:
+        self._report(
+            YAML_SYNTAX, key.place, "a key must be a single word or string; if this is text, quote it"
+        )
+        return self._unknown(key.start, key.end)
+
+    def _duplicate(self, key: Scalar, top: _Open, first: Scalar) -> None:
+        is_item = len(self.stack) > 1 and isinstance(self.stack[-2].value, Sequence)
+        if top.restart is not None and is_item and not top.value.flow:
+            raise LostDash(top.restart, top.restart, None)
+        if first.start == top.value.start:
+            top.restart = key.start
+        message, note = (
+            f"`{key.text}` is given twice in this mapping",
+            Related[Place](first.place, "first given here"),
+        )
+        self.diagnostics.append(Diagnostic(DUPLICATE_KEY, key.place, message, related=(note,)))
+
+    def _merge(self, value: Value, key: Scalar, into: _Open) -> None:
+        self.merges += 1
+        if self.merges > MAX_MERGES:
+            raise OverLimit(key.place, f"Clinker allows {MAX_MERGES:,} merge keys in a file")
+        for part in value.items if isinstance(value, Sequence) else [value]:
+            if isinstance(part, Mapping):
+                into.merged.append(part)
+            elif not (isinstance(part, Scalar) and part.is_null):
+                assert isinstance(into.value, Mapping)
+                into.value.complete = False
+                if not isinstance(part, Scalar) or part.known:
+                    self._report(
+                        BAD_ALIAS, key.place, "`<<` takes a mapping or a list of them, as in `<<: *base`"
+                    )
+
+    def _second_document(self, start: int) -> None:
+        line = re.compile(r"[^\r\n]*").match(self.text, start)
+        at = self.piece.place(start, line.end() if line else start)
+        self._report(SEVERAL_DOCUMENTS, at, "a second YAML document starts here; Clinker reads one a file")
+
+    def _count(self, size: int, height: int, start: int) -> None:
+        self.size += size
+        if self.size > self.room:
+            message = (
+                f"the file has over {MAX_VALUES:,} YAML values once aliases are expanded, Clinker's limit"
+            )
+        elif height and len(self.stack) + height > self.headroom:
+            message = f"this is nested over {MAX_DEPTH} deep, Clinker's limit"
+        else:
+            return
+        raise OverLimit(self.piece.place(start, min(start + 1, len(self.text))), message)
+
+    def _require_indentation(self, start: int, end: int, is_quoted: bool) -> None:
+        """PyYAML lets quotes and brackets run on at any indentation, and so swallow what follows."""
+        since = start if is_quoted else self.text.rfind("\n", self.flow_start, start)
+        if since < 0 or "\n" not in self.text[since:end] + self.text[since : since + 1]:
+            return
+        block = next((one.value for one in reversed(self.stack) if not one.value.flow), None)
+        if block is None:
+            return
+        least = block.start - self.text.rfind("\n", 0, block.start) - 1 + is_quoted
+        shallow = re.compile(rf"\n {{0,{max(least - 1, 0)}}}[^ \r\n]").search(
+            self.masked, since, max(end, start + 1)
+        )
+        if least and shallow:
+            raise Unparsable(shallow.end() - 1, start, self.flow_start)
+
+    def _refuse_tabs(self, start: int, style: str) -> None:
+        before = self.text[max(start - 200, 0) : start].rpartition("\n")[2]
+        if "\t" not in before:
+            return
+        top = self.stack[-1] if self.stack else None
+        indents = self.flow_start is None and top and isinstance(top.value, Mapping) and top.key is None
+        if indents and (tabs := re.fullmatch(r"([ \t]*\t[ \t]*)(?:- +)*", before)):
+            message = "YAML is indented with spaces, never with tabs"
+        elif (
+            not style
+            and re.match(r"[\w-]", self.text[start : start + 1])
+            and (tabs := re.search(r":(\t+)$", before))
+        ):
+            message = "a colon must be followed by a space, not a tab"
+        else:
+            return
+        if not any(found.message == message for found in self.diagnostics):
+            at = self.piece.place(start - len(before) + tabs.start(1), start - len(before) + tabs.end(1))
+            self._report(YAML_SYNTAX, at, message)
+
+    def _after_properties(self, start: int, end: int) -> int:
+        found = re.compile(r"(?:[&!][^\s,\[\]{}]*(?:\s+(?:#.*)?)*){0,2}").match(self.masked, start, end)
+        return found.end() if found else start
+
+    def _unknown(self, start: int, end: int) -> Scalar:
+        scalar = Scalar(self.piece, start, end, self.text[start:end], "", self.flow_start is not None)
+        scalar.known = False
+        return scalar
+
+    def _report(self, code: Code, at: Place, message: str, *fixes: Fix[Place]) -> None:
+        self.diagnostics.append(Diagnostic(code, at, message, fixes=fixes))

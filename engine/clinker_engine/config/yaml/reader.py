@@ -1,0 +1,115 @@
+"""Reads one piece: substitutes its variables, and mends its syntax errors one by one until it parses."""
+
+from bisect import bisect_left
+
+from clinker_engine.config.tree import Mapping, Piece, Place, Scalar, Value
+from clinker_engine.config.yaml.composer import MAX_VALUES, Composed, Unparsable, compose
+from clinker_engine.config.yaml.repairs import Repair, last_resort, repairs
+from clinker_engine.config.yaml.rewrite import Rewritten
+from clinker_engine.config.yaml.variables import Values, substitutions
+from clinker_engine.text.codes.yaml import YAML_SYNTAX
+from clinker_engine.text.diagnostic import Diagnostic, Edit, Fix
+from clinker_engine.text.source import Span
+
+# Each guess parses the piece again. Past these bounds, what follows an error is dropped.
+MAX_REPAIRS = 20
+MAX_REPARSED_CHARACTERS = 3_000_000
+
+
+def read_yaml(text: str, values: Values | None = (), room: int = MAX_VALUES, depth: int = 0) -> Composed:
+    """With `values` None, nothing is substituted. Raises only `OverLimit`."""
+    made = [] if values is None else list(substitutions(text, values))
+    mark = [(Span(0, 1), "")] if text.startswith("\ufeff") else []
+    parsed = Rewritten(text).changed([*mark, *((one.at, one.text) for one in made)])
+    problems = [one.problem for one in made if one.problem]
+    doubts = [problem.at for problem in problems]
+
+    reading = _Reading(text, room, depth)
+    outcome = reading.attempt(parsed, mended=False)
+    while isinstance(outcome, Unparsable):
+        repair, mended, outcome = reading.mend(parsed, outcome)
+        if repair:
+            problems.append(_diagnostic(repair, parsed))
+            doubts += [problems[-1].at] * repair.doubtful
+        parsed = mended
+
+    piece = outcome.root.piece
+    if doubts:
+        _cast_doubt(outcome.root, sorted(doubts))
+    outcome.diagnostics.extend(problem.moved(lambda span: Place(piece, *span)) for problem in problems)
+    return outcome
+
+
+class _Reading:
+    def __init__(self, text: str, room: int, depth: int) -> None:
+        self.text = text
+        self.room = room
+        self.depth = depth
+        self.repairs_left = MAX_REPAIRS
+        self.characters_left = MAX_REPARSED_CHARACTERS
+        self.gave_up = False
+
+    def attempt(self, parsed: Rewritten, mended: bool = True) -> Composed | Unparsable:
+        self.characters_left -= len(parsed.text)
+        try:
+            return compose(Piece(self.text, parsed, mended), self.room, self.depth)
+        except Unparsable as error:
+            return error.with_traceback(None)
+
+    def mend(
+        self, parsed: Rewritten, error: Unparsable
+    ) -> tuple[Repair | None, Rewritten, Composed | Unparsable]:
+        """Takes the first guess that parses, or else the one that gets furthest."""
+        if self.gave_up:
+            # Cutting the text short left something open.
+            cut = min(
+                error.since, error.at if error.flow_start is None else error.flow_start, len(parsed.text) - 1
+            )
+            cut = parsed.text.rfind("\n", 0, max(cut, 0)) + 1
+            shorter = parsed.changed([(Span(cut, len(parsed.text)), "")])
+            return None, shorter, self.attempt(shorter)
+        self.repairs_left -= 1
+        best, furthest = None, _line_reached(parsed, error.at, self.text)
+        for repair in repairs(parsed.text, error):
+            if self.repairs_left < 0 or self.characters_left < 0:
+                break
+            mended = parsed.changed(repair.changes)
+            outcome = self.attempt(mended)
+            if isinstance(outcome, Composed):
+                return repair, mended, outcome
+            if (reached := _line_reached(mended, outcome.at, self.text)) > furthest:
+                best, furthest = (repair, mended, outcome), reached
+        if best:
+            return best
+        self.gave_up = True
+        repair = last_resort(parsed.text, error)
+        mended = parsed.changed(repair.changes)
+        return repair, mended, self.attempt(mended)
+
+
+def _line_reached(parsed: Rewritten, offset: int, text: str) -> int:
+    return text.rfind("\n", 0, parsed.original(offset, offset)[0])
+
+
+def _diagnostic(repair: Repair, parsed: Rewritten) -> Diagnostic[Span]:
+    fixes = []
+    if repair.title and not any(parsed.is_rewritten(at) for at, _ in repair.changes):
+        edits = (Edit(Span(*parsed.original(*at)), text) for at, text in repair.changes)
+        fixes.append(Fix(repair.title, tuple(edits)))
+    return Diagnostic(YAML_SYNTAX, Span(*parsed.original(*repair.blamed)), repair.message, fixes=tuple(fixes))
+
+
+def _cast_doubt(root: Value, doubts: list[Span]) -> None:
+    """Marks the scalars that overlap any of `doubts` as not known."""
+    pending = [root]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, Scalar):
+            _, start, end = value.place
+            index = bisect_left(doubts, Span(end, 0))
+            if index and doubts[index - 1].end > start:
+                value.known = False
+        elif isinstance(value, Mapping):
+            pending += (part for key, inner, _ in value.entries.values() for part in (key, inner))
+        else:
+            pending += value.items
