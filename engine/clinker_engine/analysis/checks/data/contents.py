@@ -10,7 +10,7 @@ from clinker_engine.analysis.checks.data.finding import STOPS, Change, Finding, 
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.analysis.schemas import entries, schema_of
-from clinker_engine.config.edits import set_key
+from clinker_engine.config.edits import Edits, add_key
 from clinker_engine.config.model.nodes import SourceNode
 from clinker_engine.config.model.pipeline import Pipeline
 from clinker_engine.config.model.schema import Column
@@ -108,17 +108,25 @@ def _fixes(changes: tuple[Change, ...], node: Node[SourceNode], graph: Graph) ->
     return (Fix(title, tuple(edit for each in edits for edit in each)),)
 
 
-def _edits(change: Change, node: Node[SourceNode], graph: Graph) -> tuple[Edit[Place], ...]:
+def _edits(change: Change, node: Node[SourceNode], graph: Graph) -> Edits:
     column, key, value = change
     config = node.model.config
     if column is None:
         if isinstance(options := config.yaml.get("options"), Mapping):
-            return set_key(options, key, value)
-        return set_key(config.yaml, "options", f"{{{key}: {value}}}", after=matcher_of(config))
+            return _set_key(options, key, value)
+        return _set_key(config.yaml, "options", f"{{{key}: {value}}}")
     entry = schema_entry(node, column)
     if entry is None or (key == "type" and _is_relied_on(column, node, graph)):
         return ()
-    return set_key(entry.yaml, key, value, after="type" if key == "format" else "name")
+    return _set_key(entry.yaml, key, value)
+
+
+def _set_key(mapping: Mapping, key: str, value: str) -> Edits:
+    if (entry := mapping.entries.get(key)) is None:
+        return add_key(mapping, key, value)
+    old = entry.key.place.after.to(entry.place)
+    # A variable, a comment or an anchor would be lost.
+    return () if re.search(r"\$\{|\s[#&]", old.text) else (Edit(old, f": {value}"),)
 
 
 def _is_relied_on(column: str, node: Node[SourceNode], graph: Graph) -> bool:

@@ -10,7 +10,7 @@ from clinker_engine.analysis.checks.data.files import files_of, folder_of, names
 from clinker_engine.analysis.checks.data.outputs import named_inputs, outputs_of
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Node, Problem
-from clinker_engine.analysis.wording import respelling
+from clinker_engine.config.edits import retyped
 from clinker_engine.config.model.base import Text
 from clinker_engine.config.model.nodes import SinkNode, SourceNode
 from clinker_engine.config.model.pipeline import Pipeline
@@ -49,7 +49,7 @@ def _malformed(config: SourceConfig) -> Iterator[Problem]:
             glob_regex(pattern)
         except BadGlob as reason:
             meant = re.sub(r"(?<=[^/*])\*{2,}|\*{2,}(?=[^/*])|\*{3,}", "*", pattern)
-            fixes = respelling(pattern, meant) if "[" not in meant else ()
+            fixes = retyped(pattern.scalar, meant) if "[" not in meant else ()
             message = f"this pattern is malformed: {reason}; {_FAILS}"
             yield Diagnostic(codes.MALFORMED_MATCHER, pattern.place, message, "E212", fixes)
     if config.regex is not None:
@@ -92,7 +92,7 @@ def _missing(node: Node[SourceNode], folder: Path, graph: Graph) -> Iterator[Pro
         elif meant := _namesake(path, folder, graph):
             spelt = "./" * name.startswith("./") + found_at(meant, folder).name
             message = f"there is no file `{name}`, so {_FAILS}; did you mean `{visible(spelt)}`?"
-            yield Diagnostic(codes.MISTYPED_PATH, name.place, message, "E216", respelling(name, spelt))
+            yield Diagnostic(codes.MISTYPED_PATH, name.place, message, "E216", retyped(name.scalar, spelt))
         else:
             message = f"there is no file `{name}` here, so the schema is not compared with it"
             yield Diagnostic(codes.MISSING_DATA, name.place, message, "E216")
