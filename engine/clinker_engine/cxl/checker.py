@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 
 from clinker_engine.cxl import syntax
 from clinker_engine.cxl.checked import Checked, Module
@@ -44,12 +45,13 @@ def check(text: str, scope: Scope, module: Module | None = None) -> Checked:
 
 def _as_meant(text: str, scope: Scope) -> Program:
     """Takes back the parser's guesses at words that really are names here."""
-    program = parse(text)
+    read = parse if scope.role.takes_statements else partial(parse, expression=True)
+    program = read(text)
     if not program.guesses:
         return program
     defined = {node.name.text for node in program.nodes if isinstance(node, syntax.Let)}
     real = frozenset(word.text for word in program.guesses if word.text in defined or scope.owners(word.text))
-    literal = parse(text, real)
+    literal = read(text, real)
     return literal if len(literal.errors) <= len(program.errors) else program
 
 

@@ -19,7 +19,7 @@ _TESTS: dict[str, Callable[[Any, Any], bool]] = {
     ">": operator.gt,
     ">=": operator.ge,
 }
-_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
+MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _OPPOSITE = {"==": "!=", "!=": "==", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 # Facts are compared in pairs, so a longer chain is left alone.
 _MOST_FACTS = 40
@@ -99,7 +99,7 @@ def _fact(condition: Expr) -> Fact:
         if (value := constant(condition.right)) is not None:
             return Fact(_shape(condition.left), test, value)
         if (value := constant(condition.left)) is not None:
-            return Fact(_shape(condition.right), _MIRRORED.get(test, test), value)
+            return Fact(_shape(condition.right), MIRRORED.get(test, test), value)
     if isinstance(condition, syntax.Unary) and condition.operator.text == "not":
         return Fact(_shape(condition.operand), "==", False)
     return Fact(_shape(condition), "==", True)
@@ -116,6 +116,5 @@ def _shape(expr: Expr) -> Hashable:
         )
 
     return tuple(
-        (type(node), *(plain(getattr(node, field)) for field in node.__match_args__[1:]))
-        for node in syntax.walk(expr)
+        (type(node), *(plain(getattr(node, field)) for field in node.fields)) for node in syntax.walk(expr)
     )

@@ -1,4 +1,4 @@
-"""Parses CXL. It never fails: a slip is reported and read as meant, and a broken statement is stepped over."""
+"""Parses CXL. It never fails: a slip is reported and read as meant, and a broken statement is skipped."""
 
 from functools import cache, lru_cache
 from typing import Any
@@ -17,14 +17,17 @@ from clinker_engine.text.source import Span
 
 
 @lru_cache(maxsize=4096)
-def parse(text: str, names: frozenset[str] = frozenset()) -> Program:
-    """`names` are read as plain names, as Clinker reads them, whatever they look like."""
+def parse(text: str, names: frozenset[str] = frozenset(), *, expression: bool = False) -> Program:
+    """`names` are read as plain names, as Clinker reads them, whatever they look like.
+
+    `expression` says that one is wanted, not statements, which only changes how a slip is understood.
+    """
     whole = Span(0, len(text))
     if error := form.too_long(text):
         return Program(whole, (), text, (error,), (), [], ())
     raw = tokens(text)
     ready, guesses = in_context(raw, len(text), names)
-    parser = _Parser(text, ready)
+    parser = _Parser(text, ready, expression)
     statements = parser.run()
     nodes = [node for statement in statements for node in bottom_up(statement)]
     if len(ready) > form.MAX_BLOCK_DEPTH and (error := form.too_deep(statements)):
@@ -46,8 +49,9 @@ def _state(*, building: bool, stack: list[int] | None = None) -> ParserState[int
 
 
 class _Parser:
-    def __init__(self, text: str, ready: list[Token]) -> None:
+    def __init__(self, text: str, ready: list[Token], expression: bool) -> None:
         self.text = text
+        self.expression = expression
         self.tokens = ready
         self.errors: list[Diagnostic[Span]] = []
         self.state = _state(building=True)
@@ -97,7 +101,7 @@ class _Parser:
         from clinker_engine.cxl.parsing import slips
 
         token = self.tokens[at]
-        if token.text == "=" and self._starts_statement(at - 1) and self.tokens[at - 1].type == "NAME":
+        if token.text == "=" and not self.expression and self._starts_statement(at - 1):
             return False
         for meant in slips.SPELLINGS.get(token.text, ()):
             if self._accepts(token._replace(type=meant), self.tokens[at + 1]):

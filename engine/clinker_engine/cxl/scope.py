@@ -78,6 +78,8 @@ class Scope(Record):
     load_module: "Callable[[str], Module] | None" = None
     # For a log condition, the text of its transform, whose `use` lines it shares.
     imports_from: str = ""
+    # For a combine, its other text: the `where` of its `cxl`, and the other way round.
+    beside: str = ""
 
     def owners(self, column: str) -> list[str | None]:
         """The qualifiers of the inputs that have `column`. None stands for the one input of other nodes."""

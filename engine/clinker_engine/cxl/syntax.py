@@ -35,11 +35,16 @@ class Word(Record):
 class Node(Record):
     span: Span
 
+    @property
+    def fields(self) -> tuple[str, ...]:
+        """The names of its fields, but for the span."""
+        return type(self).__match_args__[1:]
+
     @cached_property
     def children(self) -> tuple["Node", ...]:
         """In the order of the text."""
         found: list[Node] = []
-        for field in self.__match_args__[1:]:
+        for field in self.fields:
             value = getattr(self, field)
             if isinstance(value, Node):
                 found.append(value)

@@ -71,7 +71,10 @@ def _without_group(checked: Checked, call: AggregateCall) -> Diagnostic[Span]:
     fixes: tuple[Fix[Span], ...] = ()
     message = f"`{name}` needs a group, but {role.value} sees one row at a time; "
     if role.aggregates:
-        message = f"`filter` picks rows before they are grouped, so it cannot use `{name}`; filter in a later transform"
+        message = (
+            f"`filter` picks rows before they are grouped, so it cannot use `{name}`; filter in a later "
+            "transform"
+        )
     elif name in ("min", "max") and len(call.arguments) == 2:
         form = f"{checked.operand(call.arguments[0])}.{name}({checked.written(call.arguments[1])})"
         message, fixes = (
@@ -168,7 +171,8 @@ def _nested(call: AggregateCall) -> Diagnostic[Span]:
 
 def _crash(let: syntax.Let) -> Diagnostic[Span]:
     message = (
-        f"Clinker crashes, because `{let.name.text}` holds a closure or a comprehension and an `emit` reaches "
+        f"Clinker crashes, because `{let.name.text}` holds a closure or a comprehension and an `emit` "
+        "reaches "
         "it; write the expression in the `emit` itself"
     )
     return Diagnostic(codes.CLOSURE_IN_LET, let.name.span, message)
@@ -184,7 +188,8 @@ def _ungrouped(checked: Checked, root: Expr, values: list[Expr]) -> Diagnostic[S
         message = f"Clinker cannot read `{name}` outside an aggregate call; do this in a later transform"
     elif scope.role is Role.CULL:
         message = (
-            f"`{name}` belongs to one row, but a cull takes whole groups; to drop single rows use `filter` in a "
+            f"`{name}` belongs to one row, but a cull takes whole groups; to drop single rows use "
+            "`filter` in a "
             "transform, or test the group with `sum(if c then 1 else 0) > 0`"
         )
         if not checked.aggregate_calls:

@@ -141,7 +141,8 @@ class _Inference:
                 return UNKNOWN
             if len(arguments) != len(definition.parameters):
                 signature = f"{name}({', '.join(word.text for word in definition.parameters)})"
-                message = f"`{signature}` takes {counted(len(definition.parameters), 'argument')}, not {len(arguments)}"
+                wanted = counted(len(definition.parameters), "argument")
+                message = f"`{signature}` takes {wanted}, not {len(arguments)}"
                 raise Mismatch(node.span, message, code=codes.WRONG_ARGUMENTS)
         elif isinstance(definition, syntax.Function) or not self.in_module:
             # Only inside a module does Clinker look at a constant's value.
@@ -160,10 +161,21 @@ class _Inference:
                 expect_condition(checked, condition, "`filter`")
             case syntax.Bare(value=value) if checked.scope.role.tests_rows and value is checked.value:
                 expect_condition(checked, value, checked.scope.role.value)
+                if checked.scope.role is Role.COMBINE_WHERE:
+                    self.residual(value)
             case syntax.EmitEach(source=source, outer=outer) if not (outer and self.types[source] == NULL):
                 expect_kind(checked, source, Kind.ARRAY, "`emit each` goes through an array")
             case syntax.Entry(key=key, computed=True):
                 expect_kind(checked, key, Kind.STRING, "a map's key is a string")
+
+    def residual(self, where: Expr) -> None:
+        """Clinker takes the equalities out of a `where`, and checks what is left as a condition."""
+        tests = syntax.operands(where, "and")
+        left = [
+            test for test in tests if not (isinstance(test, syntax.Binary) and test.operator.text == "==")
+        ]
+        if len(left) == 1:
+            expect_condition(self.checked, left[0], "each test of a `where`")
 
     def expression(self, node: Expr) -> Type:
         checked, types = self.checked, self.types

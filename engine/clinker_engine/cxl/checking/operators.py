@@ -75,9 +75,13 @@ class Operators:
 
     def _misused(self, node: Binary, name: Name, declared: Type, used: Type) -> Mismatch:
         operator, fix = node.operator.text, None
-        message = f"`{operator}` needs {'true or false' if used == BOOL else 'a number'}, but `{name.name}` is `{declared}`"
+        needed = "true or false" if used == BOOL else "a number"
+        message = f"`{operator}` needs {needed}, but `{name.name}` is `{declared}`"
         if isinstance(self._checked.references.get(name), Local):
-            message = f"this local is used as `{used}`, but Clinker holds it to the `{declared}` column that it hides; rename it"
+            message = (
+                f"this local is used as `{used}`, but Clinker holds it to the `{declared}` column that it "
+                "hides; rename it"
+            )
         elif operator in COMPARISONS:
             message = f"`{name.name}` is `{declared}`, so it cannot be compared with `{used}`"
         elif operator == "+" and declared.kind is Kind.STRING:
@@ -94,6 +98,7 @@ class Operators:
         if operator in ("+", "-") and left.kind in _TIMES:
             return self._date_arithmetic(node)
         message = f"cannot {_VERBS.get(operator, 'compare')} `{left}` and `{right}`"
+        fix: Fix[Span] | None
         if operator == "+" and Kind.STRING in kinds and self._has_text(node):
             fix = self._concatenation(node)
         elif isinstance(node.right, syntax.Literal) and node.right.value == "" and operator in ("==", "!="):

@@ -66,7 +66,7 @@ def _name(checked: Checked, node: Name) -> Findings:
         yield Diagnostic(codes.AMBIGUOUS_COLUMN, node.span, message, "E200", fixes)
     elif name == "it":
         yield error("`it` exists only in a closure; write `it => ...` as the method's argument")
-    elif not all(row.complete for row in scope.rows):
+    elif not all(row.complete for row in scope.rows) or _may_be_defined(checked, name):
         return
     elif habit := habit_at(checked.text, node.span, parsed=True):
         yield habit.replace(clinker_code="E203")
@@ -80,6 +80,14 @@ def _name(checked: Checked, node: Name) -> Findings:
         yield error(f"`{name}` is a variable; write `$vars.{name}`", replacement(node.span, f"$vars.{name}"))
     else:
         yield _stranger(checked, node)
+
+
+def _may_be_defined(checked: Checked, name: str) -> bool:
+    """Whether a statement that did not parse seems to define it."""
+    broken = (
+        (node for node in checked.nodes if isinstance(node, syntax.Broken)) if checked.program.errors else ()
+    )
+    return any(re.search(rf"\b{name}\s*(=(?!=)|\sin\b)", node.span.of(checked.text)) for node in broken)
 
 
 def _definition_elsewhere(checked: Checked, node: Name) -> syntax.Node | None:

@@ -32,7 +32,8 @@ _NO_CONVERSION = {
 }
 _FOREIGN_CODES = {
     "yyyy": "%Y", "YYYY": "%Y", "yy": "%y", "YY": "%y", "MMMM": "%B", "MMM": "%b", "MON": "%b", "MM": "%m",
-    "dd": "%d", "DD": "%d", "HH24": "%H", "HH": "%H", "hh": "%I", "mm": "%M", "MI": "%M", "ss": "%S", "SS": "%S",
+    "dd": "%d", "DD": "%d",
+    "HH24": "%H", "HH": "%H", "hh": "%I", "mm": "%M", "MI": "%M", "ss": "%S", "SS": "%S",
 }  # fmt: skip
 
 
@@ -53,7 +54,10 @@ def method(checked: Checked, call: MethodCall) -> Findings:
             message = f"`{builtin.name}` needs a closure, `it => ...`; without one it fails on every row"
             yield Diagnostic(traps.FAILS_WHEN_RUN, argument.span, message)
         elif parameter.role is Takes.REGEX and literal is None and checked.scope.role is not Role.MODULE:
-            message = f"Clinker compiles a regex only from a string literal, so this `{builtin.name}` always gives null"
+            message = (
+                f"Clinker compiles a regex only from a string literal, so this `{builtin.name}` always "
+                "gives null"
+            )
             yield Diagnostic(traps.ALWAYS_NULL, argument.span, message)
         elif parameter.role is Takes.DATE_PATTERN and isinstance(literal, str):
             yield from _date_pattern(checked, call, argument, literal)
@@ -154,7 +158,10 @@ def window(checked: Checked, call: WindowCall) -> Findings:
     name, role = call.function.text, checked.scope.role
     builtin, parent = WINDOW_FUNCTIONS.get(name), checked.parents[call]
     if role not in (Role.TRANSFORM, Role.MODULE):
-        message = f"{role.value} has no window, so the run fails here; emit this in a transform with an `analytic_window`"
+        message = (
+            f"{role.value} has no window, so the run fails here; emit this in a transform with an "
+            "`analytic_window`"
+        )
         yield Diagnostic(traps.FAILS_WHEN_RUN, call.span, message)
     elif name in POSITIONAL and not (isinstance(parent, MethodCall) and reads_neighbour(parent)):
         form = f"$window.{name}({'1' * (name in ('lag', 'lead'))}).column"
@@ -163,7 +170,10 @@ def window(checked: Checked, call: WindowCall) -> Findings:
         )
     elif builtin and builtin.parameters and builtin.parameters[0].role is Takes.COLUMN:
         if not (call.arguments and isinstance(call.arguments[0], syntax.Name)):
-            message = f"`$window.{name}` reads one plain column, and gives null for anything else; emit the value in an earlier transform"
+            message = (
+                f"`$window.{name}` reads one plain column, and gives null for anything else; emit the value "
+                "in an earlier transform"
+            )
             yield Diagnostic(traps.ALWAYS_NULL, call.span, message)
     elif builtin and call.arguments and not builtin.parameters:
         message = f"`$window.{name}` takes no argument, and ignores this one"

@@ -60,7 +60,10 @@ def comparison(checked: Checked, node: Binary) -> Findings:
         yield from _unreachable(checked, node.left, node.right, node.span, answer)
         yield from _unreachable(checked, node.right, node.left, node.span, answer)
         if Kind.NULL not in kinds and kinds & {Kind.ARRAY, Kind.MAP}:
-            message = f'an array or a map equals nothing, so this is {answer}; use `is_empty()`, or compare `join(",")`'
+            message = (
+                f"an array or a map equals nothing, so this is {answer}; use `is_empty()`, or compare "
+                '`join(",")`'
+            )
             yield Diagnostic(traps.CONSTANT_CONDITION, node.span, message)
     elif odd := kinds & {Kind.NULL, Kind.BOOL, Kind.ARRAY, Kind.MAP}:
         yield Diagnostic(
@@ -133,9 +136,9 @@ def _never_gives(made: Expr, text: str, whole: bool) -> tuple[str, str | None] |
             return "`trim` leaves no space at either end", text.strip(" ")
     while isinstance(made, MethodCall) and made.method.text in _KEEPS_CASE:
         made = made.receiver
-    if isinstance(made, MethodCall) and (name := made.method.text) in ("upper", "lower"):
-        cased = text.upper() if name == "upper" else text.lower()
-        return (f"`{name}` gives only {name}-case letters", cased) if cased != text else None
+    if isinstance(made, MethodCall) and (case := made.method.text) in ("upper", "lower"):
+        cased = text.upper() if case == "upper" else text.lower()
+        return (f"`{case}` gives only {case}-case letters", cased) if cased != text else None
     return None
 
 

@@ -52,7 +52,10 @@ def coalesce(checked: Checked, node: Binary) -> Findings:
     if slip:
         pair = Span(node.span.start, first.left.outer.end)
         meant = f"({pair.of(checked.text)})"
-        message = f"`??` binds last, so all of `{checked.written(rest)}` is the fallback; write `{meant}` to apply it first"
+        message = (
+            f"`??` binds last, so all of `{checked.written(rest)}` is the fallback; write `{meant}` to "
+            "apply it first"
+        )
         yield Diagnostic(traps.COALESCE_PRECEDENCE, node.span, message, fixes=(replacement(pair, meant),))
 
 
@@ -75,7 +78,10 @@ def non_ascii(checked: Checked, node: Literal) -> Findings:
         character = next(one for one in node.span.of(checked.text) if not one.isascii())
         garbled = character.encode(errors="replace").decode("latin-1")
         becomes = f"`{garbled}`" if garbled.isprintable() else f"{len(garbled)} other characters"
-        message = f"Clinker turns `{character}` in a literal into {becomes}; put the text in `pipeline.vars`, where it is safe"
+        message = (
+            f"Clinker turns `{character}` in a literal into {becomes}; put the text in `pipeline.vars`, "
+            "where it is safe"
+        )
         yield Diagnostic(traps.NON_ASCII_LITERAL, node.span, message)
 
 

@@ -4,6 +4,7 @@ from clinker_engine.cxl import syntax
 from clinker_engine.cxl.builtins.table import METHODS
 from clinker_engine.cxl.checked import Checked, ColumnRef, Findings, Local, Member
 from clinker_engine.cxl.conditions import constant
+from clinker_engine.cxl.qualifiers import wired_columns
 from clinker_engine.cxl.scope import BUILTIN_VARIABLES, Role
 from clinker_engine.cxl.syntax import COMPARISONS, Binary, Expr, Literal, MethodCall, Name, Node, Word
 from clinker_engine.cxl.types import Kind
@@ -16,16 +17,24 @@ def name(checked: Checked, node: Name) -> Findings:
     found = checked.references.get(node)
     if isinstance(found, Local) and isinstance(found.binder, syntax.Let):
         yield from _date_variable(checked, node, found.binder.value)
-    elif (
-        isinstance(found, ColumnRef)
-        and found.qualifier
-        and not isinstance(checked.parents[node], syntax.Distinct)
-    ):
-        form = f"{found.qualifier}.{found.name}"
-        message = f"a combine reads a column without its qualifier as null; write `{form}`"
-        yield Diagnostic(traps.UNQUALIFIED_COLUMN, node.span, message, fixes=(replacement(node.span, form),))
+    elif isinstance(found, ColumnRef) and found.qualifier:
+        yield from _unwired(checked, node, found)
     elif isinstance(found, ColumnRef) and found.name in checked.scope.row.csv_strings:
         yield from _null_test(checked, node)
+
+
+def _unwired(checked: Checked, node: Expr, column: ColumnRef) -> Findings:
+    scope, form = checked.scope, f"{column.qualifier}.{column.name}"
+    if len(scope.inputs) > 2 or (column.qualifier, column.name) in wired_columns(checked.text, scope.beside):
+        return
+    if isinstance(node, Name):
+        message = f"a combine reads a column without its qualifier as null; write `{form}`"
+        yield Diagnostic(traps.UNWIRED_COLUMN, node.span, message, fixes=(replacement(node.span, form),))
+    else:
+        message = (
+            f"beside an index or in a closure, a combine reads `{form}` as null; put it in a `let` first"
+        )
+        yield Diagnostic(traps.UNWIRED_COLUMN, node.span, message)
 
 
 def _null_test(checked: Checked, column: Name) -> Findings:
@@ -45,7 +54,10 @@ def _null_test(checked: Checked, column: Name) -> Findings:
         case _:
             return
     if not _tests_blank(checked, parent, name):
-        message = f'`{name}` is text from a CSV file, where a blank cell is `""` and never null; test it with `is_empty()`'
+        message = (
+            f'`{name}` is text from a CSV file, where a blank cell is `""` and never null; test it with '
+            "`is_empty()`"
+        )
         yield Diagnostic(traps.BLANK_IS_NOT_NULL, parent.span, message, fixes=(fix,))
 
 
@@ -89,13 +101,18 @@ def _date_variable(checked: Checked, node: Expr, value: Expr) -> Findings:
         used_as_date = bool(method and method.receiver and Kind.DATE in method.receiver.kinds)
     if used_as_date:
         form = f"{node.span.of(checked.text)}.{'to_date' if kind is Kind.DATE else 'to_datetime'}()"
-        message = f"`${value.key}` is a string when the pipeline runs, so it does not work as a `{kind}`; write `{form}`"
+        message = (
+            f"`${value.key}` is a string when the pipeline runs, so it does not work as a `{kind}`; write "
+            f"`{form}`"
+        )
         yield Diagnostic(traps.DATE_VARIABLE, node.span, message, fixes=(replacement(node.span, form),))
 
 
 def dotted(checked: Checked, node: syntax.Dotted) -> Findings:
     scope, found = checked.scope, checked.references.get(node)
     first, last, written = node.parts[0].text, node.parts[-1].text, node.span.of(checked.text)
+    if isinstance(found, ColumnRef) and found.qualifier:
+        yield from _unwired(checked, node, found)
     imports = (s.name.text for s in checked.program.statements if isinstance(s, syntax.Use))
     if (
         scope.inputs
@@ -145,16 +162,19 @@ def stale_reads(checked: Checked, program: syntax.Program) -> Findings:
             isinstance(node.value, Name) and node.value.name == node.name.text
         ):
             emitted[node.name.text] = node
-        elif (
-            isinstance(node, Name)
-            and node.name in emitted
-            and isinstance(checked.references.get(node), ColumnRef)
-        ):
-            # `emit old = price` is the way to keep or swap input values.
-            if not isinstance(checked.parents[node], syntax.Emit):
-                message = f"this reads the input's `{node.name}`, not the one emitted above; hold the new value in a `let`"
-                related = (Related[Span](emitted[node.name].name.span, "emitted here"),)
-                yield Diagnostic(traps.STALE_READ, node.span, message, related=related)
+        elif isinstance(node, Name) and node.name in emitted and _means_new_value(checked, node):
+            message = (
+                f"this reads the input's `{node.name}`, not the one emitted above; hold the new value "
+                "in a `let`"
+            )
+            related = (Related[Span](emitted[node.name].name.span, "emitted here"),)
+            yield Diagnostic(traps.STALE_READ, node.span, message, related=related)
+
+
+def _means_new_value(checked: Checked, node: Name) -> bool:
+    """`emit old = price` is the way to keep or to swap input values."""
+    copied = isinstance(checked.parents[node], syntax.Emit)
+    return isinstance(checked.references.get(node), ColumnRef) and not copied
 
 
 LINTS = ((Name, name), (syntax.Variable, variable), (syntax.Dotted, dotted), (syntax.Program, stale_reads))

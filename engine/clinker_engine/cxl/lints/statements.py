@@ -60,7 +60,10 @@ def distinct(checked: Checked, node: syntax.Distinct) -> Findings:
         from clinker_engine.cxl.checking.unknown import misspelling
 
         emitted = by.name in checked.emits
-        problem = f"`{by.name}` is {'emitted here, not an input column' if emitted else 'no column'}, so Clinker keeps one row in all"
+        problem = (
+            f"`{by.name}` is {'emitted here, not an input column' if emitted else 'no column'}, so Clinker "
+            "keeps one row in all"
+        )
         known, advice = ((), "hold the value in a `let`") if emitted else (scope.row.types, "")
         yield misspelling(
             traps.DISTINCT_BY_NOTHING, syntax.Word(by.span, by.name), problem, known, None, advice
@@ -71,7 +74,10 @@ def block(checked: Checked, node: syntax.EmitEach) -> Findings:
     yield from _repeated_emits(node.body)
     for statement in node.body:
         if isinstance(statement, syntax.Filter | syntax.Distinct):
-            message = "this cannot stand inside `emit each`, and fails every row; use `.filter(it => ...)` on the array"
+            message = (
+                "this cannot stand inside `emit each`, and fails every row; use `.filter(it => ...)` on "
+                "the array"
+            )
             yield Diagnostic(traps.FAILS_WHEN_RUN, statement.span, message)
 
 
@@ -174,7 +180,16 @@ def _rounds_an_int(checked: Checked, value: syntax.Expr) -> bool:
     )
 
 
+def in_combine(checked: Checked, node: syntax.Distinct | syntax.EmitEach) -> Findings:
+    if checked.scope.role is Role.COMBINE_BODY:
+        keyword = "distinct" if isinstance(node, syntax.Distinct) else "emit each"
+        message = f"Clinker cannot run `{keyword}` in a combine, and ends the run; move it to a transform"
+        yield Diagnostic(traps.FAILS_WHEN_RUN, node.span, message)
+
+
 LINTS = (
+    (syntax.Distinct, in_combine),
+    (syntax.EmitEach, in_combine),
     (syntax.Bare, bare),
     (syntax.Function, function),
     (syntax.Distinct, distinct),

@@ -1,6 +1,7 @@
 """Readies tokens for the parser: gives each the kind that its neighbours imply, and joins line ends."""
 
 from collections.abc import Container
+from itertools import pairwise
 
 from clinker_engine.cxl.lexer import Token
 from clinker_engine.cxl.parsing.literals import date_value, int_value
@@ -17,13 +18,13 @@ _ENDS_A_VALUE = frozenset({"NAME", "STRING", "it", "null", "INT", "FLOAT", ")", 
 
 
 def in_context(raw: list[Token], length: int, names: Container[str]) -> tuple[list[Token], list[Word]]:
-    """The tokens, which always end with a line end and `END`; and the guesses. `names` are never guessed at."""
+    """The tokens, which end with a line end and `END`; and the guesses. `names` are never guessed at."""
     end = Span(length, length)
     code = [token for token in raw if token.type != "COMMENT"]
     code += Token("NEWLINE", "", end), Token(END, "", end)
     ready = [Token("NEWLINE", "", Span(0, 0))]
     guesses = []
-    for token, after in zip(code, code[1:], strict=False):
+    for token, after in pairwise(code):
         kind = token.type
         if kind == "NEWLINE" == ready[-1].type:
             continue

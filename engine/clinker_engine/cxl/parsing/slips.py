@@ -29,6 +29,7 @@ SPELLINGS = {
     ":": ("=", "=>"),
     "?.": (".",),
     "::": (".",),
+    ";": ("NEWLINE",),
 }
 
 
@@ -78,8 +79,7 @@ _HABITS = (
     Habit(r"//", "there is no `//`: comments start with `#`, and `/` on two ints already drops the rest"),
     Habit(r"\*\*|\^", "CXL has no power operator; multiply instead"),
     Habit(r"[-+*/]=", "CXL has no such operator; write the whole sum, as in `emit n = n + 1`"),
-    Habit(r";(?=\s*$)", "a statement ends with its line, and needs no `;`", ""),
-    Habit(r"; *", "statements are not separated by `;`; put each on a line of its own", "\n"),
+    Habit(r"(?P<at>\$\w+)\b(?! *\.) *\S?", "a variable has two parts, as in `$vars.limit` or `$source.row`"),
     Habit(r"[“”„]([^“”\"]*)[“”]", "these are typographic quotes; write plain ones", r'"\1"'),
     Habit(r"[‘’]([^‘’']*)[‘’]", "these are typographic quotes; write plain ones", r"'\1'"),
     Habit("\u00a0", "this is a no-break space; write an ordinary one", " "),
@@ -109,7 +109,9 @@ _HABITS = (
     Habit(rf"\b(emit|let) (?P<at>{_KEYWORD}) *=", "this is a keyword, so it cannot be a name"),
     Habit(r"\bemit (?P<at>(\w+))\s*$", "`emit` needs a value: `emit name = value`", r"\2 = \2"),
     Habit(
-        r"^\s*(?P<at>(\w+) *=)(?!=)", "to write a column, start with `emit`; for a local, `let`", r"emit \2 ="
+        r"^\s*(?P<at>(\w+) *=)(?![=>])",
+        "to write a column, start with `emit`; for a local, `let`",
+        r"emit \2 =",
     ),
     Habit(r"\btrace\b.*?\bif\b.*?(?P<at>\bthen +)", "`trace if` takes no `then`", ""),
     Habit(r"\buse [\w.]+(?P<at>\.\*)", "import the module itself, and call `module.function(x)`", ""),
@@ -143,22 +145,34 @@ def habit_at(text: str, span: Span, *, parsed: bool = False) -> Diagnostic[Span]
 
 
 def _rewritten(at: Span, text: str) -> Fix[Span]:
-    if text.strip():
-        return replacement(at, text)
-    return Fix("Replace it" if text else "Remove it", (Edit(at, text),))
+    return replacement(at, text) if text else Fix("Remove it", (Edit(at, ""),))
 
 
 def misspelt(text: str, token: Token, meant: str) -> Diagnostic[Span]:
     start, end = token.span
+    if token.text == ";":
+        rest = text[end : end + _REACH].lstrip(" \t")
+        gap = Span(start, min(end + _REACH, len(text)) - len(rest))
+        fix = Fix(
+            "Remove the `;`",
+            (Edit(gap, "\n" if rest[:1].isalpha() else " " * rest.startswith("#")),),
+            safe=True,
+        )
+        return Diagnostic(
+            CXL_SYNTAX, token.span, "a statement ends with its line, not with `;`", fixes=(fix,)
+        )
     written = meant
     if meant.isalpha():
         written = " " * (text[start - 1 : start] not in " \t\n([") + meant + " " * (text[end] != " ")
     elif token.text == ":" and text[start - 1] != " ":
         written = f" {meant}"
     message = f"CXL writes `{meant}` here, not `{token.text}`"
-    if meant == "or":
-        message += "; to join text, use `concat`"
-    fix = Fix(f"Replace with `{meant}`", (Edit(token.span, written),), safe=meant != "or")
+    joins_text = meant == "or" and text[end:].lstrip()[:1] in ("'", '"')
+    if joins_text:
+        return Diagnostic(CXL_SYNTAX, token.span, "CXL has no `||`; to join text, write `a.concat(b)`")
+    if token.text == "?.":
+        message += "; a method of null already gives null"
+    fix = Fix(f"Replace with `{meant}`", (Edit(token.span, written),), safe=True)
     return Diagnostic(CXL_SYNTAX, token.span, message, fixes=(fix,))
 
 
@@ -203,8 +217,7 @@ def unexpected(text: str, statement: list[Token], expected: Container[str]) -> D
     note = (
         "; it is a keyword, so it cannot be a name" if token.type in KEYWORDS and "NAME" in expected else ""
     )
-    at = Span(written[-2].span.start, token.span.end) if _after_variable(written) else token.span
-    return Diagnostic(CXL_SYNTAX, at, f"expected {wanted}, not {_shown(token)}{note}")
+    return Diagnostic(CXL_SYNTAX, token.span, f"expected {wanted}, not {_shown(token)}{note}")
 
 
 def _bad_literal(token: Token) -> str | None:
@@ -241,7 +254,7 @@ def _missing_value(before: Token, found: Token | None) -> Diagnostic[Span]:
     if not found:
         return Diagnostic(CXL_SYNTAX, before.span, f"a value must follow `{before.text}` on the same line")
     message = f"expected a value after `{before.text}`, not {_shown(found)}"
-    if found.type in KEYWORDS:
+    if found.text in KEYWORDS:
         message += "; a column named like a keyword must be renamed with `source_name` to be read"
     return Diagnostic(CXL_SYNTAX, found.span, message)
 
@@ -261,10 +274,6 @@ def _wanted(expected: Container[str], opener: Token | None) -> str:
     known = (("NAME", "a name"), *((kind, f"`{kind}`") for kind in ("=", "=>", ".", ":", "in", "(", ",")))
     closers = ((kind, f"`{kind}`") for kind in (")", "]", "{", "}"))
     return " or ".join(words for kind, words in (*known, *closers) if kind in expected) or "something else"
-
-
-def _after_variable(written: list[Token]) -> bool:
-    return len(written) > 2 and written[-3].type == "$"
 
 
 def _shown(token: Token) -> str:

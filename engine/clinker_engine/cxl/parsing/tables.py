@@ -1,4 +1,4 @@
-"""The LALR tables of `grammar.lark`. Lark takes far longer to build them than a check may, so they are saved."""
+"""The LALR tables of `grammar.lark`. Building them takes longer than a whole check, so they are saved."""
 
 import json
 from functools import cache

@@ -46,7 +46,8 @@ def module_example(module: str, cxl: str = "emit net = money.net(price)") -> Exa
 
 
 def _sink(reads: str, name: str = "out") -> str:
-    return f"- {{type: sink, name: {name}, input: {reads}, config: {{name: {name}, type: csv, path: {name}.csv}}}}\n"
+    config = f"{{name: {name}, type: csv, path: {name}.csv}}"
+    return f"- {{type: sink, name: {name}, input: {reads}, config: {config}}}\n"
 
 
 CXL_SYNTAX = rejection(

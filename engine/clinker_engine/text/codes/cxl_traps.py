@@ -145,10 +145,11 @@ DOT_READS_COLUMN = trap(
     'map with `a["b"]`, and call a method with parentheses.',
     CxlExample('let rates = {fast: 9, slow: 4}\nemit fee = rates«.fast¦["fast"]»'),
 )
-UNQUALIFIED_COLUMN = trap(
-    "unqualified-column",
-    "In a combine, Clinker accepts a column without its input's qualifier, and then reads it as null.",
-    None,
+UNWIRED_COLUMN = trap(
+    "unwired-column",
+    "A combine reads this column as null. Clinker wires up only the columns that it finds written as "
+    "`input.column`, and it does not look beside an index or inside a closure.",
+    cxl.combine_example("a.customer == b.customer", "emit units = «[b.qty][0]¦b.qty»"),
 )
 FAULTY_DEFINITION = trap(
     "faulty-definition",

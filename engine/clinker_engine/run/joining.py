@@ -1,0 +1,151 @@
+"""Finds the lookup rows for each driving row, in memory or through the disk, in the same order either way."""
+
+import operator
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from itertools import accumulate, chain, count, groupby
+from typing import Any
+
+from clinker_engine.run.rows import Batch, Row, batches
+from clinker_engine.run.spill.memory import BLOCK_ITEMS, FAN_OUT, Block, Holder, Memory, weigh
+from clinker_engine.run.spill.runs import Runs
+
+# A row after its side of each equality, and its side of each range. A null in either matches nothing.
+Keyed = tuple[tuple[Hashable, ...], tuple[Any, ...], Row]
+# A driving row, and the lookup rows that meet its equalities and ranges.
+Pair = tuple[Row, Sequence[Row]]
+
+_TESTS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_FEW = 16
+_BAND_ROWS = 512
+_ENTRY_BYTES = 160
+
+
+class _Band:
+    """Some lookup rows, ready for range tests.
+
+    For each test it sorts their values, and keeps a bit set of the rows below each. A search is then one
+    bisection for each test, and the bits that are left are in the order of the input.
+    """
+
+    def __init__(self, entries: Sequence[Keyed], tests: Sequence[str]) -> None:
+        self._rows = [row for _, _, row in entries]
+        self._axes = []
+        for axis, test in enumerate(tests):
+            ranked = sorted((bounds[axis], 1 << bit) for bit, (_, bounds, _) in enumerate(entries))
+            below = list(accumulate((bit for _, bit in ranked), operator.or_, initial=0))
+            cut = bisect_right if test in ("<", ">=") else bisect_left
+            self._axes.append((cut, [value for value, _ in ranked], below, below[-1] if "<" in test else 0))
+
+    def search(self, bounds: Sequence[Any]) -> Iterator[Row]:
+        bits = -1
+        for bound, (cut, values, below, flip) in zip(bounds, self._axes, strict=True):
+            bits &= below[cut(values, bound)] ^ flip
+        while bits:
+            lowest = bits & -bits
+            yield self._rows[lowest.bit_length() - 1]
+            bits ^= lowest
+
+
+class _Table:
+    """`tests` compare the driving row's side with the lookup row's, in that order."""
+
+    def __init__(self, tests: Sequence[str]) -> None:
+        self._tests = tests
+        self.entries: list[Keyed] = []
+        self._buckets: defaultdict[Hashable, list[Any]] = defaultdict(list)
+        self._bands: dict[Hashable, list[_Band]] = {}
+
+    def add(self, entries: list[Keyed]) -> None:
+        self.entries += entries
+        for entry in entries:
+            self._buckets[entry[0]].append(entry if self._tests else entry[2])
+
+    def pairs(self, probes: Iterable[Keyed]) -> Iterator[Pair]:
+        if self._tests:
+            return ((row, self._in_range(key, bounds)) for key, bounds, row in probes)
+        find = self._buckets.get
+        return ((row, find(key, ())) for key, _, row in probes)
+
+    def _in_range(self, key: Hashable, bounds: tuple[Any, ...]) -> Batch:
+        bucket = () if None in bounds else self._buckets.get(key, ())
+        if len(bucket) <= _FEW:
+            tests = [_TESTS[test] for test in self._tests]
+            return [row for _, other, row in bucket if all(map(operator.call, tests, bounds, other))]
+        if key not in self._bands:
+            self._bands[key] = [_Band(entries, self._tests) for entries in batches(bucket, _BAND_ROWS)]
+        return [row for band in self._bands[key] for row in band.search(bounds)]
+
+
+class Lookup(Holder):
+    """`add` all the lookup rows, then `match` the driving rows, then `drain` whatever `match` held back.
+
+    Past the memory limit both sides are dealt into partitions by key. Each is joined on its own, a part of
+    its lookup rows at a time, and the results are merged by the number of the driving row.
+    """
+
+    def __init__(self, memory: Memory, tests: Sequence[str]) -> None:
+        super().__init__(memory)
+        self._tests = tests
+        self._table = _Table(tests)
+        self._waiting: list[Keyed] = []
+        self._numbers = count()
+        self._spilled = False
+        self._lookups: list[list[Block]] = [[] for _ in range(FAN_OUT)]
+        self._probes: list[list[Block]] = [[] for _ in range(FAN_OUT)]
+
+    def add(self, entries: list[Keyed]) -> None:
+        entries = [entry for entry in entries if None not in entry[0] and None not in entry[1]]
+        self._table.add(entries)
+        self.hold(_weight(entries))
+
+    def match(self, probes: list[Keyed]) -> Iterable[Pair]:
+        if not self._spilled:
+            return self._table.pairs(probes)
+        self._waiting += ((key, bounds, (next(self._numbers), row)) for key, bounds, row in probes)
+        self.hold(_weight(probes))
+        return ()
+
+    def spill(self) -> None:
+        self._deal(self._table.entries, self._lookups)
+        self._deal(self._waiting, self._probes)
+        # A new table, since pairs may still be drawn from the old one.
+        self._table, self._waiting, self._spilled = _Table(self._tests), [], True
+        self.release()
+
+    def drain(self) -> Iterator[Pair]:
+        self.can_spill = False
+        if self._spilled:
+            self.spill()
+            runs = Runs(self, lambda pair: pair[0][0])
+            for lookups, probes in zip(self._lookups, self._probes, strict=True):
+                for table in self._tables(lookups) if probes else ():
+                    runs.add(batches(table.pairs(chain.from_iterable(self.load(probes))), BLOCK_ITEMS))
+            for _, same in groupby(runs.merged(), lambda pair: pair[0][0]):
+                parts = list(same)
+                yield parts[0][0][1], [row for _, rows in parts for row in rows]
+        self._table = _Table(self._tests)
+        self.close()
+
+    def _deal(self, entries: list[Keyed], partitions: list[list[Block]]) -> None:
+        hands: list[list[Keyed]] = [[] for _ in partitions]
+        for entry in entries:
+            hands[hash(entry[0]) % FAN_OUT].append(entry)
+        for blocks, hand in zip(partitions, hands, strict=True):
+            blocks += map(self.store, batches(hand))
+
+    def _tables(self, blocks: list[Block]) -> Iterator[_Table]:
+        """At least one, even for no rows."""
+        table, size = _Table(self._tests), 0
+        for entries in self.load(blocks):
+            if size > self.memory.limit / 2:
+                yield table
+                table, size = _Table(self._tests), 0
+            table.add(entries)
+            size += _weight(entries)
+        yield table
+
+
+def _weight(entries: list[Keyed]) -> int:
+    return weigh(entries) + len(entries) * _ENTRY_BYTES

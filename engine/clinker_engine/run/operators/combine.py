@@ -1,0 +1,338 @@
+"""Joins rows. Three or more inputs are joined one lookup at a time, each to all that came before."""
+
+from collections import ChainMap
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any, cast
+
+from clinker_engine.analysis.joins import Join, Link, Side, join_of
+from clinker_engine.config.model.nodes import CombineNode
+from clinker_engine.cxl import syntax
+from clinker_engine.cxl.compiler import layout as cxl
+from clinker_engine.cxl.compiler.code import Code, Operand
+from clinker_engine.cxl.compiler.expressions import Lowering, compile_expression
+from clinker_engine.cxl.compiler.programs import Probe, compile_program
+from clinker_engine.cxl.conditions import MIRRORED
+from clinker_engine.cxl.errors import EvalError
+from clinker_engine.cxl.qualifiers import wired_columns
+from clinker_engine.cxl.types import ANY, ARRAY, Kind
+from clinker_engine.cxl.values import CLASSES, KINDS, Value
+from clinker_engine.record import Record
+from clinker_engine.run.faults import Fault, Status, Stop
+from clinker_engine.run.joining import Keyed, Lookup, Pair
+from clinker_engine.run.operators.base import Flow, Operator, fault_of
+from clinker_engine.run.rows import BATCH_ROWS, Batch, Layout, Port, Row, Tag, batches, joined, tag_of
+
+if TYPE_CHECKING:
+    from clinker_engine.run.trace.story import Story
+
+_MOST_COLLECTED = 10_000
+_CATEGORY = "combine_output_row"
+_NUMBERS = (int, float, Decimal)
+
+_KEYS = """
+    def keyed(rows, fail):
+        out = []
+        for ROW in rows:
+            try:
+                SETUP
+                out.append((KEY, BOUNDS, ROW))
+            except EvalError as error:
+                fail(ROW, error)
+        return out
+"""
+_RESIDUAL = """
+    def passing(pairs, fail):
+        for row, candidates in pairs:
+            matches = []
+            try:
+                for match in candidates:
+                    if TEST:
+                        matches.append(match)
+                        if FIRST: break
+            except EvalError as error:
+                fail(row, match, error)
+            else:
+                yield row, matches
+"""
+_BODY = """
+    def join(pairs, missed, fail):
+        out = []
+        for row, matches in pairs:
+            for match in matches or missed(row):
+                pair = row, match
+                try:
+                    PROGRAM
+                except EvalError as error:
+                    fail(row, match, error)
+                    if GIVES_UP: break
+            if len(out) >= BATCH_ROWS:
+                yield out
+                out = []
+        yield out
+"""
+
+
+class _Stage(Record):
+    """The join of one lookup input. Its CXL sees what is joined so far as `row`, and a lookup row as `match`."""
+
+    input: int
+    lookup: Lookup
+    keyed_lookups: Callable[..., list[Keyed]]
+    keyed_drivers: Callable[..., list[Keyed]]
+    # A join with a range takes lookup rows in their order, and one without from last to first.
+    ranged: bool
+    # For each correlation key that this input adds, its place among the input's own.
+    adds_keys: tuple[int, ...]
+
+
+class Combine(Operator[CombineNode]):
+    loses = "unmatched"
+
+    def prepare(self) -> dict[Port, Layout]:
+        self._config = config = self.node.model.config
+        self._numbers = {str(edge.role): number for number, edge in enumerate(self.node.inputs)}
+        self._join = join_of(self.node)
+        self.driver = self._numbers[str(self.node.driver)]
+        self._layout = self.inputs[self.driver]
+        self._keys = self._layout.keys
+        self._cells = self._cells_of(str(self.node.driver), "row", 0)
+        self._stages = [
+            self._stage(*step) for step in _steps(self._join, [*self._numbers], str(self.node.driver))
+        ]
+        self.order = [*(stage.input for stage in self._stages), self.driver]
+        self._made = 0
+        self._probe = Probe() if self.context.tracing else None
+        self._unmatched: set[int] = set()
+        last = self.inputs[self._stages[-1].input]
+        self._nothing = (*[None] * len(last.types), Tag(0, keys=(None,) * len(last.keys)))
+        self._passing = self._residual()
+        types = self._collection() if config.match == "collect" else self._body()
+        return {None: self._layout.replace(types=types, keys=self._keys, variables={})}
+
+    def push(self, rows: Batch, input: int) -> Flow:
+        if input == self.driver:
+            return self._drive(0, rows)
+        stage = next(stage for stage in self._stages if stage.input == input)
+        stage.lookup.add(stage.keyed_lookups(rows, self._stop))
+        return ()
+
+    def finish(self) -> Flow:
+        for number, stage in enumerate(self._stages):
+            yield from self._pass_on(number, stage.lookup.drain())
+
+    def explain(self, story: "Story") -> None:
+        assert self.driver is not None
+        for row in story.inputs[self.driver]:
+            if self._probe and self._probe.filters and tag_of(row).marks[0] not in self._unmatched:
+                story.lost(row, "filtered")
+
+    def _cells_of(
+        self, qualifier: str, row: str, start: int, *, optional: bool = False
+    ) -> dict[tuple[str, str], cxl.Cell]:
+        types = self.inputs[self._numbers[qualifier]].types
+        return {
+            (qualifier, name): cxl.Cell(index, kind.or_null() if optional and kind != ANY else kind, row)
+            for index, (name, kind) in enumerate(types.items(), start)
+        }
+
+    def _reads(self) -> cxl.Layout:
+        """Where CXL finds the columns that are joined so far."""
+        cells = self._cells
+        if len(self.inputs) == 2:
+            wired = wired_columns(self._config.where, self._config.cxl)
+            cells = {column: cell for column, cell in cells.items() if column in wired}
+        variables = self.context.variables.slots(self, self._layout.replace(types={}))
+        slots: Any = ChainMap({name: cell for (_, name), cell in cells.items()}, cast(Any, variables))
+        return cxl.Layout(slots, cells)
+
+    def _stage(self, qualifier: str, equalities: list[Link], ranges: list[Link], last: bool) -> _Stage:
+        # The lookup of the stage before is part of `row` by now.
+        self._cells = {
+            column: cell.replace(index=index, row="row")
+            for index, (column, cell) in enumerate(self._cells.items())
+        }
+        optional = last and self._config.on_miss == "null_fields"
+        self._cells |= self._cells_of(qualifier, "match", 0, optional=optional)
+        equal = [_sides(link, qualifier) for link in equalities]
+        ranged = [_sides(link, qualifier) for link in ranges]
+        tests = [link.test.operator.text for link in ranges]
+        tests = [
+            MIRRORED[test] if link.left.qualifier == qualifier else test
+            for test, link in zip(tests, ranges, strict=True)
+        ]
+        drivers, lookups = self._keying(equal, ranged)
+        number, wanted = self._numbers[qualifier], self.node.outgoing.correlation_keys
+        own = self.inputs[number].keys
+        added = tuple(at for at, key in enumerate(own) if key in wanted and key not in self._keys)
+        self._keys += tuple(own[at] for at in added)
+        return _Stage(number, Lookup(self.context.memory, tests), lookups, drivers, bool(ranges), added)
+
+    def _keying(
+        self, equal: list[tuple[Side, Side]], ranged: list[tuple[Side, Side]]
+    ) -> Iterator[Callable[..., list[Keyed]]]:
+        """The functions that key the driving rows, and the lookup rows."""
+        where, reads = self._join.where, self._reads()
+        lowerings = [Lowering(Code(), where, reads, self._config.where) for _ in range(2)]
+        keys: list[list[Operand]] = [[], []]
+        bounds: list[list[Operand]] = [[], []]
+        for sides in equal:
+            values = [one.simple(one.value(side.expr)) for one, side in zip(lowerings, sides, strict=True)]
+            kinds = {value.type.kind for value in values}
+            plain = len(kinds) == 1 and kinds < CLASSES.keys() - {Kind.FLOAT, Kind.ARRAY, Kind.MAP}
+            for one, value, found in zip(lowerings, values, keys, strict=True):
+                found.append(
+                    value if plain else one.code.expression("KEY(VALUE)", ANY, KEY=_key, VALUE=value)
+                )
+        for sides in ranged:
+            kind = where.types[sides[0].expr].kind
+            classes = (CLASSES[kind],) if kind in (Kind.DATE, Kind.DATE_TIME) else _NUMBERS
+            for one, side, found in zip(lowerings, sides, bounds, strict=True):
+                holes = {"VALUE": one.stored(one.value(side.expr)), "CLASSES": classes}
+                found.append(
+                    one.code.expression(
+                        "VALUE if type(VALUE) in CLASSES and VALUE == VALUE else None", ANY, **holes
+                    )
+                )
+        for one, row, key, bound in zip(lowerings, ("row", "match"), keys, bounds, strict=True):
+            yield one.code.function(_KEYS, ROW=one.code.name(row), SETUP=one.block, KEY=key, BOUNDS=bound)
+
+    def _residual(self) -> Callable[..., Iterable[Pair]] | None:
+        """Of three inputs or more Clinker tests only the equalities and ranges, and drops the rest."""
+        if not self._join.residual or len(self.inputs) > 2:
+            return None
+        code = Code()
+        test = compile_expression(code, self._join.where, self._reads(), self._config.where)
+        return code.function(_RESIDUAL, TEST=test.truth, FIRST=self._config.match == "first")
+
+    def _collection(self) -> dict[str, Any]:
+        self._run: Callable[..., Iterable[Batch]] = self._collect
+        self._array = str(self.node.inputs[self._stages[-1].input].role)
+        return {**self._layout.types, self._array: ARRAY}
+
+    def _body(self) -> dict[str, Any]:
+        checked, code = self.node.expression(self._config.cxl).checked, Code()
+        for statement in checked.nodes:
+            if isinstance(statement, syntax.Distinct | syntax.EmitEach):
+                message = "Clinker cannot run `distinct` or `emit each` in a combine; move it to a transform"
+                raise Stop(Fault(message, Status.INVALID, self._config.cxl.scalar.locate(statement.span)))
+        last = self._stages[-1]
+        retags = self.context.tracing or last.adds_keys
+        tag = cxl.Computed(lambda pair: _tag(last, *pair), row="pair") if retags else cxl.Cell(-1)
+        output = [*map(cxl.Emitted, checked.emits), tag]
+        program = compile_program(
+            code, checked, self._reads(), output, probe=self._probe, owner=self._config.cxl
+        )
+        self._run = code.function(
+            _BODY, PROGRAM=program.block, GIVES_UP=not last.ranged, BATCH_ROWS=BATCH_ROWS
+        )
+        return dict(zip(checked.emits, program.types, strict=False))
+
+    def _drive(self, number: int, rows: Batch) -> Flow:
+        stage = self._stages[number]
+        lenient = self.context.letters.continues and not stage.ranged
+        fail = (lambda row, error: self._reject(row, self._nothing, error)) if lenient else self._stop
+        return self._pass_on(number, stage.lookup.match(stage.keyed_drivers(rows, fail)))
+
+    def _pass_on(self, number: int, pairs: Iterable[Pair]) -> Flow:
+        stage, is_last = self._stages[number], number == len(self._stages) - 1
+        first = is_last and self._config.match == "first"
+        taken = (
+            slice(1 if first and not self._passing else None)
+            if stage.ranged
+            else slice(None, -2 if first and not self._passing else None, -1)
+        )
+        pairs = ((row, matches[taken]) for row, matches in pairs)
+        if not is_last:
+            wider = (
+                (*row[:-1], *match[:-1], _tag(stage, row, match))
+                for row, matches in pairs
+                for match in matches
+            )
+            for rows in batches(wider):
+                yield from self._drive(number + 1, rows)
+            return
+        if self._passing:
+            pairs = iter(self._passing(pairs, self._reject))
+        for rows in self._run(pairs, self._missed, self._reject):
+            self._count(len(rows))
+            yield None, rows
+
+    def _collect(self, pairs: Iterable[Pair], *_: object) -> Iterator[Batch]:
+        stage = self._stages[-1]
+        columns, at = (
+            self.inputs[stage.input].columns,
+            self._layout.index.get(self._array, len(self._layout.types)),
+        )
+
+        def collected(row: Row, matches: Sequence[Row]) -> Row:
+            array = [dict(zip(columns, match, strict=False)) for match in matches[:_MOST_COLLECTED]]
+            tag = joined(_tag(stage, row, matches[0] if matches else self._nothing), matches[1:])
+            return (*row[:at], array, *row[at + 1 : -1], tag)
+
+        return batches(collected(*pair) for pair in pairs)
+
+    def _missed(self, row: Row) -> Sequence[Row]:
+        if self._config.on_miss == "null_fields":
+            return (self._nothing,)
+        if self._config.on_miss == "error":
+            message = "this row matches nothing, and `on_miss` is `error`"
+            self.fail(Fault(message, Status.INVALID, self._config.where.place, row))
+        self._unmatched.update(tag_of(row).marks[:1])
+        return ()
+
+    def _count(self, made: int) -> None:
+        self._made += made
+        if (most := self._config.max_output_rows) is not None and self._made > most:
+            raise Stop(
+                Fault(f"the join makes more rows than `max_output_rows`, {most:,}, allows", Status.INVALID)
+            )
+
+    def _reject(self, row: Row, match: Row, error: EvalError) -> None:
+        assert self.driver is not None
+        stage = f"combine:{self.node.name}"
+        self.reject_failed((*row[: len(self._layout.types)], row[-1]), error, _CATEGORY, stage, self.driver)
+        if match is not self._nothing and self.context.letters.continues:
+            fault = fault_of(error, match).replace(column=None, value=None)
+            self.dead_letter(fault, _CATEGORY, stage, self._stages[-1].input, trigger=False)
+
+    def _stop(self, row: Row, error: EvalError) -> None:
+        self.fail(fault_of(error, row, Status.INVALID))
+
+
+def _steps(
+    join: Join, qualifiers: list[str], driver: str
+) -> Iterator[tuple[str, list[Link], list[Link], bool]]:
+    """Each time, the first input that something links to those joined so far; its links; whether it is last."""
+    done = {driver}
+
+    def linking(links: Iterable[Link], new: str) -> list[Link]:
+        return [link for link in links if {link.left.qualifier, link.right.qualifier} - done == {new}]
+
+    while len(done) < len(qualifiers):
+        new = next(one for one in qualifiers if linking((*join.equalities, *join.ranges), one))
+        yield new, linking(join.equalities, new), linking(join.ranges, new), len(done) + 1 == len(qualifiers)
+        done.add(new)
+
+
+def _sides(link: Link, lookup: str) -> tuple[Side, Side]:
+    """The driving side first."""
+    return (link.right, link.left) if link.left.qualifier == lookup else (link.left, link.right)
+
+
+def _tag(stage: _Stage, row: Row, match: Row) -> int | Tag:
+    tag = row[-1]
+    if stage.adds_keys:
+        own, other = tag_of(row), tag_of(match).keys
+        tag = own._replace(keys=(*own.keys, *(other[at] for at in stage.adds_keys)))
+    return joined(tag, (match,))
+
+
+def _key(value: Value) -> Hashable:
+    """Keys match only within one type: 1 is not 1.0. NaN matches itself, and a null inside matches nothing."""
+    held = type(value)
+    if held is list or held is dict:
+        items = sorted(value.items()) if held is dict else enumerate(value)
+        keys = tuple((name, _key(item)) for name, item in items)
+        return None if any(key is None for _, key in keys) else (KINDS[held], keys)
+    return None if value is None else (KINDS[held], value if value == value else None)
