@@ -159,7 +159,7 @@ class _Pass:
 
     def _body(self, file: Document, given: Mapping[str, Columns], caller: Caller) -> Analysis:
         stamps = tuple((port, *columns.stamped) for port, columns in given.items())
-        key = file.source.path, stamps, caller.variables and tuple(caller.variables.items())
+        key = file.source.path, stamps, None if caller.variables is None else tuple(caller.variables.items())
         if key not in self._bodies:
             self._calls.append(file.source.path)
             self._bodies[key] = self._analyse(file, given, caller)

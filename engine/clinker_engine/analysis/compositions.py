@@ -8,8 +8,9 @@ from pathlib import Path
 
 from clinker_engine.analysis.catalog import Catalog
 from clinker_engine.analysis.node import Problem
-from clinker_engine.analysis.wording import misnamed_file, respelling
+from clinker_engine.analysis.wording import misnamed_file
 from clinker_engine.config.document import Document, read_document
+from clinker_engine.config.edits import retyped
 from clinker_engine.config.model.base import Text
 from clinker_engine.text.codes.compositions import MISPLACED_COMPOSITION, UNUSABLE_COMPOSITION
 from clinker_engine.text.diagnostic import Diagnostic
@@ -39,7 +40,9 @@ def read_composition(
             right = Path(os.path.relpath(path, folder)).as_posix()
             message = f"`{use}` does not exist; Clinker falls back on `{right}`"
             problems.append(
-                Diagnostic(MISPLACED_COMPOSITION, use.place, message, fixes=respelling(use, right, safe=True))
+                Diagnostic(
+                    MISPLACED_COMPOSITION, use.place, message, fixes=retyped(use.scalar, right, safe=True)
+                )
             )
     try:
         source = workspace.read(path)

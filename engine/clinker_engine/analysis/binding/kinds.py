@@ -23,9 +23,8 @@ from clinker_engine.config.model.schema import Layout
 from clinker_engine.config.model.streams import CombineConfig, NamedKeys
 from clinker_engine.cxl.scope import Role
 from clinker_engine.cxl.types import ARRAY, STRING, Kind
+from clinker_engine.formats.recipe import RECORD_TYPE
 from clinker_engine.text.words import nearest
-
-RECORD_TYPE = "record_type"
 
 
 def bind_source(site: Site[models.SourceNode]) -> Node[Any]:

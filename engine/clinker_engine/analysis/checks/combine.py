@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from clinker_engine.analysis.binding.kinds import is_qualifier
 from clinker_engine.analysis.joins import Join, Link, join_of
 from clinker_engine.analysis.node import Expression, Node, Problem
-from clinker_engine.analysis.wording import misnamed, respelling
+from clinker_engine.analysis.wording import misnamed
+from clinker_engine.config.edits import retyped
 from clinker_engine.config.model.nodes import CombineNode
 from clinker_engine.cxl import syntax
 from clinker_engine.cxl.checked import Checked
@@ -43,7 +44,7 @@ def check_combine_inputs(node: Node[CombineNode]) -> Iterator[Problem]:
             codes.UNKNOWN_DRIVER, drive, f"`{drive}` is no key of `input`", model.input, "E306"
         )
         meant = next((name for name, reference in model.input.items() if reference == drive), None)
-        yield problem.replace(fixes=respelling(drive, meant, safe=True)) if meant else problem
+        yield problem.replace(fixes=retyped(drive.scalar, meant, safe=True)) if meant else problem
 
 
 def check_combine_body(node: Node[CombineNode]) -> Iterator[Problem]:

@@ -6,7 +6,7 @@ from typing import Any
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Input, Node, Problem
 from clinker_engine.analysis.wiring import MAIN_PORT, split
-from clinker_engine.analysis.wording import respelling
+from clinker_engine.config.edits import retyped
 from clinker_engine.config.tree import Place
 from clinker_engine.text.codes import graph as codes
 from clinker_engine.text.codes.compositions import FAILING_BODY
@@ -20,7 +20,7 @@ _MOST_SUGGESTIONS = 20
 
 def check_inputs(graph: Graph) -> Iterator[Problem]:
     listing = {model: index for index, model in enumerate(graph.document.nodes if graph.document else ())}
-    unknown = 0
+    unknown, early = 0, []
     for node in graph.nodes:
         for edge in node.inputs:
             if edge.node is None:
@@ -31,9 +31,12 @@ def check_inputs(graph: Graph) -> Iterator[Problem]:
             if producer.kind == "sink":
                 yield _reads_sink(edge, producer)
             elif listing.get(producer.model, -1) > listing[node.model]:
-                yield from _listed_early(node, edge, producer)
+                early.append((node, edge, producer))
             if edge.node != edge.reference or producer.kind == "route":
                 yield from _port(node, edge, producer, graph)
+    # In a cycle some node must come early, so mend that first.
+    for node, edge, producer in () if unknown else early:
+        yield from _listed_early(node, edge, producer)
 
 
 def _unconnected(node: Node[Any], edge: Input, graph: Graph, *, suggest: bool) -> Iterator[Problem]:
@@ -56,7 +59,7 @@ def _unconnected(node: Node[Any], edge: Input, graph: Graph, *, suggest: bool) -
         return
     meant = _meant(text, node, graph) if suggest else None
     message = f"there is no node `{text if port and meant and '.' not in meant else name}`"
-    fixes = respelling(text, meant) if meant else ()
+    fixes = retyped(text.scalar, meant) if meant else ()
     advice = f"; did you mean `{meant}`?" if meant else "; an input is the `name` of another node"
     if node.kind == "composition":
         yield Diagnostic(codes.UNKNOWN_NODE, at, message + advice, "E102", fixes)
@@ -97,7 +100,7 @@ def _reads_sink(edge: Input, sink: Node[Any]) -> Problem:
     if not (sink.inputs and (feeder := sink.inputs[0]).node):
         return Diagnostic(codes.READS_SINK, edge.reference.place, message)
     instead = f"{feeder.node}.{feeder.port}" if feeder.port else feeder.node
-    fixes = respelling(edge.reference, instead)
+    fixes = retyped(edge.reference.scalar, instead)
     return Diagnostic(
         codes.READS_SINK, edge.reference.place, f"{message}; read `{instead}`, as it does", None, fixes
     )
@@ -130,7 +133,7 @@ def _port(node: Node[Any], edge: Input, producer: Node[Any], graph: Graph) -> It
     elif not port:
         choices = [f"{producer.name}.{branch}" for branch in ports]
         message = f"`{text}` is a route, so this gets no rows or fails the run; write {listed(choices, 'or')}"
-        fixes = tuple(fix for choice in choices[:8] for fix in respelling(text, choice))
+        fixes = tuple(fix for choice in choices[:8] for fix in retyped(text.scalar, choice))
         yield Diagnostic(codes.MISSING_BRANCH, text.place, message, None, fixes)
     else:
         yield _unknown_port(edge, port, producer, ports, graph)
@@ -162,7 +165,7 @@ def _unknown_port(edge: Input, port: str, producer: Node[Any], ports: list[str],
         others = [other for _, other in graph.readers[name] if other.reference != text]
         if not near and others and all(other.port for other in others):
             message = f"`{name}` has no port `{port}`, so this reads its kept rows; write `{name}` to say so"
-            return Diagnostic(codes.MADE_UP_PORT, at, message, None, respelling(text, name, safe=True))
+            return Diagnostic(codes.MADE_UP_PORT, at, message, None, retyped(text.scalar, name, safe=True))
         message = (
             f"`{name}` has no port `{port}`, so Clinker hands over the kept rows here and loses the removed "
             f"ones; write `{name}.{ports[0]}` for the removed rows, or `{name}` for the kept"
@@ -176,5 +179,5 @@ def _unknown_port(edge: Input, port: str, producer: Node[Any], ports: list[str],
             f"write `{name}`"
         )
         choices = [name]
-    fixes = tuple(fix for choice in choices[:8] for fix in respelling(text, choice))
+    fixes = tuple(fix for choice in choices[:8] for fix in retyped(text.scalar, choice))
     return Diagnostic(codes.UNKNOWN_PORT, at, message, None, fixes)

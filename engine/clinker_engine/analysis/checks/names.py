@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Node, Problem
-from clinker_engine.analysis.wording import respelling
+from clinker_engine.config.edits import retyped
 from clinker_engine.config.model.nodes import SinkNode, SourceNode
 from clinker_engine.config.model.pipeline import Pipeline
 from clinker_engine.config.tree import Place
@@ -37,7 +37,11 @@ def _undotting(node: Node[SourceNode], graph: Graph) -> tuple[Fix[Place], ...]:
     if node.kind in ("source", "sink"):
         texts.append(node.model.config.name)
     edits = {
-        edit.at: edit for text in texts if text == old for fix in respelling(text, new) for edit in fix.edits
+        edit.at: edit
+        for text in texts
+        if text == old
+        for fix in retyped(text.scalar, new)
+        for edit in fix.edits
     }
     return (Fix(f"Rename to `{new}`", tuple(edits.values())),) if edits and new not in graph.by_name else ()
 
@@ -49,7 +53,7 @@ def check_config_name(node: Node[SourceNode | SinkNode]) -> Iterator[Problem]:
         message = f"`config.name` is `{inner}` but the node is `{outer}`, which {harm}; write `{outer}`"
         related = (Related[Place](outer.place, "the node's name"),)
         yield Diagnostic(
-            codes.NAME_MISMATCH, inner.place, message, None, respelling(inner, outer, safe=True), related
+            codes.NAME_MISMATCH, inner.place, message, None, retyped(inner.scalar, outer, safe=True), related
         )
 
 

@@ -18,6 +18,7 @@ from clinker_engine.analysis.checks import (
     unread,
     windows,
 )
+from clinker_engine.analysis.checks.data import contents, lookups, outputs, paths
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Node, Problem
 
@@ -84,4 +85,8 @@ PIPELINE_CHECKS: tuple[Callable[[Graph], Iterable[Problem]], ...] = (
     data_flow.check_init_phase,
     calls.check_neighbours,
     bodies.check_pipeline_resources,
+    paths.check_paths,
+    outputs.check_outputs,
+    contents.check_contents,
+    lookups.check_lookups,
 )

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from clinker_engine.analysis.conditions import cases_of
 from clinker_engine.analysis.node import Node, Problem
-from clinker_engine.analysis.wording import misnamed, respelling
+from clinker_engine.analysis.wording import misnamed
+from clinker_engine.config.edits import retyped
 from clinker_engine.config.model.base import Text
 from clinker_engine.config.model.groups import ReshapeRule
 from clinker_engine.config.model.nodes import CullNode, ReshapeNode
@@ -47,7 +48,7 @@ def check_overrides(node: Node[ReshapeNode]) -> Iterator[Problem]:
             at = synthesis.at("copy_from")
             fixes: tuple[Fix[Place], ...] = (replacement(at, "trigger"),)
             if len(slips) == len(missing) == 1:
-                at, fixes = slips[missing[0]].place, respelling(slips[missing[0]], missing[0])
+                at, fixes = slips[missing[0]].place, retyped(slips[missing[0]].scalar, missing[0])
                 unknown.remove(slips[missing[0]])
             message = (
                 f"`copy_from: none` starts from an empty row, but `overrides` lacks {listed(missing)}; give "

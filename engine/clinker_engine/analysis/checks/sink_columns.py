@@ -1,7 +1,9 @@
 """The columns that a sink names."""
 
 from collections.abc import Iterator
+from typing import Any
 
+from clinker_engine.analysis.checks.data.files import file_columns
 from clinker_engine.analysis.checks.keys import unknown_columns
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Node, Problem
@@ -69,14 +71,14 @@ def _undeclared(node: Node[SinkNode]) -> Iterator[tuple[Text, str, list[str]]]:
                 yield name, harm, [*columns, *also]
 
 
-def _passing_columns(node: Node[SinkNode], graph: Graph) -> set[str] | None:
+def _passing_columns(node: Node[Any], graph: Graph) -> set[str] | None:
     """The undeclared columns of data files that ride along to a sink. None if a file cannot be read."""
     found: set[str] = set()
     pending, seen = [node], {node}
     while pending:
         reader = pending.pop()
         if reader.kind == "source":
-            if (names := None) is None:
+            if (names := file_columns(reader, graph)) is None:
                 return None
             found |= names - reader.outgoing.keys()
         elif reader.kind != "aggregate":

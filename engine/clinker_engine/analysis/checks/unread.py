@@ -9,12 +9,13 @@ from typing import Any
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.analysis.wiring import MAIN_PORT, split
-from clinker_engine.analysis.wording import as_yaml
+from clinker_engine.config.edits import Data, add_node, fixes
 from clinker_engine.config.model import nodes as models
-from clinker_engine.config.tree import Place
+from clinker_engine.config.model.pipeline import Pipeline
+from clinker_engine.config.tree import Place, Sequence
 from clinker_engine.cxl.types import Kind
 from clinker_engine.text.codes import graph as codes
-from clinker_engine.text.diagnostic import Diagnostic, Edit, Fix
+from clinker_engine.text.diagnostic import Diagnostic, Fix
 
 
 def check_unread(graph: Graph) -> Iterator[Problem]:
@@ -97,8 +98,12 @@ def _reference(node: Node[Any], port: str | None) -> str:
 
 def _sink_for(node: Node[Any], port: str | None, graph: Graph) -> tuple[Fix[Place], ...]:
     """Adds a sink below the node, spelt like the other sinks and writing beside them."""
-    source, document = graph.source, graph.document
-    if document is None or graph.signature or port not in node.ports or "." in (port or node.name):
+    listed = (
+        graph.document.model.yaml.get("nodes")
+        if graph.document and isinstance(graph.document.model, Pipeline)
+        else None
+    )
+    if not isinstance(listed, Sequence) or port not in node.ports or "." in (port or node.name):
         return ()
     sinks = [sink.model for sink in graph.of(models.SinkNode)]
     spelling = sinks[0].type if sinks else "output" if graph.settings.options.dialect == "output" else "sink"
@@ -109,22 +114,8 @@ def _sink_for(node: Node[Any], port: str | None, graph: Graph) -> tuple[Fix[Plac
     name = next(
         name
         for name in (f"{stem}_{n}" if n > 1 else stem for n in count(1))
-        if name not in graph.by_name and f"{name}.{file_type}" not in source.text
+        if name not in graph.by_name and f"{name}.{file_type}" not in graph.source.text
     )
-    config = {"name": name, "type": file_type, "path": str(folder / f"{name}.{file_type}")}
-    head = [f"type: {spelling}", f"name: {as_yaml(name)}", f"input: {as_yaml(_reference(node, port))}"]
-    options = [f"{key}: {as_yaml(value)}" for key, value in config.items()]
-
-    span = document.span(node.model.yaml.place)
-    end = span.start + len(span.of(source.text).rstrip())
-    line, column = source.position(span.start)
-    dash = re.fullmatch(r"( *- +)(&\S+ +)?", source.line(line)[:column])
-    if dash:
-        end = source.line_span(source.position(end).line).end
-        lines = [*head, "config:", *(f"  {option}" for option in options)]
-        text = f"\n{dash[1]}" + f"\n{' ' * len(dash[1])}".join(lines)
-    elif node.model.yaml.flow:
-        text = f", {{{', '.join(head)}, config: {{{', '.join(options)}}}}}"
-    else:
-        return ()
-    return (Fix(f"Add a sink for `{_reference(node, port)}`", (Edit(document.place(end), text),)),)
+    config: Data = {"name": name, "type": file_type, "path": str(folder / f"{name}.{file_type}")}
+    sink = {"type": str(spelling), "name": name, "input": _reference(node, port), "config": config}
+    return fixes(f"Add a sink for `{_reference(node, port)}`", add_node(listed, sink, node.model.yaml))
