@@ -10,7 +10,7 @@ from clinker_engine.analysis.checks.data.finding import STOPS, Change, Finding, 
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.analysis.schemas import entries, schema_of
-from clinker_engine.config.edits import Edits, add_key
+from clinker_engine.config.edits import Edits, set_key
 from clinker_engine.config.model.nodes import SourceNode
 from clinker_engine.config.model.pipeline import Pipeline
 from clinker_engine.config.model.schema import Column
@@ -20,7 +20,7 @@ from clinker_engine.formats.head import Head, sample_of
 from clinker_engine.formats.recipe import Recipe
 from clinker_engine.formats.text import encoding_named
 from clinker_engine.text.codes import data as codes
-from clinker_engine.text.diagnostic import Diagnostic, Edit, Fix, Related
+from clinker_engine.text.diagnostic import Diagnostic, Fix, Related
 from clinker_engine.text.words import listed, visible
 
 
@@ -113,20 +113,12 @@ def _edits(change: Change, node: Node[SourceNode], graph: Graph) -> Edits:
     config = node.model.config
     if column is None:
         if isinstance(options := config.yaml.get("options"), Mapping):
-            return _set_key(options, key, value)
-        return _set_key(config.yaml, "options", f"{{{key}: {value}}}")
+            return set_key(options, key, value)
+        return set_key(config.yaml, "options", f"{{{key}: {value}}}", after=matcher_of(config))
     entry = schema_entry(node, column)
     if entry is None or (key == "type" and _is_relied_on(column, node, graph)):
         return ()
-    return _set_key(entry.yaml, key, value)
-
-
-def _set_key(mapping: Mapping, key: str, value: str) -> Edits:
-    if (entry := mapping.entries.get(key)) is None:
-        return add_key(mapping, key, value)
-    old = entry.key.place.after.to(entry.place)
-    # A variable, a comment or an anchor would be lost.
-    return () if re.search(r"\$\{|\s[#&]", old.text) else (Edit(old, f": {value}"),)
+    return set_key(entry.yaml, key, value, after="type" if key == "format" else "name")
 
 
 def _is_relied_on(column: str, node: Node[SourceNode], graph: Graph) -> bool:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from clinker_engine.analysis.checks.data.files import folder_of, names_files
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Problem
-from clinker_engine.config.edits import add_key, fixes
+from clinker_engine.config.edits import fixes, set_key
 from clinker_engine.config.model.base import Text
 from clinker_engine.config.model.nodes import SinkNode, SourceNode
 from clinker_engine.config.model.pipeline import Pipeline
@@ -104,7 +104,7 @@ def _read_again(output: Output, source: SourceConfig) -> Problem:
         "input; write it elsewhere, or `exclude` it there"
     )
     can_exclude = output.is_exact and output.replaces and "exclude" not in source.yaml.entries
-    edits = add_key(source.yaml, "exclude", f"[{written(name)}]") if can_exclude else ()
+    edits = set_key(source.yaml, "exclude", f"[{written(name)}]", after=key) if can_exclude else ()
     fix = fixes(f"Exclude `{name}` from the source", edits)
     related = (Related[Place](source.at(key), "matched by this"),)
     return Diagnostic(codes.OUTPUT_READ_AGAIN, output.written.place, message, None, fix, related)
