@@ -1,0 +1,51 @@
+"""The `ignore` setting and ignore comments."""
+
+import pytest
+
+from clinker_engine.analysis.ignores import ignoring
+from clinker_engine.text.code import SAMPLE_DATA, SAMPLE_PIPELINE
+from clinker_engine.text.diagnostic import apply_edits
+from tests.analysis.support import check_nodes, mark, node, sink, transform
+from tests.support import analyse_file, write_files
+
+IGNORE = "# clinker-lsp: ignore[unread-node, unknown-name]"
+
+
+@pytest.mark.parametrize(
+    "cxl",
+    [
+        [f"cxl: emit a = nope  {IGNORE}"],
+        [IGNORE, "# another comment", "cxl: emit a = nope"],
+        ["cxl: |", "  emit b = 1", f"  emit a = nope  {IGNORE}"],
+        ["cxl: |", "  emit b = 1", f"  {IGNORE}", "  emit a = nope"],
+        [f"cxl: >  {IGNORE}", "  emit a =", "  nope"],
+    ],
+)
+def test_a_comment_silences_the_diagnostic_but_the_run_still_stops(cxl):
+    assert "calc" in check_nodes(node("transform", "calc", "orders", *cxl), sink("calc")).stopped
+
+
+def test_a_comment_does_not_reach_the_line_after():
+    calc = node("transform", "calc", "orders", "cxl: |", f"  emit a = nope  {IGNORE}", "  emit b = never")
+    check_nodes(mark(calc, "never", "unknown-name"), sink("calc"))
+
+
+def test_the_setting_silences_a_code_everywhere():
+    check_nodes(
+        transform("draft", "orders", "emit a = 1"), files={"clinker-lsp.toml": 'ignore = ["unread-node"]'}
+    )
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    "cxl", ["|\n  emit b = 1\n  emit a = nope", ">\n  emit a =\n  nope", '"emit a =\n  nope"']
+)
+def test_the_added_comment_leaves_the_cxl_as_it_was(tmp_path, cxl, newline):
+    calc = node("transform", "calc", "orders", *f"cxl: {cxl}".split("\n"))
+    text = SAMPLE_PIPELINE + "".join(f"  {line}\n" for line in [*calc.split("\n"), sink("calc")])
+    write_files(tmp_path, {"p.yaml": text.replace("\n", newline), "orders.csv": SAMPLE_DATA})
+    before = analyse_file(tmp_path / "p.yaml")
+    fix = ignoring(before.stoppers[0], before)
+    after = analyse_file(tmp_path / "p.yaml", apply_edits(before.source, fix.edits).text)
+    assert after.diagnostics == ()
+    assert list(after.by_name["calc"].outgoing) == list(before.by_name["calc"].outgoing)
