@@ -1,0 +1,1 @@
+"""Completion, by context only."""

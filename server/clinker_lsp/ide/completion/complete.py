@@ -1,0 +1,93 @@
+"""What can be written at the cursor."""
+
+import re
+from collections.abc import Iterable
+from itertools import islice
+
+from clinker_engine.analysis.graph import Analysis
+from clinker_engine.config.model.base import Role
+from clinker_engine.config.shapes import ListOf, String
+from clinker_engine.text.source import Source, Span
+from clinker_lsp.ide.completion.cxl import complete_cxl
+from clinker_lsp.ide.completion.keys import complete_key
+from clinker_lsp.ide.completion.suggestion import Completions, Suggestion, literal
+from clinker_lsp.ide.completion.values import complete_value
+from clinker_lsp.ide.cursor import DASH, Cursor, word_after, word_before
+
+_MOST_SUGGESTIONS = 200
+
+
+def complete(analysis: Analysis, offset: int) -> Completions:
+    cursor = _with_dash_if_wanted(Cursor(analysis, offset))
+    typed, found = _suggestions(cursor)
+    before, after = cursor.line
+    if not before.endswith(typed):
+        # The word is written with escapes, or over several lines.
+        return Completions(Span(offset, offset))
+    if cursor.lead:
+        found = (
+            one.replace(snippet=DASH + (one.snippet or literal(one.label)).replace("\n", "\n  "))
+            for one in found
+        )
+    is_whole_scalar = cursor.slot is not None and not _in_cxl(cursor)
+    span = Span(offset - len(typed), offset + len(word_after(after)) * bool(typed or is_whole_scalar))
+    suggestions = tuple(found)
+    if len(suggestions) <= _MOST_SUGGESTIONS:
+        return Completions(span, suggestions)
+    matching = (one for one in suggestions if typed.casefold() in one.label.casefold())
+    return Completions(span, tuple(islice(matching, _MOST_SUGGESTIONS)), partial=True)
+
+
+def is_begun(source: Source) -> bool:
+    """Whether a file holds too little to tell whose it is: at most a pipeline's name, and a word."""
+    text = re.sub(r"(?m)^\s*#.*", "", source.text[:2000])
+    return bool(re.fullmatch(r"\s*+(pipeline:\s*+\{?\s*+name:.*+\s*+)?\w*+\s*", text))
+
+
+def _suggestions(cursor: Cursor) -> tuple[str, Iterable[Suggestion]]:
+    """What has been typed of the name, and what it can become."""
+    if _in_cxl(cursor):
+        passage = cursor.passage
+        if passage and passage.checked:
+            return complete_cxl(passage, passage.checked, passage.offset(cursor.offset))
+    elif cursor.slot and cursor.slot.is_key:
+        return word_before(cursor.line[0]), complete_key(cursor, cursor.slot)
+    elif cursor.slot:
+        return complete_value(cursor, cursor.slot)
+    return "", ()
+
+
+def _in_cxl(cursor: Cursor) -> bool:
+    if cursor.document is None:
+        return True
+    slot = cursor.slot
+    holds_cxl = slot and any(isinstance(shape, String) and shape.role is Role.CXL for shape in slot.shapes)
+    return bool(holds_cxl) and not re.search(r": +[|>][-+\d]*\s*(#.*)?$", cursor.line[0])
+
+
+def _with_dash_if_wanted(cursor: Cursor) -> Cursor:
+    """On a line where only a new item of a list can stand."""
+    before = cursor.line[0]
+    if cursor.typed.document is None or not cursor.is_alone or "-" in before:
+        return cursor
+    dashed = cursor.replace(lead=DASH)
+    if _follows_item(cursor.typed.source, cursor.typed_offset, len(before) - len(before.lstrip())):
+        return dashed
+    slot = cursor.slot
+    return (
+        dashed
+        if slot and slot.is_first_word and isinstance(next(iter(slot.shapes), None), ListOf)
+        else cursor
+    )
+
+
+def _follows_item(source: Source, offset: int, indent: int) -> bool:
+    """Whether the lines above at this indentation are all items of a list."""
+    found = False
+    for line in reversed(source.text[:offset].split("\n")[:-1]):
+        text = line.lstrip()
+        if text[:1] not in ("", "#") and (depth := len(line) - len(text)) <= indent:
+            if depth < indent or not text.startswith(DASH):
+                return found and depth < indent
+            found = True
+    return False

@@ -1,0 +1,274 @@
+"""Completion inside CXL. The tokens before the cursor say what can come, and the checker gives the types."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from clinker_engine.analysis.columns import Columns
+from clinker_engine.config.model.nodes import SourceNode
+from clinker_engine.cxl import syntax
+from clinker_engine.cxl.builtins.entry import Builtin
+from clinker_engine.cxl.builtins.table import AGGREGATES, METHODS, WINDOW_FUNCTIONS
+from clinker_engine.cxl.builtins.windows import POSITIONAL
+from clinker_engine.cxl.checked import Checked, Module
+from clinker_engine.cxl.checker import check
+from clinker_engine.cxl.lexer import Token, tokens
+from clinker_engine.cxl.scope import BUILTIN_VARIABLES, NAMESPACES, WRITABLE_NAMESPACES, Role
+from clinker_engine.cxl.types import ANY, UNKNOWN, Type
+from clinker_engine.record import Record
+from clinker_lsp.ide import descriptions
+from clinker_lsp.ide.brackets import open_brackets
+from clinker_lsp.ide.completion.paths import module_names
+from clinker_lsp.ide.completion.suggestion import Category, Suggestion, column_suggestion, literal
+from clinker_lsp.ide.cxl_mentions import columns_read_by, imported
+from clinker_lsp.ide.passages import Passage
+
+_STATEMENTS = {
+    Role.TRANSFORM: ("emit", "let", "filter", "distinct", "emit each", "trace", "use"),
+    Role.AGGREGATE: ("emit", "let", "filter", "use"),
+    Role.COMBINE_BODY: ("emit", "let", "filter", "use"),
+    Role.MODULE: ("fn", "let", "use"),
+}
+_OPERAND_WORDS = ("if", "match", "not", "true", "false", "null", "now")
+_ENDS_OPERAND = {
+    "NAME",
+    "INT",
+    "FLOAT",
+    "STRING",
+    "DATE",
+    ")",
+    "]",
+    "}",
+    "true",
+    "false",
+    "null",
+    "now",
+    "it",
+}
+_BEFORE_NEW_NAME = ("let", "fn", "as", "for")
+_TEMPLATES = {
+    "emit": "emit ${1:name} = $0",
+    "let": "let ${1:name} = $0",
+    "fn": "fn ${1:name}(${2:value}) = $0",
+    "emit each": "emit each ${1:item} in $2 {$0}",
+    "if": "if $1 then $2 else $0",
+    "match": "match $1 { $2 => $3, _ => $0 }",
+}
+
+
+def complete_cxl(passage: Passage, checked: Checked, offset: int) -> tuple[str, Iterable[Suggestion]]:
+    """The part of a word that has been typed, and what it can become."""
+    text = passage.text[:offset]
+    before = tokens(text)
+    last = before[-1] if before and before[-1].span.end == offset else None
+    if last and last.type in ("COMMENT", "OPEN_STRING", "STRING", "INT", "FLOAT", "DATE"):
+        return "", ()
+    typed = last.text if last and last.text.isidentifier() else ""
+    if text.removesuffix(typed).endswith("$"):
+        typed = "$" + typed
+    start = offset - len(typed)
+    context = _Context(passage, checked, start, [token for token in before if token.span.start < start])
+    return typed, context.variables() if typed.startswith("$") else context.suggestions()
+
+
+class _Context(Record):
+    passage: Passage
+    checked: Checked
+    # Where the word starts, and the tokens before it.
+    start: int
+    before: list[Token]
+
+    def suggestions(self) -> Iterator[Suggestion]:
+        previous = self.before[-1].type if self.before else "NEWLINE"
+        if path := re.fullmatch(r"\s*use\s+((?:\w+\.)*)", self.line):
+            yield from module_names(self.passage.analysis, path[1])
+        elif previous == ".":
+            yield from self._members()
+        elif previous == "emit":
+            yield from _columns(self._readable)
+            yield from self.variables()
+        elif previous == "distinct":
+            yield _keyword("by")
+        elif previous == "by":
+            yield from (*self._locals(), *_columns(self._readable))
+        elif previous in _ENDS_OPERAND:
+            yield from self._operators()
+        elif self._starts_statement:
+            yield from map(_keyword, _STATEMENTS[self.checked.scope.role])
+        elif previous not in _BEFORE_NEW_NAME:
+            yield from self._operands()
+
+    def variables(self) -> Iterator[Suggestion]:
+        """Declared variables in full, then the namespaces that hold anything here."""
+        scope = self.checked.scope
+        written = bool(self.before) and self.before[-1].type == "emit"
+        for key, kind in scope.variables.items():
+            if not written or key.startswith(WRITABLE_NAMESPACES):
+                yield Suggestion(f"${key}", Category.VARIABLE, str(kind))
+        for namespace, doc in {} if written or scope.role is Role.MODULE else NAMESPACES.items():
+            if next(self._variables_below([namespace]), None):
+                yield Suggestion(f"${namespace}", Category.MODULE, doc=doc)
+
+    @cached_property
+    def line(self) -> str:
+        return self.passage.text[: self.start].rpartition("\n")[2]
+
+    @property
+    def _readable(self) -> Columns:
+        return columns_read_by(self.passage.node)
+
+    @property
+    def _starts_statement(self) -> bool:
+        if not self.checked.scope.role.takes_statements:
+            return False
+        brackets = open_brackets(self.before)
+        if not brackets:
+            return not self.line.strip()
+        opening = self.before[brackets[-1].position]
+        opens_block = re.search(r"\bemit\s+each\b.*\Z", self.passage.text[: opening.span.start])
+        return bool(opens_block) and opening.type == "{" and self.before[-1].type in ("NEWLINE", "{")
+
+    def _operators(self) -> Iterator[Suggestion]:
+        if re.fullmatch(r"\s*(emit|let)\s+\w+\s+", self.line):
+            return
+        said = [token.type for token in tokens(self.line)]
+        if said.count("if") > said.count("then"):
+            yield _keyword("then")
+        elif said.count("then") > said.count("else"):
+            yield _keyword("else")
+        if said[:1] == ["use"]:
+            yield _keyword("as")
+        elif re.search(r"\b(for|each)\s+\w+\s+\Z", self.line):
+            yield _keyword("in")
+        else:
+            yield from map(_keyword, ("and", "or"))
+
+    def _operands(self) -> Iterator[Suggestion]:
+        scope = self.checked.scope
+        callees = [self.before[bracket.position - 1].text for bracket in open_brackets(self.before)]
+        per_group = (
+            scope.role.aggregates
+            and not any(name in AGGREGATES for name in callees)
+            and not re.match(r"\s*(let|filter)\b", self.line)
+        )
+        yield from self._locals()
+        if per_group:
+            yield from (_builtin(function, Category.FUNCTION) for function in AGGREGATES.values())
+            yield from (one for one in _columns(self._readable) if one.label in scope.group_keys)
+        elif scope.inputs:
+            yield from (Suggestion(str(name), Category.NODE, "input") for name in scope.inputs)
+            for name in scope.inputs:
+                columns = _columns(columns_read_by(self.passage.node, name))
+                yield from (one.replace(label=f"{name}.{one.label}") for one in columns)
+        elif scope.role is not Role.ENVELOPE_HEADER:
+            yield from _columns(self._readable)
+        yield from (Suggestion(name, Category.MODULE, "module") for name in imported(self.checked))
+        yield from self.variables()
+        yield from map(_keyword, _OPERAND_WORDS)
+
+    def _locals(self) -> Iterator[Suggestion]:
+        probe = self._probe("x")
+        in_module = probe.scope.role is Role.MODULE
+        found: dict[str, Type] = {}
+        for node in syntax.path_to(probe.program, self.start):
+            match node:
+                case syntax.EmitEach() | syntax.Comprehension():
+                    found[node.binding.text] = ANY
+                case syntax.Function():
+                    found |= {word.text: ANY for word in node.parameters}
+                case syntax.Closure():
+                    found["it"] = ANY
+            for child in node.children:
+                if isinstance(child, syntax.Let) and child.span.end < self.start:
+                    found[child.name.text] = probe.types.get(child.value, UNKNOWN)
+        for later in self.checked.program.statements if in_module else ():
+            if isinstance(later, syntax.Let) and later.span.start > self.start:
+                found[later.name.text] = self.checked.types.get(later.value, UNKNOWN)
+        return (Suggestion(name, Category.LOCAL, str(kind)) for name, kind in reversed(found.items()))
+
+    def _members(self) -> Iterator[Suggestion]:
+        """What can follow a dot."""
+        if variable := re.search(r"\$((?:\w+\.)+)\Z", self.line):
+            path = variable[1].split(".")[:-1]
+            # Clinker reads a further name after most variables as part of the variable, never as a method.
+            if path[0] in ("source", "doc") or len(path) == 1:
+                yield from self._variables_below(path)
+                return
+        bare = re.search(r"(?<![\w.$])(\w+)\.\Z", self.line)
+        name = bare[1] if bare else ""
+        if name in self.checked.scope.inputs:
+            yield from _columns(columns_read_by(self.passage.node, name))
+        elif module := imported(self.checked).get(name):
+            yield from _module_members(module)
+        elif not name.isdigit():
+            yield from self._methods()
+
+    def _methods(self) -> Iterator[Suggestion]:
+        probe = self._probe("x()")
+        calls = (node for node in probe.nodes if isinstance(node, syntax.MethodCall))
+        receiver = next((call.receiver for call in calls if call.method.span.start == self.start), None)
+        if isinstance(receiver, syntax.WindowCall) and receiver.function.text in POSITIONAL:
+            yield from _columns(self._readable)
+            return
+        kind = (probe.types.get(receiver, UNKNOWN) if receiver else UNKNOWN).not_null()
+        fitting = [one for one in METHODS.values() if one.receiver and one.receiver.accepts(kind)]
+        # Those made for the type come before those that every value has.
+        fitting.sort(key=lambda one: not (one.receiver and one.receiver.kinds))
+        yield from (_builtin(method, Category.METHOD) for method in fitting)
+
+    def _variables_below(self, path: list[str]) -> Iterator[Suggestion]:
+        scope, prefix = self.checked.scope, ".".join([*path, ""])
+        if path == ["window"] and scope.window:
+            yield from (_builtin(function, Category.FUNCTION) for function in WINDOW_FUNCTIONS.values())
+        for key, kind in scope.variables.items():
+            if key.startswith(prefix):
+                yield Suggestion(key.removeprefix(prefix), Category.VARIABLE, str(kind))
+        for key, (kind, doc) in BUILTIN_VARIABLES.items():
+            if key.startswith(prefix):
+                yield Suggestion(key.removeprefix(prefix), Category.VARIABLE, str(kind), doc)
+        for source in self.passage.analysis.of(SourceNode) if path[0] == "doc" else ():
+            envelope = source.model.config.envelope
+            for name, section in envelope.sections.items() if envelope else ():
+                if len(path) == 1:
+                    yield Suggestion(str(name), Category.MODULE, f"section of {source.name}")
+                elif path[1:] == [name]:
+                    yield from (Suggestion(str(f), Category.VARIABLE, t) for f, t in section.fields.items())
+
+    def _probe(self, filler: str) -> Checked:
+        """The text so far, finished in the least way."""
+        said = [token.type for token in tokens(self.line)]
+        closers = "".join(bracket.closer for bracket in reversed(open_brackets(self.before)))
+        rest_of_line = re.match(r"\w*(.*)", self.passage.text[self.start :])
+        text = self.passage.text[: self.start] + filler
+        whole = check(text + (rest_of_line[1] if rest_of_line else ""), self.checked.scope)
+        if not any(error.at.end >= self.start - len(self.line) for error in whole.program.errors):
+            return whole
+        return check(text + closers + " then 0" * (said.count("if") - said.count("then")), self.checked.scope)
+
+
+def _columns(columns: Columns) -> Iterator[Suggestion]:
+    return (column_suggestion(column) for column in columns.values() if syntax.is_name(column.name))
+
+
+def _keyword(word: str) -> Suggestion:
+    return Suggestion(
+        word, Category.KEYWORD, doc=descriptions.KEYWORDS.get(word, ""), snippet=_TEMPLATES.get(word)
+    )
+
+
+def _builtin(builtin: Builtin, category: Category) -> Suggestion:
+    first = str(builtin.parameters[0]) if builtin.parameters else None
+    arguments = "" if first is None else "it => $0" if first.startswith("it =>") else "$0"
+    if builtin is AGGREGATES["count"]:
+        arguments = "${1:*}"
+    doc = descriptions.builtin_doc(builtin)
+    return Suggestion(builtin.name, category, builtin.signature, doc, f"{builtin.name}({arguments})")
+
+
+def _module_members(module: Module) -> Iterator[Suggestion]:
+    for name, member in module.members.items():
+        detail, doc = descriptions.member_signature(member), descriptions.member_doc(member)
+        if isinstance(member.definition, syntax.Function):
+            yield Suggestion(name, Category.FUNCTION, detail, doc, f"{literal(name)}($0)")
+        else:
+            yield Suggestion(name, Category.LOCAL, detail, doc)

@@ -1,0 +1,122 @@
+"""Completion of values: the model's choices, and the names that a key's role asks for."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from clinker_engine.analysis.compositions import SUFFIX
+from clinker_engine.analysis.graph import Analysis
+from clinker_engine.analysis.node import Node
+from clinker_engine.config.model.base import Role
+from clinker_engine.config.shapes import Boolean, Choice, Keyed, String, keys_of
+from clinker_engine.config.yaml.styles import written
+from clinker_lsp.ide import descriptions
+from clinker_lsp.ide.completion.paths import file_names
+from clinker_lsp.ide.completion.suggestion import Category, Suggestion, column_suggestion, literal
+from clinker_lsp.ide.cursor import Cursor
+from clinker_lsp.ide.mentions import columns_named_in
+from clinker_lsp.ide.passages import node_at
+from clinker_lsp.ide.slots import Slot
+
+# What ends the part of a value that is kept as it is typed.
+_SEPARATORS = {Role.INPUT: ".", Role.FILE: "/", Role.OUTPUT_FILE: "/", Role.FOLDER: "/"}
+
+
+def complete_value(cursor: Cursor, slot: Slot) -> tuple[str, Iterable[Suggestion]]:
+    """What has been typed of the name, and what it can become."""
+    assert cursor.document
+    text = slot.scalar.text[: slot.scalar.offset(cursor.document.place(cursor.offset))]
+    roles = [shape.role for shape in slot.shapes if isinstance(shape, String)]
+    kept = max((text.rfind(_SEPARATORS[role]) + 1 for role in roles if role in _SEPARATORS), default=0)
+    return text[kept:], (*values_for(cursor, slot, text[:kept]), *_small_mappings(slot))
+
+
+def values_for(cursor: Cursor, slot: Slot, kept: str) -> Iterator[Suggestion]:
+    for shape in slot.shapes:
+        if isinstance(shape, Choice | Boolean):
+            for value in shape.values if isinstance(shape, Choice) else ("true", "false"):
+                is_default = slot.key is not None and value == str(slot.key.default).lower()
+                yield Suggestion(
+                    value, Category.VALUE, "default" * is_default, descriptions.choice_doc(slot.key, value)
+                )
+        elif isinstance(shape, String):
+            for one in names_for(cursor, slot, shape.role, kept):
+                is_whole = not (kept or slot.scalar.style) and written(one.label) != one.label
+                yield one.replace(snippet=literal(written(one.label))) if is_whole else one
+
+
+def names_for(cursor: Cursor, slot: Slot, role: Role | None, kept: str = "") -> Iterator[Suggestion]:
+    """Less those that are listed beside it already."""
+    taken = slot.neighbours
+    return (one for one in (_names(cursor, role, kept) if role else ()) if one.label not in taken)
+
+
+def _names(cursor: Cursor, role: Role, kept: str) -> Iterator[Suggestion]:
+    analysis = cursor.analysis
+    node = node_at(analysis, cursor.offset)
+    signature = node.body.signature if node and node.body else None
+    match role:
+        case Role.COLUMN:
+            yield from map(column_suggestion, columns_named_in(node).values())
+        case Role.NEW_COLUMN if node and node.kind == "sink":
+            yield from map(column_suggestion, node.incoming.values())
+        case Role.INPUT if kept:
+            producer = analysis.by_name.get(kept[:-1])
+            yield from (Suggestion(port, Category.PORT, "port") for port in _ports(producer))
+        case Role.INPUT:
+            for producer in _readable(analysis, node):
+                if None in producer.ports:
+                    yield Suggestion(producer.name, Category.NODE, producer.kind)
+                for port in filter(None, producer.ports):
+                    yield Suggestion(f"{producer.name}.{port}", Category.PORT, f"port of a {producer.kind}")
+        case Role.NODE:
+            yield from (
+                Suggestion(one.name, Category.NODE, one.kind)
+                for one in analysis.nodes
+                if one.kind == "source"
+            )
+        case Role.NODE_NAME if (
+            node and node.name and not analysis.span(node.model.name.place).touches(cursor.offset)
+        ):
+            yield Suggestion(node.name, Category.NODE, "this node's name")
+        case Role.QUALIFIER if node and cursor.slot and not cursor.slot.is_key:
+            yield from (Suggestion(str(edge.role), Category.NODE, edge.node or "") for edge in node.inputs)
+        case Role.CALLED_PORT if signature:
+            yield from (Suggestion(str(name), Category.PORT, "port") for name in signature.inputs)
+        case Role.ARGUMENT if signature:
+            for name, parameter in signature.config_schema.items():
+                yield Suggestion(
+                    str(name), Category.VARIABLE, parameter.type, descriptions.variable_doc(parameter)
+                )
+        case Role.FILE if node and node.kind == "composition":
+            yield from file_names(analysis, kept, (SUFFIX,))
+        case Role.FILE | Role.OUTPUT_FILE | Role.FOLDER:
+            yield from file_names(analysis, kept, () if role is Role.FOLDER else ("",))
+
+
+def _readable(analysis: Analysis, reader: Node[Any] | None) -> list[Node[Any]]:
+    """The nodes that can be read without a cycle: those above, nearest first, and then those below."""
+    downstream = {reader.name} if reader else set()
+    # In run order each node follows its inputs, so one pass finds them all.
+    for node in analysis.nodes:
+        if any(edge.node in downstream for edge in node.inputs):
+            downstream.add(node.name)
+    own = analysis.nodes.index(reader) if reader else len(analysis.nodes)
+    nearest_first = [*reversed(analysis.nodes[:own]), *analysis.nodes[own:]]
+    return [
+        node for node in nearest_first if node.name and node.name not in downstream and node.kind != "sink"
+    ]
+
+
+def _ports(node: Node[Any] | None) -> Iterable[str]:
+    if node and node.body and node.body.signature:
+        return map(str, node.body.signature.outputs)
+    return filter(None, node.ports if node else ())
+
+
+def _small_mappings(slot: Slot) -> Iterator[Suggestion]:
+    """A mapping that needs one key, such as `{nullable: int}`, can be written where a scalar would."""
+    for shape in slot.shapes:
+        if isinstance(shape, Keyed) and not (shape.section.shorthand or slot.scalar.style):
+            required = [key for key in keys_of(shape.section).values() if key.required]
+            for key in required if len(required) == 1 else ():
+                yield Suggestion(key.name, Category.KEY, doc=key.doc, snippet=f"{{{key.name}: $0}}")

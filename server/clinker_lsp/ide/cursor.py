@@ -1,0 +1,87 @@
+"""A cursor in half-typed text.
+
+Where nothing is typed yet the YAML has no scalar to stand in, and a key without its colon is not a key. So we
+finish the text in the least way, and read that draft. Only the node at the cursor is read again.
+"""
+
+import re
+from functools import cached_property
+
+from clinker_engine.analysis.analyse import analyse
+from clinker_engine.analysis.graph import Analysis
+from clinker_engine.config.document import Document, read_document
+from clinker_engine.config.model.base import Role
+from clinker_engine.record import Record
+from clinker_engine.text.source import Source
+from clinker_lsp.ide.index import with_buffers
+from clinker_lsp.ide.passages import Passage, passage_at
+from clinker_lsp.ide.slots import Slot, slot_at
+
+DASH = "- "
+_FILLER = "x"
+
+
+class Cursor(Record):
+    typed: Analysis
+    typed_offset: int
+    # What the draft puts before the word: the dash of a list item that has none yet.
+    lead: str = ""
+
+    @property
+    def offset(self) -> int:
+        """In the draft."""
+        return self.typed_offset + len(self.lead)
+
+    @cached_property
+    def line(self) -> tuple[str, str]:
+        """As it is typed, before the cursor and after it."""
+        source = self.typed.source
+        line, column = source.position(self.typed_offset)
+        return source.line(line)[:column], source.line(line)[column:]
+
+    @property
+    def is_alone(self) -> bool:
+        """Whether its word is all that the line holds, but for dashes."""
+        before, after = self.line
+        return bool(re.fullmatch(r" *(- +)*\w*", before) and re.fullmatch(r"\w*(\s+#.*|\s*)", after))
+
+    @cached_property
+    def document(self) -> Document | None:
+        document = self.typed.document
+        if document is None or self._draft is self.typed.source:
+            return document
+        return read_document(self._draft, self.typed.workspace.environment, document.kind)
+
+    @cached_property
+    def analysis(self) -> Analysis:
+        if self._draft is self.typed.source:
+            return self.typed
+        return analyse(self._draft, with_buffers(self.typed.workspace, {}))
+
+    @cached_property
+    def slot(self) -> Slot | None:
+        return slot_at(self.document, self.offset) if self.document else None
+
+    @cached_property
+    def passage(self) -> Passage | None:
+        return passage_at(self.analysis, self.offset)
+
+    @cached_property
+    def _draft(self) -> Source:
+        source, offset, (before, after) = self.typed.source, self.typed_offset, self.line
+        passage = passage_at(self.typed, offset)
+        if self.typed.document is None or (passage and passage.role is Role.CXL and before.strip()):
+            return source
+        start, end = offset - len(word_before(before)), offset + len(word_after(after))
+        word = self.lead + (source.text[start:end] or _FILLER) + ":" * self.is_alone
+        if word == source.text[start:end]:
+            return source
+        return Source(source.text[:start] + word + source.text[end:], source.path)
+
+
+def word_before(text: str) -> str:
+    return word_after(text[::-1])[::-1]
+
+
+def word_after(text: str) -> str:
+    return re.split(r"\W", text, maxsplit=1)[0]

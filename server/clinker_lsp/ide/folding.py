@@ -1,0 +1,43 @@
+"""The stretches of lines that can be folded away."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from clinker_engine.analysis.graph import Analysis
+
+
+class Fold(NamedTuple):
+    first: int
+    last: int
+    is_comment: bool = False
+
+
+def folds(analysis: Analysis) -> list[Fold]:
+    """By indentation, which holds for YAML, for CXL, and for text that does not parse."""
+    source = analysis.source
+    lines = [source.line(number) for number in range(len(source.line_starts))]
+    return sorted([*_blocks(lines), *_comments(lines)])
+
+
+def _blocks(lines: list[str]) -> Iterator[Fold]:
+    opened: list[tuple[float, int]] = []
+    last = 0
+    written = [(number, line) for number, line in enumerate(lines) if line.strip()[:1] not in ("", "#")]
+    for number, line in [*written, (len(lines), "")]:
+        text = line.lstrip()
+        # A list may stand at the indentation of its key, and still belongs to it.
+        depth = len(line) - len(text) + (0.5 if text.startswith("- ") else 0)
+        while opened and opened[-1][0] >= depth:
+            if (first := opened.pop()[1]) < last:
+                yield Fold(first, last)
+        opened.append((depth, number))
+        last = number
+
+
+def _comments(lines: list[str]) -> Iterator[Fold]:
+    first = 0
+    for number, line in enumerate([*lines, ""]):
+        if not line.lstrip().startswith("#"):
+            if number - first > 1:
+                yield Fold(first, number - 1, is_comment=True)
+            first = number + 1

@@ -1,0 +1,126 @@
+"""What is known of the thing under the cursor."""
+
+from typing import NamedTuple
+
+from clinker_engine.analysis.columns import Column
+from clinker_engine.analysis.graph import Analysis
+from clinker_engine.analysis.node import Node
+from clinker_engine.config.shapes import Choice
+from clinker_engine.cxl import syntax
+from clinker_engine.cxl.builtins.entry import Builtin
+from clinker_engine.cxl.checked import Checked, Member, Module
+from clinker_engine.cxl.lexer import tokens
+from clinker_engine.cxl.scope import BUILTIN_VARIABLES, NAMESPACES
+from clinker_engine.cxl.types import ANY, UNKNOWN
+from clinker_engine.text.source import Span
+from clinker_engine.text.words import shortened
+from clinker_lsp.ide import descriptions, markdown
+from clinker_lsp.ide.cxl_mentions import columns_read_by
+from clinker_lsp.ide.descriptions import paragraphs, typed
+from clinker_lsp.ide.mentions import declared_variables, mention_at
+from clinker_lsp.ide.passages import Passage, passage_at
+from clinker_lsp.ide.slots import slot_at
+from clinker_lsp.ide.symbols import Kind, Mention
+
+
+class Hover(NamedTuple):
+    span: Span
+    markdown: str
+
+
+def hover_at(analysis: Analysis, offset: int) -> Hover | None:
+    mention = mention_at(analysis, offset)
+    if mention and (text := _of_mention(mention)):
+        return Hover(mention.span, text)
+    passage = passage_at(analysis, offset)
+    if passage and passage.checked:
+        return _of_cxl(passage, passage.checked, passage.offset(offset))
+    return _of_yaml(analysis, offset)
+
+
+def _of_mention(mention: Mention) -> str:
+    symbol, meaning = mention.symbol, mention.meaning
+    match meaning:
+        case Column():
+            return paragraphs(typed(meaning.name, meaning.type), _origin(mention, meaning))
+        case Node() if symbol.kind is Kind.QUALIFIER:
+            read = next((edge.reference for edge in meaning.inputs if edge.role == symbol.name), None)
+            columns = descriptions.columns_doc(columns_read_by(meaning, symbol.name))
+            return paragraphs(
+                read and f"{markdown.code(symbol.name)}: the input {markdown.code(read)}", columns
+            )
+        case Node() if symbol.kind is Kind.PORT:
+            heading = (
+                f"{markdown.code(symbol.name)}: a port of the {meaning.kind} {markdown.code(meaning.name)}"
+            )
+            return paragraphs(heading, descriptions.columns_doc(meaning.outgoing))
+        case Node():
+            return descriptions.node_doc(meaning)
+        case Builtin():
+            receiver = f"{meaning.receiver.type}." if meaning.receiver else ""
+            return paragraphs(
+                markdown.block(receiver + meaning.signature, "cxl"), descriptions.builtin_doc(meaning)
+            )
+        case Member():
+            return paragraphs(
+                markdown.block(descriptions.member_signature(meaning), "cxl"),
+                descriptions.member_doc(meaning),
+            )
+        case Module():
+            members = "\n".join(map(descriptions.member_signature, meaning.members.values()))
+            return paragraphs(
+                f"{markdown.code(meaning.name)}: module", members and markdown.block(members, "cxl")
+            )
+    if symbol.kind is Kind.LOCAL:
+        return typed(symbol.name, meaning or ANY)
+    if symbol.kind is Kind.BUILTIN:
+        known = BUILTIN_VARIABLES.get(symbol.name)
+        return paragraphs(typed(f"${symbol.name}", meaning or ANY), known.doc if known else NAMESPACES["doc"])
+    return _of_variable(mention) if symbol.kind is Kind.VARIABLE else ""
+
+
+def _origin(mention: Mention, column: Column) -> str:
+    maker = mention.passage.analysis.by_name.get(column.origin)
+    if maker is None:
+        return ""
+    verb = {"source": "Read by", "port": "Brought by"}.get(maker.kind, "Made by")
+    inner = f", in its node {markdown.code(str(mention.symbol.owner))}" if maker.body else ""
+    return f"{verb} the {maker.kind} {markdown.code(maker.name)}{inner}."
+
+
+def _of_variable(mention: Mention) -> str:
+    symbol, passage = mention.symbol, mention.passage
+    key = f"{symbol.owner}.{symbol.name}"
+    home = passage.node.body if passage.node and passage.node.body else passage.analysis
+    for declared in declared_variables(home):
+        if declared.key == key:
+            about = descriptions.variable_doc(declared.section)
+            return paragraphs(typed(f"${key}", declared.type), about, NAMESPACES[str(symbol.owner)])
+    return ""
+
+
+def _of_cxl(passage: Passage, checked: Checked, offset: int) -> Hover | None:
+    """The type of the innermost expression, and what its keyword does."""
+    token = next((one for one in tokens(passage.text) if one.span.start <= offset < one.span.end), None)
+    if token is None or token.type in ("COMMENT", "NEWLINE"):
+        return None
+    node = syntax.path_to(checked.program, offset)[-1]
+    about = descriptions.KEYWORDS.get("emit each" if isinstance(node, syntax.EmitEach) else token.type)
+    if isinstance(node, syntax.Variable | syntax.WindowCall):
+        about = NAMESPACES.get(node.namespace if isinstance(node, syntax.Variable) else "window")
+    if isinstance(node, syntax.Expr) and (kind := checked.types.get(node, UNKNOWN)) != UNKNOWN:
+        text = shortened(" ".join(node.span.of(passage.text).split()), 60)
+        return Hover(passage.span(node.span), paragraphs(typed(text, kind), about))
+    return Hover(passage.span(token.span), about) if about else None
+
+
+def _of_yaml(analysis: Analysis, offset: int) -> Hover | None:
+    slot = analysis.document and slot_at(analysis.document, offset)
+    if not (slot and slot.key):
+        return None
+    span = analysis.span(slot.scalar.place)
+    if slot.is_key:
+        return Hover(span, paragraphs(descriptions.key_heading(slot.key), descriptions.key_doc(slot.key)))
+    if any(isinstance(shape, Choice) and slot.scalar.text in shape.values for shape in slot.shapes):
+        return Hover(span, descriptions.choice_doc(slot.key, slot.scalar.text))
+    return None

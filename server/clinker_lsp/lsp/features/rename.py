@@ -1,0 +1,38 @@
+"""Rename."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException
+
+from clinker_engine.text.words import visible
+from clinker_lsp.ide.rename import Refusal, prepare_rename, rename
+from clinker_lsp.lsp.presentation import workspace_edit
+from clinker_lsp.lsp.server import server
+from clinker_lsp.lsp.session import View
+
+
+@server.document_feature(types.TEXT_DOCUMENT_PREPARE_RENAME)
+def prepare(view: View, params: types.PrepareRenameParams) -> types.PrepareRenamePlaceholder | None:
+    with _explained():
+        found = prepare_rename(view.analysis, view.positions.offset(params.position))
+    if found is None:
+        return None
+    return types.PrepareRenamePlaceholder(view.positions.range(found.span), found.symbol.name)
+
+
+@server.document_feature(types.TEXT_DOCUMENT_RENAME)
+def rename_symbol(view: View, params: types.RenameParams) -> types.WorkspaceEdit:
+    with _explained():
+        changes = rename(view.analysis, view.positions.offset(params.position), params.new_name)
+    return workspace_edit(view, changes)
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except Refusal as reason:
+        message = f"Cannot rename: {visible(str(reason))}"
+        raise JsonRpcException(message, types.LSPErrorCodes.RequestFailed) from None
