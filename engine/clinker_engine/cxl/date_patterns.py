@@ -300,6 +300,8 @@ def _resolve_date(fields: dict[str, int]) -> Date | None:
     year, iso_year = _year(fields, "Y", "y"), _year(fields, "G", "g")
     weekday = fields.get("u", fields.get("w"))
     day = None
+    if year is None and "C" in fields:
+        return None
     if year is not None and "m" in fields and "d" in fields:
         day = Date.of(year, fields["m"], fields["d"])
         if len(fields) == 3:
@@ -336,18 +338,16 @@ def parse_datetime(text: str, pattern: str) -> DateTime | None:
     if not (fields := _read(text, pattern)):
         return None
     second, nanos = fields.get("S", 0), fields.get("f", 0)
-    if "s" in fields:
-        moment = DateTime.at(fields["s"], nanos)
-        if moment is None or not _agrees(fields, _date_fields(moment.date(), frozenset(fields))):
-            return None
-    else:
-        day, hour = _resolve_date(fields), fields.get("H")
-        if hour is None and "I" in fields and "p" in fields:
-            hour = fields["I"] % 12 + 12 * fields["p"]
-        if day is None or hour is None or "M" not in fields or ("f" in fields and "S" not in fields):
-            return None
+    day, hour = _resolve_date(fields), fields.get("H")
+    if hour is None and "I" in fields and "p" in fields:
+        hour = fields["I"] % 12 + 12 * fields["p"]
+    if day is not None and hour is not None and "M" in fields and ("S" in fields or "f" not in fields):
         seconds = day * SECONDS_A_DAY + hour * 3600 + fields["M"] * 60 + min(second, 59)
         moment = DateTime.at(seconds, nanos + NANOS * (second == 60))
+    else:
+        moment = DateTime.at(fields["s"], nanos) if "s" in fields else None
+        if moment is None or not _agrees(fields, _date_fields(moment.date(), frozenset(fields))):
+            return None
     return moment if moment is not None and _agrees(fields, _time_fields(moment)) else None
 
 

@@ -25,7 +25,7 @@ _PLAIN = re.compile(r"([+-]?)(?:([0-9][0-9_]*)(?:\.([0-9_]*))?|\.([0-9][0-9_]*))
 _SCIENTIFIC = re.compile(r"([^eE]*)[eE](-?)\+?0*([0-9]{1,2})")
 
 
-def _parts(number: Decimal) -> tuple[int, int]:
+def parts(number: Decimal) -> tuple[int, int]:
     """The digits, without a sign, and the scale."""
     whole, _, fraction = format(number, "f").lstrip("-").partition(".")
     return int(whole + fraction), len(fraction)
@@ -46,7 +46,7 @@ def _fit(exact: Decimal) -> Decimal | None:
     text = str(exact)
     if len(text) <= MAX_SCALE and "E" not in text:
         return exact
-    digits, scale = _parts(exact)
+    digits, scale = parts(exact)
     for dropped in range(max(0, scale - MAX_SCALE), scale + 1):
         if (kept := _nearest(digits, 10**dropped)) < _LIMIT:
             return _build(exact.is_signed(), kept, scale - dropped)
@@ -69,7 +69,7 @@ def multiply(a: Decimal, b: Decimal) -> Decimal | None:
     if product is None or product:
         return product
     # Of products too small to hold, those of short operands with very many places lose their scale too.
-    (left, left_scale), (right, right_scale) = _parts(a), _parts(b)
+    (left, left_scale), (right, right_scale) = parts(a), parts(b)
     if max(left, right) < 2**32:
         return ZERO if left_scale + right_scale > MAX_SCALE + 19 else product
     return product.copy_negate() if a.is_signed() != b.is_signed() else product
@@ -79,7 +79,7 @@ def divide(a: Decimal, b: Decimal) -> Decimal | None:
     """Places are added nine at a time and not all spare zeros are taken back, so `10 / 4` is `2.50`."""
     if not a:
         return ZERO
-    (dividend, scale), (divisor, divisor_scale) = _parts(a), _parts(b)
+    (dividend, scale), (divisor, divisor_scale) = parts(a), parts(b)
     scale -= divisor_scale
     inexact = False
     while (rest := dividend % divisor) or scale < 0:
@@ -113,7 +113,7 @@ def remainder(a: Decimal, b: Decimal) -> Decimal:
 
 def rounded(number: Decimal, places: int) -> Decimal:
     """Half to even. It never adds places."""
-    if _parts(number)[1] <= places:
+    if parts(number)[1] <= places:
         return number
     result = number.quantize(_UNITS[places], context=_EXACT)
     return _unsigned_zero(result) if number else result
@@ -140,7 +140,7 @@ def parse(text: str) -> Decimal | None:
     number, exponent = _parse_plain(found[1]), int(found[3])
     if number is None or exponent > MAX_SCALE:
         return None
-    digits, scale = _parts(number)
+    digits, scale = parts(number)
     scale += exponent if found[2] else -exponent
     if scale >= 0:
         return _build(number.is_signed(), digits, scale) if scale <= MAX_SCALE else None
@@ -185,7 +185,7 @@ def from_float(number: float) -> Decimal | None:
 
 def to_float(number: Decimal) -> float:
     """Not always the nearest float: the whole part and the fraction are converted apart."""
-    digits, scale = _parts(number)
+    digits, scale = parts(number)
     whole, fraction = divmod(digits, 10**scale)
     size = round_to_places(whole + float(fraction) / 10**scale, scale) if fraction else float(whole)
     return -size if number.is_signed() and (digits or scale) else size

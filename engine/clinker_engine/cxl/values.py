@@ -7,7 +7,7 @@ Test a value with `type(value) is ...`: bools and dates are integers to `isinsta
 
 import re
 from collections.abc import Hashable
-from decimal import Decimal
+from decimal import ROUND_HALF_UP, Decimal
 from math import copysign, inf
 from typing import Any, TypeAlias
 
@@ -71,6 +71,11 @@ def saturated(number: float) -> int:
 def float_text(number: float) -> str:
     """The shortest digits, with no exponent and no `.0`."""
     text = repr(number)
+    if len(text) > 16 and number % 2**-25 == 0:
+        # The float may lie exactly between two shortest spellings. Python takes the even one, Rust the upper.
+        exact, even = Decimal(number), Decimal(text)
+        if len(exact.as_tuple().digits) == len(even.as_tuple().digits) + 1 and number % 1:
+            return format(exact.quantize(even, ROUND_HALF_UP), "f")
     if "e" in text:
         return format(Decimal(text), "f")
     return "NaN" if text == "nan" else text.removesuffix(".0")

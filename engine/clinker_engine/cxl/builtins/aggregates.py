@@ -3,9 +3,10 @@
 Each is a `Fold`: a group's values may come in several lists, and the result is the same as from one.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 from clinker_engine.cxl import decimals
@@ -31,8 +32,10 @@ class _Total(NamedTuple):
     overflowed: bool = False
 
 
-def _total(so_far: _Total, values: Iterable[Value]) -> _Total:
+def _total(so_far: _Total, values: list[Value]) -> _Total:
     terms, whole, inexact, lost, exact, overflowed = so_far
+    if inexact is None and exact is None and {*map(type, values)} == {int}:
+        return _Total(terms + len(values), whole + sum(values))
     for value in values:
         held = type(value)
         if held is int:
@@ -105,10 +108,13 @@ def _extreme(pick: Callable[..., Value], best: Value, values: list[Value]) -> Va
     return pick(rivals, key=float_order) if held is float else pick(rivals)
 
 
-def _collect(so_far: list[Value] | None, values: list[Value]) -> list[Value]:
-    collected = so_far or []
-    collected += values
-    return collected
+def _collected(linked: Value) -> list[Value]:
+    """The state is a chain of (earlier, values), so that a step neither copies nor changes it."""
+    parts = []
+    while linked:
+        linked, values = linked
+        parts.append(values)
+    return list(chain.from_iterable(reversed(parts)))
 
 
 def _same(value: Value) -> Value:
@@ -169,7 +175,7 @@ AGGREGATE_FUNCTIONS = (
         "collect", None, _VALUE, ARRAY,
         "Every value as one array, in the order of the rows. Nulls are kept.",
         Example("collect(coupon)", "[5, null, 1]"), None,
-        fold=Fold(None, _collect, lambda values: values or []),
+        fold=Fold(None, lambda earlier, values: (earlier, values), _collected),
     ),
 )
 # fmt: on

@@ -33,6 +33,9 @@ class Partition:
             self.known[key] = compute(self, *arguments)
         return self.known[key]
 
+    def row(self, position: int) -> Any:
+        return self.rows[position] if 0 <= position < len(self.rows) else None
+
     def values(self, column: Column) -> list[Value]:
         return [value for value in map(column, self.rows) if value is not None]
 
@@ -67,7 +70,7 @@ def _running_sums(partition: Partition, column: Column) -> list[tuple[int, Value
             sums.append((terms, inexact if terms else None))
         else:
             sums.append((terms, _add_if_it_fits(exact, Decimal(whole)) if whole else exact))
-    return sums
+    return sums or [(0, None)]
 
 
 def _add_if_it_fits(total: Decimal, more: Decimal) -> Decimal:
@@ -110,8 +113,15 @@ def _whole(compute: Callable[[Partition, Column], Value]) -> Callable[[Window, C
 
 
 def _neighbour(direction: int, window: Window, rows: Value = 1) -> Any:
-    position = window.position + direction * (max(rows, 0) if type(rows) is int else 1)
-    return window.partition.rows[position] if 0 <= position < len(window.partition.rows) else None
+    return window.partition.row(window.position + direction * (max(rows, 0) if type(rows) is int else 1))
+
+
+def _first(window: Window) -> Any:
+    return window.partition.row(0)
+
+
+def _last(window: Window) -> Any:
+    return window.partition.row(len(window.partition.rows) - 1)
 
 
 def _some(wanted: bool, answers: Iterable[Value]) -> bool | None:
@@ -191,23 +201,23 @@ WINDOW_BUILTINS = (
         "first_value", None, _COLUMN, ANY,
         "A column's value in the partition's first row.",
         Example("$window.first_value(qty)", "[2, 2, 2]"),
-        lambda window, column: column(window.partition.rows[0]),
+        lambda window, column: _first(window) and column(_first(window)),
     ),
     Builtin(
         "last_value", None, _COLUMN, ANY,
         "A column's value in the last row of the whole partition.",
         Example("$window.last_value(qty)", "[7, 7, 7]"),
-        lambda window, column: column(window.partition.rows[-1]),
+        lambda window, column: _last(window) and column(_last(window)),
     ),
     Builtin(
         "first", None, (), ANY,
         "The partition's first row. Follow it with a column: on its own it is null.",
-        Example("$window.first().id", '["A1", "A1", "A1"]'), lambda window: window.partition.rows[0],
+        Example("$window.first().id", '["A1", "A1", "A1"]'), _first,
     ),
     Builtin(
         "last", None, (), ANY,
         "The partition's last row. Follow it with a column: on its own it is null.",
-        Example("$window.last().id", '["A3", "A3", "A3"]'), lambda window: window.partition.rows[-1],
+        Example("$window.last().id", '["A3", "A3", "A3"]'), _last,
     ),
     Builtin(
         "lag", None, (count("rows"),), ANY,

@@ -4,7 +4,7 @@ The arguments of aggregate calls are ordinary CXL. What stands around the calls 
 it by a smaller set of rules, which are in `residuals`.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from clinker_engine.cxl import syntax
@@ -16,13 +16,22 @@ from clinker_engine.cxl.compiler.code import Block, Code, Operand, either
 from clinker_engine.cxl.compiler.expressions import Deferred, Lowering, Names, Step
 from clinker_engine.cxl.compiler.layout import Layout, Row
 from clinker_engine.cxl.compiler.operations import ORDERS
-from clinker_engine.cxl.errors import EvalError, FatalError
+from clinker_engine.cxl.errors import FatalError
 from clinker_engine.cxl.types import ANY, ARRAY, BOOL, FLOAT, INT, NULL, Kind, Type
 from clinker_engine.cxl.values import Value, group_value
 from clinker_engine.record import Record
 from clinker_engine.text.source import Span
 
 State = tuple[Any, ...]
+
+_SALVAGE = """
+    def salvage(state, rows):
+        try:
+            BODY
+        except EvalError:
+            pass
+        return STATES
+"""
 
 
 class Aggregation(Record):
@@ -36,7 +45,10 @@ class Aggregation(Record):
     # The sure type of each value of `finish`.
     types: tuple[Type, ...]
     # `admit(rows, fail)` keeps the rows that pass the filters and whose arguments can be computed.
-    admit: Callable[[Iterable[Row], Callable[[Row, EvalError], None]], list[Row]]
+    # With `keep_failed=True` it reports a failing argument, but keeps the row.
+    admit: Callable[..., list[Row]]
+    # `salvage(state, [row])` folds a failing row into the calls before the one that fails.
+    salvage: Callable[[State, list[Row]], State]
 
 
 class _Call(Record):
@@ -77,13 +89,15 @@ def compile_aggregation(
                 statement.value is checked.value and not checked.scope.role.takes_statements
             ):
                 results[""] = around.value(statement.value)
-    calls = around.calls
+    calls = list(around.calls.values())
     states = [call.state for call in calls]
     unpack = code.block("(*STATES,) = state", STATES=states)
     template = "def finish(state, key): UNPACK; BODY; return RESULTS"
+    folding = {"BODY": unpack + _folding(rows, calls), "STATES": states}
     return Aggregation(
         start=tuple(call.fold.start for call in calls),
-        fold=_folder(rows, calls, unpack),
+        fold=code.function("def fold(state, rows): BODY; return STATES", **folding),
+        salvage=code.function(_SALVAGE, **folding),
         finish=code.function(template, UNPACK=unpack, BODY=around.block, RESULTS=list(results.values())),
         calls=lambda state: {c.node.span: c.fold.finish(part) for c, part in zip(calls, state, strict=True)},
         types=tuple(result.type for result in results.values()),
@@ -101,8 +115,8 @@ def _argument(rows: Lowering, call: _Call) -> Operand:
     return values[0] if len(values) == 1 else rows.code.operand(values)
 
 
-def _folder(rows: Lowering, calls: list[_Call], unpack: Block) -> Callable[..., State]:
-    with rows.inside([*unpack]) as body:
+def _folding(rows: Lowering, calls: list[_Call]) -> Block:
+    with rows.inside([]) as body:
         for call in calls:
             if call.counts_rows:
                 rows.write("STATE += len(rows)", STATE=call.state)
@@ -117,29 +131,36 @@ def _folder(rows: Lowering, calls: list[_Call], unpack: Block) -> Callable[..., 
                 STATE = STEP(STATE, values)
             """
             rows.write(template, SETUP=setup, VALUE=value, STATE=call.state, STEP=call.fold.step)
-    states = [call.state for call in calls]
-    return rows.code.function("def fold(state, rows): BODY; return STATES", BODY=body, STATES=states)
+    return body
 
 
 def _admitter(rows: Lowering, filters: list[Deferred], calls: list[_Call]) -> Callable[..., list[Row]]:
-    with rows.inside([]) as body:
+    with rows.inside([]) as tests:
         for condition in filters:
             rows.names = condition.names
             rows.write("if not TEST: continue", TEST=rows.value(condition.value).truth)
+    with rows.inside([]) as arguments:
         for call in calls:
             _argument(rows, call)
+    if not tests and not arguments:
+        return lambda rows, fail, keep_failed=False: list(rows)
     template = """
-        def admit(rows, fail):
+        def admit(rows, fail, keep_failed=False):
             kept = []
             for row in rows:
+                passed = False
                 try:
-                    BODY
-                    kept.append(row)
+                    TESTS
+                    passed = keep_failed
+                    ARGUMENTS
+                    passed = True
                 except EvalError as error:
                     fail(row, error)
+                if passed:
+                    kept.append(row)
             return kept
     """
-    return rows.code.function(template if body else "def admit(rows, fail): return rows", BODY=body)
+    return rows.code.function(template, TESTS=tests, ARGUMENTS=arguments)
 
 
 _UNSUPPORTED: dict[type, str] = {
@@ -161,7 +182,8 @@ class _Residual(Lowering):
     def __init__(self, rows: Lowering, keys: Sequence[str]) -> None:
         super().__init__(rows.code, rows.checked, Layout({}), rows.owner)
         self.rows, self.keys = rows, list(keys)
-        self.calls: list[_Call] = []
+        # Calls that are written alike are computed once.
+        self.calls: dict[object, _Call] = {}
 
     def lower_here(self, expr: syntax.Expr) -> Step:
         match expr:
@@ -177,7 +199,8 @@ class _Residual(Lowering):
         return (yield from super().lower_here(expr))
 
     def _result(self, call: _Call) -> Operand:
-        self.calls.append(call)
+        lets = [self.names.get(part.name) for part in syntax.walk(call.node) if isinstance(part, syntax.Name)]
+        call = self.calls.setdefault(call.counts_rows or (call.node.span.of(self.checked.text), *lets), call)
         name = call.node.function.text
         if name == "count":
             return call.state.replace(type=INT)

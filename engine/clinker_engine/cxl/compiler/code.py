@@ -100,8 +100,8 @@ class Code:
                 return self.expression("ROW[INDEX]", sure(promised), ROW=self.name(row), INDEX=index)
             case Computed(read, promised, row):
                 return self.expression("READ(ROW)", sure(promised), ROW=self.name(row), READ=read)
-            case Rest(start, row):
-                return self.expression("*ROW[START:]", ANY, ROW=self.name(row), START=start)
+            case Rest(start, row, stop):
+                return self.expression("*ROW[START:STOP]", ANY, ROW=self.name(row), START=start, STOP=stop)
             case list():
                 return self.expression("(*ITEMS,)", ANY, ITEMS=given)
         value: Any = given.value if isinstance(given, Fixed) else given

@@ -335,7 +335,10 @@ class Lowering(Writer):
         function = WINDOW_FUNCTIONS.get(call.function.text)
         if self.layout.window is None or function is None:
             return self.fail("`$window` needs a transform with an `analytic_window`")
-        holes: dict[str, object] = {"RUN": function.run, "WINDOW": self.layout.window}
+        window = self.read(self.layout.window)
+        with self.inside(self.branch(self.equality(window, "==", self.null))[0]):
+            self.fail("this row has no window, since one of its `group_by` values is null")
+        holes: dict[str, object] = {"RUN": function.run, "WINDOW": window}
         first = next(iter(call.arguments), None)
         if column is not None:
             offset = yield from self.lower_all(call.arguments[: len(function.parameters)])

@@ -45,7 +45,7 @@ class Layout(Record):
     store: Callable[[str, Any, Value], None] | None = None
     # The part of a row that a bare `distinct` compares. By default, the cells of `slots` without a `$`.
     distinct_values: Callable[[Any], Any] | None = None
-    # The row's place in its analytic window: a `builtins.windows.Window`.
+    # The row's place in its analytic window: a `builtins.windows.Window`, or None if it has none.
     window: Slot | None = None
 
 
@@ -58,10 +58,11 @@ class Emitted(Record):
 
 
 class Rest(Record):
-    """In an output row: `*row[start:]`."""
+    """In an output row: `*row[start:stop]`."""
 
     start: int
     row: str = "row"
+    stop: int | None = None
 
 
 Output: TypeAlias = Slot | Emitted | Rest

@@ -15,6 +15,8 @@ from clinker_engine.cxl.values import Value, group_key
 from clinker_engine.text.source import Span
 
 MAX_EXPANSION = 10_000
+# `Emitted(BARE_VALUE)` is the value of the last expression that stands on its own.
+BARE_VALUE = ""
 
 
 class Probe:
@@ -149,7 +151,7 @@ class _Statements:
                 with lowering.inside(lowering.branch(test)[0]):
                     lowering.value(statement.message)
             case syntax.Bare():
-                lowering.value(statement.value)
+                self.emitted[BARE_VALUE] = lowering.value(statement.value)
 
     def emit(self, statement: syntax.Emit | syntax.EmitVariable, name: str) -> Operand:
         self.lowering.emit = name

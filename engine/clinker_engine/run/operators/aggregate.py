@@ -1,0 +1,246 @@
+"""Folds each group of rows into one.
+
+Groups never span buckets. A bucket is a time window, or else the file that a row came from.
+"""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator
+from itertools import repeat
+from operator import itemgetter
+from typing import TYPE_CHECKING, Any
+
+from clinker_engine.config.model.nodes import AggregateNode
+from clinker_engine.cxl.builtins.aggregates import SumOverflowError
+from clinker_engine.cxl.compiler.aggregation import State, compile_aggregation
+from clinker_engine.cxl.dates import NANOS, DateTime
+from clinker_engine.cxl.errors import EvalError, FatalError
+from clinker_engine.cxl.types import FLOAT, INT, Kind
+from clinker_engine.cxl.values import group_key, group_value
+from clinker_engine.run.faults import Fault, Status, Stop
+from clinker_engine.run.keys import cells_at, group_keys
+from clinker_engine.run.operators.base import Flow, Operator, fault_of
+from clinker_engine.run.operators.time_windows import Period, TimeWindows
+from clinker_engine.run.ordering import Ordering, SortKey
+from clinker_engine.run.origins import file_number, row_number
+from clinker_engine.run.rows import Batch, Layout, Port, Row, Tag, batches, origin_of, retagged, tag_of
+from clinker_engine.run.spill.buffer import RowBuffer
+from clinker_engine.run.spill.grouper import Grouper
+from clinker_engine.run.spill.memory import weigh
+from clinker_engine.run.spill.sorter import Sorter
+
+if TYPE_CHECKING:
+    from clinker_engine.run.trace.story import Story
+
+_CATEGORY = "aggregate_finalize"
+# The share of the memory limit that running totals may take. The rows of any further groups can spill.
+_TOTALS_SHARE = 1 / 4
+
+
+class Aggregate(Operator[AggregateNode]):
+    loses = "filtered"
+
+    def prepare(self) -> dict[Port, Layout]:
+        config, given, memory = self.node.model.config, self.inputs[0], self.context.memory
+        checked = self.node.expression(config.cxl).checked
+        columns = [str(column) for column in config.group_by if column in given.index]
+        reads = self.context.variables.layout(self, given)
+        self._compiled = compile_aggregation(checked, reads, columns, config.cxl)
+        self._key_cells = cells_at([given.index[column] for column in columns])
+        self._group_keys = group_keys(given, columns, group_key)
+        self._streams = config.strategy != "hash" and not (columns and self.node.blocking)
+        # Where its groups cut across the correlation key, each is a correlation group of its own.
+        self._regroups = not set(given.keys) <= set(columns)
+        self._documents = () if self._regroups or config.time_window else given.documents
+        self._windows = config.time_window and self._time_windows()
+        self._surveyed = RowBuffer(memory)
+        # The first row and the running totals of each group, by bucket and key.
+        self._totals: dict[Hashable, tuple[Row, State]] = {}
+        self._room = memory.limit * _TOTALS_SHARE
+        self._overflow = Grouper(memory, self._keys)
+        # The first row of each bucket, though it be filtered out; and the buckets that have had a row in.
+        self._firsts: dict[Any, Row] = {}
+        self._filled: set[Any] = set()
+        # For a preview: the rows of each group, and the row that it gave.
+        self._members: defaultdict[Hashable, Batch] = defaultdict(list)
+        self._made: list[tuple[Row, Batch]] = []
+
+        types = [given.types[column] for column in columns]
+        types = [FLOAT._replace(nullable=one.nullable) if one.kind is Kind.INT else one for one in types]
+        names = [*columns, *checked.emits]
+        # An emit that is named like a key takes its place.
+        self._output = cells_at(list({name: at for at, name in enumerate(names)}.values()))
+        keys = (f"aggregate.{self.node.name}",) if self._regroups else given.keys
+        shape = dict(zip(names, [*types, *self._compiled.types], strict=True))
+        return {None: Layout(shape, keys, given.documents, loose=True)}
+
+    def push(self, rows: Batch, input: int) -> Flow:
+        if self._windows and self._windows.needs_survey:
+            for row in self._with_keys(rows):
+                self._windows.survey(row)
+            self._surveyed.add(rows)
+        else:
+            self._add(rows)
+        return ()
+
+    def finish(self) -> Flow:
+        for rows in self._surveyed.drain():
+            self._add(rows)
+        by_bucket = Sorter(self.context.memory, Ordering(Layout({"bucket": INT}), [SortKey("bucket")]))
+        for results in batches(self._results()):
+            by_bucket.add(results)
+        return ((None, [row for _, row in results]) for results in by_bucket.drain())
+
+    def explain(self, story: "Story") -> None:
+        for number, (row, members) in enumerate(self._made):
+            story.made_from(row, members)
+            story.note(row, group=number)
+
+    def _time_windows(self) -> TimeWindows:
+        config = self.node.model.config
+        assert config.time_window
+        lateness = config.allowed_lateness or 0
+        windows = TimeWindows(config.time_window, lateness, self._key_cells, self.context.origins)
+        if not (windows.size and windows.slide):
+            raise Stop(
+                Fault("a time window must be longer than zero", Status.INVALID, config.at("time_window"))
+            )
+        return windows
+
+    def _buckets(self, rows: Batch) -> Iterable[Any]:
+        if self._windows:
+            return map(itemgetter(-2), rows)
+        if self.inputs[0].loose or not self._documents:
+            return repeat(self._bucket_of_file(0), len(rows))
+        files = list(map(file_number, map(origin_of, rows)))
+        return map({file: self._bucket_of_file(file) for file in set(files)}.__getitem__, files)
+
+    def _bucket_of_file(self, number: int) -> tuple[int, int]:
+        """They sort in the order in which the files end. Rows of no document come last."""
+        source = self.context.origins.files[number].source
+        return (
+            (self._documents.index(source), number)
+            if source in self._documents
+            else (len(self._documents), 0)
+        )
+
+    def _keys(self, rows: Batch) -> Iterable[Hashable]:
+        return zip(self._buckets(rows), self._group_keys(rows), strict=True)
+
+    def _add(self, rows: Batch) -> None:
+        arriving = self._noting_buckets(rows)
+        rows = self._with_keys(self._compiled.admit(arriving, self._reject, keep_failed=not self._streams))
+        groups: defaultdict[Hashable, Batch] = defaultdict(list)
+        for key, row in zip(self._keys(rows), rows, strict=True):
+            groups[key].append(row)
+        totals, start = self._totals, self._compiled.start
+        has_room, before, later = self._room > 0, len(totals), []
+        for key, group in groups.items():
+            if has_room or key in totals:
+                first, state = totals.get(key) or (group[0], start)
+                totals[key] = first, self._fold(state, group)
+            else:
+                later += group
+            if self.context.tracing:
+                self._members[key] += group
+        if later:
+            self._overflow.add(later)
+        elif len(totals) > before:
+            self._room -= (len(totals) - before) * weigh([(key, totals[key])])
+
+    def _noting_buckets(self, rows: Batch) -> Iterator[Row]:
+        """Lazily, so that dead letters for late rows and for failed ones keep the order of the input."""
+        if not self._windows:
+            self._firsts = dict(zip(self._buckets(rows[::-1]), rows[::-1], strict=True)) | self._firsts
+            yield from rows
+            return
+        for row in self._windows.assign(rows, self._late):
+            self._firsts.setdefault(row[-2], row)
+            yield row
+
+    def _with_keys(self, rows: Batch) -> Batch:
+        """Rejects the rows whose key cannot be one."""
+        try:
+            list(self._group_keys(rows))
+        except EvalError as error:
+            if len(rows) > 1:
+                return [row for row in rows if self._with_keys([row])]
+            fault = fault_of(error, rows[0], Status.INVALID).replace(at=self.node.model.config.at("group_by"))
+            if self._windows and self._windows.needs_survey:
+                raise Stop(fault) from None
+            self.reject(fault, _CATEGORY, f"aggregate:{self.node.name}")
+            return []
+        return rows
+
+    def _fold(self, state: State, rows: Batch) -> State:
+        try:
+            return self._compiled.fold(state, rows)
+        except EvalError:
+            # A row that was rejected still counts in the calls before the one that failed.
+            for row in rows:
+                state = self._compiled.salvage(state, [row])
+            return state
+
+    def _reject(self, row: Row, error: EvalError) -> None:
+        if isinstance(error, FatalError):
+            self.fail(fault_of(error, row, Status.INVALID))
+        else:
+            self._filled.update(self._buckets([row]) if self._streams else ())
+            fault = fault_of(error, row).replace(column=None, value=None)
+            self.reject(fault, _CATEGORY, f"aggregate:{self.node.name}")
+
+    def _late(self, row: Row, period: Period) -> None:
+        end = DateTime.at(*divmod(period.end, NANOS))
+        message = f"the row came after its window, which ends at {end}, had closed; see `allowed_lateness`"
+        fault = Fault(message, Status.DEAD_LETTERS, self.node.model.config.key_at("time_window"), row)
+        self.dead_letter(fault, "late_record", f"time_window:{self.node.name}")
+
+    def _groups(self) -> Iterator[tuple[Any, Row | None, State]]:
+        """Each one's key, first row and totals."""
+        start = self._compiled.start
+        yield from ((key, *total) for key, total in self._totals.items())
+        for groups in self._overflow.drain():
+            for key, group in zip(self._keys([group[0] for group in groups]), groups, strict=True):
+                yield key, group[0], self._fold(start, group)
+        if not self.node.model.config.group_by:
+            # `group_by: []` gives a row even for a bucket with nothing in it.
+            files = enumerate(self.context.origins.files)
+            buckets = {
+                *self._firsts,
+                *(self._bucket_of_file(n) for n, f in files if f.source in self._documents),
+            }
+            if not buckets and not self._windows:
+                buckets = {self._bucket_of_file(0)}
+            yield from (((bucket, ()), None, start) for bucket in buckets - self._filled)
+
+    def _results(self) -> Iterator[tuple[Any, Row]]:
+        spoilt = set()
+        for number, (key, first, state) in enumerate(self._groups()):
+            bucket, cells = key[0], self._key_cells(first) if first else ()
+            self._filled.add(bucket)
+            if bucket in spoilt:
+                continue
+            try:
+                values = (*map(group_value, cells), *self._compiled.finish(state, cells))
+            except EvalError as error:
+                self._give_up(self._firsts.get(bucket), error)
+                spoilt.add(bucket)
+                continue
+            row = (*self._output(values), self._tag(first, number))
+            if self.context.tracing:
+                self._made.append((row, self._members[key]))
+            yield bucket, row
+
+    def _tag(self, first: Row | None, number: int) -> int | Tag:
+        tag = tag_of(first) if first else Tag(0)
+        keys = (number,) if self._regroups else tag.keys
+        return Tag(row_number(tag.origin), keys=keys) if keys else row_number(tag.origin)
+
+    def _give_up(self, first: Row | None, error: EvalError) -> None:
+        """A sum that overflows costs the rest of its bucket, in the name of that bucket's first row."""
+        if not isinstance(error, SumOverflowError):
+            raise Stop(fault_of(error, None, Status.INVALID)) from None
+        if first is None or not self.context.letters.continues:
+            raise Stop(fault_of(error, None)) from None
+        origin = origin_of(first)
+        fault = fault_of(error, retagged(first, origin=origin - row_number(origin)))
+        self.dead_letter(fault.replace(column=None), _CATEGORY, f"aggregate:{self.node.name}")
