@@ -2,8 +2,11 @@
 
 from textwrap import dedent, indent
 
+from clinker_engine.analysis.analyse import analyse
 from clinker_engine.text.code import SAMPLE_DATA, SAMPLE_PIPELINE
-from tests.support import analyse_file, write_files
+from clinker_engine.text.source import Source
+from clinker_engine.workspace.files import Workspace
+from tests.support import write_files
 
 COLUMNS = ["id", "customer", "qty", "price", "coupon", "placed"]
 
@@ -69,13 +72,12 @@ class Project:
 
     def open(self, text, name="pipeline.yaml"):
         self.write({name: pipeline(text)})
-        return analyse_file(self.folder / name)
+        return analyse(Source(pipeline(text), self.folder / name), Workspace(self.folder, environment={}))
 
     def at(self, text, name="pipeline.yaml"):
         """The analysis, and the cursor's offset."""
         before, after = pipeline(text).split("$0")
-        self.write({name: before + after})
-        return analyse_file(self.folder / name), len(before)
+        return self.open(before + after, name), len(before)
 
 
 def marked(source, span):

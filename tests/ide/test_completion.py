@@ -58,7 +58,7 @@ def test_required_keys_come_first(labels):
 @pytest.mark.parametrize("options", ["{$0}", "{del$0}", "{del$0", "{$0", "\n      $0"])
 def test_options_go_by_the_format(labels, options):
     text = f"- type: sink\n  config:\n    type: csv\n    options: {options}\n"
-    assert labels(text) == ["delimiter", "envelope"]
+    assert sorted(labels(text)) == ["delimiter", "envelope"]
 
 
 def test_only_one_of_exclusive_keys(labels):
@@ -120,10 +120,10 @@ def test_a_whole_node_is_wired_to_the_node_above(accept, typed):
         "    input: calc\n"
         "    config:\n"
         "      partition_by: []\n"
-        "      removed_to: removed_to\n"
+        "      removed_to: rest\n"
         "      rules:\n"
         "        - name: name\n"
-        "          drop_group_when: "
+        '          drop_group_when: ""'
     )
 
 

@@ -15,6 +15,7 @@ return {
     if vim.g.clinker_inlay_hints ~= false and vim.g.clinker_inlay_hints ~= 0 then
       vim.lsp.inlay_hint.enable(true, { bufnr = buffer })
     end
+    require("clinker.previews").refresh(buffer)
   end,
 
   handlers = {

@@ -1,11 +1,12 @@
 --- A real Neovim in a scratch workspace, driven by keys and judged by what is on its screen.
 
-local PATIENCE_MS = 120000
+local PATIENCE_MS = tonumber(vim.env.PATIENCE_MS) or 120000
 
 ---@class Editor
 ---@field repository string
 ---@field workspace string
 ---@field channel integer?
+---@field watchdog uv.uv_timer_t
 local Editor = {}
 Editor.__index = Editor
 
@@ -41,6 +42,12 @@ function Editor:open(file, init)
     { vim.v.progpath, "--embed", "--headless", "-n", "-i", "NONE", "-u", home .. "/init.lua", file }
   local env = { XDG_CONFIG_HOME = home, XDG_DATA_HOME = home, XDG_STATE_HOME = home, XDG_CACHE_HOME = home }
   self.channel = vim.fn.jobstart(command, { rpc = true, cwd = self.workspace, env = env })
+  -- A request to a Neovim that hangs would never return.
+  local pid = vim.fn.jobpid(self.channel)
+  self.watchdog = assert(vim.uv.new_timer())
+  self.watchdog:start(5 * PATIENCE_MS, 0, function()
+    vim.uv.kill(pid, "sigkill")
+  end)
   self:lua("vim.o.lines, vim.o.columns = 150, 160")
 end
 
@@ -122,10 +129,9 @@ end
 
 function Editor:quit()
   if self.channel then
-    self:type("<Esc>:qall!<CR>")
-    if vim.fn.jobwait({ self.channel }, PATIENCE_MS)[1] == -1 then
-      vim.fn.jobstop(self.channel)
-    end
+    pcall(self.type, self, "<Esc>:qall!<CR>")
+    vim.fn.jobwait({ self.channel })
+    self.watchdog:close()
   end
 end
 

@@ -5,7 +5,6 @@
 
 interface Document {
   languageId: string;
-  fileName: string;
   getText(): string;
 }
 
@@ -21,7 +20,5 @@ export function hasNodes(document: Document): boolean {
 }
 
 export function isClinkers(document: Document): boolean {
-  return (
-    document.languageId === "cxl" || /\.(?:comp|schema)\.ya?ml$/.test(document.fileName) || hasNodes(document)
-  );
+  return document.languageId === "cxl" || hasNodes(document);
 }

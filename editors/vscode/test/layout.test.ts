@@ -27,6 +27,17 @@ test("a port that nothing reads gets a loose edge, and an unknown input gets non
   );
 });
 
+test("readers stand in their order, from the top", () => {
+  const nodes = [node("in", []), node("a", ["in"]), node("b", ["in"]), node("c", ["in"])];
+  const heights = arrange(shapeOf(nodes, edgesOf(nodes)))
+    .boxes.slice(1)
+    .map(({ y }) => y);
+  assert.deepEqual(
+    heights,
+    heights.toSorted((a, b) => a - b),
+  );
+});
+
 test("cycles and odd names are laid out", () => {
   const nodes = [node("__proto__", ["constructor"]), node("constructor", ["__proto__", "constructor"])];
   assert.ok(leftEdges(nodes).every(Number.isFinite));

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { Workbench } from "./workbench";
 
 const THEMES = { "vscode.png": "Dark Modern", "vscode-light.png": "Light Modern" };
-const screen = { viewport: { width: 1360, height: 800 }, deviceScaleFactor: 2 };
+const screen = { viewport: { width: 1360, height: 900 }, deviceScaleFactor: 2 };
 const fonts = `<fontconfig><match target="pattern">
   <test name="family" qual="first" compare="not_eq"><string>JetBrains Mono</string></test>
   <edit name="family" mode="assign_replace" binding="strong"><string>Inter</string></edit>
@@ -13,6 +13,7 @@ const settings = {
   "editor.fontFamily": "JetBrains Mono",
   "editor.fontSize": 13,
   "editor.lightbulb.enabled": "off",
+  "editor.scrollBeyondLastLine": false,
   "editor.occurrencesHighlight": "off",
   "window.commandCenter": false,
   "window.customTitleBarVisibility": "never",
@@ -35,9 +36,10 @@ async function stage(workbench: Workbench): Promise<void> {
   await page.keyboard.press("F8");
   await page.locator(".marker-widget").waitFor();
   await panel.getByRole("option", { name: "fill_gaps" }).click();
+  await panel.getByRole("heading", { name: "fill_gaps" }).waitFor();
   await panel.getByRole("row", { name: "(vacant)" }).first().click();
   await panel.getByRole("button", { name: "leases.csv" }).waitFor();
-  await page.mouse.move(0, 0);
+  await page.mouse.move(screen.viewport.width * 0.75, screen.viewport.height - 20);
 }
 
 async function main(folder = "."): Promise<void> {

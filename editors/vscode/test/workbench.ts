@@ -15,6 +15,8 @@ const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 180_000);
 const QUIET_SETTINGS = {
   "chat.disableAIFeatures": true,
   "editor.minimap.enabled": false,
+  "[yaml]": { "editor.quickSuggestions": { other: "off", strings: "off" } },
+  "editor.suggestOnTriggerCharacters": false,
   "editor.stickyScroll.enabled": false,
   "extensions.autoCheckUpdates": false,
   "extensions.autoUpdate": false,

@@ -77,26 +77,45 @@ export function shapeOf(nodes: PreviewNode[], edges: Edge[]) {
 
 export function arrange({ widths, links }: ReturnType<typeof shapeOf>): Layout {
   const graph = new Graph({ multigraph: true });
-  graph.setGraph({ rankdir: "LR", nodesep: 16, edgesep: 10, ranksep: 30, marginx: 16, marginy: 18 });
+  graph.setGraph({ rankdir: "LR", nodesep: 16, edgesep: 10, ranksep: 44, marginx: 16, marginy: 18 });
   for (const [at, width] of widths.entries()) graph.setNode(`${at}`, { width, height: 44 });
-  const ends = links.map(({ from, to, width }, at) => {
-    const end = { v: from, w: to ?? `loose ${at}`, name: `${at}` };
-    if (to === null) graph.setNode(end.w, { width: 8, height: 20 });
-    graph.setEdge(end, { width, height: 18, labelpos: "c" });
-    return end;
-  });
+  const ends = links.map(({ from, to, width }, at) => ({
+    v: from,
+    w: to ?? `loose ${at}`,
+    name: `${at}`,
+    width,
+  }));
+  // Of a node's readers, dagre puts on top the one that it is given last.
+  for (const end of ends.toReversed()) {
+    if (!graph.hasNode(end.w)) graph.setNode(end.w, { width: 8, height: 20 });
+    graph.setEdge(end, { width: end.width, height: 18, labelpos: "c" });
+  }
   layout(graph);
 
+  const { width, height } = graph.graph();
+  const boxes: Box[] = widths.map((_, at) => graph.node(`${at}`));
+  const columns = new Map<number, Box[]>();
+  for (const box of boxes) columns.set(box.x, [...(columns.get(box.x) ?? []), box]);
+  for (const column of columns.values()) {
+    const widest = Math.max(...column.map((box) => box.width));
+    for (const box of column) box.width = widest;
+  }
+
   return {
-    width: graph.graph().width,
-    height: graph.graph().height,
-    boxes: widths.map((_, at) => graph.node(`${at}`)),
+    width,
+    height,
+    boxes,
     routes: ends.map((end) => {
       const label: Box & { points: Point[] } = graph.edge(end);
       const [from, to]: [Box, Box] = [graph.node(end.v), graph.node(end.w)];
       const start = { x: from.x + from.width / 2, y: from.y };
       const finish = { x: to.x - to.width / 2, y: to.y };
-      return { label, path: curve([start, ...label.points.slice(1, -1), finish]) };
+      // The line runs straight through its label, which hides that stretch.
+      const reach = ((Math.sign(to.x - from.x) || 1) * label.width) / 2;
+      const bends = label.points
+        .slice(1, -1)
+        .flatMap(({ x, y }) => (x === label.x ? [x - reach, x + reach] : [x]).map((x) => ({ x, y })));
+      return { label, path: curve([start, ...bends, finish]) };
     }),
   };
 }

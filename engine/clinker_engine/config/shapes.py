@@ -4,8 +4,6 @@ The decoder, the JSON Schemas and the editor all walk these.
 """
 
 import sys
-from collections.abc import Callable
-from functools import cache
 from types import NoneType, UnionType
 from typing import Annotated, Any, ForwardRef, Literal, TypeVar, Union, get_args, get_origin
 
@@ -107,16 +105,22 @@ class Key(Record):
     clinker_code: str | None
 
 
-def _keys_of(section: type[Section]) -> dict[str, Key]:
+_KEYS: dict[type[Section], dict[str, Key]] = {}
+
+
+def keys_of(section: type[Section]) -> dict[str, Key]:
+    """In the order in which they are best written. Worked out on first use, since few files need them all."""
+    if section not in _KEYS:
+        _KEYS[section] = _declared_keys(section)
+    return _KEYS[section]
+
+
+def _declared_keys(section: type[Section]) -> dict[str, Key]:
     hints: dict[str, Any] = {}
     for base in reversed(section.__mro__):
         hints |= vars(base).get("__annotations__", {})
     keys = [_key(section, name, hint) for name, hint in hints.items() if get_origin(hint) is Annotated]
     return {key.name: key for key in sorted(keys, key=lambda key: key.name == "_notes")}
-
-
-# In the order in which they are best written.
-keys_of: Callable[[type[Section]], dict[str, Key]] = cache(_keys_of)
 
 
 def _key(section: type[Section], name: str, hint: Any) -> Key:

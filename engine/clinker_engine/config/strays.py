@@ -44,21 +44,13 @@ class Level(NamedTuple):
     @property
     def place(self) -> Place:
         """What to blame for a missing key."""
-        if self.mapping.flow and self.mapping.start < self.mapping.end:
-            return self.key.place.to(self.mapping.place) if self._is_under_key() else self.mapping.place
-        first = next(iter(self.mapping.entries.values()), None)
-        if self.key:
-            return self.key.place
-        return (
-            first.place
-            if first and isinstance(first.value, Scalar)
-            else first.key.place
-            if first
-            else self.mapping.place
-        )
-
-    def _is_under_key(self) -> bool:
-        return bool(self.key and self.key.end <= self.mapping.start)
+        mapping, key = self.mapping, self.key
+        if mapping.flow and mapping.start < mapping.end:
+            return key.place.to(mapping.place) if key and key.end <= mapping.start else mapping.place
+        if key or not mapping.entries:
+            return (key or mapping).place
+        first = next(iter(mapping.entries.values()))
+        return first.place if isinstance(first.value, Scalar) else first.key.place
 
 
 class Review(NamedTuple):
@@ -82,15 +74,12 @@ def review_keys(level: Level, outer: list[Level], excused: frozenset[str]) -> Re
     # A key that is written one level off is reported there.
     missing = [name for name in missing if not (name in excused or _is_nearby(name, level, parent))]
     unknown = [entry for name, entry in written.items() if name not in keys]
-    if unknown and len(unknown) == len(written) > 1 and not (missing or section.open or section.retired):
-        if not any(
-            nearest(entry.key.text, keys) or _home(entry.key.text, level, parent) for entry in unknown
-        ):
-            # It is the mapping as a whole that is misconceived.
-            del unknown[1:]
+    is_alone = len(unknown) == 1
+    if _is_misconceived(level, parent, unknown) and not missing:
+        del unknown[1:]
     for entry in unknown:
         if entry.key.known:
-            review.diagnostics.extend(_stray(entry, level, parent, missing, len(unknown) == 1, review))
+            review.diagnostics.extend(_stray(entry, level, parent, missing, is_alone, review))
     if missing and mapping.complete and all(entry.key.known for entry in unknown):
         message = f"{level.title} needs {listed(missing)}"
         if len(missing) == 1:
@@ -103,6 +92,14 @@ def review_keys(level: Level, outer: list[Level], excused: frozenset[str]) -> Re
             at = list(written.values())[1].key.place if written else level.place
             review.diagnostics.append(Diagnostic(UNKNOWN_KEY if written else MISSING_KEY, at, message))
     return review
+
+
+def _is_misconceived(level: Level, parent: Level | None, unknown: list[Entry]) -> bool:
+    """Whether no key is anything like a right one, so that one diagnostic will do for them all."""
+    names = [entry.key.text for entry in unknown]
+    if level.section.open or len(names) < max(len(level.mapping.entries), 2):
+        return False
+    return not any(nearest(name, keys_of(level.section)) or _home(name, level, parent) for name in names)
 
 
 def _is_nearby(name: str, level: Level, parent: Level | None) -> bool:
@@ -129,12 +126,17 @@ def _stray(
         return
 
     mends: tuple[Fix[Place], ...] = ()
-    meant = nearest(name, missing)
+    one_of = (
+        section.one_of if section.one_of and review.entries.keys().isdisjoint(section.one_of.keys) else None
+    )
+    needed = [*missing, *(one_of.keys if one_of else ())]
+    meant = nearest(name, needed)
     elsewhere = None if meant else _home(name, level, parent)
     if not meant and not elsewhere:
         meant = nearest(name, [key for key in keys if key not in review.entries])
-        meant = meant or (missing[0] if alone and len(missing) == 1 else None)
-    is_fatal = not section.open or meant in missing or bool(elsewhere and elsewhere.required)
+        meant = meant or (needed[0] if alone and needed and len(missing) <= 1 else None)
+    is_fatal = not section.open or meant in needed or bool(elsewhere and elsewhere.required)
+    clinker_code = one_of.clinker_code if one_of and meant in one_of.keys else None
     if elsewhere:
         advice, mends = elsewhere.advice, elsewhere.fixes
         if is_fatal and elsewhere.child:
@@ -151,7 +153,7 @@ def _stray(
         advice = f"it also takes {listed(others, most=12)}" if others else "remove it"
         mends = removal(mapping, name)
     if is_fatal:
-        yield Diagnostic(UNKNOWN_KEY, at, f"{level.title} has no key `{name}`; {advice}", fixes=mends)
+        yield Diagnostic(UNKNOWN_KEY, at, f"{level.title} has no key `{name}`; {advice}", clinker_code, mends)
     elif elsewhere or meant or not name.startswith(("_", "x-")):
         yield Diagnostic(
             IGNORED_KEY, at, f"Clinker ignores `{name}` here without a word; {advice}", fixes=mends

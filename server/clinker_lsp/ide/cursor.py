@@ -69,8 +69,12 @@ class Cursor(Record):
     @cached_property
     def _draft(self) -> Source:
         source, offset, (before, after) = self.typed.source, self.typed_offset, self.line
-        passage = passage_at(self.typed, offset)
-        if self.typed.document is None or (passage and passage.role is Role.CXL and before.strip()):
+        document, passage = self.typed.document, passage_at(self.typed, offset)
+        if document is None:
+            return source
+        # A lone word is CXL only if no repair of the YAML has made it so.
+        is_settled = before.strip() and not (self.is_alone and document.diagnostics)
+        if passage and passage.role is Role.CXL and is_settled:
             return source
         start, end = offset - len(word_before(before)), offset + len(word_after(after))
         word = self.lead + (source.text[start:end] or _FILLER) + ":" * self.is_alone

@@ -85,7 +85,8 @@ class _Reader(Record):
             case Member(module=Module(source=source)) if source:
                 yield self._at(word, Symbol(Kind.MEMBER, word.text, source.path), found)
             case Module(source=source) if source:
-                yield self._at(word, Symbol(Kind.MODULE, found.name, source.path), found)
+                symbol = Symbol(Kind.MODULE, found.name, source.path)
+                yield Mention(self.passage, word.span, symbol, isinstance(node, syntax.Use), found)
 
     def _prefix(self, node: syntax.Dotted, word: Word) -> Iterator[Mention]:
         owner, found = self.passage.node, self.checked.references.get(node)

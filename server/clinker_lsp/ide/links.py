@@ -23,7 +23,7 @@ def links(analysis: Analysis) -> list[Link]:
         for passage in passages(analysis)
         if passage.source is analysis.source and (passage.role is not Role.CXL or "use" in passage.text)
         for mention in mentions(passage)
-        if (path := linked_file(mention))
+        if (mention.defines or passage.role is not Role.CXL) and (path := linked_file(mention))
     }
     return sorted(found)
 

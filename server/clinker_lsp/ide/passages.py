@@ -56,7 +56,8 @@ class Passage(Record):
         """The offset in the text that is nearest to one of the file."""
         if self.document is None or self.written is None:
             return outer
-        return self.written.scalar.offset(self.document.place(outer))
+        # A block's closing line break is written nowhere, so no cursor is past it.
+        return min(self.written.scalar.offset(self.document.place(outer)), len(self.text.rstrip("\n")))
 
     def edits(self, *changes: Edit[Span]) -> list[Edit[Span]]:
         """Changes to the text as changes to the file. None where they would overwrite a `${VAR}`."""

@@ -22,10 +22,7 @@ end
 
 ---@param buffer integer
 function M.is_clinkers(buffer)
-  local kind = vim.api.nvim_buf_get_name(buffer):match("%.(%a+)%.ya?ml$")
   return vim.bo[buffer].filetype == "cxl"
-    or kind == "comp"
-    or kind == "schema"
     or holds(buffer, NODES) and (holds(buffer, HEADER) or holds(buffer, NODE_TYPE))
 end
 

@@ -52,7 +52,7 @@ end
 
 --- The port's headings and first rows, as cells.
 ---@param port clinker.Port
----@param limit integer
+---@param limit integer?
 ---@return clinker.Chunk[][]
 local function grid(port, limit)
   local names, types = {}, {}
@@ -95,7 +95,7 @@ end
 
 ---@param node clinker.Node
 ---@param port clinker.Port
----@param limit integer
+---@param limit integer?
 ---@return clinker.Line[]
 local function port_table(node, port, limit)
   local rows, widths, lines = grid(port, limit), {}, {}
@@ -130,7 +130,7 @@ end
 
 --- Each port of a node, with at most `limit` rows; or why it has none.
 ---@param node clinker.Node
----@param limit integer
+---@param limit integer?
 ---@return clinker.Line[]
 function M.node(node, limit)
   if present(node.problem) then

@@ -63,7 +63,7 @@ local function draw(split)
   if node then
     local heading = ("%s %s  %s"):format(node.type, node.name, node.summary)
     table.insert(lines, { render.chunk(heading, "ClinkerMuted") })
-    vim.list_extend(lines, render.node(node, math.huge))
+    vim.list_extend(lines, render.node(node))
   end
   split.node, split.lines = node, lines
   write(split.buffer, lines)

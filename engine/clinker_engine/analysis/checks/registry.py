@@ -19,6 +19,19 @@ from clinker_engine.analysis.checks import (
     windows,
 )
 from clinker_engine.analysis.checks.data import contents, lookups, outputs, paths
+from clinker_engine.analysis.checks.options import (
+    dead_letters,
+    doc_sections,
+    formats,
+    framing,
+    header,
+    output_paths,
+    schemas,
+    several_values,
+    sinks,
+    sources,
+    transforms,
+)
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Node, Problem
 
@@ -28,8 +41,18 @@ NODE_CHECKS: Mapping[str, tuple[Callable[[Node[Any]], Iterable[Problem]], ...]] 
         names.check_config_name,
         keys.check_source_keys,
         keys.check_repeated_columns,
+        sources.check_matchers,
+        sources.check_sort_order,
+        schemas.check_layout,
+        schemas.check_columns,
+        formats.check_options,
+        several_values.check_splits,
+        doc_sections.check_sections,
     ),
-    "transform": (keys.check_log_fields,),
+    "transform": (
+        keys.check_log_fields,
+        transforms.check_transform,
+    ),
     "aggregate": (keys.check_group_by,),
     "route": (
         branches.check_default,
@@ -61,6 +84,11 @@ NODE_CHECKS: Mapping[str, tuple[Callable[[Node[Any]], Iterable[Problem]], ...]] 
     "sink": (
         names.check_config_name,
         sink_columns.check_sink_keys,
+        sinks.check_mapping,
+        sinks.check_split,
+        schemas.check_layout,
+        formats.check_options,
+        several_values.check_joins,
     ),
 }
 
@@ -79,6 +107,13 @@ GRAPH_CHECKS: tuple[Callable[[Graph], Iterable[Problem]], ...] = (
 # Only for pipelines.
 PIPELINE_CHECKS: tuple[Callable[[Graph], Iterable[Problem]], ...] = (
     names.check_has_source,
+    header.check_header,
+    dead_letters.check_error_handling,
+    dead_letters.check_document_rejection,
+    output_paths.check_output_paths,
+    several_values.check_writable,
+    doc_sections.check_doc_paths,
+    framing.check_framing,
     keys.check_log_shapes,
     sink_columns.check_ignored_columns,
     data_flow.check_variables,

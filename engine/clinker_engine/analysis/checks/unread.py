@@ -23,8 +23,8 @@ def check_unread(graph: Graph) -> Iterator[Problem]:
     suspects = [
         node for node in graph.nodes if len(node.ports) > 1 or not (readers[node.name] or node.kind == "sink")
     ]
-    # An input that is missing or misspelt was probably meant to read one of them.
-    if not suspects or not _all_connected(graph):
+    # A lone source is a pipeline just begun; a broken input was probably meant to read a suspect.
+    if not suspects or len(graph.nodes) == 1 or not _all_connected(graph):
         return
     used = set(_used_otherwise(graph))
     for node in suspects:

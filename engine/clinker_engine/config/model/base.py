@@ -122,6 +122,13 @@ class Rejected(NamedTuple):
     clinker_code: str
 
 
+class OneOf(NamedTuple):
+    """Keys of which a section needs one. Where all are absent, a stray key was probably meant as one."""
+
+    keys: tuple[str, ...]
+    clinker_code: str
+
+
 class Retired(NamedTuple):
     """A key that Clinker refuses, and which people still write."""
 
@@ -149,6 +156,7 @@ class Section(_Keys):
     shorthand: ClassVar[str | None] = None
     # Whether it takes exactly one of its keys.
     exclusive: ClassVar[bool] = False
+    one_of: ClassVar[OneOf | None] = None
     typing: ClassVar[Typing | None] = None
     retired: ClassVar[dict[str, Retired]] = {}
 

@@ -12,6 +12,7 @@ from clinker_engine.config.model.base import (
     NodeName,
     Notation,
     Notes,
+    OneOf,
     OneOrMore,
     Retired,
     Section,
@@ -23,6 +24,9 @@ from clinker_engine.config.model.common import BriefSortKey, Bytes, FieldType, F
 from clinker_engine.config.model.formats import Reading
 from clinker_engine.config.model.rest import FileTransport, RestTransport
 from clinker_engine.config.model.schema import Schema
+
+# The keys that say which files a source reads.
+MATCHERS = ("path", "paths", "glob", "regex")
 
 _TIME = (
     r"^(\+?[0-9]+[smhd]|[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])[Tt ]"
@@ -121,6 +125,7 @@ class SourceConfig(Section):
 
     open = True
     typing = Typing.BY_SCALAR
+    one_of = OneOf((*MATCHERS, "transport", "resource"), "E211")
 
     name: Annotated[NodeName, "The node's name again. The two must be the same."]
     type: Annotated[Format, "The format of the files."]

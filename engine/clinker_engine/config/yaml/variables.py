@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from clinker_engine.text.codes.yaml import BAD_VARIABLE_NAME, UNSET_VARIABLE
+from clinker_engine.text.codes.yaml import BAD_VARIABLE_NAME, UNSET_ENVIRONMENT
 from clinker_engine.text.diagnostic import Diagnostic, replacement
 from clinker_engine.text.source import Span
 
@@ -44,7 +44,7 @@ def substitutions(text: str, values: Values) -> Iterator[Substitution]:
         elif name in known or default is not None:
             yield Substitution(at, known.get(name, default))
         else:
-            yield Substitution(at, _UNKNOWN, Diagnostic(UNSET_VARIABLE, at, _unset(name, text, at)))
+            yield Substitution(at, _UNKNOWN, Diagnostic(UNSET_ENVIRONMENT, at, _unset(name, text, at)))
 
 
 def _unset(name: str, text: str, at: Span) -> str:

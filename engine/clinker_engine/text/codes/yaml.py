@@ -40,8 +40,8 @@ YAML_LIMIT = rejection(
     "anchor. Nothing else in such a file is checked.",
     None,
 )
-UNSET_VARIABLE = Code(
-    "unset-variable",
+UNSET_ENVIRONMENT = Code(
+    "unset-environment",
     Severity.INFO,
     "A `${NAME}` has no default, and is not set on this machine. Clinker replaces variables in the raw text, "
     "comments included, and refuses the file if one is unset. It may well be set where the pipeline runs, so "
@@ -68,6 +68,7 @@ UNKNOWN_KEY = rejection(
     "A mapping has a key that Clinker does not know there. It is misspelt, or belongs at another level. "
     "Notes and anchors can be kept under `_notes`.",
     sink_with("path: out.csv\nsplit: {«max_record¦max_records»: 100}"),
+    "E211",
 )
 IGNORED_KEY = trap(
     "ignored-key",

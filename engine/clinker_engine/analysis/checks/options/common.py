@@ -1,0 +1,73 @@
+"""What the checks of options share."""
+
+from collections.abc import Hashable, Iterable, Iterator
+from typing import Any, TypeVar
+
+from clinker_engine.analysis.graph import Graph
+from clinker_engine.analysis.node import Node, Problem
+from clinker_engine.config.model.base import Section, Text
+from clinker_engine.config.model.nodes import SourceNode
+from clinker_engine.config.model.pipeline import Pipeline
+from clinker_engine.config.tree import Place
+from clinker_engine.text.code import Code
+from clinker_engine.text.codes.options import OUT_OF_RANGE
+from clinker_engine.text.diagnostic import Diagnostic, Related, relayed
+
+Key = TypeVar("Key", bound=Hashable)
+
+EDI_FORMATS = ("edifact", "x12", "hl7", "swift")
+
+
+def pipeline_of(graph: Graph) -> Pipeline:
+    assert graph.document and isinstance(graph.document.model, Pipeline)
+    return graph.document.model
+
+
+def sound(section: Section, *keys: str) -> bool:
+    """Whether these keys mean what they hold, so that a finding about them is no echo of another."""
+    return section.broken.isdisjoint(keys)
+
+
+def key_and_value(section: Section, key: str) -> Place:
+    """The key, and its value too if that is on the same line."""
+    name, value = section.key_at(key), section.at(key)
+    return name.to(value) if name.piece is value.piece and name.start <= value.start else name
+
+
+def repeats(items: Iterable[tuple[Key, Text]]) -> Iterator[tuple[Text, tuple[Related[Place]]]]:
+    """Each text whose key came before, with a note on the first."""
+    seen: dict[Key, Text] = {}
+    for key, text in items:
+        if text.known and (first := seen.setdefault(key, text)) is not text:
+            yield text, (Related[Place](first.place, "first given here"),)
+
+
+def repeated(
+    code: Code, texts: Iterable[Text], where: str, clinker_code: str | None = None
+) -> Iterator[Problem]:
+    for text, first in repeats((text, text) for text in texts):
+        yield Diagnostic(
+            code, text.place, f"`{text}` is in {where} twice; keep one", clinker_code, related=first
+        )
+
+
+def zeros(section: Section, *keys: str) -> Iterator[Problem]:
+    for key in keys:
+        if getattr(section, key) == 0 and sound(section, key):
+            yield Diagnostic(OUT_OF_RANGE, section.at(key), f"`{key}` must be at least 1")
+
+
+def in_schema(node: Node[Any], problem: Problem) -> Problem:
+    """A problem of a node's schema, moved to the `schema` key if it lies in a schema file."""
+    if file := node.schema_file:
+        return relayed(problem.moved(file.span), file.source, node.model.config.at("schema"))
+    return problem
+
+
+def sources_of(node: Node[Any], graph: Graph) -> list[Node[SourceNode]] | None:
+    """Those whose rows can reach a node. None where a mistake upstream hides some."""
+    upstream = list(graph.upstream(node))
+    for one in (node, *upstream):
+        if one.kind != "source" and not (one.inputs and all(edge.node for edge in one.inputs)):
+            return None
+    return [one for one in upstream if one.kind == "source"]

@@ -1,0 +1,94 @@
+"""The `error_handling` block, and what it rules out."""
+
+from collections.abc import Iterator
+
+from clinker_engine.analysis.checks.options.common import key_and_value, pipeline_of, sound
+from clinker_engine.analysis.graph import Graph
+from clinker_engine.analysis.node import Problem
+from clinker_engine.analysis.wording import misnamed
+from clinker_engine.config.edits import fixes, retyped, set_key
+from clinker_engine.config.model.base import Section
+from clinker_engine.config.model.nodes import AggregateNode, ReshapeNode, SinkNode, SourceNode, UnknownNode
+from clinker_engine.config.model.pipeline import DeadLetterQueue, ErrorHandling
+from clinker_engine.config.tree import Place, Scalar
+from clinker_engine.formats.output_paths import PER_FILE_TOKENS, tokens_in
+from clinker_engine.text.codes import options as codes
+from clinker_engine.text.diagnostic import Diagnostic, Related
+
+
+def queues_of(handling: ErrorHandling) -> list[DeadLetterQueue]:
+    return [handling.dlq, *handling.dlq.per_source.values()] if handling.dlq else []
+
+
+def check_error_handling(graph: Graph) -> Iterator[Problem]:
+    handling = pipeline_of(graph).error_handling
+    yield from _share(handling, "type_error_threshold", "E368", may_be_zero=True)
+    for queue in queues_of(handling):
+        yield from _share(queue, "max_rate", "E318", may_be_zero=False)
+    sources = [source.name for source in graph.of(SourceNode)]
+    for name in handling.dlq.per_source if handling.dlq and not graph.of(UnknownNode) else ():
+        if name.known and name not in sources:
+            yield misnamed(codes.UNKNOWN_SOURCE, name, f"there is no source `{name}`", sources, "E317")
+    if sound(handling, "strategy", "dlq") and handling.yaml.complete:
+        yield from _unkept(handling, graph)
+
+
+def _share(section: Section, key: str, clinker_code: str, *, may_be_zero: bool) -> Iterator[Problem]:
+    share, written = getattr(section, key), section.yaml.get(key)
+    if share is None or 0 < share <= 1 or (may_be_zero and share == 0):
+        return
+    message = f"`{key}` is a share of the rows, {'from 0 to' if may_be_zero else 'above 0 and at most'} 1"
+    mends = retyped(written, f"{share / 100:g}") if 1 < share <= 100 and isinstance(written, Scalar) else ()
+    if mends:
+        message += f"; for {share:g}% write `{share / 100:g}`"
+    yield Diagnostic(codes.OUT_OF_RANGE, section.at(key), message, clinker_code, mends)
+
+
+def _unkept(handling: ErrorHandling, graph: Graph) -> Iterator[Problem]:
+    has_file = any(queue.path is not None for queue in queues_of(handling))
+    if handling.strategy == "continue" and not has_file:
+        message = "`continue` drops each failed row and, without `dlq.path`, keeps it nowhere; add that file"
+        if handling.dlq:
+            edits = set_key(handling.dlq.yaml, "path", "dead_letters.csv")
+        else:
+            edits = set_key(handling.yaml, "dlq", "{path: dead_letters.csv}")
+        mends = fixes("Add a dead-letter file", edits)
+        yield Diagnostic(codes.LOST_DEAD_LETTERS, handling.at("strategy"), message, fixes=mends)
+    elif handling.strategy == "fail_fast" and has_file and not _always_sets_aside(graph):
+        message = (
+            "without `strategy: continue` the first failed row stops the run, and no dead letter is written"
+        )
+        mends = fixes("Set `strategy: continue`", set_key(handling.yaml, "strategy", "continue"))
+        yield Diagnostic(codes.UNUSED_DEAD_LETTERS, handling.key_at("dlq"), message, fixes=mends)
+
+
+def _always_sets_aside(graph: Graph) -> bool:
+    """Clashing reshape rules and late rows are dead-lettered even under `fail_fast`."""
+    return (
+        any(sum(bool(rule.mutate) for rule in node.model.config.rules) > 1 for node in graph.of(ReshapeNode))
+        or any(node.model.config.time_window for node in graph.of(AggregateNode))
+        or any(node.model.config.dlq_granularity == "document" for node in graph.of(SourceNode))
+    )
+
+
+def check_document_rejection(graph: Graph) -> Iterator[Problem]:
+    """What `dlq_granularity: document` cannot go with."""
+    sources = [node.model.config for node in graph.of(SourceNode)]
+    source = next((config for config in sources if config.dlq_granularity == "document"), None)
+    if source is None:
+        return
+    pipeline, at = pipeline_of(graph), key_and_value(source, "dlq_granularity")
+    handling = pipeline.error_handling
+    if handling.strategy == "fail_fast" and sound(pipeline, "error_handling"):
+        message = "setting a whole document aside needs `error_handling.strategy: continue`"
+        yield Diagnostic(codes.CONFLICTING_SETTINGS, at, message, "E344")
+    if keyed := next((config for config in sources if config.correlation_key), None):
+        message = "rows fail either by document or by `correlation_key`; remove one of the two"
+        note = Related[Place](keyed.key_at("correlation_key"), "the key is set here")
+        yield Diagnostic(codes.CONFLICTING_SETTINGS, at, message, "E370", related=(note,))
+    for sink in graph.of(SinkNode):
+        path = sink.model.config.path
+        if not tokens_in(path).isdisjoint(PER_FILE_TOKENS):
+            message = "one output for each input file cannot go with `dlq_granularity: document`"
+            note = Related[Place](at, "set here")
+            yield Diagnostic(codes.CONFLICTING_SETTINGS, path.place, message, "E343", related=(note,))

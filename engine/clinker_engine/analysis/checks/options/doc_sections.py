@@ -1,0 +1,154 @@
+"""The sections that a source declares around its records, and the `$doc` paths that read them."""
+
+import re
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from clinker_engine.analysis.checks.options.common import sound
+from clinker_engine.analysis.checks.options.formats import HL7_FIELDS
+from clinker_engine.analysis.graph import Graph
+from clinker_engine.analysis.node import Expression, Node, Problem
+from clinker_engine.analysis.schemas import schema_of
+from clinker_engine.config.edits import removal, retyped
+from clinker_engine.config.model.formats import Hl7Reading, X12Reading
+from clinker_engine.config.model.nodes import SourceNode
+from clinker_engine.config.model.rest import RestTransport
+from clinker_engine.config.model.schema import Layout
+from clinker_engine.config.model.source import SourceConfig
+from clinker_engine.cxl.syntax import Variable, Word
+from clinker_engine.text.codes import documents as codes
+from clinker_engine.text.diagnostic import Diagnostic, replacement
+from clinker_engine.text.source import Span
+from clinker_engine.text.words import listed, nearest
+
+_FILE_HEADERS = {"x12": "ISA", "edifact": "UNB", "hl7": "FHS"}
+_X12_ELEMENTS = 32
+_MOST_LISTED = 999
+
+
+def check_sections(node: Node[SourceNode]) -> Iterator[Problem]:
+    config = node.model.config
+    if config.envelope is None or not sound(config, "type", "transport"):
+        return
+    at, mends = config.key_at("envelope"), removal(config.yaml, "envelope")
+    if isinstance(config.transport, RestTransport):
+        yield Diagnostic(codes.INVALID_SECTION, at, "a REST source has no envelope", "E349", mends)
+    elif (
+        config.type in ("csv", "fixed_width")
+        and isinstance(schema_of(node), tuple)
+        and sound(config, "schema")
+    ):
+        message = (
+            "a file of one kind of record has no envelope; declare its header among the schema's `records`"
+        )
+        yield Diagnostic(codes.INVALID_SECTION, at, message, "E356", mends)
+    header = _FILE_HEADERS.get(config.type)
+    for section in config.envelope.sections.values():
+        extract, pointer = section.extract, section.extract.json_pointer
+        if not sound(section, "extract"):
+            continue
+        if pointer and not pointer.startswith("/"):
+            meant = "/" + pointer.removeprefix("$.")
+            message = f"a JSON pointer starts with a slash: write `{meant}`"
+            yield Diagnostic(
+                codes.INVALID_SECTION, pointer.place, message, "E222", retyped(pointer.scalar, meant)
+            )
+        elif header and extract.segment != header:
+            message = f"of a `{config.type}` file, only `segment: {header}` can be declared as a section"
+            blamed = extract.segment.place if extract.segment else extract.place
+            yield Diagnostic(codes.INVALID_SECTION, blamed, message, "E357")
+
+
+def check_doc_paths(graph: Graph) -> Iterator[Problem]:
+    readers = [
+        node for node in graph.nodes if node.body or any("$doc" in one.text for one in node.expressions)
+    ]
+    sources = _documents_by_node(graph) if readers else {}
+    for node in readers:
+        for expression in node.expressions:
+            yield from map(expression.text.scalar.embed, _unknown_paths(expression, sources[node.name]))
+        for expression in _called(node):
+            for fault in _unknown_paths(expression, sources[node.name]):
+                message = f"in the composition, {fault.message}"
+                yield Diagnostic(fault.code, node.model.at("use"), message, fault.clinker_code)
+
+
+def _called(node: Node[Any]) -> Iterator[Expression]:
+    for inner in node.body.nodes if node.body else ():
+        yield from inner.expressions
+        yield from _called(inner)
+
+
+def _documents_by_node(graph: Graph) -> dict[str, list[Node[SourceNode]]]:
+    """The sources whose documents a node's rows belong to. A joined row keeps its driver's."""
+    found: dict[str, list[Node[SourceNode]]] = {}
+    for node in graph.nodes:
+        edges = [edge for edge in node.inputs if node.driver in (None, edge.role)]
+        inherited = (source for edge in edges for source in found.get(edge.node or "", ()))
+        found[node.name] = [node] if node.kind == "source" else list(dict.fromkeys(inherited))
+    return found
+
+
+def _unknown_paths(expression: Expression, sources: list[Node[SourceNode]]) -> Iterator[Diagnostic[Span]]:
+    for variable in expression.checked.variables_read if expression.trusted else ():
+        if variable.namespace == "doc" and len(variable.path) > 1:
+            faults = (_path_fault(variable, source) for source in sources)
+            if fault := next(filter(None, faults), None):
+                yield fault
+
+
+def _path_fault(variable: Variable, source: Node[SourceNode]) -> Diagnostic[Span] | None:
+    config, (section, field, *_) = source.model.config, variable.path
+    if not sound(config, "type", "envelope", "options", "transport") or not config.yaml.complete:
+        return None
+    if isinstance(config.transport, RestTransport):
+        message = f"`{source.name}` is a REST source, which has no `$doc`"
+        return None if config.envelope else Diagnostic(codes.UNKNOWN_DOC_PATH, variable.span, message, "E349")
+    is_flat = config.type in ("csv", "fixed_width") and not isinstance(schema_of(source), Layout)
+    if is_flat or config.type == "swift":
+        return None
+    sections, clinker_code = sections_of(config), "E348" if config.type in _FILE_HEADERS else "E341"
+    if section.text not in sections:
+        return _misnamed(section, f"`{source.name}` has no section `{section.text}`", sections, clinker_code)
+    if field.text not in sections[section.text] and not _is_far_position(field.text, sections[section.text]):
+        message = f"the section `{section.text}` of `{source.name}` has no field `{field.text}`"
+        return _misnamed(field, message, sections[section.text], clinker_code)
+    return None
+
+
+def sections_of(config: SourceConfig) -> dict[str, list[str]]:
+    """The fields of each section: those declared, and those that an EDI format supplies."""
+    declared = config.envelope.sections if config.envelope else {}
+    sections: dict[str, list[str]] = {name: list(section.fields) for name, section in declared.items()}
+    options, supplied = config.options, dict[str, list[str]]()
+    if isinstance(options, X12Reading):
+        elements = _positions("e", options.max_elements or _X12_ELEMENTS)
+        for name, own in (
+            ("functional_group", options.group_section),
+            ("transaction_set", options.set_section),
+        ):
+            supplied[own.name if own else name] = list(own.fields) if own else elements
+    elif isinstance(options, Hl7Reading):
+        supplied = dict.fromkeys(
+            ("batch", "transaction_set"), _positions("f", options.max_fields or HL7_FIELDS)
+        )
+    return sections | {name: sections.get(name, []) + fields for name, fields in supplied.items()}
+
+
+def _positions(prefix: str, count: int) -> list[str]:
+    return [f"{prefix}{position:02}" for position in range(1, min(count, _MOST_LISTED) + 1)]
+
+
+def _is_far_position(field: str, known: list[str]) -> bool:
+    """Positions are listed only so far; past that, any may exist."""
+    return f"{field[:1]}{_MOST_LISTED}" in known and bool(re.fullmatch(r".[0-9]{4,}", field))
+
+
+def _misnamed(word: Word, message: str, known: Collection[str], clinker_code: str) -> Diagnostic[Span]:
+    near = nearest(word.text, known)
+    advice = (
+        f"it has {listed(known, most=5)}" if known else "declare it under the source's `envelope.sections`"
+    )
+    fixes = (replacement(word.span, near),) if near else ()
+    message += f"; did you mean `{near}`?" if near else f"; {advice}"
+    return Diagnostic(codes.UNKNOWN_DOC_PATH, word.span, message, clinker_code, fixes)

@@ -1,0 +1,127 @@
+"""The `options` of each format."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from clinker_engine.analysis.checks.options.common import key_and_value, repeats, sound, zeros
+from clinker_engine.analysis.node import Node, Problem
+from clinker_engine.analysis.schemas import schema_of
+from clinker_engine.config.edits import fixes, retyped, set_key
+from clinker_engine.config.model import formats
+from clinker_engine.config.model.base import Text
+from clinker_engine.formats.text import encoding_named
+from clinker_engine.text.codes import options as codes
+from clinker_engine.text.diagnostic import Diagnostic
+
+HL7_FIELDS = 64
+
+_CHARACTER_NAMES = {"\\t": "\t", "tab": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
+_XML_NAME = r"[^\W\d][\w.\-·]*"
+
+
+def check_options(node: Node[Any]) -> Iterator[Problem]:
+    """For a source or a sink."""
+    options = node.model.config.options
+    if isinstance(options, formats.CsvReading | formats.CsvWriting):
+        yield from _one_character(options.delimiter, "delimiter")
+    if isinstance(options, formats.CsvReading):
+        yield from _one_character(options.quote_char, "quote_char")
+        yield from _headerless(node, options)
+    if isinstance(options, formats.CsvReading | formats.X12Reading | formats.X12Writing):
+        yield from _encoding(options.encoding)
+    if isinstance(options, formats.JsonReading | formats.XmlReading) and sound(options, "record_path"):
+        yield from _record_path(options.record_path, is_xml=options.of == "xml")
+    if isinstance(options, formats.Hl7Reading):
+        yield from _field_splits(options)
+
+
+def _one_character(text: Text | None, key: str) -> Iterator[Problem]:
+    if text is None or not text.known or (len(text) == 1 and text.isascii()):
+        return
+    meant = _CHARACTER_NAMES.get(text.lower(), text.strip())
+    message = f"`{key}` must be exactly one ASCII character"
+    if meant == "\t":
+        message += '; write a tab as `"\\t"`, in double quotes'
+    mends = retyped(text.scalar, meant) if len(meant) == 1 and meant.isascii() else ()
+    mends = tuple(fix.replace(title="Write that one character") for fix in mends)
+    yield Diagnostic(codes.FORMAT_OPTION, text.place, message, fixes=mends)
+
+
+def _encoding(name: Text | None) -> Iterator[Problem]:
+    if name is not None and name.known and encoding_named(name) is None:
+        message = (
+            f"Clinker knows only `utf-8` and `iso-8859-1`: with `{name}` the dry run passes and the run fails"
+        )
+        meant = "iso-8859-1" if re.search("1252|8859|latin|ansi", name.lower()) else None
+        meant = meant or ("utf-8" if re.search("ascii|utf.?8", name.lower()) else None)
+        yield Diagnostic(
+            codes.UNKNOWN_ENCODING, name.place, message, fixes=retyped(name.scalar, meant) if meant else ()
+        )
+
+
+def _headerless(node: Node[Any], options: formats.CsvReading) -> Iterator[Problem]:
+    columns = schema_of(node)
+    if options.has_header or not isinstance(columns, tuple) or not sound(node.model.config, "schema"):
+        return
+    lost = {
+        index: column
+        for index, column in enumerate(columns)
+        if not re.fullmatch(r"col_[0-9]+", column.source_name or column.name)
+    }
+    if lost:
+        index, first = next(iter(lost.items()))
+        message = (
+            f"without a header the cells are called `col_0`, `col_1` and so on, so `{first.name}` is never "
+            f"filled; give it `source_name: col_{index}`"
+        )
+        edits = [set_key(one.yaml, "source_name", f"col_{at}", after="name") for at, one in lost.items()]
+        can_mend = all(edits) and node.schema_file is None
+        mends = fixes("Name each column's cell by its position", sum(edits, ())) if can_mend else ()
+        yield Diagnostic(codes.HEADERLESS_COLUMNS, key_and_value(options, "has_header"), message, fixes=mends)
+
+
+def _record_path(path: Text | None, *, is_xml: bool) -> Iterator[Problem]:
+    if path is None or _is_record_path(path, is_xml):
+        return
+    separator = "/" if is_xml else "."
+    if is_xml:
+        message = (
+            "`record_path` is no XPath: write the elements from the root down, as in `Shop/Orders/Order`"
+        )
+    else:
+        message = (
+            "`record_path` is no JSONPath or pointer: write the keys from the top down, as in `data.items`"
+        )
+    meant = separator.join(
+        filter(None, re.split("/" if is_xml else "[./]", path.removeprefix("$.").removesuffix("[*]")))
+    )
+    # Where `//` skips levels, only the file can tell which.
+    mends = retyped(path.scalar, meant) if _is_record_path(meant, is_xml) and "//" not in path else ()
+    yield Diagnostic(codes.FORMAT_OPTION, path.place, message, "E363", mends)
+
+
+def _is_record_path(path: str, is_xml: bool) -> bool:
+    if is_xml:
+        return all(re.fullmatch(f"{_XML_NAME}(?::{_XML_NAME})?", step) for step in path.split("/"))
+    return not path.startswith(("$.", "/")) and all(path.split("."))
+
+
+def _field_splits(options: formats.Hl7Reading) -> Iterator[Problem]:
+    most = HL7_FIELDS if options.max_fields is None else options.max_fields
+    positions = []
+    for split in options.split_fields:
+        yield from zeros(split, "components", "subcomponents", "repetitions")
+        found = re.fullmatch(r"f0*([1-9][0-9]{0,18})", split.field)
+        if found:
+            positions.append((int(found[1]), split.field))
+            if int(found[1]) > most and sound(options, "max_fields"):
+                message = f"`{split.field}` is past the {most} fields that are read; raise `max_fields`"
+                yield Diagnostic(codes.FORMAT_OPTION, split.field.place, message)
+        elif split.field.known:
+            message = "a field is named by its column, which is `f` and its position, as in `f08`"
+            yield Diagnostic(codes.FORMAT_OPTION, split.field.place, message)
+    for field, first in repeats(positions):
+        yield Diagnostic(
+            codes.FORMAT_OPTION, field.place, f"`{field}` is split twice; keep one", related=first
+        )

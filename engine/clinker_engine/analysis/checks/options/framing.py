@@ -1,0 +1,109 @@
+"""Sinks that write documents: an EDI envelope, or a header and a footer from `$doc`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from clinker_engine.analysis.checks.options.common import EDI_FORMATS, key_and_value, sound, sources_of
+from clinker_engine.analysis.graph import Graph
+from clinker_engine.analysis.node import Node, Problem
+from clinker_engine.analysis.wording import misnamed
+from clinker_engine.config.edits import fixes, removal, set_key
+from clinker_engine.config.model.formats import FramedWriting, Framing
+from clinker_engine.config.model.nodes import SinkNode, SourceNode
+from clinker_engine.formats.output_paths import PER_FILE_TOKENS, tokens_in
+from clinker_engine.text.codes import documents as codes
+from clinker_engine.text.codes.options import INERT_SETTING
+from clinker_engine.text.diagnostic import Diagnostic
+
+# Their rows belong to no document.
+_LOSE_DOCUMENTS = ("aggregate", "combine", "composition")
+
+
+def check_framing(graph: Graph) -> Iterator[Problem]:
+    for sink in graph.of(SinkNode):
+        config = sink.model.config
+        is_parted = config.split is not None or not tokens_in(config.path).isdisjoint(PER_FILE_TOKENS)
+        if config.type in EDI_FORMATS and not is_parted and config.path.known and _gets_several(sink, graph):
+            message = (
+                f"a `{config.type}` file holds one document, but several can arrive here; join them first with "
+                "an envelope of `strategy: concat`, or put `{source_file}` in the path"
+            )
+            yield Diagnostic(codes.SEVERAL_INTO_ONE, sink.model.input.place, message, "E355")
+        framing = config.options.envelope if isinstance(config.options, FramedWriting) else None
+        if not config.reconstruct_envelope:
+            if (
+                framing
+                and framing.yaml.entries
+                and config.options
+                and not config.broken
+                and config.yaml.complete
+            ):
+                message = "without `reconstruct_envelope: true`, Clinker writes no header or footer"
+                mends = fixes(
+                    "Add `reconstruct_envelope: true`", set_key(config.yaml, "reconstruct_envelope", "true")
+                )
+                yield Diagnostic(INERT_SETTING, config.options.key_at("envelope"), message, fixes=mends)
+        elif obstacle := "an output of several files" if is_parted else _obstacle(sink, graph):
+            message = f"`reconstruct_envelope` cannot go with {obstacle}"
+            yield Diagnostic(
+                codes.INVALID_FRAMING, key_and_value(config, "reconstruct_envelope"), message, "E347"
+            )
+        elif framing and not framing.broken:
+            yield from _sections(framing, sink, graph)
+
+
+def _same_documents(sink: Node[SinkNode], graph: Graph, *, bodies_only: bool) -> Iterator[Node[Any]]:
+    """The nodes upstream, as far as each that makes its documents anew."""
+    found: list[Node[Any]] = [sink]
+    seen = set(found)
+    for node in found:
+        yield node
+        if node.kind in _LOSE_DOCUMENTS or (
+            node.kind == "envelope" and node.model.config.strategy == "concat"
+        ):
+            continue
+        edges = [edge for edge in node.inputs if not (bodies_only and edge.role == "header")]
+        further = [graph.by_name[edge.node] for edge in edges if edge.node]
+        found += [one for one in dict.fromkeys(further) if one not in seen]
+        seen.update(further)
+
+
+def _gets_several(sink: Node[SinkNode], graph: Graph) -> bool:
+    return any(
+        len(node.inputs) > 1 if node.kind == "merge" else len(node.model.config.paths or ()) > 1
+        for node in _same_documents(sink, graph, bodies_only=True)
+        if node.kind in ("merge", "source")
+    )
+
+
+def _obstacle(sink: Node[SinkNode], graph: Graph) -> str | None:
+    for source in graph.of(SourceNode):
+        if source.model.config.dlq_granularity == "document":
+            return f"the `dlq_granularity: document` of `{source.name}`"
+        if source.model.config.correlation_key:
+            return f"the `correlation_key` of `{source.name}`"
+    for node in _same_documents(sink, graph, bodies_only=False):
+        if node.kind in _LOSE_DOCUMENTS:
+            return (
+                f"the {node.kind} `{node.name}`, whose rows belong to no document; "
+                "put an envelope of `strategy: concat` after it"
+            )
+    return None
+
+
+def _sections(framing: Framing, sink: Node[SinkNode], graph: Graph) -> Iterator[Problem]:
+    sources = [source.model.config for source in sources_of(sink, graph) or ()]
+    if sources and all(sound(config, "envelope") for config in sources):
+        known = [name for config in sources if config.envelope for name in config.envelope.sections]
+        for name in (framing.header_from_doc, framing.footer_from_doc):
+            if name is not None and name not in known:
+                message = f"no source of this sink declares a section `{name}`"
+                yield misnamed(codes.INVALID_FRAMING, name, message, known, "E346")
+    key = "footer_record_count_field"
+    if framing.has(key) and (framing.footer_from_doc is None or sink.model.config.type == "fixed_width"):
+        message = "a fixed-width footer has no place for a count"
+        if framing.footer_from_doc is None:
+            message = "the count goes into a footer, so it needs `footer_from_doc`"
+        yield Diagnostic(
+            codes.INVALID_FRAMING, key_and_value(framing, key), message, "E346", removal(framing.yaml, key)
+        )

@@ -1,0 +1,86 @@
+"""The form of a schema, and the keys of its columns that Clinker does not act on."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from clinker_engine.analysis.checks.options.common import EDI_FORMATS, in_schema, sound
+from clinker_engine.analysis.node import Node, Problem
+from clinker_engine.analysis.schemas import entries, schema_of
+from clinker_engine.config.edits import removal, retyped
+from clinker_engine.config.model.nodes import SourceNode
+from clinker_engine.config.model.schema import Column, Layout
+from clinker_engine.config.tree import Mapping, Scalar
+from clinker_engine.text.codes import options as codes
+from clinker_engine.text.diagnostic import Diagnostic
+
+
+def check_layout(node: Node[Any]) -> Iterator[Problem]:
+    """For a source or a sink."""
+    layout, config = schema_of(node), node.model.config
+    if (
+        not isinstance(layout, Layout)
+        or not sound(config, "schema")
+        or layout.broken
+        or not layout.yaml.complete
+    ):
+        return
+    at = config.at("schema")
+    if layout.generated is None:
+        if lacking := [key for key in ("discriminator", "records") if not layout.has(key)]:
+            message = f"a schema of several kinds of record needs `{lacking[0]}`"
+            if len(lacking) > 1:
+                message = (
+                    "a schema is a list of columns, or has `discriminator` and `records`, or `generated: {}`"
+                )
+            yield Diagnostic(codes.INVALID_SCHEMA, at, message)
+    elif others := [key for key in ("discriminator", "records", "structure") if layout.has(key)]:
+        message = f"a `generated` schema takes no `{others[0]}`"
+        yield in_schema(node, Diagnostic(codes.INVALID_SCHEMA, layout.key_at(others[0]), message))
+    elif node.kind == "source" and config.type not in EDI_FORMATS and sound(config, "type"):
+        message = f"only the EDI formats supply their own columns; list those of this `{config.type}` source"
+        yield in_schema(node, Diagnostic(codes.INVALID_SCHEMA, layout.key_at("generated"), message, "E159"))
+
+
+def check_columns(node: Node[SourceNode]) -> Iterator[Problem]:
+    config, schema = node.model.config, schema_of(node)
+    for column in entries(schema):
+        if column.type_name == "numeric":
+            yield in_schema(node, _numeric(column))
+        if node.schema_file is None and sound(config, "type"):
+            trims = config.type not in ("csv", "json") or isinstance(schema, Layout)
+            for key, message in _inert_keys(column, trims):
+                yield Diagnostic(
+                    codes.INERT_SETTING, column.key_at(key), message, fixes=removal(column.yaml, key)
+                )
+
+
+def _numeric(column: Column) -> Problem:
+    written = column.yaml.get("type")
+    while isinstance(written, Mapping):
+        written = written.get("nullable")
+    message = "a source's column cannot be `numeric`; choose `int`, `float` or `decimal`"
+    if not isinstance(written, Scalar):
+        return Diagnostic(codes.INVALID_SCHEMA, column.place, message, "E158")
+    fixes = (fix for name in ("float", "int", "decimal") for fix in retyped(written, name))
+    return Diagnostic(codes.INVALID_SCHEMA, written.place, message, "E158", tuple(fixes))
+
+
+def _inert_keys(column: Column, trims: bool) -> Iterator[tuple[str, str]]:
+    name, is_text = column.name, column.type_name == "string"
+    if column.broken:
+        return
+    if column.default is not None:
+        remedy = f'`if {name} == "" then ... else {name}`' if is_text else f"`{name} ?? ...`"
+        yield "default", f"Clinker never applies a column's `default`; emit {remedy} in a transform"
+    if column.enum:
+        yield "enum", "Clinker does not enforce `enum`, so any value passes; test it with `filter` or a route"
+    if column.required and (is_text or column.nullable):
+        yield (
+            "required",
+            "Clinker does not enforce `required`, so a blank passes; test it with `filter` or a route",
+        )
+    if column.trim and not trims:
+        yield (
+            "trim",
+            f"`trim` is for fixed-width files, so the spaces stay; emit `{name}.trim()` in a transform",
+        )

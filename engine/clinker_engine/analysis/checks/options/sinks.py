@@ -1,0 +1,89 @@
+"""A sink's `mapping` and `split`."""
+
+import re
+from collections.abc import Iterator
+
+from clinker_engine.analysis.checks.options.common import key_and_value, repeated, sound
+from clinker_engine.analysis.node import Node, Problem
+from clinker_engine.config.edits import fixes, removal, remove_item
+from clinker_engine.config.model.base import Text
+from clinker_engine.config.model.nodes import SinkNode
+from clinker_engine.config.tree import Place, Sequence
+from clinker_engine.text.codes import options as codes
+from clinker_engine.text.diagnostic import Diagnostic, Edit, Related, replacement
+from clinker_engine.text.source import Span
+
+_ONE_DOCUMENT = {"edifact": "E323", "x12": "E338", "hl7": "E339", "swift": "E342"}
+
+
+def check_mapping(node: Node[SinkNode]) -> Iterator[Problem]:
+    config = node.model.config
+    items = config.yaml.get("mapping")
+    if config.mapping is None or not sound(config, "mapping") or not isinstance(items, Sequence):
+        return
+    if not config.mapping:
+        message = "`mapping` needs at least one column; leave it out to write them all"
+        yield Diagnostic(
+            codes.INVALID_MAPPING, config.at("mapping"), message, "E364", removal(config.yaml, "mapping")
+        )
+    for item, written in zip(config.mapping, items.items, strict=True):
+        if isinstance(item, dict) and len(item) != 1:
+            message = "each item of `mapping` is one column, or one `new: old` pair; give each its own `- `"
+            yield Diagnostic(codes.INVALID_MAPPING, list(item)[1].place if item else written.place, message)
+    yield from repeated(codes.INVALID_MAPPING, (name for name, _ in config.mapped), "the output", "E364")
+    for name, column in config.mapped:
+        if not (name and column):
+            yield Diagnostic(
+                codes.INVALID_MAPPING, (column if name else name).place, "a name cannot be empty"
+            )
+        elif column in config.exclude:
+            index, excluded = config.exclude.index(column), config.yaml.get("exclude")
+            message = f"`exclude` removes `{column}` before `mapping` reads it; take it out of one of them"
+            edits = remove_item(excluded, index) if isinstance(excluded, Sequence) else ()
+            note = Related[Place](config.exclude[index].place, "excluded here")
+            yield Diagnostic(
+                codes.INVALID_MAPPING,
+                column.place,
+                message,
+                "E364",
+                fixes("Stop excluding it", edits),
+                (note,),
+            )
+
+
+def check_split(node: Node[SinkNode]) -> Iterator[Problem]:
+    config = node.model.config
+    split = config.split
+    if split is None:
+        return
+    if clinker_code := _ONE_DOCUMENT.get(config.type):
+        message = f"`{config.type}` output is one envelope, which cannot be split over files"
+        at = key_and_value(config, "split")
+        yield Diagnostic(codes.CONFLICTING_SETTINGS, at, message, clinker_code, removal(config.yaml, "split"))
+    if split.naming is not None and split.naming.known:
+        yield from _naming(split.naming)
+    if not split.repeat_header and config.include_header and config.type == "csv" and not config.broken:
+        message = (
+            "Clinker writes the header into every file in spite of this; only with `include_header: false` "
+            "too are the files without one"
+        )
+        mends = removal(split.yaml, "repeat_header")
+        yield Diagnostic(codes.INERT_SETTING, split.key_at("repeat_header"), message, fixes=mends)
+
+
+def _naming(naming: Text) -> Iterator[Problem]:
+    tokens = list(re.finditer(r"\{[^{}]*\}|[{}]", naming))
+    numbers = [token for token in tokens if re.fullmatch(r"\{seq:0*([1-9]|1[0-9]|20)\}", token[0])]
+    wrong = [token for token in tokens if token not in numbers and token[0] not in ("{stem}", "{ext}")]
+    if wrong or len(numbers) > 1:
+        token = (wrong or numbers[1:])[0]
+        at = Span(*token.span())
+        message = "`naming` takes `{stem}`, `{ext}` and one `{seq:WIDTH}`, with a width from 1 to 20"
+        is_number = not numbers and len(wrong) == 1 and re.match(r"\{(seq|n\b|num|part|index)", token[0])
+        mends = (replacement(at, "{seq:04}"),) if is_number else ()
+        yield naming.scalar.embed(Diagnostic(codes.PATH_TEMPLATE, at, message, "E367", mends))
+    elif not numbers:
+        dot = naming.rfind(".") if "." in naming else len(naming)
+        mends_in_file = fixes("Number the files", naming.scalar.edits(Edit(Span(dot, dot), "_{seq:04}")))
+        message = "`naming` needs a `{seq:WIDTH}`, or every file would get the same name"
+        yield Diagnostic(codes.PATH_TEMPLATE, naming.place, message, "E367", mends_in_file)

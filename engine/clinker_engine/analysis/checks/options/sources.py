@@ -1,0 +1,69 @@
+"""Where a source reads from, and the order that it promises."""
+
+from collections.abc import Iterator
+
+from clinker_engine.analysis.checks.options.common import key_and_value, repeated, sound
+from clinker_engine.analysis.node import Node, Problem
+from clinker_engine.config.edits import removal
+from clinker_engine.config.model.nodes import SourceNode
+from clinker_engine.config.model.rest import RestTransport
+from clinker_engine.config.model.source import MATCHERS
+from clinker_engine.text.codes import options as codes
+from clinker_engine.text.diagnostic import Diagnostic
+from clinker_engine.text.words import listed
+
+
+def check_matchers(node: Node[SourceNode]) -> Iterator[Problem]:
+    config = node.model.config
+    given = [key for key in config.yaml.entries if key in MATCHERS and config.has(key)]
+    if config.has("resource") or not sound(config, "transport"):
+        return
+    if isinstance(config.transport, RestTransport):
+        for key in given:
+            message = f"a REST source reads its `url`, and no file; remove `{key}`"
+            yield Diagnostic(
+                codes.SOURCE_LOCATION, key_and_value(config, key), message, "E219", removal(config.yaml, key)
+            )
+        if config.type not in ("json", "xml") and sound(config, "type"):
+            message = f"a REST source reads `json` or `xml`, not `{config.type}`"
+            yield Diagnostic(codes.SOURCE_LOCATION, config.at("type"), message, "E220")
+    elif len(given) > 1:
+        message = f"a source takes only one of {listed(given)}; to read several files, use `paths` or `glob`"
+        at = key_and_value(config, given[1])
+        yield Diagnostic(codes.SOURCE_LOCATION, at, message, "E210", removal(config.yaml, given[1]))
+    elif not given and sound(config, *MATCHERS) and config.yaml.complete:
+        # One that is written beside `config` has been reported there.
+        if node.model.yaml.entries.keys().isdisjoint(MATCHERS):
+            message = f"this source does not say what to read; give it {listed(MATCHERS, 'or')}"
+            yield Diagnostic(codes.SOURCE_LOCATION, node.model.key_at("config"), message, "E211")
+
+
+def check_sort_order(node: Node[SourceNode]) -> Iterator[Problem]:
+    config = node.model.config
+
+    def fault(key: str, message: str) -> Problem:
+        return Diagnostic(
+            codes.SOURCE_ORDER, key_and_value(config, key), message, "E003", removal(config.yaml, key)
+        )
+
+    if not sound(config, "sort_order"):
+        return
+    if config.sort_order is None:
+        if config.has("on_unsorted"):
+            yield fault("on_unsorted", "`on_unsorted` needs a `sort_order` to hold the files to")
+    elif not config.sort_order:
+        yield fault("sort_order", "`sort_order` needs at least one column; otherwise leave it out")
+    elif config.type in ("x12", "hl7"):
+        yield fault(
+            "sort_order", f"Clinker cannot sort the nested documents of `{config.type}`; sort in the sink"
+        )
+    else:
+        yield from repeated(
+            codes.SOURCE_ORDER, (key.field for key in config.sort_order), "`sort_order`", "E003"
+        )
+        for key in config.sort_order:
+            if key.null_order == "drop":
+                message = (
+                    "a source's order drops no rows; write `first` or `last`, and `filter` in a transform"
+                )
+                yield Diagnostic(codes.SOURCE_ORDER, key.at("null_order"), message, "E003")

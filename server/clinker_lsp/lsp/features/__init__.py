@@ -1,0 +1,1 @@
+"""One module a feature. Importing it registers its handlers."""
