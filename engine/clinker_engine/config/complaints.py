@@ -1,12 +1,15 @@
 """What to say of a value that does not have its key's shape, and how to mend it."""
 
-from clinker_engine.config.edits import retyped
+import re
+
+from clinker_engine.config.edits import flow, retyped
 from clinker_engine.config.shapes import (
     Boolean,
     Choice,
     Either,
     Formatted,
     Integer,
+    Key,
     Keyed,
     ListOf,
     Number,
@@ -15,34 +18,15 @@ from clinker_engine.config.shapes import (
     Variants,
     keys_of,
 )
+from clinker_engine.config.synonyms import meant_by
 from clinker_engine.config.tree import Mapping, Place, Scalar, Sequence, Value
 from clinker_engine.config.yaml import values
 from clinker_engine.config.yaml.styles import quoted, written
 from clinker_engine.text.codes.yaml import INVALID_VALUE, MISSING_KEY, UNKNOWN_KEY, WRONG_TYPE
 from clinker_engine.text.diagnostic import Diagnostic, Fix, replacement
-from clinker_engine.text.words import listed, nearest
+from clinker_engine.text.words import listed, shortened
 
-# What people who know other tools write, and Clinker's words for it. The first that fits the key is offered.
-_SYNONYMS = {
-    "int": "integer long bigint int32 int64 i64",
-    "float": "double number real float64 f64",
-    "string": "str text varchar char",
-    "bool": "boolean",
-    "date_time": "timestamp",
-    "datetime": "timestamp",
-    "array": "list",
-    "map": "object dict",
-    "asc": "ascending",
-    "desc": "descending",
-    "warn": "warning",
-    "csv": "tsv",
-    "json": "ndjson jsonl",
-    "ndjson": "jsonl lines",
-    "transform": "filter map",
-    "combine": "join lookup",
-    "merge": "union",
-    "continue": "skip best_effort",
-}
+_QUANTITY = r"(?i)([0-9]+) *(s|secs?|seconds?|mins?|minutes?|h|hrs?|hours?|d|days?|[kmg]i?b?)"
 
 
 def described(shape: Shape) -> str:
@@ -89,6 +73,11 @@ def needs_quotes(value: Scalar) -> Diagnostic[Place]:
     return Diagnostic(WRONG_TYPE, value.place, message, fixes=_respelt(value, quoted(value.place.text)))
 
 
+def needs_no_tag(value: Scalar) -> Diagnostic[Place]:
+    message = f"Clinker refuses the tag `!!{value.tag}` here; remove it"
+    return Diagnostic(WRONG_TYPE, value.place, message)
+
+
 def needs_no_quotes(shape: Shape, value: Scalar) -> Diagnostic[Place]:
     message = f"here Clinker reads `{value.place.text}` as a string, where it wants {described(shape)}"
     if not value.style:
@@ -104,10 +93,7 @@ def out_of_range(shape: Integer, value: Scalar, key: Scalar | None) -> Diagnosti
 
 
 def not_a_choice(choices: tuple[str, ...], value: Scalar, key: Scalar | None) -> Diagnostic[Place]:
-    near = nearest(value.text, choices)
-    meant = near or next(
-        (one for one in choices if value.text.lower() in _SYNONYMS.get(one, "").split()), None
-    )
+    meant = meant_by(value.text, choices)
     message = f"{_subject(key)} cannot be `{_brief(value)}`; "
     if value.text.endswith("?") and value.text[:-1] in choices and "null" in choices:
         nullable = f"{{nullable: {value.text[:-1]}}}"
@@ -115,21 +101,20 @@ def not_a_choice(choices: tuple[str, ...], value: Scalar, key: Scalar | None) ->
             INVALID_VALUE, value.place, f"{message}write `{nullable}`", fixes=_respelt(value, nullable)
         )
     message += f"did you mean `{meant}`?" if meant else f"write {described(Choice(choices))}"
-    safe = meant is not None and meant.replace("_", "") == value.text.lower().replace("_", "").replace(
-        "-", ""
-    )
-    return Diagnostic(
-        INVALID_VALUE, value.place, message, fixes=retyped(value, meant, safe=safe) if meant else ()
-    )
+    mends = retyped(value, meant, safe=_letters(meant) == _letters(value.text)) if meant else ()
+    return Diagnostic(INVALID_VALUE, value.place, message, fixes=mends)
+
+
+def _letters(word: str) -> str:
+    return re.sub("[-_]", "", word.lower())
 
 
 def untagged(shape: Variants, mapping: Mapping, key: Scalar | None) -> Diagnostic[Place]:
     """For a mapping that lacks the key that says which section it is."""
     known = {name for section in shape.sections.values() for name in keys_of(section)}
     for name, (stray, value, _) in mapping.entries.items():
-        if name not in known and (
-            nearest(name, [shape.key]) or getattr(value, "text", None) in shape.sections
-        ):
+        holds_tag = isinstance(value, Scalar) and value.text in shape.sections
+        if name not in known and (holds_tag or meant_by(name, [shape.key])):
             message = f"there is no key `{name}` here; did you mean `{shape.key}`?"
             return Diagnostic(UNKNOWN_KEY, stray.place, message, fixes=retyped(stray, shape.key))
     first = next(iter(mapping.entries.values()), None)
@@ -148,13 +133,16 @@ def _mended(shape: Shape, value: Value) -> str | None:
         is_one_name = isinstance(shape, String) and value.flow and len(value.items) == 1
         return value.items[0].place.text if is_one_name and isinstance(value.items[0], Scalar) else None
     if value.is_null or value.style in ("|", ">"):
-        return quoted(value.text) if value.text and value.is_null and isinstance(shape, String) else None
+        is_word = value.text and value.text in values.NULLS and isinstance(shape, String)
+        return quoted(value.text) if is_word else None
     match shape:
         case Boolean():
             return {"1": "true", "0": "false"}.get(value.text)
         case Integer():
             real = values.number(value.text.replace(",", ""))
             return str(int(real)) if real is not None and real.is_integer() and 0 <= real < 2**53 else None
+        case Formatted(notation=notation):
+            return next((one for one in _respellings(value.text) if notation.parse(one) is not None), None)
         case ListOf(item=item, length=None):
             names = [name.strip() for name in value.text.split(",")]
             items = [_mended_name(item, name) for name in names]
@@ -164,18 +152,25 @@ def _mended(shape: Shape, value: Value) -> str | None:
     return None
 
 
+def _respellings(text: str) -> list[str]:
+    """Of a quantity as a duration or a size, and of a date as a time."""
+    if found := re.fullmatch(_QUANTITY, text):
+        return [found[1] + found[2][0].lower(), f"{found[1]}{found[2][0].upper()}B"]
+    return [f"{text}T00:00:00Z", f"{text}Z"]
+
+
 def _mended_name(shape: Shape, name: str) -> str | None:
+    """A bare name as the value of a section's only required key, or of its first."""
     if isinstance(shape, Either):
         shape = shape.shapes[0]
     if isinstance(shape, String) or (isinstance(shape, Keyed) and shape.section.shorthand):
         return written(name) if name else None
-    needed = (
-        [key for key in keys_of(shape.section).values() if key.required] if isinstance(shape, Keyed) else []
-    )
-    if len(needed) == 1:
-        inner = needed[0].shape
-        if (isinstance(inner, String) and inner.role) or (isinstance(inner, Choice) and name in inner.values):
-            return f"{{{needed[0].name}: {written(name)}}}"
+    keys = list(keys_of(shape.section).values()) if isinstance(shape, Keyed) else []
+    match [key for key in keys if key.required] or keys[:1]:
+        case [Key(shape=String(role=role)) as key] if role:
+            return flow({key.name: name})
+        case [Key(shape=Choice(values=choices)) as key] if name in choices:
+            return flow({key.name: name})
     return None
 
 
@@ -194,5 +189,4 @@ def _subject(key: Scalar | None) -> str:
 
 
 def _brief(value: Scalar) -> str:
-    line = value.text.strip().partition("\n")[0]
-    return line if len(line) <= 40 else f"{line[:39]}…"
+    return shortened(value.text.strip().partition("\n")[0], 40)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from clinker_engine.config import complaints
-from clinker_engine.config.model.base import Text, Typing
+from clinker_engine.config.model.base import Section, Text, Typing
 from clinker_engine.config.shapes import (
     Anything,
     Boolean,
@@ -12,6 +12,7 @@ from clinker_engine.config.shapes import (
     Either,
     Formatted,
     Integer,
+    Key,
     Keyed,
     ListOf,
     MapOf,
@@ -21,7 +22,7 @@ from clinker_engine.config.shapes import (
     Variants,
     keys_of,
 )
-from clinker_engine.config.strays import Level, review_keys
+from clinker_engine.config.strays import Level, Review
 from clinker_engine.config.tree import Entry, Mapping, Place, Scalar, Sequence, Value
 from clinker_engine.config.yaml import values
 from clinker_engine.text.diagnostic import Diagnostic
@@ -66,7 +67,7 @@ _BROKEN: Any = object()
 
 
 class _Decoder:
-    """Each method takes a shape, a value, the key that holds it, and whether scalars decide their own type."""
+    """Each method takes a shape, a value, its key, and whether scalars decide their own type."""
 
     def __init__(self, excused: frozenset[str]) -> None:
         self.excused = excused
@@ -94,7 +95,9 @@ class _Decoder:
             return self._wrong(shape, value, key)
         if not value.known:
             self.faults += 1
-        elif (own_type and not isinstance(value.value, str)) or value.tag in ("int", "float", "bool"):
+        elif value.is_typed:
+            self._fault(value, lambda: complaints.needs_no_tag(value))
+        elif own_type and not isinstance(value.value, str):
             self._fault(value, lambda: complaints.needs_quotes(value))
         return Text.of(value, shape.role)
 
@@ -103,6 +106,8 @@ class _Decoder:
     ) -> Any:
         if not isinstance(value, Scalar) or (found := _PARSERS[type(shape)](value.text)) is None:
             return self._wrong(shape, value, key)
+        if own_type and value.is_typed:
+            return self._fault(value, lambda: complaints.needs_no_tag(value))
         if own_type and isinstance(value.value, str):
             return self._fault(value, lambda: complaints.needs_no_quotes(shape, value))
         if isinstance(shape, Integer) and not shape.range.least <= found <= shape.range.most:
@@ -124,7 +129,8 @@ class _Decoder:
         return self._wrong(shape, value, key)
 
     def _anything(self, shape: Anything, value: Value, key: Scalar | None, own_type: bool) -> Any:
-        self.faults += isinstance(value, Scalar) and not value.known
+        if isinstance(value, Scalar) and (value.is_typed or not value.known):
+            self._fault(value, lambda: complaints.needs_no_tag(value))
         return value
 
     def _list(self, shape: ListOf, value: Value, key: Scalar | None, own_type: bool) -> Any:
@@ -185,67 +191,74 @@ class _Decoder:
     ) -> Any:
         """The keys that come before `tag` are read before Clinker knows what they should hold."""
         section = shape.section
-        if isinstance(value, Mapping):
-            mapping = value
-        elif isinstance(value, Sequence) or (value.is_null and (own_type or section.shorthand)):
+        mapping = _as_mapping(section, value, own_type)
+        if mapping is None:
             return self._wrong(shape, value, key)
-        elif value.is_null:
-            mapping = Mapping(value.piece, value.start, value.end, flow=True)
-        elif section.shorthand:
-            mapping, own_type = _spelt_out(section.shorthand, value), True
-        else:
-            return self._wrong(shape, value, key)
-
-        keys = keys_of(section)
+        own_type = own_type or (isinstance(value, Scalar) and not value.is_null)
         level = Level(section, mapping, key)
-        entries, problems, broken = review_keys(
-            level, self.levels, frozenset() if self.levels else self.excused
-        )
-        self.diagnostics += problems
-        self.faults += len(broken)
-        fields: dict[str, Any] = {}
+        parent = self.levels[-1] if self.levels and key else None
+        review = Review(level, parent, frozenset() if self.levels else self.excused)
+        self.diagnostics += review.diagnostics
+        self.faults += len(review.broken)
+        keys, fields = keys_of(section), dict[str, Any]()
         self.levels.append(level)
-        for name, (written, inner, _) in entries.items():
-            declared = keys[name]
+        for name, entry in review.entries.items():
+            declared, faults = keys[name], self.faults
             if name == tag:
                 tag = None
-            if declared.nullable and _is_null(inner):
+            if declared.nullable and _is_null(entry.value) and not section.exclusive:
                 continue
-            typing = declared.typing or section.typing
-            faults, reported = self.faults, len(self.diagnostics)
-            decides = own_type or tag is not None or typing is Typing.BY_SCALAR
-            found = _METHODS[type(declared.shape)](self, declared.shape, inner, written, decides)
-            if found is not _BROKEN:
+            is_loose = tag is not None or (declared.typing or section.typing) is Typing.BY_SCALAR
+            if (found := self._field(declared, entry, own_type or is_loose)) is not _BROKEN:
                 fields[name] = found
-            elif declared.required:
-                fields[name] = placeholder(declared.shape, inner)
             if self.faults > faults:
-                broken.add(name)
-                # A misspelt or half-typed key has had its one diagnostic.
-                news = self.diagnostics[reported:] if written.known and written.text == name else []
-                code = declared.clinker_code
-                self.diagnostics[reported:] = [
-                    one.replace(clinker_code=code) if code else one for one in news
-                ]
+                review.broken.add(name)
         self.levels.pop()
-        for name, declared in keys.items():
-            if declared.required and name not in fields:
-                fields[name] = placeholder(declared.shape, mapping)
-            elif type(declared.shape) is Variants and name not in fields:
-                options = level.variant(declared.shape) if declared.shape.sibling else None
-                fields[name] = options() if options else None
-        return section(yaml=mapping, broken=frozenset(broken), **fields)
+        return section(yaml=mapping, broken=frozenset(review.broken), **_stand_ins(level, fields), **fields)
+
+    def _field(self, declared: Key, entry: Entry, own_type: bool) -> Any:
+        key, value, _ = entry
+        reported = len(self.diagnostics)
+        found = _METHODS[type(declared.shape)](self, declared.shape, value, key, own_type)
+        if not key.known or key.text != declared.name:
+            # A misspelt or half-typed key has had its one diagnostic.
+            del self.diagnostics[reported:]
+        elif code := declared.clinker_code:
+            self.diagnostics[reported:] = [
+                one.replace(clinker_code=code) for one in self.diagnostics[reported:]
+            ]
+        return placeholder(declared.shape, value) if found is _BROKEN and declared.required else found
+
+
+def _stand_ins(level: Level, fields: dict[str, Any]) -> dict[str, Any]:
+    """For the keys that have no value, and no default that would do."""
+    found = {}
+    for name, key in keys_of(level.section).items():
+        if key.required and name not in fields:
+            found[name] = placeholder(key.shape, level.mapping)
+        elif type(key.shape) is Variants and key.shape.sibling and name not in fields:
+            options = level.variant(key.shape)
+            found[name] = options() if options else None
+    return found
 
 
 def _is_null(value: Value) -> bool:
     return isinstance(value, Scalar) and value.is_null
 
 
-def _spelt_out(key: str, value: Scalar) -> Mapping:
+def _as_mapping(section: type[Section], value: Value, own_type: bool) -> Mapping | None:
+    """A section's keys, whichever way Clinker lets it be written."""
+    if isinstance(value, Mapping):
+        return value
     mapping = Mapping(value.piece, value.start, value.end, flow=True)
-    mapping.entries[key] = Entry(
-        Scalar(value.piece, value.start, value.start, key, "", True), value, value.end
-    )
+    if isinstance(value, Sequence):
+        return mapping if own_type and not value.items and not section.shorthand else None
+    if value.is_null:
+        return None if own_type or section.shorthand else mapping
+    if section.shorthand is None:
+        return None
+    key = Scalar(value.piece, value.start, value.start, section.shorthand, "", True)
+    mapping.entries[key.text] = Entry(key, value, value.end)
     return mapping
 
 

@@ -51,7 +51,7 @@ def remove_item(sequence: Sequence, index: int) -> Edits:
 
 
 def set_key(mapping: Mapping, key: str, value: str, after: str | None = None) -> Edits:
-    """Replaces a key's value, or adds the key after `after` or at the end. `value` is YAML, as from `flow`."""
+    """Replaces a key's value, or adds the key after `after` or at the end. `value` is YAML on one line."""
     if mapping.piece is NO_PIECE or (mapping.flow and not mapping.place.text.startswith("{")):
         return ()
     own = {entry.key.text: entry for entry in _own(mapping)}

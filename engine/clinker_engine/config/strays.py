@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from clinker_engine.config.edits import fixes, move_key, removal, retyped
-from clinker_engine.config.model.base import Section
-from clinker_engine.config.shapes import Key, Keyed, Variants, keys_of
+from clinker_engine.config.edits import fixes, flow, move_key, removal, retyped, set_key
+from clinker_engine.config.model.base import Role, Section
+from clinker_engine.config.shapes import Key, Keyed, String, Variants, keys_of
+from clinker_engine.config.synonyms import meant_by
 from clinker_engine.config.tree import Entry, Mapping, Place, Scalar
 from clinker_engine.text.codes.yaml import IGNORED_KEY, MISSING_KEY, RETIRED_KEY, UNKNOWN_KEY
 from clinker_engine.text.diagnostic import Diagnostic, Fix
@@ -39,7 +40,9 @@ class Level(NamedTuple):
         kind = getattr(self.section, "kind", None)
         if self.key:
             return f"`{self.key.text}`"
-        return f"this {kind} node" if isinstance(kind, str) else "this mapping"
+        if isinstance(kind, str):
+            return f"this {kind} node"
+        return "the file" if "nodes" in keys_of(self.section) else "this mapping"
 
     @property
     def place(self) -> Place:
@@ -53,111 +56,141 @@ class Level(NamedTuple):
         return first.place if isinstance(first.value, Scalar) else first.key.place
 
 
-class Review(NamedTuple):
-    # By the key that each is read as.
-    entries: dict[str, Entry]
-    diagnostics: list[Diagnostic[Place]]
-    broken: set[str]
+class Review:
+    """A mapping's keys, held against its section's. `parent` is the section that holds it under a key."""
 
+    def __init__(self, level: Level, parent: Level | None, excused: frozenset[str]) -> None:
+        self._level, self._parent = level, parent
+        self._keys, written = keys_of(level.section), level.mapping.entries
+        self._missing = [
+            name
+            for name, key in self._keys.items()
+            if key.required and name not in written and name not in excused
+        ]
+        # By the key that each is read as.
+        self.entries = {name: entry for name, entry in written.items() if name in self._keys}
+        self.broken = set(self._missing)
+        self.diagnostics: list[Diagnostic[Place]] = []
+        self._unknown = [entry for name, entry in written.items() if name not in self._keys]
+        if self._missing or self._unknown:
+            self._review_strays()
+        if level.section.exclusive and len(self.entries) != 1:
+            self._review_choice()
 
-def review_keys(level: Level, outer: list[Level], excused: frozenset[str]) -> Review:
-    section, mapping, _ = level
-    keys, written = keys_of(section), mapping.entries
-    missing = [name for name, key in keys.items() if key.required and name not in written]
-    if not missing and written.keys() <= keys.keys() and not section.exclusive:
-        return Review(written, [], set())
+    def _review_strays(self) -> None:
+        # A key that is written one level off is reported there.
+        self._missing = [name for name in self._missing if not self._is_nearby(name)]
+        for entry in self._unknown[:1] if self._is_misconceived() else self._unknown:
+            if entry.key.known:
+                self._review_stray(entry)
+        if self._unknown and not self.entries and not self._level.section.open:
+            self.broken.update(self._keys)
+        if self._missing and self._level.mapping.complete and all(entry.key.known for entry in self._unknown):
+            message = f"{self._level.title} needs {listed(self._missing)}"
+            if len(self._missing) == 1:
+                message += f": {_summary(self._keys[self._missing[0]])}"
+            self.diagnostics.append(Diagnostic(MISSING_KEY, self._level.place, message, fixes=self._naming()))
 
-    review = Review(
-        {name: entry for name, entry in written.items() if name in keys}, [], {*missing} - excused
-    )
-    parent = outer[-1] if outer and level.key else None
-    # A key that is written one level off is reported there.
-    missing = [name for name in missing if not (name in excused or _is_nearby(name, level, parent))]
-    unknown = [entry for name, entry in written.items() if name not in keys]
-    is_alone = len(unknown) == 1
-    if _is_misconceived(level, parent, unknown) and not missing:
-        del unknown[1:]
-    for entry in unknown:
-        if entry.key.known:
-            review.diagnostics.extend(_stray(entry, level, parent, missing, is_alone, review))
-    if missing and mapping.complete and all(entry.key.known for entry in unknown):
-        message = f"{level.title} needs {listed(missing)}"
-        if len(missing) == 1:
-            message += f": {_summary(keys[missing[0]])}"
-        review.diagnostics.append(Diagnostic(MISSING_KEY, level.place, message))
-    if section.exclusive and len(review.entries) != 1:
-        review.broken.update(keys)
-        if not unknown and mapping.complete:
-            message = f"{level.title} takes exactly one of {listed(keys, 'or')}"
-            at = list(written.values())[1].key.place if written else level.place
-            review.diagnostics.append(Diagnostic(UNKNOWN_KEY if written else MISSING_KEY, at, message))
-    return review
+    def _review_choice(self) -> None:
+        level, written = self._level, list(self.entries.values())
+        self.broken.update(self._keys)
+        if not self._unknown and level.mapping.complete:
+            message = f"{level.title} takes exactly one of {listed(self._keys, 'or')}"
+            code, at = (UNKNOWN_KEY, written[1].key.place) if written else (MISSING_KEY, level.place)
+            self.diagnostics.append(Diagnostic(code, at, message))
 
+    def _is_misconceived(self) -> bool:
+        """Whether no key is anything like a right one, so that one diagnostic will do for them all."""
+        if self._level.section.open or self.entries or self._missing:
+            return False
+        names = (entry.key.text for entry in self._unknown)
+        return not any(nearest(name, self._keys) or self._home(name) for name in names)
 
-def _is_misconceived(level: Level, parent: Level | None, unknown: list[Entry]) -> bool:
-    """Whether no key is anything like a right one, so that one diagnostic will do for them all."""
-    names = [entry.key.text for entry in unknown]
-    if level.section.open or len(names) < max(len(level.mapping.entries), 2):
+    def _is_nearby(self, name: str) -> bool:
+        if self._parent and self._parent.strays(name):
+            return True
+        for child, section, inner in self._level.children():
+            if inner and name in inner.entries and name not in keys_of(section):
+                return True
+            if not inner and child == name and any(map(self._level.strays, keys_of(section))):
+                return True
         return False
-    return not any(nearest(name, keys_of(level.section)) or _home(name, level, parent) for name in names)
 
+    def _naming(self) -> tuple[Fix[Place], ...]:
+        """The fix for a `config` that lacks its copy of the node's name."""
+        name = self._parent.mapping.get("name") if self._parent and "name" in self._missing else None
+        shape = self._keys["name"].shape if name else None
+        if not (isinstance(shape, String) and shape.role is Role.NODE_NAME and isinstance(name, Scalar)):
+            return ()
+        edits = set_key(self._level.mapping, "name", flow(name.text)) if name.known else ()
+        return fixes(f"Add `name: {name.text}`", edits, safe=True)
 
-def _is_nearby(name: str, level: Level, parent: Level | None) -> bool:
-    if parent and parent.strays(name):
-        return True
-    return any(
-        name in inner.entries and name not in keys_of(section)
-        if inner
-        else child == name and any(map(level.strays, keys_of(section)))
-        for child, section, inner in level.children()
-    )
+    def _review_stray(self, entry: Entry) -> None:
+        section, mapping, _ = self._level
+        name = entry.key.text
+        if retired := section.retired.get(name):
+            if not (retired.null_passes and isinstance(entry.value, Scalar) and entry.value.is_null):
+                message, mends = f"Clinker refuses `{name}`: {retired.advice}", removal(mapping, name)
+                self.diagnostics.append(
+                    Diagnostic(RETIRED_KEY, entry.key.place, message, retired.clinker_code, mends)
+                )
+            return
+        needed = [*self._missing, *self._lacking_alternatives()]
+        if meant := nearest(name, needed):
+            self._misspelt(entry, meant, needed)
+        elif home := self._home(name):
+            if home.child and (home.required or not section.open):
+                self.broken.add(home.child)
+            self._report(entry, home.advice, home.fixes, is_fatal=home.required)
+        elif meant := self._guess(name, needed):
+            self._misspelt(entry, meant, needed)
+        elif not (section.open and name.startswith(("_", "x-"))):
+            others = [key for key in self._keys if key not in self.entries and not key.startswith("_")]
+            advice = f"it also takes {listed(others, most=12)}" if others else "remove it"
+            self._report(entry, advice, removal(mapping, name), is_fatal=False)
 
+    def _lacking_alternatives(self) -> tuple[str, ...]:
+        one_of = self._level.section.one_of
+        return one_of.keys if one_of and self.entries.keys().isdisjoint(one_of.keys) else ()
 
-def _stray(
-    entry: Entry, level: Level, parent: Level | None, missing: list[str], alone: bool, review: Review
-) -> Iterator[Diagnostic[Place]]:
-    """Takes from `missing` the key that this one was meant to be, and reads it as that."""
-    section, mapping, _ = level
-    name, at, keys = entry.key.text, entry.key.place, keys_of(section)
-    if retired := section.retired.get(name):
-        if not (retired.null_passes and isinstance(entry.value, Scalar) and entry.value.is_null):
-            message = f"Clinker refuses `{name}`: {retired.advice}"
-            yield Diagnostic(RETIRED_KEY, at, message, retired.clinker_code, removal(mapping, name))
-        return
+    def _guess(self, name: str, needed: list[str]) -> str | None:
+        free = [key for key in self._keys if key not in self.entries]
+        # One key too many and one too few are the same mistake, however unlike they look.
+        lone = needed[0] if needed and len(self._unknown) == 1 and len(self._missing) <= 1 else None
+        return meant_by(name, needed) or meant_by(name, free) or lone
 
-    mends: tuple[Fix[Place], ...] = ()
-    one_of = (
-        section.one_of if section.one_of and review.entries.keys().isdisjoint(section.one_of.keys) else None
-    )
-    needed = [*missing, *(one_of.keys if one_of else ())]
-    meant = nearest(name, needed)
-    elsewhere = None if meant else _home(name, level, parent)
-    if not meant and not elsewhere:
-        meant = nearest(name, [key for key in keys if key not in review.entries])
-        meant = meant or (needed[0] if alone and needed and len(missing) <= 1 else None)
-    is_fatal = not section.open or meant in needed or bool(elsewhere and elsewhere.required)
-    clinker_code = one_of.clinker_code if one_of and meant in one_of.keys else None
-    if elsewhere:
-        advice, mends = elsewhere.advice, elsewhere.fixes
-        if is_fatal and elsewhere.child:
-            review.broken.add(elsewhere.child)
-    elif meant:
-        advice = f"did you mean `{meant}`?"
-        mends = retyped(entry.key, meant, safe=is_fatal and nearest(name, [meant]) is not None)
-        if is_fatal:
-            review.entries[meant] = entry
-            review.broken.add(meant)
-            missing[:] = [key for key in missing if key != meant]
-    else:
-        others = [key for key in keys if key not in review.entries and not key.startswith("_")]
-        advice = f"it also takes {listed(others, most=12)}" if others else "remove it"
-        mends = removal(mapping, name)
-    if is_fatal:
-        yield Diagnostic(UNKNOWN_KEY, at, f"{level.title} has no key `{name}`; {advice}", clinker_code, mends)
-    elif elsewhere or meant or not name.startswith(("_", "x-")):
-        yield Diagnostic(
-            IGNORED_KEY, at, f"Clinker ignores `{name}` here without a word; {advice}", fixes=mends
+    def _misspelt(self, entry: Entry, meant: str, needed: list[str]) -> None:
+        """Where Clinker would stop, the entry is read as the key that it was meant to be."""
+        section = self._level.section
+        is_fatal = meant in needed or not section.open
+        mends = retyped(entry.key, meant, safe=is_fatal and nearest(entry.key.text, [meant]) is not None)
+        code = (
+            section.one_of.clinker_code if section.one_of and meant in self._lacking_alternatives() else None
         )
+        self._report(entry, f"did you mean `{meant}`?", mends, is_fatal=is_fatal, clinker_code=code)
+        if is_fatal:
+            self.entries[meant] = entry
+            self.broken.add(meant)
+            self._missing = [key for key in self._missing if key != meant]
+
+    def _report(
+        self,
+        entry: Entry,
+        advice: str,
+        mends: tuple[Fix[Place], ...],
+        *,
+        is_fatal: bool,
+        clinker_code: str | None = None,
+    ) -> None:
+        name = entry.key.text
+        if is_fatal or not self._level.section.open:
+            code, message = UNKNOWN_KEY, f"{self._level.title} has no key `{name}`; {advice}"
+        else:
+            code, message = IGNORED_KEY, f"Clinker ignores `{name}` here without a word; {advice}"
+        self.diagnostics.append(Diagnostic(code, entry.key.place, message, clinker_code, mends))
+
+    def _home(self, name: str) -> "_Home | None":
+        return _home_below(name, self._level) or _home_above(name, self._level, self._parent)
 
 
 class _Home(NamedTuple):
@@ -169,28 +202,26 @@ class _Home(NamedTuple):
     child: str | None = None
 
 
-def _home(name: str, level: Level, parent: Level | None) -> _Home | None:
+def _home_below(name: str, level: Level) -> _Home | None:
     for child, section, inner in level.children():
-        if (key := keys_of(section).get(name)) and not (inner and name in inner.entries):
-            edits = move_key(level.mapping, name, inner) if inner else ()
-            if child not in level.mapping.entries and not any(
-                other.required for other in keys_of(section).values() if other is not key
-            ):
-                edits = move_key(level.mapping, name, level.mapping, (child,))
-            required = key.required and (inner is not None or keys_of(level.section)[child].required)
-            return _Home(
-                f"it belongs under `{child}`", fixes(f"Move it under `{child}`", edits), required, child
-            )
-    if (
-        parent
-        and level.key
-        and name not in parent.mapping.entries
-        and (key := keys_of(parent.section).get(name))
-    ):
-        edits = move_key(level.mapping, name, parent.mapping)
-        advice = f"it belongs beside `{level.key.text}`, one level up"
-        return _Home(advice, fixes("Move it one level up", edits), key.required)
+        keys = keys_of(section)
+        if name not in keys or (inner and name in inner.entries):
+            continue
+        edits = move_key(level.mapping, name, inner) if inner else ()
+        is_enough = not any(key.required for key in keys.values() if key.name != name)
+        if child not in level.mapping.entries and is_enough:
+            edits = move_key(level.mapping, name, level.mapping, (child,))
+        required = keys[name].required and (inner is not None or keys_of(level.section)[child].required)
+        return _Home(f"it belongs under `{child}`", fixes(f"Move it under `{child}`", edits), required, child)
     return None
+
+
+def _home_above(name: str, level: Level, parent: Level | None) -> _Home | None:
+    if not (parent and level.key) or name in parent.mapping.entries or name not in keys_of(parent.section):
+        return None
+    mends = fixes("Move it one level up", move_key(level.mapping, name, parent.mapping))
+    required = keys_of(parent.section)[name].required
+    return _Home(f"it belongs beside `{level.key.text}`, one level up", mends, required)
 
 
 def _summary(key: Key) -> str:

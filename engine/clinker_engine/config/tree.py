@@ -11,6 +11,11 @@ from clinker_engine.text.diagnostic import Diagnostic, Edit, Fix
 from clinker_engine.text.source import Span
 
 
+def column_of(text: str, offset: int) -> int:
+    line_start = text.rfind("\n", 0, offset) + 1
+    return offset - max(line_start, text.rfind("\r", line_start, offset) + 1)
+
+
 class Piece(Record):
     """A part of a file that is read on its own: one node, or all but the nodes, or the whole file."""
 
@@ -48,9 +53,7 @@ class Place(NamedTuple):
 
     @property
     def column(self) -> int:
-        text = self.piece.text
-        line_start = text.rfind("\n", 0, self.start) + 1
-        return self.start - max(line_start, text.rfind("\r", line_start, self.start) + 1)
+        return column_of(self.piece.text, self.start)
 
     def to(self, last: "Place") -> "Place":
         return Place(self.piece, self.start, last.end)
@@ -96,6 +99,11 @@ class Scalar(_Written):
         if self.tag in ("str", "null"):
             return self.tag == "null"
         return not self.style and self.text in NULLS
+
+    @property
+    def is_typed(self) -> bool:
+        """Whether a tag such as `!!int` says what it is. Clinker takes that only from a key of that type."""
+        return self.tag in ("int", "float", "bool", "timestamp", "seq", "map")
 
     @property
     def value(self) -> Plain:

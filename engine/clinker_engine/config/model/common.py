@@ -32,7 +32,8 @@ def _milliseconds(text: str) -> int | None:
 
 def _bytes(text: str) -> int | None:
     found = re.match(_SIZE, text)
-    return int(found[1]) * _BYTES[found[2]] if found else None
+    size = int(found[1]) * _BYTES[found[2]] if found else None
+    return size if size is not None and size < 2**64 else None
 
 
 Milliseconds = Annotated[

@@ -89,7 +89,7 @@ class NestedSection(Section):
 
     name: Annotated[Text, "Its name under `$doc`."]
     fields: Annotated[
-        dict[Text, FieldType], "The type of each element that is read.", "fields: {e06: int}"
+        dict[Text, FieldType], "The type of each element that is read.", "fields: {e06: int}", NOT_NULL
     ] = NO_KEYS
 
 

@@ -79,7 +79,8 @@ class ReshapeConfig(Section):
     order_by: OrderBy = ()
     rules: Annotated[
         tuple[ReshapeRule, ...],
-        "Every rule is tried on every original row. Nothing cascades: to build on a result, add a second reshape.",
+        "Every rule is tried on every original row. Nothing cascades: "
+        "to build on a result, add a second reshape.",
     ]
 
     retired: ClassVar = _NO_CASCADE
@@ -92,7 +93,8 @@ class CullRule(Section):
     drop_group_when: Annotated[
         Cxl,
         "A CXL test of the whole group, over aggregates such as `count(*)`, `sum` and `max`. "
-        'For "any row", write `sum(if test then 1 else 0) > 0`. To drop single rows, use `filter` in a transform.',
+        'For "any row", write `sum(if test then 1 else 0) > 0`. '
+        "To drop single rows, use `filter` in a transform.",
         'drop_group_when: "count(*) > 3"',
     ]
 

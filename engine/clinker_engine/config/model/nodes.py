@@ -60,8 +60,8 @@ class ReshapeNode(Node):
     """Changes rows and adds new ones, group by group.
 
     It is blocking: it holds all its input, grouped by `partition_by`, before any row leaves. Each rule tests
-    each original row, and may `mutate` it and `synthesize` another. Nothing cascades: no rule sees what a rule
-    changed or added, so chain a second reshape to build on the result.
+    each original row, and may `mutate` it and `synthesize` another. Nothing cascades: no rule sees what a
+    rule changed or added, so chain a second reshape to build on the result.
     """
 
     kind = "reshape"
@@ -177,7 +177,7 @@ class SinkNode(Node):
 
 
 class UnknownNode(Node):
-    """A node whose `type` is missing or wrong. It keeps its name and inputs, so that no more errors follow."""
+    """A node whose `type` is missing or wrong. It keeps its name and inputs, so no more errors follow."""
 
     kind = "unknown"
     input: Annotated[Input | dict[Text, Input] | None, "What it reads."] = None

@@ -1,11 +1,12 @@
 """The columns of a file, written in place or in a schema file."""
 
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from clinker_engine.config.model.base import (
     Between,
     FilePath,
     NewColumn,
+    Retired,
     Section,
     Text,
 )
@@ -62,6 +63,8 @@ class Column(Section):
     long_unique: Annotated[bool, "Its strings are long and seldom repeat, so they are stored unshared."] = (
         False
     )
+
+    retired: ClassVar = {"nullable": Retired("wrap the type instead, as in `type: {nullable: int}`")}
 
     @property
     def nullable(self) -> bool:

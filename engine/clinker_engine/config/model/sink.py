@@ -28,7 +28,8 @@ class Split(Section):
     group_key: Annotated[ColumnName | None, "Never part neighbouring rows that share this column."] = None
     naming: Annotated[
         Text | None,
-        "The files' names, from `{stem}`, `{ext}` and one `{seq:WIDTH}`; `{stem}_{seq:04}.{ext}` if left out.",
+        "The files' names, from `{stem}`, `{ext}` and one `{seq:WIDTH}`; "
+        "`{stem}_{seq:04}.{ext}` if left out.",
         NOT_NULL,
     ] = None
     repeat_header: Annotated[
@@ -47,7 +48,7 @@ class ValueJoin(Section):
     delimiter: Annotated[Text | None, "CSV: what separates the values; `;` if left out.", NOT_NULL] = None
     on_conflict: Annotated[
         Literal["error", "escape", "encode_json"],
-        "CSV, when a value holds the delimiter: fail the row, `escape` it, or write the cell as a JSON array.",
+        "CSV, when a value holds the delimiter: fail the row, `escape` it, or write a JSON array.",
         NOT_NULL,
     ] = "error"
     escape: Annotated[Text | None, "CSV: the escape character; a backslash if left out.", NOT_NULL] = None
@@ -64,7 +65,8 @@ class SinkConfig(Section):
     type: Annotated[Format, "The format of the file."]
     path: Annotated[
         OutputPath,
-        "The file to write, relative to the pipeline. It may hold tokens such as `{source_file}` and `{timestamp}`.",
+        "The file to write, relative to the pipeline. "
+        "It may hold tokens such as `{source_file}` and `{timestamp}`.",
     ]
     # None only where `type` is broken.
     options: Annotated[Writing | None, "The options of the format.", ChosenBy("type"), Typing.BY_SCALAR] = (

@@ -1,6 +1,7 @@
 """The `config` of a source."""
 
 import re
+from datetime import date
 from typing import Annotated, ClassVar, Literal
 
 from clinker_engine.config.model.base import (
@@ -30,14 +31,25 @@ MATCHERS = ("path", "paths", "glob", "regex")
 
 _TIME = (
     r"^(\+?[0-9]+[smhd]|[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])[Tt ]"
-    r"([01][0-9]|2[0-3]):[0-5][0-9]:([0-5][0-9]|60)(\.[0-9]+)?([Zz]|[-+][0-9]{2}:[0-9]{2}))$"
+    r"([01][0-9]|2[0-3]):[0-5][0-9]:([0-5][0-9]|60)(\.[0-9]+)?([Zz]|[-+]([01][0-9]|2[0-3]):[0-5][0-9]))$"
 )
+
+
+def _time_bound(text: str) -> str | None:
+    if not re.match(_TIME, text):
+        return None
+    try:
+        return text if text[-1] in "smhd" or date.fromisoformat(text[:10]) else None
+    except ValueError:
+        return None
+
+
 TimeBound = Annotated[
     str,
     Notation(
         "an age such as `36h` (in `s`, `m`, `h` or `d`) or a time such as `2025-01-31T00:00:00Z`",
         _TIME,
-        lambda text: text if re.match(_TIME, text) else None,
+        _time_bound,
     ),
 ]
 
@@ -111,13 +123,15 @@ class DocumentSection(Section):
     """A part of the file around the records, read in CXL as `$doc.SECTION.FIELD`."""
 
     extract: Annotated[Extract, "Where it lies in the file."]
-    fields: Annotated[dict[Text, FieldType], "The type of each field that is read."] = NO_KEYS
+    fields: Annotated[dict[Text, FieldType], "The type of each field that is read.", NOT_NULL] = NO_KEYS
 
 
 class SourceEnvelope(Section):
     """The headers and trailers of each file."""
 
-    sections: Annotated[dict[Text, DocumentSection], "Each section, by its name under `$doc`."] = NO_KEYS
+    sections: Annotated[dict[Text, DocumentSection], "Each section, by its name under `$doc`.", NOT_NULL] = (
+        NO_KEYS
+    )
 
 
 class SourceConfig(Section):
@@ -187,7 +201,7 @@ class SourceConfig(Section):
 
     retired: ClassVar = {
         "array_paths": Retired(
-            "write `split_to_rows` for one row a value, or `multiple: true` on the column to keep them together",
+            "write `split_to_rows` for one row a value, or `multiple: true` on the column for one array",
             "E360",
             null_passes=True,
         )

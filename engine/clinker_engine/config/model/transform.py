@@ -1,6 +1,6 @@
 """The `config` of a transform."""
 
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from clinker_engine.config.model.base import (
     NO_KEYS,
@@ -8,6 +8,7 @@ from clinker_engine.config.model.base import (
     ColumnName,
     Cxl,
     NodeReference,
+    Retired,
     Section,
     Text,
     VariableName,
@@ -66,6 +67,8 @@ class LogEvent(Section):
     )
     every: Annotated[int | None, "Required with `per_record`: log one row in this many."] = None
     condition: Annotated[Cxl | None, "With `per_record`: log only the rows that pass this test."] = None
+
+    retired: ClassVar = {"log_rule": Retired("give the event its own `name`, `level`, `when` and `message`")}
 
 
 class TransformConfig(Section):

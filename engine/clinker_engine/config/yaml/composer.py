@@ -1,12 +1,14 @@
 """Builds the tree from the parser's events, in one flat loop, and holds it to Clinker's rules and limits."""
 
 import re
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import yaml
 
-from clinker_engine.config.tree import Entry, Mapping, Piece, Place, Scalar, Sequence, Value
-from clinker_engine.config.yaml import events
+from clinker_engine.config.tree import Entry, Mapping, Piece, Place, Scalar, Sequence, Value, column_of
+from clinker_engine.config.yaml import strictness
+from clinker_engine.config.yaml.masking import masked
 from clinker_engine.config.yaml.styles import Style, decoded
 from clinker_engine.text.code import Code
 from clinker_engine.text.codes.yaml import (
@@ -18,6 +20,8 @@ from clinker_engine.text.codes.yaml import (
 )
 from clinker_engine.text.diagnostic import Diagnostic, Fix, Related, replacement
 from clinker_engine.text.words import nearest
+
+PARSER: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 MAX_VALUES = 100_000
 MAX_DEPTH = 256
@@ -84,19 +88,23 @@ class _Composer:
     def __init__(self, piece: Piece, room: int, depth: int) -> None:
         self.piece = piece
         self.text = piece.parsed.text
-        self.masked = events.masked(self.text)
+        self.masked = masked(self.text)
         self.is_masked = self.masked != self.text
         self.room = room
         self.headroom = MAX_DEPTH - depth
         self.size = self.aliases = self.anchors = self.merges = 0
         self.named: dict[str, _Anchored] = {}
         self.stack: list[_Open] = []
+        # Of the outermost open bracket; and the column of the block around it, which all inside must pass.
         self.flow_start: int | None = None
+        self.margin = -1
+        # A quote in brackets may go on at any column. But if an error follows, it was probably left open.
+        self.runaway: Unparsable | None = None
         self.root: Value = Scalar(piece, 0, 0, "", "", False)
         self.diagnostics: list[Diagnostic[Place]] = []
 
     def run(self) -> Composed:
-        parser = events.LOADER(self.masked)
+        parser = PARSER(self.masked)
         event: Any
         handlers = {
             yaml.ScalarEvent: self._scalar,
@@ -115,7 +123,7 @@ class _Composer:
                     break
         except yaml.MarkedYAMLError as error:
             at = error.problem_mark.index if error.problem_mark else 0
-            raise Unparsable(
+            raise self.runaway or Unparsable(
                 at, error.context_mark.index if error.context_mark else at, self.flow_start
             ) from None
         except (ValueError, OverflowError):
@@ -136,15 +144,19 @@ class _Composer:
             start = self._after_properties(start, end)
         if style in ("|", ">"):
             end = start + len(self.text[start:end].rstrip(" \r\n"))
-        elif style or self.flow_start is not None:
-            self._require_indentation(start, end, bool(style))
-        if self.is_masked:
-            if self.masked[start:end] != self.text[start:end]:
-                text = decoded(self.text, start, end, style, text)
-            self._refuse_tabs(start, style)
+        if self.is_masked and self.masked[start:end] != self.text[start:end]:
+            text = decoded(self.text, start, end, style, text)
         scalar = Scalar(self.piece, start, end, text, style, self.flow_start is not None)
+        if scalar.in_flow and start < end and event.start_mark.column < self.margin + (not style):
+            raise Unparsable(start, start, self.flow_start)
+        if style in ("'", '"'):
+            self._check_quoted(scalar)
+        if self.is_masked:
+            self._check_masked(scalar)
+        if text.startswith("\xa0") and not style and not event.start_mark.column:
+            raise Unparsable(start, start, None)
         if event.tag:
-            scalar.tag = event.tag.rpartition(":")[2]
+            scalar.tag = event.tag.rpartition(":")[2].lstrip("!") or "str"
         if event.anchor:
             self.anchors += 1
             self.named[event.anchor] = _Anchored(scalar, 1, 0)
@@ -156,9 +168,11 @@ class _Composer:
         if event.anchor or event.tag:
             start = self._after_properties(start, event.end_mark.index)
         if self.flow_start is not None:
-            self._require_indentation(start, start, False)
+            if event.start_mark.column < self.margin:
+                raise Unparsable(start, start, self.flow_start)
         elif flow:
             self.flow_start = start
+            self.margin = column_of(self.text, self.stack[-1].value.start) if self.stack else -1
         if event.anchor:
             self.anchors += 1
             self.named.pop(event.anchor, None)
@@ -172,8 +186,9 @@ class _Composer:
         value = done.value
         if value.flow and event.start_mark.index < event.end_mark.index:
             value.end = event.end_mark.index
+            self._check_gap(value.end)
             if value.start == self.flow_start:
-                self.flow_start = None
+                self.flow_start = self.runaway = None
         if isinstance(value, Mapping):
             for other in done.merged:
                 value.entries |= {
@@ -247,13 +262,17 @@ class _Composer:
         self.merges += 1
         if self.merges > MAX_MERGES:
             raise OverLimit(key.place, f"Clinker allows {MAX_MERGES:,} merge keys in a file")
-        for part in value.items if isinstance(value, Sequence) else [value]:
+        pending = [value]
+        while pending:
+            part = pending.pop()
             if isinstance(part, Mapping):
                 into.merged.append(part)
-            elif not (isinstance(part, Scalar) and part.is_null):
+            elif isinstance(part, Sequence):
+                pending += reversed(part.items)
+            elif not part.is_null:
                 assert isinstance(into.value, Mapping)
                 into.value.complete = False
-                if not isinstance(part, Scalar) or part.known:
+                if part.known:
                     self._report(
                         BAD_ALIAS, key.place, "`<<` takes a mapping or a list of them, as in `<<: *base`"
                     )
@@ -275,40 +294,28 @@ class _Composer:
             return
         raise OverLimit(self.piece.place(start, min(start + 1, len(self.text))), message)
 
-    def _require_indentation(self, start: int, end: int, is_quoted: bool) -> None:
-        """PyYAML lets quotes and brackets run on at any indentation, and so swallow what follows."""
-        since = start if is_quoted else self.text.rfind("\n", self.flow_start, start)
-        if since < 0 or "\n" not in self.text[since:end] + self.text[since : since + 1]:
-            return
-        block = next((one.value for one in reversed(self.stack) if not one.value.flow), None)
-        if block is None:
-            return
-        least = block.start - self.text.rfind("\n", 0, block.start) - 1 + is_quoted
-        shallow = re.compile(rf"\n {{0,{max(least - 1, 0)}}}[^ \r\n]").search(
-            self.masked, since, max(end, start + 1)
-        )
-        if least and shallow:
-            raise Unparsable(shallow.end() - 1, start, self.flow_start)
+    def _blocks(self) -> Iterator[Mapping | Sequence]:
+        """The open collections in block style, innermost first."""
+        return (one.value for one in reversed(self.stack) if not one.value.flow)
 
-    def _refuse_tabs(self, start: int, style: str) -> None:
-        before = self.text[max(start - 200, 0) : start].rpartition("\n")[2]
-        if "\t" not in before:
-            return
-        top = self.stack[-1] if self.stack else None
-        indents = self.flow_start is None and top and isinstance(top.value, Mapping) and top.key is None
-        if indents and (tabs := re.fullmatch(r"([ \t]*\t[ \t]*)(?:- +)*", before)):
-            message = "YAML is indented with spaces, never with tabs"
-        elif (
-            not style
-            and re.match(r"[\w-]", self.text[start : start + 1])
-            and (tabs := re.search(r":(\t+)$", before))
-        ):
-            message = "a colon must be followed by a space, not a tab"
-        else:
-            return
-        if not any(found.message == message for found in self.diagnostics):
-            at = self.piece.place(start - len(before) + tabs.start(1), start - len(before) + tabs.end(1))
-            self._report(YAML_SYNTAX, at, message)
+    def _check_quoted(self, scalar: Scalar) -> None:
+        block = next(self._blocks(), None)
+        if block and (at := strictness.shallow_quote(self.masked, scalar, block)) is not None:
+            self.runaway = self.runaway or Unparsable(at, scalar.start, self.flow_start)
+            if not scalar.in_flow:
+                raise self.runaway
+        self._check_gap(scalar.end)
+
+    def _check_gap(self, end: int) -> None:
+        if self.text.startswith("#", end):
+            raise Unparsable(end, end, self.flow_start)
+
+    def _check_masked(self, scalar: Scalar) -> None:
+        at = strictness.stray_tab(self.text, scalar, self._blocks())
+        if at is None and not scalar.style and not scalar.in_flow:
+            at = strictness.masked_start(self.text, scalar)
+        if at is not None:
+            raise Unparsable(at, at, self.flow_start)
 
     def _after_properties(self, start: int, end: int) -> int:
         found = re.compile(r"(?:[&!][^\s,\[\]{}]*(?:\s+(?:#.*)?)*){0,2}").match(self.masked, start, end)

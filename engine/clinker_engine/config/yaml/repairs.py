@@ -64,6 +64,7 @@ def repairs(text: str, error: Unparsable) -> Iterator[Repair]:
         message = "these keys repeat those above; if a new item starts here, it needs its `- `"
         dash = Span(here.content.start - 2, here.content.start)
         yield Repair(here.content, message, ((dash, "- "),), "Add the dash", doubtful=False)
+    yield from _false_spaces(text, here, error.at)
     began = list(_lines_up(text, error.since, 1))
     suspects = list(dict.fromkeys([*(line for line in began if line in above[:2]), here, *before]))
     for line in dict.fromkeys([*began, *suspects]):
@@ -101,6 +102,23 @@ def _lines_up(text: str, offset: int, most: int) -> Iterator[_Line]:
 
 def _insertion(offset: int, text: str) -> tuple[tuple[Span, str]]:
     return ((Span(offset, offset), text),)
+
+
+def _false_spaces(text: str, line: _Line, at: int) -> Iterator[Repair]:
+    """Tabs and no-break spaces come by the file, so one repair mends every line."""
+    if text.startswith("#", at):
+        message = "a comment needs a space before its `#`"
+        yield Repair(Span(at, at + 1), message, _insertion(at, " "), "Add the space", doubtful=False)
+    elif text.startswith(":\t", at - 1):
+        message, tab = "a colon must be followed by a space, not a tab", Span(at, at + 1)
+        yield Repair(tab, message, ((tab, " "),), "Write a space", doubtful=False)
+    elif lead := re.match(" *([\t\xa0])[ \t\xa0]*", line.text):
+        name, widths = ("tabs", (2, 4, 8)) if lead[1] == "\t" else ("no-break spaces", (1,))
+        leads = list(re.finditer(f"(?m)^ *+{lead[1]}[ {lead[1]}]*+(?=\\S)", text))
+        for width in widths:
+            changes = tuple((Span(*one.span()), " " * len(one[0].expandtabs(width))) for one in leads)
+            message = f"YAML is indented with spaces, never with {name}"
+            yield Repair(line.span(lead), message, changes, "Indent with spaces", doubtful=False)
 
 
 def _bad_escapes(line: _Line) -> Iterator[Repair]:

@@ -8,7 +8,7 @@ from clinker_engine.text.codes.yaml import BAD_VARIABLE_NAME, UNSET_ENVIRONMENT
 from clinker_engine.text.diagnostic import Diagnostic, replacement
 from clinker_engine.text.source import Span
 
-_REFERENCE = r"\$\$|\$\{([A-Za-z_][A-Za-z0-9_]*)(?::-([^}]{0,10000}))?\}"
+_REFERENCE = r"\$\$|\$\{([A-Za-z_][A-Za-z0-9_]*)(?::-([^}\n]{0,10000}))?\}"
 # Stands for a value that is not known. It is a word in every style of scalar.
 _UNKNOWN = "unset"
 
@@ -42,7 +42,7 @@ def substitutions(text: str, values: Values) -> Iterator[Substitution]:
             )
             yield Substitution(at, _UNKNOWN, Diagnostic(BAD_VARIABLE_NAME, at, message, fixes=(fix,)))
         elif name in known or default is not None:
-            yield Substitution(at, known.get(name, default))
+            yield Substitution(at, known[name] if name in known else default.replace("$$", "$"))
         else:
             yield Substitution(at, _UNKNOWN, Diagnostic(UNSET_ENVIRONMENT, at, _unset(name, text, at)))
 

@@ -27,8 +27,8 @@ def _batch(nodes: str = "", pointer: str = "/head") -> Example:
 INVALID_SECTION = rejection(
     "invalid-section",
     "A source declares a section of its envelope that cannot be read. A JSON pointer starts with `/`. X12, "
-    "EDIFACT and HL7 offer only their file header: `ISA`, `UNB` or `FHS`. REST sources, and CSV or fixed-width "
-    "files of one kind of record, have no envelope.",
+    "EDIFACT and HL7 offer only their file header: `ISA`, `UNB` or `FHS`. REST sources, and CSV or "
+    "fixed-width files of one kind of record, have no envelope.",
     _batch(pointer="«head¦/head»"),
     *("E222", "E349", "E356", "E357"),
 )
@@ -45,9 +45,9 @@ UNKNOWN_DOC_PATH = rejection(
 )
 INVALID_FRAMING = rejection(
     "invalid-framing",
-    "A sink cannot write its documents' headers and footers. The sections must be declared by its sources, and "
-    "the rows must still belong to their documents: no aggregate, combine or composition without a `concat` "
-    "envelope after it, no correlation key, no rejection by document, and one output file.",
+    "A sink cannot write its documents' headers and footers. The sections must be declared by its sources, "
+    "and the rows must still belong to their documents: no aggregate, combine or composition without a "
+    "`concat` envelope after it, no correlation key, no rejection by document, and one output file.",
     _batch(
         "  - type: sink\n    name: out\n    input: batch\n    config:\n      name: out\n      type: json\n"
         "      path: out.json\n      reconstruct_envelope: true\n"

@@ -25,7 +25,8 @@ def source_with(config: str, schema: str = "[{name: id, type: string}]", format:
 
 def _transform_with(keys: str) -> NodesExample:
     return NodesExample(
-        f"- type: transform\n  name: calc\n  input: orders\n  config:\n    cxl: emit total = qty * price\n    {keys}\n"
+        f"- type: transform\n  name: calc\n  input: orders\n  config:\n"
+        f"    cxl: emit total = qty * price\n    {keys}\n"
         "- {type: sink, name: out, input: calc, config: {name: out, type: csv, path: out.csv}}"
     )
 
@@ -38,8 +39,8 @@ OUT_OF_RANGE = rejection(
 )
 DEFAULT_TYPE = rejection(
     "default-type",
-    'A variable\'s `default` is not of its `type`. Here YAML decides what a scalar is: `"10"` is a string, and '
-    "a bare `NO` or `2025` is not. Any string passes for a date.",
+    'A variable\'s `default` is not of its `type`. Here YAML decides what a scalar is: `"10"` is a string, '
+    "and a bare `NO` or `2025` is not. Any string passes for a date.",
     _header_with('vars:\n    country: {type: string, default: «NO¦"NO"»}'),
 )
 RESERVED_VARIABLE = rejection(
@@ -80,8 +81,8 @@ UNKNOWN_SOURCE = rejection(
 )
 CONFLICTING_SETTINGS = rejection(
     "conflicting-settings",
-    "Two settings cannot go together. `dlq_granularity: document` rules out `fail_fast`, any `correlation_key` "
-    "and one output for each input file; and the EDI formats cannot be `split`.",
+    "Two settings cannot go together. `dlq_granularity: document` rules out `fail_fast`, any "
+    "`correlation_key` and one output for each input file; and the EDI formats cannot be `split`.",
     source_with("path: orders.csv\ndlq_granularity: «document¦record»"),
     *("E323", "E338", "E339", "E342", "E343", "E344", "E370"),
 )
@@ -109,7 +110,8 @@ INVALID_SCHEMA = rejection(
 FORMAT_OPTION = rejection(
     "format-option",
     "An option of a format is malformed. A CSV delimiter or quote is one ASCII character. `record_path` is "
-    "plain names joined by `.` for JSON and by `/` for XML. HL7's `split_fields` names each field once, as `fNN`.",
+    "plain names joined by `.` for JSON and by `/` for XML. HL7's `split_fields` names each field once, as "
+    "`fNN`.",
     sink_with("path: out.csv\noptions: {delimiter: «'\\t'¦\"\\t\"»}"),
     "E363",
 )
@@ -121,8 +123,9 @@ UNKNOWN_ENCODING = trap(
 )
 HEADERLESS_COLUMNS = trap(
     "headerless-columns",
-    "With `has_header: false`, columns are not matched by position. The cells are called `col_0`, `col_1` and "
-    "so on, and a column of any other name is null in every row, which fails the run unless it is nullable.",
+    "With `has_header: false`, columns are not matched by position. The cells are called `col_0`, `col_1` "
+    "and so on, and a column of any other name is null in every row, which fails the run unless it is "
+    "nullable.",
     source_with(
         "path: codes.csv\noptions: {has_header: false}", "[{name: id, «¦source_name: col_0, »type: string}]"
     ).replace(files={"codes.csv": "A1\nA2\n"}),
@@ -144,23 +147,23 @@ INVALID_JOIN = rejection(
 CANNOT_HOLD_SEVERAL = rejection(
     "cannot-hold-several",
     "A column has `multiple: true`, but its source cannot fill it or a sink cannot write it. CSV and fixed "
-    "width fill it only through `split_values`. Fixed width, the EDI formats and XML attributes cannot write it, "
-    "and Clinker refuses them even if a node in between drops the column.",
+    "width fill it only through `split_values`. Fixed width, the EDI formats and XML attributes cannot "
+    "write it, and Clinker refuses them even if a node in between drops the column.",
     source_with("path: orders.csv«¦\nsplit_values: [id]»", "[{name: id, type: string, multiple: true}]"),
     *("E359", "E361"),
 )
 INVALID_MAPPING = rejection(
     "invalid-mapping",
-    "A sink's `mapping` is malformed. It is a list that is not empty, of columns and single `new: old` pairs. "
-    "It writes each name once, and reads nothing that `exclude` removes.",
+    "A sink's `mapping` is malformed. It is a list that is not empty, of columns and single `new: old` "
+    "pairs. It writes each name once, and reads nothing that `exclude` removes.",
     sink_with("path: out.csv\nmapping: [id, {«id¦buyer»: customer}]"),
     "E364",
 )
 PATH_TEMPLATE = rejection(
     "path-template",
-    "A token in a sink's `path` or `split.naming` is malformed. A path takes `{source_name}`, `{source_file}`, "
-    "`{source_path}`, `{channel}`, `{pipeline_hash}`, `{timestamp}`, `{execution_id}`, `{batch_id}` and `{n}`; "
-    "`naming` takes `{stem}`, `{ext}` and exactly one `{seq:WIDTH}`.",
+    "A token in a sink's `path` or `split.naming` is malformed. A path takes `{source_name}`, "
+    "`{source_file}`, `{source_path}`, `{channel}`, `{pipeline_hash}`, `{timestamp}`, `{execution_id}`, "
+    "`{batch_id}` and `{n}`; `naming` takes `{stem}`, `{ext}` and exactly one `{seq:WIDTH}`.",
     sink_with('path: "out_{«date¦timestamp»}.csv"'),
     "E367",
 )
@@ -175,7 +178,8 @@ SHARED_OUTPUT = rejection(
 )
 INVALID_LOG = rejection(
     "invalid-log",
-    "An event of a transform's `log` is malformed. Its name is a dotted identifier and unique, and its message "
-    "has no braces. `per_record` needs `every`, and alone takes `condition`; `fields` also goes with `on_error`.",
+    "An event of a transform's `log` is malformed. Its name is a dotted identifier and unique, and its "
+    "message has no braces. `per_record` needs `every`, and alone takes `condition`; `fields` also goes "
+    "with `on_error`.",
     _transform_with("log: [{name: seen, level: info, when: per_record, «¦every: 1, »message: a row}]"),
 )

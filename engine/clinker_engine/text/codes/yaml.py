@@ -58,8 +58,8 @@ BAD_VARIABLE_NAME = rejection(
 MISSING_HEADER = Code(
     "missing-header",
     Severity.WARNING,
-    "The file has `nodes:` but no `pipeline:` header. Recipes are often printed so, and they can be previewed "
-    "and run here, but Clinker refuses them.",
+    "The file has `nodes:` but no `pipeline:` header. Recipes are often printed so, and they can be "
+    "previewed and run here, but Clinker refuses them.",
     Example(SAMPLE_PIPELINE.replace("pipeline: {name: sample}\n", "«¦pipeline: {name: sample}\n»")),
     rejected=True,
 )
@@ -90,10 +90,11 @@ MISSING_KEY = rejection(
 )
 WRONG_TYPE = rejection(
     "wrong-type",
-    "A value is not of the kind that its key takes. Mostly the key decides what a scalar is, so `no` and `810` "
-    "are strings where a string is wanted. But the scalar decides in a source's `config` (outside `schema`), "
-    "a sink's `options`, bare items of `mapping` and `sort_order`, a variable's `default`, and the keys of a "
-    "node that come before its `type`: there, quote such strings, and do not quote booleans and numbers.",
+    "A value is not of the kind that its key takes. Mostly the key decides what a scalar is, so `no` and "
+    "`810` are strings where a string is wanted. But the scalar decides in a source's `config` (outside "
+    "`schema`), a sink's `options`, bare items of `mapping` and `sort_order`, a variable's `default`, and "
+    "the keys of a node that come before its `type`: there, quote such strings, and do not quote booleans "
+    "and numbers.",
     sink_with("path: out.csv\nexclude: «coupon¦[coupon]»"),
     "E364",
 )

@@ -60,7 +60,8 @@ def zeros(section: Section, *keys: str) -> Iterator[Problem]:
 def in_schema(node: Node[Any], problem: Problem) -> Problem:
     """A problem of a node's schema, moved to the `schema` key if it lies in a schema file."""
     if file := node.schema_file:
-        return relayed(problem.moved(file.span), file.source, node.model.config.at("schema"))
+        at = node.model.config.at("schema")
+        return relayed(problem.moved(file.span), file.source, at).replace(origin=None)
     return problem
 
 

@@ -25,8 +25,8 @@ def check_framing(graph: Graph) -> Iterator[Problem]:
         is_parted = config.split is not None or not tokens_in(config.path).isdisjoint(PER_FILE_TOKENS)
         if config.type in EDI_FORMATS and not is_parted and config.path.known and _gets_several(sink, graph):
             message = (
-                f"a `{config.type}` file holds one document, but several can arrive here; join them first with "
-                "an envelope of `strategy: concat`, or put `{source_file}` in the path"
+                f"a `{config.type}` file holds one document, but several can arrive here; join them first "
+                "with an envelope of `strategy: concat`, or put `{source_file}` in the path"
             )
             yield Diagnostic(codes.SEVERAL_INTO_ONE, sink.model.input.place, message, "E355")
         framing = config.options.envelope if isinstance(config.options, FramedWriting) else None

@@ -31,11 +31,16 @@ def check_matchers(node: Node[SourceNode]) -> Iterator[Problem]:
         message = f"a source takes only one of {listed(given)}; to read several files, use `paths` or `glob`"
         at = key_and_value(config, given[1])
         yield Diagnostic(codes.SOURCE_LOCATION, at, message, "E210", removal(config.yaml, given[1]))
-    elif not given and sound(config, *MATCHERS) and config.yaml.complete:
-        # One that is written beside `config` has been reported there.
-        if node.model.yaml.entries.keys().isdisjoint(MATCHERS):
-            message = f"this source does not say what to read; give it {listed(MATCHERS, 'or')}"
-            yield Diagnostic(codes.SOURCE_LOCATION, node.model.key_at("config"), message, "E211")
+    elif not given and not _is_reported(node.model):
+        message = f"this source does not say what to read; give it {listed(MATCHERS, 'or')}"
+        yield Diagnostic(codes.SOURCE_LOCATION, node.model.key_at("config"), message, "E211")
+
+
+def _is_reported(source: SourceNode) -> bool:
+    """Whether another mistake explains why a source names no file: a misspelt key, or one beside `config`."""
+    config = source.config
+    is_beside = not source.yaml.entries.keys().isdisjoint(MATCHERS)
+    return is_beside or not (sound(config, *MATCHERS) and config.yaml.complete and config.yaml.entries)
 
 
 def check_sort_order(node: Node[SourceNode]) -> Iterator[Problem]:

@@ -10,9 +10,11 @@ from clinker_engine.config.edits import fixes, removal, retyped, set_key
 from clinker_engine.config.model.base import Text
 from clinker_engine.config.model.nodes import TransformNode
 from clinker_engine.config.model.transform import LogEvent
+from clinker_engine.cxl.parser import parse
 from clinker_engine.cxl.scope import BUILTIN_VARIABLES
 from clinker_engine.text.codes import options as codes
 from clinker_engine.text.diagnostic import Diagnostic
+from clinker_engine.text.source import Span
 
 _MOST_EVENTS = 32
 _MOST_FIELDS = 256
@@ -30,6 +32,8 @@ def check_transform(node: Node[TransformNode]) -> Iterator[Problem]:
             "Clinker never runs `validations`, so failing rows are written too; use `filter`, or a route"
         )
         yield Diagnostic(codes.INERT_SETTING, config.key_at("validations"), message)
+    for check in (validation.check for validation in config.validations if validation.check.known):
+        yield from map(check.scalar.embed, _syntax_errors(str(check)))
     for variable in config.declares:
         yield from misfit_default(variable)
         if f"{variable.scope}.{variable.name}" in BUILTIN_VARIABLES and sound(variable, "scope"):
@@ -43,6 +47,12 @@ def check_transform(node: Node[TransformNode]) -> Iterator[Problem]:
         for event in config.log:
             yield from _timing(event)
             yield from _wording(event)
+
+
+def _syntax_errors(cxl: str) -> tuple[Diagnostic[Span], ...]:
+    """Clinker parses a validation's CXL, and never looks up its names."""
+    names = frozenset(word.text for word in parse(cxl).guesses)
+    return parse(cxl, names).errors
 
 
 def _timing(event: LogEvent) -> Iterator[Problem]:
