@@ -32,9 +32,9 @@ class Destination:
             return
         numbers = self._numbers(split, writer, texts, keys)
         for number, run in groupby(zip(numbers, texts, strict=True), key=lambda pair: pair[0]):
-            if number > len(self._parts):
-                self.close()
-                self._parts.append(self._open_part(part_name(self._path, split.naming, number)))
+            while number > len(self._parts):
+                self.close(writer.empty)
+                self._parts.append(self._open_part(part_name(self._path, split.naming, len(self._parts) + 1)))
             self._append(writer, [text for _, text in run])
 
     def close(self, empty: str = "") -> None:
@@ -78,7 +78,8 @@ class Destination:
                 split.max_bytes is not None and self._bytes >= split.max_bytes
             )
             if not self._number or (is_full and (keys is None or key != self._key)):
-                self._number += 1
+                # Quirk: under a limit of 0, the first file is full before it has a row.
+                self._number += 2 if is_full and not self._number and keys is None else 1
                 self._rows, self._bytes = 0, len(self._opening(writer, self._number).encode())
             elif is_full and split.oversize_group == "error":
                 raise Unwritable(

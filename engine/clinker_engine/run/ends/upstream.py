@@ -6,6 +6,7 @@ from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Node
 from clinker_engine.config.model.nodes import SinkNode, SourceNode
 from clinker_engine.formats.discovery import matcher_of
+from clinker_engine.run.schedule import fused_sources
 
 
 def sources_of(sink: Node[SinkNode], graph: Graph) -> list[Node[SourceNode]]:
@@ -33,6 +34,12 @@ def partitioning_source(sink: Node[SinkNode], graph: Graph) -> Node[SourceNode] 
     return None
 
 
+def forks_below(source: Node[SourceNode], sink: Node[SinkNode], graph: Graph) -> bool:
+    """Whether a node between the two has another reader."""
+    forks = (node for node in graph.upstream(sink) if len(graph.readers[node.name]) > 1)
+    return any(source in graph.upstream(node) for node in forks)
+
+
 def may_vary(sink: Node[SinkNode], graph: Graph) -> bool:
     """Whether later rows may bring undeclared columns that the first ones lack."""
     return sink.incoming.widened and any(
@@ -41,21 +48,21 @@ def may_vary(sink: Node[SinkNode], graph: Graph) -> bool:
     )
 
 
+def writes_by_group(sink: Node[SinkNode], graph: Graph) -> bool:
+    """Whether Clinker hands it whole correlation groups or documents. No row can then fail on its own."""
+    sources = (node.model.config for node in graph.of(SourceNode))
+    return sink.model.config.reconstruct_envelope or any(
+        source.correlation_key or source.dlq_granularity == "document" for source in sources
+    )
+
+
 def is_streamed(sink: Node[SinkNode], graph: Graph) -> bool:
-    """Quirk: whether Clinker writes rows as they come, and so takes a CSV header from the first row alone."""
-    config = sink.model.config
-    if config.has("sort_order") or config.split or not graph.producers(sink):
+    """Whether Clinker hands it rows as they come."""
+    config, producers = sink.model.config, graph.producers(sink)
+    if config.has("sort_order") or config.split or not producers:
         return False
-    if any(node.model.config.reconstruct_envelope for node in graph.of(SinkNode)):
+    if any(writes_by_group(other, graph) for other in graph.of(SinkNode)):
         return False
-    sources = [node.model.config for node in graph.of(SourceNode)]
-    if any(source.correlation_key or source.dlq_granularity == "document" for source in sources):
-        return False
-    producer = graph.producers(sink)[0]
-    if len(graph.readers[producer.name]) > 1:
-        return False
-    if producer.kind == "transform" and not producer.blocking:
-        return all(
-            node.kind == "source" and len(graph.readers[node.name]) == 1 for node in graph.producers(producer)
-        )
-    return producer.kind in ("merge", "route", "combine")
+    producer = producers[0]
+    is_eager = producer.kind in ("merge", "route", "combine") or producer in fused_sources(graph)
+    return is_eager and len(graph.readers[producer.name]) == 1

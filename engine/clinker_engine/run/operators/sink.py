@@ -16,13 +16,12 @@ from clinker_engine.run.ends import upstream
 from clinker_engine.run.ends.destination import Destination
 from clinker_engine.run.ends.inputs import files_of, refuse_unsafe
 from clinker_engine.run.ends.projection import Projection, Reader, columns_of, extra_names
+from clinker_engine.run.ends.sorting import SinkSort
 from clinker_engine.run.ends.tokens import path_for
 from clinker_engine.run.faults import Fault, Status, Stop, Unsupported
 from clinker_engine.run.operators.base import Flow, Operator
-from clinker_engine.run.ordering import Ordering, SortKey
 from clinker_engine.run.rows import Batch, Layout, Port, Row, origin_of, tag_of
 from clinker_engine.run.spill.buffer import RowBuffer
-from clinker_engine.run.spill.sorter import Sorter
 
 # The names of some undeclared columns.
 Shape = tuple[str, ...]
@@ -39,34 +38,31 @@ class Sink(Operator[SinkNode]):
         self._plan = lru_cache(maxsize=256)(self._plan_for)
         self._writer: Writer | None = None
         self._destinations = self._open()
-
-        keys = [key for key in config.sort_order if key.field in layout.index]
-        self._not_null = [layout.index[key.field] for key in keys if key.null_order == "drop"]
-        ordering = Ordering(
-            layout, [SortKey(key.field, key.order == "desc", key.null_order == "first") for key in keys]
-        )
-        self._sorter = Sorter(self.context.memory, ordering) if ordering else None
+        # The first rows that have no destination.
+        self._strays: Batch = []
+        self._sort = SinkSort(config, layout, self.context)
+        self._by_group = upstream.writes_by_group(self.node, graph)
 
         # A CSV file has one header for all its rows, so they wait if a later one may add to it.
         self._header: dict[str, None] | None = None
-        self._streamed = None in self._destinations and upstream.is_streamed(self.node, graph)
+        # Quirk: a sink that is not given all its rows at once takes its header from the first.
+        is_streamed = None in self._destinations and upstream.is_streamed(self.node, graph)
         may_grow = config.type == "csv" and config.include_unmapped and upstream.may_vary(self.node, graph)
-        self._waiting = RowBuffer(self.context.memory) if may_grow and not self._streamed else None
+        waits = may_grow and not (is_streamed or self._by_group)
+        self._waiting = RowBuffer(self.context.memory) if waits else None
         return {None: Layout(self._projection.types())}
 
     def push(self, rows: Batch, input: int) -> Flow:
-        for index in self._not_null:
-            rows = [row for row in rows if row[index] is not None]
-        if self._sorter is None:
-            return self._accept(rows)
-        self._sorter.add(rows)
-        return ()
+        for batch in self._sort.add(rows):
+            yield from self._accept(batch)
 
     def finish(self) -> Flow:
-        for rows in self._sorter.drain() if self._sorter is not None else ():
+        for rows in self._sort.drain():
             yield from self._accept(rows)
         for rows in self._waiting.drain() if self._waiting is not None else ():
             yield from self._write(rows)
+        if self._strays:
+            raise Stop(self._stray_fault())
         for destination in self._destinations.values():
             destination.close(self._writer.empty if self._writer else "")
 
@@ -89,6 +85,9 @@ class Sink(Operator[SinkNode]):
         config, context = self.node.model.config, self.context
         per_file = not tokens_in(config.path).isdisjoint(PER_FILE_TOKENS)
         source = upstream.partitioning_source(self.node, self.step.analysis) if per_file else None
+        # Quirk: Clinker loses its way back to the source at a fork, and opens no file.
+        if source and upstream.forks_below(source, self.node, self.step.analysis):
+            return {}
         names: list[str | None] = [file.name for file in files_of(source, context)] if source else [None]
         try:
             return {
@@ -101,7 +100,7 @@ class Sink(Operator[SinkNode]):
     def _accept(self, rows: Batch) -> Flow:
         config = self.node.model.config
         if rows and config.type == "csv" and (self._header is None or self._waiting is not None):
-            shapes = [shape for shape, _ in self._shapes(rows[:1] if self._streamed else rows)]
+            shapes = [shape for shape, _ in self._shapes(rows[:1] if self._waiting is None else rows)]
             self._header = dict.fromkeys(chain(self._header or (), *shapes))
         if self._waiting is None:
             return self._write(rows)
@@ -147,10 +146,20 @@ class Sink(Operator[SinkNode]):
             return
         for file, run in groupby(rows, lambda row: self.context.origins.file(origin_of(row))):
             batch = list(run)
-            if file.name not in self._destinations:
-                message = "this row comes from no one file, so the `path` has no file for it"
-                raise Stop(Fault(message, Status.INVALID, self.node.model.config.at("path"), batch[0]))
-            yield self._destinations[file.name], batch
+            if file.name in self._destinations:
+                yield self._destinations[file.name], batch
+            else:
+                self._strays = [*self._strays, *batch][:2]
+
+    def _stray_fault(self) -> Fault:
+        """Quirk: Clinker's exit status depends on whether there is one such row or more."""
+        message = (
+            "this row comes from no one file, so the `path` has no file for it"
+            if self._destinations
+            else "Clinker cannot write a file for each input file below a node that has several readers"
+        )
+        status = Status.IO if len(self._strays) > 1 else Status.INVALID
+        return Fault(message, status, self.node.model.config.at("path"), self._strays[0])
 
     def _encode(self, rows: Batch, readers: dict[str, Reader], writer: Writer) -> Sequence[str | None]:
         """None for a row that is dead-lettered."""
@@ -160,7 +169,7 @@ class Sink(Operator[SinkNode]):
             if len(rows) > 1:
                 return [self._encode([row], readers, writer)[0] for row in rows]
             fault = Fault(str(reason), Status.IO, row=rows[0])
-            if not isinstance(reason, JoinCollision):
+            if self._by_group or not isinstance(reason, JoinCollision):
                 raise Stop(fault) from None
             fault = fault.replace(column=reason.column, value=reason.value)
         self.reject(fault, "multi_value_join_collision", f"output:{self.node.name}")

@@ -14,7 +14,7 @@ from clinker_engine.formats.recipe import Field
 from clinker_engine.run.ends.inputs import files_of, files_place, recipe_for
 from clinker_engine.run.faults import Fault, Status, Stop
 from clinker_engine.run.operators.base import Flow, Operator
-from clinker_engine.run.ordering import Ordering, SortKey
+from clinker_engine.run.ordering import Ordering, sort_keys
 from clinker_engine.run.origins import SourceFile
 from clinker_engine.run.rows import Batch, Layout, Port, Row, Tag
 from clinker_engine.run.spill.buffer import RowBuffer
@@ -41,11 +41,7 @@ class Source(Operator[SourceNode]):
     def finish(self) -> Flow:
         if not self._files:
             self._read_nothing()
-        keys = [
-            SortKey(key.field, key.order == "desc", key.null_order == "first")
-            for key in self.node.model.config.sort_order or ()
-        ]
-        ordering = Ordering(self.layouts[None], keys)
+        ordering = Ordering(self.layouts[None], sort_keys(self.node.model.config.sort_order))
         for file in self._files:
             if self.sampled:
                 return

@@ -1,0 +1,53 @@
+"""A sink's `sort_order`."""
+
+from collections.abc import Iterator
+from itertools import groupby
+
+from clinker_engine.config.model.sink import SinkConfig
+from clinker_engine.run.context import Context
+from clinker_engine.run.ordering import Ordering, sort_keys
+from clinker_engine.run.origins import file_number
+from clinker_engine.run.rows import Batch, Layout, Row, origin_of
+from clinker_engine.run.spill.sorter import Sorter
+
+
+class SinkSort:
+    """Quirk: where Clinker writes one document after another, it sorts each on its own."""
+
+    def __init__(self, config: SinkConfig, layout: Layout, context: Context) -> None:
+        self._layout, self._context = layout, context
+        self._ordering = Ordering(layout, sort_keys(config.sort_order))
+        dropping = (key.field for key in config.sort_order if key.null_order == "drop")
+        self._not_null = [layout.index[name] for name in dropping if name in layout.index]
+        self._by_document = config.reconstruct_envelope or bool(context.letters.whole_file_sources)
+        self._sorter: Sorter | None = None
+        self._document: int | None = None
+
+    def add(self, rows: Batch) -> Iterator[Batch]:
+        """Gives the rows whose place is settled."""
+        for index in self._not_null:
+            rows = [row for row in rows if row[index] is not None]
+        if not self._ordering:
+            yield rows
+            return
+        for document, run in groupby(rows, self._document_of) if self._by_document else [(0, rows)]:
+            if document != self._document:
+                yield from self.drain()
+                self._document = document
+            if document is None:
+                yield list(run)
+            else:
+                self._sorter = self._sorter or Sorter(self._context.memory, self._ordering)
+                self._sorter.add(list(run))
+
+    def drain(self) -> Iterator[Batch]:
+        if sorter := self._sorter:
+            self._sorter = None
+            yield from sorter.drain()
+
+    def _document_of(self, row: Row) -> int | None:
+        """None for a row that is in none, and so keeps its place."""
+        origin, whole = origin_of(row), self._context.letters.whole_file_sources
+        if self._layout.loose or (whole and self._context.origins.file(origin).source not in whole):
+            return None
+        return file_number(origin) if whole or self._layout.documents else 0
