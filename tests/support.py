@@ -9,8 +9,8 @@ from textwrap import dedent, indent
 from typing import NamedTuple
 
 import yaml
-from clinker_engine.analysis.analyse import analyse
 
+from clinker_engine.analysis.analyse import analyse
 from clinker_engine.text.code import SAMPLE_DATA, SAMPLE_PIPELINE
 from clinker_engine.text.diagnostic import apply_edits
 from clinker_engine.text.source import Source

@@ -65,7 +65,7 @@ def test_a_name_stays_text_in_mermaid(project):
 
 def test_explain_knows_our_codes_and_clinkers():
     assert "Wrong:" in command("explain", "unknown-port").out
-    assert "# unknown-column" in command("explain", "e203").out
+    assert "# unknown-name" in command("explain", "e203").out
     assert command("explain", "unknown-prot") == (
         2, "", "clinker-lsp explain: there is no code `unknown-prot`; did you mean `unknown-port`?\n"
     )  # fmt: skip

@@ -131,7 +131,7 @@ def test_what_never_happens_gets_a_hint(project):
     found = {name: report(pipeline=f"{name}.yaml")["findings"] for name in ("backfill", "scd2", "orders")}
     assert {name: [finding["code"] for finding in found[name]] for name in found} == {
         "backfill": ["never-fires"],
-        "scd2": ["always-null"],
+        "scd2": ["only-nulls"],
         "orders": ["no-rows"],
     }
 

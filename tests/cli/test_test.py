@@ -31,7 +31,11 @@ def test_a_new_test_has_its_own_fixture(project):
 
 def test_version_1_opens_whole(project):
     edit(project / "backfill.yaml", "count(*) > 3", "count(*) > ${MOST}")
-    edit(project / "backfill.yaml", "nodes:", "error_handling: {strategy: continue}\nnodes:")
+    edit(
+        project / "backfill.yaml",
+        "nodes:",
+        "error_handling: {strategy: continue, dlq: {path: d.csv}}\nnodes:",
+    )
     write_files(
         project / "backfill.tests/v1",
         {

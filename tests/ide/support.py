@@ -71,13 +71,16 @@ class Project:
         write_files(self.folder, files)
 
     def open(self, text, name="pipeline.yaml"):
-        self.write({name: pipeline(text)})
-        return analyse(Source(pipeline(text), self.folder / name), Workspace(self.folder, environment={}))
+        return self._analyse(pipeline(text), name)
 
     def at(self, text, name="pipeline.yaml"):
         """The analysis, and the cursor's offset."""
         before, after = pipeline(text).split("$0")
-        return self.open(before + after, name), len(before)
+        return self._analyse(before + after, name), len(before)
+
+    def _analyse(self, text, name):
+        self.write({name: text})
+        return analyse(Source(text, self.folder / name), Workspace(self.folder, environment={}))
 
 
 def marked(source, span):

@@ -161,7 +161,7 @@ def test_a_killed_worker_is_replaced(client, text):
     before = client.hints(uri)
     [worker] = processes.children(client.process.pid)
     os.kill(worker, signal.SIGKILL)
-    assert processes.eventually(lambda: not processes.children(client.process.pid))
+    assert processes.eventually(lambda: not processes.alive(worker))
     client.change(uri, text)
     assert client.hints(uri) == before
 

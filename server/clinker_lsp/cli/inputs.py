@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from clinker_engine.analysis.analyse import analyse
-
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.record import Record
 from clinker_engine.text.codes.files import UNREADABLE_FILE

@@ -65,8 +65,8 @@ def _numbered(argument: str) -> tuple[str, int]:
 
 
 async def _main(arguments: argparse.Namespace) -> int:
-    async with Worker() as worker:
-        await worker.warm_up()
+    with Worker() as worker:
+        worker.start()
         while True:
             watched = Workspace(arguments.file.resolve().parent)
             watched.stamp(arguments.file)

@@ -8,9 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from clinker_engine.run.execute import run_pipeline
-
 from clinker_engine.analysis.graph import Analysis
+from clinker_engine.run.execute import run_pipeline
 from clinker_engine.run.faults import Status
 from clinker_engine.run.outcome import Failure, Outcome, Progress
 from clinker_engine.text.code import Severity
@@ -85,7 +84,7 @@ def _report(outcome: Outcome, analysis: Analysis) -> None:
         _print_failure(outcome.failure, Severity.ERROR, analysis)
         print("Nothing was written.", file=sys.stderr)
     margin = max((len(f"{rows:,}") for _, rows in outcome.written), default=0)
-    for path, rows in outcome.written:
+    for path, rows in sorted(outcome.written):
         print(f"{rows:>{margin},} {'row ' if rows == 1 else 'rows'}  {visible(shown_path(path))}")
     if outcome.dead_letters:
         print(f"{counted(outcome.dead_letters, 'row')} failed and went to the dead letters.", file=sys.stderr)

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from clinker_engine.analysis.analyse import analyse
 from clinker_engine.run.preview import trace_pipeline
-
 from clinker_engine.text.words import counted, visible
 from clinker_engine.workspace.files import Unreadable, Workspace, root_of
 from clinker_lsp.cli import fixture_tests, pipeline

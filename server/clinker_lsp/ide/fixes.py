@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 
 from clinker_engine.analysis.analyse import analyse
-
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.text.diagnostic import Diagnostic, Edit, apply_edits
 from clinker_engine.text.source import Span

@@ -41,5 +41,5 @@ async def _serve(stdin: BinaryIO) -> None:
 
     # A daemon, so that `exit` need not wait for the client to close its end.
     threading.Thread(target=read, daemon=True).start()
-    async with scheduler.running():
+    with scheduler.running():
         await input_ended.wait()

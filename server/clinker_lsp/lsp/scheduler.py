@@ -1,8 +1,8 @@
 """When to analyse, preview and publish: at once, but never for a text that a newer one has outdated."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterable, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 
 from lsprotocol import types
@@ -22,9 +22,9 @@ class Scheduler:
         # Files that were never ours get no message at all.
         self._published: set[str] = set()
 
-    @asynccontextmanager
-    async def running(self) -> AsyncIterator[None]:
-        async with previews.worker:
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        with previews.worker:
             polling = asyncio.create_task(self._poll())
             try:
                 yield

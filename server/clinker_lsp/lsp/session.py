@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from clinker_engine.analysis.analyse import analyse
 from lsprotocol import types
 from pygls.uris import from_fs_path, to_fs_path
 
+from clinker_engine.analysis.analyse import analyse
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.record import Record
 from clinker_engine.text.source import Source, Span

@@ -4,7 +4,6 @@ import _thread
 import faulthandler
 import gc
 import os
-import pickle
 import signal
 import sys
 import threading
@@ -16,9 +15,8 @@ from typing import Any, BinaryIO
 
 from clinker_engine.analysis.analyse import analyse
 from clinker_engine.run.preview import trace_pipeline
-
 from clinker_lsp.ide.preview.preview import Preview
-from clinker_lsp.worker.messages import LENGTH_BYTES, Cancel, Job, Reply, Request, framed
+from clinker_lsp.worker.messages import Cancel, Job, Reply, Request, receive, send
 
 
 class _Cancelled(BaseException):
@@ -37,15 +35,13 @@ class _Child:
         signal.signal(signal.SIGINT, lambda *_: self._stop_if_cancelled())
         threading.Thread(target=self._listen, args=(requests,), daemon=True).start()
         while True:
-            reply = self._reply(self._requests.get())
-            replies.write(framed(reply))
-            replies.flush()
+            send(replies, self._reply(self._requests.get()))
 
     def _listen(self, requests: BinaryIO) -> None:
         latest = None
         try:
-            while length := int.from_bytes(requests.read(LENGTH_BYTES)):
-                message = pickle.loads(requests.read(length))
+            while True:
+                message = receive(requests)
                 if isinstance(message, Cancel):
                     self._cancelled = latest
                     _thread.interrupt_main()

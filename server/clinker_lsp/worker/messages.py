@@ -1,10 +1,10 @@
-"""What passes between the two processes: pickles, each after its length."""
+"""What passes between the two processes: pickles."""
 
 import pickle
 from collections.abc import Callable, Mapping
 from itertools import count
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import IO, Any, Generic, TypeVar
 
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.record import Record
@@ -14,7 +14,6 @@ from clinker_lsp.ide.preview.preview import Preview
 
 Answer = TypeVar("Answer")
 
-LENGTH_BYTES = 8
 # Whoever asks for whole files expects to wait.
 _PATIENCE_FOR_WHOLE_FILES = 10
 _numbers = count()
@@ -64,6 +63,10 @@ class Reply(Record, Generic[Answer]):
     touched: Mapping[Path, Stamp] | None = None
 
 
-def framed(message: Record) -> bytes:
-    body = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
-    return len(body).to_bytes(LENGTH_BYTES) + body
+def send(pipe: IO[bytes], message: Record) -> None:
+    pipe.write(pickle.dumps(message, pickle.HIGHEST_PROTOCOL))
+    pipe.flush()
+
+
+def receive(pipe: IO[bytes]) -> Any:
+    return pickle.load(pipe)

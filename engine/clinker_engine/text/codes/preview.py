@@ -38,8 +38,8 @@ NO_ROWS = Code(
     "No row leaves this node in the preview. It is shown on the first node where the rows run out.",
     None,
 )
-ALWAYS_NULL = Code(
-    "always-null",
+ONLY_NULLS = Code(
+    "only-nulls",
     Severity.HINT,
     "This column is null in every row of the preview. In CXL a value of the wrong type gives null.",
     None,

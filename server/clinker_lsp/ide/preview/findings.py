@@ -82,4 +82,4 @@ def _oddities(node: TracedNode, preview: Preview) -> Iterator[RunFinding]:
     for index, column in enumerate(node.ports[0].columns if rows and definitions else ()):
         if column.name in definitions and all(row.cells[index] is None for row in rows):
             message = f"`{column.name}` is null in every row {within}"
-            yield RunFinding(codes.ALWAYS_NULL, preview.span(definitions[column.name]), message)
+            yield RunFinding(codes.ONLY_NULLS, preview.span(definitions[column.name]), message)
