@@ -7,10 +7,10 @@ from typing import NamedTuple
 from clinker_engine.config.decoder import Decoded, decode
 from clinker_engine.config.model.nodes import AnyNode
 from clinker_engine.config.shapes import ListOf, Shape, shape_of
-from clinker_engine.config.tree import Piece, Place, Sequence
+from clinker_engine.config.tree import Piece, Place, Sequence, Value
 from clinker_engine.config.yaml.composer import MAX_VALUES, Composed
 from clinker_engine.config.yaml.reader import read_yaml
-from clinker_engine.config.yaml.variables import values_used
+from clinker_engine.config.yaml.variables import Values, values_used
 from clinker_engine.text.diagnostic import Diagnostic
 
 _NODES = ListOf(shape_of(AnyNode))
@@ -84,12 +84,16 @@ class Shelf:
             key = (*key[:3], len(self._new))
         part = self._old.get(key)
         if part is None or part.yaml.size > room:
-            yaml = read_yaml(text, values, room, depth=0 if shape else 1)
-            root = (
-                yaml.root
-                if shape or isinstance(yaml.root, Sequence)
-                else Sequence(yaml.root.piece, 0, 0, False)
-            )
-            part = Part(yaml._replace(root=root), decode(shape or _NODES, root, excused))
+            part = _read(text, values, shape, room, excused)
         self._new[key] = part
         return part
+
+
+def _read(text: str, values: Values | None, shape: Shape | None, room: int, excused: frozenset[str]) -> Part:
+    def misfits(root: Value) -> int:
+        return len(decode(shape or _NODES, root, excused).diagnostics)
+
+    yaml = read_yaml(text, values, room, 0 if shape else 1, misfits)
+    if not shape and not isinstance(yaml.root, Sequence):
+        yaml = yaml._replace(root=Sequence(yaml.root.piece, 0, 0, False))
+    return Part(yaml, decode(shape or _NODES, yaml.root, excused))

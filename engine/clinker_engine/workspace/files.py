@@ -65,8 +65,13 @@ class Workspace:
 
     def stamp(self, path: Path) -> Stamp:
         """A key for caching whatever is derived from `path`."""
-        self.touched[path] = found = self._stamp(path)
+        found = self._stamp(path)
+        self.touched.setdefault(path, found)
         return found
+
+    def depend_on(self, touched: Mapping[Path, Stamp]) -> None:
+        """Add what was read elsewhere. The older stamp stays, so that a change between the two is noticed."""
+        self.touched = {**touched, **self.touched}
 
     def changed(self, buffers: Mapping[Path, str]) -> bool:
         """Whether anything that was asked for is different now, given today's unsaved buffers."""

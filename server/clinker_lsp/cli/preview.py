@@ -95,7 +95,7 @@ async def _preview(analysis: Analysis, arguments: argparse.Namespace, worker: Wo
     chosen = _port(arguments.node, analysis) if arguments.node else None
     rows = arguments.rows or (DEFAULT_ROWS if arguments.format == "json" else _ROWS_IN_A_TABLE)
     reply = await worker.ask(job, partial(report, rows=rows))
-    analysis.workspace.touched.update(reply.touched or {})
+    analysis.workspace.depend_on(reply.touched or {})
     shown = reply.answer or empty_report(reply.problem)
     if chosen:
         shown["nodes"] = [_narrowed(node, chosen[1]) for node in shown["nodes"] if node["name"] == chosen[0]]

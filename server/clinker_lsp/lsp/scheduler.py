@@ -74,7 +74,7 @@ class Scheduler:
         if run.reply.cancelled() or file.view is not view or server.session.file(file.uri) is not file:
             return
         reply = run.reply.result()
-        view.workspace.touched.update(reply.touched or {})
+        view.workspace.depend_on(reply.touched or {})
         if reply.answer and reply.answer.findings:
             self._publish(view, [convert.run_finding(view, finding) for finding in reply.answer.findings])
         server.protocol.notify("clinker/previewChanged", {"uri": view.uri, "version": view.version})

@@ -14,7 +14,7 @@ _QUESTION = r"((?:^|[\[{,])[ -]*+\?(?=\s))|\?"
 # In brackets a plain scalar may start with these, as in `{delimiter: |}`.
 _INDICATOR = r"(?:(?<=[\[{,])|(?<=[:,\[{] ))(?:[|>](?![-+0-9]*+ *+(?:#|\r|$))|:(?![\s,\[\]{}]|\Z))"
 # In brackets a key needs no value, and no space after its colon: `{path:}`.
-_BARE_COLON = r"(?<=\w):(?=[,\]}])"
+_BARE_COLON = r"([\[{,]\s*+\w++):(?=[,\]}])"
 _SURROGATES = r"(\\\\)|\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}"
 # PyYAML allows fewer characters in an anchor's name.
 _ANCHOR = r"(?<=[\s\[{,][&*])\w[^\s,\[\]{}'\":]*"
@@ -35,7 +35,7 @@ _MASKS: tuple[tuple[tuple[str, ...], str, str | Callable[[re.Match[str]], str]],
     (("\t",), _TAB, _without_tabs),
     (("?",), _QUESTION, lambda found: found[1] or "_"),
     (("[", "{"), _INDICATOR, "_"),
-    ((":,", ":]", ":}"), _BARE_COLON, " "),
+    ((":,", ":]", ":}"), _BARE_COLON, r"\1 "),
     (("\\u",), _SURROGATES, lambda found: found[1] or "_" * len(found[0])),
     (("&",), _ANCHOR, lambda found: re.sub(r"[^A-Za-z0-9-]", "_", found[0])),
     (("%",), _DIRECTIVE, "#"),

@@ -1,6 +1,8 @@
 """Reads one piece: substitutes its variables, and mends its syntax errors one by one until it parses."""
 
 from bisect import bisect_left
+from collections.abc import Callable
+from typing import NamedTuple
 
 from clinker_engine.config.tree import Mapping, Piece, Place, Scalar, Value
 from clinker_engine.config.yaml.composer import MAX_VALUES, Composed, Unparsable, compose
@@ -13,18 +15,29 @@ from clinker_engine.text.source import Span
 
 # Each guess parses the piece again. Past these bounds, what follows an error is dropped.
 MAX_REPAIRS = 20
-MAX_REPARSED_CHARACTERS = 3_000_000
+MAX_REPARSED_CHARACTERS = 1_000_000
+# In a longer piece, the first guess that parses is taken.
+MAX_COMPARED_CHARACTERS = 10_000
 
 
-def read_yaml(text: str, values: Values | None = (), room: int = MAX_VALUES, depth: int = 0) -> Composed:
-    """With `values` None, nothing is substituted. Raises only `OverLimit`."""
+def read_yaml(
+    text: str,
+    values: Values | None = (),
+    room: int = MAX_VALUES,
+    depth: int = 0,
+    misfits: Callable[[Value], int] = lambda root: 0,
+) -> Composed:
+    """With `values` None, nothing is substituted. Raises only `OverLimit`.
+
+    `misfits` counts the mistakes in a tree, which tells a right repair from one that merely parses.
+    """
     made = [] if values is None else list(substitutions(text, values))
     mark = [(Span(0, 1), "")] if text.startswith("\ufeff") else []
     parsed = Rewritten(text).changed([*mark, *((one.at, one.text) for one in made)])
     problems = [one.problem for one in made if one.problem]
     doubts = [problem.at for problem in problems]
 
-    reading = _Reading(text, room, depth)
+    reading = _Reading(text, room, depth, misfits)
     outcome = reading.attempt(parsed, mended=False)
     while isinstance(outcome, Unparsable):
         repair, mended, outcome = reading.mend(parsed, outcome)
@@ -40,11 +53,19 @@ def read_yaml(text: str, values: Values | None = (), room: int = MAX_VALUES, dep
     return outcome
 
 
+class _Step(NamedTuple):
+    # None where there is nothing more to report.
+    repair: Repair | None
+    mended: Rewritten
+    outcome: Composed | Unparsable
+
+
 class _Reading:
-    def __init__(self, text: str, room: int, depth: int) -> None:
+    def __init__(self, text: str, room: int, depth: int, misfits: Callable[[Value], int]) -> None:
         self.text = text
         self.room = room
         self.depth = depth
+        self.misfits = misfits
         self.repairs_left = MAX_REPAIRS
         self.characters_left = MAX_REPARSED_CHARACTERS
         self.gave_up = False
@@ -56,35 +77,42 @@ class _Reading:
         except Unparsable as error:
             return error.with_traceback(None)
 
-    def mend(
-        self, parsed: Rewritten, error: Unparsable
-    ) -> tuple[Repair | None, Rewritten, Composed | Unparsable]:
-        """Takes the first guess that parses, or else the one that gets furthest."""
+    def mend(self, parsed: Rewritten, error: Unparsable) -> _Step:
         if self.gave_up:
             # Cutting the text short left something open.
-            cut = min(
-                error.since, error.at if error.flow_start is None else error.flow_start, len(parsed.text) - 1
-            )
-            cut = parsed.text.rfind("\n", 0, max(cut, 0)) + 1
+            opened = min(error.since, error.at if error.flow_start is None else error.flow_start)
+            cut = parsed.text.rfind("\n", 0, min(opened, len(parsed.text) - 1)) + 1
             shorter = parsed.changed([(Span(cut, len(parsed.text)), "")])
-            return None, shorter, self.attempt(shorter)
+            return _Step(None, shorter, self.attempt(shorter))
         self.repairs_left -= 1
-        best, furthest = None, _line_reached(parsed, error.at, self.text)
+        if best := self._best_guess(parsed, error):
+            return best
+        self.gave_up = True
+        return self._step(parsed, last_resort(parsed.text, error))
+
+    def _best_guess(self, parsed: Rewritten, error: Unparsable) -> _Step | None:
+        """The one that parses with the fewest mistakes, or else the one that gets furthest."""
+        best, fewest, furthest = None, None, _line_reached(parsed, error.at, self.text)
         for repair in repairs(parsed.text, error):
             if self.repairs_left < 0 or self.characters_left < 0:
                 break
-            mended = parsed.changed(repair.changes)
-            outcome = self.attempt(mended)
+            step = _, mended, outcome = self._step(parsed, repair)
             if isinstance(outcome, Composed):
-                return repair, mended, outcome
-            if (reached := _line_reached(mended, outcome.at, self.text)) > furthest:
-                best, furthest = (repair, mended, outcome), reached
-        if best:
-            return best
-        self.gave_up = True
-        repair = last_resort(parsed.text, error)
+                if len(self.text) > MAX_COMPARED_CHARACTERS:
+                    return step
+                # Dropping a line hides whatever is wrong in it.
+                count = len(outcome.diagnostics) + self.misfits(outcome.root) + (repair.title is None)
+                if not count:
+                    return step
+                if fewest is None or count < fewest:
+                    best, fewest = step, count
+            elif fewest is None and (reached := _line_reached(mended, outcome.at, self.text)) > furthest:
+                best, furthest = step, reached
+        return best
+
+    def _step(self, parsed: Rewritten, repair: Repair) -> _Step:
         mended = parsed.changed(repair.changes)
-        return repair, mended, self.attempt(mended)
+        return _Step(repair, mended, self.attempt(mended))
 
 
 def _line_reached(parsed: Rewritten, offset: int, text: str) -> int:

@@ -74,8 +74,14 @@ def repairs(text: str, error: Unparsable) -> Iterator[Repair]:
     for line in suspects:
         yield from _flush_block(text, line)
         yield from _key_without_colon(line)
+        yield from _dash_without_space(line)
+    for line in above:
+        if re.fullmatch(rf"{_LEAD}\w+[ =]+[|>][-+]?", line.text):
+            yield from _key_without_colon(line)
     yield from _unquoted(here, error.at)
     yield from _misaligned(text, above)
+    for line in dict.fromkeys([*suspects, *began]):
+        yield from _stray_marks(line)
     for line in dict.fromkeys([*suspects, *began]):
         yield Repair(line.content, "this line is not valid YAML here", ((line.content, ""),))
 
@@ -183,7 +189,8 @@ def _in_brackets(text: str, error: Unparsable, above: list[_Line]) -> Iterator[R
     gap = r"\S(\s+)[^\s,:]+\Z" if text.startswith(":", error.at) else r"[^\s,\[{](\s*)\Z"
     if found := re.search(gap, seen[-200:]):
         at = error.at - len(seen[-200:]) + found.start(1)
-        blamed = Span(at - 1, min(error.at + 1, len(text)))
+        word = re.search(r"""[^\s,\[{]*\Z""", text[max(at - 40, 0) : at])
+        blamed = Span(at - len(word[0] if word else ""), min(error.at + 1, len(text)))
         yield Repair(blamed, "a comma is missing here", _insertion(at, ","), "Add the comma", doubtful=False)
     for value in re.finditer(r"(?<=[:,\[] )[^\s,\[{'\"][^,]*?(?= *(?:,|[\]} ]+$))", here.text):
         if here.span(value).touches(error.at):
@@ -212,6 +219,20 @@ def _key_without_colon(line: _Line) -> Iterator[Repair]:
         yield Repair(
             line.span(found, 1), message, ((line.span(found, 2), ": " if found[2] else ":"),), "Add the colon"
         )
+
+
+def _dash_without_space(line: _Line) -> Iterator[Repair]:
+    if found := re.match(r" *(-)[^-\s]", line.text):
+        change = _insertion(line.start + found.end(1), " ")
+        yield Repair(line.content, "a list's dash needs a space after it", change, "Add the space", False)
+
+
+def _stray_marks(line: _Line) -> Iterator[Repair]:
+    """One before a key, or one after its colon."""
+    for found in re.finditer(rf"""^{_LEAD}(["',\[\]{{}}])(?=\w+:)|\w:(["',\[\]{{}}])$""", line.text):
+        mark = line.span(found, found.lastindex or 0)
+        sign = found[1] or found[2]
+        yield Repair(mark, f"this `{sign}` is out of place", ((mark, ""),), f"Remove `{sign}`", False)
 
 
 def _unquoted(line: _Line, at: int) -> Iterator[Repair]:
@@ -251,7 +272,9 @@ def _misaligned(text: str, above: list[_Line]) -> Iterator[Repair]:
             yield _moved(here, column)
     if above[1:]:
         yield _moved(here, above[1].indent + 2)
-        yield _moved(above[1], here.indent)
+        for column in (here.indent, here.indent - 2):
+            if 0 <= column != above[1].indent:
+                yield _moved(above[1], column)
 
 
 def _moved(line: _Line, column: int) -> Repair:

@@ -127,7 +127,7 @@ def _split_column(split: ValueSplit, columns: dict[str, Column], node: Node[Sour
 
 def _unsupplied(node: Node[SourceNode], columns: dict[str, Column], reads_cells: bool) -> Iterator[Problem]:
     config = node.model.config
-    split = [one.field for one in (*config.split_values, *config.split_to_rows)]
+    split = [one.field for one in config.split_values] + [one.field for one in config.split_to_rows]
     # A misspelt entry has been reported.
     meant = {nearest(field, columns) for field in split if field not in columns}
     for name, column in columns.items():
