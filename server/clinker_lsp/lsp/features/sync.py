@@ -19,12 +19,12 @@ def initialize(params: types.InitializeParams) -> None:
         params.capabilities, server.workspace.position_encoding or types.PositionEncodingKind.Utf16
     )
     session.client = client.with_settings(params.initialization_options)
-    session.folders = _paths(server.workspace.folders or [server.workspace.root_uri or ""])
+    session.folders = _paths(_folder_uris() or [server.workspace.root_uri or ""])
 
 
 @server.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
 def change_folders(params: types.DidChangeWorkspaceFoldersParams) -> None:
-    session.folders = _paths(server.workspace.folders)
+    session.folders = _paths(_folder_uris())
     scheduler.refresh(session.files.values())
 
 
@@ -62,6 +62,11 @@ def close_document(params: types.DidCloseTextDocumentParams) -> None:
     if file := session.close(params.text_document.uri):
         scheduler.forget(file)
         scheduler.refresh_users(file)
+
+
+def _folder_uris() -> list[str]:
+    # Not the keys: pygls has unquoted those, which cuts a name at its `#`.
+    return [folder.uri for folder in server.workspace.folders.values()]
 
 
 def _paths(uris: Iterable[str]) -> list[Path]:
