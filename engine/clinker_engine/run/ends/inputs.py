@@ -37,6 +37,8 @@ def files_of(node: Node[SourceNode], context: Context) -> list[DataFile]:
         raise Unsupported(f"REST sources are never called; {advice}", config.key_at("transport"))
     if config.type not in READABLE:
         raise Unsupported(f"`{config.type}` files are not read yet; {advice}", config.at("type"))
+    if context.analysis.source.path is None:
+        raise Unsupported("save this file first: its paths start at its folder", files_place(node))
     key = matcher_of(config)
     if key is None or key in config.broken:
         why = (

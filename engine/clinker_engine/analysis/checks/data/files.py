@@ -51,7 +51,7 @@ def files_of(node: Node[SourceNode], graph: Graph) -> Sequence[DataFile]:
         stamps.update(witness.touched)
         for file in files if config.glob or config.regex else ():
             stamps.pop(file.path, None)
-        workspace.touched.update(stamps)
+        workspace.depend_on(stamps)
     return tuple(files)
 
 
