@@ -40,8 +40,8 @@ def run(folder, nodes, files=None, top="", header="", **options):
     return run_pipeline(analysis, analysis.workspace, **options)
 
 
-def trace(folder, nodes, files=None, top="", **options):
-    analysis = analysed(folder, nodes, files, top)
+def trace(folder, nodes, files=None, top="", header="", **options):
+    analysis = analysed(folder, nodes, files, top, header)
     return trace_pipeline(analysis, analysis.workspace, **options)
 
 

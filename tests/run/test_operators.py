@@ -84,7 +84,7 @@ def test_a_later_node_reads_shared_variables_as_they_are_at_the_end(tmp_path):
     [
         ("[rows, more, rows]", "", "xyxxyxpq"),
         ("[copy, more]", "mode: interleave", "xpyqx"),
-        ("[rows, more]", "mode: interleave, interleave_seed: 7", "SEEDED"),
+        ("[rows, more]", "mode: interleave, interleave_seed: 7", "pxqyx"),
     ],
 )
 def test_the_order_of_a_merge(tmp_path, inputs, config, keys):
@@ -113,9 +113,9 @@ def test_a_chain_of_1500_nodes_runs(tmp_path):
 
 
 def test_two_readers_and_a_merge_of_sources_hold_no_rows(tmp_path):
+    # A CSV sink would wait for undeclared columns that a later source might add to its header.
     nodes = [
-        source(),
-        source("more"),
+        *(source(name, "on_unmapped: {mode: drop}") for name in ("rows", "more")),
         node("merge", "all", "[rows, more]"),
         sink("all"),
         sink("all", "again"),

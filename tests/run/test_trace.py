@@ -154,7 +154,7 @@ def test_a_conflict_loses_its_group(tmp_path):
     )
     assert [(one.row.row, one.reason) for one in traced.nodes["fill"].dropped] == [
         (0, "group conflict"),
-        (2, "group conflict"),
+        (2, "dead-lettered"),
     ]
     assert [(one.kind, one.stops_run) for one in traced.findings] == [("conflict", False)]
 

@@ -15,6 +15,7 @@ from clinker_engine.run.plan import Plan
 from clinker_engine.run.publish import Publisher
 from clinker_engine.run.reporting import failure_of
 from clinker_engine.run.setting import context_for, folder_of, refusal_of
+from clinker_engine.run.unset import require_known
 from clinker_engine.workspace.files import Workspace
 
 
@@ -54,6 +55,7 @@ def _run(context: Context, progress: Callable[[Progress], None] | None) -> Failu
         path for path in context.workspace.touched if path.suffix in (".yaml", ".yml", ".cxl", ".toml")
     ]
     context.publisher.protect([*own_files, *filter(None, [context.analysis.source.path])])
+    require_known(context.pipeline.error_handling.yaml)
     plan = Plan(context)
     failed = next((station for station in plan.stations if station.fault), None)
     if not failed:

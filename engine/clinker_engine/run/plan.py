@@ -19,6 +19,7 @@ from clinker_engine.run.operators.documents import DocumentGate
 from clinker_engine.run.operators.stamp import Stamp
 from clinker_engine.run.rows import Port
 from clinker_engine.run.schedule import clinker_order, fused_sources, sorts_by_key
+from clinker_engine.run.unset import require_known_node
 
 Feeds = Sequence[tuple[Station, Port]]
 
@@ -74,8 +75,11 @@ class Plan:
 
     def _add_node(self, step: Step[Any], feeds: Feeds) -> Station:
         node, letters = step.node, self._context.letters
-        if refusal := _refusal(step, feeds):
-            return self._refuse(step, feeds, refusal)
+        try:
+            require_known_node(node, has_fixture=node.name in self._context.fixtures)
+            _vet(step, feeds)
+        except Stop as stop:
+            return self._refuse(step, feeds, stop.fault)
         match node.kind:
             case "source":
                 station = self._add(_operator_of(node), step, feeds)
@@ -129,22 +133,19 @@ def _operator_of(node: Node[Any]) -> type[Operator[Any]]:
     return operator
 
 
-def _refusal(step: Step[Any], feeds: Feeds) -> Fault | None:
-    """What Clinker's dry run accepts, but its run cannot start on, and what we cannot know."""
+def _vet(step: Step[Any], feeds: Feeds) -> None:
+    """Raises `Stop` for what Clinker's dry run accepts, but its run cannot start on."""
     node = step.node
-    if unknown := next((text for text in node.model.texts() if not text.known), None):
-        return Fault("this value depends on a `${VARIABLE}` that is not set", Status.INVALID, unknown.place)
     if node.kind == "composition" and not (node.body and result_of(node.body)):
-        return Fault("this composition has no output", Status.INVALID)
+        raise Stop(Fault("this composition has no output", Status.INVALID))
     if node.kind == "source" and node.model.config.name != node.name:
         message = f"Clinker fails on a source whose `config.name` is not its `name`; write `{node.name}`"
-        return Fault(message, Status.INVALID, node.model.config.name.place)
+        raise Stop(Fault(message, Status.INVALID, node.model.config.name.place))
     for edge, (producer, port) in zip(node.inputs, feeds, strict=False):
         alone = node.kind == "sink" and len(step.analysis.readers[producer.step.node.name]) == 1
         if producer.step.node.kind == "route" and port is None and not alone:
             message = f"Clinker fails on a route that is read without a branch; write `{edge.node}.BRANCH`"
-            return Fault(message, Status.INVALID, edge.reference.place)
-    return None
+            raise Stop(Fault(message, Status.INVALID, edge.reference.place))
 
 
 def _shares_state(node: Node[Any]) -> bool:

@@ -20,6 +20,7 @@ from clinker_engine.run import quirks
 from clinker_engine.run.faults import Unsupported
 from clinker_engine.run.origins import MERGED, Origins, row_number
 from clinker_engine.run.rows import Layout, Row, origin_of, tag_of
+from clinker_engine.run.unset import require_known
 
 if TYPE_CHECKING:
     from clinker_engine.run.operators.base import Operator, Step
@@ -39,6 +40,8 @@ class Variables:
             *(one for config in transforms for one in declares(config.declares)),
         ]
         self._defaults = dict(_defaults(declared))
+        self._declarations: dict[str, Written | None] = {f"${one.key}": one.section.yaml for one in declared}
+        self._declarations["$pipeline.name"] = pipeline.pipeline.yaml.get("name")
         # What was emitted to `$pipeline` by name, and to `$source` by name and file.
         self._written: dict[tuple[str, str | None], Value] = {}
         self.started = DateTime.now()
@@ -69,6 +72,7 @@ class Variables:
 
     def slot(self, name: str, step: "Step[Any]", layout: Layout, row: str) -> cxl.Slot:
         """Of a `$` variable."""
+        require_known(self._declarations.get(name))
         namespace, _, member = name.partition(".")
         if namespace == "$source":
             return self._of_source(member, step, row)
@@ -185,6 +189,7 @@ def _parameter(name: str, step: "Step[Any]") -> Value:
     declared: Mapping[Any, Any] = body.signature.config_schema
     given: Mapping[Any, Written] = step.callers[-1].node.model.config
     written = given.get(name, declared[name].default)
+    require_known(written)
     return None if written is None else _typed(written, declared[name].type)
 
 
