@@ -53,4 +53,4 @@ def write_leases(path: Path, rows: int) -> None:
                 chance.randint(0, 36),
                 chance.randint(500, 2000),
             )
-            file.write(f"F{flat},tenant {tenant},{day},{idle},{rent}\n")
+            file.write(f"F{flat},tenant {tenant},{day},{idle_days},{rent}\n")

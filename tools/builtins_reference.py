@@ -21,11 +21,15 @@ def render() -> str:
     parts = [INTRODUCTION]
     for title, methods in METHOD_GROUPS.items():
         parts += _section(title, methods)
-    usage = f"For an aggregate node or a cull's `drop_group_when`. The examples use one group:\n\n```\n{rows}\n```"
+    usage = (
+        "For an aggregate node or a cull's `drop_group_when`. The examples use one group:"
+        f"\n\n```\n{rows}\n```"
+    )
     parts += _section("Aggregates", AGGREGATES.values(), usage)
     usage = (
-        "For a transform with an `analytic_window`. The examples use the same rows as one partition, sorted by "
-        "`region`, and list the result for each row. Where a column is wanted, any other expression gives null."
+        "For a transform with an `analytic_window`. The examples use the same rows as one partition, "
+        "sorted by `region`, and list the result for each row. Where a column is wanted, any other "
+        "expression gives null."
     )
     parts += _section("Window functions", WINDOW_FUNCTIONS.values(), usage, prefix="$window.")
     return "\n\n".join(parts) + "\n"

@@ -85,7 +85,10 @@ def test_an_unread_port_gets_a_sink_in_the_style_of_the_others():
 def test_an_unread_node_gets_a_sink_in_a_flow_list():
     source = "{type: source, name: s, config: {name: s, type: csv, path: orders.csv, schema: []}}"
     nodes = f"nodes: [{source}, {transform('calc', 's', 'emit a = 1').removeprefix('- ')}]"
-    check_fix(lines("pipeline: {name: p}", mark(nodes, "calc", "unread-node")), becomes="}}, {type: sink, name: calc_out")
+    check_fix(
+        lines("pipeline: {name: p}", mark(nodes, "calc", "unread-node")),
+        becomes="}}, {type: sink, name: calc_out",
+    )
 
 
 def test_a_dotted_name_is_renamed_with_its_readers():

@@ -62,7 +62,7 @@ def _null_test(checked: Checked, column: Name) -> Findings:
 
 
 def _tests_blank(checked: Checked, test: Node, name: str) -> bool:
-    """Whether the condition around a test for null also tests for a blank, as `x.is_null() or x == ""` does."""
+    """Whether a test for null stands beside one for a blank, as in `x.is_null() or x == ""`."""
     around = checked.parents[test]
     if isinstance(around, syntax.Unary):
         around = checked.parents[around]

@@ -74,7 +74,7 @@ _BODY = """
 
 
 class _Stage(Record):
-    """The join of one lookup input. Its CXL sees what is joined so far as `row`, and a lookup row as `match`."""
+    """The join of one lookup input. Its CXL sees the join so far as `row`, and a lookup row as `match`."""
 
     input: int
     lookup: Lookup
@@ -303,7 +303,7 @@ class Combine(Operator[CombineNode]):
 def _steps(
     join: Join, qualifiers: list[str], driver: str
 ) -> Iterator[tuple[str, list[Link], list[Link], bool]]:
-    """Each time, the first input that something links to those joined so far; its links; whether it is last."""
+    """Each time, the first input that is linked to those joined so far; its links; whether it is last."""
     done = {driver}
 
     def linking(links: Iterable[Link], new: str) -> list[Link]:
@@ -329,7 +329,7 @@ def _tag(stage: _Stage, row: Row, match: Row) -> int | Tag:
 
 
 def _key(value: Value) -> Hashable:
-    """Keys match only within one type: 1 is not 1.0. NaN matches itself, and a null inside matches nothing."""
+    """Keys match within one type: 1 is not 1.0. NaN matches itself, and a null inside matches nothing."""
     held = type(value)
     if held is list or held is dict:
         items = sorted(value.items()) if held is dict else enumerate(value)
