@@ -20,14 +20,15 @@ from clinker_lsp.cli.main import main
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "examples"
 
-_MARKER = re.compile(r"\s*#\s*(\^+) ([a-z0-9-]+)(?:: (.*))?$")
+_MARKER = re.compile(r"\s*(?:#\s*)?(\^+) ([a-z0-9-]+)(?:: (.*))?$")
 
 
 def check(text, files=None):
     """Assert that the errors and warnings of a pipeline are just those marked in it.
 
-    A line `#   ^^^ code` or `#   ^^^ code: part of the message` marks the line above. A text that starts
-    with `- ` is a list of nodes, and follows the sample source `orders`. Returns the analysis.
+    A line `#   ^^^ code` or `#   ^^^ code: part of the message` marks the line above; to reach the
+    first column, leave out the `#`. A text that starts with `- ` is a list of nodes, and follows the
+    sample source `orders`. Returns the analysis.
     """
     with _pipeline(text, files) as (path, marks):
         analysis = analyse_file(path)

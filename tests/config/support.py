@@ -73,7 +73,7 @@ def blames(text, *codes, becomes=None, files=FILES):
     for line in text.split("\n"):
         lines.append(re.sub("[«»]", "", line))
         for index, found in enumerate(re.finditer("«(.*?)»", line)):
-            lines.append(f"#{' ' * (found.start() - 2 * index - 1)}{'^' * len(found[1])} {pending.pop(0)}")
+            lines.append(f"{' ' * (found.start() - 2 * index)}{'^' * len(found[1])} {pending.pop(0)}")
     assert not pending
     if becomes is not None:
         check_fix("\n".join(lines), becomes=becomes, files=files)
@@ -82,7 +82,7 @@ def blames(text, *codes, becomes=None, files=FILES):
 
 def read(text, environment=None, path=None):
     """Nothing is remembered of a file under a new name."""
-    return read_document(Source(text, path or Path(f"/nowhere/{next(_FRESH)}.yaml")), environment or {})
+    return read_document(Source(text, path or Path(f"/nowhere/{next(_FRESH)}/p.yaml")), environment or {})
 
 
 def findings(document):

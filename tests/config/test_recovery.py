@@ -58,7 +58,7 @@ def test_a_slip_costs_no_node(right, slip, words):
         ("path: out.csv", 'path: "out«\\i»n.csv"', "no escape", 'path: "out\\\\in.csv"'),
         ("path: out.csv", 'path: "out.csv"«#»x', "needs a space", '"out.csv" #x'),
         ("path: out.csv", "path: «{timestamp}.csv»", "leading `{`", 'path: "{timestamp}.csv"'),
-        ("path: in.csv", "glob: «*.csv»", "leading `*`", 'glob: "*.csv"'),
+        ("path: in.csv", "glob: «*n.csv»", "leading `*`", 'glob: "*n.csv"'),
         (CXL, 'cxl: «emit n = "a: b"»', "takes this `: `", "cxl: 'emit n = \"a: b\"'"),
     ],
 )
@@ -68,7 +68,7 @@ def test_text_that_yaml_misreads_is_quoted(old, new, words, becomes):
 
 def test_the_rest_of_the_node_and_of_the_file_is_still_checked():
     text = changed("input: calc", "input: «clac»", changed("qty + 1", "«qtty» + 1"))
-    blames(changed("    name: calc", "   «name: calc»", text), "yaml-syntax", "unknown-name", "unknown-input")
+    blames(changed("    name: calc", "   «name: calc»", text), "yaml-syntax", "unknown-name", "unknown-node")
 
 
 def test_each_of_several_slips_is_reported():
@@ -81,7 +81,7 @@ def test_a_half_typed_key_gets_one_diagnostic():
 
 
 def test_a_line_that_is_no_yaml_is_skipped():
-    blames(changed("  - type: sink", "«=======»\n  - type: sink"), "yaml-syntax: not valid YAML")
+    blames(changed("  - type: transform", "«=======»\n  - type: transform"), "yaml-syntax: not valid YAML")
 
 
 def test_guessing_ends_and_the_other_nodes_stay():

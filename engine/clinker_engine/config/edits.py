@@ -85,7 +85,7 @@ def add_node(nodes: Sequence, node: dict[str, Data], after: Value | None = None)
 def move_key(origin: Mapping, key: str, target: Mapping, path: tuple[str, ...] = ()) -> Edits:
     """Into `target`, under the new keys of `path`."""
     removed = remove_key(origin, key)
-    if not removed or key in target.entries or len(origin.entries) == 1:
+    if not removed or (*path, key)[0] in target.entries or len(origin.entries) == 1:
         return ()
     entry = origin.entries[key].place
     lines = LINE_BREAK.split(entry.text)

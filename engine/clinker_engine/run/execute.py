@@ -15,7 +15,7 @@ from clinker_engine.run.plan import Plan
 from clinker_engine.run.publish import Publisher
 from clinker_engine.run.reporting import failure_of
 from clinker_engine.run.setting import context_for, folder_of, refusal_of
-from clinker_engine.run.unset import require_known
+from clinker_engine.run.unset import unset_refusal
 from clinker_engine.workspace.files import Workspace
 
 
@@ -28,7 +28,7 @@ def run_pipeline(
     progress: Callable[[Progress], None] | None = None,
 ) -> Outcome:
     """Writes every sink and dead-letter file, or on a failure none."""
-    if refusal := refusal_of(analysis):
+    if refusal := refusal_of(analysis) or unset_refusal(analysis):
         return Outcome(refusal.status, failure=refusal)
     with Publisher(folder_of(analysis), out_dir) as publisher:
         context = context_for(analysis, workspace, publisher, fixtures)
@@ -55,7 +55,6 @@ def _run(context: Context, progress: Callable[[Progress], None] | None) -> Failu
         path for path in context.workspace.touched if path.suffix in (".yaml", ".yml", ".cxl", ".toml")
     ]
     context.publisher.protect([*own_files, *filter(None, [context.analysis.source.path])])
-    require_known(context.pipeline.error_handling.yaml)
     plan = Plan(context)
     failed = next((station for station in plan.stations if station.fault), None)
     if not failed:

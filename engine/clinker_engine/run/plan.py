@@ -76,7 +76,7 @@ class Plan:
     def _add_node(self, step: Step[Any], feeds: Feeds) -> Station:
         node, letters = step.node, self._context.letters
         try:
-            require_known_node(node, has_fixture=node.name in self._context.fixtures)
+            require_known_node(node, self._context.pipeline, has_fixture=node.name in self._context.fixtures)
             _vet(step, feeds)
         except Stop as stop:
             return self._refuse(step, feeds, stop.fault)

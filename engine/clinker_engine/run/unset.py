@@ -1,16 +1,30 @@
-"""A value that needs a `${VARIABLE}` that is not set is never guessed. It stops only what depends on it."""
+"""A value that needs a `${VARIABLE}` that is not set is never guessed.
+
+It stops a run, as in Clinker. Of a preview it stops only what depends on it.
+"""
 
 from collections.abc import Collection
 from typing import Any
 
+from clinker_engine.analysis.graph import Analysis
 from clinker_engine.analysis.node import Node
+from clinker_engine.config.model.pipeline import Pipeline
 from clinker_engine.config.model.source import MATCHERS
 from clinker_engine.config.tree import Mapping, Scalar, Value
 from clinker_engine.run.faults import Fault, Status, Stop
+from clinker_engine.run.outcome import Failure
+from clinker_engine.text.codes.yaml import UNSET_ENVIRONMENT
 
 # What says where a source's rows are, and so is not read where a fixture stands in.
 _LOCATION = (*MATCHERS, "exclude", "files", "transport", "resource")
 _NOTES = ("description", "_notes")
+
+
+def unset_refusal(analysis: Analysis) -> Failure | None:
+    for found in analysis.document.diagnostics if analysis.document else ():
+        if found.code is UNSET_ENVIRONMENT:
+            return Failure(found.message, Status.INVALID, span=analysis.span(found.at))
+    return None
 
 
 def require_known(value: Value | None, *, but: Collection[Value | None] = ()) -> None:
@@ -29,8 +43,11 @@ def require_known(value: Value | None, *, but: Collection[Value | None] = ()) ->
             raise Stop(Fault(message, Status.INVALID, part.place, only_ours=True))
 
 
-def require_known_node(node: Node[Any], *, has_fixture: bool) -> None:
+def require_known_node(node: Node[Any], pipeline: Pipeline, *, has_fixture: bool) -> None:
     """A source and a sink see to their own paths: one can name a fixture, and the other need not write."""
+    if node.kind == "source":
+        handling = pipeline.error_handling
+        require_known(handling.yaml, but=[handling.dlq and handling.dlq.yaml.get("path")])
     if node.model.broken:
         spared = {"source": _LOCATION if has_fixture else MATCHERS, "sink": ("path",)}.get(node.kind, ())
         notes = map(node.model.yaml.get, _NOTES)

@@ -14,7 +14,7 @@ _QUESTION = r"((?:^|[\[{,])[ -]*+\?(?=\s))|\?"
 # In brackets a plain scalar may start with these, as in `{delimiter: |}`.
 _INDICATOR = r"(?:(?<=[\[{,])|(?<=[:,\[{] ))(?:[|>](?![-+0-9]*+ *+(?:#|\r|$))|:(?![\s,\[\]{}]|\Z))"
 # In brackets a key needs no value, and no space after its colon: `{path:}`.
-_BARE_COLON = r"([\[{,]\s*+\w++):(?=[,\]}])"
+_BARE_COLON = r"([\[{,]\s*+[^\s,:\[\]{}]++):(?=[,\]}])"
 _SURROGATES = r"(\\\\)|\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}"
 # PyYAML allows fewer characters in an anchor's name.
 _ANCHOR = r"(?<=[\s\[{,][&*])\w[^\s,\[\]{}'\":]*"

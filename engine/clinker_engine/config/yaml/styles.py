@@ -160,6 +160,7 @@ def quoted(text: str) -> str:
 
 def written(text: str) -> str:
     """`text` as a scalar that is a string wherever it stands: bare if it can be."""
+    text = re.sub(r"\$(?=[${])", "$$", text)
     return text if _is_plain(text, in_flow=True) and untyped(text) == text else quoted(text)
 
 

@@ -48,7 +48,6 @@ UNSET_ENVIRONMENT = Code(
     "the value that holds it is simply not checked. Write `$$` for a plain `$`.",
     sink_with("path: «${REPORT_FILE}¦${REPORT_FILE:-out.csv}»"),
     rejected=True,
-    stops_run=True,
 )
 BAD_VARIABLE_NAME = rejection(
     "bad-variable-name",

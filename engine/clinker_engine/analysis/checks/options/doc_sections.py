@@ -74,9 +74,13 @@ def check_doc_paths(graph: Graph) -> Iterator[Problem]:
 
 
 def _called(node: Node[Any]) -> Iterator[Expression]:
-    for inner in node.body.nodes if node.body else ():
-        yield from inner.expressions
-        yield from _called(inner)
+    """Each body once, however often it is called."""
+    bodies = [node.body] if node.body else []
+    for body in bodies:
+        for inner in body.nodes:
+            yield from inner.expressions
+            if inner.body and inner.body not in bodies:
+                bodies.append(inner.body)
 
 
 def _documents_by_node(graph: Graph) -> dict[str, list[Node[SourceNode]]]:
