@@ -73,7 +73,8 @@ def analyse_file(path, text=None):
 
 
 def plain_yaml(path):
-    """A pipeline as a validator of JSON Schema sees it: by YAML 1.2, with every key a string."""
+    """A pipeline as a validator of JSON Schema sees it: by YAML 1.2, with every key a string, and
+    each variable at its default."""
 
     def plain(node):
         if isinstance(node, yaml.SequenceNode):
@@ -88,7 +89,8 @@ def plain_yaml(path):
             return yaml.safe_load(node.value)
         return node.value
 
-    return plain(yaml.compose(path.read_bytes(), yaml.CSafeLoader))
+    defaulted = re.sub(rb"\$\{\w+:-(.*?)\}", rb"\1", path.read_bytes())
+    return plain(yaml.compose(defaulted, yaml.CSafeLoader))
 
 
 class Result(NamedTuple):

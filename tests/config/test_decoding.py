@@ -37,6 +37,11 @@ def test_a_misspelt_key_is_read_as_the_one_that_was_meant():
         (changed("- type: sink", "- «kind»: sink"), "unknown-key: did you mean `type`", "- type: sink"),
         (changed("path: in.csv", "«file»: in.csv"), "unknown-key: did you mean `path`", "path: in.csv"),
         (in_source("options: {«sep»: ','}"), "unknown-key: did you mean `delimiter`", "{delimiter: ','}"),
+        (
+            changed("schema: [", "schema: {«columns»: [", changed("int}]", "int}]}")),
+            "unknown-key: write the list directly",
+            "schema: [{name: id",
+        ),
         (in_header("«owner»: me"), "unknown-key: it also takes `vars`", "name: p\nnodes"),
         (in_sink("«include_headers»: false"), "ignored-key: `include_header`", "include_header: false"),
         (in_sink("«delimiter»: ';'"), "ignored-key: under `options`", "options:\n        delimiter: ';'"),

@@ -102,6 +102,15 @@ def move_key(origin: Mapping, key: str, target: Mapping, path: tuple[str, ...] =
     return _joined(removed, (Edit(_line_end(target.place), text),))
 
 
+def unwrap(mapping: Mapping, entry: Entry) -> Edits:
+    """Puts the value of a mapping's only entry in the mapping's place."""
+    if entry not in _own(mapping) or not entry.place.holds(entry.value.place):
+        return ()
+    first, *rest = LINE_BREAK.split(entry.value.place.text)
+    surplus = " " * (entry.value.place.column - mapping.place.column) * (not mapping.flow)
+    return (Edit(mapping.place, "\n".join([first, *(line.removeprefix(surplus) for line in rest)])),)
+
+
 def _suits_flow(value: Value) -> bool:
     if not isinstance(value, Scalar):
         return value.flow

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from clinker_engine.config.edits import fixes, flow, move_key, removal, retyped, set_key
+from clinker_engine.config.edits import fixes, flow, move_key, removal, retyped, set_key, unwrap
 from clinker_engine.config.model.base import Role, Section
-from clinker_engine.config.shapes import Key, Keyed, String, Variants, keys_of
+from clinker_engine.config.shapes import Either, Key, Keyed, ListOf, String, Variants, keys_of
 from clinker_engine.config.synonyms import meant_by
-from clinker_engine.config.tree import Entry, Mapping, Place, Scalar
+from clinker_engine.config.tree import Entry, Mapping, Place, Scalar, Sequence
 from clinker_engine.text.codes.yaml import IGNORED_KEY, MISSING_KEY, RETIRED_KEY, UNKNOWN_KEY
 from clinker_engine.text.diagnostic import Diagnostic, Fix
 from clinker_engine.text.words import listed, nearest
@@ -136,7 +136,11 @@ class Review:
                 )
             return
         needed = [*self._missing, *self._lacking_alternatives()]
-        if meant := nearest(name, needed):
+        if self._wraps_list(entry):
+            self.broken.update(self._keys)
+            mends = fixes(f"Remove `{name}:`", unwrap(mapping, entry))
+            self._report(entry, "write the list directly, without it", mends, is_fatal=True)
+        elif meant := nearest(name, needed):
             self._misspelt(entry, meant, needed)
         elif home := self._home(name):
             if home.child and (home.required or not section.open):
@@ -148,6 +152,14 @@ class Review:
             others = [key for key in self._keys if key not in self.entries and not key.startswith("_")]
             advice = f"it also takes {listed(others, most=12)}" if others else "remove it"
             self._report(entry, advice, removal(mapping, name), is_fatal=False)
+
+    def _wraps_list(self, entry: Entry) -> bool:
+        """Whether it is a needless key around a list that could stand in this mapping's place."""
+        section, mapping, key = self._level
+        own = key and self._parent and keys_of(self._parent.section).get(key.text)
+        shapes = own.shape.shapes if own and isinstance(own.shape, Either) else ()
+        is_alone = len(mapping.entries) == 1 and not nearest(entry.key.text, keys_of(section))
+        return is_alone and isinstance(entry.value, Sequence) and any(type(one) is ListOf for one in shapes)
 
     def _lacking_alternatives(self) -> tuple[str, ...]:
         one_of = self._level.section.one_of

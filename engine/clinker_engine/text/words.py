@@ -49,6 +49,11 @@ def listed(names: Iterable[str], conjunction: str = "and", most: int = 8) -> str
     return f" {conjunction} ".join(filter(None, [", ".join(quoted[:-1]), *quoted[-1:]]))
 
 
+def an(name: object) -> str:
+    """A `float`, an `int`."""
+    return f"{'an' if str(name).startswith((*'aeio', 'x', 'hl7')) else 'a'} `{name}`"
+
+
 def counted(count: int, noun: str) -> str:
     """1 row, 1,200 rows."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

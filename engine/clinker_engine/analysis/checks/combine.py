@@ -14,7 +14,7 @@ from clinker_engine.cxl.types import Kind
 from clinker_engine.text.codes import joins as codes
 from clinker_engine.text.diagnostic import Diagnostic, Edit, Fix
 from clinker_engine.text.source import Span
-from clinker_engine.text.words import counted, listed
+from clinker_engine.text.words import an, counted, listed
 
 _MOST_INPUTS = 8
 _NUMBERS = {Kind.INT, Kind.FLOAT, Kind.DECIMAL}
@@ -117,6 +117,6 @@ def _key_types(link: Link, where: Expression) -> Iterator[Problem]:
         written = whole.span.of(where.text)
         operand = written if isinstance(whole, syntax.Dotted | syntax.MethodCall) else f"({written})"
         converted = f"{operand}.to_{other}()"
-        message = f"as join keys an `int` never equals a `{other}`, so no row matches; write `{converted}`"
+        message = f"as join keys an `int` never equals {an(other)}, so no row matches; write `{converted}`"
         fix = Fix[Span](f"Replace with `{converted}`", (Edit(whole.span, converted),))
         yield where.text.scalar.embed(Diagnostic(codes.JOIN_KEY_TYPES, link.test.span, message, None, (fix,)))

@@ -14,7 +14,7 @@ from clinker_engine.cxl.syntax import Expr, Literal, MethodCall, WindowCall
 from clinker_engine.cxl.types import NULL, Kind
 from clinker_engine.text.codes import cxl_traps as traps
 from clinker_engine.text.diagnostic import Diagnostic, replacement
-from clinker_engine.text.words import listed
+from clinker_engine.text.words import an, listed
 
 _AS_DATE = 'format_date("%F").to_date()'
 _INSTEAD = {
@@ -95,7 +95,7 @@ def _receiver(checked: Checked, call: MethodCall, builtin: Builtin) -> Findings:
         code, outcome = (traps.FAILS_WHEN_RUN, "fails") if mode == "to" else (traps.ALWAYS_NULL, "gives null")
         fix = replacement(at._replace(end=call.span.end), way)
         yield Diagnostic(
-            code, at, f"`{name}` of a `{receiver}` {outcome} on every row; write `{way}`", fixes=(fix,)
+            code, at, f"`{name}` of {an(receiver)} {outcome} on every row; write `{way}`", fixes=(fix,)
         )
     elif name == "format":
         message = (
@@ -104,7 +104,7 @@ def _receiver(checked: Checked, call: MethodCall, builtin: Builtin) -> Findings:
         yield Diagnostic(traps.NO_EFFECT, at, message)
     elif receiver != NULL and builtin.gives and builtin.gives(receiver) == NULL:
         unfinished = name in ("diff_months", "diff_years")
-        problem = f"Clinker has not implemented `{name}`: it" if unfinished else f"`{name}` of a `{receiver}`"
+        problem = f"Clinker has not implemented `{name}`: it" if unfinished else f"`{name}` of {an(receiver)}"
         advice = _INSTEAD.get(name, f"take its date first, with `{_AS_DATE}`")
         if receiver.kind is Kind.DATE and not unfinished:
             advice = "a date has no time of day"

@@ -12,6 +12,7 @@ from clinker_engine.cxl.types import Kind
 from clinker_engine.text.codes import cxl_traps as traps
 from clinker_engine.text.diagnostic import Diagnostic, replacement
 from clinker_engine.text.source import Span
+from clinker_engine.text.words import an
 
 _LATER = "do it in a transform after this node"
 _UNSUPPORTED = {
@@ -82,7 +83,7 @@ def _unsupported(checked: Checked, node: Node) -> Diagnostic[Span] | None:
     elif isinstance(node, Binary) and node.operator.text in ARITHMETIC:
         kind = _held(checked, node)
         if kind is Kind.STRING or (node.operator.text, kind) == ("%", Kind.FLOAT):
-            found = f"`{node.operator.text}` on a `{kind}`", _LATER
+            found = f"`{node.operator.text}` on {an(kind)}", _LATER
     if not found:
         return None
     message = f"Clinker cannot evaluate {found[0]} outside an aggregate call, and ends the run; {found[1]}"
@@ -110,7 +111,7 @@ def _mixed_equality(checked: Checked, node: Binary) -> Findings:
     subject = (
         f"the group key `{a}` is a float here, and"
         if checked.types[other].kind is Kind.INT
-        else f"outside an aggregate call a `{kind}`"
+        else f"outside an aggregate call {an(kind)}"
     )
     message = f"{subject} never equals an int; write `{fix.edits[0].text}`"
     yield Diagnostic(traps.MIXED_EQUALITY, node.span, message, fixes=(fix,))

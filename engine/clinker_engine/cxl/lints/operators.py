@@ -9,6 +9,7 @@ from clinker_engine.cxl.types import Kind
 from clinker_engine.text.codes import cxl_traps as traps
 from clinker_engine.text.diagnostic import Diagnostic, Edit, Fix, replacement
 from clinker_engine.text.source import Span
+from clinker_engine.text.words import an
 
 
 def arithmetic(checked: Checked, node: Binary) -> Findings:
@@ -27,7 +28,7 @@ def arithmetic(checked: Checked, node: Binary) -> Findings:
     elif kind not in NUMBERS | UNSURE and kind is not Kind.NULL and (operator, kind) != ("+", Kind.STRING):
         advice = "; use `diff_days`" if kind is Kind.DATE else ""
         yield Diagnostic(
-            traps.ALWAYS_NULL, node.span, f"`{operator}` on a `{kind}` always gives null{advice}"
+            traps.ALWAYS_NULL, node.span, f"`{operator}` on {an(kind)} always gives null{advice}"
         )
 
 
@@ -63,7 +64,7 @@ def index(checked: Checked, node: syntax.Index) -> Findings:
     kind, position = checked.types[node.receiver].kind, constant(node.index)
     if kind not in (Kind.ARRAY, Kind.MAP, Kind.NULL, *UNSURE):
         advice = "; use `substring`" if kind is Kind.STRING else ""
-        yield Diagnostic(traps.ALWAYS_NULL, node.span, f"indexing a `{kind}` always gives null{advice}")
+        yield Diagnostic(traps.ALWAYS_NULL, node.span, f"indexing {an(kind)} always gives null{advice}")
     elif kind is Kind.ARRAY and type(position) is int and position < 0:
         fix = Fix(
             "Count from the length",

@@ -11,6 +11,7 @@ from clinker_engine.cxl.types import Kind
 from clinker_engine.text.codes import cxl_traps as traps
 from clinker_engine.text.diagnostic import Diagnostic, Fix, Related, replacement
 from clinker_engine.text.source import Span
+from clinker_engine.text.words import an
 
 
 def name(checked: Checked, node: Name) -> Findings:
@@ -102,7 +103,7 @@ def _date_variable(checked: Checked, node: Expr, value: Expr) -> Findings:
     if used_as_date:
         form = f"{node.span.of(checked.text)}.{'to_date' if kind is Kind.DATE else 'to_datetime'}()"
         message = (
-            f"`${value.key}` is a string when the pipeline runs, so it does not work as a `{kind}`; write "
+            f"`${value.key}` is a string when the pipeline runs, so it does not work as {an(kind)}; write "
             f"`{form}`"
         )
         yield Diagnostic(traps.DATE_VARIABLE, node.span, message, fixes=(replacement(node.span, form),))

@@ -132,11 +132,15 @@ def unused_lets(checked: Checked, program: Program) -> Findings:
 
 
 def _swallowing(checked: Checked) -> list[Span]:
-    """The comments that folding has drawn statements into."""
+    """The comments that folding has drawn statements into, each up to the first of those."""
     statement = r"\s(emit|let)\s+\$?[\w.]+\s*=|\semit each\s|\sdistinct by\s|\sfilter\s.*[<>=(]"
     test = statement if checked.scope.role.takes_statements else r"\s(and|or)\s.*[<>=(]"
     comments = checked.program.comments if checked.scope.folded else ()
-    return [comment for comment in comments if re.search(test, comment.of(checked.text)[2:])]
+    found = (
+        (comment, re.compile(test).search(checked.text, comment.start + 2, comment.end))
+        for comment in comments
+    )
+    return [Span(comment.start, statement.start()) for comment, statement in found if statement]
 
 
 def swallowed(checked: Checked, program: Program) -> Findings:

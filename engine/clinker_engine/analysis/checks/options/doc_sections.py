@@ -19,7 +19,7 @@ from clinker_engine.cxl.syntax import Variable, Word
 from clinker_engine.text.codes import documents as codes
 from clinker_engine.text.diagnostic import Diagnostic, replacement
 from clinker_engine.text.source import Span
-from clinker_engine.text.words import listed, nearest
+from clinker_engine.text.words import an, listed, nearest
 
 _FILE_HEADERS = {"x12": "ISA", "edifact": "UNB", "hl7": "FHS"}
 _X12_ELEMENTS = 32
@@ -54,7 +54,7 @@ def check_sections(node: Node[SourceNode]) -> Iterator[Problem]:
                 codes.INVALID_SECTION, pointer.place, message, "E222", retyped(pointer.scalar, meant)
             )
         elif header and extract.segment != header:
-            message = f"of a `{config.type}` file, only `segment: {header}` can be declared as a section"
+            message = f"of {an(config.type)} file, only `segment: {header}` can be declared as a section"
             blamed = extract.segment.place if extract.segment else extract.place
             yield Diagnostic(codes.INVALID_SECTION, blamed, message, "E357")
 

@@ -14,6 +14,7 @@ from clinker_engine.formats.output_paths import PER_FILE_TOKENS, tokens_in
 from clinker_engine.text.codes import documents as codes
 from clinker_engine.text.codes.options import INERT_SETTING
 from clinker_engine.text.diagnostic import Diagnostic
+from clinker_engine.text.words import an
 
 # Their rows belong to no document.
 _LOSE_DOCUMENTS = ("aggregate", "combine", "composition")
@@ -25,7 +26,7 @@ def check_framing(graph: Graph) -> Iterator[Problem]:
         is_parted = config.split is not None or not tokens_in(config.path).isdisjoint(PER_FILE_TOKENS)
         if config.type in EDI_FORMATS and not is_parted and config.path.known and _gets_several(sink, graph):
             message = (
-                f"a `{config.type}` file holds one document, but several can arrive here; join them first "
+                f"{an(config.type)} file holds one document, but several can arrive here; join them first "
                 "with an envelope of `strategy: concat`, or put `{source_file}` in the path"
             )
             yield Diagnostic(codes.SEVERAL_INTO_ONE, sink.model.input.place, message, "E355")
