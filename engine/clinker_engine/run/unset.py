@@ -47,7 +47,7 @@ def require_known_node(node: Node[Any], pipeline: Pipeline, *, has_fixture: bool
     """A source and a sink see to their own paths: one can name a fixture, and the other need not write."""
     if node.kind == "source":
         handling = pipeline.error_handling
-        require_known(handling.yaml, but=[handling.dlq and handling.dlq.yaml.get("path")])
+        require_known(handling.yaml, but=[handling.dlq.yaml.get("path")] if handling.dlq else ())
     if node.model.broken:
         spared = {"source": _LOCATION if has_fixture else MATCHERS, "sink": ("path",)}.get(node.kind, ())
         notes = map(node.model.yaml.get, _NOTES)
