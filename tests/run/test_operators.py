@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from clinker_engine.run.faults import Status
-from tests.run.support import lines, node, run, sink, source, transform
+from tests.run.support import ROWS, lines, node, run, sink, source, transform
 
 RECORD = "declares: [{name: v, scope: record, type: int, default: 7}]"
 COPY = "partition_by: [k], rules: [{name: copy, when: a > 2, synthesize: {copy_from: trigger}}]"
@@ -104,6 +104,43 @@ def test_a_merge_refuses_rows_that_differ_in_hidden_columns(tmp_path):
     failure = run(tmp_path, nodes).failure
     assert (failure.status, failure.expression) == (Status.INVALID, "rows")
     assert "hidden columns" in failure.message
+
+
+WINDOW = "analytic_window: {group_by: [k]}"
+JOIN = (
+    "{type: combine, name: join, input: {l: %s, r: more}, "
+    "config: {where: '%s', match: first, on_miss: skip, propagate_ck: driver, cxl: 'emit a = l.a'}}"
+)
+
+
+def test_a_window_behind_a_route_holds_every_branch(tmp_path):
+    route = node("route", "split", "rows", "conditions: {late: a > 1}, default: early")
+    window = transform("sums", "split.late", "emit b = $window.count()", WINDOW)
+    run(tmp_path, [source(), route, window, sink("sums"), sink("split.early", "early")])
+    assert lines(tmp_path / "out.csv") == ["y,2,1", "x,3,2"]
+
+
+def test_a_window_right_on_a_reshape_fails(tmp_path):
+    window = transform("sums", "fill", "emit b = $window.count()", WINDOW)
+    outcome = run(tmp_path, [source(), node("reshape", "fill", "rows", COPY), window, sink("sums")])
+    assert (outcome.status, outcome.failure.node) == (Status.INVALID, "sums")
+
+
+@pytest.mark.parametrize(("where", "order"), [("l.k == r.k", "1332"), ("l.a <= r.a", "1233")])
+def test_only_a_join_on_a_range_goes_back_to_the_order_of_the_file(tmp_path, where, order):
+    nodes = [source(), source("more"), node("reshape", "fill", "rows", COPY), JOIN % ("fill", where)]
+    run(tmp_path, [*nodes, sink("join")], {"more.csv": ROWS})
+    assert "".join(lines(tmp_path / "out.csv")) == order
+
+
+def test_a_joined_row_forgets_its_source(tmp_path):
+    named = transform("named", "join", "emit a = $source.name")
+    run(
+        tmp_path,
+        [source(), source("more"), JOIN % ("rows", "l.k == r.k"), named, sink("named")],
+        {"more.csv": ROWS},
+    )
+    assert set(lines(tmp_path / "out.csv")) == {"<merged>"}
 
 
 def test_a_chain_of_1500_nodes_runs(tmp_path):

@@ -32,7 +32,7 @@ test("the preview panel", (t) =>
       assert.equal(await rows.count(), 10);
       assert.match(await rows.nth(2).innerText(), /1A\s+\(vacant\)\s+2024-03-01\s+92\s+0/);
       assert.match(await panel.locator("thead").innerText(), /moved_in\s+date/);
-      assert.deepEqual(await panel.locator("mark.changed").allInnerTexts(), ["0", "0"]);
+      assert.deepEqual(await panel.locator("tr:not(.synthesized) mark.changed").allInnerTexts(), ["0", "0"]);
       assert.equal(await panel.locator("tr.synthesized").count(), 2);
       assert.equal(await panel.locator("tr.banded").count(), 5);
       assert.deepEqual(await panel.locator(".edge text").allTextContents(), ["8", "10", "5", "review 5"]);

@@ -12,6 +12,7 @@ const settings = {
   "breadcrumbs.enabled": false,
   "editor.fontFamily": "JetBrains Mono",
   "editor.fontSize": 13,
+  "editor.inlayHints.maximumLength": 0,
   "editor.lightbulb.enabled": "off",
   "editor.scrollBeyondLastLine": false,
   "editor.occurrencesHighlight": "off",
@@ -45,7 +46,7 @@ async function stage(workbench: Workbench): Promise<void> {
 async function main(folder = "."): Promise<void> {
   for (const [file, theme] of Object.entries(THEMES)) {
     await Workbench.with(
-      { screen, fonts, settings: { ...settings, "workbench.colorTheme": theme } },
+      { screen, fonts, files: { "output/.gitkeep": "" }, settings: { ...settings, "workbench.colorTheme": theme } },
       async (workbench) => {
         await stage(workbench);
         await workbench.page.screenshot({ path: join(folder, file), animations: "disabled" });

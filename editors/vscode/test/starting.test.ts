@@ -42,7 +42,6 @@ test("a wrong server path gets one message, and a right one mends it", (t) => {
     await workbench.open("backfill.yaml");
     await messages.getByText("Install clinker-lsp").waitFor();
 
-    await workbench.replace("> 30", "> 5");
     await workbench.command("Clinker: Show Preview");
     await workbench.panel.getByText("the server is not running").waitFor();
     assert.equal(await messages.count(), 1);

@@ -79,7 +79,7 @@ function Banners({ preview, whole }: { preview: Preview; whole: boolean }) {
       )}
       {preview.run_stops && (
         <p class="banner error" role="status">
-          A real run stops at an error, so it would not write these rows.
+          The pipeline has an error, so a run would not write these rows as they are.
         </p>
       )}
       {(preview.sampled || whole) && (

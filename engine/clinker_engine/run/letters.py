@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from clinker_engine.analysis.columns import CORRELATION
+from clinker_engine.analysis.columns import CORRELATION, Columns
 from clinker_engine.config.model.nodes import SourceNode
 from clinker_engine.config.model.pipeline import Pipeline
 from clinker_engine.cxl.types import INT
@@ -43,6 +43,8 @@ class Letter(NamedTuple):
     stamped: bool = True
     # How many of its source's rows had been read, if more than its own number says.
     read: int = 0
+    # Whether Clinker no longer knows the row's source.
+    merged: bool = False
 
 
 class Letters:
@@ -172,13 +174,14 @@ class Letters:
             cells,
             fault.column,
             fault.value,
+            merged=any(map(quirks.forgets_source, _static(operator, layout))),
         )
         self.lose(operator, row, letter)
         return letter
 
     def keep(self, letter: Letter) -> None:
         self.count += 1
-        self._kept.add([letter])
+        self._kept.add([letter._replace(origin=row_number(letter.origin)) if letter.merged else letter])
 
     def drain(self) -> Iterator[Letter]:
         """In Clinker's order."""
@@ -200,10 +203,7 @@ class Letters:
         """A letter shows the correlation key too, where Clinker keeps it among the columns."""
         if (operator, layout) not in self._shapes:
             names = [*layout.columns, *(CORRELATION + key for key in layout.keys)]
-            edges = zip(operator.node.inputs, operator.inputs, strict=False)
-            known = next(
-                (quirks.with_hidden_columns(edge.columns) for edge, fed in edges if fed is layout), []
-            )
+            known = next(map(quirks.with_hidden_columns, _static(operator, layout)), [])
             place = {name: index for index, name in enumerate(known)}
             self._shapes[operator, layout] = tuple(
                 map(str, sorted(names, key=lambda n: place.get(n, len(place))))
@@ -220,6 +220,12 @@ class Letters:
             self.notice(
                 source, last.replace(message=message, status=Status.EVALUATION), "failure", fatal=True
             )
+
+
+def _static(operator: "Operator[Any]", layout: Layout) -> Iterator[Columns]:
+    """What analysis knows of the input that has this layout."""
+    edges = zip(operator.node.inputs, operator.inputs, strict=False)
+    return (edge.columns for edge, fed in edges if fed is layout)
 
 
 def letters_in(sorter: Sorter) -> Iterator[Letter]:

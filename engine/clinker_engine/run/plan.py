@@ -5,6 +5,7 @@ from importlib import import_module
 from typing import Any
 
 from clinker_engine.analysis.binding.calls import result_of
+from clinker_engine.analysis.checks.windows import FILL_NO_WINDOW
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.analysis.node import Node
 from clinker_engine.config.model.nodes import CompositionNode, SourceNode
@@ -20,6 +21,7 @@ from clinker_engine.run.operators.stamp import Stamp
 from clinker_engine.run.rows import Port
 from clinker_engine.run.schedule import clinker_order, fused_sources, sorts_by_key
 from clinker_engine.run.unset import require_known_node
+from clinker_engine.text.words import an
 
 Feeds = Sequence[tuple[Station, Port]]
 
@@ -92,6 +94,8 @@ class Plan:
                 given = {edge.role: [feed] for edge, feed in zip(node.inputs, feeds, strict=True)}
                 inner = self._add_graph(node.body, (*step.callers, step), given)
                 return self._add(Exit, step.replace(rank=len(self.stations)), [(inner[result.name], None)])
+            case "transform" if node.model.config.analytic_window:
+                feeds = list(dict.fromkeys([feeds[0], _above_routes(feeds[0])]))
             case "sink" if letters.groups:
                 gate = self._add(KeyGate, step, feeds)
                 self._last += [gate, sink := self._add(_operator_of(node), step, [(gate, None)])]
@@ -133,14 +137,27 @@ def _operator_of(node: Node[Any]) -> type[Operator[Any]]:
     return operator
 
 
+def _above_routes(feed: tuple[Station, Port]) -> tuple[Station, Port]:
+    """Where Clinker takes a window's rows from."""
+    while feed[0].step.node.kind == "route":
+        feed = feed[0].feeds[0]
+    return feed
+
+
 def _vet(step: Step[Any], feeds: Feeds) -> None:
     """Raises `Stop` for what Clinker's dry run accepts, but its run cannot start on."""
     node = step.node
     if node.kind == "composition" and not (node.body and result_of(node.body)):
         raise Stop(Fault("this composition has no output", Status.INVALID))
-    if node.kind == "source" and node.model.config.name != node.name:
-        message = f"Clinker fails on a source whose `config.name` is not its `name`; write `{node.name}`"
+    if node.kind in ("source", "sink") and node.model.config.name != node.name:
+        message = (
+            f"Clinker cannot use a {node.kind} whose `config.name` is not its `name`; write `{node.name}`"
+        )
         raise Stop(Fault(message, Status.INVALID, node.model.config.name.place))
+    is_window = node.kind == "transform" and node.model.config.analytic_window
+    if is_window and feeds and (root := _above_routes(feeds[0])[0].step.node).kind in FILL_NO_WINDOW:
+        message = f"Clinker fails on a window over the rows of {an(root.kind)}; put a transform between"
+        raise Stop(Fault(message, Status.INVALID, node.inputs[0].reference.place))
     for edge, (producer, port) in zip(node.inputs, feeds, strict=False):
         alone = node.kind == "sink" and len(step.analysis.readers[producer.step.node.name]) == 1
         if producer.step.node.kind == "route" and port is None and not alone:

@@ -6,7 +6,7 @@ Each has a name and this one home, so that it can go when Clinker mends it.
 from collections.abc import Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from clinker_engine.analysis.columns import Columns
+from clinker_engine.analysis.columns import PROVENANCE, Columns
 from clinker_engine.analysis.node import Input
 from clinker_engine.config.model import common
 from clinker_engine.cxl.errors import EvalError
@@ -107,6 +107,11 @@ def with_hidden_columns(columns: Columns) -> list[str]:
     for name, place in reversed(list(columns.stamped.items())):
         names.insert(place, name)
     return names
+
+
+def forgets_source(columns: Columns) -> bool:
+    """Past a combine's `cxl` a row's source and file read as `<merged>`, though its document goes on."""
+    return columns.complete and PROVENANCE[0] not in columns.stamped
 
 
 def repeats_side_by_side(inputs: Sequence[Input]) -> list[int]:

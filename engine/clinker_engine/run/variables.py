@@ -104,6 +104,8 @@ class Variables:
         match member.split("."):
             case ["row"]:
                 return cxl.Computed(lambda row: row_number(origin_of(row)), INT, row)
+            case ["name" | "file" | "path"] if quirks.forgets_source(step.node.incoming):
+                return cxl.Fixed(MERGED.name)
             case ["name"]:
                 return cxl.Computed(lambda row: str(origins.file(origin_of(row)).source), STRING, row)
             case ["file" | "path"]:

@@ -7,13 +7,19 @@ from clinker_engine.analysis.checks.keys import unknown_columns
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.analysis.wording import misnamed
+from clinker_engine.config.edits import Data, add_node, fixes
 from clinker_engine.config.model import nodes as models
 from clinker_engine.config.model.transform import AnalyticWindow
+from clinker_engine.config.tree import Mapping, Place, Sequence
 from clinker_engine.cxl import syntax
 from clinker_engine.cxl.checked import ColumnRef
 from clinker_engine.cxl.types import Kind
-from clinker_engine.text.codes.groups import WINDOW_INPUT
-from clinker_engine.text.diagnostic import Diagnostic
+from clinker_engine.text.codes.groups import UNFILLED_WINDOW, WINDOW_INPUT
+from clinker_engine.text.diagnostic import Diagnostic, Edit, Fix
+from clinker_engine.text.source import Span
+
+# The kinds of node from whose rows Clinker forgets to build a window.
+FILL_NO_WINDOW = ("reshape", "cull", "envelope")
 
 
 def check_windows(graph: Graph) -> Iterator[Problem]:
@@ -21,6 +27,39 @@ def check_windows(graph: Graph) -> Iterator[Problem]:
         window = node.model.config.analytic_window
         if window and (root := _root(node, graph)):
             yield from (_in_body if graph.signature else _in_pipeline)(node, window, root, graph)
+            yield from _misplaced(node, root, graph)
+
+
+def _misplaced(node: Node[models.TransformNode], root: Node[Any], graph: Graph) -> Iterator[Problem]:
+    edge = node.inputs[0]
+    if root.kind in FILL_NO_WINDOW:
+        harm = f"Clinker's run fails on a window over the rows of the {root.kind} `{root.name}`"
+    elif root.kind != "merge" and edge.node != root.name:
+        harm = f"Clinker fills this window with all rows of `{root.name}`, not just this branch's"
+    else:
+        return
+    message = f"{harm}; put a transform between"
+    yield Diagnostic(UNFILLED_WINDOW, edge.reference.place, message, fixes=_transform_before(node, graph))
+
+
+def _transform_before(node: Node[models.TransformNode], graph: Graph) -> tuple[Fix[Place], ...]:
+    """Adds one that changes nothing."""
+    reference, name = node.inputs[0].reference, f"{node.name}_rows"
+    column = next(filter(syntax.is_name, node.incoming), None)
+    listed = (
+        graph.document.tree.get("nodes")
+        if graph.document and isinstance(graph.document.tree, Mapping)
+        else None
+    )
+    if not (column and isinstance(listed, Sequence)) or name in graph.by_name:
+        return ()
+    config: Data = {"cxl": f"emit {column} = {column}"}
+    between = {"type": "transform", "name": name, "input": str(reference), "config": config}
+    # Clinker wants a transform listed after its input.
+    index = listed.items.index(node.model.yaml)
+    added = add_node(listed, between, listed.items[index - 1]) if index else ()
+    rewired = reference.scalar.edits(Edit(Span(0, len(reference)), name))
+    return fixes("Put a transform between", (*added, *rewired) if added and rewired else ())
 
 
 def _root(node: Node[Any], graph: Graph) -> Node[Any] | None:
@@ -41,7 +80,7 @@ def _in_body(
             WINDOW_INPUT, window.at("on" if window.source in (None, root.name) else "source"), message, "E165"
         )
     elif root.kind == "merge":
-        yield _on_merge(node, root, "E166")
+        yield _on_merge(node, root, graph, "E166")
     elif root.kind not in ("port", "source"):
         yield from _keys(window, root, "E168")
 
@@ -60,7 +99,7 @@ def _in_pipeline(
     if other is not None and other in sources[1:]:
         root = graph.by_name[other]
     elif root.kind == "merge":
-        yield _on_merge(node, root, "E150d")
+        yield _on_merge(node, root, graph, "E150d")
         return
     else:
         yield from _keys(window, root, "E150b")
@@ -87,22 +126,22 @@ def _keys(window: AnalyticWindow, root: Node[Any], clinker_code: str) -> Iterato
     yield from unknown_columns((key.field for key in window.sort_by), "sort_by", root.outgoing, clinker_code)
 
 
-def _on_merge(node: Node[models.TransformNode], merge: Node[Any], clinker_code: str) -> Problem:
+def _on_merge(node: Node[models.TransformNode], merge: Node[Any], graph: Graph, clinker_code: str) -> Problem:
     message = f"a window cannot sit right on the merge `{merge.name}`; put a transform between"
-    return Diagnostic(WINDOW_INPUT, node.model.config.key_at("analytic_window"), message, clinker_code)
+    at = node.model.config.key_at("analytic_window")
+    return Diagnostic(WINDOW_INPUT, at, message, clinker_code, _transform_before(node, graph))
 
 
 def _collected(node: Node[models.TransformNode], combine: Node[Any]) -> Iterator[Problem]:
     program = node.expression(node.model.config.cxl)
-    for part in (part for call in program.checked.window_calls for part in syntax.walk(call)):
-        found = program.checked.references.get(part)
+    for part, found in program.checked.references.items() if program.checked.window_calls else ():
         if (
             isinstance(found, ColumnRef)
             and (column := combine.outgoing.get(found.name))
             and column.type.kind is Kind.ARRAY
         ):
             message = (
-                f"a window cannot take `{found.name}`, an array from `{combine.name}`; "
-                "reduce it to one value first"
+                f"a transform with a window cannot read `{found.name}`, an array from `{combine.name}`; "
+                "reduce it first"
             )
             yield Diagnostic(WINDOW_INPUT, program.at(part.span), message, "E150e")

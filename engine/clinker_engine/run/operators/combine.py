@@ -15,13 +15,27 @@ from clinker_engine.cxl.compiler.programs import Probe, compile_program
 from clinker_engine.cxl.conditions import MIRRORED
 from clinker_engine.cxl.errors import EvalError
 from clinker_engine.cxl.qualifiers import wired_columns
-from clinker_engine.cxl.types import ANY, ARRAY, Kind
+from clinker_engine.cxl.types import ANY, ARRAY, INT, Kind
 from clinker_engine.cxl.values import CLASSES, KINDS, Value
 from clinker_engine.record import Record
 from clinker_engine.run.faults import Fault, Status, Stop
 from clinker_engine.run.joining import Keyed, Lookup, Pair
 from clinker_engine.run.operators.base import Flow, Operator, fault_of
-from clinker_engine.run.rows import BATCH_ROWS, Batch, Layout, Port, Row, Tag, batches, joined, tag_of
+from clinker_engine.run.ordering import Ordering, SortKey
+from clinker_engine.run.origins import file_number, row_number
+from clinker_engine.run.rows import (
+    BATCH_ROWS,
+    Batch,
+    Layout,
+    Port,
+    Row,
+    Tag,
+    batches,
+    joined,
+    origin_of,
+    tag_of,
+)
+from clinker_engine.run.spill.sorter import Sorter
 
 if TYPE_CHECKING:
     from clinker_engine.run.trace.story import Story
@@ -84,6 +98,8 @@ class _Stage(Record):
     ranged: bool
     # For each correlation key that this input adds, its place among the input's own.
     adds_keys: tuple[int, ...]
+    # A join with a range takes its driving rows in the order that they were read, so it waits for all.
+    waiting: Sorter
 
 
 class Combine(Operator[CombineNode]):
@@ -119,6 +135,8 @@ class Combine(Operator[CombineNode]):
 
     def finish(self) -> Flow:
         for number, stage in enumerate(self._stages):
+            for entries in stage.waiting.drain():
+                yield from self._match(number, [entry[-1] for entry in entries])
             yield from self._pass_on(number, stage.lookup.drain())
 
     def explain(self, story: "Story") -> None:
@@ -166,7 +184,11 @@ class Combine(Operator[CombineNode]):
         own = self.inputs[number].keys
         added = tuple(at for at, key in enumerate(own) if key in wanted and key not in self._keys)
         self._keys += tuple(own[at] for at in added)
-        return _Stage(number, Lookup(self.context.memory, tests), lookups, drivers, bool(ranges), added)
+        memory = self.context.memory
+        waiting = Sorter(
+            memory, Ordering(Layout({"source": INT, "row": INT}), map(SortKey, ("source", "row")))
+        )
+        return _Stage(number, Lookup(memory, tests), lookups, drivers, bool(ranges), added, waiting)
 
     def _keying(
         self, equal: list[tuple[Side, Side]], ranged: list[tuple[Side, Side]]
@@ -229,6 +251,17 @@ class Combine(Operator[CombineNode]):
         return dict(zip(checked.emits, program.types, strict=False))
 
     def _drive(self, number: int, rows: Batch) -> Flow:
+        if not self._stages[number].ranged:
+            return self._match(number, rows)
+        ranks: dict[str, int] = {model.name: rank for rank, model in enumerate(self.context.pipeline.nodes)}
+        sources = [ranks.get(file.source, 0) for file in self.context.origins.files]
+        origins = zip(map(origin_of, rows), rows, strict=True)
+        self._stages[number].waiting.add(
+            [(sources[file_number(at)], row_number(at), row) for at, row in origins]
+        )
+        return ()
+
+    def _match(self, number: int, rows: Batch) -> Flow:
         stage = self._stages[number]
         lenient = self.context.letters.continues and not stage.ranged
         fail = (lambda row, error: self._reject(row, self._nothing, error)) if lenient else self._stop

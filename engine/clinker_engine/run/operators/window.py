@@ -1,7 +1,7 @@
 """A transform with an `analytic_window`: each row also sees the others of its partition."""
 
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from operator import is_, itemgetter
 
 from clinker_engine.config.model.transform import AnalyticWindow
@@ -14,17 +14,21 @@ from clinker_engine.run.keys import cells_at
 from clinker_engine.run.operators.base import Flow, fault_of
 from clinker_engine.run.operators.transform import Transform
 from clinker_engine.run.ordering import Ordering, SortKey
-from clinker_engine.run.rows import Batch, Layout, Port, batches
+from clinker_engine.run.rows import Batch, Layout, Port, Row, batches
 
 
 class Window(Transform):
-    """Like Clinker, it holds its whole input in memory. Rows leave in the order that they came."""
+    """Like Clinker, it holds its whole input in memory. Rows leave in the order that they came.
+
+    Behind a route it has a second input, all that entered the route, from which Clinker fills the partitions.
+    """
 
     def prepare(self) -> dict[Port, Layout]:
         window = self.node.model.config.analytic_window
         assert window
         self._window: AnalyticWindow = window
-        self._rows: Batch = []
+        self._rows: list[Batch] = [[] for _ in self.inputs]
+        self.driver = 0
         if window.source and window.source != self.node.inputs[0].node:
             raise Unsupported("only Clinker fills a window from another `source`", window.source.place)
         return super().prepare()
@@ -33,16 +37,29 @@ class Window(Transform):
         return super().cxl_layout().replace(window=cxl.Cell(-2))
 
     def push(self, rows: Batch, input: int) -> Flow:
-        self._rows += rows
+        self._rows[input] += rows
         return ()
 
     def finish(self) -> Flow:
-        places = self._places()
-        placed = ((*row[:-1], places.get(id(row)), row[-1]) for row in self._rows)
-        return ((None, self.evaluate(rows)) for rows in batches(placed))
+        return ((None, self.evaluate(rows)) for rows in batches(self._placed()))
 
-    def _places(self) -> dict[int, windows.Window]:
-        """By the identity of each row. A row with a null key has none."""
+    def _placed(self) -> Iterator[Row]:
+        """Each row with its window. Clinker finds that by the row's number, even among other rows."""
+        rows, members = self._rows[0], self._rows[-1]
+        keys = self._keys(members)
+        partitions = self._partitions(members, keys)
+        positions = {number: at for numbers, _ in partitions.values() for at, number in enumerate(numbers)}
+        for number, (row, key) in enumerate(
+            zip(rows, keys if rows is members else self._keys(rows), strict=True)
+        ):
+            at = positions.get(number, 0) if keys[number] == key else 0
+            window = windows.Window(partitions[key][1], at) if key in partitions else None
+            yield (*row[:-1], window, row[-1])
+
+    def _partitions(
+        self, rows: Batch, keys: list[Hashable]
+    ) -> dict[Hashable, tuple[list[int], windows.Partition]]:
+        """Each with the numbers of its rows, in its order."""
         layout = self.inputs[0]
         sort_by = [key for key in self._window.sort_by if key.field in layout.index]
         ordering = Ordering(
@@ -50,30 +67,32 @@ class Window(Transform):
         )
         columns = [itemgetter(layout.index[key.field]) for key in sort_by]
         required = cells_at([layout.index[key.field] for key in sort_by if key.null_order == "drop"])
-        places = {}
-        for rows in self._partitions():
-            ordered = rows.copy()
+        groups: defaultdict[Hashable, Batch] = defaultdict(list)
+        for number, (row, key) in enumerate(zip(rows, keys, strict=True)):
+            if key is not None:
+                groups[key].append((*row, number))
+        partitions = {}
+        for key, group in groups.items():
+            ordered = group.copy()
             ordering.sort(ordered)
             # Clinker drops nulls only from a partition that it has to sort. Their rows stand in first place.
-            if not all(map(is_, rows, ordered)):
+            if not all(map(is_, group, ordered)):
                 ordered = [row for row in ordered if None not in required(row)]
-            partition = windows.Partition(ordered, columns)
-            if len(ordered) < len(rows):
-                places.update(dict.fromkeys(map(id, rows), windows.Window(partition, 0)))
-            places.update((id(row), windows.Window(partition, at)) for at, row in enumerate(ordered))
-        return places
+            numbers = [row[-1] for row in ordered]
+            partitions[key] = numbers, windows.Partition([rows[number] for number in numbers], columns)
+        return partitions
 
-    def _partitions(self) -> list[Batch]:
+    def _keys(self, rows: Batch) -> list[Hashable]:
+        """None for a row with a null in its key."""
         index = self.inputs[0].index
         if not all(column in index for column in self._window.group_by):
-            return []
+            return [None] * len(rows)
         cells = cells_at([index[column] for column in self._window.group_by])
-        partitions: defaultdict[Hashable, Batch] = defaultdict(list)
-        for row in self._rows:
+        keys: list[Hashable] = []
+        for row in rows:
             try:
-                if None not in (key := cells(row)):
-                    partitions[tuple(map(group_key, key))].append(row)
+                keys.append(None if None in (key := cells(row)) else tuple(map(group_key, key)))
             except EvalError as error:
                 fault = fault_of(error, row, Status.INVALID)
                 raise Stop(fault.replace(at=self._window.at("group_by"))) from None
-        return list(partitions.values())
+        return keys

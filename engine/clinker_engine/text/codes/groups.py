@@ -1,7 +1,7 @@
 """Reshape, cull, aggregate and windows."""
 
 from clinker_engine.text.code import NodesExample, rejection, trap
-from clinker_engine.text.examples import node, nodes, sink, source
+from clinker_engine.text.examples import node, nodes, sink, source, transform
 
 _TIMED = "{name: customer, type: string}, {name: placed, type: date}"
 
@@ -103,6 +103,26 @@ MISSING_WATERMARK = rejection(
         sink("orders", "all"),
     ),
     "E156",
+)
+UNFILLED_WINDOW = trap(
+    "unfilled-window",
+    "An `analytic_window` sits where Clinker's dry run accepts it, but its run goes wrong. Right on a "
+    "reshape, a cull or an envelope, the run fails. Right on a route's branch, the window holds the rows of "
+    "every branch, and takes the wrong row for the current one. A transform between the two mends both.",
+    nodes(
+        node("route", "sized", "orders", "conditions: {large: qty > 5}", "default: small"),
+        transform("large", "sized.large", "emit qty = qty"),
+        node(
+            "transform",
+            "totals",
+            "«sized.large¦large»",
+            "analytic_window: {group_by: [customer]}",
+            "cxl: emit total = $window.sum(qty)",
+        ),
+        sink("totals"),
+        sink("large", "plain"),
+        sink("sized.small", "small"),
+    ),
 )
 WINDOW_INPUT = rejection(
     "window-input",
