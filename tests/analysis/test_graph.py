@@ -137,3 +137,8 @@ def test_a_long_chain_works_whichever_way_it_is_listed():
     assert len(check(lines(*chain, sink("t1500"))).by_name["out"].incoming) == 1506
     backwards = SAMPLE_PIPELINE + "".join(f"  {line}\n" for line in reversed(chain))
     assert analyse(Source(backwards), Workspace(None)).nodes[-1].name == "t1500"
+
+
+@pytest.mark.parametrize("written", ["''", ".review"])
+def test_an_input_without_a_node_is_an_error(written):
+    check_nodes(mark(sink(written), written, "unknown-node: must start with"))

@@ -41,12 +41,17 @@ def check_inputs(graph: Graph) -> Iterator[Problem]:
 
 def _unconnected(node: Node[Any], edge: Input, graph: Graph, *, suggest: bool) -> Iterator[Problem]:
     text, (name, port) = edge.reference, split(edge.reference)
-    if not (text.known and name) or ("." in text and text in graph.by_name):
+    if not text.known or ("." in text and text in graph.by_name):
+        return
+    if not name:
+        yield Diagnostic(
+            codes.UNKNOWN_NODE, text.place, "an input must start with the `name` of another node"
+        )
         return
     if name in graph.by_name:
         yield cycle(node, edge.reference.place, graph.by_name[name], graph)
         return
-    if "" in graph.by_name or (
+    if ("" in graph.by_name and not graph.by_name[""].model.name.known) or (
         graph.signature and "inputs" in graph.signature.broken and not graph.signature.inputs
     ):
         return  # it may mean the node whose name is broken

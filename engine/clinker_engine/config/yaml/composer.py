@@ -123,6 +123,9 @@ class _Composer:
                     break
         except yaml.MarkedYAMLError as error:
             at = error.problem_mark.index if error.problem_mark else 0
+            if "nesting depth" in (error.problem or ""):
+                # libyaml's own limit, which it meets as it looks ahead.
+                self._count(0, MAX_DEPTH + 1, at)
             raise self.runaway or Unparsable(
                 at, error.context_mark.index if error.context_mark else at, self.flow_start
             ) from None
