@@ -113,7 +113,7 @@ def test_every_bad_cell_is_named_with_its_line(project):
     shown = report(status=1)
     [finding] = [finding for finding in shown["findings"] if finding["code"] == "bad-cell"]
     assert [row["line"] for row in finding["rows"]] == [2, 8]
-    assert "would stop" in summaries(shown)["history"]
+    assert "stops the run" in summaries(shown)["history"]
 
 
 def test_a_failing_expression_is_blamed_with_its_row(project):

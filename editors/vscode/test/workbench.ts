@@ -11,6 +11,7 @@ import { type Browser, chromium, type Locator, type Page } from "playwright-core
 export const ROOT = resolve("../..");
 const PREFIX = process.env.CODE_SERVER_PREFIX;
 const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 180_000);
+const ATTEMPT = { timeout: 5000 };
 
 const QUIET_SETTINGS = {
   "chat.disableAIFeatures": true,
@@ -52,6 +53,17 @@ export interface Options {
   fonts?: string;
 }
 
+async function persistently(attempt: () => Promise<void>): Promise<void> {
+  const deadline = Date.now() + PATIENCE_MS;
+  for (;;) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (Date.now() > deadline) throw error;
+    }
+  }
+}
+
 export class Workbench {
   readonly home = mkdtempSync(join(tmpdir(), "clinker-"));
   readonly workspace = join(this.home, "flats");
@@ -89,14 +101,21 @@ export class Workbench {
     await this.page.locator(`.monaco-editor[data-uri$="/${name}"] .view-line`).first().waitFor();
   }
 
-  async command(title: string): Promise<void> {
-    await this.page.keyboard.press("F1");
-    await this.page.locator(".quick-input-box input").fill(`>${title}`);
-    await this.page
-      .locator(".quick-input-list .label-name")
-      .getByText(title, { exact: true })
-      .first()
-      .click();
+  /** The palette lists what exists as it opens, so it is opened again until the extension is there. */
+  command(title: string): Promise<void> {
+    return persistently(async () => {
+      await this.page.keyboard.press("F1");
+      await this.page.locator(".quick-input-box input").fill(`>${title}`, ATTEMPT);
+      const listed = this.page.locator(".quick-input-list .label-name").getByText(title, { exact: true });
+      await listed
+        .first()
+        .waitFor(ATTEMPT)
+        .catch(async (error) => {
+          await this.page.keyboard.press("Escape");
+          throw error;
+        });
+      await listed.first().click();
+    });
   }
 
   /** Selects the first match of a text in the active editor. */
@@ -107,7 +126,11 @@ export class Workbench {
     await this.page.keyboard.press("Control+f");
     await this.page.locator(".find-widget.visible .find-part textarea").fill(text);
     await this.page.locator(".currentFindMatch").first().waitFor();
-    await this.page.keyboard.press("Escape");
+    // A notification or a hover takes the first Escape for itself.
+    await persistently(async () => {
+      await this.page.keyboard.press("Escape");
+      await this.page.locator(".find-widget.visible").waitFor({ ...ATTEMPT, state: "detached" });
+    });
   }
 
   /** Edits the text, and does not save it. */

@@ -53,7 +53,8 @@ def _placed(analysis: Analysis, labels: Iterable[tuple[Span, str, Kind]]) -> lis
 def summary(node: TracedNode, trace: Trace) -> str:
     """Rows in and out, and what happened to the rest."""
     if node.problem:
-        return f"no preview: {shortened(node.problem, _LONGEST_PROBLEM)}"
+        cause = node.problem.partition(", so Clinker")[0]
+        return f"no preview: {shortened(cause, _LONGEST_PROBLEM)}"
     rows = [row for port in node.ports for row in port.rows]
     if node.kind in ("cull", "route") or len(node.ports) > 1:
         parts = [f"{len(port.rows):,} " + (f"→ {port.name}" if port.name else "kept") for port in node.ports]
@@ -68,7 +69,7 @@ def summary(node: TracedNode, trace: Trace) -> str:
     others.update(dropped.reason for dropped in node.dropped)
     parts += [f"{count:,} {_PHRASES.get(what, what)}" for what, count in others.items() if count]
     if node.kind == "sink" and trace.stop:
-        parts.append("but the run would stop and write nothing")
+        parts.append("but an error stops the run")
     return ", ".join(parts) + SAMPLE * node.sampled
 
 
