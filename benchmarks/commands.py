@@ -3,6 +3,7 @@
 import filecmp
 import math
 import os
+import re
 import subprocess
 import sys
 import time
@@ -38,9 +39,7 @@ def checking(folder: Path) -> Iterator[Row]:
     names = [f"p{number}.yaml" for number in range(500)]
     for number, name in enumerate(names):
         # No node is the same in two files, so that our caches cannot help.
-        text = inputs.EXAMPLE.replace('"\n', f' + {number}"\n').replace(
-            f"(vacant)' + {number}", f"(vacant {number})'"
-        )
+        text = re.sub(r'\d+(?="\n)', str(number), inputs.EXAMPLE)
         for node in ("leases", "fill_gaps", "screen"):
             text = text.replace(f": {node}", f": {node}{number}")
         (folder / name).write_text(text)

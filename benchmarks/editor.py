@@ -19,10 +19,8 @@ THEIRS = [
     "--stdio",
 ]
 NAME = "yaml-language-server"
-_WITHOUT_LIBYAML = (
-    "import sys; sys.modules['yaml._yaml'] = None; from clinker_lsp.cli.main import main; main(['serve'])"
-)
-OURS = {"": test_client.SERVER, ", without libyaml": [sys.executable, "-c", _WITHOUT_LIBYAML]}
+_WITHOUT_LIBYAML = "import sys; sys.modules['yaml._yaml'] = None; import clinker_lsp.__main__"
+OURS = {"": test_client.SERVER, ", without libyaml": [sys.executable, "-c", _WITHOUT_LIBYAML, "serve"]}
 _WARM_UP, _ROUNDS = 5, 31
 # The gap between two keystrokes of a quick typist.
 _PAUSE_SECONDS = 0.08

@@ -1,5 +1,5 @@
 import sys
 
-from clinker_lsp.cli.main import main
+from clinker_lsp.cli.main import start
 
-sys.exit(main())
+sys.exit(start())

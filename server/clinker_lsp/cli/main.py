@@ -1,6 +1,7 @@
 """`clinker-lsp`. Each command is a module with `configure(parser)` and `main(arguments)`."""
 
 import argparse
+import gc
 import io
 import os
 import sys
@@ -23,6 +24,18 @@ COMMANDS = {
 }
 INTERRUPTED = 130
 PIPE_CLOSED = 141
+_YOUNG_OBJECTS = 100_000
+
+
+def start() -> int:
+    """`main`, as a process of its own."""
+    # Most of what is made lives to the end, so frequent collections find nothing.
+    gc.set_threshold(_YOUNG_OBJECTS)
+    try:
+        return main()
+    finally:
+        # Nor need Python look through it all as it exits.
+        gc.freeze()
 
 
 def main(argv: Sequence[str] | None = None) -> int:
