@@ -11,6 +11,7 @@ from clinker_lsp.ide.hover import hover_at
 from clinker_lsp.ide.links import links
 from clinker_lsp.ide.navigation import highlights
 from clinker_lsp.ide.outline import flattened, outline
+from clinker_lsp.ide.preview.hover import subject_at
 from clinker_lsp.ide.signature import signature_at
 from tests.ide.support import COMPOSITION, MODULE
 from tests.support import EXAMPLES, analyse_file
@@ -37,6 +38,7 @@ def _type(path, text):
             *([hover.span] if hover else []),
         ]
         signature_at(analysis, end)
+        subject_at(analysis, end)
         if end % 11 == 0:
             spans += _other_spans(analysis, end)
         assert all(0 <= span.start <= span.end <= end for span in spans), text[:end]

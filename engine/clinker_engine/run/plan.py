@@ -145,8 +145,10 @@ def _above_routes(feed: tuple[Station, Port]) -> tuple[Station, Port]:
 
 
 def _vet(step: Step[Any], feeds: Feeds) -> None:
-    """Raises `Stop` for what Clinker's dry run accepts, but its run cannot start on."""
+    """Raises `Stop` for a node that cannot start, though no diagnostic in it stops a run."""
     node = step.node
+    if node.kind == "unknown" or len(feeds) < len(node.inputs):
+        raise Stop(Fault("it, or a node that it reads, has a broken `type` or `name`", Status.INVALID))
     if node.kind == "composition" and not (node.body and result_of(node.body)):
         raise Stop(Fault("this composition has no output", Status.INVALID))
     if node.kind in ("source", "sink") and node.model.config.name != node.name:

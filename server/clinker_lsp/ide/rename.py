@@ -173,8 +173,8 @@ def _keep_header(mention: Mention) -> Iterator[Edit[Span]]:
     if not document or not (node.kind == "source" if node else document.kind == "schema"):
         return
     for column in entries(schema_of(node) if node else inline(None, document)):
-        if column.name is mention.passage.written and not column.has("source_name"):
-            entry = column.yaml.entries["name"]
+        entry = column.yaml.entries.get("name")
+        if entry and column.name is mention.passage.written and not column.has("source_name"):
             end = document.span(entry.place).end
             gap = ", "
             if not column.yaml.flow:

@@ -49,7 +49,7 @@ def subject_at(analysis: Analysis, offset: int) -> Subject | None:
                 if edge.node and at(edge.reference.place):
                     return Subject(edge.node, (edge.port,))
             for rule in node.model.config.rules if node.kind in ("reshape", "cull") else ():
-                if at(rule.name.place) or any(at(key.place) for key in rule.yaml.keys):
+                if at(rule.name.place) or any(at(entry.key.place) for entry in rule.yaml.entries.values()):
                     return Subject(node.name, rule=str(rule.name))
     return None
 
