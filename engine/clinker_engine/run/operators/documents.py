@@ -89,5 +89,6 @@ def reject_file(letters: Letters, number: int, rank: int, others: Iterable[Lette
                     column=None,
                     value=None,
                     trigger=False,
+                    merged=letter.merged or not letter.stamped,
                 )
             )
