@@ -58,7 +58,17 @@ def test_check_and_preview_name_the_cause(project, name):
     [found] = json.loads(command("check", "--format", "json", "backfill.yaml").out)
     assert cause in found["message"]
     result = command("preview", "backfill.yaml")
-    assert (result.status, cause in result.out + result.err) == (1, True)
+    assert (result.status, cause in result.err, result.err.count("warning[")) == (1, True, 1), result.err
+
+
+@pytest.mark.parametrize("name", MENDED_IN_THE_PIPELINE | MENDED_IN_THE_FILE)
+def test_so_does_the_preview_of_a_fixture(project, name):
+    change, cause = (MENDED_IN_THE_PIPELINE | MENDED_IN_THE_FILE)[name]
+    saved_as(project, change)
+    (project / "data/leases.csv").rename("fixture.csv")
+    result = command("preview", "--format", "json", "--fixture", "leases=fixture.csv", "backfill.yaml")
+    [found] = json.loads(result.out)["findings"]
+    assert cause in found["message"]
 
 
 @pytest.mark.parametrize("name", MENDED_IN_THE_PIPELINE)

@@ -9,11 +9,13 @@ from clinker_engine.analysis.graph import Analysis
 from clinker_engine.run.faults import Stop
 from clinker_engine.run.letter_files import deliver
 from clinker_engine.run.loop import Loop
+from clinker_engine.run.operators.source import Source
 from clinker_engine.run.plan import Plan
 from clinker_engine.run.publish import Publisher
 from clinker_engine.run.reporting import failure_of
 from clinker_engine.run.setting import NO_PIPELINE, context_for, folder_of, pipeline_of, refusal_of
 from clinker_engine.run.trace.assembly import Assembly
+from clinker_engine.run.trace.causes import by_cause
 from clinker_engine.run.trace.model import Finding, RowId, Trace
 from clinker_engine.run.trace.recording import Noticed, Recording, RecordingLetters
 from clinker_engine.workspace.files import Workspace
@@ -50,7 +52,9 @@ def trace_pipeline(
                 letters.noticed.append(Noticed(station.operator, fault, "failure", fatal=True))
     assembly = Assembly(context, letters, marked, stations)
     nodes = {node.name: assembly.node(node) for node in analysis.nodes if analysis.by_name[node.name] is node}
-    findings = tuple(map(assembly.finding, letters.noticed))
+    readers = {one.operator for one in letters.noticed}
+    recipes = {one.step.name: one.recipe for one in readers if isinstance(one, Source)}
+    findings, causes = by_cause(map(assembly.finding, letters.noticed), recipes, analysis)
     stop = refusal_of(analysis)
     if stops and not stop:
         step, fault = min(stops, key=lambda one: one[0].rank)
@@ -61,4 +65,4 @@ def trace_pipeline(
         except Stop as excess:
             stop = failure_of(excess.fault, None, context)
             findings += (Finding("failure", stop, stops_run=True),)
-    return Trace(nodes, None if nodes or not stop else stop.message, findings, stop)
+    return Trace(nodes, None if nodes or not stop else stop.message, findings, stop, causes)

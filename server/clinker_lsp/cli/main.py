@@ -1,6 +1,7 @@
 """`clinker-lsp`. Each command is a module with `configure(parser)` and `main(arguments)`."""
 
 import argparse
+import codecs
 import gc
 import io
 import os
@@ -24,6 +25,7 @@ COMMANDS = {
 }
 INTERRUPTED = 130
 PIPE_CLOSED = 141
+_ASCII_SIGNS = str.maketrans({"─": "-", "→": "->", "…": "~", "·": "."})
 _YOUNG_OBJECTS = 100_000
 
 
@@ -38,11 +40,19 @@ def start() -> int:
         gc.freeze()
 
 
+def _plainly(error: UnicodeError) -> tuple[str, int]:
+    """For a terminal that lacks a character: our own signs in ASCII, and anything else as an escape."""
+    assert isinstance(error, UnicodeEncodeError)
+    text = error.object[error.start : error.end].translate(_ASCII_SIGNS)
+    return text.encode("ascii", "backslashreplace").decode(), error.end
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
+    codecs.register_error(_plainly.__name__, _plainly)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            stream.reconfigure(errors=_plainly.__name__)
     parser = argparse.ArgumentParser(
         prog="clinker-lsp", description="Check, preview and run Clinker pipelines."
     )

@@ -29,13 +29,13 @@ class Source(Operator[SourceNode]):
     def prepare(self) -> dict[Port, Layout]:
         self._files = files_of(self.node, self.context)
         self.context.publisher.protect(file.path for file in self._files)
-        self._recipe = recipe_for(self.node, self.context)
-        self._binder = Binder(self._recipe)
+        self.recipe = recipe_for(self.node, self.context)
+        self._binder = Binder(self.recipe)
         # Of columns that share a name, the last counts.
-        self._places = {field.name: index for index, field in enumerate(self._recipe.fields)}
+        self._places = {field.name: index for index, field in enumerate(self.recipe.fields)}
         self._header: tuple[str, ...] | None = None
         self._count = 0
-        types = {field.name: _promised(field) for field in self._recipe.fields}
+        types = {field.name: _promised(field) for field in self.recipe.fields}
         return {None: Layout(types, documents=(self.step.name,))}
 
     def finish(self) -> Flow:
@@ -58,7 +58,7 @@ class Source(Operator[SourceNode]):
         if self.node.model.config.files.on_no_match == "warn":
             self.warn(Fault("no file matches this source", Status.CLEAN, files_place(self.node)))
         try:
-            next(open_bytes(io.BytesIO(), self._recipe).chunks, None)
+            next(open_bytes(io.BytesIO(), self.recipe).chunks, None)
         except DataError as error:
             message = f"no file matches, so Clinker reads an empty one despite `on_no_match`: {error.message}"
             raise Stop(self._fault(DataError(message))) from None
@@ -67,7 +67,7 @@ class Source(Operator[SourceNode]):
         origins = self.context.origins
         self._number = origins.open(SourceFile(self.node.name, file.name, file.path))
         self._first_row: Row | None = None
-        with open_file(file.path, self._recipe, self.context.workspace) as opened:
+        with open_file(file.path, self.recipe, self.context.workspace) as opened:
             self._agree(opened.header)
             for chunk in self._sample(opened.chunks):
                 for rows in self._binder.bind(chunk):

@@ -11,6 +11,7 @@ from typing import Any, Literal, NamedTuple
 from clinker_engine.cxl.types import Type
 from clinker_engine.record import Record
 from clinker_engine.run.outcome import Failure
+from clinker_engine.text.diagnostic import Diagnostic
 from clinker_engine.text.source import Span
 
 
@@ -150,6 +151,8 @@ class Trace(Record):
     # What would end the real run, which then writes nothing. The preview goes on past a bad row even under
     # `fail_fast`, and shows the rest as `continue` would.
     stop: Failure | None = None
+    # The faults of whole files or columns. The rows that fail by them are not among the findings.
+    causes: tuple[Diagnostic[Span], ...] = ()
 
     @property
     def sampled(self) -> bool:

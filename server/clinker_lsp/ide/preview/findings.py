@@ -8,6 +8,7 @@ from typing import NamedTuple
 from clinker_engine.run.trace.model import Finding, TracedNode
 from clinker_engine.text.code import Code
 from clinker_engine.text.codes import preview as codes
+from clinker_engine.text.diagnostic import Elsewhere
 from clinker_engine.text.source import Span
 from clinker_engine.text.words import counted
 from clinker_lsp.ide.preview.cells import assignments
@@ -40,9 +41,29 @@ def findings(preview: Preview) -> list[RunFinding]:
         span = failure.span or (preview.name_span(failure.node) if failure.node else Span(0, 0))
         by_place[_CODES.get(finding.kind, codes.RUN_PROBLEM), span].append(finding)
     found = [_gathered(code, span, alike, preview) for (code, span), alike in by_place.items()]
+    found += [RunFinding(cause.code, cause.at, cause.message) for cause in preview.trace.causes]
     found += [oddity for node in preview.trace.nodes.values() for oddity in _oddities(node, preview)]
     kept = [finding for finding in found if not preview.analysis.ignores(finding.code, finding.at)]
     return sorted(kept, key=lambda finding: finding.at)
+
+
+def news(preview: Preview) -> list[RunFinding]:
+    """The findings that say more than the analysis has, which reads the head of each file too."""
+    static = preview.analysis.diagnostics
+    said = {(one.code, one.message) for one in static}
+    places = (related.at for one in static for related in one.related)
+    lines = {
+        (at.source.path, at.source.position(at.span.start).line + 1)
+        for at in places
+        if isinstance(at, Elsewhere)
+    }
+
+    def is_known(finding: RunFinding) -> bool:
+        is_data = finding.code in (codes.BAD_CELL, codes.RUN_PROBLEM) and bool(finding.occurrences)
+        on_known_lines = is_data and all((one.path, one.line) in lines for one in finding.occurrences)
+        return on_known_lines or (finding.code, finding.message) in said
+
+    return [finding for finding in findings(preview) if not is_known(finding)]
 
 
 def _gathered(code: Code, span: Span, alike: Sequence[Finding], preview: Preview) -> RunFinding:
@@ -73,7 +94,8 @@ def _oddities(node: TracedNode, preview: Preview) -> Iterator[RunFinding]:
         return
     within = "in the sample" if node.sampled else "in the preview"
     rows = [row for port in node.ports for row in port.rows]
-    if not rows and (node.rows_in or not node.inputs):
+    has_failures = any(dropped.reason == "dead-lettered" for dropped in node.dropped)
+    if not (rows or has_failures) and (node.rows_in or not node.inputs):
         yield RunFinding(codes.NO_ROWS, preview.name_span(node.name), f"no row leaves `{node.name}` {within}")
     for rule in node.rules:
         if rule.tested and not rule.fired and rule.kind in ("reshape", "cull", "route"):

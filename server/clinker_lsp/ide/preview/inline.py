@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from clinker_lsp.ide.preview.findings import RunFinding, findings
+from clinker_lsp.ide.preview.findings import RunFinding, news
 from clinker_lsp.ide.preview.hints import Hint, hints
 from clinker_lsp.ide.preview.preview import Preview
 
@@ -13,4 +13,4 @@ class Inline(NamedTuple):
 
 
 def inline(preview: Preview) -> Inline:
-    return Inline(hints(preview), findings(preview))
+    return Inline(hints(preview), news(preview))

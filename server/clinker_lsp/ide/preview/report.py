@@ -4,7 +4,7 @@ from typing import Any
 
 from clinker_engine.run.trace.model import TracedNode, TracedPort
 from clinker_lsp.ide.preview.cells import as_json
-from clinker_lsp.ide.preview.findings import RunFinding, findings
+from clinker_lsp.ide.preview.findings import RunFinding, findings, news
 from clinker_lsp.ide.preview.hints import firings, summary
 from clinker_lsp.ide.preview.preview import Preview
 
@@ -12,12 +12,13 @@ Json = dict[str, Any]
 DEFAULT_ROWS = 50
 
 
-def report(preview: Preview, rows: int = DEFAULT_ROWS) -> Json:
+def report(preview: Preview, rows: int = DEFAULT_ROWS, *, only_news: bool = False) -> Json:
+    """`only_news` leaves out the findings that diagnostics show too."""
     trace = preview.trace
     return empty_report(trace.problem) | {
         "sampled": trace.sampled,
         "run_stops": trace.stop is not None,
-        "findings": [_finding(finding, preview) for finding in findings(preview)],
+        "findings": [_finding(finding, preview) for finding in (news if only_news else findings)(preview)],
         "nodes": [_node(node, preview, rows) for node in trace.nodes.values()],
     }
 

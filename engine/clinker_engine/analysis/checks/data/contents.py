@@ -25,9 +25,7 @@ from clinker_engine.text.words import listed, visible
 
 
 def check_contents(graph: Graph) -> Iterator[Problem]:
-    model = graph.document and graph.document.model
-    continues = isinstance(model, Pipeline) and model.error_handling.strategy == "continue"
-    fate = "Clinker dead-letters it" if continues else "Clinker stops with exit status 4"
+    fate = _fate(graph)
     for node in graph.of(SourceNode):
         recipe = recipe_for(node)
         if recipe is None or encoding_named(recipe.encoding) is None:
@@ -39,6 +37,22 @@ def check_contents(graph: Graph) -> Iterator[Problem]:
                 if (finding.code, finding.columns) not in reported:
                     reported.add((finding.code, finding.columns))
                     yield _diagnostic(finding, head, node, graph)
+
+
+def causes(
+    node: Node[SourceNode], head: Head, recipe: Recipe, graph: Graph
+) -> Iterator[tuple[Problem, tuple[str, ...]]]:
+    """What makes every row of a file fail, each with the columns that it fails in: none means any."""
+    whole = shape.whole_file_cause(head, recipe)
+    for finding in (whole,) if whole else shape.absent_columns(head, recipe, _fate(graph)):
+        yield _diagnostic(finding, head, node, graph), () if whole else finding.columns
+
+
+def _fate(graph: Graph) -> str:
+    """Of a row that fails."""
+    model = graph.document and graph.document.model
+    continues = isinstance(model, Pipeline) and model.error_handling.strategy == "continue"
+    return "Clinker dead-letters it" if continues else "Clinker stops with exit status 4"
 
 
 @lru_cache(maxsize=256)

@@ -1,0 +1,35 @@
+"""One fault of a file, such as its delimiter, stands in for all the cells that fail by it."""
+
+from collections.abc import Iterable, Mapping
+from functools import cache
+from pathlib import Path
+
+from clinker_engine.analysis.checks.data.contents import causes
+from clinker_engine.analysis.graph import Analysis
+from clinker_engine.analysis.node import Problem
+from clinker_engine.formats.head import head_of
+from clinker_engine.formats.recipe import Recipe
+from clinker_engine.run.trace.model import Finding
+from clinker_engine.text.diagnostic import Diagnostic
+from clinker_engine.text.source import Span
+
+
+def by_cause(
+    findings: Iterable[Finding], recipes: Mapping[str, Recipe], analysis: Analysis
+) -> tuple[tuple[Finding, ...], tuple[Diagnostic[Span], ...]]:
+    """The findings that no such fault explains, and the faults. `recipes` say how each source has read."""
+
+    @cache
+    def causes_in(node: str, path: Path) -> list[tuple[Problem, tuple[str, ...]]]:
+        head = head_of(path, analysis.workspace)
+        return list(causes(analysis.by_name[node], head, recipes[node], analysis)) if head else []
+
+    rest, found = [], dict[Problem, None]()
+    for finding in findings:
+        failure = finding.failure
+        known = causes_in(failure.node, failure.file) if failure.node in recipes and failure.file else ()
+        if fitting := [cause for cause, columns in known if not columns or failure.column in columns]:
+            found.setdefault(fitting[0])
+        else:
+            rest.append(finding)
+    return tuple(rest), tuple(cause.moved(analysis.span) for cause in found)
