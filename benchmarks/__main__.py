@@ -15,6 +15,7 @@ MEASUREMENTS = {
         commands.checking,
         commands.running,
         commands.spilling,
+        commands.growing,
     )
 }
 

@@ -75,6 +75,15 @@ def spilling(folder: Path) -> Iterator[Row]:
     yield at_most("the same", seconds[many], f"{few:,} rows; the goal is n log n", seconds[few], n_log_n)
 
 
+def growing(folder: Path) -> Iterator[Row]:
+    """Each transform sets the same column, so that the rows do not grow too."""
+    for count in (150, 1500):
+        (folder / f"p{count}.yaml").write_text(re.sub(r"score\d+", "score", inputs.with_transforms(count)))
+    for name in ("check", "run"):
+        large, small = _medians(folder, 3, [OURS, name, "p1500.yaml"], [OURS, name, "p150.yaml"])
+        yield at_most(f"`{name}` on a chain of 1,500 nodes", large, "150 nodes", small, 10)
+
+
 def _medians(folder: Path, rounds: int, *commands: Command) -> list[float]:
     """The commands take turns, so that a busy moment falls on all alike."""
     times = [[_measured(command, folder)[0] for command in commands] for _ in range(rounds)]

@@ -143,6 +143,14 @@ def test_a_joined_row_forgets_its_source(tmp_path):
     assert set(lines(tmp_path / "out.csv")) == {"<merged>"}
 
 
+@pytest.mark.parametrize(("reads", "status"), [("rows", Status.CLEAN), ("calc", Status.INVALID)])
+def test_a_sink_with_two_names_gets_no_rows(tmp_path, reads, status):
+    misnamed = node("sink", "out", reads, "name: other, type: csv, path: out.csv")
+    nodes = [source(), *[transform("calc", "rows", "emit a = 1")] * (reads == "calc"), misnamed]
+    assert run(tmp_path, nodes, {"out.csv": "old"}).status == status
+    assert (tmp_path / "out.csv").read_text() == ("old" if status else "")
+
+
 def test_a_chain_of_1500_nodes_runs(tmp_path):
     chain = [transform(f"t{n + 1}", f"t{n}", f"emit a = a + 1\\nemit c{n} = a") for n in range(1_500)]
     assert run(tmp_path, [source("t0", path="path: rows.csv"), *chain, sink("t1500")]).status == Status.CLEAN

@@ -151,10 +151,8 @@ def _vet(step: Step[Any], feeds: Feeds) -> None:
         raise Stop(Fault("it, or a node that it reads, has a broken `type` or `name`", Status.INVALID))
     if node.kind == "composition" and not (node.body and result_of(node.body)):
         raise Stop(Fault("this composition has no output", Status.INVALID))
-    if node.kind in ("source", "sink") and node.model.config.name != node.name:
-        message = (
-            f"Clinker cannot use a {node.kind} whose `config.name` is not its `name`; write `{node.name}`"
-        )
+    if node.kind == "source" and node.model.config.name != node.name:
+        message = f"Clinker fails on a source whose `config.name` is not its `name`; write `{node.name}`"
         raise Stop(Fault(message, Status.INVALID, node.model.config.name.place))
     is_window = node.kind == "transform" and node.model.config.analytic_window
     if is_window and feeds and (root := _above_routes(feeds[0])[0].step.node).kind in FILL_NO_WINDOW:

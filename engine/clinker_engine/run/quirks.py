@@ -7,8 +7,9 @@ from collections.abc import Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from clinker_engine.analysis.columns import PROVENANCE, Columns
-from clinker_engine.analysis.node import Input
+from clinker_engine.analysis.node import Input, Node
 from clinker_engine.config.model import common
+from clinker_engine.config.model.nodes import SinkNode
 from clinker_engine.cxl.errors import EvalError
 from clinker_engine.cxl.values import Value, group_key, to_literal
 from clinker_engine.run.faults import Status
@@ -112,6 +113,11 @@ def with_hidden_columns(columns: Columns) -> list[str]:
 def forgets_source(columns: Columns) -> bool:
     """Past a combine's `cxl` a row's source and file read as `<merged>`, though its document goes on."""
     return columns.complete and PROVENANCE[0] not in columns.stamped
+
+
+def loses_sink_rows(sink: Node[SinkNode]) -> bool:
+    """Clinker opens a sink's file under its `config.name`, and looks for it under the node's name."""
+    return sink.model.config.name != sink.name
 
 
 def repeats_side_by_side(inputs: Sequence[Input]) -> list[int]:

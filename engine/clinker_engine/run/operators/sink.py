@@ -12,6 +12,7 @@ from clinker_engine.formats.errors import JoinCollision, Unwritable
 from clinker_engine.formats.output_paths import PER_FILE_TOKENS, tokens_in
 from clinker_engine.formats.writers.base import Writer
 from clinker_engine.formats.writing import WRITABLE, writer_for
+from clinker_engine.run import quirks
 from clinker_engine.run.ends import upstream
 from clinker_engine.run.ends.destination import Destination
 from clinker_engine.run.ends.inputs import files_of, refuse_unsafe
@@ -47,13 +48,19 @@ class Sink(Operator[SinkNode]):
         self._header: dict[str, None] | None = None
         # Quirk: a sink that is not given all its rows at once takes its header from the first.
         is_streamed = None in self._destinations and upstream.is_streamed(self.node, graph)
+        self._is_misnamed = quirks.loses_sink_rows(self.node)
+        if self._is_misnamed and is_streamed:
+            message = (
+                f"Clinker fails on this sink, whose `config.name` is not its `name`; write `{self.node.name}`"
+            )
+            raise Stop(Fault(message, Status.INVALID, config.name.place))
         may_grow = config.type == "csv" and config.include_unmapped and upstream.may_vary(self.node, graph)
         waits = may_grow and not (is_streamed or self._by_group)
         self._waiting = RowBuffer(self.context.memory) if waits else None
         return {None: Layout(self._projection.types())}
 
     def push(self, rows: Batch, input: int) -> Flow:
-        for batch in self._sort.add(rows):
+        for batch in () if self._is_misnamed else self._sort.add(rows):
             yield from self._accept(batch)
 
     def finish(self) -> Flow:

@@ -82,8 +82,13 @@ def _disagreement(first: Head, head: Head, recipe: Recipe) -> tuple[Finding, ...
 
 def schema_entry(node: Node[SourceNode], name: str) -> Column | None:
     """None where it is in a schema file."""
+    return _inline_entries(node).get(name)
+
+
+@lru_cache(maxsize=16)
+def _inline_entries(node: Node[SourceNode]) -> dict[str, Column]:
     inline = entries(schema_of(node)) if node.schema_file is None else []
-    return next((column for column in inline if column.name == name), None)
+    return {column.name: column for column in reversed(inline)}
 
 
 def blame(node: Node[SourceNode], column: str | None, key: str) -> Place:
