@@ -51,7 +51,7 @@ def running(folder: Path) -> Iterator[Row]:
     (folder / "p.yaml").write_text(inputs.EXAMPLE)
     inputs.write_leases(folder / "data/leases.csv", 1_000_000)
     by_hand = Path(__file__).with_name("by_hand.py")
-    ours, theirs = _medians(folder, 3, [OURS, "run", "p.yaml"], [sys.executable, by_hand])
+    ours, theirs = _medians(folder, 5, [OURS, "run", "p.yaml"], [sys.executable, by_hand])
     for name in ("history.csv", "to_review.csv"):
         if not filecmp.cmp(folder / "output" / name, folder / "by_hand" / name, shallow=False):
             sys.exit(f"{name} differs from the hand-written job's")

@@ -57,8 +57,8 @@ class Date(int):
         return DateTime(self * SECONDS_A_DAY * _TICKS_A_SECOND)
 
     def __str__(self) -> str:
-        year, month, day = self.parts()
-        return f"{year_text(year)}-{month:02}-{day:02}"
+        years, twin = self.twin()
+        return year_text(twin.year + years) + twin.isoformat()[4:]
 
     def __repr__(self) -> str:
         return f"#{self}#"

@@ -39,6 +39,8 @@ class Origins:
         self.files = [MERGED]
         # By source, bad rows included.
         self.rows_read = Counter[str]()
+        # Whether any row so far has had undeclared columns. Until then, no one need look for them.
+        self.widened = False
         self._starts: list[list[int]] = [[]]
         self._lines: list[list[Sequence[int]]] = [[]]
 

@@ -31,7 +31,12 @@ class Writer:
         raise NotImplementedError
 
 
-_PRINTERS: dict[type, Callable[[Value], str]] = {int: repr, float: float_text, Date: lru_cache(4096)(str)}
+_DAYS_REMEMBERED = 100 * 365
+_PRINTERS: dict[type, Callable[[Value], str]] = {
+    int: repr,
+    float: float_text,
+    Date: lru_cache(_DAYS_REMEMBERED)(str),
+}
 
 
 def texts(column: Column, text_of: Callable[[Value], str] = to_text) -> Sequence[str]:

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, groupby
-from operator import itemgetter
 
 from clinker_engine.analysis.schemas import schema_of
 from clinker_engine.config.model.nodes import SinkNode
@@ -116,7 +115,7 @@ class Sink(Operator[SinkNode]):
 
     def _shapes(self, rows: Batch) -> Iterable[tuple[Shape, Batch]]:
         """Runs of rows that have the same undeclared columns."""
-        if not self.node.model.config.include_unmapped or set(map(type, map(itemgetter(-1), rows))) == {int}:
+        if not (self.node.model.config.include_unmapped and self.context.origins.widened):
             return [((), rows)]
         return [(shape, list(run)) for shape, run in groupby(rows, extra_names)]
 

@@ -96,6 +96,7 @@ class Source(Operator[SourceNode]):
     def _cut(self, rows: Rows, origins: range) -> Iterator[Stretch]:
         tags: Sequence[int | Tag] = origins
         if rows.extras:
+            self.context.origins.widened = True
             tags = [
                 Tag(origin, own) if own else origin for origin, own in zip(origins, rows.extras, strict=True)
             ]
