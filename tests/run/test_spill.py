@@ -109,15 +109,15 @@ def test_the_sort_is_stable_and_puts_nulls_where_asked(cells, limit, descending,
     assert list(chain.from_iterable(sorter.drain())) == rows
 
 
-def test_a_buffer_may_be_spilled_while_it_is_replayed():
+def test_a_buffer_may_be_spilled_while_it_is_drained():
     memory = Memory(5_000)
     buffer = RowBuffer(memory)
     rows = filled(buffer, [(1, 2)] * 21)
-    replay = buffer.replay()
-    first = next(replay)
+    draining = buffer.drain()
+    first = next(draining)
     assert not memory.spilled_bytes
     buffer.spill()
-    assert [*first, *chain.from_iterable(replay)] == rows == list(chain.from_iterable(buffer.drain()))
+    assert [*first, *chain.from_iterable(draining)] == rows
 
 
 def test_no_spill_file_is_left_after_a_failure(tmp_path, monkeypatch):

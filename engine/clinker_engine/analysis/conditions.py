@@ -4,8 +4,7 @@ Whatever a condition compares with constants is a *subject*. A few values of eac
 others, and each combination of them is one bit of an integer, so `and`, `or` and `not` are bit operations.
 """
 
-import operator
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from math import prod
 from typing import Any, NamedTuple
@@ -13,19 +12,11 @@ from typing import Any, NamedTuple
 from clinker_engine.analysis.node import Expression
 from clinker_engine.cxl import syntax
 from clinker_engine.cxl.checked import Checked, ColumnRef
+from clinker_engine.cxl.conditions import MIRRORED, TESTS
 from clinker_engine.cxl.types import Kind
 from clinker_engine.record import Record
 
 _MOST_COMBINATIONS = 1 << 16
-_COMPARE: Mapping[str, Callable[[Any, Any], bool]] = {
-    "==": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
-_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _NO_CONSTANT = object()
 
 
@@ -115,12 +106,12 @@ def _test(expr: syntax.Expr, condition: Checked) -> _Test:
 
     if isinstance(expr, syntax.MethodCall) and expr.method.text == "is_null":
         return _Test(subject(expr.receiver), "==", None)
-    if not (isinstance(expr, syntax.Binary) and expr.operator.text in _COMPARE):
+    if not (isinstance(expr, syntax.Binary) and expr.operator.text in TESTS):
         return _Test(subject(expr), "==", True)
     left, sign, right = expr.left, expr.operator.text, expr.right
     out_of_order = left.span.of(condition.text) > right.span.of(condition.text)
     if _constant(right) is _NO_CONSTANT and (_constant(left) is not _NO_CONSTANT or out_of_order):
-        left, sign, right = right, _MIRRORED.get(sign, sign), left
+        left, sign, right = right, MIRRORED.get(sign, sign), left
     if _constant(right) is _NO_CONSTANT:
         return _Test(subject(left, right), sign, 0)  # their difference
     return _Test(subject(left), sign, _constant(right))
@@ -162,7 +153,7 @@ def _evaluate(
             true = false = 0
             for value, where in rows[step.subject]:
                 if step.operator in ("==", "!=") or None not in (value, step.constant):
-                    if _COMPARE[step.operator](value, step.constant):
+                    if TESTS[step.operator](value, step.constant):
                         true |= where
                     else:
                         false |= where

@@ -6,15 +6,10 @@ from pathlib import Path
 from clinker_engine.analysis.node import Problem
 from clinker_engine.config.edits import retyped
 from clinker_engine.config.model.base import Text
-from clinker_engine.config.tree import Place
 from clinker_engine.text.code import Code
-from clinker_engine.text.diagnostic import Diagnostic, Fix
+from clinker_engine.text.diagnostic import Diagnostic
 from clinker_engine.text.words import listed, nearest
 from clinker_engine.workspace.files import Missing, Unreadable, Workspace
-
-
-def respelling(text: Text, new: str) -> tuple[Fix[Place], ...]:
-    return retyped(text.scalar, new)
 
 
 def misnamed(

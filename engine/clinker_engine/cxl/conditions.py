@@ -1,4 +1,4 @@
-"""A little reasoning about conditions: enough to see that one cannot hold, or that it implies another.
+"""A little reasoning about conditions: enough to see that one cannot hold, or cannot fail.
 
 It knows `and`, `or`, and comparisons with constants. Whatever it cannot prove, it denies.
 """
@@ -8,10 +8,9 @@ from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple
 
 from clinker_engine.cxl import syntax
-from clinker_engine.cxl.checked import Checked
 from clinker_engine.cxl.syntax import COMPARISONS, Binary, Expr, Word, operands
 
-_TESTS: dict[str, Callable[[Any, Any], bool]] = {
+TESTS: dict[str, Callable[[Any, Any], bool]] = {
     "==": operator.eq,
     "!=": operator.ne,
     "<": operator.lt,
@@ -36,29 +35,16 @@ class Fact(NamedTuple):
         if self.subject != other.subject or _family(self.value) is not _family(other.value):
             return False
         if self == other or self.test == "==":
-            return self == other or _TESTS[other.test](self.value, other.value)
+            return self == other or TESTS[other.test](self.value, other.value)
         if other.test == "!=":
-            return self.test != "!=" and not _TESTS[self.test](other.value, self.value)
+            return self.test != "!=" and not TESTS[self.test](other.value, self.value)
         if self.test[0] != other.test[0] or other.test == "==":
             return False
-        beyond = _TESTS[self.test[0]](self.value, other.value)
+        beyond = TESTS[self.test[0]](self.value, other.value)
         return beyond or (self.value == other.value and other.test.endswith("="))
 
     def negated(self) -> "Fact":
         return self._replace(test=_OPPOSITE[self.test])
-
-
-def implies(later: Checked, earlier: Checked) -> bool:
-    """Whether every row that meets `later` surely meets `earlier` too."""
-    if not (later.value and earlier.value) or later.program.errors or earlier.program.errors:
-        return False
-    cases, options = (
-        [[_fact(part) for part in operands(case, "and")] for case in operands(value, "or")]
-        for value in (later.value, earlier.value)
-    )
-    if max(sum(map(len, cases)), sum(map(len, options))) > _MOST_FACTS:
-        return False
-    return all(any(_entail(case, option) for option in options) for case in cases)
 
 
 def settled(chain: Binary) -> tuple[Expr, Expr] | None:
@@ -84,10 +70,6 @@ def constant(expr: Expr) -> Any:
         case syntax.Unary(operator=Word(text="-"), operand=syntax.Literal(value=int(number) | float(number))):
             return -number
     return None
-
-
-def _entail(known: list[Fact], wanted: list[Fact]) -> bool:
-    return all(any(fact.implies(goal) for fact in known) for goal in wanted)
 
 
 def _family(value: Any) -> type:

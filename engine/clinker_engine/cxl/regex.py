@@ -55,13 +55,6 @@ def problem(pattern: str) -> str | None:
     return None
 
 
-def group_count(pattern: str) -> int:
-    """The numbered groups of a valid pattern."""
-    translator = _Translator(pattern, ASCII, checking=True)
-    translator.translate()
-    return translator.groups
-
-
 class _Class(NamedTuple):
     """What an escape such as `\\d` stands for: a bit for each code point."""
 
@@ -76,7 +69,6 @@ class _Translator:
     def __init__(self, pattern: str, alphabet: Alphabet, *, checking: bool = False) -> None:
         self.pattern, self.at, self.alphabet, self.checking = pattern, 0, alphabet, checking
         self.flags = frozenset("u")
-        self.groups = 0
         self.names: set[str] = set()
 
     def translate(self) -> str:
@@ -141,7 +133,6 @@ class _Translator:
             self.flags, opening = self.flags.union(found[1]).difference(found[2] or ""), "(?:"
             if found[3] == ")":
                 return ""
-        self.groups += opening == "("
         inner = self.alternatives(depth + 1)
         if not self.take(r"\)"):
             _refuse("a `(` is never closed; write `\\(` for the character")

@@ -8,7 +8,7 @@ from clinker_engine.run.spill.memory import Block, Holder, Memory, weigh
 
 
 class RowBuffer(Holder):
-    """`add` batches, then `replay` them any number of times, or `drain` them once."""
+    """`add` batches, then `drain` them once."""
 
     def __init__(self, memory: Memory) -> None:
         super().__init__(memory)
@@ -25,14 +25,6 @@ class RowBuffer(Holder):
         self._stored += map(self.store, self._recent)
         self._recent.clear()
         self.release()
-
-    def replay(self) -> Iterator[Batch]:
-        # A spill on the way moves batches to the file, but each keeps its number.
-        for number in range(len(self._stored) + len(self._recent)):
-            if number < len(self._stored):
-                yield from self.load([self._stored[number]])
-            else:
-                yield self._recent[number - len(self._stored)]
 
     def drain(self) -> Iterator[Batch]:
         while self._stored or self._recent:
