@@ -69,8 +69,7 @@ test("an installed server is preferred, and waits until the workspace is trusted
         .getByRole("button", { name: /^Trust\b/ })
         .first()
         .click();
-      await page.keyboard.press("Escape");
-      await workbench.open("backfill.yaml");
+      // The hints arrive in the editor behind the dialog.
       await workbench.line("8 → 10 rows").waitFor();
       assert.deepEqual(installed.calls(), ["--version", "serve"]);
     },
