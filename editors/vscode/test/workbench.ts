@@ -186,8 +186,8 @@ export class Workbench {
     const node = join(PREFIX, "bin/node");
     const entry = join(PREFIX, "share/code-server/out/node/entry.js");
     const base = [entry, `--user-data-dir=${this.home}/data`, `--extensions-dir=${this.home}/extensions`];
-    // The shell is one that reads no profile, which would put the user's programs back on PATH.
-    const env = { HOME: this.home, SHELL: "/bin/false", PATH: path, EXTENSIONS_GALLERY: "{}" };
+    // Without VSCODE_CLI, VS Code takes its PATH from a login shell and not from here.
+    const env = { HOME: this.home, VSCODE_CLI: "1", PATH: path, EXTENSIONS_GALLERY: "{}" };
     execFileSync(node, [...base, "--install-extension", join(ROOT, "dist/clinker-lsp.vsix")], { env });
 
     const off = ["telemetry", "update-check", "getting-started-override", "proxy"];
