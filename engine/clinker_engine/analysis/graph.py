@@ -12,6 +12,7 @@ from clinker_engine.analysis.node import Input, Node
 from clinker_engine.config.document import Document
 from clinker_engine.config.model import nodes as models
 from clinker_engine.config.model.composition import Composition, Signature
+from clinker_engine.config.model.pipeline import Pipeline
 from clinker_engine.config.tree import Place
 from clinker_engine.cxl.checked import Checked
 from clinker_engine.cxl.types import Type
@@ -53,6 +54,11 @@ class Graph(Record):
     def kind(self) -> str:
         """`pipeline`, `composition`, `schema` or `module`."""
         return self.document.kind if self.document else "module"
+
+    @property
+    def pipeline(self) -> Pipeline | None:
+        model = self.document and self.document.model
+        return model if isinstance(model, Pipeline) else None
 
     @property
     def signature(self) -> Signature | None:

@@ -166,16 +166,15 @@ class _Decoder:
 
     def _variant(self, shape: Variants, value: Value, key: Scalar | None, own_type: bool) -> Any:
         if shape.sibling:
-            section = self.levels[-1].variant(shape)
+            section = shape.chosen(self.levels[-1].mapping)
             return self._section(Keyed(section), value, key, own_type) if section else _BROKEN
         if isinstance(value, Scalar) and (brief := shape.sections.get(value.text)) and brief.shorthand:
             return self._section(Keyed(brief), value, key, own_type)
         if not isinstance(value, Mapping):
             return self._wrong(shape, value, key)
-        tag = value.get(shape.key)
-        if isinstance(tag, Scalar) and tag.text in shape.sections:
-            return self._section(Keyed(shape.sections[tag.text]), value, key, own_type, shape.key)
-        if tag is None:
+        if section := shape.chosen(value):
+            return self._section(Keyed(section), value, key, own_type, shape.key)
+        if (tag := value.get(shape.key)) is None:
             self.faults += 1
             if value.complete:
                 self.diagnostics.append(complaints.untagged(shape, value, key))
@@ -237,7 +236,7 @@ def _stand_ins(level: Level, fields: dict[str, Any]) -> dict[str, Any]:
         if key.required and name not in fields:
             found[name] = placeholder(key.shape, level.mapping)
         elif type(key.shape) is Variants and key.shape.sibling and name not in fields:
-            options = level.variant(key.shape)
+            options = key.shape.chosen(level.mapping)
             found[name] = options() if options else None
     return found
 

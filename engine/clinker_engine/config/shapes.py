@@ -20,7 +20,7 @@ from clinker_engine.config.model.base import (
     Text,
     Typing,
 )
-from clinker_engine.config.tree import Scalar
+from clinker_engine.config.tree import Mapping, Scalar, Value
 from clinker_engine.record import Record
 
 Marker = TypeVar("Marker")
@@ -90,6 +90,11 @@ class Variants(Shape):
     sections: dict[str, type[Section]]
     sibling: bool = False
     otherwise: type[Section] | None = None
+
+    def chosen(self, holder: Value | None) -> type[Section] | None:
+        """The section that `key` names, in the mapping that holds that key."""
+        tag = holder.get(self.key) if isinstance(holder, Mapping) else None
+        return self.sections.get(tag.text) if isinstance(tag, Scalar) else None
 
 
 class Key(Record):

@@ -20,10 +20,6 @@ class Level(NamedTuple):
     mapping: Mapping
     key: Scalar | None
 
-    def variant(self, shape: Variants) -> type[Section] | None:
-        tag = self.mapping.get(shape.key)
-        return shape.sections.get(tag.text) if isinstance(tag, Scalar) else None
-
     def strays(self, name: str) -> bool:
         return name in self.mapping.entries and name not in keys_of(self.section)
 
@@ -31,7 +27,7 @@ class Level(NamedTuple):
         """The sections directly below, with their mappings where they are written."""
         for name, key in keys_of(self.section).items():
             shape, inner = key.shape, self.mapping.get(name)
-            section = self.variant(shape) if isinstance(shape, Variants) and shape.sibling else None
+            section = shape.chosen(self.mapping) if isinstance(shape, Variants) and shape.sibling else None
             if section := shape.section if isinstance(shape, Keyed) else section:
                 yield name, section, inner if isinstance(inner, Mapping) else None
 

@@ -7,6 +7,8 @@ from clinker_engine.text.source import Span
 
 # The global of a compiled function that lists a `Site` for each of its line numbers.
 SITES = "__sites__"
+# Past this comes an `ExpansionError`, unless a transform sets its own `max_expansion`.
+MAX_EXPANSION = 10_000
 
 
 class Site(NamedTuple):

@@ -16,6 +16,7 @@ from clinker_engine.formats.declared import recipe_of
 from clinker_engine.formats.errors import Repeated
 from clinker_engine.formats.head import Head, Sample, head_of, sample_of
 from clinker_engine.formats.recipe import Field, Recipe
+from clinker_engine.text.words import numbered
 from clinker_engine.workspace.files import Workspace
 
 # Only what is written back as it came: `007` and `+49` are no numbers, nor is a 20-digit account.
@@ -97,8 +98,7 @@ def _names(keys: Sequence[str]) -> dict[str, str]:
         plain = "".join(letter for letter in letters if not unicodedata.combining(letter))
         stem = "_".join(re.findall("[a-z0-9]+", plain)) or "column"
         stem = stem if stem[0].isalpha() else f"column_{stem}"
-        candidates = (stem if number == 1 else f"{stem}_{number}" for number in range(1, len(taken) + 2))
-        names[key] = key if key in usable else next(name for name in candidates if name not in taken)
+        names[key] = key if key in usable else next(name for name in numbered(stem) if name not in taken)
         taken.add(names[key])
     return names
 

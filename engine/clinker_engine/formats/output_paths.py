@@ -13,6 +13,11 @@ def tokens_in(template: str) -> set[str]:
     return {body.partition(":")[0] for body in re.findall(_TOKEN, template) if body}
 
 
+def is_per_file(template: str) -> bool:
+    """Whether it names one output for each input file."""
+    return not tokens_in(template).isdisjoint(PER_FILE_TOKENS)
+
+
 def rendered(template: str, value_of: Callable[[str, str | None], str]) -> str:
     """`value_of` is given each token's name and argument. Only a value gets its prefix and suffix."""
 

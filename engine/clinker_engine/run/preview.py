@@ -13,7 +13,7 @@ from clinker_engine.run.operators.source import Source
 from clinker_engine.run.plan import Plan
 from clinker_engine.run.publish import Publisher
 from clinker_engine.run.reporting import failure_of
-from clinker_engine.run.setting import NO_PIPELINE, context_for, folder_of, pipeline_of, refusal_of
+from clinker_engine.run.setting import NO_PIPELINE, context_for, folder_of, refusal_of
 from clinker_engine.run.trace.assembly import Assembly
 from clinker_engine.run.trace.causes import by_cause
 from clinker_engine.run.trace.model import Finding, RowId, Trace
@@ -29,7 +29,7 @@ def trace_pipeline(
     sample: int | None = None,
 ) -> Trace:
     """Each source reads at most `sample` rows. Whatever can run does."""
-    if not pipeline_of(analysis):
+    if not analysis.pipeline:
         return Trace(problem=NO_PIPELINE)
     publisher = Publisher(folder_of(analysis), keep=False)
     context = context_for(analysis, workspace, publisher, fixtures, RecordingLetters)

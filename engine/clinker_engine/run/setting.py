@@ -25,14 +25,9 @@ def folder_of(analysis: Analysis) -> Path:
     return analysis.source.path.parent if analysis.source.path else Path(Path.cwd().anchor, "untitled")
 
 
-def pipeline_of(analysis: Analysis) -> Pipeline | None:
-    model = analysis.document and analysis.document.model
-    return model if isinstance(model, Pipeline) else None
-
-
 def refusal_of(analysis: Analysis) -> Failure | None:
     """Why a run would not even start."""
-    pipeline = pipeline_of(analysis)
+    pipeline = analysis.pipeline
     if analysis.stoppers:
         return Failure(analysis.stoppers[0].message, Status.INVALID, span=analysis.stoppers[0].at)
     if not pipeline:
@@ -50,7 +45,7 @@ def context_for(
     letters: Callable[[Pipeline, Origins, Memory], Letters] = Letters,
 ) -> Context:
     """A run that keeps no file does not spill either."""
-    pipeline = pipeline_of(analysis)
+    pipeline = analysis.pipeline
     assert pipeline
     origins = Origins()
     memory = Memory(_memory_limit(pipeline) if publisher.keep else float("inf"))

@@ -22,6 +22,10 @@ class Span(NamedTuple):
         """Whether a cursor at `offset` is inside the span or at either edge."""
         return self.start <= offset <= self.end
 
+    def meets(self, other: "Span") -> bool:
+        """Whether the two overlap, or share an edge."""
+        return self.start <= other.end and other.start <= self.end
+
     def shifted(self, by: int) -> "Span":
         return Span(self.start + by, self.end + by)
 

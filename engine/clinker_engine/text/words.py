@@ -1,6 +1,7 @@
 """Small helpers for the wording of messages."""
 
-from collections.abc import Iterable
+import itertools
+from collections.abc import Iterable, Iterator
 
 # Spaces and joiners that ordinary text and emoji hold, though Python does not call them printable.
 _HARMLESS = "\u00a0\u200c\u200d\u202f\u3000"
@@ -52,6 +53,12 @@ def listed(names: Iterable[str], conjunction: str = "and", most: int = 8) -> str
 def an(name: object) -> str:
     """A `float`, an `int`."""
     return f"{'an' if str(name).startswith((*'aeio', 'x', 'hl7')) else 'a'} `{name}`"
+
+
+def numbered(name: str) -> Iterator[str]:
+    """`name`, `name_2`, `name_3` and so on: take the first that is free."""
+    yield name
+    yield from (f"{name}_{number}" for number in itertools.count(2))
 
 
 def counted(count: int, noun: str) -> str:

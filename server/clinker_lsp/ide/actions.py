@@ -31,11 +31,7 @@ def actions(
     analysis: Analysis, selection: Span, wanted: frozenset[Purpose] = frozenset(Purpose)
 ) -> Iterator[Action]:
     if Purpose.QUICK_FIX in wanted:
-        here = [
-            one
-            for one in analysis.diagnostics
-            if one.at.start <= selection.end and selection.start <= one.at.end
-        ]
+        here = [one for one in analysis.diagnostics if one.at.meets(selection)]
         for one in here:
             yield from (Action(Purpose.QUICK_FIX, fix, one, fix is one.fixes[0]) for fix in one.fixes)
         yield from (Action(Purpose.QUICK_FIX, ignoring(one, analysis), one) for one in here)

@@ -74,8 +74,7 @@ def colours(analysis: Analysis, within: Span | None = None) -> list[Coloured]:
 
 
 def _meets(passage: Passage, span: Span) -> bool:
-    whole = passage.span(Span(0, len(passage.text)))
-    return whole.start <= span.end and span.start <= whole.end
+    return passage.span(Span(0, len(passage.text))).meets(span)
 
 
 def _of_passage(passage: Passage) -> Iterator[Coloured]:

@@ -18,7 +18,7 @@ def fix_edits(diagnostics: Iterable[Diagnostic[Span]], *, unsafe: bool = False) 
     taken: list[Span] = []
     for diagnostic in diagnostics:
         fix = next((fix for fix in diagnostic.fixes if fix.safe or unsafe), None)
-        if fix and not any(e.at.start <= t.end and t.start <= e.at.end for e in fix.edits for t in taken):
+        if fix and not any(edit.at.meets(span) for edit in fix.edits for span in taken):
             chosen.append(list(fix.edits))
             taken += [edit.at for edit in fix.edits]
     return chosen

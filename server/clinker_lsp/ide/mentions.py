@@ -11,7 +11,6 @@ from clinker_engine.analysis.variables import Declared, constants, declares, sha
 from clinker_engine.analysis.wiring import split
 from clinker_engine.config.model.base import Role
 from clinker_engine.config.model.nodes import TransformNode
-from clinker_engine.config.model.pipeline import Pipeline
 from clinker_engine.text.source import Span
 from clinker_engine.workspace.files import absolute
 from clinker_lsp.ide.cxl_mentions import cxl_mentions
@@ -49,8 +48,8 @@ def declared_variables(analysis: Analysis) -> Iterator[Declared]:
     if signature := analysis.signature:
         yield from (Declared(f"config.{name}", name, one) for name, one in signature.config_schema.items())
         yield from shared(signature)
-    elif analysis.document and isinstance(analysis.document.model, Pipeline):
-        yield from constants(analysis.document.model)
+    elif analysis.pipeline:
+        yield from constants(analysis.pipeline)
     for node in analysis.of(TransformNode):
         yield from declares(node.model.config.declares)
 

@@ -80,7 +80,7 @@ def forms(shape: Shape, parent: Value | None = None) -> Iterator[Shape]:
             for one in shape.shapes:
                 yield from forms(one, parent)
         case Variants(sibling=True):
-            if section := shape.sections.get(tag_of(shape, parent)):
+            if section := shape.chosen(parent):
                 yield Keyed(section)
         case Keyed(section) if section.shorthand:
             yield from (keys_of(section)[section.shorthand].shape, shape)
@@ -96,14 +96,9 @@ def keys_in(shapes: tuple[Shape, ...], mapping: Mapping) -> dict[str, Key]:
         if isinstance(shape, Keyed):
             return keys_of(shape.section)
         if isinstance(shape, Variants):
-            section = shape.sections.get(tag_of(shape, mapping))
+            section = shape.chosen(mapping)
             every = [keys_of(one) for one in shape.sections.values()]
             shared = {name: key for name, key in every[0].items() if all(name in keys for keys in every)}
             tag = shared[shape.key].replace(shape=Choice(tuple(shape.sections)))
             return (keys_of(section) if section else shared) | {shape.key: tag}
     return {}
-
-
-def tag_of(variants: Variants, mapping: Value | None) -> str:
-    tag = mapping.get(variants.key) if isinstance(mapping, Mapping) else None
-    return tag.text if isinstance(tag, Scalar) else ""

@@ -7,7 +7,6 @@ from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.analysis.variables import Declared, constants, declares
 from clinker_engine.config.model.nodes import CompositionNode, TransformNode
-from clinker_engine.config.model.pipeline import Pipeline
 from clinker_engine.config.tree import Place
 from clinker_engine.cxl import syntax
 from clinker_engine.cxl.checked import Checked
@@ -31,9 +30,8 @@ def check_variables(graph: Graph) -> Iterator[Problem]:
                 yield Diagnostic(codes.DUPLICATE_VARIABLE, variable.name.place, message, related=related)
     if owners:
         yield from _reach(graph, owners)
-    pipeline = graph.document and graph.document.model
     declared = [
-        *(constants(pipeline) if isinstance(pipeline, Pipeline) else ()),
+        *(constants(graph.pipeline) if graph.pipeline else ()),
         *(one for _, one in owners.values()),
     ]
     yield from _unset(

@@ -6,7 +6,6 @@ from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.config.edits import retyped
 from clinker_engine.config.model.nodes import SinkNode, SourceNode
-from clinker_engine.config.model.pipeline import Pipeline
 from clinker_engine.config.tree import Place
 from clinker_engine.text.codes import graph as codes
 from clinker_engine.text.diagnostic import Diagnostic, Edit, Fix, Related
@@ -58,8 +57,8 @@ def check_config_name(node: Node[SourceNode | SinkNode]) -> Iterator[Problem]:
 
 
 def check_has_source(graph: Graph) -> Iterator[Problem]:
-    pipeline = graph.document and graph.document.model
-    if not isinstance(pipeline, Pipeline) or any(node.kind in ("source", "unknown") for node in graph.nodes):
+    pipeline = graph.pipeline
+    if not pipeline or any(node.kind in ("source", "unknown") for node in graph.nodes):
         return
     listed = "nodes" in pipeline.yaml.entries and (graph.nodes or "nodes" not in pipeline.broken)
     if listed and pipeline.yaml.complete:

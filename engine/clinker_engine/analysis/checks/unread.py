@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from itertools import count
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -11,11 +10,11 @@ from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.analysis.wiring import MAIN_PORT, split
 from clinker_engine.config.edits import Data, add_node, fixes
 from clinker_engine.config.model import nodes as models
-from clinker_engine.config.model.pipeline import Pipeline
 from clinker_engine.config.tree import Place, Sequence
 from clinker_engine.cxl.types import Kind
 from clinker_engine.text.codes import graph as codes
 from clinker_engine.text.diagnostic import Diagnostic, Fix
+from clinker_engine.text.words import numbered
 
 
 def check_unread(graph: Graph) -> Iterator[Problem]:
@@ -98,11 +97,7 @@ def _reference(node: Node[Any], port: str | None) -> str:
 
 def _sink_for(node: Node[Any], port: str | None, graph: Graph) -> tuple[Fix[Place], ...]:
     """Adds a sink below the node, spelt like the other sinks and writing beside them."""
-    listed = (
-        graph.document.model.yaml.get("nodes")
-        if graph.document and isinstance(graph.document.model, Pipeline)
-        else None
-    )
+    listed = graph.pipeline.yaml.get("nodes") if graph.pipeline else None
     if not isinstance(listed, Sequence) or port not in node.ports or "." in (port or node.name):
         return ()
     sinks = [sink.model for sink in graph.of(models.SinkNode)]
@@ -113,7 +108,7 @@ def _sink_for(node: Node[Any], port: str | None, graph: Graph) -> tuple[Fix[Plac
     stem = re.sub(r"[^\w-]", "_", f"{node.name}_{port or 'out'}")
     name = next(
         name
-        for name in (f"{stem}_{n}" if n > 1 else stem for n in count(1))
+        for name in numbered(stem)
         if name not in graph.by_name and f"{name}.{file_type}" not in graph.source.text
     )
     config: Data = {"name": name, "type": file_type, "path": str(folder / f"{name}.{file_type}")}

@@ -15,6 +15,7 @@ from clinker_engine.config.model.base import (
 )
 from clinker_engine.config.model.common import SortKey, VariableType
 from clinker_engine.config.tree import Value
+from clinker_engine.cxl.errors import MAX_EXPANSION
 
 
 class Declaration(Section):
@@ -89,5 +90,5 @@ class TransformConfig(Section):
     ] = "runtime"
     log: Annotated[tuple[LogEvent, ...], "Events for the run's log."] = ()
     validations: Annotated[tuple[Validation, ...], "Accepted, but never run: use `filter`, or a route."] = ()
-    max_expansion: Annotated[int, "The most rows that `emit each` may make of one.", NOT_NULL] = 10_000
+    max_expansion: Annotated[int, "The most rows that `emit each` may make of one.", NOT_NULL] = MAX_EXPANSION
     batch_size: Annotated[int | None, "How many rows it passes on at a time; at least 1."] = None

@@ -9,12 +9,11 @@ from clinker_engine.cxl.compiler.code import Block, Code, Operand, either
 from clinker_engine.cxl.compiler.expressions import Lowering, spelling
 from clinker_engine.cxl.compiler.layout import Cell, Computed, Emitted, Fixed, Layout, Output, Row
 from clinker_engine.cxl.compiler.operations import elements
-from clinker_engine.cxl.errors import EvalError, ExpansionError, MissingColumnError
+from clinker_engine.cxl.errors import MAX_EXPANSION, EvalError, ExpansionError, MissingColumnError
 from clinker_engine.cxl.types import ANY, BOOL, Type
 from clinker_engine.cxl.values import Value, group_key
 from clinker_engine.text.source import Span
 
-MAX_EXPANSION = 10_000
 # `Emitted(BARE_VALUE)` is the value of the last expression that stands on its own.
 BARE_VALUE = ""
 

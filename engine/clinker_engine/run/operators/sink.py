@@ -8,7 +8,7 @@ from clinker_engine.analysis.schemas import schema_of
 from clinker_engine.config.model.nodes import SinkNode
 from clinker_engine.formats.declared import field_of
 from clinker_engine.formats.errors import JoinCollision, Unwritable
-from clinker_engine.formats.output_paths import PER_FILE_TOKENS, tokens_in
+from clinker_engine.formats.output_paths import is_per_file
 from clinker_engine.formats.writers.base import Writer
 from clinker_engine.formats.writing import WRITABLE, writer_for
 from clinker_engine.run import quirks
@@ -89,7 +89,7 @@ class Sink(Operator[SinkNode]):
     def _open(self) -> dict[str | None, Destination]:
         """By the source file whose rows each gets, or else one for all."""
         config, context = self.node.model.config, self.context
-        per_file = not tokens_in(config.path).isdisjoint(PER_FILE_TOKENS)
+        per_file = is_per_file(config.path)
         source = upstream.partitioning_source(self.node, self.step.analysis) if per_file else None
         # Quirk: Clinker loses its way back to the source at a fork, and opens no file.
         if source and upstream.forks_below(source, self.node, self.step.analysis):

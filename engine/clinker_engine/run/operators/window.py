@@ -13,7 +13,7 @@ from clinker_engine.run.faults import Status, Stop, Unsupported
 from clinker_engine.run.keys import cells_at
 from clinker_engine.run.operators.base import Flow, fault_of
 from clinker_engine.run.operators.transform import Transform
-from clinker_engine.run.ordering import Ordering, SortKey
+from clinker_engine.run.ordering import Ordering, sort_keys
 from clinker_engine.run.rows import Batch, Layout, Port, Row, batches
 
 
@@ -62,9 +62,7 @@ class Window(Transform):
         """Each with the numbers of its rows, in its order."""
         layout = self.inputs[0]
         sort_by = [key for key in self._window.sort_by if key.field in layout.index]
-        ordering = Ordering(
-            layout, (SortKey(k.field, k.order == "desc", k.null_order == "first") for k in sort_by)
-        )
+        ordering = Ordering(layout, sort_keys(sort_by))
         columns = [itemgetter(layout.index[key.field]) for key in sort_by]
         required = cells_at([layout.index[key.field] for key in sort_by if key.null_order == "drop"])
         groups: defaultdict[Hashable, Batch] = defaultdict(list)

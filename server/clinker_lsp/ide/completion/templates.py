@@ -7,6 +7,7 @@ from textwrap import indent
 from clinker_engine.config.model.base import Role, Section
 from clinker_engine.config.shapes import Choice, Key, Keyed, ListOf, MapOf, Shape, String, Variants, keys_of
 from clinker_engine.config.yaml.styles import written
+from clinker_engine.text.words import numbered
 from clinker_lsp.ide.completion.suggestion import literal
 from clinker_lsp.ide.cursor import Cursor
 from clinker_lsp.ide.passages import node_at
@@ -25,8 +26,7 @@ class Template:
         self._name = ""
 
     def of_node(self, tag: str, section: type[Section]) -> str:
-        names = (tag if number == 1 else f"{tag}_{number}" for number in count(1))
-        self._name = f"${{1:{next(name for name in names if name not in self._analysis.by_name)}}}"
+        self._name = f"${{1:{next(name for name in numbered(tag) if name not in self._analysis.by_name)}}}"
         rest = (key for key in _needed(section) if key.name != "type")
         return "\n".join([f"type: {tag}", *map(self._entry, rest)])
 

@@ -12,7 +12,6 @@ from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.analysis.schemas import entries, schema_of
 from clinker_engine.config.edits import Edits, set_key
 from clinker_engine.config.model.nodes import SourceNode
-from clinker_engine.config.model.pipeline import Pipeline
 from clinker_engine.config.model.schema import Column
 from clinker_engine.config.tree import Mapping, Place
 from clinker_engine.formats.discovery import matcher_of
@@ -50,8 +49,7 @@ def causes(
 
 def _fate(graph: Graph) -> str:
     """Of a row that fails."""
-    model = graph.document and graph.document.model
-    continues = isinstance(model, Pipeline) and model.error_handling.strategy == "continue"
+    continues = graph.pipeline and graph.pipeline.error_handling.strategy == "continue"
     return "Clinker dead-letters it" if continues else "Clinker stops with exit status 4"
 
 

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from clinker_engine.analysis.checks.data.files import folder_of, names_files
+from clinker_engine.analysis.checks.options.dead_letters import queues_of
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Problem
 from clinker_engine.config.edits import fixes, set_key
 from clinker_engine.config.model.base import Text
 from clinker_engine.config.model.nodes import SinkNode, SourceNode
-from clinker_engine.config.model.pipeline import Pipeline
 from clinker_engine.config.model.source import SourceConfig
 from clinker_engine.config.tree import Place
 from clinker_engine.config.yaml.styles import written
@@ -41,9 +41,7 @@ def outputs_of(graph: Graph, folder: Path) -> Iterator[Output]:
                 name = part_name(name, config.split.naming, 1)
             is_exact = not (config.split or tokens_in(config.path))
             yield Output(config.path, absolute(name, folder), is_exact, config.if_exists == "overwrite")
-    model = graph.document and graph.document.model
-    letters = model.error_handling.dlq if isinstance(model, Pipeline) else None
-    for queue in (letters, *letters.per_source.values()) if letters else ():
+    for queue in queues_of(graph.pipeline.error_handling) if graph.pipeline else ():
         if queue.path and queue.path.known and "\0" not in queue.path:
             yield Output(queue.path, absolute(queue.path, folder))
 

@@ -13,7 +13,6 @@ from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.config.edits import retyped
 from clinker_engine.config.model.base import Text
 from clinker_engine.config.model.nodes import SinkNode, SourceNode
-from clinker_engine.config.model.pipeline import Pipeline
 from clinker_engine.config.model.source import SourceConfig
 from clinker_engine.formats.discovery import found_at, would_read
 from clinker_engine.formats.globs import BadGlob, anchored, glob_regex, has_wildcard
@@ -31,10 +30,10 @@ _FAILS = "the dry run passes, and the run fails"
 
 
 def check_paths(graph: Graph) -> Iterator[Problem]:
-    folder, model = folder_of(graph), graph.document and graph.document.model
+    folder, model = folder_of(graph), graph.pipeline
     paths = [node.model.config.path for node in graph.of(SourceNode)]
     paths += (node.model.config.path for node in graph.of(SinkNode))
-    for path in (*paths, model.pipeline.rules_path if isinstance(model, Pipeline) else None):
+    for path in (*paths, model.pipeline.rules_path if model else None):
         if path and path.known and (reason := refusal(path, folder, graph.workspace)):
             yield Diagnostic(codes.UNSAFE_PATH, path.place, reason, "E-SEC-001")
     for node in graph.of(SourceNode):

@@ -19,8 +19,8 @@ EDI_FORMATS = ("edifact", "x12", "hl7", "swift")
 
 
 def pipeline_of(graph: Graph) -> Pipeline:
-    assert graph.document and isinstance(graph.document.model, Pipeline)
-    return graph.document.model
+    assert graph.pipeline
+    return graph.pipeline
 
 
 def sound(section: Section, *keys: str) -> bool:

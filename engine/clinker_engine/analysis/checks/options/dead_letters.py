@@ -11,7 +11,7 @@ from clinker_engine.config.model.base import Section
 from clinker_engine.config.model.nodes import AggregateNode, ReshapeNode, SinkNode, SourceNode, UnknownNode
 from clinker_engine.config.model.pipeline import DeadLetterQueue, ErrorHandling
 from clinker_engine.config.tree import Place, Scalar
-from clinker_engine.formats.output_paths import PER_FILE_TOKENS, tokens_in
+from clinker_engine.formats.output_paths import is_per_file
 from clinker_engine.text.codes import options as codes
 from clinker_engine.text.diagnostic import Diagnostic, Related
 
@@ -88,7 +88,7 @@ def check_document_rejection(graph: Graph) -> Iterator[Problem]:
         yield Diagnostic(codes.CONFLICTING_SETTINGS, at, message, "E370", related=(note,))
     for sink in graph.of(SinkNode):
         path = sink.model.config.path
-        if not tokens_in(path).isdisjoint(PER_FILE_TOKENS):
+        if is_per_file(path):
             message = "one output for each input file cannot go with `dlq_granularity: document`"
             note = Related[Place](at, "set here")
             yield Diagnostic(codes.CONFLICTING_SETTINGS, path.place, message, "E343", related=(note,))

@@ -10,7 +10,7 @@ from clinker_engine.analysis.wording import misnamed
 from clinker_engine.config.edits import fixes, removal, set_key
 from clinker_engine.config.model.formats import FramedWriting, Framing
 from clinker_engine.config.model.nodes import SinkNode, SourceNode
-from clinker_engine.formats.output_paths import PER_FILE_TOKENS, tokens_in
+from clinker_engine.formats.output_paths import is_per_file
 from clinker_engine.text.codes import documents as codes
 from clinker_engine.text.codes.options import INERT_SETTING
 from clinker_engine.text.diagnostic import Diagnostic
@@ -23,7 +23,7 @@ _LOSE_DOCUMENTS = ("aggregate", "combine", "composition")
 def check_framing(graph: Graph) -> Iterator[Problem]:
     for sink in graph.of(SinkNode):
         config = sink.model.config
-        is_parted = config.split is not None or not tokens_in(config.path).isdisjoint(PER_FILE_TOKENS)
+        is_parted = config.split is not None or is_per_file(config.path)
         if config.type in EDI_FORMATS and not is_parted and config.path.known and _gets_several(sink, graph):
             message = (
                 f"{an(config.type)} file holds one document, but several can arrive here; join them first "
