@@ -117,8 +117,8 @@ class Variables:
             case ["count"]:
                 return cxl.Fixed(None) if step.fused else cxl.Computed(self._count, row=row)
             case [input, name]:
-                files = sorted(_files_above(input, step.outermost.analysis))
-                return cxl.Computed(lambda _: self._first_of(files, f"$source.{name}"), row=row)
+                paths = [*map(Path, sorted(_files_above(input, step.outermost.analysis)))]
+                return cxl.Computed(lambda _: self._first_of(paths, f"$source.{name}"), row=row)
         return cxl.Computed(lambda row: self._of_file(f"$source.{member}", self._file_name(row)), row=row)
 
     def _file_name(self, row: Row) -> str:
@@ -131,8 +131,7 @@ class Variables:
     def _of_file(self, name: str, file: str) -> Value:
         return self._written.get((name, file), None if file == MERGED.name else self._defaults.get(name))
 
-    def _first_of(self, files: list[str], name: str) -> Value:
-        paths = [Path(file) for file in files]
+    def _first_of(self, paths: list[Path], name: str) -> Value:
         read = (file.name for path in paths for file in self._origins.files if Path(file.name) == path)
         return next((value for file in read if (value := self._of_file(name, file)) is not None), None)
 

@@ -172,8 +172,7 @@ def _nested(call: AggregateCall) -> Diagnostic[Span]:
 def _crash(let: syntax.Let) -> Diagnostic[Span]:
     message = (
         f"Clinker crashes, because `{let.name.text}` holds a closure or a comprehension and an `emit` "
-        "reaches "
-        "it; write the expression in the `emit` itself"
+        "reaches it; write the expression in the `emit` itself"
     )
     return Diagnostic(codes.CLOSURE_IN_LET, let.name.span, message)
 
@@ -189,8 +188,7 @@ def _ungrouped(checked: Checked, root: Expr, values: list[Expr]) -> Diagnostic[S
     elif scope.role is Role.CULL:
         message = (
             f"`{name}` belongs to one row, but a cull takes whole groups; to drop single rows use "
-            "`filter` in a "
-            "transform, or test the group with `sum(if c then 1 else 0) > 0`"
+            "`filter` in a transform, or test the group with `sum(if c then 1 else 0) > 0`"
         )
         if not checked.aggregate_calls:
             form = f"{rows_meeting(checked, root)} > 0"

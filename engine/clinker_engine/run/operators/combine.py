@@ -3,6 +3,7 @@
 from collections import ChainMap
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from decimal import Decimal
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, cast
 
 from clinker_engine.analysis.joins import Join, Link, Side, join_of
@@ -250,11 +251,15 @@ class Combine(Operator[CombineNode]):
         )
         return dict(zip(checked.emits, program.types, strict=False))
 
+    @cached_property
+    def _ranks(self) -> dict[str, int]:
+        """Where each node is listed."""
+        return {model.name: rank for rank, model in enumerate(self.context.pipeline.nodes)}
+
     def _drive(self, number: int, rows: Batch) -> Flow:
         if not self._stages[number].ranged:
             return self._match(number, rows)
-        ranks: dict[str, int] = {model.name: rank for rank, model in enumerate(self.context.pipeline.nodes)}
-        sources = [ranks.get(file.source, 0) for file in self.context.origins.files]
+        sources = [self._ranks.get(file.source, 0) for file in self.context.origins.files]
         origins = zip(map(origin_of, rows), rows, strict=True)
         self._stages[number].waiting.add(
             [(sources[file_number(at)], row_number(at), row) for at, row in origins]
@@ -269,12 +274,8 @@ class Combine(Operator[CombineNode]):
 
     def _pass_on(self, number: int, pairs: Iterable[Pair]) -> Flow:
         stage, is_last = self._stages[number], number == len(self._stages) - 1
-        first = is_last and self._config.match == "first"
-        taken = (
-            slice(1 if first and not self._passing else None)
-            if stage.ranged
-            else slice(None, -2 if first and not self._passing else None, -1)
-        )
+        one = is_last and self._config.match == "first" and not self._passing
+        taken = slice(1 if one else None) if stage.ranged else slice(None, -2 if one else None, -1)
         pairs = ((row, matches[taken]) for row, matches in pairs)
         if not is_last:
             wider = (
