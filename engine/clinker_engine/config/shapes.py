@@ -123,7 +123,7 @@ def keys_of(section: type[Section]) -> dict[str, Key]:
 def _declared_keys(section: type[Section]) -> dict[str, Key]:
     hints: dict[str, Any] = {}
     for base in reversed(section.__mro__):
-        hints |= vars(base).get("__annotations__", {})
+        hints |= getattr(base, "__annotations__", {})
     keys = [_key(section, name, hint) for name, hint in hints.items() if get_origin(hint) is Annotated]
     return {key.name: key for key in sorted(keys, key=lambda key: key.name == "_notes")}
 
