@@ -11,8 +11,8 @@ from typing import NamedTuple
 import yaml
 
 from clinker_engine.analysis.analyse import analyse
-from clinker_engine.text.code import SAMPLE_DATA, SAMPLE_PIPELINE
-from clinker_engine.text.diagnostic import apply_edits
+from clinker_engine.diagnostics.code import SAMPLE_DATA, SAMPLE_PIPELINE
+from clinker_engine.diagnostics.diagnostic import apply_edits
 from clinker_engine.text.source import Source
 from clinker_engine.workspace.files import Unreadable, Workspace
 from clinker_lsp.cli.main import main

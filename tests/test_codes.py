@@ -2,7 +2,7 @@
 
 import pytest
 
-from clinker_engine.text import codes
+from clinker_engine.diagnostics import codes
 from tests.support import analyse_file, write_files
 
 WITH_EXAMPLE = [code for code in codes.by_name().values() if code.example]

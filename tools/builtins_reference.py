@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from clinker_engine.cxl.builtins.entry import Builtin
+from clinker_engine.cxl.builtins.base import Builtin
 from clinker_engine.cxl.builtins.table import AGGREGATES, EXAMPLE_ROWS, METHOD_GROUPS, WINDOW_FUNCTIONS
-from clinker_engine.cxl.values import to_literal
+from clinker_engine.values.values import to_literal
 
 INTRODUCTION = """\
 # CXL builtins

@@ -1,7 +1,7 @@
 """The reference of diagnostics, from the catalogue of codes."""
 
-from clinker_engine.text import codes
-from clinker_engine.text.code import SAMPLE_DATA, SAMPLE_PIPELINE
+from clinker_engine.diagnostics import codes
+from clinker_engine.diagnostics.code import SAMPLE_DATA, SAMPLE_PIPELINE
 from clinker_lsp.cli.explain import explanation
 
 INTRODUCTION = f"""\

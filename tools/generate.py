@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from clinker_engine.cxl.parsing import tables
+from clinker_engine.cxl.parser import tables
 from tools import builtins_reference, diagnostics_reference, json_schemas
 
 ROOT = Path(__file__).parents[1]

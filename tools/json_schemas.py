@@ -10,11 +10,11 @@ from collections.abc import Mapping
 from types import UnionType
 from typing import Any, Literal, get_args, get_origin
 
-from clinker_engine.config import shapes
+from clinker_engine.config.decode import shapes
+from clinker_engine.config.decode.shapes import Key, Shape, keys_of
 from clinker_engine.config.model.base import Section
 from clinker_engine.config.model.composition import Composition
 from clinker_engine.config.model.pipeline import Pipeline
-from clinker_engine.config.shapes import Key, Shape, keys_of
 from clinker_engine.config.yaml.values import BOOLEANS
 from clinker_engine.record import Record
 from clinker_engine.workspace.settings import Options

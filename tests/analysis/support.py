@@ -1,6 +1,6 @@
 """Short nodes for tests of the graph. They follow the sample source `orders`."""
 
-from clinker_engine.text.examples import node, sink, source, transform
+from clinker_engine.diagnostics.examples import node, sink, source, transform
 from tests.support import check
 
 __all__ = ["CULL", "ROUTE", "check_nodes", "columns", "lines", "mark", "node", "sink", "source", "transform"]

@@ -3,7 +3,7 @@
 import pytest
 
 from clinker_engine.analysis.columns import NO_COLUMNS, Column
-from clinker_engine.cxl.types import FLOAT, INT
+from clinker_engine.values.types import FLOAT, INT
 from tests.analysis.support import check_nodes, columns, lines, mark, node, sink, source, transform
 from tests.support import analyse_file, check_fix, write_files
 

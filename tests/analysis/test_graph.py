@@ -3,7 +3,7 @@
 import pytest
 
 from clinker_engine.analysis.analyse import analyse
-from clinker_engine.text.code import SAMPLE_PIPELINE
+from clinker_engine.diagnostics.code import SAMPLE_PIPELINE
 from clinker_engine.text.source import Source
 from clinker_engine.workspace.files import Workspace
 from tests.analysis.support import CULL, ROUTE, check_nodes, lines, mark, node, sink, transform

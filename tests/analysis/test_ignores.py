@@ -3,8 +3,8 @@
 import pytest
 
 from clinker_engine.analysis.ignores import ignoring
-from clinker_engine.text.code import SAMPLE_DATA, SAMPLE_PIPELINE
-from clinker_engine.text.diagnostic import apply_edits
+from clinker_engine.diagnostics.code import SAMPLE_DATA, SAMPLE_PIPELINE
+from clinker_engine.diagnostics.diagnostic import apply_edits
 from tests.analysis.support import check_nodes, mark, node, sink, transform
 from tests.support import analyse_file, write_files
 

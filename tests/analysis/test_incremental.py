@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from clinker_engine.analysis.analyse import analyse
-from clinker_engine.text.code import SAMPLE_PIPELINE
+from clinker_engine.diagnostics.code import SAMPLE_PIPELINE
 from clinker_engine.text.source import Source
 from clinker_engine.workspace.files import Workspace
 from tests.analysis.support import lines, node, sink, transform

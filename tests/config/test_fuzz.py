@@ -12,7 +12,7 @@ from clinker_engine.config.tree import Mapping, Scalar, plain
 from clinker_engine.config.yaml import composer
 from clinker_engine.config.yaml.reader import read_yaml
 from clinker_engine.config.yaml.styles import written
-from clinker_engine.text.diagnostic import Edit, apply_edits
+from clinker_engine.diagnostics.diagnostic import Edit, apply_edits
 from clinker_engine.text.source import Source, Span
 from tests.config.support import BASE, read
 from tests.support import EXAMPLES

@@ -3,7 +3,7 @@
 import pytest
 
 from clinker_engine.config.yaml.reader import MAX_REPAIRS
-from clinker_engine.text.diagnostic import apply_edits
+from clinker_engine.diagnostics.diagnostic import apply_edits
 from tests.config.support import BASE, accepts, blames, changed, findings, read
 
 pytestmark = pytest.mark.usefixtures("each_parser")

@@ -8,8 +8,8 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from clinker_engine.text.code import Severity
-from clinker_engine.text.diagnostic import apply_edits
+from clinker_engine.diagnostics.code import Severity
+from clinker_engine.diagnostics.diagnostic import apply_edits
 from tests.conformance import cases
 from tests.support import ROOT, analyse_file, command, plain_yaml
 

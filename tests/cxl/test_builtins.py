@@ -5,7 +5,7 @@ import json
 import pytest
 
 from clinker_engine.cxl.builtins.table import AGGREGATES, EXAMPLE_ROWS, METHODS, WINDOW_FUNCTIONS
-from clinker_engine.cxl.values import to_literal
+from clinker_engine.values.values import to_literal
 from tests.run.support import node, sink, trace
 from tests.support import command
 

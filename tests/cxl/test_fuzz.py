@@ -6,14 +6,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from clinker_engine.cxl.builtins.table import AGGREGATES, METHODS
-from clinker_engine.cxl.checker import check
-from clinker_engine.cxl.compiler.layout import Cell, Emitted, Fixed, Layout
+from clinker_engine.cxl.checker.check import check
+from clinker_engine.cxl.compiler.bindings import Cell, Emitted, Fixed, Layout
 from clinker_engine.cxl.compiler.programs import compile_transform
-from clinker_engine.cxl.errors import EvalError
 from clinker_engine.cxl.scope import Role, Row, Scope
 from clinker_engine.cxl.syntax import ARITHMETIC, COMPARISONS, KEYWORDS, LOGICAL
-from clinker_engine.cxl.types import ANY, FLOAT, INT, STRING
-from clinker_engine.cxl.values import KINDS, to_literal
+from clinker_engine.values.errors import EvalError
+from clinker_engine.values.types import ANY, FLOAT, INT, STRING
+from clinker_engine.values.values import KINDS, to_literal
 
 TYPES = {"n": INT, "m": INT.or_null(), "f": FLOAT, "s": STRING, "x": ANY}
 ROWS = [(3, None, 0.5, "a,b", [1]), (-(2**63), 0, float("inf"), "", {"k": None}), (0, 7, -1.0, "é", "7")]

@@ -6,10 +6,10 @@ import io
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from clinker_engine.cxl.types import DATE, INT, STRING
 from clinker_engine.formats.errors import DataError
+from clinker_engine.formats.options import Field, Recipe
 from clinker_engine.formats.reading import Binder, open_bytes
-from clinker_engine.formats.recipe import Field, Recipe
+from clinker_engine.values.types import DATE, INT, STRING
 
 FIELDS = (
     Field("s", STRING, start=0, width=3),

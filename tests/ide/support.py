@@ -3,7 +3,7 @@
 from textwrap import dedent, indent
 
 from clinker_engine.analysis.analyse import analyse
-from clinker_engine.text.code import SAMPLE_DATA, SAMPLE_PIPELINE
+from clinker_engine.diagnostics.code import SAMPLE_DATA, SAMPLE_PIPELINE
 from clinker_engine.text.source import Source
 from clinker_engine.workspace.files import Workspace
 from tests.support import write_files

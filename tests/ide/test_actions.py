@@ -1,7 +1,7 @@
 import pytest
 
-from clinker_engine.text.code import Severity
-from clinker_engine.text.diagnostic import apply_edits
+from clinker_engine.diagnostics.code import Severity
+from clinker_engine.diagnostics.diagnostic import apply_edits
 from clinker_engine.text.source import Span
 from clinker_lsp.ide.actions import Purpose, actions
 from tests.ide.support import transform

@@ -1,6 +1,6 @@
 import pytest
 
-from clinker_engine.text.code import Severity
+from clinker_engine.diagnostics.code import Severity
 from clinker_lsp.ide.completion.complete import complete
 from tests.ide.support import CALL, COLUMNS, COMPOSITION, MODULE, pipeline, transform
 

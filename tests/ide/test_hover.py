@@ -1,7 +1,7 @@
 import pytest
 
+from clinker_engine.text.markdown import without_markdown
 from clinker_lsp.ide.hover import hover_at
-from clinker_lsp.ide.plain_text import without_markdown
 from clinker_lsp.ide.signature import signature_at
 from tests.ide.support import CALL, marked, pipeline, transform
 

@@ -2,12 +2,12 @@ import difflib
 
 import pytest
 
+from clinker_engine.diagnostics.diagnostic import apply_edits
 from clinker_engine.run.execute import run_pipeline
-from clinker_engine.text.diagnostic import apply_edits
-from clinker_lsp.ide.mentions import mentions
-from clinker_lsp.ide.passages import passages
+from clinker_lsp.ide.names.fragments import passages
+from clinker_lsp.ide.names.occurrences import mentions
+from clinker_lsp.ide.names.symbols import Kind
 from clinker_lsp.ide.rename import Refusal, rename
-from clinker_lsp.ide.symbols import Kind
 from tests.conformance import cases
 from tests.ide.support import CALL, COMPOSITION, MODULE, transform
 from tests.support import analyse_file

@@ -1,10 +1,10 @@
 """Outline, workspace symbols, folding, links and colours."""
 
 from clinker_engine.workspace.files import Workspace
-from clinker_lsp.ide.colours import colours
+from clinker_lsp.ide.document_symbols import outline, search
 from clinker_lsp.ide.folding import folds
 from clinker_lsp.ide.links import links
-from clinker_lsp.ide.outline import outline, search
+from clinker_lsp.ide.semantic_tokens import colours
 from tests.ide.support import CALL, COLUMNS, COMPOSITION, MODULE, transform
 
 

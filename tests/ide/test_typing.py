@@ -4,15 +4,15 @@ import pytest
 
 from clinker_engine.text.source import Span
 from clinker_lsp.ide.actions import Purpose, actions
-from clinker_lsp.ide.colours import colours
 from clinker_lsp.ide.completion.complete import complete
+from clinker_lsp.ide.document_symbols import flattened, outline
 from clinker_lsp.ide.folding import folds
 from clinker_lsp.ide.hover import hover_at
 from clinker_lsp.ide.links import links
 from clinker_lsp.ide.navigation import highlights
-from clinker_lsp.ide.outline import flattened, outline
-from clinker_lsp.ide.preview.hover import subject_at
+from clinker_lsp.ide.semantic_tokens import colours
 from clinker_lsp.ide.signature import signature_at
+from clinker_lsp.preview.hover import subject_at
 from tests.ide.support import COMPOSITION, MODULE
 from tests.support import EXAMPLES, analyse_file
 

@@ -4,7 +4,7 @@ import csv
 
 import pytest
 
-from clinker_engine.run.faults import Status
+from clinker_engine.run.errors import Status
 from tests.run.support import CONTINUE, SCHEMA, lines, run, shown, sink, source, transform
 
 DIVIDE = transform("divide", "rows", "emit z = a / b")

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from clinker_engine.run.faults import Status
+from clinker_engine.run.errors import Status
 from tests.run.support import ROWS, lines, node, run, sink, source, transform
 
 RECORD = "declares: [{name: v, scope: record, type: int, default: 7}]"

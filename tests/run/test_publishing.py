@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from clinker_engine.run.faults import Status
+from clinker_engine.run.errors import Status
 from tests.lsp.processes import eventually
 from tests.run.support import analysed, node, run, sink, source, transform
 from tests.support import snapshot

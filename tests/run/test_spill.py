@@ -11,14 +11,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from clinker_engine.cxl.types import INT
-from clinker_engine.run.faults import Status
+from clinker_engine.run.errors import Status
 from clinker_engine.run.ordering import Ordering, SortKey
 from clinker_engine.run.rows import Layout, batches
 from clinker_engine.run.spill.buffer import RowBuffer
 from clinker_engine.run.spill.grouper import Grouper
 from clinker_engine.run.spill.memory import Memory
 from clinker_engine.run.spill.sorter import Sorter
+from clinker_engine.values.types import INT
 from tests.run.support import CONTINUE, node, run, sink, source, transform
 
 SMALL = ", memory: {limit: 16K, backpressure: spill}"

@@ -1,7 +1,7 @@
 import pickle
 
+from clinker_engine.run.errors import Status
 from clinker_engine.run.execute import run_pipeline
-from clinker_engine.run.faults import Status
 from clinker_engine.run.preview import trace_pipeline
 from clinker_engine.run.trace.model import RemovedGroup, Rewrite, RowId
 from tests.conformance import cases

@@ -2,7 +2,7 @@
 
 import pytest
 
-from clinker_engine.run.faults import Status
+from clinker_engine.run.errors import Status
 from tests.run.support import node, run, shown, sink, source, trace, transform
 from tests.support import snapshot
 

@@ -1,6 +1,6 @@
 import pytest
 
-from clinker_engine.text.words import listed, nearest, visible
+from clinker_engine.text.wording import listed, nearest, visible
 
 
 @pytest.mark.parametrize(

@@ -6,27 +6,27 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from clinker_engine.analysis.binding.calls import bind_call, bind_ports
+from clinker_engine.analysis.binding.context import Site, Surroundings
 from clinker_engine.analysis.binding.kinds import BINDERS
-from clinker_engine.analysis.binding.site import Site, Surroundings
-from clinker_engine.analysis.catalog import catalog_for
 from clinker_engine.analysis.checks.registry import GRAPH_CHECKS, NODE_CHECKS, PIPELINE_CHECKS
 from clinker_engine.analysis.columns import Columns
 from clinker_engine.analysis.compositions import MOST_DEPTH, read_composition
+from clinker_engine.analysis.edges import Reference, connect, references_of, run_order
 from clinker_engine.analysis.graph import Analysis, Caller, Graph
 from clinker_engine.analysis.ignores import ignorer, unknown_codes
 from clinker_engine.analysis.modules import imports_of, load_all, rules_folder
 from clinker_engine.analysis.node import Node, Problem
+from clinker_engine.analysis.project_config import catalog_for
 from clinker_engine.analysis.schemas import read_schema
 from clinker_engine.analysis.variables import body_variables, pipeline_variables
-from clinker_engine.analysis.wiring import Reference, connect, references_of, run_order
 from clinker_engine.config.document import Document, read_document
 from clinker_engine.config.model import nodes as models
 from clinker_engine.config.model.composition import Composition
 from clinker_engine.config.model.pipeline import Pipeline
 from clinker_engine.cxl.modules import Modules
-from clinker_engine.text.code import Severity
-from clinker_engine.text.codes.compositions import UNUSABLE_COMPOSITION
-from clinker_engine.text.diagnostic import Diagnostic, relayed
+from clinker_engine.diagnostics.code import Severity
+from clinker_engine.diagnostics.codes.compositions import UNUSABLE_COMPOSITION
+from clinker_engine.diagnostics.diagnostic import Diagnostic, relayed
 from clinker_engine.text.source import Source, Span
 from clinker_engine.workspace.files import Workspace
 from clinker_engine.workspace.settings import settings_for

@@ -5,7 +5,7 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from clinker_engine.cxl.scope import Row
-from clinker_engine.cxl.types import Type
+from clinker_engine.values.types import Type
 
 # Columns that Clinker stamps on rows for itself. CXL cannot read them, and sinks do not write them.
 WIDENED = "$widened"

@@ -6,14 +6,14 @@ from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
-from clinker_engine.analysis.catalog import Catalog
 from clinker_engine.analysis.node import Problem
+from clinker_engine.analysis.project_config import Catalog
 from clinker_engine.analysis.wording import misnamed_file
 from clinker_engine.config.document import Document, read_document
 from clinker_engine.config.edits import retyped
 from clinker_engine.config.model.base import Text
-from clinker_engine.text.codes.compositions import MISPLACED_COMPOSITION, UNUSABLE_COMPOSITION
-from clinker_engine.text.diagnostic import Diagnostic
+from clinker_engine.diagnostics.codes.compositions import MISPLACED_COMPOSITION, UNUSABLE_COMPOSITION
+from clinker_engine.diagnostics.diagnostic import Diagnostic
 from clinker_engine.workspace.files import Stamp, Unreadable, Workspace, absolute
 
 SUFFIX = ".comp.yaml"

@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 
 from clinker_engine.analysis.node import Expression
 from clinker_engine.cxl import syntax
-from clinker_engine.cxl.checked import Checked, ColumnRef
 from clinker_engine.cxl.conditions import MIRRORED, TESTS
-from clinker_engine.cxl.types import Kind
+from clinker_engine.cxl.semantic_model import Checked, ColumnRef
 from clinker_engine.record import Record
+from clinker_engine.values.types import Kind
 
 _MOST_COMBINATIONS = 1 << 16
 _NO_CONSTANT = object()

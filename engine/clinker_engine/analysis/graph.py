@@ -7,19 +7,19 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
-from clinker_engine.analysis.catalog import Catalog
 from clinker_engine.analysis.node import Input, Node
+from clinker_engine.analysis.project_config import Catalog
 from clinker_engine.config.document import Document
 from clinker_engine.config.model import nodes as models
 from clinker_engine.config.model.composition import Composition, Signature
 from clinker_engine.config.model.pipeline import Pipeline
 from clinker_engine.config.tree import Place
-from clinker_engine.cxl.checked import Checked
-from clinker_engine.cxl.types import Type
+from clinker_engine.cxl.semantic_model import Checked
+from clinker_engine.diagnostics.code import Code
+from clinker_engine.diagnostics.diagnostic import Diagnostic
 from clinker_engine.record import Record
-from clinker_engine.text.code import Code
-from clinker_engine.text.diagnostic import Diagnostic
 from clinker_engine.text.source import Source, Span
+from clinker_engine.values.types import Type
 from clinker_engine.workspace.files import Workspace
 from clinker_engine.workspace.settings import Settings
 

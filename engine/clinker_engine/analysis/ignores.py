@@ -10,12 +10,12 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator
 
 from clinker_engine.analysis.graph import Graph
-from clinker_engine.text import codes
-from clinker_engine.text.code import Code
-from clinker_engine.text.codes.ignores import UNKNOWN_IGNORE
-from clinker_engine.text.diagnostic import Diagnostic, Edit, Fix, replacement
+from clinker_engine.diagnostics import codes
+from clinker_engine.diagnostics.code import Code
+from clinker_engine.diagnostics.codes.ignores import UNKNOWN_IGNORE
+from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit, Fix, replacement
 from clinker_engine.text.source import Source, Span
-from clinker_engine.text.words import nearest
+from clinker_engine.text.wording import nearest
 
 _COMMENT = r"#[ \t]*clinker-lsp:[ \t]*ignore\[([^\]\r\n]*)\]"
 

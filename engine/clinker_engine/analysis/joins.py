@@ -5,7 +5,7 @@ from typing import NamedTuple
 from clinker_engine.analysis.node import Node
 from clinker_engine.config.model.nodes import CombineNode
 from clinker_engine.cxl import syntax
-from clinker_engine.cxl.checked import Checked
+from clinker_engine.cxl.semantic_model import Checked
 from clinker_engine.record import Record
 
 

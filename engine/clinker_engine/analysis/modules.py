@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from clinker_engine.analysis.catalog import Catalog
+from clinker_engine.analysis.project_config import Catalog
 from clinker_engine.config.document import Document
 from clinker_engine.config.model import nodes as models
 from clinker_engine.config.model.base import Role
 from clinker_engine.config.model.pipeline import Pipeline
-from clinker_engine.cxl.checked import Module
 from clinker_engine.cxl.modules import Modules
-from clinker_engine.cxl.parser import parse
+from clinker_engine.cxl.parser.parse import parse
+from clinker_engine.cxl.semantic_model import Module
 from clinker_engine.cxl.syntax import Use, walk
 from clinker_engine.workspace.files import Workspace, absolute
 

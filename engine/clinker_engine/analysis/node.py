@@ -11,10 +11,10 @@ from clinker_engine.analysis.columns import UNKNOWN_COLUMNS, Columns
 from clinker_engine.config.document import Document
 from clinker_engine.config.model.base import Text
 from clinker_engine.config.tree import Place
-from clinker_engine.cxl.checked import Checked
 from clinker_engine.cxl.scope import Scope
+from clinker_engine.cxl.semantic_model import Checked
+from clinker_engine.diagnostics.diagnostic import Diagnostic
 from clinker_engine.record import Record
-from clinker_engine.text.diagnostic import Diagnostic
 from clinker_engine.text.source import Span
 
 if TYPE_CHECKING:

@@ -10,9 +10,9 @@ from clinker_engine.config.document import Document, read_document
 from clinker_engine.config.model import schema as declared
 from clinker_engine.config.model.base import Text
 from clinker_engine.config.model.schema import InlineSchema, Layout, Schema
-from clinker_engine.cxl.types import ARRAY, UNKNOWN, Kind, Type, unify
-from clinker_engine.text.codes.columns import UNUSABLE_SCHEMA
-from clinker_engine.text.diagnostic import relayed
+from clinker_engine.diagnostics.codes.columns import UNUSABLE_SCHEMA
+from clinker_engine.diagnostics.diagnostic import relayed
+from clinker_engine.values.types import ARRAY, UNKNOWN, Kind, Type, unify
 from clinker_engine.workspace.files import Unreadable, Workspace, absolute
 
 

@@ -9,7 +9,7 @@ from clinker_engine.config.model.composition import Composition, Parameter, Shar
 from clinker_engine.config.model.pipeline import Pipeline, Variable
 from clinker_engine.config.model.transform import Declaration
 from clinker_engine.cxl.scope import WRITABLE_NAMESPACES
-from clinker_engine.cxl.types import DATE_TIME, STRING, UNKNOWN, Kind, Type
+from clinker_engine.values.types import DATE_TIME, STRING, UNKNOWN, Kind, Type
 
 
 class Variables(NamedTuple):

@@ -6,9 +6,9 @@ from pathlib import Path
 from clinker_engine.analysis.node import Problem
 from clinker_engine.config.edits import retyped
 from clinker_engine.config.model.base import Text
-from clinker_engine.text.code import Code
-from clinker_engine.text.diagnostic import Diagnostic
-from clinker_engine.text.words import listed, nearest
+from clinker_engine.diagnostics.code import Code
+from clinker_engine.diagnostics.diagnostic import Diagnostic
+from clinker_engine.text.wording import listed, nearest
 from clinker_engine.workspace.files import Missing, Unreadable, Workspace
 
 

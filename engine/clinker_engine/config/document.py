@@ -7,22 +7,22 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
-from clinker_engine.config.decoder import placeholder
+from clinker_engine.config.decode.decoder import placeholder
+from clinker_engine.config.decode.shapes import shape_of
+from clinker_engine.config.incremental import Cut, Part, Shelf, cut
 from clinker_engine.config.model.composition import Composition
 from clinker_engine.config.model.nodes import Node
 from clinker_engine.config.model.pipeline import Pipeline
 from clinker_engine.config.model.schema import InlineSchema
-from clinker_engine.config.pieces import Cut, Part, Shelf, cut
 from clinker_engine.config.recognition import Kind, kind_of
 from clinker_engine.config.recognition import looks_like_clinker as looks_like_clinker
-from clinker_engine.config.shapes import shape_of
 from clinker_engine.config.tree import NO_PIECE, Mapping, Piece, Place, Scalar, Sequence, Value
 from clinker_engine.config.yaml.composer import MAX_VALUES, OverLimit
+from clinker_engine.config.yaml.interpolation import Values, values_used
 from clinker_engine.config.yaml.styles import written
-from clinker_engine.config.yaml.variables import Values, values_used
+from clinker_engine.diagnostics.codes.yaml import MISSING_HEADER, YAML_LIMIT
+from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit, Fix
 from clinker_engine.record import Record
-from clinker_engine.text.codes.yaml import MISSING_HEADER, YAML_LIMIT
-from clinker_engine.text.diagnostic import Diagnostic, Edit, Fix
 from clinker_engine.text.source import Source, Span
 from clinker_engine.workspace.files import MAX_TEXT_BYTES
 

@@ -5,7 +5,7 @@ from textwrap import indent
 
 from clinker_engine.config.tree import NO_PIECE, Entry, Mapping, Place, Scalar, Sequence, Value
 from clinker_engine.config.yaml.styles import written
-from clinker_engine.text.diagnostic import Edit, Fix
+from clinker_engine.diagnostics.diagnostic import Edit, Fix
 from clinker_engine.text.source import LINE_BREAK, Span
 
 Edits = tuple[Edit[Place], ...]

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from clinker_engine.config.yaml.rewrite import Rewritten
 from clinker_engine.config.yaml.styles import Spelling, Style, escaped, fits, quoted, spelling
 from clinker_engine.config.yaml.values import NULLS, Plain, untyped
+from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit, Fix
 from clinker_engine.record import Record
-from clinker_engine.text.diagnostic import Diagnostic, Edit, Fix
 from clinker_engine.text.source import Span
 
 

@@ -5,13 +5,13 @@ from functools import lru_cache, partial
 from pathlib import Path
 from types import MappingProxyType
 
-from clinker_engine.cxl.checked import Checked, Module
-from clinker_engine.cxl.checker import check
-from clinker_engine.cxl.parser import parse
+from clinker_engine.cxl.checker.check import check
+from clinker_engine.cxl.parser.parse import parse
 from clinker_engine.cxl.scope import Role, Scope
+from clinker_engine.cxl.semantic_model import Checked, Module
 from clinker_engine.cxl.syntax import Use
 from clinker_engine.text.source import Source
-from clinker_engine.text.words import nearest
+from clinker_engine.text.wording import nearest
 from clinker_engine.workspace.files import Missing, Unreadable, Workspace
 
 MAX_IMPORT_DEPTH = 32

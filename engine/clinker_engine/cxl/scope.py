@@ -5,11 +5,11 @@ from enum import Enum
 from types import MappingProxyType
 from typing import TYPE_CHECKING, NamedTuple
 
-from clinker_engine.cxl.types import DATE_TIME, INT, STRING, Type
 from clinker_engine.record import Record
+from clinker_engine.values.types import DATE_TIME, INT, STRING, Type
 
 if TYPE_CHECKING:
-    from clinker_engine.cxl.checked import Module
+    from clinker_engine.cxl.semantic_model import Module
 
 
 class Role(Enum):

@@ -4,8 +4,8 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import chain, repeat
 from typing import NamedTuple
 
-from clinker_engine.cxl.values import Value
 from clinker_engine.formats.errors import DataError
+from clinker_engine.values.values import Value
 
 Cells = dict[str, Value]
 

@@ -8,15 +8,14 @@ from typing import NamedTuple
 
 from clinker_engine.config.model.source import SourceConfig
 from clinker_engine.cxl.syntax import KEYWORDS
-from clinker_engine.cxl.types import ANY, Kind, Type
-from clinker_engine.cxl.values import Value, kind_of
-from clinker_engine.formats import guesses
-from clinker_engine.formats.cells import fits
-from clinker_engine.formats.declared import recipe_of
+from clinker_engine.formats import sniffing
+from clinker_engine.formats.coercion import fits
 from clinker_engine.formats.errors import Repeated
-from clinker_engine.formats.head import Head, Sample, head_of, sample_of
-from clinker_engine.formats.recipe import Field, Recipe
-from clinker_engine.text.words import numbered
+from clinker_engine.formats.options import Field, Recipe, recipe_of
+from clinker_engine.formats.sampling import Head, Sample, head_of, sample_of
+from clinker_engine.text.wording import numbered
+from clinker_engine.values.types import ANY, Kind, Type
+from clinker_engine.values.values import Value, kind_of
 from clinker_engine.workspace.files import Workspace
 
 # Only what is written back as it came: `007` and `+49` are no numbers, nor is a 20-digit account.
@@ -50,7 +49,7 @@ class Inferred(NamedTuple):
 def infer_schema(path: Path, config: SourceConfig, workspace: Workspace) -> Inferred | None:
     """None where the file cannot be read, or its format does not name its columns."""
     head = head_of(path, workspace)
-    if head is None or config.type not in ("csv", "json", "xml") or guesses.foreign_form(head):
+    if head is None or config.type not in ("csv", "json", "xml") or sniffing.foreign_form(head):
         return None
     declared = recipe_of(config, ())
     options = _options(head, declared)
@@ -67,14 +66,14 @@ def infer_schema(path: Path, config: SourceConfig, workspace: Workspace) -> Infe
 def _options(head: Head, recipe: Recipe) -> dict[str, str]:
     options = {}
     if recipe.format == "csv":
-        if recipe.encoding == "utf-8" and not guesses.is_utf8(head):
+        if recipe.encoding == "utf-8" and not sniffing.is_utf8(head):
             options["encoding"] = "latin-1"
-        if (delimiter := guesses.delimiter(head, recipe)) != recipe.delimiter:
+        if (delimiter := sniffing.delimiter(head, recipe)) != recipe.delimiter:
             options["delimiter"] = delimiter
     elif recipe.record_path is None and recipe.json_format is None:
         # Several lines of JSON are records as they stand.
         is_wrapped = recipe.format == "xml" or len(sample_of(head, recipe).lines) < 2
-        if is_wrapped and not recipe.split_to_rows and (paths := guesses.record_paths(head, recipe)):
+        if is_wrapped and not recipe.split_to_rows and (paths := sniffing.record_paths(head, recipe)):
             options["record_path"] = paths[0]
     return options
 
@@ -134,7 +133,7 @@ def _kind(cells: Sequence[Value]) -> tuple[Kind, str | None]:
         if all(re.fullmatch(shape, cell) for cell in cells) and fits(cells, Field("", Type(kind))):
             return kind, None
     for kind in (Kind.DATE, Kind.DATE_TIME) if not any(map(str.isdigit, cells)) else ():
-        pattern = guesses.date_pattern(cells, has_time=kind is Kind.DATE_TIME)
+        pattern = sniffing.date_pattern(cells, has_time=kind is Kind.DATE_TIME)
         # `1.2.10` is more often a version.
         if pattern and not (pattern == "%d.%m.%y" and any(len(cell) != 8 for cell in cells)):
             return kind, pattern

@@ -1,7 +1,7 @@
 """Where the fields of a fixed-width line lie. Offsets count bytes."""
 
 from clinker_engine.formats.errors import DataError
-from clinker_engine.formats.recipe import Field
+from clinker_engine.formats.options import Field
 
 LINE_ENDS = {"lf": "\n", "cr_lf": "\r\n", "none": ""}
 

@@ -6,11 +6,11 @@ from importlib import import_module
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from clinker_engine.cxl.values import Value
-from clinker_engine.formats.cells import Converter, Misfit, confirm, convert
 from clinker_engine.formats.chunks import Cells, Chunk, Opened
+from clinker_engine.formats.coercion import Converter, Misfit, confirm, convert
 from clinker_engine.formats.errors import DataError
-from clinker_engine.formats.recipe import Field, Recipe
+from clinker_engine.formats.options import Field, Recipe
+from clinker_engine.values.values import Value
 from clinker_engine.workspace.files import Unreadable, Workspace
 
 READABLE = ("csv", "json", "xml", "fixed_width")

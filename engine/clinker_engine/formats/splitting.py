@@ -2,7 +2,7 @@
 
 import re
 
-from clinker_engine.cxl.values import Value
+from clinker_engine.values.values import Value
 
 
 def split_text(text: str, delimiter: str, escape: str = "") -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from clinker_engine.config.model.sink import SinkConfig
-from clinker_engine.formats.recipe import Field
+from clinker_engine.formats.options import Field
 from clinker_engine.formats.writers.base import Writer
 
 WRITABLE = ("csv", "json", "xml", "fixed_width")

@@ -12,7 +12,7 @@ from clinker_engine.run.spill.memory import Memory
 from clinker_engine.workspace.files import Workspace
 
 if TYPE_CHECKING:
-    from clinker_engine.run.letters import Letters
+    from clinker_engine.run.dlq.policy import Letters
     from clinker_engine.run.publish import Publisher
     from clinker_engine.run.variables import Variables
 

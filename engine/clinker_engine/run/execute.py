@@ -7,15 +7,15 @@ from types import MappingProxyType
 
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.run.context import Context
-from clinker_engine.run.faults import Status, Stop
-from clinker_engine.run.letter_files import deliver
-from clinker_engine.run.loop import Loop
+from clinker_engine.run.dlq.writer import deliver
+from clinker_engine.run.errors import Status, Stop
+from clinker_engine.run.executor import Loop
 from clinker_engine.run.outcome import Failure, Outcome, Progress
-from clinker_engine.run.plan import Plan
+from clinker_engine.run.plan.build import Plan
 from clinker_engine.run.publish import Publisher
 from clinker_engine.run.reporting import failure_of
 from clinker_engine.run.setting import context_for, folder_of, refusal_of
-from clinker_engine.run.unset import unset_refusal
+from clinker_engine.run.unset_variables import unset_refusal
 from clinker_engine.workspace.files import Workspace
 
 

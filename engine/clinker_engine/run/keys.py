@@ -4,10 +4,10 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import repeat
 from operator import itemgetter
 
-from clinker_engine.cxl.types import BOOL, DATE, DATE_TIME, DECIMAL, INT, STRING
-from clinker_engine.cxl.values import Value
 from clinker_engine.run.rows import Batch, Layout, Row
 from clinker_engine.run.spill.grouper import Keys
+from clinker_engine.values.types import BOOL, DATE, DATE_TIME, DECIMAL, INT, STRING
+from clinker_engine.values.values import Value
 
 # Among values that all have one of these types, Python's equality is already that of Clinker's keys.
 _OWN_KEYS = (STRING, DECIMAL, BOOL, DATE, DATE_TIME)

@@ -5,8 +5,8 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 from clinker_engine.config.model import common
-from clinker_engine.cxl.types import BOOL, DATE, DATE_TIME, DECIMAL, INT, STRING
 from clinker_engine.run.rows import Batch, Layout, Row
+from clinker_engine.values.types import BOOL, DATE, DATE_TIME, DECIMAL, INT, STRING
 
 # Python orders any two values of one of these types as Clinker does.
 _PLAIN = (BOOL, INT, DECIMAL, STRING, DATE, DATE_TIME)

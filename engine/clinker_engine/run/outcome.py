@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from clinker_engine.record import Record
-from clinker_engine.run.faults import Status
+from clinker_engine.run.errors import Status
 from clinker_engine.text.source import Span
 
 

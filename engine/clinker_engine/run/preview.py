@@ -6,15 +6,15 @@ from pathlib import Path
 from types import MappingProxyType
 
 from clinker_engine.analysis.graph import Analysis
-from clinker_engine.run.faults import Stop
-from clinker_engine.run.letter_files import deliver
-from clinker_engine.run.loop import Loop
+from clinker_engine.run.dlq.writer import deliver
+from clinker_engine.run.errors import Stop
+from clinker_engine.run.executor import Loop
 from clinker_engine.run.operators.source import Source
-from clinker_engine.run.plan import Plan
+from clinker_engine.run.plan.build import Plan
 from clinker_engine.run.publish import Publisher
 from clinker_engine.run.reporting import failure_of
 from clinker_engine.run.setting import NO_PIPELINE, context_for, folder_of, refusal_of
-from clinker_engine.run.trace.assembly import Assembly
+from clinker_engine.run.trace.builder import Assembly
 from clinker_engine.run.trace.causes import by_cause
 from clinker_engine.run.trace.model import Finding, RowId, Trace
 from clinker_engine.run.trace.recording import Noticed, Recording, RecordingLetters

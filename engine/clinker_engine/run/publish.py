@@ -11,7 +11,7 @@ from pathlib import Path
 from types import FrameType
 from typing import Self
 
-from clinker_engine.run.faults import Fault, Status, Stop
+from clinker_engine.run.errors import Fault, Status, Stop
 from clinker_engine.run.outcome import Written
 from clinker_engine.workspace.files import absolute
 

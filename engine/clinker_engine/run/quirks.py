@@ -10,12 +10,12 @@ from clinker_engine.analysis.columns import PROVENANCE, Columns
 from clinker_engine.analysis.node import Input, Node
 from clinker_engine.config.model import common
 from clinker_engine.config.model.nodes import SinkNode
-from clinker_engine.cxl.errors import EvalError
-from clinker_engine.cxl.values import Value, group_key, to_literal
-from clinker_engine.run.faults import Status
+from clinker_engine.run.errors import Status
 from clinker_engine.run.ordering import SortKey
 from clinker_engine.run.origins import Origins
 from clinker_engine.run.rows import Layout, Row, tag_of
+from clinker_engine.values.errors import EvalError
+from clinker_engine.values.values import Value, group_key, to_literal
 
 if TYPE_CHECKING:
     from clinker_engine.run.operators.base import Step

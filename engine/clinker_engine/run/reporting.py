@@ -3,14 +3,14 @@
 from typing import Any
 
 from clinker_engine.config.tree import Place
-from clinker_engine.cxl.values import to_text
 from clinker_engine.run import quirks
 from clinker_engine.run.context import Context
-from clinker_engine.run.faults import Fault
+from clinker_engine.run.errors import Fault
 from clinker_engine.run.operators.base import Step
 from clinker_engine.run.outcome import Failure
 from clinker_engine.run.rows import origin_of
 from clinker_engine.text.source import Span
+from clinker_engine.values.values import to_text
 
 
 def failure_of(fault: Fault, step: Step[Any] | None, context: Context) -> Failure:

@@ -13,8 +13,8 @@ from itertools import islice
 from types import MappingProxyType
 from typing import Any, NamedTuple, TypeVar
 
-from clinker_engine.cxl.types import Type
 from clinker_engine.record import Record
+from clinker_engine.values.types import Type
 
 Item = TypeVar("Item")
 Row = tuple[Any, ...]

@@ -7,8 +7,8 @@ from pathlib import Path
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.config.model.pipeline import Pipeline
 from clinker_engine.run.context import Context
-from clinker_engine.run.faults import Status
-from clinker_engine.run.letters import Letters
+from clinker_engine.run.dlq.policy import Letters
+from clinker_engine.run.errors import Status
 from clinker_engine.run.origins import Origins
 from clinker_engine.run.outcome import Failure
 from clinker_engine.run.publish import Publisher

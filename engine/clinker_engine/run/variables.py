@@ -12,15 +12,15 @@ from clinker_engine.config.model.nodes import SourceNode, TransformNode
 from clinker_engine.config.model.pipeline import Pipeline
 from clinker_engine.config.tree import Value as Written
 from clinker_engine.config.tree import plain
-from clinker_engine.cxl.compiler import layout as cxl
-from clinker_engine.cxl.dates import DateTime
-from clinker_engine.cxl.types import INT, STRING
-from clinker_engine.cxl.values import Value, saturated
+from clinker_engine.cxl.compiler import bindings as cxl
 from clinker_engine.run import quirks
-from clinker_engine.run.faults import Unsupported
+from clinker_engine.run.errors import Unsupported
 from clinker_engine.run.origins import MERGED, Origins, row_number
 from clinker_engine.run.rows import Layout, Row, origin_of, tag_of
-from clinker_engine.run.unset import require_known
+from clinker_engine.run.unset_variables import require_known
+from clinker_engine.values.dates import DateTime
+from clinker_engine.values.types import INT, STRING
+from clinker_engine.values.values import Value, saturated
 
 if TYPE_CHECKING:
     from clinker_engine.run.operators.base import Operator, Step

@@ -1,1 +1,1 @@
-"""Positions in text, diagnostics and their fixes, and the catalogue of codes."""
+"""Positions in text, and helpers for writing messages and Markdown."""

@@ -8,12 +8,12 @@ from pathlib import Path
 from types import MappingProxyType, UnionType
 from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
+from clinker_engine.diagnostics import codes
+from clinker_engine.diagnostics.codes.files import INVALID_SETTING
+from clinker_engine.diagnostics.diagnostic import Diagnostic, Elsewhere, Related
 from clinker_engine.record import Record
-from clinker_engine.text import codes
-from clinker_engine.text.codes.files import INVALID_SETTING
-from clinker_engine.text.diagnostic import Diagnostic, Elsewhere, Related
 from clinker_engine.text.source import Source, Span
-from clinker_engine.text.words import listed, nearest
+from clinker_engine.text.wording import listed, nearest
 from clinker_engine.workspace.files import SETTINGS_FILE, Unreadable, Workspace, absolute
 
 Table = TypeVar("Table", bound=Record)

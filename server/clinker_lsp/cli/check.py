@@ -7,14 +7,14 @@ from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
 
-from clinker_engine.text.code import Severity
+from clinker_engine.diagnostics.code import Severity
 from clinker_engine.text.source import LINE_BREAK, Source
-from clinker_engine.text.words import counted, visible
+from clinker_engine.text.wording import counted, visible
 from clinker_engine.workspace.files import absolute
+from clinker_engine.workspace.saving import write_whole
 from clinker_lsp.cli import inputs
 from clinker_lsp.cli.inputs import Input
-from clinker_lsp.cli.reporters.finding import Finding, findings_of
-from clinker_lsp.cli.saving import write_whole
+from clinker_lsp.cli.reporters.file_diagnostic import Finding, findings_of
 from clinker_lsp.cli.terminal import Paint, shown_path
 from clinker_lsp.cli.usage import UsageError, add_allow_read, existing_path
 from clinker_lsp.ide.discovery import candidates

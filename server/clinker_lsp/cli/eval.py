@@ -7,17 +7,17 @@ from pathlib import Path
 from typing import NoReturn
 
 from clinker_engine.cxl import scope, syntax
-from clinker_engine.cxl.checked import Checked
-from clinker_engine.cxl.checker import check
-from clinker_engine.cxl.compiler.layout import Cell, Emitted, Fixed, Layout, Row
+from clinker_engine.cxl.checker.check import check
+from clinker_engine.cxl.compiler.bindings import Cell, Emitted, Fixed, Layout, Row
 from clinker_engine.cxl.compiler.programs import BARE_VALUE, compile_transform
-from clinker_engine.cxl.errors import EvalError
-from clinker_engine.cxl.types import ANY, Type
-from clinker_engine.cxl.values import Value, kind_of, parse_int, to_literal
-from clinker_engine.text.code import Severity
-from clinker_engine.text.codes.cxl_traps import DISCARDED_VALUE
+from clinker_engine.cxl.semantic_model import Checked
+from clinker_engine.diagnostics.code import Severity
+from clinker_engine.diagnostics.codes.cxl_traps import DISCARDED_VALUE
 from clinker_engine.text.source import Source
-from clinker_lsp.cli.reporters.finding import Finding
+from clinker_engine.values.errors import EvalError
+from clinker_engine.values.types import ANY, Type
+from clinker_engine.values.values import Value, kind_of, parse_int, to_literal
+from clinker_lsp.cli.reporters.file_diagnostic import Finding
 from clinker_lsp.cli.reporters.text import excerpts, headline, report
 from clinker_lsp.cli.terminal import Paint
 from clinker_lsp.cli.usage import UsageError

@@ -2,9 +2,9 @@
 
 import argparse
 
-from clinker_engine.text import codes
-from clinker_engine.text.code import Code
-from clinker_engine.text.words import nearest
+from clinker_engine.diagnostics import codes
+from clinker_engine.diagnostics.code import Code
+from clinker_engine.text.wording import nearest
 from clinker_lsp.cli.usage import UsageError
 
 

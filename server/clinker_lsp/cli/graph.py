@@ -8,8 +8,8 @@ from typing import Any
 
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.analysis.node import Node
-from clinker_engine.text.code import Severity
-from clinker_engine.text.words import visible
+from clinker_engine.diagnostics.code import Severity
+from clinker_engine.text.wording import visible
 from clinker_lsp.cli import inputs, pipeline
 from clinker_lsp.cli.terminal import Paint
 from clinker_lsp.cli.usage import add_allow_read, existing_file

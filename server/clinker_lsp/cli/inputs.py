@@ -6,9 +6,9 @@ from pathlib import Path
 
 from clinker_engine.analysis.analyse import analyse
 from clinker_engine.analysis.graph import Analysis
+from clinker_engine.diagnostics.codes.files import UNREADABLE_FILE
+from clinker_engine.diagnostics.diagnostic import Diagnostic
 from clinker_engine.record import Record
-from clinker_engine.text.codes.files import UNREADABLE_FILE
-from clinker_engine.text.diagnostic import Diagnostic
 from clinker_engine.text.source import Source, Span
 from clinker_engine.workspace.files import MAX_TEXT_BYTES, Unreadable, Workspace, decode, root_of
 from clinker_lsp.ide.discovery import candidates, is_ours

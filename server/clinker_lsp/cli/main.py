@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from clinker_engine.text.words import visible
+from clinker_engine.text.wording import visible
 from clinker_lsp import __version__
 from clinker_lsp.cli.usage import UsageError
 

@@ -8,18 +8,18 @@ import sys
 from functools import partial
 
 from clinker_engine.analysis.graph import Analysis
+from clinker_engine.diagnostics.code import Severity
 from clinker_engine.run.trace.model import RowId
-from clinker_engine.text.code import Severity
-from clinker_engine.text.words import visible
+from clinker_engine.text.wording import visible
 from clinker_engine.workspace.files import Workspace
 from clinker_lsp.cli import pipeline, tables
 from clinker_lsp.cli.reporters.text import headline
 from clinker_lsp.cli.terminal import Paint, shown_path
 from clinker_lsp.cli.usage import UsageError, add_allow_read, existing_file, positive
-from clinker_lsp.ide.preview.lineage import line_lineage, row_lineage
-from clinker_lsp.ide.preview.report import DEFAULT_ROWS, Json, empty_report, report
-from clinker_lsp.worker.messages import Job
-from clinker_lsp.worker.parent import Worker
+from clinker_lsp.preview.report import DEFAULT_ROWS, Json, empty_report, report
+from clinker_lsp.preview.row_lineage import line_lineage, row_lineage
+from clinker_lsp.preview.worker.messages import Job
+from clinker_lsp.preview.worker.parent import Worker
 
 _ROWS_IN_A_TABLE = 10
 _POLL_SECONDS = 0.2

@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from clinker_engine.text.words import counted, visible
+from clinker_engine.text.wording import counted, visible
 from clinker_lsp.cli.terminal import Paint, clipped, width
-from clinker_lsp.ide.preview.report import Json
+from clinker_lsp.preview.report import Json
 
 _WIDEST_CELL = 40
 # Columns shrink to this before any is left out.

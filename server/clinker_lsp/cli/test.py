@@ -9,12 +9,13 @@ from pathlib import Path
 
 from clinker_engine.analysis.analyse import analyse
 from clinker_engine.run.preview import trace_pipeline
-from clinker_engine.text.words import counted, visible
+from clinker_engine.text.wording import counted, visible
 from clinker_engine.workspace.files import Unreadable, Workspace, root_of
-from clinker_lsp.cli import fixture_tests, pipeline
-from clinker_lsp.cli.fixture_tests import MANIFEST, BrokenTest, FixtureTest
+from clinker_lsp.cli import pipeline
 from clinker_lsp.cli.terminal import Paint, shown_path
 from clinker_lsp.cli.usage import UsageError, add_allow_read, existing_path
+from clinker_lsp.preview import fixture_tests
+from clinker_lsp.preview.fixture_tests import MANIFEST, BrokenTest, FixtureTest
 
 _DEFAULT_NAME = "default"
 _MOST_DIFF_LINES = 40

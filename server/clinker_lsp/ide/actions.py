@@ -5,12 +5,12 @@ from enum import Enum, auto
 
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.analysis.ignores import ignoring
+from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit, Fix
 from clinker_engine.record import Record
-from clinker_engine.text.diagnostic import Diagnostic, Edit, Fix
 from clinker_engine.text.source import Span
 from clinker_lsp.ide.fixes import fix_all
-from clinker_lsp.ide.index import with_buffers
-from clinker_lsp.ide.schema_writer import schema_from_file
+from clinker_lsp.ide.infer_schema import schema_from_file
+from clinker_lsp.ide.names.index import with_buffers
 
 
 class Purpose(Enum):

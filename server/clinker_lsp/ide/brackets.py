@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from clinker_engine.cxl.lexer import Token
+from clinker_engine.cxl.parser.lexer import Token
 
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 

@@ -13,9 +13,9 @@ from clinker_engine.config.document import Document, read_document
 from clinker_engine.config.model.base import Role
 from clinker_engine.record import Record
 from clinker_engine.text.source import Source
-from clinker_lsp.ide.index import with_buffers
-from clinker_lsp.ide.passages import Passage, passage_at
-from clinker_lsp.ide.slots import Slot, slot_at
+from clinker_lsp.ide.completion.expected import Slot, slot_at
+from clinker_lsp.ide.names.fragments import Passage, passage_at
+from clinker_lsp.ide.names.index import with_buffers
 
 DASH = "- "
 _FILLER = "x"

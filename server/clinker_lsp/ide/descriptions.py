@@ -7,9 +7,7 @@ from typing import Any
 
 from clinker_engine.analysis.columns import Columns
 from clinker_engine.analysis.node import Node
-from clinker_engine.config.model.base import Section
-from clinker_engine.config.model.nodes import AnyNode
-from clinker_engine.config.shapes import (
+from clinker_engine.config.decode.shapes import (
     Choice,
     Formatted,
     Key,
@@ -20,13 +18,15 @@ from clinker_engine.config.shapes import (
     keys_of,
     shape_of,
 )
-from clinker_engine.cxl.builtins.entry import Builtin
-from clinker_engine.cxl.checked import Member
+from clinker_engine.config.model.base import Section
+from clinker_engine.config.model.nodes import AnyNode
+from clinker_engine.cxl.builtins.base import Builtin
+from clinker_engine.cxl.semantic_model import Member
 from clinker_engine.cxl.syntax import Function
-from clinker_engine.cxl.types import UNKNOWN
-from clinker_engine.text.words import counted, visible
-from clinker_lsp.ide import markdown
-from clinker_lsp.ide.slots import forms
+from clinker_engine.text import markdown
+from clinker_engine.text.wording import counted, visible
+from clinker_engine.values.types import UNKNOWN
+from clinker_lsp.ide.completion.expected import forms
 
 _MOST_COLUMNS = 30
 _NODES = shape_of(AnyNode)

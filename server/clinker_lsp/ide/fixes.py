@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from clinker_engine.analysis.analyse import analyse
 from clinker_engine.analysis.graph import Analysis
-from clinker_engine.text.diagnostic import Diagnostic, Edit, apply_edits
+from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit, apply_edits
 from clinker_engine.text.source import Span
 from clinker_engine.workspace.files import Workspace
 

@@ -5,22 +5,23 @@ from typing import NamedTuple
 from clinker_engine.analysis.columns import Column
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.analysis.node import Node
-from clinker_engine.config.shapes import Choice
+from clinker_engine.config.decode.shapes import Choice
 from clinker_engine.cxl import syntax
-from clinker_engine.cxl.builtins.entry import Builtin
-from clinker_engine.cxl.checked import Checked, Member, Module
-from clinker_engine.cxl.lexer import tokens
+from clinker_engine.cxl.builtins.base import Builtin
+from clinker_engine.cxl.parser.lexer import tokens
 from clinker_engine.cxl.scope import BUILTIN_VARIABLES, NAMESPACES
-from clinker_engine.cxl.types import ANY, UNKNOWN
+from clinker_engine.cxl.semantic_model import Checked, Member, Module
+from clinker_engine.text import markdown
 from clinker_engine.text.source import Span
-from clinker_engine.text.words import shortened
-from clinker_lsp.ide import descriptions, markdown
-from clinker_lsp.ide.cxl_mentions import columns_read_by
+from clinker_engine.text.wording import shortened
+from clinker_engine.values.types import ANY, UNKNOWN
+from clinker_lsp.ide import descriptions
+from clinker_lsp.ide.completion.expected import slot_at
 from clinker_lsp.ide.descriptions import paragraphs, typed
-from clinker_lsp.ide.mentions import declared_variables, mention_at
-from clinker_lsp.ide.passages import Passage, passage_at
-from clinker_lsp.ide.slots import slot_at
-from clinker_lsp.ide.symbols import Kind, Mention
+from clinker_lsp.ide.names.cxl_occurrences import columns_read_by
+from clinker_lsp.ide.names.fragments import Passage, passage_at
+from clinker_lsp.ide.names.occurrences import declared_variables, mention_at
+from clinker_lsp.ide.names.symbols import Kind, Mention
 
 
 class Hover(NamedTuple):

@@ -6,10 +6,10 @@ from typing import NamedTuple
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.config.model.base import Role
 from clinker_engine.text.source import Span
-from clinker_lsp.ide.index import with_buffers
-from clinker_lsp.ide.mentions import mentions
-from clinker_lsp.ide.passages import passages
-from clinker_lsp.ide.symbols import Kind, Mention
+from clinker_lsp.ide.names.fragments import passages
+from clinker_lsp.ide.names.index import with_buffers
+from clinker_lsp.ide.names.occurrences import mentions
+from clinker_lsp.ide.names.symbols import Kind, Mention
 
 
 class Link(NamedTuple):

@@ -1,12 +1,12 @@
 """Definitions, references and highlights."""
 
 from clinker_engine.analysis.graph import Analysis
-from clinker_engine.text.diagnostic import Elsewhere
+from clinker_engine.diagnostics.diagnostic import Elsewhere
 from clinker_engine.text.source import Source, Span
-from clinker_lsp.ide.index import Index
 from clinker_lsp.ide.links import linked_file
-from clinker_lsp.ide.mentions import mention_at
-from clinker_lsp.ide.symbols import Mention
+from clinker_lsp.ide.names.index import Index
+from clinker_lsp.ide.names.occurrences import mention_at
+from clinker_lsp.ide.names.symbols import Mention
 
 
 def definitions(analysis: Analysis, offset: int) -> list[Elsewhere]:

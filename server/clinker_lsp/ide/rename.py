@@ -5,20 +5,20 @@ from collections.abc import Iterator
 
 from clinker_engine.analysis.analyse import analyse
 from clinker_engine.analysis.columns import Columns
+from clinker_engine.analysis.edges import split
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.analysis.schemas import entries, inline, schema_of
-from clinker_engine.analysis.wiring import split
 from clinker_engine.config.model.base import Role
 from clinker_engine.config.model.schema import Layout
 from clinker_engine.config.yaml.styles import written
 from clinker_engine.cxl.syntax import is_name
-from clinker_engine.text.code import Severity
-from clinker_engine.text.diagnostic import Diagnostic, Edit, apply_edits
+from clinker_engine.diagnostics.code import Severity
+from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit, apply_edits
 from clinker_engine.text.source import Source, Span
-from clinker_lsp.ide.index import Index, with_buffers
-from clinker_lsp.ide.mentions import mention_at, mentions
-from clinker_lsp.ide.passages import Passage
-from clinker_lsp.ide.symbols import Kind, Mention, Symbol, column_symbol, port_symbol
+from clinker_lsp.ide.names.fragments import Passage
+from clinker_lsp.ide.names.index import Index, with_buffers
+from clinker_lsp.ide.names.occurrences import mention_at, mentions
+from clinker_lsp.ide.names.symbols import Kind, Mention, Symbol, column_symbol, port_symbol
 
 Changes = dict[Source, list[Edit[Span]]]
 

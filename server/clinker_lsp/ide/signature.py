@@ -1,16 +1,16 @@
 """The signature of the call that the cursor is in."""
 
 from clinker_engine.analysis.graph import Analysis
-from clinker_engine.cxl.builtins.entry import Builtin
+from clinker_engine.cxl.builtins.base import Builtin
 from clinker_engine.cxl.builtins.table import AGGREGATES, METHODS, WINDOW_FUNCTIONS
-from clinker_engine.cxl.checked import Checked, Member
-from clinker_engine.cxl.lexer import tokens
+from clinker_engine.cxl.parser.lexer import tokens
+from clinker_engine.cxl.semantic_model import Checked, Member
 from clinker_engine.cxl.syntax import Function
 from clinker_engine.record import Record
 from clinker_lsp.ide import descriptions
 from clinker_lsp.ide.brackets import open_brackets
 from clinker_lsp.ide.cursor import Cursor
-from clinker_lsp.ide.cxl_mentions import imported
+from clinker_lsp.ide.names.cxl_occurrences import imported
 
 
 class Signature(Record):

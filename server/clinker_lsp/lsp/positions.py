@@ -2,8 +2,8 @@
 
 from lsprotocol import types
 
+from clinker_engine.diagnostics.diagnostic import Edit, with_newline
 from clinker_engine.record import Record
-from clinker_engine.text.diagnostic import Edit, with_newline
 from clinker_engine.text.source import Source, Span
 
 # A client may send half of a surrogate pair.

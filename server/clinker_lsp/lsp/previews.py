@@ -5,12 +5,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-from clinker_lsp.ide.preview.hover import rows_hover, subject_at
-from clinker_lsp.ide.preview.inline import Inline, inline
-from clinker_lsp.ide.preview.preview import Preview
 from clinker_lsp.lsp.session import View
-from clinker_lsp.worker.messages import Answer, Job, Reply
-from clinker_lsp.worker.parent import Worker
+from clinker_lsp.preview.hover import rows_hover, subject_at
+from clinker_lsp.preview.inline import Inline, inline
+from clinker_lsp.preview.model import Preview
+from clinker_lsp.preview.worker.messages import Answer, Job, Reply
+from clinker_lsp.preview.worker.parent import Worker
 
 _HOVER_PATIENCE_SECONDS = 1.5
 

@@ -7,7 +7,7 @@ from functools import partial
 
 from lsprotocol import types
 
-from clinker_lsp.lsp import convert
+from clinker_lsp.lsp import to_proto
 from clinker_lsp.lsp.previews import Run, previews
 from clinker_lsp.lsp.server import server
 from clinker_lsp.lsp.session import OpenFile, View
@@ -76,14 +76,14 @@ class Scheduler:
         reply = run.reply.result()
         view.workspace.depend_on(reply.touched or {})
         if reply.answer and reply.answer.findings:
-            self._publish(view, [convert.run_finding(view, finding) for finding in reply.answer.findings])
+            self._publish(view, [to_proto.run_finding(view, finding) for finding in reply.answer.findings])
         server.protocol.notify("clinker/previewChanged", {"uri": view.uri, "version": view.version})
         if server.session.client.declares("workspace.inlay_hint.refresh_support"):
             server.workspace_inlay_hint_refresh(None)
 
     def _publish(self, view: View, from_run: Sequence[types.Diagnostic]) -> None:
         self._published.add(view.uri)
-        found = [*(convert.diagnostic(view, one) for one in view.analysis.diagnostics), *from_run]
+        found = [*(to_proto.diagnostic(view, one) for one in view.analysis.diagnostics), *from_run]
         server.text_document_publish_diagnostics(
             types.PublishDiagnosticsParams(view.uri, found, view.version)
         )

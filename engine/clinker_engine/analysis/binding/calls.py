@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from clinker_engine.analysis.binding.site import Site
+from clinker_engine.analysis.binding.context import Site
 from clinker_engine.analysis.columns import (
     NO_COLUMNS,
     PROVENANCE,
@@ -12,10 +12,10 @@ from clinker_engine.analysis.columns import (
     WIDENED,
     Columns,
 )
+from clinker_engine.analysis.edges import split
 from clinker_engine.analysis.graph import Analysis, Graph
 from clinker_engine.analysis.node import Node
 from clinker_engine.analysis.schemas import columns_of
-from clinker_engine.analysis.wiring import split
 from clinker_engine.config.model.composition import InputPort, Signature
 from clinker_engine.config.model.nodes import CompositionNode
 

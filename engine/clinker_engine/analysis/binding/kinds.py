@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from clinker_engine.analysis.binding.site import Site, emit_places
+from clinker_engine.analysis.binding.context import Site, emit_places
 from clinker_engine.analysis.columns import (
     CORRELATION,
     GROUP_INDEX,
@@ -19,12 +19,12 @@ from clinker_engine.analysis.node import Expression, Input, Node
 from clinker_engine.analysis.schemas import columns_of, entries, inline
 from clinker_engine.config.model import nodes as models
 from clinker_engine.config.model.base import Section, Text
+from clinker_engine.config.model.route_merge_combine import CombineConfig, NamedKeys
 from clinker_engine.config.model.schema import Layout
-from clinker_engine.config.model.streams import CombineConfig, NamedKeys
 from clinker_engine.cxl.scope import Role
-from clinker_engine.cxl.types import ARRAY, STRING, Kind
-from clinker_engine.formats.recipe import RECORD_TYPE
-from clinker_engine.text.words import nearest
+from clinker_engine.formats.options import RECORD_TYPE
+from clinker_engine.text.wording import nearest
+from clinker_engine.values.types import ARRAY, STRING, Kind
 
 
 def bind_source(site: Site[models.SourceNode]) -> Node[Any]:

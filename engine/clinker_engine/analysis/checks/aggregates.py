@@ -8,9 +8,9 @@ from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.config.model.nodes import AggregateNode
 from clinker_engine.config.tree import Place
 from clinker_engine.cxl.syntax import Distinct
-from clinker_engine.text.codes import groups as codes
-from clinker_engine.text.diagnostic import Diagnostic, Related, replacement
-from clinker_engine.text.words import listed
+from clinker_engine.diagnostics.codes import groups as codes
+from clinker_engine.diagnostics.diagnostic import Diagnostic, Related, replacement
+from clinker_engine.text.wording import listed
 
 
 class _Stream(NamedTuple):

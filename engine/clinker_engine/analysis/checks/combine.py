@@ -9,12 +9,12 @@ from clinker_engine.analysis.wording import misnamed
 from clinker_engine.config.edits import retyped
 from clinker_engine.config.model.nodes import CombineNode
 from clinker_engine.cxl import syntax
-from clinker_engine.cxl.checked import Checked
-from clinker_engine.cxl.types import Kind
-from clinker_engine.text.codes import joins as codes
-from clinker_engine.text.diagnostic import Diagnostic, Edit, Fix
+from clinker_engine.cxl.semantic_model import Checked
+from clinker_engine.diagnostics.codes import joins as codes
+from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit, Fix
 from clinker_engine.text.source import Span
-from clinker_engine.text.words import an, counted, listed
+from clinker_engine.text.wording import an, counted, listed
+from clinker_engine.values.types import Kind
 
 _MOST_INPUTS = 8
 _NUMBERS = {Kind.INT, Kind.FLOAT, Kind.DECIMAL}

@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from typing import Any
 
+from clinker_engine.analysis.edges import MAIN_PORT, split
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Input, Node, Problem
-from clinker_engine.analysis.wiring import MAIN_PORT, split
 from clinker_engine.config.edits import retyped
 from clinker_engine.config.tree import Place
-from clinker_engine.text.codes import graph as codes
-from clinker_engine.text.codes.compositions import FAILING_BODY
-from clinker_engine.text.diagnostic import Diagnostic, Related
+from clinker_engine.diagnostics.codes import graph as codes
+from clinker_engine.diagnostics.codes.compositions import FAILING_BODY
+from clinker_engine.diagnostics.diagnostic import Diagnostic, Related
 from clinker_engine.text.source import Span
-from clinker_engine.text.words import listed, nearest
+from clinker_engine.text.wording import listed, nearest
 
 # The rest is only listed, as a search among thousands of names for each would be slow.
 _MOST_SUGGESTIONS = 20

@@ -11,9 +11,9 @@ from clinker_engine.config.model import nodes as models
 from clinker_engine.config.model.base import Text
 from clinker_engine.config.model.transform import LogEvent
 from clinker_engine.config.tree import Place
-from clinker_engine.cxl.types import DATE, DATE_TIME, UNKNOWN
-from clinker_engine.text.codes import columns as codes
-from clinker_engine.text.diagnostic import Diagnostic, Related
+from clinker_engine.diagnostics.codes import columns as codes
+from clinker_engine.diagnostics.diagnostic import Diagnostic, Related
+from clinker_engine.values.types import DATE, DATE_TIME, UNKNOWN
 
 
 def unknown_columns(

@@ -7,8 +7,8 @@ from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.config.edits import retyped
 from clinker_engine.config.model.nodes import SinkNode, SourceNode
 from clinker_engine.config.tree import Place
-from clinker_engine.text.codes import graph as codes
-from clinker_engine.text.diagnostic import Diagnostic, Edit, Fix, Related
+from clinker_engine.diagnostics.codes import graph as codes
+from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit, Fix, Related
 
 
 def check_node_names(graph: Graph) -> Iterator[Problem]:

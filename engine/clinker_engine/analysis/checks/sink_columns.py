@@ -11,9 +11,9 @@ from clinker_engine.analysis.schemas import entries
 from clinker_engine.analysis.wording import misnamed
 from clinker_engine.config.model.base import Text
 from clinker_engine.config.model.nodes import SinkNode
-from clinker_engine.text.codes import columns as codes
-from clinker_engine.text.diagnostic import Diagnostic
-from clinker_engine.text.words import nearest
+from clinker_engine.diagnostics.codes import columns as codes
+from clinker_engine.diagnostics.diagnostic import Diagnostic
+from clinker_engine.text.wording import nearest
 
 
 def check_sink_keys(node: Node[SinkNode]) -> Iterator[Problem]:

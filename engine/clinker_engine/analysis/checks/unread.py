@@ -5,16 +5,16 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import Any
 
+from clinker_engine.analysis.edges import MAIN_PORT, split
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Node, Problem
-from clinker_engine.analysis.wiring import MAIN_PORT, split
 from clinker_engine.config.edits import Data, add_node, fixes
 from clinker_engine.config.model import nodes as models
 from clinker_engine.config.tree import Place, Sequence
-from clinker_engine.cxl.types import Kind
-from clinker_engine.text.codes import graph as codes
-from clinker_engine.text.diagnostic import Diagnostic, Fix
-from clinker_engine.text.words import numbered
+from clinker_engine.diagnostics.codes import graph as codes
+from clinker_engine.diagnostics.diagnostic import Diagnostic, Fix
+from clinker_engine.text.wording import numbered
+from clinker_engine.values.types import Kind
 
 
 def check_unread(graph: Graph) -> Iterator[Problem]:

@@ -12,11 +12,11 @@ from clinker_engine.config.model import nodes as models
 from clinker_engine.config.model.transform import AnalyticWindow
 from clinker_engine.config.tree import Mapping, Place, Sequence
 from clinker_engine.cxl import syntax
-from clinker_engine.cxl.checked import ColumnRef
-from clinker_engine.cxl.types import Kind
-from clinker_engine.text.codes.groups import UNFILLED_WINDOW, WINDOW_INPUT
-from clinker_engine.text.diagnostic import Diagnostic, Edit, Fix
+from clinker_engine.cxl.semantic_model import ColumnRef
+from clinker_engine.diagnostics.codes.groups import UNFILLED_WINDOW, WINDOW_INPUT
+from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit, Fix
 from clinker_engine.text.source import Span
+from clinker_engine.values.types import Kind
 
 # The kinds of node from whose rows Clinker forgets to build a window.
 FILL_NO_WINDOW = ("reshape", "cull", "envelope")

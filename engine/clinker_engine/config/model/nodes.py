@@ -17,9 +17,14 @@ from clinker_engine.config.model.base import (
     Text,
 )
 from clinker_engine.config.model.groups import AggregateConfig, CullConfig, ReshapeConfig
+from clinker_engine.config.model.route_merge_combine import (
+    CombineConfig,
+    EnvelopeConfig,
+    MergeConfig,
+    RouteConfig,
+)
 from clinker_engine.config.model.sink import SinkConfig
 from clinker_engine.config.model.source import SourceConfig
-from clinker_engine.config.model.streams import CombineConfig, EnvelopeConfig, MergeConfig, RouteConfig
 from clinker_engine.config.model.transform import TransformConfig
 from clinker_engine.config.tree import Value
 

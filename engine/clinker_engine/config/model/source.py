@@ -23,8 +23,8 @@ from clinker_engine.config.model.base import (
 )
 from clinker_engine.config.model.common import BriefSortKey, Bytes, FieldType, Format, Milliseconds
 from clinker_engine.config.model.formats import Reading
-from clinker_engine.config.model.rest import FileTransport, RestTransport
 from clinker_engine.config.model.schema import Schema
+from clinker_engine.config.model.transport import FileTransport, RestTransport
 
 # The keys that say which files a source reads.
 MATCHERS = ("path", "paths", "glob", "regex")

@@ -15,7 +15,7 @@ from clinker_engine.config.model.base import (
 )
 from clinker_engine.config.model.common import SortKey, VariableType
 from clinker_engine.config.tree import Value
-from clinker_engine.cxl.errors import MAX_EXPANSION
+from clinker_engine.values.errors import MAX_EXPANSION
 
 
 class Declaration(Section):

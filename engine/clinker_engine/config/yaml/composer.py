@@ -10,16 +10,16 @@ from clinker_engine.config.tree import Entry, Mapping, Piece, Place, Scalar, Seq
 from clinker_engine.config.yaml import strictness
 from clinker_engine.config.yaml.masking import masked
 from clinker_engine.config.yaml.styles import Style, decoded
-from clinker_engine.text.code import Code
-from clinker_engine.text.codes.yaml import (
+from clinker_engine.diagnostics.code import Code
+from clinker_engine.diagnostics.codes.yaml import (
     BAD_ALIAS,
     DUPLICATE_KEY,
     SEVERAL_DOCUMENTS,
     YAML_LIMIT,
     YAML_SYNTAX,
 )
-from clinker_engine.text.diagnostic import Diagnostic, Fix, Related, replacement
-from clinker_engine.text.words import nearest
+from clinker_engine.diagnostics.diagnostic import Diagnostic, Fix, Related, replacement
+from clinker_engine.text.wording import nearest
 
 PARSER: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 

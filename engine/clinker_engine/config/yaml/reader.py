@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from clinker_engine.config.tree import Mapping, Piece, Place, Scalar, Value
 from clinker_engine.config.yaml.composer import MAX_VALUES, Composed, Unparsable, compose
-from clinker_engine.config.yaml.repairs import Repair, last_resort, repairs
+from clinker_engine.config.yaml.interpolation import Values, substitutions
+from clinker_engine.config.yaml.recovery import Repair, last_resort, repairs
 from clinker_engine.config.yaml.rewrite import Rewritten
-from clinker_engine.config.yaml.variables import Values, substitutions
-from clinker_engine.text.codes.yaml import YAML_SYNTAX
-from clinker_engine.text.diagnostic import Diagnostic, Edit, Fix
+from clinker_engine.diagnostics.codes.yaml import YAML_SYNTAX
+from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit, Fix
 from clinker_engine.text.source import Span
 
 # Each guess parses the piece again. Past these bounds, what follows an error is dropped.

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from clinker_engine.config.yaml.values import untyped
-from clinker_engine.text.diagnostic import Edit
+from clinker_engine.diagnostics.diagnostic import Edit
 from clinker_engine.text.source import Span
 
 Style = Literal["", "'", '"', "|", ">"]

@@ -9,11 +9,11 @@ from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
-from clinker_engine.cxl import decimals
-from clinker_engine.cxl.builtins.entry import Builtin, Example, Fold, Parameter, keeps
-from clinker_engine.cxl.errors import EvalError
-from clinker_engine.cxl.types import ANY, ARRAY, DECIMAL, FLOAT, INT, NUMERIC, Kind, Type
-from clinker_engine.cxl.values import INT_MAX, INT_MIN, ORDERED, Value, float_order
+from clinker_engine.cxl.builtins.base import Builtin, Example, Fold, Parameter, keeps
+from clinker_engine.values import decimals
+from clinker_engine.values.errors import EvalError
+from clinker_engine.values.types import ANY, ARRAY, DECIMAL, FLOAT, INT, NUMERIC, Kind, Type
+from clinker_engine.values.values import INT_MAX, INT_MIN, ORDERED, Value, float_order
 
 
 class SumOverflowError(EvalError):

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from clinker_engine.cxl.builtins.entry import (
+from clinker_engine.cxl.builtins.base import (
     Builtin,
     Example,
     Parameter,
@@ -15,11 +15,11 @@ from clinker_engine.cxl.builtins.entry import (
     whole,
     wrapped,
 )
-from clinker_engine.cxl.date_patterns import format_moment, format_problem
-from clinker_engine.cxl.dates import SECONDS_A_DAY, Date, DateTime
-from clinker_engine.cxl.errors import FatalError
-from clinker_engine.cxl.types import DATE, DATE_TIME, INT, NULL, STRING, Kind
-from clinker_engine.cxl.values import INT_MAX, Value
+from clinker_engine.values.date_patterns import format_moment, format_problem
+from clinker_engine.values.dates import SECONDS_A_DAY, Date, DateTime
+from clinker_engine.values.errors import FatalError
+from clinker_engine.values.types import DATE, DATE_TIME, INT, NULL, STRING, Kind
+from clinker_engine.values.values import INT_MAX, Value
 
 _MOMENT = Parameter("date", DATE, also=(Kind.DATE_TIME,), strict=True)
 _EARLIER = (Parameter("earlier", DATE),)

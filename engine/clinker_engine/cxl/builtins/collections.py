@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable
 
-from clinker_engine.cxl.builtins.entry import Builtin, Example, Parameter, Role, always, text
-from clinker_engine.cxl.types import ARRAY, BOOL, INT, MAP
-from clinker_engine.cxl.values import Value
+from clinker_engine.cxl.builtins.base import Builtin, Example, Parameter, Role, always, text
+from clinker_engine.values.types import ARRAY, BOOL, INT, MAP
+from clinker_engine.values.values import Value
 
 _ITEMS = Parameter("items", ARRAY, strict=True)
 _MAP = Parameter("map", MAP, strict=True)

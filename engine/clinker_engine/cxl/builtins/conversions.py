@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from decimal import Decimal
 
-from clinker_engine.cxl import decimals
-from clinker_engine.cxl.builtins.entry import Builtin, Example, Parameter, Role, always
-from clinker_engine.cxl.date_patterns import ISO_DATE, ISO_DATE_TIME, parse_date, parse_datetime
-from clinker_engine.cxl.errors import EvalError
-from clinker_engine.cxl.types import ANY, BOOL, DATE, DATE_TIME, DECIMAL, FLOAT, INT, STRING, Type
-from clinker_engine.cxl.values import (
+from clinker_engine.cxl.builtins.base import Builtin, Example, Parameter, Role, always
+from clinker_engine.values import decimals
+from clinker_engine.values.date_patterns import ISO_DATE, ISO_DATE_TIME, parse_date, parse_datetime
+from clinker_engine.values.errors import EvalError
+from clinker_engine.values.types import ANY, BOOL, DATE, DATE_TIME, DECIMAL, FLOAT, INT, STRING, Type
+from clinker_engine.values.values import (
     INT_MAX,
     INT_MIN,
     Value,

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from decimal import Decimal
 from functools import partial
 
-from clinker_engine.cxl import decimals, floats
-from clinker_engine.cxl.builtins.entry import Builtin, Example, Parameter, count, keeps, whole, wrapped
-from clinker_engine.cxl.types import ANY, DECIMAL, FLOAT, INT, NULL, NUMERIC, Kind, Type
-from clinker_engine.cxl.values import INT_MIN, Value, compare, saturated
+from clinker_engine.cxl.builtins.base import Builtin, Example, Parameter, count, keeps, whole, wrapped
+from clinker_engine.values import decimals, floats
+from clinker_engine.values.types import ANY, DECIMAL, FLOAT, INT, NULL, NUMERIC, Kind, Type
+from clinker_engine.values.values import INT_MIN, Value, compare, saturated
 
 _NUMBER = Parameter("number", NUMERIC, also=(Kind.DECIMAL,), strict=True)
 _COMPARED = _NUMBER.replace(strict=False)

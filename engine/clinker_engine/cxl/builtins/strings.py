@@ -5,13 +5,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from clinker_engine.cxl.builtins.entry import Builtin, Example, Parameter, Role, always, count, text, whole
-from clinker_engine.cxl.errors import EvalError
-from clinker_engine.cxl.types import ANY, ARRAY, BOOL, INT, NULL, STRING, Kind
-from clinker_engine.cxl.values import WHITESPACE, Value, to_text
+from clinker_engine.cxl.builtins.base import Builtin, Example, Parameter, Role, always, count, text, whole
+from clinker_engine.values.errors import EvalError
+from clinker_engine.values.types import ANY, ARRAY, BOOL, INT, NULL, STRING, Kind
+from clinker_engine.values.values import WHITESPACE, Value, to_text
 
 if TYPE_CHECKING:
-    from clinker_engine.cxl.regex import Regex
+    from clinker_engine.values.regex.translate import Regex
 
 MAX_STRING_BYTES = 10 * 1024 * 1024
 

@@ -6,10 +6,10 @@ from functools import partial
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
-from clinker_engine.cxl import decimals
-from clinker_engine.cxl.builtins.entry import Builtin, Example, Parameter, Role, count
-from clinker_engine.cxl.types import ANY, ARRAY, BOOL, FLOAT, INT, NUMERIC, Kind
-from clinker_engine.cxl.values import Value, compare, identical
+from clinker_engine.cxl.builtins.base import Builtin, Example, Parameter, Role, count
+from clinker_engine.values import decimals
+from clinker_engine.values.types import ANY, ARRAY, BOOL, FLOAT, INT, NUMERIC, Kind
+from clinker_engine.values.values import Value, compare, identical
 
 # Reads one column of a row.
 Column = Callable[[Any], Value]

@@ -8,19 +8,19 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from clinker_engine.cxl import syntax
-from clinker_engine.cxl.builtins.entry import Fold
+from clinker_engine.cxl.builtins.base import Fold
 from clinker_engine.cxl.builtins.table import AGGREGATES
-from clinker_engine.cxl.checked import Checked
-from clinker_engine.cxl.compiler import residuals
-from clinker_engine.cxl.compiler.code import Block, Code, Operand, either
+from clinker_engine.cxl.compiler import post_aggregate
+from clinker_engine.cxl.compiler.ast_builder import Block, Code, Operand, either
+from clinker_engine.cxl.compiler.bindings import Layout, Row
 from clinker_engine.cxl.compiler.expressions import Deferred, Lowering, Names, Step
-from clinker_engine.cxl.compiler.layout import Layout, Row
 from clinker_engine.cxl.compiler.operations import ORDERS
-from clinker_engine.cxl.errors import FatalError
-from clinker_engine.cxl.types import ANY, ARRAY, BOOL, FLOAT, INT, NULL, Kind, Type
-from clinker_engine.cxl.values import Value, group_value
+from clinker_engine.cxl.semantic_model import Checked
 from clinker_engine.record import Record
 from clinker_engine.text.source import Span
+from clinker_engine.values.errors import FatalError
+from clinker_engine.values.types import ANY, ARRAY, BOOL, FLOAT, INT, NULL, Kind, Type
+from clinker_engine.values.values import Value, group_value
 
 State = tuple[Any, ...]
 
@@ -219,10 +219,12 @@ class _Residual(Lowering):
         if symbol in ORDERS:
             return self.compute("ORDER is True", BOOL, ORDER=self.order(a, symbol, b))
         result = BOOL if symbol in syntax.COMPARISONS else ANY
-        return self.compute("APPLY(A, SYMBOL, B)", result, APPLY=residuals.binary, A=a, SYMBOL=symbol, B=b)
+        return self.compute(
+            "APPLY(A, SYMBOL, B)", result, APPLY=post_aggregate.binary, A=a, SYMBOL=symbol, B=b
+        )
 
     def unary(self, symbol: str, value: Operand) -> Operand:
-        return self.compute("APPLY(SYMBOL, A)", ANY, APPLY=residuals.unary, SYMBOL=symbol, A=value)
+        return self.compute("APPLY(SYMBOL, A)", ANY, APPLY=post_aggregate.unary, SYMBOL=symbol, A=value)
 
 
 def _sure_result(function: str, given: Type) -> Type:

@@ -10,20 +10,20 @@ from operator import itemgetter
 from typing import Any, TypeAlias
 
 from clinker_engine.cxl import syntax
-from clinker_engine.cxl.builtins.entry import Role
+from clinker_engine.cxl.builtins.base import Role
 from clinker_engine.cxl.builtins.table import METHODS, WINDOW_FUNCTIONS
 from clinker_engine.cxl.builtins.windows import POSITIONAL, Column, ask_every_row
-from clinker_engine.cxl.checked import Checked, ColumnRef, Local, Member
 from clinker_engine.cxl.compiler import operations
-from clinker_engine.cxl.compiler.code import Block, Code, Operand, either
-from clinker_engine.cxl.compiler.layout import Cell, Computed, Fixed, Layout, Slot
-from clinker_engine.cxl.compiler.writer import Writer
-from clinker_engine.cxl.dates import Date, DateTime
-from clinker_engine.cxl.errors import Site
-from clinker_engine.cxl.regex import Regex
-from clinker_engine.cxl.types import ANY, ARRAY, BOOL, DATE_TIME, INT, MAP, NULL
+from clinker_engine.cxl.compiler.ast_builder import Block, Code, Operand, either
+from clinker_engine.cxl.compiler.bindings import Cell, Computed, Fixed, Layout, Slot
+from clinker_engine.cxl.compiler.emitter import Writer
+from clinker_engine.cxl.semantic_model import Checked, ColumnRef, Local, Member
 from clinker_engine.record import Record
 from clinker_engine.text.source import Span
+from clinker_engine.values.dates import Date, DateTime
+from clinker_engine.values.errors import Site
+from clinker_engine.values.regex.translate import Regex
+from clinker_engine.values.types import ANY, ARRAY, BOOL, DATE_TIME, INT, MAP, NULL
 
 Step: TypeAlias = Generator["Step", Operand, Operand]
 

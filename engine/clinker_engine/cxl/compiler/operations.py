@@ -5,9 +5,9 @@ from collections.abc import Callable
 from decimal import Decimal
 from typing import NamedTuple, NoReturn
 
-from clinker_engine.cxl import decimals, floats
-from clinker_engine.cxl.errors import EvalError
-from clinker_engine.cxl.values import INT_MAX, INT_MIN, ORDERED, Value, compare, kind_of, to_literal
+from clinker_engine.values import decimals, floats
+from clinker_engine.values.errors import EvalError
+from clinker_engine.values.values import INT_MAX, INT_MIN, ORDERED, Value, compare, kind_of, to_literal
 
 Operation = Callable[[Value, Value], Value]
 

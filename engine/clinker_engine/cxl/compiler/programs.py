@@ -4,15 +4,15 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from clinker_engine.cxl import syntax
-from clinker_engine.cxl.checked import Checked
-from clinker_engine.cxl.compiler.code import Block, Code, Operand, either
+from clinker_engine.cxl.compiler.ast_builder import Block, Code, Operand, either
+from clinker_engine.cxl.compiler.bindings import Cell, Computed, Emitted, Fixed, Layout, Output, Row
 from clinker_engine.cxl.compiler.expressions import Lowering, spelling
-from clinker_engine.cxl.compiler.layout import Cell, Computed, Emitted, Fixed, Layout, Output, Row
 from clinker_engine.cxl.compiler.operations import elements
-from clinker_engine.cxl.errors import MAX_EXPANSION, EvalError, ExpansionError, MissingColumnError
-from clinker_engine.cxl.types import ANY, BOOL, Type
-from clinker_engine.cxl.values import Value, group_key
+from clinker_engine.cxl.semantic_model import Checked
 from clinker_engine.text.source import Span
+from clinker_engine.values.errors import MAX_EXPANSION, EvalError, ExpansionError, MissingColumnError
+from clinker_engine.values.types import ANY, BOOL, Type
+from clinker_engine.values.values import Value, group_key
 
 # `Emitted(BARE_VALUE)` is the value of the last expression that stands on its own.
 BARE_VALUE = ""

@@ -3,18 +3,18 @@
 import re
 
 from clinker_engine.cxl import syntax
-from clinker_engine.cxl.builtins.entry import Builtin
-from clinker_engine.cxl.builtins.entry import Role as Takes
+from clinker_engine.cxl.builtins.base import Builtin
+from clinker_engine.cxl.builtins.base import Role as Takes
 from clinker_engine.cxl.builtins.table import METHODS, WINDOW_FUNCTIONS
 from clinker_engine.cxl.builtins.windows import POSITIONAL
-from clinker_engine.cxl.checked import Checked, Findings, Module
-from clinker_engine.cxl.checking.names import reads_neighbour
+from clinker_engine.cxl.checker.resolve import reads_neighbour
 from clinker_engine.cxl.scope import Role
+from clinker_engine.cxl.semantic_model import Checked, Findings, Module
 from clinker_engine.cxl.syntax import Expr, Literal, MethodCall, WindowCall
-from clinker_engine.cxl.types import NULL, Kind
-from clinker_engine.text.codes import cxl_traps as traps
-from clinker_engine.text.diagnostic import Diagnostic, replacement
-from clinker_engine.text.words import an, listed
+from clinker_engine.diagnostics.codes import cxl_traps as traps
+from clinker_engine.diagnostics.diagnostic import Diagnostic, replacement
+from clinker_engine.text.wording import an, listed
+from clinker_engine.values.types import NULL, Kind
 
 _AS_DATE = 'format_date("%F").to_date()'
 _INSTEAD = {
@@ -72,7 +72,7 @@ def _on_module(checked: Checked, call: MethodCall) -> bool:
 
 
 def _unknown(checked: Checked, call: MethodCall) -> Findings:
-    from clinker_engine.cxl.checking.foreign import method_meant
+    from clinker_engine.cxl.checker.foreign_calls import method_meant
 
     name, receiver = call.method.text, checked.types[call.receiver]
     problem = f"there is no method `{name}`, so the run fails on the first row"
@@ -112,7 +112,7 @@ def _receiver(checked: Checked, call: MethodCall, builtin: Builtin) -> Findings:
 
 
 def _date_pattern(checked: Checked, call: MethodCall, argument: Expr, pattern: str) -> Findings:
-    from clinker_engine.cxl import date_patterns
+    from clinker_engine.values import date_patterns
 
     writes = call.method.text == "format_date"
     has_time = (

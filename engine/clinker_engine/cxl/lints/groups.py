@@ -2,17 +2,17 @@
 
 from clinker_engine.cxl import syntax
 from clinker_engine.cxl.builtins.table import AGGREGATES
-from clinker_engine.cxl.checked import Checked, ColumnRef, Findings
-from clinker_engine.cxl.checking.grouping import outside_aggregates
+from clinker_engine.cxl.checker.grouping import outside_aggregates
 from clinker_engine.cxl.conditions import constant
-from clinker_engine.cxl.lints.conditions import not_a_condition
+from clinker_engine.cxl.lints.constant_conditions import not_a_condition
 from clinker_engine.cxl.scope import Role
+from clinker_engine.cxl.semantic_model import Checked, ColumnRef, Findings
 from clinker_engine.cxl.syntax import ARITHMETIC, AggregateCall, Binary, Expr, Node
-from clinker_engine.cxl.types import Kind
-from clinker_engine.text.codes import cxl_traps as traps
-from clinker_engine.text.diagnostic import Diagnostic, replacement
+from clinker_engine.diagnostics.codes import cxl_traps as traps
+from clinker_engine.diagnostics.diagnostic import Diagnostic, replacement
 from clinker_engine.text.source import Span
-from clinker_engine.text.words import an
+from clinker_engine.text.wording import an
+from clinker_engine.values.types import Kind
 
 _LATER = "do it in a transform after this node"
 _UNSUPPORTED = {
@@ -34,7 +34,7 @@ def call(checked: Checked, node: AggregateCall) -> Findings:
         extra = Span(node.arguments[most].span.start, node.arguments[-1].span.end)
         yield Diagnostic(traps.NO_EFFECT, extra, f"`{name}` ignores this argument")
     elif name == "count" and checked.types[test := node.arguments[0]].kind is Kind.BOOL:
-        from clinker_engine.cxl.checking.foreign import rows_meeting
+        from clinker_engine.cxl.checker.foreign_calls import rows_meeting
 
         # Counting the values of a nullable flag, or an `if` without `else`, is a fair use.
         if isinstance(test, syntax.If) or (isinstance(test, syntax.Name) and checked.types[test].nullable):

@@ -1,15 +1,15 @@
 """Operators and literals that do not give what they seem to."""
 
 from clinker_engine.cxl import syntax
-from clinker_engine.cxl.checked import Checked, Findings
-from clinker_engine.cxl.checking.signatures import NUMBERS, UNSURE
+from clinker_engine.cxl.checker.signatures import NUMBERS, UNSURE
 from clinker_engine.cxl.conditions import constant
+from clinker_engine.cxl.semantic_model import Checked, Findings
 from clinker_engine.cxl.syntax import ARITHMETIC, Binary, Expr, Literal
-from clinker_engine.cxl.types import Kind
-from clinker_engine.text.codes import cxl_traps as traps
-from clinker_engine.text.diagnostic import Diagnostic, Edit, Fix, replacement
+from clinker_engine.diagnostics.codes import cxl_traps as traps
+from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit, Fix, replacement
 from clinker_engine.text.source import Span
-from clinker_engine.text.words import an
+from clinker_engine.text.wording import an
+from clinker_engine.values.types import Kind
 
 
 def arithmetic(checked: Checked, node: Binary) -> Findings:

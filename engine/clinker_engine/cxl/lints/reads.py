@@ -2,16 +2,16 @@
 
 from clinker_engine.cxl import syntax
 from clinker_engine.cxl.builtins.table import METHODS
-from clinker_engine.cxl.checked import Checked, ColumnRef, Findings, Local, Member
+from clinker_engine.cxl.combine_reads import wired_columns
 from clinker_engine.cxl.conditions import constant
-from clinker_engine.cxl.qualifiers import wired_columns
 from clinker_engine.cxl.scope import BUILTIN_VARIABLES, Role
+from clinker_engine.cxl.semantic_model import Checked, ColumnRef, Findings, Local, Member
 from clinker_engine.cxl.syntax import COMPARISONS, Binary, Expr, Literal, MethodCall, Name, Node, Word
-from clinker_engine.cxl.types import Kind
-from clinker_engine.text.codes import cxl_traps as traps
-from clinker_engine.text.diagnostic import Diagnostic, Fix, Related, replacement
+from clinker_engine.diagnostics.codes import cxl_traps as traps
+from clinker_engine.diagnostics.diagnostic import Diagnostic, Fix, Related, replacement
 from clinker_engine.text.source import Span
-from clinker_engine.text.words import an
+from clinker_engine.text.wording import an
+from clinker_engine.values.types import Kind
 
 
 def name(checked: Checked, node: Name) -> Findings:

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
-from clinker_engine.cxl.checked import Checked, Findings
-from clinker_engine.cxl.lints import calls, conditions, groups, operators, reads, statements
+from clinker_engine.cxl.lints import calls, constant_conditions, groups, operators, reads, statements
+from clinker_engine.cxl.semantic_model import Checked, Findings
 from clinker_engine.cxl.syntax import Node, bottom_up
-from clinker_engine.text.diagnostic import Diagnostic
+from clinker_engine.diagnostics.diagnostic import Diagnostic
 from clinker_engine.text.source import Source, Span
 
 Lint = Callable[[Checked, Any], Findings]
@@ -16,7 +16,7 @@ Lint = Callable[[Checked, Any], Findings]
 @cache
 def _by_node() -> dict[type, list[Lint]]:
     lints: dict[type, list[Lint]] = {}
-    for module in (calls, conditions, groups, operators, reads, statements):
+    for module in (calls, constant_conditions, groups, operators, reads, statements):
         for kind, found in module.LINTS:
             lints.setdefault(kind, []).append(found)
     return lints

@@ -3,15 +3,15 @@
 import re
 
 from clinker_engine.cxl import syntax
-from clinker_engine.cxl.checked import Checked, Findings, Local
-from clinker_engine.cxl.checking.placement import joined
-from clinker_engine.cxl.checking.signatures import UNSURE, conversion, with_advice
+from clinker_engine.cxl.checker.placement import joined
+from clinker_engine.cxl.checker.signatures import UNSURE, conversion, with_advice
 from clinker_engine.cxl.scope import Role
+from clinker_engine.cxl.semantic_model import Checked, Findings, Local
 from clinker_engine.cxl.syntax import Program, Statement
-from clinker_engine.cxl.types import BOOL, NULL, Kind, unify
-from clinker_engine.text.codes import cxl_traps as traps
-from clinker_engine.text.diagnostic import Diagnostic, Edit, Fix, Related, replacement
+from clinker_engine.diagnostics.codes import cxl_traps as traps
+from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit, Fix, Related, replacement
 from clinker_engine.text.source import Span
+from clinker_engine.values.types import BOOL, NULL, Kind, unify
 
 
 def bare(checked: Checked, node: syntax.Bare) -> Findings:
@@ -57,7 +57,7 @@ def function(checked: Checked, node: syntax.Function) -> Findings:
 def distinct(checked: Checked, node: syntax.Distinct) -> Findings:
     by, scope = node.by, checked.scope
     if by and by not in checked.references and scope.role is Role.TRANSFORM and scope.row.complete:
-        from clinker_engine.cxl.checking.unknown import misspelling
+        from clinker_engine.cxl.checker.unresolved import misspelling
 
         emitted = by.name in checked.emits
         problem = (

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, chain, islice
 from typing import BinaryIO, TextIO
 
-from clinker_engine.cxl.values import Value
 from clinker_engine.formats.chunks import Chunk, Opened, Table, gathered
 from clinker_engine.formats.errors import DataError, NotUtf8, Ragged
-from clinker_engine.formats.recipe import Recipe, ValueSplit
+from clinker_engine.formats.options import Recipe, ValueSplit
 from clinker_engine.formats.splitting import split_text
 from clinker_engine.formats.text import BLOCK, as_text, encoding_named, is_unicode
 from clinker_engine.text.source import LINE_BREAK
+from clinker_engine.values.values import Value
 
 # Clinker has no limit on the size of a cell.
 csv.field_size_limit(2**31 - 1)

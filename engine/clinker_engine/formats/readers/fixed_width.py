@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from clinker_engine.cxl.values import WHITESPACE, Value
-from clinker_engine.formats.cells import Converter, Misfit, convert_positional
 from clinker_engine.formats.chunks import Opened, gathered
+from clinker_engine.formats.coercion import Converter, Misfit, convert_positional
 from clinker_engine.formats.errors import BadField, DataError, NotUtf8
+from clinker_engine.formats.options import Field, Recipe, ValueSplit
 from clinker_engine.formats.positions import extent
-from clinker_engine.formats.recipe import Field, Recipe, ValueSplit
 from clinker_engine.formats.splitting import split_text
 from clinker_engine.formats.text import skip_bom
+from clinker_engine.values.values import WHITESPACE, Value
 
 
 def read(file: BinaryIO, recipe: Recipe) -> Opened:

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import BinaryIO
 
-from clinker_engine.cxl.values import Value
 from clinker_engine.formats.chunks import Cells, Opened, gathered
 from clinker_engine.formats.errors import DataError, Repeated
+from clinker_engine.formats.options import Recipe, RowSplit
 from clinker_engine.formats.readers import json_values
-from clinker_engine.formats.recipe import Recipe, RowSplit
 from clinker_engine.formats.splitting import split_value
 from clinker_engine.formats.text import as_text
-from clinker_engine.text.words import visible
+from clinker_engine.text.wording import visible
+from clinker_engine.values.values import Value
 
 _MAX_DEPTH = 64
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from math import isfinite
 from typing import NoReturn, TextIO
 
-from clinker_engine.cxl.values import INT_MAX, INT_MIN, WHITESPACE, Value
 from clinker_engine.formats.errors import DataError, NotUtf8
 from clinker_engine.formats.text import BLOCK, is_unicode
-from clinker_engine.text.words import visible
+from clinker_engine.text.wording import visible
+from clinker_engine.values.values import INT_MAX, INT_MIN, WHITESPACE, Value
 
 _MAX_DEPTH = 127
 # A value that ends or fails this near the end of what has been read may only have been cut short.

@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from clinker_engine.cxl.values import WHITESPACE, Value, parse_int
-from clinker_engine.formats.cells import shown
 from clinker_engine.formats.chunks import Cells, Opened, gathered
+from clinker_engine.formats.coercion import shown
 from clinker_engine.formats.errors import BadField, BrokenDocument, DataError, NotUtf8
+from clinker_engine.formats.options import RECORD_TYPE, Recipe, RecordType, RecordTypes
 from clinker_engine.formats.positions import extent
 from clinker_engine.formats.readers import csv, fixed_width
 from clinker_engine.formats.readers.fixed_width import Cutter
-from clinker_engine.formats.recipe import RECORD_TYPE, Recipe, RecordType, RecordTypes
 from clinker_engine.formats.text import encoding_named, is_unicode
-from clinker_engine.text.words import counted, listed
+from clinker_engine.text.wording import counted, listed
+from clinker_engine.values.values import WHITESPACE, Value, parse_int
 
 # Its number, its tag and its content.
 Line = tuple[int, str, bytes | list[str]]

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import BinaryIO, NamedTuple
 
-from clinker_engine.cxl.values import Value, parse_float, parse_int
 from clinker_engine.formats.chunks import Cells, Opened, gathered
 from clinker_engine.formats.errors import Repeated
+from clinker_engine.formats.options import Recipe, RowSplit
 from clinker_engine.formats.readers.xml_tokens import SPACE, Markup, Token, attributes, tokens, unescaped
-from clinker_engine.formats.recipe import Recipe, RowSplit
 from clinker_engine.formats.splitting import split_value
 from clinker_engine.formats.text import as_text
+from clinker_engine.values.values import Value, parse_float, parse_int
 
 _WORDS = {"": None, "true": True, "false": False}
 

@@ -11,7 +11,7 @@ from typing import TextIO
 
 from clinker_engine.formats.errors import DataError, NotUtf8
 from clinker_engine.formats.text import BLOCK, is_unicode
-from clinker_engine.text.words import shortened, visible
+from clinker_engine.text.wording import shortened, visible
 
 SPACE = " \t\r\n"
 

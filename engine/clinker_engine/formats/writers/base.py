@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import TypeAlias
 
-from clinker_engine.cxl.dates import Date
-from clinker_engine.cxl.values import Value, float_text, to_text
 from clinker_engine.formats.errors import Unwritable
+from clinker_engine.values.dates import Date
+from clinker_engine.values.values import Value, float_text, to_text
 
 Column = Sequence[Value]
 # By the parts of dotted names: a column's index, or what nests below.

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 
 from clinker_engine.config.model.sink import ValueJoin
-from clinker_engine.cxl.dates import DateTime
-from clinker_engine.cxl.values import Value, to_text
 from clinker_engine.formats.errors import JoinCollision
 from clinker_engine.formats.writers.base import Column, Writer, texts, too_nested
+from clinker_engine.values.dates import DateTime
+from clinker_engine.values.values import Value, to_text
 
 
 class CsvWriter(Writer):

@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Sequence
 from itertools import pairwise, repeat
 
-from clinker_engine.cxl.date_patterns import format_moment
-from clinker_engine.cxl.dates import Date, DateTime
-from clinker_engine.cxl.types import Kind
-from clinker_engine.cxl.values import Value, to_text
-from clinker_engine.formats.cells import shown
+from clinker_engine.formats.coercion import shown
 from clinker_engine.formats.errors import DataError, Unwritable
+from clinker_engine.formats.options import Field
 from clinker_engine.formats.positions import LINE_ENDS, extent
-from clinker_engine.formats.recipe import Field
 from clinker_engine.formats.writers.base import Column, Writer, too_nested
+from clinker_engine.values.date_patterns import format_moment
+from clinker_engine.values.dates import Date, DateTime
+from clinker_engine.values.types import Kind
+from clinker_engine.values.values import Value, to_text
 
 _NUMBERS = (Kind.INT, Kind.FLOAT, Kind.DECIMAL, Kind.NUMERIC)
 _PATTERNS = {Date: "%Y%m%d", DateTime: "%Y%m%d%H%M%S"}

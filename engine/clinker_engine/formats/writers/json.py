@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from json.encoder import encode_basestring
 from math import isfinite
 
-from clinker_engine.cxl.values import Value, float_text, to_text
 from clinker_engine.formats.errors import Unwritable
 from clinker_engine.formats.writers.base import Column, Tree, Writer, deeper, literal_keys, tree_of
+from clinker_engine.values.values import Value, float_text, to_text
 
 
 class JsonWriter(Writer):

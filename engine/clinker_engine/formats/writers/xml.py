@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from clinker_engine.config.model.sink import ValueJoin
-from clinker_engine.cxl.values import Value, to_text
 from clinker_engine.formats.errors import Unwritable
 from clinker_engine.formats.writers.base import (
     Column,
@@ -16,6 +15,7 @@ from clinker_engine.formats.writers.base import (
     too_nested,
     tree_of,
 )
+from clinker_engine.values.values import Value, to_text
 
 _NAME_START = (
     ":A-Z_a-z\xc0-\xd6\xd8-\xf6\xf8-\u02ff\u0370-\u037d\u037f-\u1fff\u200c\u200d\u2070-\u218f"

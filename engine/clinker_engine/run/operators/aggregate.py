@@ -12,11 +12,7 @@ from typing import TYPE_CHECKING, Any
 from clinker_engine.config.model.nodes import AggregateNode
 from clinker_engine.cxl.builtins.aggregates import SumOverflowError
 from clinker_engine.cxl.compiler.aggregation import State, compile_aggregation
-from clinker_engine.cxl.dates import NANOS, DateTime
-from clinker_engine.cxl.errors import EvalError, FatalError
-from clinker_engine.cxl.types import FLOAT, INT, Kind
-from clinker_engine.cxl.values import group_key, group_value
-from clinker_engine.run.faults import Fault, Status, Stop
+from clinker_engine.run.errors import Fault, Status, Stop
 from clinker_engine.run.keys import cells_at, group_keys
 from clinker_engine.run.operators.base import Flow, Operator, fault_of
 from clinker_engine.run.operators.time_windows import Period, TimeWindows
@@ -27,9 +23,13 @@ from clinker_engine.run.spill.buffer import RowBuffer
 from clinker_engine.run.spill.grouper import Grouper
 from clinker_engine.run.spill.memory import weigh
 from clinker_engine.run.spill.sorter import Sorter
+from clinker_engine.values.dates import NANOS, DateTime
+from clinker_engine.values.errors import EvalError, FatalError
+from clinker_engine.values.types import FLOAT, INT, Kind
+from clinker_engine.values.values import group_key, group_value
 
 if TYPE_CHECKING:
-    from clinker_engine.run.trace.story import Story
+    from clinker_engine.run.trace.annotations import Story
 
 _CATEGORY = "aggregate_finalize"
 # The share of the memory limit that running totals may take. The rows of any further groups can spill.

@@ -7,17 +7,17 @@ from clinker_engine.analysis.graph import Analysis
 from clinker_engine.analysis.node import Node
 from clinker_engine.config.model.base import Text
 from clinker_engine.config.model.nodes import CompositionNode
-from clinker_engine.cxl.compiler.code import Code, Operand
+from clinker_engine.cxl.compiler.ast_builder import Code, Operand
 from clinker_engine.cxl.compiler.expressions import compile_expression
-from clinker_engine.cxl.errors import EvalError, FatalError
 from clinker_engine.record import Record
 from clinker_engine.run.context import Context
-from clinker_engine.run.faults import Fault, Status
+from clinker_engine.run.errors import Fault, Status
 from clinker_engine.run.rows import Batch, Layout, Port, Row
 from clinker_engine.run.trace.model import Reason
+from clinker_engine.values.errors import EvalError, FatalError
 
 if TYPE_CHECKING:
-    from clinker_engine.run.trace.story import Story
+    from clinker_engine.run.trace.annotations import Story
 
 Model = TypeVar("Model", covariant=True)
 # Batches on their way out, each with its port. Empty batches are allowed. A generator is drawn from lazily:

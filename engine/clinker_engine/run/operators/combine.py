@@ -9,18 +9,14 @@ from typing import TYPE_CHECKING, Any, cast
 from clinker_engine.analysis.joins import Join, Link, Side, join_of
 from clinker_engine.config.model.nodes import CombineNode
 from clinker_engine.cxl import syntax
-from clinker_engine.cxl.compiler import layout as cxl
-from clinker_engine.cxl.compiler.code import Code, Operand
+from clinker_engine.cxl.combine_reads import wired_columns
+from clinker_engine.cxl.compiler import bindings as cxl
+from clinker_engine.cxl.compiler.ast_builder import Code, Operand
 from clinker_engine.cxl.compiler.expressions import Lowering, compile_expression
 from clinker_engine.cxl.compiler.programs import Probe, compile_program
 from clinker_engine.cxl.conditions import MIRRORED
-from clinker_engine.cxl.errors import EvalError
-from clinker_engine.cxl.qualifiers import wired_columns
-from clinker_engine.cxl.types import ANY, ARRAY, INT, Kind
-from clinker_engine.cxl.values import CLASSES, KINDS, Value
 from clinker_engine.record import Record
-from clinker_engine.run.faults import Fault, Status, Stop
-from clinker_engine.run.joining import Keyed, Lookup, Pair
+from clinker_engine.run.errors import Fault, Status, Stop
 from clinker_engine.run.operators.base import Flow, Operator, fault_of
 from clinker_engine.run.ordering import Ordering, SortKey
 from clinker_engine.run.origins import file_number, row_number
@@ -36,10 +32,14 @@ from clinker_engine.run.rows import (
     origin_of,
     tag_of,
 )
+from clinker_engine.run.spill.join_table import Keyed, Lookup, Pair
 from clinker_engine.run.spill.sorter import Sorter
+from clinker_engine.values.errors import EvalError
+from clinker_engine.values.types import ANY, ARRAY, INT, Kind
+from clinker_engine.values.values import CLASSES, KINDS, Value
 
 if TYPE_CHECKING:
-    from clinker_engine.run.trace.story import Story
+    from clinker_engine.run.trace.annotations import Story
 
 _MOST_COLLECTED = 10_000
 _CATEGORY = "combine_output_row"

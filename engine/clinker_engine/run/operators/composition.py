@@ -2,12 +2,12 @@
 
 from clinker_engine.config.model.composition import InputPort
 from clinker_engine.config.model.nodes import CompositionNode
-from clinker_engine.cxl.types import ANY
 from clinker_engine.run import quirks
-from clinker_engine.run.faults import Fault, Status, Stop
+from clinker_engine.run.errors import Fault, Status, Stop
 from clinker_engine.run.operators.base import Flow, Operator
 from clinker_engine.run.rows import Batch, Layout, Port
-from clinker_engine.text.words import listed
+from clinker_engine.text.wording import listed
+from clinker_engine.values.types import ANY
 
 
 class Entry(Operator[InputPort]):

@@ -6,19 +6,19 @@ from typing import TYPE_CHECKING
 
 from clinker_engine.config.model.nodes import CullNode
 from clinker_engine.cxl.compiler.aggregation import Aggregation, compile_aggregation
-from clinker_engine.cxl.errors import EvalError
-from clinker_engine.cxl.values import Value, group_key
 from clinker_engine.run import quirks
-from clinker_engine.run.faults import Stop
+from clinker_engine.run.errors import Stop
 from clinker_engine.run.keys import cells_at, group_keys
 from clinker_engine.run.operators.base import Flow, Operator, fault_of
 from clinker_engine.run.ordering import Ordering
 from clinker_engine.run.rows import Batch, Layout, Port, Row
 from clinker_engine.run.spill.grouper import Grouper
 from clinker_engine.run.trace.model import RemovedGroup, TracedRule
+from clinker_engine.values.errors import EvalError
+from clinker_engine.values.values import Value, group_key
 
 if TYPE_CHECKING:
-    from clinker_engine.run.trace.story import Story
+    from clinker_engine.run.trace.annotations import Story
 
 
 class Cull(Operator[CullNode]):

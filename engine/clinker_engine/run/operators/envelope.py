@@ -1,7 +1,7 @@
 """An envelope without sections: it only says where documents end."""
 
 from clinker_engine.config.model.nodes import EnvelopeNode
-from clinker_engine.run.faults import Unsupported
+from clinker_engine.run.errors import Unsupported
 from clinker_engine.run.operators.base import Operator
 from clinker_engine.run.rows import Layout, Port
 

@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterator
 from itertools import chain
 
 from clinker_engine.config.model.nodes import MergeNode
-from clinker_engine.cxl.compiler.code import either
-from clinker_engine.cxl.types import ANY
+from clinker_engine.cxl.compiler.ast_builder import either
 from clinker_engine.run import quirks
-from clinker_engine.run.faults import Stop
+from clinker_engine.run.errors import Stop
 from clinker_engine.run.operators.base import Flow, Operator
 from clinker_engine.run.operators.composition import misfit
 from clinker_engine.run.rows import Batch, Layout, Port, Row, batches
 from clinker_engine.run.spill.buffer import RowBuffer
+from clinker_engine.values.types import ANY
 
 _WORD = (1 << 64) - 1
 

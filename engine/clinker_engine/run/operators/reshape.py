@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING
 
 from clinker_engine.config.model.groups import ReshapeRule
 from clinker_engine.config.model.nodes import ReshapeNode
-from clinker_engine.cxl.compiler.code import Code
-from clinker_engine.cxl.errors import EvalError
+from clinker_engine.cxl.compiler.ast_builder import Code
 from clinker_engine.run import quirks
-from clinker_engine.run.faults import Fault, Status
+from clinker_engine.run.errors import Fault, Status
 from clinker_engine.run.keys import group_keys
 from clinker_engine.run.operators.base import Flow, Operator, fault_of
 from clinker_engine.run.operators.reshape_rules import CompiledRules, sets_of
@@ -17,9 +16,10 @@ from clinker_engine.run.ordering import Ordering
 from clinker_engine.run.rows import Batch, Layout, Port, Row
 from clinker_engine.run.spill.grouper import Grouper
 from clinker_engine.run.trace.model import Rewrite, RowId, TracedRule
+from clinker_engine.values.errors import EvalError
 
 if TYPE_CHECKING:
-    from clinker_engine.run.trace.story import Story
+    from clinker_engine.run.trace.annotations import Story
 
 _TRIGGERS = """
 def triggers(rows):

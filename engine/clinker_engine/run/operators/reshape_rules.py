@@ -8,11 +8,11 @@ from clinker_engine.config.model.base import Text
 from clinker_engine.config.model.groups import ReshapeRule, Synthesis
 from clinker_engine.config.model.nodes import ReshapeNode
 from clinker_engine.cxl import syntax
-from clinker_engine.cxl.compiler.code import Block, Code, either
-from clinker_engine.cxl.types import NULL
+from clinker_engine.cxl.compiler.ast_builder import Block, Code, either
 from clinker_engine.run.operators.base import Operator
 from clinker_engine.run.origins import row_number
 from clinker_engine.run.rows import Row, Tag, tag_of
+from clinker_engine.values.types import NULL
 
 # A group's rows go out at once and are replaced as rules change them; what a rule makes goes after them.
 _GROUPS = """

@@ -3,15 +3,15 @@
 from typing import TYPE_CHECKING
 
 from clinker_engine.config.model.nodes import RouteNode
-from clinker_engine.cxl.compiler.code import Block, Code
-from clinker_engine.cxl.errors import EvalError
+from clinker_engine.cxl.compiler.ast_builder import Block, Code
 from clinker_engine.run import quirks
 from clinker_engine.run.operators.base import Flow, Operator
 from clinker_engine.run.rows import Batch, Layout, Port, Row
 from clinker_engine.run.trace.model import TracedRule
+from clinker_engine.values.errors import EvalError
 
 if TYPE_CHECKING:
-    from clinker_engine.run.trace.story import Story
+    from clinker_engine.run.trace.annotations import Story
 
 _EXCLUSIVE = """
 def split(rows, branches, fail):

@@ -6,21 +6,21 @@ from itertools import chain, groupby
 
 from clinker_engine.analysis.schemas import schema_of
 from clinker_engine.config.model.nodes import SinkNode
-from clinker_engine.formats.declared import field_of
 from clinker_engine.formats.errors import JoinCollision, Unwritable
-from clinker_engine.formats.output_paths import is_per_file
+from clinker_engine.formats.options import field_of
+from clinker_engine.formats.paths import is_per_file
 from clinker_engine.formats.writers.base import Writer
 from clinker_engine.formats.writing import WRITABLE, writer_for
 from clinker_engine.run import quirks
-from clinker_engine.run.ends import upstream
-from clinker_engine.run.ends.destination import Destination
-from clinker_engine.run.ends.inputs import files_of, refuse_unsafe
-from clinker_engine.run.ends.projection import Projection, Reader, columns_of, extra_names
-from clinker_engine.run.ends.sorting import SinkSort
-from clinker_engine.run.ends.tokens import path_for
-from clinker_engine.run.faults import Fault, Status, Stop, Unsupported
+from clinker_engine.run.errors import Fault, Status, Stop, Unsupported
 from clinker_engine.run.operators.base import Flow, Operator
 from clinker_engine.run.rows import Batch, Layout, Port, Row, origin_of, tag_of
+from clinker_engine.run.sink import upstream
+from clinker_engine.run.sink.destination import Destination
+from clinker_engine.run.sink.path_template import path_for
+from clinker_engine.run.sink.projection import Projection, Reader, columns_of, extra_names
+from clinker_engine.run.sink.sorting import SinkSort
+from clinker_engine.run.source.files import files_of, refuse_unsafe
 from clinker_engine.run.spill.buffer import RowBuffer
 
 # The names of some undeclared columns.

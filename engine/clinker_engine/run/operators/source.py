@@ -5,21 +5,21 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from clinker_engine.config.model.nodes import SourceNode
-from clinker_engine.cxl.types import ANY, ARRAY, Kind, Type
 from clinker_engine.formats.chunks import Chunk
-from clinker_engine.formats.discovery import DataFile
 from clinker_engine.formats.errors import BrokenDocument, DataError
+from clinker_engine.formats.file_matching import DataFile
+from clinker_engine.formats.options import Field
 from clinker_engine.formats.reading import Binder, Rows, open_bytes, open_file
-from clinker_engine.formats.recipe import Field
-from clinker_engine.run.ends.inputs import files_of, files_place, recipe_for
-from clinker_engine.run.faults import Fault, Status, Stop
+from clinker_engine.run.errors import Fault, Status, Stop
 from clinker_engine.run.operators.base import Flow, Operator
 from clinker_engine.run.ordering import Ordering, sort_keys
 from clinker_engine.run.origins import SourceFile
 from clinker_engine.run.rows import Batch, Layout, Port, Row, Tag
+from clinker_engine.run.source.files import files_of, files_place, recipe_for
 from clinker_engine.run.spill.buffer import RowBuffer
 from clinker_engine.run.spill.sorter import Sorter
-from clinker_engine.text.words import listed
+from clinker_engine.text.wording import listed
+from clinker_engine.values.types import ANY, ARRAY, Kind, Type
 
 # Good rows, and the bad one that follows them, if any: its origin, its bad cells and its raw record.
 Stretch = tuple[Batch, Row | None]

@@ -12,10 +12,10 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from clinker_engine.config.model.groups import TimeWindow
-from clinker_engine.cxl import decimals
-from clinker_engine.cxl.values import Value, group_value, kind_of, to_literal
 from clinker_engine.run.origins import Origins
 from clinker_engine.run.rows import Batch, Row, tag_of
+from clinker_engine.values import decimals
+from clinker_engine.values.values import Value, group_value, kind_of, to_literal
 
 _MILLISECOND = 1_000_000
 

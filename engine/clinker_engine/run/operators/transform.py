@@ -5,18 +5,18 @@ from typing import TYPE_CHECKING, Literal
 
 from clinker_engine.config.model.nodes import TransformNode
 from clinker_engine.cxl import syntax
-from clinker_engine.cxl.compiler import layout as cxl
+from clinker_engine.cxl.compiler import bindings as cxl
 from clinker_engine.cxl.compiler.programs import Probe, compile_transform
-from clinker_engine.cxl.errors import EvalError, ExpansionError, MissingColumnError
 from clinker_engine.run import quirks
-from clinker_engine.run.faults import Fault
+from clinker_engine.run.errors import Fault
 from clinker_engine.run.operators.base import Flow, Operator, fault_of
 from clinker_engine.run.rows import Batch, Layout, Port, Row, tag_of
 from clinker_engine.run.trace.model import TracedEmit, TracedRule
 from clinker_engine.text.source import Span
+from clinker_engine.values.errors import EvalError, ExpansionError, MissingColumnError
 
 if TYPE_CHECKING:
-    from clinker_engine.run.trace.story import Story
+    from clinker_engine.run.trace.annotations import Story
 
 # More cells than this, side by side, are quicker to compile and to copy as one slice.
 _MOST_SINGLE_CELLS = 8

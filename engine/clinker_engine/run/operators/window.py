@@ -6,15 +6,15 @@ from operator import is_, itemgetter
 
 from clinker_engine.config.model.transform import AnalyticWindow
 from clinker_engine.cxl.builtins import windows
-from clinker_engine.cxl.compiler import layout as cxl
-from clinker_engine.cxl.errors import EvalError
-from clinker_engine.cxl.values import group_key
-from clinker_engine.run.faults import Status, Stop, Unsupported
+from clinker_engine.cxl.compiler import bindings as cxl
+from clinker_engine.run.errors import Status, Stop, Unsupported
 from clinker_engine.run.keys import cells_at
 from clinker_engine.run.operators.base import Flow, fault_of
 from clinker_engine.run.operators.transform import Transform
 from clinker_engine.run.ordering import Ordering, sort_keys
 from clinker_engine.run.rows import Batch, Layout, Port, Row, batches
+from clinker_engine.values.errors import EvalError
+from clinker_engine.values.values import group_key
 
 
 class Window(Transform):

@@ -7,10 +7,10 @@ from pathlib import Path
 from clinker_engine.analysis.checks.data.contents import causes
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.analysis.node import Problem
-from clinker_engine.formats.head import head_of
-from clinker_engine.formats.recipe import Recipe
+from clinker_engine.diagnostics.diagnostic import Diagnostic
+from clinker_engine.formats.options import Recipe
+from clinker_engine.formats.sampling import head_of
 from clinker_engine.run.trace.model import Finding
-from clinker_engine.text.diagnostic import Diagnostic
 from clinker_engine.text.source import Span
 
 

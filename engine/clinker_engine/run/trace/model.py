@@ -8,11 +8,11 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
-from clinker_engine.cxl.types import Type
+from clinker_engine.diagnostics.diagnostic import Diagnostic
 from clinker_engine.record import Record
 from clinker_engine.run.outcome import Failure
-from clinker_engine.text.diagnostic import Diagnostic
 from clinker_engine.text.source import Span
+from clinker_engine.values.types import Type
 
 
 class RowId(NamedTuple):

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from clinker_engine.run.faults import Fault, Stop
-from clinker_engine.run.letters import Kind, Letter, Letters
-from clinker_engine.run.loop import Station
+from clinker_engine.run.dlq.policy import Kind, Letter, Letters
+from clinker_engine.run.errors import Fault, Stop
+from clinker_engine.run.executor import Station
 from clinker_engine.run.operators.base import Flow, Operator, Step
 from clinker_engine.run.rows import Batch, Port, Row, tag_of
 from clinker_engine.run.trace.model import RowId

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TextIO
 
-from clinker_lsp.cli.reporters.finding import Finding
+from clinker_lsp.cli.reporters.file_diagnostic import Finding
 from clinker_lsp.cli.reporters.text import headline
 from clinker_lsp.cli.terminal import Paint
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import TextIO
 
-from clinker_engine.text.code import Severity
-from clinker_engine.text.words import visible
-from clinker_lsp.cli.reporters.finding import Finding
+from clinker_engine.diagnostics.code import Severity
+from clinker_engine.text.wording import visible
+from clinker_lsp.cli.reporters.file_diagnostic import Finding
 
 _LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning"}
 _IN_MESSAGE = str.maketrans({"%": "%25"})

@@ -4,8 +4,8 @@ import json
 from collections.abc import Sequence
 from typing import TextIO
 
-from clinker_engine.text.diagnostic import with_newline
-from clinker_lsp.cli.reporters.finding import Finding, Location
+from clinker_engine.diagnostics.diagnostic import with_newline
+from clinker_lsp.cli.reporters.file_diagnostic import Finding, Location
 
 
 def report(findings: Sequence[Finding], stream: TextIO) -> None:

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import TextIO
 from urllib.parse import quote
 
-from clinker_engine.text.code import Code, Severity
+from clinker_engine.diagnostics.code import Code, Severity
 from clinker_lsp import __version__
-from clinker_lsp.cli.reporters.finding import Finding, Location
+from clinker_lsp.cli.reporters.file_diagnostic import Finding, Location
 
 _LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning"}
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import TextIO
 
-from clinker_engine.text.code import Severity
+from clinker_engine.diagnostics.code import Severity
 from clinker_engine.text.source import Source, Span
-from clinker_engine.text.words import visible
-from clinker_lsp.cli.reporters.finding import Finding, Location
+from clinker_engine.text.wording import visible
+from clinker_lsp.cli.reporters.file_diagnostic import Finding, Location
 from clinker_lsp.cli.terminal import Paint, width
 
 _COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.INFO: "cyan", Severity.HINT: "cyan"}

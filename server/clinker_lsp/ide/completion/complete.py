@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from itertools import islice
 
 from clinker_engine.analysis.graph import Analysis
+from clinker_engine.config.decode.shapes import ListOf, String
 from clinker_engine.config.model.base import Role
-from clinker_engine.config.shapes import ListOf, String
 from clinker_engine.text.source import Source, Span
 from clinker_lsp.ide.completion.cxl import complete_cxl
 from clinker_lsp.ide.completion.keys import complete_key

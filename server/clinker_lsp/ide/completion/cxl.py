@@ -7,21 +7,21 @@ from functools import cached_property
 from clinker_engine.analysis.columns import Columns
 from clinker_engine.config.model.nodes import SourceNode
 from clinker_engine.cxl import syntax
-from clinker_engine.cxl.builtins.entry import Builtin
+from clinker_engine.cxl.builtins.base import Builtin
 from clinker_engine.cxl.builtins.table import AGGREGATES, METHODS, WINDOW_FUNCTIONS
 from clinker_engine.cxl.builtins.windows import POSITIONAL
-from clinker_engine.cxl.checked import Checked, Module
-from clinker_engine.cxl.checker import check
-from clinker_engine.cxl.lexer import Token, tokens
+from clinker_engine.cxl.checker.check import check
+from clinker_engine.cxl.parser.lexer import Token, tokens
 from clinker_engine.cxl.scope import BUILTIN_VARIABLES, NAMESPACES, WRITABLE_NAMESPACES, Role
-from clinker_engine.cxl.types import ANY, UNKNOWN, Type
+from clinker_engine.cxl.semantic_model import Checked, Module
 from clinker_engine.record import Record
+from clinker_engine.values.types import ANY, UNKNOWN, Type
 from clinker_lsp.ide import descriptions
 from clinker_lsp.ide.brackets import open_brackets
 from clinker_lsp.ide.completion.paths import module_names
 from clinker_lsp.ide.completion.suggestion import Category, Suggestion, column_suggestion, literal
-from clinker_lsp.ide.cxl_mentions import columns_read_by, imported
-from clinker_lsp.ide.passages import Passage
+from clinker_lsp.ide.names.cxl_occurrences import columns_read_by, imported
+from clinker_lsp.ide.names.fragments import Passage
 
 _STATEMENTS = {
     Role.TRANSFORM: ("emit", "let", "filter", "distinct", "emit each", "trace", "use"),

@@ -3,16 +3,16 @@
 import re
 from collections.abc import Iterator
 
+from clinker_engine.config.decode.shapes import Key, Keyed, MapOf, Variants
 from clinker_engine.config.model.nodes import Node
-from clinker_engine.config.shapes import Key, Keyed, MapOf, Variants
 from clinker_engine.config.tree import Mapping
 from clinker_engine.config.yaml.styles import written
 from clinker_lsp.ide import descriptions
+from clinker_lsp.ide.completion.expected import Slot, keys_in
 from clinker_lsp.ide.completion.suggestion import Category, Suggestion, literal
 from clinker_lsp.ide.completion.templates import Template
 from clinker_lsp.ide.completion.values import names_for, values_for
 from clinker_lsp.ide.cursor import Cursor, word_before
-from clinker_lsp.ide.slots import Slot, keys_in
 
 
 def complete_key(cursor: Cursor, slot: Slot) -> Iterator[Suggestion]:

@@ -7,7 +7,7 @@ from clinker_engine.analysis.graph import Analysis
 from clinker_engine.cxl.syntax import is_name
 from clinker_engine.workspace.files import absolute
 from clinker_lsp.ide.completion.suggestion import Category, Suggestion
-from clinker_lsp.ide.index import with_buffers
+from clinker_lsp.ide.names.index import with_buffers
 
 
 def file_names(analysis: Analysis, typed_folder: str, suffixes: tuple[str, ...]) -> Iterator[Suggestion]:

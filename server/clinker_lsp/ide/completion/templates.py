@@ -4,14 +4,24 @@ from collections.abc import Iterator
 from itertools import count
 from textwrap import indent
 
+from clinker_engine.config.decode.shapes import (
+    Choice,
+    Key,
+    Keyed,
+    ListOf,
+    MapOf,
+    Shape,
+    String,
+    Variants,
+    keys_of,
+)
 from clinker_engine.config.model.base import Role, Section
-from clinker_engine.config.shapes import Choice, Key, Keyed, ListOf, MapOf, Shape, String, Variants, keys_of
 from clinker_engine.config.yaml.styles import written
-from clinker_engine.text.words import numbered
+from clinker_engine.text.wording import numbered
+from clinker_lsp.ide.completion.expected import forms
 from clinker_lsp.ide.completion.suggestion import literal
 from clinker_lsp.ide.cursor import Cursor
-from clinker_lsp.ide.passages import node_at
-from clinker_lsp.ide.slots import forms
+from clinker_lsp.ide.names.fragments import node_at
 
 _FILES = {Role.FILE: "input.csv", Role.OUTPUT_FILE: "output.csv"}
 

@@ -6,16 +6,16 @@ from typing import Any
 from clinker_engine.analysis.compositions import SUFFIX
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.analysis.node import Node
+from clinker_engine.config.decode.shapes import Boolean, Choice, Keyed, String, keys_of
 from clinker_engine.config.model.base import Role
-from clinker_engine.config.shapes import Boolean, Choice, Keyed, String, keys_of
 from clinker_engine.config.yaml.styles import written
 from clinker_lsp.ide import descriptions
+from clinker_lsp.ide.completion.expected import Slot
 from clinker_lsp.ide.completion.paths import file_names
 from clinker_lsp.ide.completion.suggestion import Category, Suggestion, column_suggestion, literal
 from clinker_lsp.ide.cursor import Cursor
-from clinker_lsp.ide.mentions import columns_named_in
-from clinker_lsp.ide.passages import node_at
-from clinker_lsp.ide.slots import Slot
+from clinker_lsp.ide.names.fragments import node_at
+from clinker_lsp.ide.names.occurrences import columns_named_in
 
 # What ends the part of a value that is kept as it is typed.
 _SEPARATORS = {Role.INPUT: ".", Role.FILE: "/", Role.OUTPUT_FILE: "/", Role.FOLDER: "/"}

@@ -2,12 +2,12 @@
 
 from lsprotocol import types
 
-from clinker_engine.text.words import visible
+from clinker_engine.text.wording import visible
 from clinker_lsp.ide.actions import Purpose, actions
-from clinker_lsp.lsp import convert
-from clinker_lsp.lsp.presentation import workspace_edit
+from clinker_lsp.lsp import to_proto
 from clinker_lsp.lsp.server import server
 from clinker_lsp.lsp.session import View
+from clinker_lsp.lsp.to_proto import workspace_edit
 
 _KINDS = {
     Purpose.QUICK_FIX: "quickfix",
@@ -23,7 +23,7 @@ def code_actions(view: View, params: types.CodeActionParams) -> list[types.CodeA
         types.CodeAction(
             visible(action.fix.title),
             _KINDS[action.purpose],
-            diagnostics=[convert.diagnostic(view, action.diagnostic)] if action.diagnostic else None,
+            diagnostics=[to_proto.diagnostic(view, action.diagnostic)] if action.diagnostic else None,
             is_preferred=action.preferred or None,
             edit=workspace_edit(view, {view.analysis.source: action.fix.edits}),
         )

@@ -3,13 +3,13 @@
 from lsprotocol import types
 
 from clinker_engine.analysis.analyse import analyse
-from clinker_engine.text.diagnostic import Edit
+from clinker_engine.diagnostics.diagnostic import Edit
 from clinker_engine.text.source import Span
 from clinker_lsp.ide.completion.complete import complete, is_begun
 from clinker_lsp.ide.completion.suggestion import Category, Suggestion
-from clinker_lsp.lsp.presentation import documentation
 from clinker_lsp.lsp.server import server
 from clinker_lsp.lsp.session import View
+from clinker_lsp.lsp.to_proto import documentation
 
 _ITEM = "text_document.completion.completion_item"
 _KINDS = {

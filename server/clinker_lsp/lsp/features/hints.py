@@ -2,10 +2,10 @@
 
 from lsprotocol import types
 
-from clinker_lsp.ide.preview.hints import problem_hints
 from clinker_lsp.lsp.previews import previews
 from clinker_lsp.lsp.server import server
 from clinker_lsp.lsp.session import View
+from clinker_lsp.preview.hints import problem_hints
 
 
 @server.document_feature(types.TEXT_DOCUMENT_INLAY_HINT)

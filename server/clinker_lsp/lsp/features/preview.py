@@ -6,12 +6,12 @@ from typing import Any, TypeVar
 from pygls.exceptions import JsonRpcInvalidParams
 
 from clinker_engine.run.trace.model import RowId
-from clinker_lsp.ide.preview.lineage import line_lineage, row_lineage
-from clinker_lsp.ide.preview.report import DEFAULT_ROWS, Json, empty_report, report
 from clinker_lsp.lsp.previews import previews
 from clinker_lsp.lsp.scheduler import scheduler
 from clinker_lsp.lsp.server import server
 from clinker_lsp.lsp.session import OpenFile
+from clinker_lsp.preview.report import DEFAULT_ROWS, Json, empty_report, report
+from clinker_lsp.preview.row_lineage import line_lineage, row_lineage
 
 Value = TypeVar("Value")
 

@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from clinker_engine.text.words import visible
+from clinker_engine.text.wording import visible
 from clinker_lsp.ide.rename import Refusal, prepare_rename, rename
-from clinker_lsp.lsp.presentation import workspace_edit
 from clinker_lsp.lsp.server import server
 from clinker_lsp.lsp.session import View
+from clinker_lsp.lsp.to_proto import workspace_edit
 
 
 @server.document_feature(types.TEXT_DOCUMENT_PREPARE_RENAME)

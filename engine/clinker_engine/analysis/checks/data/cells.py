@@ -4,18 +4,18 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from clinker_engine.analysis.checks.data.finding import Change, Finding, on_line
+from clinker_engine.analysis.checks.data.issue import Change, Finding, on_line
 from clinker_engine.analysis.checks.data.shape import absent_fields
 from clinker_engine.config.yaml.styles import quoted
-from clinker_engine.cxl.dates import Date, DateTime
-from clinker_engine.cxl.types import FLOAT, Kind
-from clinker_engine.cxl.values import WHITESPACE, Value, to_text
-from clinker_engine.formats import guesses
-from clinker_engine.formats.cells import fits, shown
-from clinker_engine.formats.head import Head, Sample, sample_of
-from clinker_engine.formats.recipe import Field, Recipe
-from clinker_engine.text.codes import data as codes
-from clinker_engine.text.words import counted, listed
+from clinker_engine.diagnostics.codes import data as codes
+from clinker_engine.formats import sniffing
+from clinker_engine.formats.coercion import fits, shown
+from clinker_engine.formats.options import Field, Recipe
+from clinker_engine.formats.sampling import Head, Sample, sample_of
+from clinker_engine.text.wording import counted, listed
+from clinker_engine.values.dates import Date, DateTime
+from clinker_engine.values.types import FLOAT, Kind
+from clinker_engine.values.values import WHITESPACE, Value, to_text
 
 _NUMBERS = (Kind.INT, Kind.FLOAT, Kind.DECIMAL)
 _MOMENTS = (Kind.DATE, Kind.DATE_TIME)
@@ -113,12 +113,12 @@ def _remedy(field: Field, bad: Sequence[Value], cells: Sequence[Value], recipe: 
                 value=as_string,
                 cause="spaces",
             )
-        if kind in _MOMENTS and (pattern := guesses.date_pattern(given, has_time=kind is Kind.DATE_TIME)):
+        if kind in _MOMENTS and (pattern := sniffing.date_pattern(given, has_time=kind is Kind.DATE_TIME)):
             why = "the day comes first, and Clinker reads the month first even where both fit; "
             is_day_first = pattern.startswith(("%d/", "%d-%m")) and not field.format
             advice = f"{why if is_day_first else ''}write `format: {quoted(pattern)}`"
             return _Remedy(advice, "format", quoted(pattern) if mends_all else None, pattern)
-        if kind is Kind.DATE and (pattern := guesses.date_pattern(given, has_time=True)):
+        if kind is Kind.DATE and (pattern := sniffing.date_pattern(given, has_time=True)):
             return _Remedy(
                 f"write `format: {quoted(pattern)}` to drop the time",
                 "format",
@@ -165,7 +165,7 @@ def _changed(head: Head, sample: Sample, field: Field, index: int, recipe: Recip
             return Finding(codes.CELL_CHANGED, message, line, cell, blamed, "type", changes)
         if kind in _MOMENTS and _is_early(value) and not re.search(r"\d{4}", cell):
             pattern = field.format.replace("%Y", "%y") if field.format else None
-            pattern = pattern or guesses.date_pattern(list(read), has_time=kind is Kind.DATE_TIME)
+            pattern = pattern or sniffing.date_pattern(list(read), has_time=kind is Kind.DATE_TIME)
             changes = (
                 (Change(field.name, "format", quoted(pattern)),)
                 if pattern and fits(list(read), field._replace(format=pattern))
@@ -187,7 +187,7 @@ def _is_early(moment: Date | DateTime) -> bool:
 
 def _ambiguous(head: Head, read: dict[str, tuple[int, Value]], field: Field) -> Finding | None:
     """Every date could be day-first too, and one would then differ."""
-    pattern = guesses.date_pattern(list(read), has_time=field.type.kind is Kind.DATE_TIME)
+    pattern = sniffing.date_pattern(list(read), has_time=field.type.kind is Kind.DATE_TIME)
     if not (pattern and pattern.startswith("%m")):
         return None
     swapped = f"%d{pattern[2]}%m{pattern[5:]}"

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from clinker_engine.analysis.checks.data import cells, shape
 from clinker_engine.analysis.checks.data.files import heads_of, recipe_for
-from clinker_engine.analysis.checks.data.finding import STOPS, Change, Finding, named, place_in
+from clinker_engine.analysis.checks.data.issue import STOPS, Change, Finding, named, place_in
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.analysis.schemas import entries, schema_of
@@ -14,13 +14,13 @@ from clinker_engine.config.edits import Edits, set_key
 from clinker_engine.config.model.nodes import SourceNode
 from clinker_engine.config.model.schema import Column
 from clinker_engine.config.tree import Mapping, Place
-from clinker_engine.formats.discovery import matcher_of
-from clinker_engine.formats.head import Head, sample_of
-from clinker_engine.formats.recipe import Recipe
+from clinker_engine.diagnostics.codes import data as codes
+from clinker_engine.diagnostics.diagnostic import Diagnostic, Fix, Related
+from clinker_engine.formats.file_matching import matcher_of
+from clinker_engine.formats.options import Recipe
+from clinker_engine.formats.sampling import Head, sample_of
 from clinker_engine.formats.text import encoding_named
-from clinker_engine.text.codes import data as codes
-from clinker_engine.text.diagnostic import Diagnostic, Fix, Related
-from clinker_engine.text.words import listed, visible
+from clinker_engine.text.wording import listed, visible
 
 
 def check_contents(graph: Graph) -> Iterator[Problem]:

@@ -8,14 +8,13 @@ from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Node
 from clinker_engine.analysis.schemas import schema_of
 from clinker_engine.config.model.nodes import SourceNode
-from clinker_engine.config.model.rest import RestTransport
 from clinker_engine.config.model.source import SourceConfig
-from clinker_engine.formats.declared import recipe_of
-from clinker_engine.formats.discovery import MATCHERS, DataFile, discover
+from clinker_engine.config.model.transport import RestTransport
 from clinker_engine.formats.errors import DataError
-from clinker_engine.formats.head import Head, head_of, sample_of
+from clinker_engine.formats.file_matching import MATCHERS, DataFile, discover
+from clinker_engine.formats.options import Recipe, recipe_of
 from clinker_engine.formats.reading import READABLE
-from clinker_engine.formats.recipe import Recipe
+from clinker_engine.formats.sampling import Head, head_of, sample_of
 from clinker_engine.workspace.files import Stamp, Workspace
 
 _MOST_FILES = 4

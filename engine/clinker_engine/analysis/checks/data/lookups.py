@@ -5,20 +5,20 @@ from functools import lru_cache
 
 from clinker_engine.analysis.checks.data.contents import blame
 from clinker_engine.analysis.checks.data.files import heads_of, recipe_for
-from clinker_engine.analysis.checks.data.finding import named, place_in
+from clinker_engine.analysis.checks.data.issue import named, place_in
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.joins import join_of
 from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.config.model.nodes import CombineNode
 from clinker_engine.config.tree import Place
 from clinker_engine.cxl import syntax
-from clinker_engine.cxl.values import Value, to_literal, to_text
-from clinker_engine.formats.cells import shown
-from clinker_engine.formats.head import Head, sample_of
-from clinker_engine.formats.recipe import Recipe
-from clinker_engine.text.codes.data import REPEATED_LOOKUP_KEY
-from clinker_engine.text.diagnostic import Diagnostic, Related
-from clinker_engine.text.words import listed
+from clinker_engine.diagnostics.codes.data import REPEATED_LOOKUP_KEY
+from clinker_engine.diagnostics.diagnostic import Diagnostic, Related
+from clinker_engine.formats.coercion import shown
+from clinker_engine.formats.options import Recipe
+from clinker_engine.formats.sampling import Head, sample_of
+from clinker_engine.text.wording import listed
+from clinker_engine.values.values import Value, to_literal, to_text
 
 
 def check_lookups(graph: Graph) -> Iterator[Problem]:

@@ -15,11 +15,10 @@ from clinker_engine.config.model.nodes import SinkNode, SourceNode
 from clinker_engine.config.model.source import SourceConfig
 from clinker_engine.config.tree import Place
 from clinker_engine.config.yaml.styles import written
-from clinker_engine.formats.discovery import would_read
-from clinker_engine.formats.output_paths import part_name, rendered, tokens_in
-from clinker_engine.formats.safe_paths import refusal
-from clinker_engine.text.codes import data as codes
-from clinker_engine.text.diagnostic import Diagnostic, Related
+from clinker_engine.diagnostics.codes import data as codes
+from clinker_engine.diagnostics.diagnostic import Diagnostic, Related
+from clinker_engine.formats.file_matching import would_read
+from clinker_engine.formats.paths import part_name, refusal, rendered, tokens_in
 from clinker_engine.workspace.files import absolute
 
 

@@ -14,13 +14,13 @@ from clinker_engine.config.edits import retyped
 from clinker_engine.config.model.base import Text
 from clinker_engine.config.model.nodes import SinkNode, SourceNode
 from clinker_engine.config.model.source import SourceConfig
-from clinker_engine.formats.discovery import found_at, would_read
-from clinker_engine.formats.globs import BadGlob, anchored, glob_regex, has_wildcard
-from clinker_engine.formats.safe_paths import refusal
-from clinker_engine.text.codes import data as codes
-from clinker_engine.text.diagnostic import Diagnostic, Edit, Fix
-from clinker_engine.text.words import listed, nearest, visible
+from clinker_engine.diagnostics.codes import data as codes
+from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit, Fix
+from clinker_engine.formats.file_matching import found_at, would_read
+from clinker_engine.formats.paths import refusal
+from clinker_engine.text.wording import listed, nearest, visible
 from clinker_engine.workspace.files import Outside, absolute
+from clinker_engine.workspace.globs import BadGlob, anchored, glob_regex, has_wildcard
 
 _DATA_SUFFIXES = frozenset(
     {".csv", ".tsv", ".txt", ".dat", ".json", ".ndjson", ".jsonl", ".xml", ".edi", ".hl7"}
@@ -52,7 +52,7 @@ def _malformed(config: SourceConfig) -> Iterator[Problem]:
             message = f"this pattern is malformed: {reason}; {_FAILS}"
             yield Diagnostic(codes.MALFORMED_MATCHER, pattern.place, message, "E212", fixes)
     if config.regex is not None:
-        from clinker_engine.cxl.regex import problem
+        from clinker_engine.values.regex.translate import problem
 
         if wrong := problem(config.regex):
             message = f"this regex is malformed: {wrong}; {_FAILS}"

@@ -3,24 +3,24 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from clinker_engine.analysis.checks.data.finding import STOPS, Change, Finding, named, on_line
+from clinker_engine.analysis.checks.data.issue import STOPS, Change, Finding, named, on_line
 from clinker_engine.config.yaml.styles import quoted, written
-from clinker_engine.cxl.types import Kind
-from clinker_engine.formats import guesses
-from clinker_engine.formats.cells import shown
+from clinker_engine.diagnostics.codes import data as codes
+from clinker_engine.formats import sniffing
+from clinker_engine.formats.coercion import shown
 from clinker_engine.formats.errors import BadField, NotUtf8, Ragged
-from clinker_engine.formats.head import Head, Sample, sample_of
-from clinker_engine.formats.recipe import Field, Recipe
+from clinker_engine.formats.options import Field, Recipe
+from clinker_engine.formats.sampling import Head, Sample, sample_of
 from clinker_engine.formats.text import encoding_named
-from clinker_engine.text.codes import data as codes
-from clinker_engine.text.words import listed, nearest, shortened, visible
+from clinker_engine.text.wording import listed, nearest, shortened, visible
+from clinker_engine.values.types import Kind
 
 _DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "`|`"}
 
 
 def whole_file_cause(head: Head, recipe: Recipe) -> Finding | None:
     """A cause that makes whatever else is seen in the file meaningless."""
-    if form := guesses.foreign_form(head):
+    if form := sniffing.foreign_form(head):
         text = f"{recipe.format.replace('_', ' ')} text" if recipe.positional else recipe.format.upper()
         message = f"{named(head)} is {form}, which Clinker cannot read; save it as {text} in UTF-8"
         return Finding(codes.DATA_ENCODING, message, 1)
@@ -36,7 +36,7 @@ def whole_file_cause(head: Head, recipe: Recipe) -> Finding | None:
 
 
 def garbled(head: Head, recipe: Recipe) -> Finding | None:
-    if encoding_named(recipe.encoding) != "latin-1" or not guesses.is_utf8(head):
+    if encoding_named(recipe.encoding) != "latin-1" or not sniffing.is_utf8(head):
         return None
     text = head.source.text
     if (letter := next((letter for letter in text if not letter.isascii()), None)) is None:
@@ -167,8 +167,10 @@ def _csv_cause(head: Head, recipe: Recipe, sample: Sample, found: int) -> Findin
     # Each line that could be the header, under each delimiter: the earliest and the declared one win a tie.
     readings = [
         (score(row), -index, delimiter == recipe.delimiter, delimiter, line, row)
-        for delimiter in {recipe.delimiter, *guesses.DELIMITERS}
-        for index, (line, row) in enumerate(guesses.first_records(head, recipe._replace(delimiter=delimiter)))
+        for delimiter in {recipe.delimiter, *sniffing.DELIMITERS}
+        for index, (line, row) in enumerate(
+            sniffing.first_records(head, recipe._replace(delimiter=delimiter))
+        )
         if recipe.has_header or not index
     ]
     if not readings:
@@ -181,7 +183,7 @@ def _csv_cause(head: Head, recipe: Recipe, sample: Sample, found: int) -> Findin
         )
         return Finding(codes.MISPLACED_HEADER, message, line)
     if best <= found and len(sample.header or ()) == 1:
-        delimiter = guesses.delimiter(head, recipe)
+        delimiter = sniffing.delimiter(head, recipe)
     if delimiter != recipe.delimiter and (best > found or not found):
         now = _DELIMITERS.get(recipe.delimiter) or shown(recipe.delimiter)
         message = (
@@ -208,7 +210,7 @@ def _record_path_cause(head: Head, recipe: Recipe, sample: Sample, found: int) -
     # Keys that are merely left out of some records are no reason to look elsewhere.
     if found and not sample.error and all(map(_may_be_absent, absent_fields(sample, recipe))):
         return None
-    paths: list[str | None] = [*guesses.record_paths(head, recipe), None]
+    paths: list[str | None] = [*sniffing.record_paths(head, recipe), None]
     scores = {
         path: _score(sample_of(head, recipe._replace(record_path=path)).names, recipe) for path in paths
     }

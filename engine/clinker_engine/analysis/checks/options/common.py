@@ -9,9 +9,9 @@ from clinker_engine.config.model.base import Section, Text
 from clinker_engine.config.model.nodes import SourceNode
 from clinker_engine.config.model.pipeline import Pipeline
 from clinker_engine.config.tree import Place
-from clinker_engine.text.code import Code
-from clinker_engine.text.codes.options import OUT_OF_RANGE
-from clinker_engine.text.diagnostic import Diagnostic, Related, relayed
+from clinker_engine.diagnostics.code import Code
+from clinker_engine.diagnostics.codes.options import OUT_OF_RANGE
+from clinker_engine.diagnostics.diagnostic import Diagnostic, Related, relayed
 
 Key = TypeVar("Key", bound=Hashable)
 

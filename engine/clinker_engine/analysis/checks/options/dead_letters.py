@@ -11,9 +11,9 @@ from clinker_engine.config.model.base import Section
 from clinker_engine.config.model.nodes import AggregateNode, ReshapeNode, SinkNode, SourceNode, UnknownNode
 from clinker_engine.config.model.pipeline import DeadLetterQueue, ErrorHandling
 from clinker_engine.config.tree import Place, Scalar
-from clinker_engine.formats.output_paths import is_per_file
-from clinker_engine.text.codes import options as codes
-from clinker_engine.text.diagnostic import Diagnostic, Related
+from clinker_engine.diagnostics.codes import options as codes
+from clinker_engine.diagnostics.diagnostic import Diagnostic, Related
+from clinker_engine.formats.paths import is_per_file
 
 
 def queues_of(handling: ErrorHandling) -> list[DeadLetterQueue]:

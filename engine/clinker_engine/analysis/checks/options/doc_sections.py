@@ -12,14 +12,14 @@ from clinker_engine.analysis.schemas import schema_of
 from clinker_engine.config.edits import removal, retyped
 from clinker_engine.config.model.formats import Hl7Reading, X12Reading
 from clinker_engine.config.model.nodes import SourceNode
-from clinker_engine.config.model.rest import RestTransport
 from clinker_engine.config.model.schema import Layout
 from clinker_engine.config.model.source import SourceConfig
+from clinker_engine.config.model.transport import RestTransport
 from clinker_engine.cxl.syntax import Variable, Word
-from clinker_engine.text.codes import documents as codes
-from clinker_engine.text.diagnostic import Diagnostic, replacement
+from clinker_engine.diagnostics.codes import documents as codes
+from clinker_engine.diagnostics.diagnostic import Diagnostic, replacement
 from clinker_engine.text.source import Span
-from clinker_engine.text.words import an, listed, nearest
+from clinker_engine.text.wording import an, listed, nearest
 
 _FILE_HEADERS = {"x12": "ISA", "edifact": "UNB", "hl7": "FHS"}
 _X12_ELEMENTS = 32

@@ -10,9 +10,9 @@ from clinker_engine.analysis.schemas import schema_of
 from clinker_engine.config.edits import fixes, retyped, set_key
 from clinker_engine.config.model import formats
 from clinker_engine.config.model.base import Text
+from clinker_engine.diagnostics.codes import options as codes
+from clinker_engine.diagnostics.diagnostic import Diagnostic
 from clinker_engine.formats.text import encoding_named
-from clinker_engine.text.codes import options as codes
-from clinker_engine.text.diagnostic import Diagnostic
 
 HL7_FIELDS = 64
 

@@ -10,11 +10,11 @@ from clinker_engine.analysis.wording import misnamed
 from clinker_engine.config.edits import fixes, removal, set_key
 from clinker_engine.config.model.formats import FramedWriting, Framing
 from clinker_engine.config.model.nodes import SinkNode, SourceNode
-from clinker_engine.formats.output_paths import is_per_file
-from clinker_engine.text.codes import documents as codes
-from clinker_engine.text.codes.options import INERT_SETTING
-from clinker_engine.text.diagnostic import Diagnostic
-from clinker_engine.text.words import an
+from clinker_engine.diagnostics.codes import documents as codes
+from clinker_engine.diagnostics.codes.options import INERT_SETTING
+from clinker_engine.diagnostics.diagnostic import Diagnostic
+from clinker_engine.formats.paths import is_per_file
+from clinker_engine.text.wording import an
 
 # Their rows belong to no document.
 _LOSE_DOCUMENTS = ("aggregate", "combine", "composition")

@@ -12,8 +12,8 @@ from clinker_engine.config.model.transform import Declaration
 from clinker_engine.config.tree import Scalar
 from clinker_engine.config.yaml.styles import quoted
 from clinker_engine.config.yaml.values import untyped
-from clinker_engine.text.codes import options as codes
-from clinker_engine.text.diagnostic import Diagnostic, replacement
+from clinker_engine.diagnostics.codes import options as codes
+from clinker_engine.diagnostics.diagnostic import Diagnostic, replacement
 
 _UNITS = {"": 1, "K": 2**10, "M": 2**20, "G": 2**30}
 # Clinker's own process takes more than this before it has read a row.

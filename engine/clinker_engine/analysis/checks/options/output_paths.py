@@ -9,11 +9,11 @@ from clinker_engine.analysis.checks.options.dead_letters import queues_of
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.config.model.nodes import SinkNode
-from clinker_engine.formats.output_paths import PER_FILE_TOKENS, rendered, stem_of
-from clinker_engine.text.codes import options as codes
-from clinker_engine.text.diagnostic import Diagnostic, replacement
+from clinker_engine.diagnostics.codes import options as codes
+from clinker_engine.diagnostics.diagnostic import Diagnostic, replacement
+from clinker_engine.formats.paths import PER_FILE_TOKENS, rendered, stem_of
 from clinker_engine.text.source import Span
-from clinker_engine.text.words import listed, nearest
+from clinker_engine.text.wording import listed, nearest
 
 _WITH_ARGUMENT = ("source_name", "pipeline_hash", *PER_FILE_TOKENS)
 _TOKENS = (*_WITH_ARGUMENT, "channel", "timestamp", "execution_id", "batch_id", "n")

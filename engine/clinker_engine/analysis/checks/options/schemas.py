@@ -10,8 +10,8 @@ from clinker_engine.config.edits import removal, retyped
 from clinker_engine.config.model.nodes import SourceNode
 from clinker_engine.config.model.schema import Column, Layout
 from clinker_engine.config.tree import Mapping, Scalar
-from clinker_engine.text.codes import options as codes
-from clinker_engine.text.diagnostic import Diagnostic
+from clinker_engine.diagnostics.codes import options as codes
+from clinker_engine.diagnostics.diagnostic import Diagnostic
 
 
 def check_layout(node: Node[Any]) -> Iterator[Problem]:

@@ -9,8 +9,8 @@ from clinker_engine.config.edits import fixes, removal, remove_item
 from clinker_engine.config.model.base import Text
 from clinker_engine.config.model.nodes import SinkNode
 from clinker_engine.config.tree import Place, Sequence
-from clinker_engine.text.codes import options as codes
-from clinker_engine.text.diagnostic import Diagnostic, Edit, Related, replacement
+from clinker_engine.diagnostics.codes import options as codes
+from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit, Related, replacement
 from clinker_engine.text.source import Span
 
 _ONE_DOCUMENT = {"edifact": "E323", "x12": "E338", "hl7": "E339", "swift": "E342"}

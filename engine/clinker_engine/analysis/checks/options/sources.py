@@ -6,11 +6,11 @@ from clinker_engine.analysis.checks.options.common import key_and_value, repeate
 from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.config.edits import removal
 from clinker_engine.config.model.nodes import SourceNode
-from clinker_engine.config.model.rest import RestTransport
 from clinker_engine.config.model.source import MATCHERS
-from clinker_engine.text.codes import options as codes
-from clinker_engine.text.diagnostic import Diagnostic
-from clinker_engine.text.words import listed
+from clinker_engine.config.model.transport import RestTransport
+from clinker_engine.diagnostics.codes import options as codes
+from clinker_engine.diagnostics.diagnostic import Diagnostic
+from clinker_engine.text.wording import listed
 
 
 def check_matchers(node: Node[SourceNode]) -> Iterator[Problem]:

@@ -10,10 +10,10 @@ from clinker_engine.config.edits import fixes, removal, retyped, set_key
 from clinker_engine.config.model.base import Text
 from clinker_engine.config.model.nodes import TransformNode
 from clinker_engine.config.model.transform import LogEvent
-from clinker_engine.cxl.parser import parse
+from clinker_engine.cxl.parser.parse import parse
 from clinker_engine.cxl.scope import BUILTIN_VARIABLES
-from clinker_engine.text.codes import options as codes
-from clinker_engine.text.diagnostic import Diagnostic
+from clinker_engine.diagnostics.codes import options as codes
+from clinker_engine.diagnostics.diagnostic import Diagnostic
 from clinker_engine.text.source import Span
 
 _MOST_EVENTS = 32

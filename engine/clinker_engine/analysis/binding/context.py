@@ -1,0 +1,121 @@
+"""What a node is bound in, and how its CXL is checked there."""
+
+import re
+from collections.abc import Iterable, Mapping
+from types import MappingProxyType
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from clinker_engine.analysis.columns import UNKNOWN_COLUMNS, Column, Columns
+from clinker_engine.analysis.node import Expression, Input, Node
+from clinker_engine.analysis.variables import Variables
+from clinker_engine.config.document import Document
+from clinker_engine.config.model import nodes as models
+from clinker_engine.config.model.base import Text
+from clinker_engine.config.tree import Place
+from clinker_engine.cxl.checker.check import check
+from clinker_engine.cxl.scope import Role, Scope
+from clinker_engine.cxl.semantic_model import Module
+from clinker_engine.record import Record
+from clinker_engine.values.types import UNKNOWN
+
+Model = TypeVar("Model", bound=models.Node, covariant=True)
+
+_WORD = re.compile(r"[A-Za-z_]\w*", re.ASCII)
+
+
+class Surroundings(NamedTuple):
+    """All that a node's result depends on, besides its own text."""
+
+    inputs: tuple[Input, ...]
+    variables: Variables
+    # The modules that it imports, by name. None where there is no telling which folder holds them.
+    modules: Mapping[str, Module] | None = MappingProxyType({})
+    schema_file: Document | None = None
+
+
+class Site(Record, Generic[Model]):
+    model: Model
+    around: Surroundings
+    # The same node as the last analysis bound it, if nothing but its input columns has changed since.
+    earlier: Node[Any] | None = None
+
+    @property
+    def name(self) -> str:
+        return str(self.model.name)
+
+    @property
+    def incoming(self) -> Columns:
+        return self.around.inputs[0].columns if self.around.inputs else UNKNOWN_COLUMNS
+
+    def check(self, text: Text, role: Role, *, trusted: bool = True, **details: Any) -> Expression:
+        """`details` are further fields of the `Scope`."""
+        variables, modules = self.around.variables, self.around.modules
+        scope = Scope(
+            role,
+            self.incoming.row,
+            variables=variables.types,
+            variables_complete=variables.complete,
+            hidden_variables=variables.hidden,
+            folded=_is_folded(text),
+            load_module=None if modules is None else modules.__getitem__,
+            **details,
+        )
+        if self.earlier and self._reads_the_same(old := self.earlier.expression(text), scope, self.earlier):
+            return Expression(text, scope, old.checked.replace(scope=scope), trusted and text.known)
+        return Expression(text, scope, check(str(text), scope), trusted and text.known)
+
+    def _reads_the_same(self, old: Expression, scope: Scope, earlier: Node[Any]) -> bool:
+        """So that a new column at the top of a long chain does not have every expression checked again."""
+        then, now = earlier.incoming, self.incoming
+        return (
+            not (old.checked.diagnostics or scope.inputs)
+            and (old.scope.group_keys, old.scope.row.widened) == (scope.group_keys, scope.row.widened)
+            and (then.complete or not now.complete)
+            and all(
+                then.get(word) == now.get(word) for word in (*_WORD.findall(old.text), scope.target or "")
+            )
+        )
+
+    def emitting(self, base: Columns, program: Expression) -> Columns:
+        """`base` with what a program emits."""
+        checked, name = program.checked, self.name
+        emitted = (
+            Column(key, kind if program.trusted else UNKNOWN, name) for key, kind in checked.emits.items()
+        )
+        columns = base.adding(*emitted)
+        return columns if program.trusted and checked.complete else columns.incomplete()
+
+    def node(
+        self,
+        columns: Columns,
+        expressions: Iterable[Expression] = (),
+        ports: Iterable[str | None] = (None,),
+        **facts: Any,
+    ) -> Node[Model]:
+        """`facts` are further fields of the `Node`."""
+        checked = tuple(expressions)
+        return Node(
+            self.name,
+            self.model.kind,
+            self.model,
+            self.around.inputs,
+            dict.fromkeys(ports, columns),
+            checked,
+            tuple(
+                one.text.scalar.embed(found)
+                for one in checked
+                if one.trusted
+                for found in one.checked.diagnostics
+            ),
+            schema_file=self.around.schema_file,
+            **facts,
+        )
+
+
+def emit_places(program: Expression) -> dict[str, Place]:
+    """The first `emit` of each column."""
+    return {emit.name.text: program.at(emit.name.span) for emit in reversed(program.checked.emit_statements)}
+
+
+def _is_folded(text: Text) -> bool:
+    return text.scalar.style != "|" and "\n" in text.place.text.strip()

@@ -1,0 +1,113 @@
+"""Whether a variable's value can reach those who read it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from clinker_engine.analysis.graph import Graph
+from clinker_engine.analysis.node import Node, Problem
+from clinker_engine.analysis.variables import Declared, constants, declares
+from clinker_engine.config.model.nodes import CompositionNode, TransformNode
+from clinker_engine.config.tree import Place
+from clinker_engine.cxl import syntax
+from clinker_engine.cxl.semantic_model import Checked
+from clinker_engine.diagnostics.codes import variables as codes
+from clinker_engine.diagnostics.diagnostic import Diagnostic, Related
+
+_Owners = dict[str, tuple[Node[TransformNode], Declared]]
+
+
+def check_variables(graph: Graph) -> Iterator[Problem]:
+    owners: _Owners = {}
+    for node in graph.of(TransformNode):
+        for variable in declares(node.model.config.declares) if node.model.config.declares else ():
+            owner, first = owners.setdefault(variable.key, (node, variable))
+            if owner is not node and variable.name.known:
+                message = (
+                    f"`{owner.name}` declares `${variable.key}` already; a variable has one owner, "
+                    "so rename this"
+                )
+                related = (Related[Place](first.name.place, "first declared here"),)
+                yield Diagnostic(codes.DUPLICATE_VARIABLE, variable.name.place, message, related=related)
+    if owners:
+        yield from _reach(graph, owners)
+    declared = [
+        *(constants(graph.pipeline) if graph.pipeline else ()),
+        *(one for _, one in owners.values()),
+    ]
+    yield from _unset(
+        graph,
+        [one for one in declared if "default" not in one.section.yaml.entries and not one.section.broken],
+    )
+
+
+def check_init_phase(graph: Graph) -> Iterator[Problem]:
+    for node in filter(_is_init, graph.of(TransformNode)):
+        late = [(reader, edge) for reader, edge in graph.readers[node.name] if not _is_init(reader)]
+        if late:
+            message = f"`{late[0][0].name}` reads this node, but only other `phase: init` transforms may"
+            related = tuple(Related[Place](edge.reference.place, "read here") for _, edge in late)
+            yield Diagnostic(
+                codes.INIT_FEEDS_RUNTIME, node.model.config.at("phase"), message, "E164", related=related
+            )
+
+
+def _is_init(node: Node[Any]) -> bool:
+    return node.kind == "transform" and node.model.config.phase == "init"
+
+
+def _reach(graph: Graph, owners: _Owners) -> Iterator[Problem]:
+    """Clinker follows only the reads in a `cxl`."""
+    bits = {owner: 1 << index for index, (owner, _) in enumerate(owners.values())}
+    above: dict[str | None, int] = {None: -1}  # the owners upstream of each node; a broken input may be any
+    merged: dict[str | None, Node[Any] | None] = {None: None}
+    for node in graph.nodes:
+        seen, merge = bits.get(node, 0), node if node.kind in ("merge", "combine") else None
+        for edge in node.inputs:
+            seen, merge = seen | above[edge.node], merge or merged[edge.node]
+        above[node.name], merged[node.name] = seen, merge
+        program = node.program
+        for read in program.checked.variables_read if program and program.trusted else ():
+            if read.key not in owners or len(read.path) > 1 or program is None:
+                continue
+            owner, variable = owners[read.key]
+            if _is_init(node) and not _is_init(owner):
+                fault, clinker_code = f"is written by `{owner.name}`, which runs after the init phase", "E175"
+            elif _is_init(node) == _is_init(owner) and not seen & bits[owner]:
+                fault, clinker_code = (
+                    f"is written by `{owner.name}`, which is not upstream; read from that node",
+                    "E171",
+                )
+            elif merge and read.namespace == "source":
+                fault = (
+                    f"cannot be read once `{merge.name}` has mixed sources; `emit` it as a column before that"
+                )
+                clinker_code = "E172"
+            else:
+                continue
+            related = (Related[Place](variable.name.place, "declared here"),)
+            message = f"`${read.key}` {fault}"
+            yield Diagnostic(
+                codes.VARIABLE_OUT_OF_REACH, program.at(read.span), message, clinker_code, related=related
+            )
+
+
+def _unset(graph: Graph, empty: list[Declared]) -> Iterator[Problem]:
+    if not empty:
+        return
+    bodies = (node for call in graph.of(CompositionNode) if call.body for node in call.body.nodes)
+    checked = [found.checked for node in (*graph.nodes, *bodies) for found in node.expressions]
+    written = {write.target.key for one in checked for write in one.variables_written}
+    read = {variable.key for one in checked for variable in _unguarded(one)}
+    for variable in empty:
+        if variable.key in read - written and all(one.complete for one in checked):
+            unwritten = "" if variable.key.startswith("vars.") else " and nothing writes it"
+            message = f"`${variable.key}` has no `default`{unwritten}, so it reads as null; give it one"
+            yield Diagnostic(codes.UNSET_VARIABLE, variable.name.place, message)
+
+
+def _unguarded(checked: Checked) -> set[syntax.Variable]:
+    """The variables that it reads with no `??` behind them."""
+    guarded = (
+        node.left for node in checked.nodes if isinstance(node, syntax.Binary) and node.operator.text == "??"
+    )
+    return set(checked.variables_read).difference(guarded) if checked.variables_read else set()

@@ -1,0 +1,285 @@
+"""Keys that a section does not know, and keys that it lacks: often the two halves of one mistake."""
+
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from clinker_engine.config.decode.shapes import Either, Key, Keyed, ListOf, String, Variants, keys_of
+from clinker_engine.config.edits import fixes, flow, move_key, removal, retyped, set_key, unwrap
+from clinker_engine.config.model.base import Role, Section
+from clinker_engine.config.tree import Entry, Mapping, Place, Scalar, Sequence
+from clinker_engine.diagnostics.codes.yaml import IGNORED_KEY, MISSING_KEY, RETIRED_KEY, UNKNOWN_KEY
+from clinker_engine.diagnostics.diagnostic import Diagnostic, Fix
+from clinker_engine.text.wording import listed, nearest
+
+
+class Level(NamedTuple):
+    """A mapping, the section that it is read as, and the key that holds it."""
+
+    section: type[Section]
+    mapping: Mapping
+    key: Scalar | None
+
+    def strays(self, name: str) -> bool:
+        return name in self.mapping.entries and name not in keys_of(self.section)
+
+    def children(self) -> Iterator[tuple[str, type[Section], Mapping | None]]:
+        """The sections directly below, with their mappings where they are written."""
+        for name, key in keys_of(self.section).items():
+            shape, inner = key.shape, self.mapping.get(name)
+            section = shape.chosen(self.mapping) if isinstance(shape, Variants) and shape.sibling else None
+            if section := shape.section if isinstance(shape, Keyed) else section:
+                yield name, section, inner if isinstance(inner, Mapping) else None
+
+    @property
+    def title(self) -> str:
+        kind = getattr(self.section, "kind", None)
+        if self.key:
+            return f"`{self.key.text}`"
+        if isinstance(kind, str):
+            return f"this {kind} node"
+        return "the file" if "nodes" in keys_of(self.section) else "this mapping"
+
+    @property
+    def place(self) -> Place:
+        """What to blame for a missing key."""
+        mapping, key = self.mapping, self.key
+        if mapping.flow and mapping.start < mapping.end:
+            return key.place.to(mapping.place) if key and key.end <= mapping.start else mapping.place
+        if key or not mapping.entries:
+            return (key or mapping).place
+        first = next(iter(mapping.entries.values()))
+        return first.place if isinstance(first.value, Scalar) else first.key.place
+
+
+class Review:
+    """A mapping's keys, held against its section's. `parent` is the section that holds it under a key."""
+
+    def __init__(self, level: Level, parent: Level | None, excused: frozenset[str]) -> None:
+        self._level, self._parent = level, parent
+        self._keys, written = keys_of(level.section), level.mapping.entries
+        self._missing = [
+            name
+            for name, key in self._keys.items()
+            if key.required and name not in written and name not in excused
+        ]
+        # By the key that each is read as.
+        self.entries = {name: entry for name, entry in written.items() if name in self._keys}
+        self.broken = set(self._missing)
+        self.diagnostics: list[Diagnostic[Place]] = []
+        self._unknown = [entry for name, entry in written.items() if name not in self._keys]
+        if self._missing or self._unknown:
+            self._review_strays()
+        if level.section.exclusive and len(self.entries) != 1:
+            self._review_choice()
+
+    def _review_strays(self) -> None:
+        # A key that is written one level off is reported there.
+        self._missing = [name for name in self._missing if not self._is_nearby(name)]
+        for entry in self._unknown[:1] if self._is_misconceived() else self._unknown:
+            if entry.key.known:
+                self._review_stray(entry)
+        if self._unknown and not self.entries and not self._level.section.open:
+            self.broken.update(self._keys)
+        if self._missing and self._level.mapping.complete and all(entry.key.known for entry in self._unknown):
+            message = f"{self._level.title} needs {listed(self._missing)}"
+            if len(self._missing) == 1:
+                message += f": {_summary(self._keys[self._missing[0]])}"
+            self.diagnostics.append(Diagnostic(MISSING_KEY, self._level.place, message, fixes=self._naming()))
+
+    def _review_choice(self) -> None:
+        level, written = self._level, list(self.entries.values())
+        self.broken.update(self._keys)
+        if not self._unknown and level.mapping.complete:
+            message = f"{level.title} takes exactly one of {listed(self._keys, 'or')}"
+            code, at = (UNKNOWN_KEY, written[1].key.place) if written else (MISSING_KEY, level.place)
+            self.diagnostics.append(Diagnostic(code, at, message))
+
+    def _is_misconceived(self) -> bool:
+        """Whether no key is anything like a right one, so that one diagnostic will do for them all."""
+        if self._level.section.open or self.entries or self._missing:
+            return False
+        names = (entry.key.text for entry in self._unknown)
+        return not any(nearest(name, self._keys) or self._home(name) for name in names)
+
+    def _is_nearby(self, name: str) -> bool:
+        if self._parent and self._parent.strays(name):
+            return True
+        for child, section, inner in self._level.children():
+            if inner and name in inner.entries and name not in keys_of(section):
+                return True
+            if not inner and child == name and any(map(self._level.strays, keys_of(section))):
+                return True
+        return False
+
+    def _naming(self) -> tuple[Fix[Place], ...]:
+        """The fix for a `config` that lacks its copy of the node's name."""
+        name = self._parent.mapping.get("name") if self._parent and "name" in self._missing else None
+        shape = self._keys["name"].shape if name else None
+        if not (isinstance(shape, String) and shape.role is Role.NODE_NAME and isinstance(name, Scalar)):
+            return ()
+        edits = set_key(self._level.mapping, "name", flow(name.text)) if name.known else ()
+        return fixes(f"Add `name: {name.text}`", edits, safe=True)
+
+    def _review_stray(self, entry: Entry) -> None:
+        section, mapping, _ = self._level
+        name = entry.key.text
+        if retired := section.retired.get(name):
+            if not (retired.null_passes and isinstance(entry.value, Scalar) and entry.value.is_null):
+                message, mends = f"Clinker refuses `{name}`: {retired.advice}", removal(mapping, name)
+                self.diagnostics.append(
+                    Diagnostic(RETIRED_KEY, entry.key.place, message, retired.clinker_code, mends)
+                )
+            return
+        needed = [*self._missing, *self._lacking_alternatives()]
+        if self._wraps_list(entry):
+            self.broken.update(self._keys)
+            mends = fixes(f"Remove `{name}:`", unwrap(mapping, entry))
+            self._report(entry, "write the list directly, without it", mends, is_fatal=True)
+        elif meant := nearest(name, needed):
+            self._misspelt(entry, meant, needed)
+        elif home := self._home(name):
+            if home.child and (home.required or not section.open):
+                self.broken.add(home.child)
+            self._report(entry, home.advice, home.fixes, is_fatal=home.required)
+        elif meant := self._guess(name, needed):
+            self._misspelt(entry, meant, needed)
+        elif not (section.open and name.startswith(("_", "x-"))):
+            others = [key for key in self._keys if key not in self.entries and not key.startswith("_")]
+            advice = f"it also takes {listed(others, most=12)}" if others else "remove it"
+            self._report(entry, advice, removal(mapping, name), is_fatal=False)
+
+    def _wraps_list(self, entry: Entry) -> bool:
+        """Whether it is a needless key around a list that could stand in this mapping's place."""
+        section, mapping, key = self._level
+        own = key and self._parent and keys_of(self._parent.section).get(key.text)
+        shapes = own.shape.shapes if own and isinstance(own.shape, Either) else ()
+        is_alone = len(mapping.entries) == 1 and not nearest(entry.key.text, keys_of(section))
+        return is_alone and isinstance(entry.value, Sequence) and any(type(one) is ListOf for one in shapes)
+
+    def _lacking_alternatives(self) -> tuple[str, ...]:
+        one_of = self._level.section.one_of
+        return one_of.keys if one_of and self.entries.keys().isdisjoint(one_of.keys) else ()
+
+    def _guess(self, name: str, needed: list[str]) -> str | None:
+        free = [key for key in self._keys if key not in self.entries]
+        # One key too many and one too few are the same mistake, however unlike they look.
+        lone = needed[0] if needed and len(self._unknown) == 1 and len(self._missing) <= 1 else None
+        return meant_by(name, needed) or meant_by(name, free) or lone
+
+    def _misspelt(self, entry: Entry, meant: str, needed: list[str]) -> None:
+        """Where Clinker would stop, the entry is read as the key that it was meant to be."""
+        section = self._level.section
+        is_fatal = meant in needed or not section.open
+        mends = retyped(entry.key, meant, safe=is_fatal and nearest(entry.key.text, [meant]) is not None)
+        code = (
+            section.one_of.clinker_code if section.one_of and meant in self._lacking_alternatives() else None
+        )
+        self._report(entry, f"did you mean `{meant}`?", mends, is_fatal=is_fatal, clinker_code=code)
+        if is_fatal:
+            self.entries[meant] = entry
+            self.broken.add(meant)
+            self._missing = [key for key in self._missing if key != meant]
+
+    def _report(
+        self,
+        entry: Entry,
+        advice: str,
+        mends: tuple[Fix[Place], ...],
+        *,
+        is_fatal: bool,
+        clinker_code: str | None = None,
+    ) -> None:
+        name = entry.key.text
+        if is_fatal or not self._level.section.open:
+            code, message = UNKNOWN_KEY, f"{self._level.title} has no key `{name}`; {advice}"
+        else:
+            code, message = IGNORED_KEY, f"Clinker ignores `{name}` here without a word; {advice}"
+        self.diagnostics.append(Diagnostic(code, entry.key.place, message, clinker_code, mends))
+
+    def _home(self, name: str) -> "_Home | None":
+        return _home_below(name, self._level) or _home_above(name, self._level, self._parent)
+
+
+class _Home(NamedTuple):
+    """Where a misplaced key belongs."""
+
+    advice: str
+    fixes: tuple[Fix[Place], ...]
+    required: bool
+    child: str | None = None
+
+
+def _home_below(name: str, level: Level) -> _Home | None:
+    for child, section, inner in level.children():
+        keys = keys_of(section)
+        if name not in keys or (inner and name in inner.entries):
+            continue
+        edits = move_key(level.mapping, name, inner) if inner else ()
+        is_enough = not any(key.required for key in keys.values() if key.name != name)
+        if child not in level.mapping.entries and is_enough:
+            edits = move_key(level.mapping, name, level.mapping, (child,))
+        required = keys[name].required and (inner is not None or keys_of(level.section)[child].required)
+        return _Home(f"it belongs under `{child}`", fixes(f"Move it under `{child}`", edits), required, child)
+    return None
+
+
+def _home_above(name: str, level: Level, parent: Level | None) -> _Home | None:
+    if not (parent and level.key) or name in parent.mapping.entries or name not in keys_of(parent.section):
+        return None
+    mends = fixes("Move it one level up", move_key(level.mapping, name, parent.mapping))
+    required = keys_of(parent.section)[name].required
+    return _Home(f"it belongs beside `{level.key.text}`, one level up", mends, required)
+
+
+def _summary(key: Key) -> str:
+    sentence = key.doc.split(". ")[0].rstrip(".")
+    return sentence[0].lower() + sentence[1:] if sentence[1].islower() or sentence[1] == " " else sentence
+
+
+_SYNONYMS = {
+    # Values.
+    "int": "integer long bigint int32 int64 i64",
+    "float": "double number real float64 f64",
+    "string": "str text varchar char",
+    "bool": "boolean",
+    "date_time": "timestamp",
+    "datetime": "timestamp",
+    "array": "list",
+    "map": "object dict",
+    "asc": "ascending",
+    "desc": "descending",
+    "warn": "warning",
+    "csv": "tsv",
+    "json": "ndjson jsonl",
+    "ndjson": "jsonl lines",
+    "transform": "filter map",
+    "combine": "join lookup",
+    "merge": "union",
+    "continue": "skip best_effort",
+    # Keys.
+    "nodes": "steps stages tasks",
+    "input": "from source upstream inputs",
+    "type": "format kind",
+    "path": "file filename file_path location",
+    "glob": "pattern",
+    "schema": "columns fields",
+    "cxl": "expr expression code script",
+    "default": "value",
+    "delimiter": "sep separator",
+    "has_header": "header headers",
+    "include_header": "header headers has_header",
+    "width": "length len size",
+    "field": "column name",
+    "order": "direction",
+    "max_records": "max_rows max_lines",
+    "threads": "workers",
+    "spool_dir": "dir path",
+    "root_element": "root",
+    "record_element": "record row",
+}
+
+
+def meant_by(word: str, known: Collection[str]) -> str | None:
+    """The known word that `word` misspells, or else the first that it is another name for."""
+    synonyms = (one for one in known if word.lower() in _SYNONYMS.get(one, "").split())
+    return nearest(word, known) or next(synonyms, None)

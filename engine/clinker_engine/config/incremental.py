@@ -1,0 +1,99 @@
+"""Cuts a file into pieces, one a node, and keeps each decoded for as long as its text stays the same."""
+
+import re
+from collections.abc import Mapping as Environment
+from typing import NamedTuple
+
+from clinker_engine.config.decode.decoder import Decoded, decode
+from clinker_engine.config.decode.shapes import ListOf, Shape, shape_of
+from clinker_engine.config.model.nodes import AnyNode
+from clinker_engine.config.tree import Piece, Place, Sequence, Value
+from clinker_engine.config.yaml.composer import MAX_VALUES, Composed
+from clinker_engine.config.yaml.interpolation import Values, values_used
+from clinker_engine.config.yaml.reader import read_yaml
+from clinker_engine.diagnostics.diagnostic import Diagnostic
+
+_NODES = ListOf(shape_of(AnyNode))
+_LIST_START = re.compile(r"^nodes: *(?:#.*)?\r?\n(?:[ \t]*(?:#.*)?\r?\n)*+( *)-\s", re.MULTILINE)
+# The next top-level key, or the end of the document. Any other line stays with the node above it.
+_LIST_END = re.compile(r"\n(?=---|\.\.\.|[?:]\s|[^\s#-][^\n]*:(?:\s|\Z))")
+
+
+class Cut(NamedTuple):
+    """A file as the text of each node, and a frame in which one item stands for them all."""
+
+    frame: str
+    items: list[str]
+    # Of that item in the frame, which is where the nodes start in the file.
+    start: int
+    stand_in: str
+
+
+class Part(NamedTuple):
+    """A piece, read."""
+
+    yaml: Composed
+    decoded: Decoded
+
+    @property
+    def piece(self) -> Piece:
+        return self.yaml.root.piece
+
+    @property
+    def diagnostics(self) -> list[Diagnostic[Place]]:
+        return self.yaml.diagnostics + self.decoded.diagnostics
+
+
+def cut(text: str) -> Cut | None:
+    """None unless `nodes` is a list in block style."""
+    found = _LIST_START.search(text)
+    if not found or text.count("\r") != text.count("\r\n"):
+        return None
+    start, margin = found.start(1), found[1]
+    after = _LIST_END.search(text, start)
+    end = after.end() if after else len(text)
+    starts = [item.end() for item in re.compile(rf"\n(?={margin}-(?:\s|\Z))").finditer(text, start - 1, end)]
+    items = [text[first:last] for first, last in zip(starts, [*starts[1:], end], strict=True)]
+    stand_in = f"{margin}- {{}}\n"
+    return Cut(text[:start] + stand_in + text[end:], items, start, stand_in)
+
+
+class Shelf:
+    """The pieces of one file's last version. It holds no others, so editing all day costs no memory."""
+
+    def __init__(self) -> None:
+        self._old: dict[tuple[object, ...], Part] = {}
+        self._new: dict[tuple[object, ...], Part] = {}
+
+    def next_version(self) -> None:
+        self._old, self._new = self._new, {}
+
+    def read(
+        self,
+        text: str,
+        environment: Environment[str, str] | None,
+        shape: Shape | None,
+        room: int = MAX_VALUES,
+        excused: frozenset[str] = frozenset(),
+    ) -> Part:
+        """Without a shape, `text` is items of `nodes`. Raises `OverLimit`."""
+        values = None if environment is None else values_used(text, environment)
+        key: tuple[object, ...] = (text, values, shape)
+        # Twins must be different pieces, since a place says only which piece it is in.
+        while key in self._new:
+            key = (*key[:3], len(self._new))
+        part = self._old.get(key)
+        if part is None or part.yaml.size > room:
+            part = _read(text, values, shape, room, excused)
+        self._new[key] = part
+        return part
+
+
+def _read(text: str, values: Values | None, shape: Shape | None, room: int, excused: frozenset[str]) -> Part:
+    def misfits(root: Value) -> int:
+        return len(decode(shape or _NODES, root, excused).diagnostics)
+
+    yaml = read_yaml(text, values, room, 0 if shape else 1, misfits)
+    if not shape and not isinstance(yaml.root, Sequence):
+        yaml = yaml._replace(root=Sequence(yaml.root.piece, 0, 0, False))
+    return Part(yaml, decode(shape or _NODES, yaml.root, excused))

@@ -1,0 +1,1 @@
+"""From CXL text to its syntax tree. `parse` is the way in."""

@@ -1,0 +1,243 @@
+"""Makes the nodes of the tree: one function for each alias in `grammar.lark`."""
+
+from collections.abc import Callable
+from operator import itemgetter
+from typing import Any
+
+from clinker_engine.cxl import syntax
+from clinker_engine.cxl.parser.lexer import Token
+from clinker_engine.cxl.parser.literals import date_value, int_value, string_value
+from clinker_engine.cxl.syntax import Expr, Node, Word
+from clinker_engine.text.source import Span
+
+# What a rule matched: tokens and nodes, without line ends.
+Parts = list[Any]
+
+
+def callback(alias: str | None) -> Callable[[Parts], object]:
+    """What Lark calls for a rule. One without an alias passes its part on; `_rule` splices its parts in."""
+    if alias is None:
+        return itemgetter(0)
+    if alias.startswith("_"):
+        return spliced
+    make = globals()[alias]
+    return lambda parts: make(spliced(parts))
+
+
+def spliced(parts: Parts) -> Parts:
+    # Growing the leftmost list in place keeps long lists linear.
+    flat = parts.pop(0) if parts and type(parts[0]) is list else []
+    for part in parts:
+        if type(part) is list:
+            flat += part
+        elif type(part) is not Token or part.type != "NEWLINE":
+            flat.append(part)
+    return flat
+
+
+def span_of(parts: Parts) -> Span:
+    first, last = (part.outer if isinstance(part, Expr) else part.span for part in (parts[0], parts[-1]))
+    return Span(first.start, last.end)
+
+
+def _word(token: Token) -> Word:
+    return Word(token.span, token.text)
+
+
+def _operator(token: Token) -> Word:
+    """By its kind, since `&&` and `AND` are taken for `and`."""
+    return Word(token.span, token.type)
+
+
+def _words(parts: Parts, kind: str = "NAME") -> tuple[Word, ...]:
+    return tuple(_word(part) for part in parts if type(part) is Token and part.type == kind)
+
+
+def _nodes(parts: Parts) -> tuple[Any, ...]:
+    return tuple(part for part in parts if isinstance(part, Node))
+
+
+def program(parts: Parts) -> tuple[syntax.Statement, ...]:
+    return tuple(map(_statement, parts))
+
+
+def _statement(part: Any) -> Any:
+    return part.statement if type(part) is Recovered else part
+
+
+class Recovered:
+    """The token that carries a statement which did not parse."""
+
+    type = "RECOVERED"
+
+    def __init__(self, parts: Parts, span: Span) -> None:
+        """Keeps the name that the statement defines, so that its readers are not blamed too."""
+        names, value = _words(parts), syntax.Broken(span, tuple(p for p in parts if isinstance(p, Expr)))
+        opening = [part.type if type(part) is Token else None for part in parts[:3]]
+        if opening[1:] in (["NAME", "="], ["NAME", "("]):
+            value = value.replace(span=Span(parts[2].span.end, span.end))
+        self.statement: syntax.Statement
+        match opening:
+            case ["let", "NAME", *_]:
+                self.statement = syntax.Let(span, names[0], value)
+            case ["emit", "NAME", "="]:
+                self.statement = syntax.Emit(span, names[0], value)
+            case ["fn", "NAME", *_]:
+                signature = parts[: next((i for i, p in enumerate(parts) if _words([p], ")")), len(parts))]
+                self.statement = syntax.Function(span, names[0], _words(signature)[1:], value)
+            case _:
+                self.statement = syntax.Bare(span, value)
+
+
+def use(parts: Parts) -> Node:
+    words = _words(parts)
+    return syntax.Use(span_of(parts), *((words[:-1], words[-1]) if parts[-2].type == "as" else (words, None)))
+
+
+def let(parts: Parts) -> Node:
+    return syntax.Let(span_of(parts), _word(parts[1]), parts[-1])
+
+
+def emit(parts: Parts) -> Node:
+    return syntax.Emit(span_of(parts), _word(parts[1]), parts[-1])
+
+
+def emit_variable(parts: Parts) -> Node:
+    return syntax.EmitVariable(span_of(parts), parts[1], parts[-1])
+
+
+def emit_each(parts: Parts) -> Node:
+    source, *body = _nodes(list(map(_statement, parts)))
+    return syntax.EmitEach(span_of(parts), _word(parts[2]), source, parts[5].type == "OUTER", tuple(body))
+
+
+def filter_(parts: Parts) -> Node:
+    return syntax.Filter(span_of(parts), parts[1])
+
+
+def distinct(parts: Parts) -> Node:
+    return syntax.Distinct(span_of(parts), name(parts[2:]) if parts[2:] else None)
+
+
+def trace(parts: Parts) -> Node:
+    *condition, message = _nodes(parts)
+    level = next(iter(_words(parts, "LEVEL")), None)
+    return syntax.Trace(span_of(parts), level, condition[0] if condition else None, message)
+
+
+def function(parts: Parts) -> Node:
+    words = _words(parts)
+    return syntax.Function(span_of(parts), words[0], words[1:], parts[-1])
+
+
+def bare(parts: Parts) -> Node:
+    return syntax.Bare(parts[0].outer, parts[0])
+
+
+def binary(parts: Parts) -> Node:
+    return syntax.Binary(span_of(parts), parts[0], _operator(parts[1]), parts[2])
+
+
+def unary(parts: Parts) -> Node:
+    return syntax.Unary(span_of(parts), _operator(parts[0]), parts[1])
+
+
+def index(parts: Parts) -> Node:
+    return syntax.Index(span_of(parts), parts[0], parts[2])
+
+
+def member(parts: Parts) -> Node:
+    """On a name a dot makes a longer name. On anything else it calls a method, parentheses or not."""
+    match parts[0]:
+        case syntax.Name(span, text):
+            return syntax.Dotted(span_of(parts), (Word(span, text), _word(parts[2])))
+        case syntax.Dotted(_, words):
+            return syntax.Dotted(span_of(parts), (*words, _word(parts[2])))
+    return method_call(parts)
+
+
+def method_call(parts: Parts) -> Node:
+    return syntax.MethodCall(span_of(parts), parts[0], _word(parts[2]), _nodes(parts[3:]))
+
+
+def literal(parts: Parts) -> syntax.Literal:
+    kind, text, span = parts[0]
+    read = {"INT": int_value, "FLOAT": float, "STRING": string_value}.get(kind)
+    return syntax.Literal(span, read(text) if read else {"true": True, "false": False, "null": None}[kind])
+
+
+def date(parts: Parts) -> Node:
+    return syntax.DateLiteral(parts[0].span, *date_value(parts[0].text) or (0, 1, 1))
+
+
+def now(parts: Parts) -> Node:
+    return syntax.Now(parts[0].span)
+
+
+def wildcard(parts: Parts) -> Node:
+    return syntax.Wildcard(parts[0].span)
+
+
+def name(parts: Parts) -> syntax.Name:
+    return syntax.Name(parts[0].span, parts[0].text)
+
+
+def variable(parts: Parts) -> Node:
+    return syntax.Variable(span_of(parts), parts[1].text, _words(parts[2:]))
+
+
+def window_call(parts: Parts) -> Node:
+    return syntax.WindowCall(span_of(parts), _word(parts[3]), _nodes(parts))
+
+
+def aggregate_call(parts: Parts) -> Node:
+    arguments = _nodes(parts)
+    if not arguments and parts[0].text == "count":
+        arguments = (syntax.Wildcard(Span(parts[1].span.end, parts[1].span.end)),)
+    return syntax.AggregateCall(span_of(parts), _word(parts[0]), arguments)
+
+
+def call(parts: Parts) -> Node:
+    return syntax.Call(span_of(parts), _word(parts[0]), _nodes(parts))
+
+
+def parenthesised(parts: Parts) -> Node:
+    inner: Expr = parts[1]
+    inner.parentheses.append(span_of(parts))
+    return inner
+
+
+def if_(parts: Parts) -> Node:
+    return syntax.If(span_of(parts), parts[1], parts[3], parts[5] if parts[5:] else None)
+
+
+def match(parts: Parts) -> Node:
+    subject = parts[1] if isinstance(parts[1], Expr) else None
+    return syntax.Match(span_of(parts), subject, _nodes(parts[2:]))
+
+
+def arm(parts: Parts) -> Node:
+    return syntax.Arm(span_of(parts), parts[0], parts[2])
+
+
+def array(parts: Parts) -> Node:
+    return syntax.ArrayLiteral(span_of(parts), _nodes(parts))
+
+
+def comprehension(parts: Parts) -> Node:
+    condition = parts[7] if parts[7:] else None
+    return syntax.Comprehension(span_of(parts), parts[1], _word(parts[3]), parts[5], condition)
+
+
+def map_(parts: Parts) -> Node:
+    return syntax.MapLiteral(span_of(parts), _nodes(parts))
+
+
+def entry(parts: Parts) -> Node:
+    kind, text, span = parts[0]
+    key = parts[1] if kind == "[" else literal(parts) if kind == "STRING" else syntax.Literal(span, text)
+    return syntax.Entry(span_of(parts), key, parts[-1], kind == "[")
+
+
+def closure(parts: Parts) -> Node:
+    return syntax.Closure(span_of(parts), parts[2])

@@ -1,0 +1,42 @@
+"""Cuts CXL into tokens. It never fails: what CXL has no token for is `INVALID`."""
+
+import re
+from functools import cache
+from typing import NamedTuple
+
+from clinker_engine.cxl.parser.tables import tables
+from clinker_engine.text.source import Span
+
+# Other languages' operators, and a date or a word that went wrong, stay whole so that they can be explained.
+_FOREIGN = r"&&|\|\||[=!]==|<>|=<|\*\*|//|/\*|->|[-+*/]=|::|:=|\?\.|#[^\r\n]*|[^\x00-\x7f]\w*"
+_OPEN_STRING = r"""["'][^\r\n]*"""
+
+
+class Token(NamedTuple):
+    # The text of a keyword or an operator; else NAME, INT, FLOAT, STRING, DATE, COMMENT, NEWLINE,
+    # OPEN_STRING or INVALID. Lark wants the field to have this name.
+    type: str
+    text: str
+    span: Span
+
+
+def tokens(text: str) -> list[Token]:
+    """Everything but spaces and tabs."""
+    pattern, literals = _scanner()
+    found = []
+    for match in pattern.finditer(text):
+        kind, spelt = match.lastgroup or "", match[0]
+        found.append(Token(spelt if spelt in literals else kind, spelt, Span(*match.span())))
+    return found
+
+
+@cache
+def _scanner() -> tuple[re.Pattern[str], frozenset[str]]:
+    grammar = tables()
+    pairs = (re.escape(text) for text in grammar.literals if len(text) > 1 and not text.isalpha())
+    patterns = grammar.patterns | {
+        "OPEN_STRING": _OPEN_STRING,
+        "INVALID": "|".join([_FOREIGN, *pairs, r"[^ \t]"]),
+    }
+    either = "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in patterns.items())
+    return re.compile(either), frozenset(grammar.literals)

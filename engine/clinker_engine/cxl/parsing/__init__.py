@@ -1,1 +1,0 @@
-"""From CXL text to its syntax tree. `cxl.parser` is the way in."""

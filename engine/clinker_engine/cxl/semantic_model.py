@@ -1,0 +1,166 @@
+"""What checking finds out about a piece of CXL."""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
+from typing import NamedTuple
+
+from clinker_engine.cxl.scope import Scope
+from clinker_engine.cxl.syntax import (
+    AggregateCall,
+    Bare,
+    Binary,
+    Emit,
+    EmitVariable,
+    Expr,
+    Function,
+    If,
+    Let,
+    Node,
+    Program,
+    Unary,
+    Variable,
+    WindowCall,
+    Word,
+)
+from clinker_engine.diagnostics.diagnostic import Diagnostic
+from clinker_engine.record import Record
+from clinker_engine.text.source import Source, Span
+from clinker_engine.values.types import UNKNOWN, Type
+
+
+class ColumnRef(NamedTuple):
+    """In a combine `qualifier` names the input, even where the text leaves it out."""
+
+    name: str
+    qualifier: str | None = None
+
+
+class Local(Record):
+    """One object for each definition, so it can key a table of Python variables."""
+
+    word: Word
+    # A `Let`, `EmitEach`, `Comprehension`, `Closure` or `Function`; or the `WindowCall` that offers `it`.
+    binder: Node
+    # How many locals were in scope where it was defined. Clinker knows a local by this number.
+    slot: int = 0
+
+
+class Module(Record):
+    """A `.cxl` file. One that cannot be used has no `source`, and says why."""
+
+    name: str
+    source: Source | None
+    program: Program
+    # Its check is put off because the names in a module refer to the module itself.
+    check: "Callable[[Module], Checked]"
+    # The end of a sentence that starts with the module's name.
+    problem: str | None = None
+
+    @cached_property
+    def checked(self) -> "Checked":
+        return self.check(self)
+
+    @cached_property
+    def constants(self) -> dict[str, "Member"]:
+        return {s.name.text: Member(self, s) for s in self.program.statements if isinstance(s, Let)}
+
+    @cached_property
+    def functions(self) -> dict[str, "Member"]:
+        return {s.name.text: Member(self, s) for s in self.program.statements if isinstance(s, Function)}
+
+    @property
+    def members(self) -> dict[str, "Member"]:
+        return self.constants | self.functions
+
+    @cached_property
+    def faults(self) -> list[Diagnostic[Span]]:
+        """Why Clinker refuses to load it."""
+        return [found for found in self.checked.diagnostics if found.code.rejected]
+
+
+class Member(Record):
+    """A constant or a function of a module. `module.checked.references` resolves the names in its body."""
+
+    module: Module
+    definition: Let | Function
+
+
+Referent = ColumnRef | Local | Member | Module
+Findings = Iterator[Diagnostic[Span]]
+
+
+class Checked(Record):
+    program: Program
+    scope: Scope
+    # Every expression has one. In a module they hold for any arguments, so parameters are `any`.
+    types: Mapping[Expr, Type]
+    # A `Name` refers to a column, a local, a module or a member of its own module; a `Dotted` to a column or
+    # a constant; a `MethodCall` to a module's function, or to the column of `$window.lag(1).column`; a `Use`
+    # to its module; a binder with one name to its `Local`. What is unknown or built in has no entry.
+    references: Mapping[Node, Referent]
+    diagnostics: tuple[Diagnostic[Span], ...]
+
+    @property
+    def text(self) -> str:
+        return self.program.text
+
+    @property
+    def nodes(self) -> list[Node]:
+        return self.program.nodes
+
+    @cached_property
+    def parents(self) -> dict[Node, Node]:
+        return {child: node for node in self.nodes for child in node.children}
+
+    def written(self, expr: Expr) -> str:
+        """Its text, with the parentheses around it."""
+        return expr.outer.of(self.text)
+
+    def operand(self, expr: Expr) -> str:
+        """Its text, fit to stand before `.method()` or beside any operator."""
+        loose = isinstance(expr, Binary | Unary | If) or (
+            isinstance(expr, Variable) and expr.namespace == "source"
+        )
+        return f"({self.written(expr)})" if loose and not expr.parentheses else self.written(expr)
+
+    @cached_property
+    def value(self) -> Expr | None:
+        """The expression that counts, where the role takes one."""
+        first = next(iter(self.program.statements), None)
+        return first.value if isinstance(first, Bare) else None
+
+    @cached_property
+    def emit_statements(self) -> tuple[Emit, ...]:
+        """In the order of the text, those inside `emit each` too."""
+        return tuple(node for node in self.nodes if isinstance(node, Emit))
+
+    @cached_property
+    def emits(self) -> dict[str, Type]:
+        """The columns written, in the order of their first `emit`, with the type of their last."""
+        return {emit.name.text: self.types.get(emit.value, UNKNOWN) for emit in self.emit_statements}
+
+    @property
+    def complete(self) -> bool:
+        """False where text that did not parse may hold more emits."""
+        return not self.program.errors
+
+    @cached_property
+    def columns_read(self) -> frozenset[ColumnRef]:
+        return frozenset(found for found in self.references.values() if isinstance(found, ColumnRef))
+
+    @cached_property
+    def variables_written(self) -> tuple[EmitVariable, ...]:
+        return tuple(node for node in self.nodes if isinstance(node, EmitVariable))
+
+    @cached_property
+    def variables_read(self) -> tuple[Variable, ...]:
+        targets = {write.target for write in self.variables_written}
+        return tuple(node for node in self.nodes if isinstance(node, Variable) and node not in targets)
+
+    @cached_property
+    def aggregate_calls(self) -> tuple[AggregateCall, ...]:
+        return tuple(node for node in self.nodes if isinstance(node, AggregateCall))
+
+    @cached_property
+    def window_calls(self) -> tuple[WindowCall, ...]:
+        return tuple(node for node in self.nodes if isinstance(node, WindowCall))

@@ -1,0 +1,1 @@
+"""Diagnostics, their fixes, and the catalogue of codes."""

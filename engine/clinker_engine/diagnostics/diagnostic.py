@@ -1,0 +1,105 @@
+"""Diagnostics and their fixes.
+
+They are generic in how they point. CXL reports a `Span` of its expression, a check reports a `Place`
+in the YAML, and an `Analysis` holds a `Span` of the file; the type checker keeps the kinds apart.
+"""
+
+from collections.abc import Callable, Iterable
+from typing import Generic, TypeVar
+
+from clinker_engine.diagnostics.code import Code
+from clinker_engine.record import Record
+from clinker_engine.text.source import LINE_BREAK, Source, Span
+
+At = TypeVar("At")
+To = TypeVar("To")
+
+
+class Edit(Record, Generic[At]):
+    """Replace what is at `at`. Write line ends as `\\n`: `with_newline` adapts them to the file."""
+
+    at: At
+    text: str
+
+
+class Fix(Record, Generic[At]):
+    """A fix is safe when it surely is what the author meant, and changes no output of a working pipeline."""
+
+    title: str
+    edits: tuple[Edit[At], ...]
+    safe: bool = False
+
+
+class Elsewhere(Record):
+    """A span of another file."""
+
+    source: Source
+    span: Span
+
+
+class Related(Record, Generic[At]):
+    at: At | Elsewhere
+    message: str
+
+
+class Origin(Record):
+    """A diagnostic of another file."""
+
+    source: Source
+    diagnostic: "Diagnostic[Span]"
+
+
+class Diagnostic(Record, Generic[At]):
+    code: Code
+    at: At
+    message: str
+    clinker_code: str | None = None
+    fixes: tuple[Fix[At], ...] = ()
+    related: tuple[Related[At], ...] = ()
+    # Where the fault really is, if this only relays it from a file that is used here.
+    origin: Origin | None = None
+
+    def moved(
+        self, move: Callable[[At], To], rewrite: Callable[[Edit[At]], Edit[To]] | None = None
+    ) -> "Diagnostic[To]":
+        """The same diagnostic in other coordinates. `rewrite` moves edits whose text must change too."""
+        moved_edit = rewrite or (lambda edit: Edit(move(edit.at), edit.text))
+        return Diagnostic(
+            self.code,
+            move(self.at),
+            self.message,
+            self.clinker_code,
+            tuple(Fix(fix.title, tuple(map(moved_edit, fix.edits)), fix.safe) for fix in self.fixes),
+            tuple(
+                Related(note.at if isinstance(note.at, Elsewhere) else move(note.at), note.message)
+                for note in self.related
+            ),
+            self.origin,
+        )
+
+
+def relayed(fault: Diagnostic[Span], source: Source, at: At) -> Diagnostic[At]:
+    """A fault of `source`, reported at the place where another file uses it."""
+    origin = fault.origin or Origin(source, fault)
+    name = origin.source.path.name if origin.source.path else "another file"
+    there = Related[At](Elsewhere(origin.source, origin.diagnostic.at), "the fault is here")
+    message = f"in `{name}`, {origin.diagnostic.message}"
+    return Diagnostic(fault.code, at, message, fault.clinker_code, related=(there,), origin=origin)
+
+
+def replacement(at: At, text: str, *, safe: bool = False) -> Fix[At]:
+    """The commonest fix: write `text` in place of what is there."""
+    return Fix(f"Replace with `{text}`", (Edit(at, text),), safe)
+
+
+def with_newline(text: str, source: Source) -> str:
+    return LINE_BREAK.sub(source.newline, text)
+
+
+def apply_edits(source: Source, edits: Iterable[Edit[Span]]) -> Source:
+    """The edits must not overlap."""
+    parts, done = [], 0
+    for edit in sorted(edits, key=lambda edit: edit.at):
+        parts += [source.text[done : edit.at.start], with_newline(edit.text, source)]
+        done = edit.at.end
+    return Source("".join(parts) + source.text[done:], source.path)

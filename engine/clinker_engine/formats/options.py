@@ -1,0 +1,159 @@
+"""All that decides how a file is read, with Clinker's defaults.
+
+Equal recipes read alike, so they key caches, and `_replace` tries out another delimiter or type.
+"""
+
+from typing import Any, NamedTuple
+
+from clinker_engine.config.model.schema import Column, InlineSchema, Layout
+from clinker_engine.config.model.source import SourceConfig
+from clinker_engine.values.types import ANY, STRING, UNKNOWN, Kind, Type
+
+RECORD_TYPE = "record_type"
+
+
+class Field(NamedTuple):
+    """A declared column."""
+
+    name: str
+    # Of each value, if it is `multiple`.
+    type: Type
+    source_name: str | None = None
+    format: str | None = None
+    precision: int | None = None
+    scale: int | None = None
+    multiple: bool = False
+    start: int | None = None
+    width: int | None = None
+    end: int | None = None
+    justify: str | None = None
+    pad: str | None = None
+    trim: bool | None = None
+    truncation: str | None = None
+
+    @property
+    def key(self) -> str:
+        """Its name in the file."""
+        return self.name if self.source_name is None else self.source_name
+
+
+class RowSplit(NamedTuple):
+    field: str
+    keep_empty: bool = True
+    # Whether an element's keys lose the field's name.
+    extract: bool = True
+    position_column: str | None = None
+
+
+class ValueSplit(NamedTuple):
+    field: str
+    delimiter: str = ";"
+    escape: str = ""
+    json: bool = False
+
+
+class RecordType(NamedTuple):
+    id: str
+    tag: str
+    fields: tuple[Field, ...]
+
+
+class RecordTypes(NamedTuple):
+    """A file whose lines have several layouts, told apart by a tag."""
+
+    types: tuple[RecordType, ...]
+    # Where the tag is: a column of CSV, or bytes of a fixed-width line.
+    tag_field: str | None = None
+    tag_start: int | None = None
+    tag_width: int = 1
+    # The id of each trailer, with its field that counts the body.
+    trailers: tuple[tuple[str, str], ...] = ()
+    # Lines with these tags are the document's header, not rows.
+    header_tags: tuple[str, ...] = ()
+
+
+class Recipe(NamedTuple):
+    format: str
+    # With `record_types`, the columns of them all.
+    fields: tuple[Field, ...] = ()
+    record_types: RecordTypes | None = None
+    on_unmapped: str = "auto_widen"
+    split_to_rows: tuple[RowSplit, ...] = ()
+    split_values: tuple[ValueSplit, ...] = ()
+    delimiter: str = ","
+    quote_char: str = '"'
+    has_header: bool = True
+    encoding: str = "utf-8"
+    json_format: str | None = None
+    record_path: str | None = None
+    attribute_prefix: str = "@"
+    namespace_handling: str = "strip"
+    line_separator: str = "lf"
+
+    @property
+    def positional(self) -> bool:
+        """Whether cells are found by their place, and typed as they are cut."""
+        return self.format == "fixed_width" or self.record_types is not None
+
+    @property
+    def multiple_keys(self) -> frozenset[str]:
+        return frozenset(field.key for field in self.fields if field.multiple)
+
+    def split_of(self, key: str) -> ValueSplit | None:
+        return next((split for split in self.split_values if split.field == key), None)
+
+
+def recipe_of(config: SourceConfig, schema: InlineSchema | None) -> Recipe:
+    """`schema` is the source's own, or what its schema file holds."""
+    record_types = _record_types(config, schema) if isinstance(schema, Layout) else None
+    if record_types:
+        names = dict.fromkeys(field.name for kind in record_types.types for field in kind.fields)
+        fields = (Field(RECORD_TYPE, STRING), *(Field(name, ANY) for name in names))
+    else:
+        fields = tuple(map(field_of, schema)) if isinstance(schema, tuple) else ()
+    options = _copied(config.options, Recipe._fields)
+    if "format" in options:
+        options["json_format"] = options.pop("format")
+    return Recipe(
+        config.type,
+        fields,
+        record_types,
+        config.on_unmapped.mode,
+        tuple(
+            RowSplit(extract=split.mode == "extract", **_copied(split, RowSplit._fields))
+            for split in config.split_to_rows
+        ),
+        tuple(ValueSplit(**_copied(split, ValueSplit._fields)) for split in config.split_values),
+        **options,
+    )
+
+
+def field_of(column: Column) -> Field:
+    kind = UNKNOWN if "type" in column.broken else Type(Kind(column.type_name))
+    return Field(**_copied(column, Field._fields))._replace(type=kind.or_null() if column.nullable else kind)
+
+
+def _record_types(config: SourceConfig, layout: Layout) -> RecordTypes | None:
+    if layout.records is None or (tag := layout.discriminator) is None:
+        return None
+    sections = config.envelope.sections.values() if config.envelope else ()
+    return RecordTypes(
+        tuple(
+            RecordType(str(one.id), str(one.tag), tuple(map(field_of, one.columns))) for one in layout.records
+        ),
+        None if tag.field is None else str(tag.field),
+        tag.start,
+        1 if tag.width is None else tag.width,
+        tuple((str(trailer.record), str(trailer.count)) for trailer in layout.structure or ()),
+        tuple(str(part.extract.record_type) for part in sections if part.extract.record_type is not None),
+    )
+
+
+def _copied(section: object, keys: tuple[str, ...]) -> dict[str, Any]:
+    """Those of `keys` that are set, with plain strings, which keep no version of a file alive in a cache."""
+    values = {key: getattr(section, key, None) for key in keys}
+    return {
+        key: str(value) if isinstance(value, str) else value
+        for key, value in values.items()
+        if value is not None
+    }

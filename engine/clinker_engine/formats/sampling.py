@@ -1,0 +1,123 @@
+"""The head of a data file: all that checks and inference ever read."""
+
+import io
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any
+
+from clinker_engine.formats.errors import DataError
+from clinker_engine.formats.options import Recipe
+from clinker_engine.formats.reading import Binder, Rows, open_bytes
+from clinker_engine.record import Record
+from clinker_engine.text.source import Source
+from clinker_engine.values.values import Value
+from clinker_engine.workspace.files import Stamp, Unreadable, Workspace
+
+HEAD_BYTES = 128 * 1024
+HEAD_ROWS = 1000
+
+
+class Head(Record):
+    """The same object for as long as its file is unchanged."""
+
+    path: Path
+    data: bytes
+    # Whether that is all of the file.
+    whole: bool
+
+    def stream(self) -> io.BufferedReader:
+        """Reading past the head raises `Enough`."""
+        return io.BufferedReader(_Stream(self))
+
+    @cached_property
+    def source(self) -> Source:
+        """For pointing into."""
+        return Source(self.data.decode("utf-8-sig", "replace"), self.path)
+
+
+class Sample(Record):
+    """What a recipe makes of a head."""
+
+    # None if not even that could be read.
+    header: tuple[str, ...] | None
+    rows: tuple[Rows, ...]
+    # What ended the reading early.
+    error: DataError | None
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """Every column that was seen, in order."""
+        seen = (name for rows in self.rows for name in rows.raw.names())
+        return tuple(dict.fromkeys([*(self.header or ()), *seen]))
+
+    @cached_property
+    def lines(self) -> list[int]:
+        return [line for rows in self.rows for line in rows.raw.lines]
+
+    def cells(self, key: str) -> list[Value]:
+        """As the file has them."""
+        return [cell for rows in self.rows for cell in rows.raw.column(key)]
+
+    def values(self, index: int) -> list[Value]:
+        """Of the recipe's field at `index`. A bad cell is null."""
+        return [value for rows in self.rows for value in rows.columns[index]]
+
+
+class Enough(DataError):
+    """The head has run out before the file. Nothing is wrong."""
+
+
+def head_of(path: Path, workspace: Workspace) -> Head | None:
+    """None if it cannot be read."""
+    slot = _slot(path, workspace.stamp(path))
+    if not slot:
+        try:
+            with workspace.open(path) as file:
+                data = file.read(HEAD_BYTES + 1)
+        except (Unreadable, OSError):
+            return None
+        slot.append(Head(path, data[:HEAD_BYTES], len(data) <= HEAD_BYTES))
+    return slot[0]
+
+
+@lru_cache(maxsize=32)
+def sample_of(head: Head, recipe: Recipe) -> Sample:
+    header, rows, count = None, [], 0
+    try:
+        header, chunks = open_bytes(head.stream(), recipe)
+        binder = Binder(recipe)
+        for chunk in chunks:
+            for bound in binder.bind(chunk.head(HEAD_ROWS - count)):
+                rows.append(bound)
+            if (count := count + len(chunk.lines)) >= HEAD_ROWS:
+                break
+    except Enough:
+        pass
+    except DataError as error:
+        return Sample(header, tuple(rows), error.with_traceback(None))
+    return Sample(header, tuple(rows), None)
+
+
+@lru_cache(maxsize=128)
+def _slot(path: Path, stamp: Stamp) -> list[Head]:
+    """Room for the head of one version of a file."""
+    return []
+
+
+class _Stream(io.RawIOBase):
+    def __init__(self, head: Head) -> None:
+        self._whole, self._bytes = head.whole, io.BytesIO(head.data)
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        return self._bytes.seek(offset, whence)
+
+    def readinto(self, buffer: Any) -> int:
+        if not (count := self._bytes.readinto(buffer)) and not self._whole:
+            raise Enough("only the head of the file is read")
+        return count

@@ -1,0 +1,135 @@
+"""How a file seems to be written, whatever its source declares."""
+
+import codecs
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+
+from clinker_engine.formats.errors import DataError
+from clinker_engine.formats.options import Recipe
+from clinker_engine.formats.sampling import Head
+from clinker_engine.formats.text import as_text
+from clinker_engine.values.date_patterns import parse_date, parse_datetime
+from clinker_engine.values.values import Value
+
+DELIMITERS = ",;\t|"
+
+_SIGNATURES = {
+    codecs.BOM_UTF32_LE: "UTF-32",
+    codecs.BOM_UTF32_BE: "UTF-32",
+    codecs.BOM_UTF16_LE: "UTF-16",
+    codecs.BOM_UTF16_BE: "UTF-16",
+    b"PK\x03\x04": "a workbook or a zip archive",
+    b"\xd0\xcf\x11\xe0": "a workbook",
+    b"\x1f\x8b": "compressed with gzip",
+    b"PAR1\x15": "Parquet",
+}
+# Where several fit, the first wins: so month-first with slashes, as in Clinker, but day-first with dots.
+_DAYS = (
+    *("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%m/%d/%Y", "%d/%m/%Y", "%m-%d-%Y", "%d-%m-%Y", "%d.%m.%Y"),
+    *("%d %b %Y", "%d-%b-%Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%Y%m%d"),
+    *("%m/%d/%y", "%d/%m/%y", "%m-%d-%y", "%d-%m-%y", "%d.%m.%y", "%d-%b-%y", "%d %b %y"),
+)
+_CLOCKS = (
+    *(" %H:%M:%S", "T%H:%M:%S", " %H:%M", "T%H:%M", " %H:%M:%S%.f", "T%H:%M:%S%.f"),
+    *(" %I:%M:%S %p", " %I:%M %p"),
+)
+
+
+def foreign_form(head: Head) -> str | None:
+    """What the file is, if no option can make Clinker read it."""
+    for signature, form in _SIGNATURES.items():
+        if head.data.startswith(signature):
+            return form
+    start = head.data[:16]
+    return "UTF-16" if len(start) > 3 and not (any(start[::2]) and any(start[1::2])) else None
+
+
+def is_utf8(head: Head) -> bool:
+    try:
+        codecs.utf_8_decode(head.data, "strict", head.whole)
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
+def first_records(head: Head, recipe: Recipe, count: int = 20) -> list[tuple[int, list[str]]]:
+    """Rows of CSV, whatever their lengths, each with its line."""
+    from clinker_engine.formats.readers import csv
+
+    found = []
+    with suppress(DataError):
+        for record in islice(csv.records(csv.decoded(head.stream(), recipe), recipe), count):
+            found.append(record)
+    return found
+
+
+def delimiter(head: Head, recipe: Recipe) -> str:
+    """The one that cuts the most rows as it cuts the first, and then into the most cells."""
+
+    def evenness(candidate: str) -> tuple[int, int]:
+        widths = [len(row) for _, row in first_records(head, recipe._replace(delimiter=candidate))]
+        return (widths.count(widths[0]), widths[0]) if widths and widths[0] > 1 else (0, 0)
+
+    return max([recipe.delimiter, *DELIMITERS], key=evenness)
+
+
+def record_paths(head: Head, recipe: Recipe) -> list[str]:
+    """Where the records of JSON or XML may be, the likeliest first."""
+    found = Counter[str]()
+    with suppress(DataError):
+        for path in _json_arrays(head) if recipe.format == "json" else _xml_parents(head, recipe):
+            found[path] += 1
+    # Of elements that repeat, the outermost.
+    return sorted(
+        found, key=lambda path: (found[path] < 2, path.count("/") * (1 if found[path] > 1 else -1))
+    )[:8]
+
+
+def _json_arrays(head: Head) -> Iterator[str]:
+    """The keys down to each array of objects. The text may be cut short, so it is only skimmed."""
+    keys: list[str | None] = []
+    key = None
+    marks = r'"((?:[^"\\]|\\.)*+)"(\s*:)?|(\[(?=\s*\{))|([{\[])|[}\]]'
+    for name, colon, records, opening in re.findall(marks, head.source.text):
+        if colon:
+            key = name
+        elif records or opening:
+            keys.append(key)
+            if records and len(keys) > 1 and None not in keys[1:]:
+                yield ".".join(filter(None, keys))
+            key = None
+        elif not name:
+            keys, key = keys[:-1], None
+
+
+def _xml_parents(head: Head, recipe: Recipe) -> Iterator[str]:
+    """The path of each element that has children or attributes."""
+    from clinker_engine.formats.readers.xml import local_name
+    from clinker_engine.formats.readers.xml_tokens import Markup, tokens
+
+    path: list[str] = []
+    has_fields = False
+    for _, kind, name, attributes, _ in tokens(as_text(head.stream())):
+        if kind in (Markup.START, Markup.EMPTY):
+            path.append(local_name(name, recipe))
+            has_fields = bool(attributes.strip())
+        if kind in (Markup.END, Markup.EMPTY):
+            if has_fields and len(path) < 8:
+                yield "/".join(path)
+            path.pop()
+            has_fields = True
+
+
+def date_pattern(cells: Sequence[Value], *, has_time: bool) -> str | None:
+    """One that reads every cell, and takes no two digits for a whole year."""
+    if not cells or set(map(type, cells)) != {str}:
+        return None
+    texts = list(dict.fromkeys(cells))
+    parse = parse_datetime if has_time else parse_date
+    has_century = all(re.search(r"[0-9]{4}", text) for text in texts)
+    days = [day for day in _DAYS if has_century or "%y" in day]
+    patterns = [day + clock for day in days for clock in _CLOCKS] if has_time else days
+    return next((one for one in patterns if all(parse(text, one) is not None for text in texts)), None)

@@ -1,0 +1,1 @@
+"""The dead-letter queue: what becomes of a row that fails."""

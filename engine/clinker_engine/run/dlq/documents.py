@@ -1,0 +1,94 @@
+"""`dlq_granularity: document`: one failed row takes its whole file with it."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain, groupby
+from operator import itemgetter
+
+from clinker_engine.config.model.nodes import SinkNode
+from clinker_engine.run.dlq.policy import Letter, Letters, letters_in
+from clinker_engine.run.errors import Fault, Status
+from clinker_engine.run.operators.base import Flow, Operator
+from clinker_engine.run.ordering import Ordering, SortKey
+from clinker_engine.run.origins import file_number
+from clinker_engine.run.rows import Batch, Layout, Port, Row, batches, origin_of
+from clinker_engine.run.spill.sorter import Sorter
+from clinker_engine.values.types import INT
+
+_CATEGORY, _STAGE = "document_rejected", "document_dlq"
+_MESSAGE = "another row of its file failed"
+
+
+class DocumentGate(Operator[SinkNode]):
+    """Lets a sink have the files in which nothing has failed so far, one after another."""
+
+    loses = "dead-lettered"
+
+    def prepare(self) -> dict[Port, Layout]:
+        self._sorter = Sorter(self.context.memory, Ordering(Layout({"turn": INT}), [SortKey("turn")]))
+        return super().prepare()
+
+    def push(self, rows: Batch, input: int) -> Flow:
+        if self.inputs[0].loose:
+            return ((None, rows),)
+        free, turns = [], {number: turn for turn, number in enumerate(self._files())}
+        held: Batch = []
+        for row in rows:
+            turn = turns.get(file_number(origin_of(row)))
+            if turn is None:
+                free.append(row)
+            else:
+                held.append((turn, row))
+        self._sorter.add(held)
+        return ((None, free),)
+
+    def finish(self) -> Flow:
+        return ((None, rows) for rows in batches(self._clean_rows()))
+
+    def _files(self) -> list[int]:
+        """The numbers of the files that stand or fall whole, in the order in which they end here."""
+        whole, sources = self.context.letters.whole_file_sources, self.inputs[0].documents
+        files = [
+            (n, file.source) for n, file in enumerate(self.context.origins.files) if file.source in whole
+        ]
+        files.sort(key=lambda file: sources.index(file[1]) if file[1] in sources else len(sources))
+        return [number for number, _ in files]
+
+    def _clean_rows(self) -> Iterator[Row]:
+        failed, origins = self.context.letters.failed_files, self.context.origins
+        arrived = groupby(chain.from_iterable(self._sorter.drain()), itemgetter(0))
+        next_turn, entries = next(arrived, (None, ()))
+        for turn, number in enumerate(self._files()):
+            rows = map(itemgetter(1), entries if turn == next_turn else ())
+            if number not in failed:
+                yield from rows
+            elif turn == next_turn or origins.files[number].source in self.inputs[0].documents:
+                faults = (Fault(_MESSAGE, Status.DEAD_LETTERS, row=row) for row in rows)
+                letter = self.context.letters.letter
+                others = (letter(self, fault, _CATEGORY, _STAGE, self.inputs[0]) for fault in faults)
+                reject_file(self.context.letters, number, self.step.rank, others)
+            if turn == next_turn:
+                next_turn, entries = next(arrived, (None, ()))
+
+
+def reject_file(letters: Letters, number: int, rank: int, others: Iterable[Letter] = ()) -> None:
+    """The first failure in the file is the trigger. Only the first sink to meet the file posts its rows."""
+    failures = letters_in(letters.failed_files[number])
+    if (first := next(failures, None)) is None:
+        return
+    letters.keep(first._replace(rank=rank))
+    seen = {first.origin}
+    for letter in chain(failures, others):
+        if letter.origin not in seen:
+            seen.add(letter.origin)
+            letters.keep(
+                letter._replace(
+                    rank=rank,
+                    category=_CATEGORY,
+                    stage=_STAGE,
+                    message=_MESSAGE,
+                    column=None,
+                    value=None,
+                    trigger=False,
+                    merged=letter.merged or not letter.stamped,
+                )
+            )

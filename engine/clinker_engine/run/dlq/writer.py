@@ -1,0 +1,164 @@
+"""The end of a run for its dead letters: their rates are checked, and their files written."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime
+
+from clinker_engine.config.model.pipeline import DeadLetterQueue, DeadLetters
+from clinker_engine.formats.writers.csv import CsvWriter
+from clinker_engine.run.context import Context
+from clinker_engine.run.dlq.documents import reject_file
+from clinker_engine.run.dlq.policy import LAST_RANK, Letter
+from clinker_engine.run.errors import Fault, Status, Stop
+from clinker_engine.run.origins import MERGED, row_number
+from clinker_engine.run.rows import batches
+from clinker_engine.run.spill.buffer import RowBuffer
+from clinker_engine.run.variables import new_id
+from clinker_engine.values.dates import Date, DateTime
+from clinker_engine.values.values import KINDS, Value, to_text
+from clinker_engine.workspace.files import absolute
+
+_LEAST_ROWS_FOR_A_RATE = 100
+_REASONS = ("error_category", "error_detail")
+_FIELDS = (
+    "id", "timestamp", "source_file", "source_name", "source_row", "triggering_field", "triggering_value",
+    *_REASONS, "stage", "route", "trigger",
+)  # fmt: skip
+
+
+def deliver(context: Context, source_ranks: Mapping[str, int]) -> None:
+    """Raises `Stop` if there were too many at any moment of Clinker's run."""
+    letters = context.letters
+    # Some failures may not have met a sink.
+    if letters.groups:
+        letters.groups.settle()
+    for number in sorted(letters.failed_files, key=lambda number: context.origins.files[number].name):
+        reject_file(letters, number, LAST_RANK)
+    settings = letters.handling.dlq
+    if not (settings and letters.count):
+        return
+    queues: dict[object, _Queue] = {}
+    for batch in batches(_within_rates(context, settings, source_ranks)):
+        by_path: dict[str | None, list[Letter]] = {}
+        for letter in batch:
+            own = _own_queue(settings, context.origins.file(letter.origin).source)
+            by_path.setdefault((own and own.path) or settings.path, []).append(letter)
+        for path, some in by_path.items():
+            if path is not None:
+                file = absolute(path, context.folder)
+                queues.setdefault(file, _Queue(context, path)).add(some)
+    for queue in queues.values():
+        queue.write(settings)
+
+
+def _own_queue(settings: DeadLetters, source: str) -> DeadLetterQueue | None:
+    return next((queue for name, queue in settings.per_source.items() if name == source), None)
+
+
+def _within_rates(
+    context: Context, settings: DeadLetters, source_ranks: Mapping[str, int]
+) -> Iterator[Letter]:
+    """Clinker tests each letter against the rows that it has read by then."""
+    posted = Counter[str]()
+    least = _LEAST_ROWS_FOR_A_RATE if settings.min_records is None else settings.min_records
+    for letter in context.letters.drain():
+        source = context.origins.file(letter.origin).source
+        posted[source] += 1
+        own = _own_queue(settings, source)
+        if settings.max_rate is not None or own:
+            read = Counter(
+                {name: n for name, n in context.origins.rows_read.items() if source_ranks[name] < letter.rank}
+            )
+            if source_ranks.get(source) == letter.rank:
+                read[source] = letter.read or row_number(letter.origin)
+            if own:
+                _check_rate(own, posted[source], read[source], least, letter)
+            _check_rate(settings, posted.total(), read.total(), least, letter)
+        yield letter
+
+
+def _check_rate(queue: DeadLetterQueue, posted: int, read: int, least: int, last: Letter) -> None:
+    least = least if queue.min_records is None else queue.min_records
+    if queue.max_rate is not None and read >= max(least, 1) and posted / read >= queue.max_rate:
+        message = (
+            f"{posted:,} of the {read:,} rows read so far are dead letters, "
+            f"which reaches the `max_rate` of {queue.max_rate:g}; the last: {last.message}"
+        )
+        raise Stop(Fault(message, Status.EVALUATION, queue.at("max_rate"), (last.origin,)))
+
+
+class _Queue:
+    """One file. Its header depends on all its letters."""
+
+    def __init__(self, context: Context, path: str) -> None:
+        self._context, self._path = context, path
+        self._letters = RowBuffer(context.memory)
+        self._shapes: set[tuple[str, ...]] = set()
+
+    def add(self, letters: list[Letter]) -> None:
+        self._shapes.update(letter.columns for letter in letters)
+        self._letters.add(list(letters))
+
+    def write(self, settings: DeadLetters) -> None:
+        fields = [field for field in _FIELDS if settings.include_reason or field not in _REASONS]
+        first, *others = self._shapes
+        columns = (
+            (sorted(set(first).union(*others)) if others else first) if settings.include_source_row else ()
+        )
+        output = self._context.publisher.open(self._path)
+        writer = CsvWriter([*(f"_cxl_dlq_{field}" for field in fields), *columns])
+        output.write(writer.opening.encode(errors="replace"))
+        for letters in self._letters.drain():
+            lines = []
+            for letter in map(Letter._make, letters):
+                about, cells = self._about(letter), dict(zip(letter.columns, letter.cells, strict=True))
+                lines.append(writer.line([*map(_text, (*map(about.get, fields), *map(cells.get, columns)))]))
+            output.write("".join(lines).encode(errors="replace"), len(lines))
+
+    def _about(self, letter: Letter) -> dict[str, Value]:
+        file = self._context.origins.file(letter.origin)
+        return {
+            "id": new_id(),
+            "timestamp": datetime.now(UTC).isoformat(),
+            "source_file": (file if letter.stamped else MERGED).name,
+            "source_name": file.source,
+            "source_row": row_number(letter.origin),
+            "triggering_field": letter.column,
+            "triggering_value": letter.value,
+            "error_category": letter.category,
+            "error_detail": letter.message,
+            "stage": letter.stage,
+            "trigger": letter.trigger,
+        }
+
+
+def _text(value: Value) -> str:
+    """A time loses its fraction, and an array or a map is shown as Clinker stores it."""
+    if type(value) is DateTime:
+        return value.text("T").partition(".")[0]
+    if type(value) in (list, dict):
+        import json
+
+        items = [*map(_tagged, value)] if type(value) is list else {k: _tagged(v) for k, v in value.items()}
+        return json.dumps(items, ensure_ascii=False, separators=(",", ":"))
+    return to_text(value)
+
+
+def _tagged(value: Value) -> object:
+    match KINDS.get(type(value)):
+        case "null":
+            return "Null"
+        case "array":
+            return {"Array": [*map(_tagged, value)]}
+        case "map":
+            return {"Map": [[key, _tagged(item)] for key, item in value.items()]}
+        case "date":
+            return {"Date": value - (Date.of(1, 1, 1) or 0) + 1}
+        case "date_time":
+            return {"DateTime": value.epoch_nanos}
+        case "decimal":
+            sign, digits, exponent = value.as_tuple()
+            mantissa = int("".join(map(str, digits)))
+            return {"Decimal": [0, 0, -exponent, sign << 7, *mantissa.to_bytes(12, "little")]}
+        case kind:
+            return {"Integer" if kind == "int" else str(kind).title(): value}

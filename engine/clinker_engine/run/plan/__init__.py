@@ -1,0 +1,1 @@
+"""From an analysis to the operators that run it, in Clinker's order."""

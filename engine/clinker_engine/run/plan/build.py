@@ -1,0 +1,195 @@
+"""From an analysis to stations. Compositions are inlined, and what Clinker adds to a pipeline is added."""
+
+from collections.abc import Callable, Mapping, Sequence
+from importlib import import_module
+from typing import Any
+
+from clinker_engine.analysis.binding.calls import result_of
+from clinker_engine.analysis.checks.windows import FILL_NO_WINDOW
+from clinker_engine.analysis.graph import Analysis
+from clinker_engine.analysis.node import Node
+from clinker_engine.config.model.nodes import CompositionNode, SourceNode
+from clinker_engine.cxl.scope import BUILTIN_VARIABLES
+from clinker_engine.run.context import Context
+from clinker_engine.run.dlq.correlation import KeyGate, KeyGroups, KeySort
+from clinker_engine.run.dlq.documents import DocumentGate
+from clinker_engine.run.errors import Fault, Status, Stop
+from clinker_engine.run.executor import Station
+from clinker_engine.run.operators.base import Operator, Step
+from clinker_engine.run.operators.composition import Entry, Exit
+from clinker_engine.run.plan.clinker_order import clinker_order, fused_sources, sorts_by_key
+from clinker_engine.run.rows import Port
+from clinker_engine.run.source.metadata import Stamp
+from clinker_engine.run.unset_variables import require_known_node
+from clinker_engine.text.wording import an
+
+Feeds = Sequence[tuple[Station, Port]]
+
+
+class Plan:
+    def __init__(self, context: Context, station: Callable[[Step[Any], Feeds], Station] = Station) -> None:
+        """A node that cannot run gets a station with a fault."""
+        self._context, self._station = context, station
+        # In Clinker's order.
+        self.stations: list[Station] = []
+        self._last: list[Station] = []
+        if any(node.model.config.correlation_key for node in context.analysis.of(SourceNode)):
+            context.letters.groups = KeyGroups(context)
+        # For each node of the pipeline, the station that its rows leave from.
+        self.exits = self._add_graph(context.analysis, (), {})
+
+    @property
+    def source_ranks(self) -> dict[str, int]:
+        return {station.step.name: station.step.rank for station in self.stations if not station.feeds}
+
+    def run_order(self) -> list[Station]:
+        """Clinker's, where the result depends on it. Otherwise each node's inputs in the order that it takes
+        them, so that none has to be held."""
+        handling = self._context.letters.handling
+        order = self.stations
+        if handling.type_error_threshold is None and not any(station.waits for station in order):
+            order = _on_demand(order)
+        last = set(self._last)
+        return [station for station in order if station not in last] + self._last
+
+    def _add_graph(
+        self,
+        analysis: Analysis,
+        callers: tuple[Step[CompositionNode], ...],
+        given: Mapping[str | None, Feeds],
+    ) -> dict[str, Station]:
+        exits: dict[str, Station] = {}
+        fused = fused_sources(analysis)
+        for node in clinker_order(analysis):
+            if analysis.by_name[node.name] is not node:
+                continue
+            rank = exits[fused[node].name].step.rank if node in fused else len(self.stations)
+            step = Step(node, analysis, callers, rank, node in fused)
+            feeds = [(exits[edge.node], edge.port) for edge in node.inputs if edge.node]
+            if stopper := analysis.stopped.get(node.name):
+                at = analysis.document.place(stopper.at.start) if analysis.document else None
+                exits[node.name] = self._refuse(step, feeds, Fault(stopper.message, Status.INVALID, at))
+            else:
+                exits[node.name] = self._add_node(
+                    step, given.get(node.name, ()) if node.kind == "port" else feeds
+                )
+        return exits
+
+    def _add_node(self, step: Step[Any], feeds: Feeds) -> Station:
+        node, letters = step.node, self._context.letters
+        try:
+            require_known_node(node, self._context.pipeline, has_fixture=node.name in self._context.fixtures)
+            _vet(step, feeds)
+        except Stop as stop:
+            return self._refuse(step, feeds, stop.fault)
+        match node.kind:
+            case "source":
+                station = self._add(_operator_of(node), step, feeds)
+                if Stamp.is_needed(node.model, self._context):
+                    station = self._add(Stamp, step, [(station, None)])
+                return self._add(KeySort, step, [(station, None)]) if sorts_by_key(node.model) else station
+            case "port":
+                return self._add(Entry, step, feeds)
+            case "composition" if node.body and (result := result_of(node.body)):
+                given = {edge.role: [feed] for edge, feed in zip(node.inputs, feeds, strict=True)}
+                inner = self._add_graph(node.body, (*step.callers, step), given)
+                return self._add(Exit, step.replace(rank=len(self.stations)), [(inner[result.name], None)])
+            case "transform" if node.model.config.analytic_window:
+                feeds = list(dict.fromkeys([feeds[0], _above_routes(feeds[0])]))
+            case "sink" if letters.groups:
+                gate = self._add(KeyGate, step, feeds)
+                self._last += [gate, sink := self._add(_operator_of(node), step, [(gate, None)])]
+                if not sink.stopped_by and isinstance(gate.operator, KeyGate):
+                    gate.operator.restore_order(sink.operator.layouts[None])
+                return sink
+            case "sink" if letters.whole_file_sources:
+                feeds = [(self._add(DocumentGate, step, feeds), None)]
+                feeds[0][0].waits = True
+        station = self._add(_operator_of(node), step, feeds)
+        station.waits = not step.fused and _shares_state(node)
+        return station
+
+    def _add(self, operator: type[Operator[Any]], step: Step[Any], feeds: Feeds) -> Station:
+        self.stations.append(station := self._station(step, feeds))
+        if not station.stopped_by:
+            # A route that is read without a branch gives no rows, in the shape of its branches.
+            ports = [(producer.operator.layouts, port) for producer, port in feeds]
+            layouts = [known.get(port) or next(iter(known.values())) for known, port in ports]
+            try:
+                station.operator = operator(step, layouts, self._context)
+            except Stop as stop:
+                station.stop(stop.fault)
+        return station
+
+    def _refuse(self, step: Step[Any], feeds: Feeds, fault: Fault) -> Station:
+        self.stations.append(station := self._station(step, feeds))
+        if not station.stopped_by:
+            station.stop(fault)
+        return station
+
+
+def _operator_of(node: Node[Any]) -> type[Operator[Any]]:
+    """Each is in the module of its name, which is loaded only for a pipeline that needs it."""
+    kind = "window" if node.kind == "transform" and node.model.config.analytic_window else node.kind
+    operator: type[Operator[Any]] = getattr(
+        import_module(f"clinker_engine.run.operators.{kind}"), kind.title()
+    )
+    return operator
+
+
+def _above_routes(feed: tuple[Station, Port]) -> tuple[Station, Port]:
+    """Where Clinker takes a window's rows from."""
+    while feed[0].step.node.kind == "route":
+        feed = feed[0].feeds[0]
+    return feed
+
+
+def _vet(step: Step[Any], feeds: Feeds) -> None:
+    """Raises `Stop` for a node that cannot start, though no diagnostic in it stops a run."""
+    node = step.node
+    if node.kind == "unknown" or len(feeds) < len(node.inputs):
+        raise Stop(Fault("it, or a node that it reads, has a broken `type` or `name`", Status.INVALID))
+    if node.kind == "composition" and not (node.body and result_of(node.body)):
+        raise Stop(Fault("this composition has no output", Status.INVALID))
+    if node.kind == "source" and node.model.config.name != node.name:
+        message = f"Clinker fails on a source whose `config.name` is not its `name`; write `{node.name}`"
+        raise Stop(Fault(message, Status.INVALID, node.model.config.name.place))
+    is_window = node.kind == "transform" and node.model.config.analytic_window
+    if is_window and feeds and (root := _above_routes(feeds[0])[0].step.node).kind in FILL_NO_WINDOW:
+        message = f"Clinker fails on a window over the rows of {an(root.kind)}; put a transform between"
+        raise Stop(Fault(message, Status.INVALID, node.inputs[0].reference.place))
+    for edge, (producer, port) in zip(node.inputs, feeds, strict=False):
+        alone = node.kind == "sink" and len(step.analysis.readers[producer.step.node.name]) == 1
+        if producer.step.node.kind == "route" and port is None and not alone:
+            message = f"Clinker fails on a route that is read without a branch; write `{edge.node}.BRANCH`"
+            raise Stop(Fault(message, Status.INVALID, edge.reference.place))
+
+
+def _shares_state(node: Node[Any]) -> bool:
+    """Whether it uses a variable whose value depends on how far other nodes have got."""
+    used = (
+        variable.key
+        for expression in node.expressions
+        for variable in (
+            *expression.checked.variables_read,
+            *(w.target for w in expression.checked.variables_written),
+        )
+    )
+    return any(
+        key == "source.count" or (key.startswith(("pipeline.", "source.")) and key not in BUILTIN_VARIABLES)
+        for key in used
+    )
+
+
+def _on_demand(stations: Sequence[Station]) -> list[Station]:
+    order: dict[Station, None] = {}
+    entered: set[Station] = set()
+    path = [station for station in stations if not any(station.readers.values())]
+    while path:
+        if (station := path[-1]) in entered:
+            order.setdefault(path.pop())
+        else:
+            entered.add(station)
+            inputs = range(len(station.feeds)) if station.stopped_by else station.operator.order
+            path += [station.feeds[input][0] for input in reversed(inputs)]
+    return list(order)

@@ -1,0 +1,1 @@
+"""The parts of the sink operator: its columns, order and files."""

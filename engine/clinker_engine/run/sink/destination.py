@@ -1,0 +1,99 @@
+"""The file that a sink writes, or the numbered files that it is split into."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import groupby
+
+from clinker_engine.config.model.sink import SinkConfig, Split
+from clinker_engine.formats.errors import Unwritable
+from clinker_engine.formats.paths import part_name
+from clinker_engine.formats.writers.base import Writer
+from clinker_engine.run.errors import Status, Stop
+from clinker_engine.run.publish import Output, Publisher
+from clinker_engine.values.errors import EvalError
+from clinker_engine.values.values import Value, group_key
+
+
+class Destination:
+    """Among the texts of rows, None is a row that was dead-lettered, which still begins its file."""
+
+    def __init__(self, path: str, config: SinkConfig, publisher: Publisher) -> None:
+        self._path, self._config, self._publisher = path, config, publisher
+        # By their number. A split file is made only for a row.
+        self._parts: list[Output] = [] if config.split else [self._open(path)]
+        # That of the rows in the last part, once it has begun.
+        self._writer: Writer | None = None
+        self._number = self._rows = self._bytes = 0
+        self._key: Hashable = None
+
+    def write(self, writer: Writer, texts: Sequence[str | None], keys: Sequence[Value] | None) -> None:
+        """`keys` holds each row's `group_key`. Raises `Unwritable`."""
+        if (split := self._config.split) is None:
+            self._append(writer, texts)
+            return
+        numbers = self._numbers(split, writer, texts, keys)
+        for number, run in groupby(zip(numbers, texts, strict=True), key=lambda pair: pair[0]):
+            while number > len(self._parts):
+                self.close(writer.empty)
+                self._parts.append(self._open_part(part_name(self._path, split.naming, len(self._parts) + 1)))
+            self._append(writer, [text for _, text in run])
+
+    def close(self, empty: str = "") -> None:
+        if self._parts:
+            output, writer = self._parts[-1], self._writer
+            output.write((writer.closing if writer and output.rows else "" if writer else empty).encode())
+        self._writer = None
+
+    def _open(self, path: str) -> Output:
+        return self._publisher.open(path, self._config.if_exists, self._config.unique_suffix_width)
+
+    def _open_part(self, path: str) -> Output:
+        try:
+            return self._open(path)
+        except Stop as stop:
+            raise Stop(stop.fault.replace(status=Status.IO)) from None
+
+    def _opening(self, writer: Writer, number: int) -> str:
+        """Quirk: `repeat_header` only gives later files a header where the first has none."""
+        config = self._config
+        repeats = number > 1 and config.split is not None and config.split.repeat_header
+        return writer.opening if config.type != "csv" or config.include_header or repeats else ""
+
+    def _append(self, writer: Writer, texts: Sequence[str | None]) -> None:
+        output = self._parts[-1]
+        kept = [text for text in texts if text is not None]
+        lead = writer.separator if output.rows and kept else ""
+        if self._writer is None:
+            self._writer, lead = writer, self._opening(writer, len(self._parts))
+        output.write((lead + writer.separator.join(kept)).encode(), len(kept))
+
+    def _numbers(
+        self, split: Split, writer: Writer, texts: Sequence[str | None], keys: Sequence[Value] | None
+    ) -> Iterator[int]:
+        """The number of the file that each row goes to."""
+        # A line is counted with its end, but a separator only once a row follows it.
+        ends_rows = writer.closing == writer.separator
+        for index, text in enumerate(texts):
+            key = _key(keys[index]) if keys else None
+            is_full = (split.max_records is not None and self._rows >= split.max_records) or (
+                split.max_bytes is not None and self._bytes >= split.max_bytes
+            )
+            if not self._number or (is_full and (keys is None or key != self._key)):
+                # Quirk: under a limit of 0, the first file is full before it has a row.
+                self._number += 2 if is_full and not self._number and keys is None else 1
+                self._rows, self._bytes = 0, len(self._opening(writer, self._number).encode())
+            elif is_full and split.oversize_group == "error":
+                raise Unwritable(
+                    f"one group of `{split.group_key}` is over the limit, and `oversize_group` is `error`"
+                )
+            self._key = key
+            if text is not None:
+                self._bytes += len(text.encode()) + (len(writer.separator) if ends_rows or self._rows else 0)
+                self._rows += 1
+            yield self._number
+
+
+def _key(value: Value) -> Hashable:
+    try:
+        return group_key(value)
+    except EvalError as error:
+        raise Unwritable(f"{error.message} of a split") from None

@@ -1,0 +1,1 @@
+"""The parts of the source operator: its files, and the metadata of each row."""

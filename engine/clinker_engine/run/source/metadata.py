@@ -1,0 +1,40 @@
+"""What a source's rows carry from the start, beyond their origin."""
+
+from clinker_engine.config.model.nodes import SourceNode
+from clinker_engine.run.context import Context
+from clinker_engine.run.operators.base import Flow, Operator
+from clinker_engine.run.rows import Batch, Layout, Port, Row, retagged
+from clinker_engine.values.dates import Date, DateTime
+from clinker_engine.values.values import INT_MAX, INT_MIN
+
+
+class Stamp(Operator[SourceNode]):
+    """The correlation key, the event time, and the defaults of `$record` variables."""
+
+    @staticmethod
+    def is_needed(source: SourceNode, context: Context) -> bool:
+        config = source.config
+        return bool(config.correlation_key or config.watermark or context.variables.record_defaults)
+
+    def prepare(self) -> dict[Port, Layout]:
+        config, layout = self.node.model.config, self.inputs[0]
+        keys = tuple(str(key) for key in config.correlation_key if key in layout.index)
+        self._keys = [layout.index[key] for key in keys]
+        self._time = layout.index.get(config.watermark.column) if config.watermark else None
+        self._delay = ((config.watermark and config.watermark.delay) or 0) * 1_000_000
+        return {None: layout.replace(keys=keys, variables=self.context.variables.record_defaults)}
+
+    def push(self, rows: Batch, input: int) -> Flow:
+        if self._keys or self._time is not None:
+            rows = [
+                retagged(row, keys=tuple(map(row.__getitem__, self._keys)), event_time=self._event_time(row))
+                for row in rows
+            ]
+        return ((None, rows),)
+
+    def _event_time(self, row: Row) -> int | None:
+        value = None if self._time is None else row[self._time]
+        moment = value.midnight() if type(value) is Date else value
+        if type(moment) is DateTime and INT_MIN <= moment.epoch_nanos <= INT_MAX:
+            return max(moment.epoch_nanos - self._delay, INT_MIN)
+        return None

@@ -1,0 +1,1 @@
+"""Clinker's types and values: how they compare, print, parse and fail."""

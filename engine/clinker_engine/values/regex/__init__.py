@@ -1,0 +1,1 @@
+"""Clinker's regular expressions, which have the syntax of Rust's `regex` crate."""

@@ -1,0 +1,54 @@
+"""A diagnostic together with its file, as reporters see it."""
+
+from collections.abc import Iterable, Iterator
+
+from clinker_engine.diagnostics.code import Severity
+from clinker_engine.diagnostics.diagnostic import Diagnostic, Elsewhere, Origin
+from clinker_engine.record import Record
+from clinker_engine.text.source import Source, Span
+from clinker_engine.text.wording import visible
+from clinker_lsp.cli.terminal import shown_path
+
+
+class Location(Record):
+    """Lines and columns count from 1, in code points; the end is exclusive."""
+
+    path: str
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+
+    @staticmethod
+    def of(source: Source, span: Span) -> "Location":
+        numbers = (number + 1 for offset in span for number in source.position(offset))
+        return Location(shown_path(source.path), *numbers)
+
+    def __str__(self) -> str:
+        return f"{visible(self.path)}:{self.line}:{self.column}"
+
+
+class Finding(Record):
+    source: Source
+    diagnostic: Diagnostic[Span]
+
+    @property
+    def severity(self) -> Severity:
+        return self.diagnostic.code.severity
+
+    @property
+    def location(self) -> Location:
+        return Location.of(self.source, self.diagnostic.at)
+
+    def related(self) -> Iterator[tuple[Source, Span, str]]:
+        for note in self.diagnostic.related:
+            if isinstance(note.at, Elsewhere):
+                yield note.at.source, note.at.span, note.message
+            else:
+                yield self.source, note.at, note.message
+
+
+def findings_of(source: Source, diagnostics: Iterable[Diagnostic[Span]]) -> list[Finding]:
+    """A fault of a file that `source` uses is shown in that file."""
+    origins = (found.origin or Origin(source, found) for found in diagnostics)
+    return [Finding(origin.source, origin.diagnostic) for origin in origins]

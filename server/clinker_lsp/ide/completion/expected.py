@@ -1,0 +1,114 @@
+"""What the model expects at a place in the YAML."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+
+from clinker_engine.config.decode.shapes import (
+    Choice,
+    Either,
+    Key,
+    Keyed,
+    ListOf,
+    MapOf,
+    Shape,
+    Variants,
+    keys_of,
+)
+from clinker_engine.config.document import SHAPES, Document
+from clinker_engine.config.tree import Mapping, Scalar, Sequence, Value
+from clinker_engine.record import Record
+
+
+class Slot(Record):
+    """A scalar, and what may be written in its stead."""
+
+    scalar: Scalar
+    parent: Mapping | Sequence | None
+    # The forms that it may take, or if it is a key, that its mapping may.
+    shapes: tuple[Shape, ...]
+    is_key: bool
+    # The key that it is, or is the value of.
+    key: Key | None
+
+    @property
+    def is_first_word(self) -> bool:
+        """Whether it is the only key of a block, which could as well become a scalar or a list."""
+        mapping = self.parent
+        return self.is_key and isinstance(mapping, Mapping) and not mapping.flow and len(mapping.entries) == 1
+
+    @property
+    def neighbours(self) -> set[str]:
+        """The other keys of its mapping, or the other scalars of its list."""
+        if isinstance(self.parent, Sequence):
+            others: list[Value] = self.parent.items
+        else:
+            others = (
+                [entry.key for entry in self.parent.entries.values()] if self.parent and self.is_key else []
+            )
+        return {other.text for other in others if isinstance(other, Scalar) and other is not self.scalar}
+
+
+def slot_at(document: Document, offset: int) -> Slot | None:
+    value, shape = document.tree, SHAPES[document.kind]
+    parent: Mapping | Sequence | None = None
+    key: Key | None = None
+    while True:
+        shapes = tuple(forms(shape, parent))
+        if isinstance(value, Scalar):
+            touched = document.span(value.place).touches(offset)
+            return Slot(value, parent, shapes, False, key) if touched else None
+        parent = value
+        if isinstance(value, Sequence):
+            index = bisect_right(value.items, offset, key=lambda item: document.span(item.place).start)
+            listed = next((form for form in shapes if isinstance(form, ListOf)), None)
+            if not (index and listed):
+                return None
+            value, shape = value.items[index - 1], listed.item
+            continue
+        before = [
+            (start, entry)
+            for entry in value.entries.values()
+            if (start := document.span(entry.key.place).start) <= offset
+        ]
+        if not before:
+            return None
+        _, entry = max(before, key=lambda pair: pair[0])
+        key = keys_in(shapes, value).get(entry.key.text)
+        if document.span(entry.key.place).touches(offset):
+            return Slot(entry.key, value, shapes, True, key)
+        free = next((form for form in shapes if isinstance(form, MapOf)), None)
+        inner = key.shape if key else free.value if free else None
+        if inner is None:
+            return None
+        value, shape = entry.value, inner
+
+
+def forms(shape: Shape, parent: Value | None = None) -> Iterator[Shape]:
+    """Each way to write a value of this shape, shorthands included, the usual one first."""
+    match shape:
+        case Either():
+            for one in shape.shapes:
+                yield from forms(one, parent)
+        case Variants(sibling=True):
+            if section := shape.chosen(parent):
+                yield Keyed(section)
+        case Keyed(section) if section.shorthand:
+            yield from (keys_of(section)[section.shorthand].shape, shape)
+        case ListOf(one_or_more=True):
+            yield from (shape, shape.item)
+        case _:
+            yield shape
+
+
+def keys_in(shapes: tuple[Shape, ...], mapping: Mapping) -> dict[str, Key]:
+    """The keys that a mapping may have. Until its tag is written, those that any variant needs."""
+    for shape in shapes:
+        if isinstance(shape, Keyed):
+            return keys_of(shape.section)
+        if isinstance(shape, Variants):
+            section = shape.chosen(mapping)
+            every = [keys_of(one) for one in shape.sections.values()]
+            shared = {name: key for name, key in every[0].items() if all(name in keys for keys in every)}
+            tag = shared[shape.key].replace(shape=Choice(tuple(shape.sections)))
+            return (keys_of(section) if section else shared) | {shape.key: tag}
+    return {}

@@ -1,0 +1,136 @@
+"""Every mention of one thing.
+
+A column is several symbols where an `emit` overwrites it, a merge joins it with its namesakes, or it enters
+a composition. They share a name, so an index is built for one name, and costs little.
+"""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
+from pathlib import Path
+from typing import Any
+
+from clinker_engine.analysis.analyse import analyse
+from clinker_engine.analysis.columns import Columns
+from clinker_engine.analysis.graph import Analysis
+from clinker_engine.analysis.node import Node
+from clinker_engine.cxl.scope import WRITABLE_NAMESPACES
+from clinker_engine.cxl.semantic_model import Member
+from clinker_engine.text.source import Source
+from clinker_engine.workspace.files import Workspace
+from clinker_lsp.ide.discovery import sources_in
+from clinker_lsp.ide.names.fragments import passages
+from clinker_lsp.ide.names.occurrences import mentions
+from clinker_lsp.ide.names.symbols import Kind, Mention, Symbol, column_symbol
+
+
+class Index:
+    """It covers the file of a mention, and the files that this one uses."""
+
+    def __init__(self, start: Mention) -> None:
+        self.symbol = start.symbol
+        self.analyses: list[Analysis] = []
+        self._workspace = with_buffers(start.passage.analysis.workspace, {})
+        self._mentions: list[Mention] = []
+        self._links: dict[Hashable, list[Hashable]] = defaultdict(list)
+        self._add(start.passage.analysis)
+
+    def symbols(self) -> set[Hashable]:
+        """The symbols that are one thing with the first."""
+        found: set[Hashable] = {self.symbol}
+        pending = list(found)
+        while pending:
+            further = set(self._links[pending.pop()]) - found
+            found |= further
+            pending += further
+        return found
+
+    def mentions(self) -> list[Mention]:
+        """One for each place, in order."""
+        symbols = self.symbols()
+        found = {_spot(mention): mention for mention in self._mentions[::-1] if mention.symbol in symbols}
+        return [found[spot] for spot in sorted(found)]
+
+    def definitions(self) -> list[Mention]:
+        """Those of the first symbol alone: of a column, the entry or the `emit` that last made it."""
+        own = (mention for mention in self._mentions if mention.defines and mention.symbol == self.symbol)
+        return list({_spot(mention): mention for mention in own}.values())
+
+    def widened(self) -> "Index":
+        """Take in the users of each composition, schema and module that holds a mention."""
+        root, searched = self._workspace.root, set[Path]()
+        sources: list[Source] | None = None
+        while root and (shared := self._shared_files() - searched):
+            searched |= shared
+            sources = list(sources_in(root, self._workspace)) if sources is None else sources
+            clues = {self.symbol.name, *(path.name.partition(".")[0] for path in shared)}
+            for source in sources:
+                if any(clue in source.text for clue in clues):
+                    self._add_file(source)
+        return self
+
+    def _shared_files(self) -> set[Path]:
+        private = {analysis.source.path for analysis in self.analyses if analysis.kind == "pipeline"}
+        if self.symbol.kind in (Kind.LOCAL, Kind.BUILTIN):
+            return set()
+        files = {self.symbol.file, *(mention.source.path for mention in self.mentions())}
+        return {path for path in files - private if path}
+
+    def _add_file(self, source: Source) -> None:
+        if all(analysis.source.path != source.path for analysis in self.analyses):
+            self._add(analyse(source, self._workspace))
+
+    def _add(self, analysis: Analysis) -> None:
+        self.analyses.append(analysis)
+        name, spelt = self.symbol.name, self.symbol.name.rpartition(".")[2]
+        for passage in passages(analysis):
+            if spelt in passage.text or self.symbol.kind is Kind.MODULE:
+                for mention in mentions(passage):
+                    if mention.symbol.name == name:
+                        self._note(mention)
+        for node in analysis.nodes:
+            for one, other in _same_symbols(analysis, node, name):
+                self._link(one, other)
+            if node.body and node.body not in self.analyses:
+                self._add(node.body)
+
+    def _note(self, mention: Mention) -> None:
+        self._mentions.append(mention)
+        # Through an alias or a shared schema file, one text can name several symbols.
+        self._link(mention.symbol, _spot(mention))
+        if isinstance(mention.meaning, Member) and mention.meaning.module.source:
+            self._add_file(mention.meaning.module.source)
+
+    def _link(self, one: Hashable, other: Hashable) -> None:
+        self._links[one].append(other)
+        self._links[other].append(one)
+
+
+def with_buffers(workspace: Workspace, buffers: dict[Path, str]) -> Workspace:
+    """A copy, so that a search does not make the open file depend on all that it reads."""
+    return Workspace(workspace.root, workspace.allowed, workspace.buffers | buffers, workspace.environment)
+
+
+def _spot(mention: Mention) -> tuple[str, int]:
+    return str(mention.source.path), mention.span.start
+
+
+def _same_symbols(analysis: Analysis, node: Node[Any], name: str) -> Iterator[tuple[Symbol, Symbol]]:
+    def same(one: Columns, other: Columns, there: Analysis = analysis) -> Iterator[tuple[Symbol, Symbol]]:
+        if name in one and name in other:
+            yield column_symbol(analysis, one[name]), column_symbol(there, other[name])
+
+    if node.kind in ("transform", "merge") or (
+        node.kind == "aggregate" and name in node.model.config.group_by
+    ):
+        for edge in node.inputs:
+            yield from same(edge.columns, node.outgoing)
+    window = node.model.config.analytic_window if node.kind == "transform" else None
+    if window and (other := analysis.by_name.get(window.source)):
+        yield from same(node.incoming, other.outgoing)
+    if body := node.body:
+        for edge in node.inputs:
+            if port := body.by_name.get(edge.role or ""):
+                yield from same(edge.columns, port.outgoing, body)
+        for scope in WRITABLE_NAMESPACES:
+            outer = Symbol(Kind.VARIABLE, name, analysis.source.path, scope)
+            yield outer, outer._replace(file=body.source.path)

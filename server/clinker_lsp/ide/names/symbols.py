@@ -1,0 +1,75 @@
+"""What names stand for."""
+
+from enum import Enum
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from clinker_engine.analysis.binding.calls import result_of
+from clinker_engine.analysis.columns import Column
+from clinker_engine.analysis.graph import Analysis
+from clinker_engine.analysis.node import Node
+from clinker_engine.cxl.builtins.base import Builtin
+from clinker_engine.cxl.semantic_model import Member, Module
+from clinker_engine.record import Record
+from clinker_engine.text.source import Source, Span
+from clinker_engine.values.types import Type
+from clinker_lsp.ide.names.fragments import Passage
+
+
+class Kind(Enum):
+    """The value names it in messages."""
+
+    NODE = "node"
+    PORT = "port"
+    COLUMN = "column"
+    QUALIFIER = "qualifier"
+    VARIABLE = "variable"
+    LOCAL = "local name"
+    MEMBER = "module member"
+    MODULE = "module"
+    BUILTIN = "builtin"
+    FILE = "file"
+
+
+class Symbol(NamedTuple):
+    kind: Kind
+    name: str
+    # The file that defines it; for a module or a file, that file itself.
+    file: Path | None = None
+    # What tells it from its namesakes there: its node, a variable's namespace, where a local is defined.
+    owner: str | int | None = None
+
+
+class Mention(Record):
+    """One place where a symbol is named."""
+
+    passage: Passage
+    # Of just the name, in the passage's text.
+    inner: Span
+    symbol: Symbol
+    defines: bool = False
+    # What the analysis knows of the symbol at this place.
+    meaning: Column | Type | Builtin | Member | Module | Node[Any] | None = None
+
+    @property
+    def source(self) -> Source:
+        return self.passage.source
+
+    @property
+    def span(self) -> Span:
+        return self.passage.span(self.inner)
+
+
+def column_symbol(analysis: Analysis, column: Column) -> Symbol:
+    """A column that a composition makes belongs to the node in its body."""
+    while (call := analysis.by_name.get(column.origin)) and call.body and (result := result_of(call.body)):
+        if column.name not in result.outgoing:
+            break
+        analysis, column = call.body, result.outgoing[column.name]
+    return Symbol(Kind.COLUMN, column.name, analysis.source.path, column.origin)
+
+
+def port_symbol(analysis: Analysis, node: Node[Any], port: str) -> Symbol | None:
+    if node.body and node.body.signature and port in node.body.signature.outputs:
+        return Symbol(Kind.PORT, port, node.body.source.path)
+    return Symbol(Kind.PORT, port, analysis.source.path, node.name) if port in node.ports else None

@@ -1,0 +1,91 @@
+"""Diagnostics, documentation and edits as the protocol's types, in the forms that the client declares."""
+
+from collections.abc import Iterable, Mapping
+
+from lsprotocol import types
+
+from clinker_engine.diagnostics.code import Code, Severity
+from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit, Elsewhere
+from clinker_engine.text.markdown import without_markdown
+from clinker_engine.text.source import Source, Span
+from clinker_engine.text.wording import visible
+from clinker_lsp.lsp.server import server
+from clinker_lsp.lsp.session import View
+from clinker_lsp.preview.findings import RunFinding
+
+_SEVERITIES = {
+    Severity.ERROR: types.DiagnosticSeverity.Error,
+    Severity.WARNING: types.DiagnosticSeverity.Warning,
+    Severity.INFO: types.DiagnosticSeverity.Information,
+    Severity.HINT: types.DiagnosticSeverity.Hint,
+}
+_MOST_RELATED = 100
+
+
+def diagnostic(view: View, found: Diagnostic[Span]) -> types.Diagnostic:
+    related = []
+    for note in found.related:
+        at = note.at if isinstance(note.at, Elsewhere) else Elsewhere(view.analysis.source, note.at)
+        related.append((server.session.location(at.source, at.span, view), note.message))
+    return _diagnostic(view, found.code, found.at, found.message, related)
+
+
+def run_finding(view: View, found: RunFinding) -> types.Diagnostic:
+    related = [
+        (types.Location(server.session.uri_of(path), _whole_line(line - 1)), message)
+        for path, line, message in found.occurrences[:_MOST_RELATED]
+        if path and line
+    ]
+    return _diagnostic(view, found.code, found.at, found.message, related)
+
+
+def _whole_line(line: int) -> types.Range:
+    return types.Range(types.Position(line, 0), types.Position(line + 1, 0))
+
+
+def _diagnostic(
+    view: View, code: Code, at: Span, message: str, related: list[tuple[types.Location, str]]
+) -> types.Diagnostic:
+    return types.Diagnostic(
+        range=view.positions.range(at),
+        message=visible(message),
+        severity=_SEVERITIES[code.severity],
+        code=code.name,
+        source="clinker-lsp",
+        related_information=[
+            types.DiagnosticRelatedInformation(where, visible(note)) for where, note in related
+        ]
+        or None,
+    )
+
+
+def takes_markdown(capability: str) -> bool:
+    """`capability` is the dotted name of a list of formats, the preferred one first."""
+    formats = server.session.client.declares(capability)
+    return bool(formats) and formats[0] == types.MarkupKind.Markdown
+
+
+def documentation(markdown: str, capability: str) -> types.MarkupContent | str | None:
+    if not markdown:
+        return None
+    if takes_markdown(capability):
+        return types.MarkupContent(types.MarkupKind.Markdown, markdown)
+    return without_markdown(markdown)
+
+
+def workspace_edit(view: View, changes: Mapping[Source, Iterable[Edit[Span]]]) -> types.WorkspaceEdit:
+    session = server.session
+    by_uri = {
+        session.uri_of(source.path) if source.path else view.uri: [
+            *map(session.positions(source).edit, edits)
+        ]
+        for source, edits in changes.items()
+    }
+    if not session.client.declares("workspace.workspace_edit.document_changes"):
+        return types.WorkspaceEdit(changes=by_uri)
+    documents = []
+    for uri, edits in by_uri.items():
+        file = session.file(uri)
+        document = types.OptionalVersionedTextDocumentIdentifier(uri, file.version if file else None)
+        documents.append(types.TextDocumentEdit(document, edits))
+    return types.WorkspaceEdit(document_changes=documents)

@@ -1,0 +1,47 @@
+"""CXL values as people and JSON see them."""
+
+from collections.abc import Iterable
+from math import isfinite
+from typing import Any
+
+from clinker_engine.text.wording import shortened
+from clinker_engine.values.dates import DateTime
+from clinker_engine.values.values import Value, to_literal, to_text
+
+# JavaScript rounds larger integers.
+_EXACT = 2**53
+_MOST_CHARACTERS = 40
+
+
+def as_json(value: Value) -> Any:
+    """Whatever JSON cannot carry exactly is a string."""
+    held = type(value)
+    if value is None or held in (str, bool) or (held is int and abs(value) <= _EXACT):
+        return value
+    if held is float and isfinite(value):
+        return value
+    if held is list:
+        return list(map(as_json, value))
+    if held is dict:
+        return {key: as_json(item) for key, item in value.items()}
+    return DateTime.text(value, "T") if held is DateTime else to_text(value)
+
+
+def brief(value: Value) -> str:
+    """Short, and spelt so that its type shows."""
+    return shortened(to_literal(value), _MOST_CHARACTERS)
+
+
+def bare(value: Value) -> str:
+    """Short, and without quotes where that leaves no doubt: for a table, whose header gives the type."""
+    shown = as_json(value)
+    plain = isinstance(shown, str) and shown == shown.strip() and shown not in ("", "null")
+    return shortened(shown, _MOST_CHARACTERS) if plain else brief(value)
+
+
+def assignments(cells: Iterable[tuple[str, Value]], most: int = 6) -> str:
+    """`qty = 2, price = 9.5`."""
+    pairs = list(cells)
+    return ", ".join(
+        [f"{name} = {brief(value)}" for name, value in pairs[:most]] + ["…"] * (len(pairs) > most)
+    )

@@ -1,0 +1,92 @@
+"""The counts and values that stand at the ends of lines."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Literal, NamedTuple
+
+from clinker_engine.analysis.graph import Analysis
+from clinker_engine.run.trace.model import Trace, TracedEmit, TracedNode, TracedRule
+from clinker_engine.text.source import Span
+from clinker_engine.text.wording import counted, shortened, visible
+from clinker_lsp.preview.display import brief
+from clinker_lsp.preview.model import Preview
+
+SAMPLE = " (sample)"
+_VALUES_SHOWN = 3
+_LONGEST_PROBLEM = 90
+_PHRASES = {"filtered": "filtered out", "duplicate": "repeated", "group conflict": "lost to a conflict"}
+
+Kind = Literal["rows", "rules", "values"]
+
+
+class Hint(NamedTuple):
+    offset: int
+    label: str
+    # The setting that switches it off.
+    kind: Kind
+
+
+def hints(preview: Preview) -> list[Hint]:
+    if not preview.trace.nodes:
+        return problem_hints(preview.analysis, preview.trace.problem)
+    labels = (label for node in preview.trace.nodes.values() for label in _labels(node, preview))
+    return _placed(preview.analysis, labels)
+
+
+def problem_hints(analysis: Analysis, problem: str | None) -> list[Hint]:
+    """Why nothing ran, said once, on the first node."""
+    if not (problem and analysis.document and analysis.nodes):
+        return []
+    span = analysis.document.span(analysis.nodes[0].model.name.place)
+    return _placed(analysis, [(span, f"no preview: {problem}", "rows")])
+
+
+def _placed(analysis: Analysis, labels: Iterable[tuple[Span, str, Kind]]) -> list[Hint]:
+    source, wanted = analysis.source, analysis.settings.options.preview.hints
+    return [
+        Hint(source.line_span(source.position(span.end).line).end, visible(label), kind)
+        for span, label, kind in labels
+        if getattr(wanted, kind)
+    ]
+
+
+def summary(node: TracedNode, trace: Trace) -> str:
+    """Rows in and out, and what happened to the rest."""
+    if node.problem:
+        cause = node.problem.partition(", so Clinker")[0]
+        return f"no preview: {shortened(cause, _LONGEST_PROBLEM)}"
+    rows = [row for port in node.ports for row in port.rows]
+    if node.kind in ("cull", "route") or len(node.ports) > 1:
+        parts = [f"{len(port.rows):,} " + (f"→ {port.name}" if port.name else "kept") for port in node.ports]
+    elif node.kind in ("source", "sink") and node.rows_in == len(rows):
+        parts = [counted(len(rows), "row")]
+    else:
+        parts = [f"{node.rows_in:,} → {counted(len(rows), 'row')}"]
+    others: Counter[str] = Counter()
+    if node.kind == "reshape":
+        others["changed"] = sum(bool(row.changed) and not row.synthesized for row in rows)
+        others["synthesized"] = sum(row.synthesized for row in rows)
+    others.update(dropped.reason for dropped in node.dropped)
+    parts += [f"{count:,} {_PHRASES.get(what, what)}" for what, count in others.items() if count]
+    if node.kind == "sink" and trace.stop:
+        parts.append("but an error stops the run")
+    return ", ".join(parts) + SAMPLE * node.sampled
+
+
+def firings(rule: TracedRule) -> str:
+    verb = {"reshape": "fired on", "cull": "removed", "route": "took"}.get(rule.kind, "kept")
+    return f"{verb} {rule.fired:,} of {counted(rule.tested, 'group' if rule.kind == 'cull' else 'row')}"
+
+
+def _first_values(emit: TracedEmit, node: TracedNode) -> str:
+    more = any(len(port.rows) > _VALUES_SHOWN for port in node.ports)
+    return "= " + ", ".join([*map(brief, emit.values[:_VALUES_SHOWN]), *["…"] * more])
+
+
+def _labels(node: TracedNode, preview: Preview) -> Iterator[tuple[Span, str, Kind]]:
+    yield preview.name_span(node.name), summary(node, preview.trace), "rows"
+    for rule in node.rules:
+        yield rule.span, firings(rule) + SAMPLE * node.sampled, "rules"
+    for emit in node.emits:
+        if emit.values:
+            yield emit.span, _first_values(emit, node), "values"

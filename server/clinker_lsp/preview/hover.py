@@ -1,0 +1,136 @@
+"""Rows in a hover: a port's first rows, the groups that a cull rule removed, a reshape rule's work."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from clinker_engine.analysis.graph import Analysis
+from clinker_engine.config.tree import Place
+from clinker_engine.record import Record
+from clinker_engine.run.trace.model import TracedNode, TracedPort, TracedRow, TracedRule
+from clinker_engine.text import markdown
+from clinker_engine.text.wording import counted, visible
+from clinker_lsp.preview.display import assignments, bare
+from clinker_lsp.preview.hints import SAMPLE, firings
+from clinker_lsp.preview.model import Preview
+
+_MOST_ROWS = 8
+_MOST_COLUMNS = 12
+
+
+class Subject(NamedTuple):
+    node: str
+    # Every port where this is None.
+    ports: tuple[str | None, ...] | None = None
+    rule: str | None = None
+
+
+class Section(Record):
+    title: str
+    lines: Sequence[str] = ()
+    port: TracedPort | None = None
+    # Each row of the port to show, after its label.
+    rows: Sequence[tuple[str, TracedRow]] = ()
+    left_out: int = 0
+
+
+def subject_at(analysis: Analysis, offset: int) -> Subject | None:
+    """What has rows to show at `offset`. It needs no run, so other hovers never wait for one."""
+    if not (document := analysis.document) or analysis.kind != "pipeline":
+        return None
+
+    def at(place: Place) -> bool:
+        return document.span(place).touches(offset)
+
+    for node in analysis.nodes:
+        if at(node.model.yaml.place):
+            if at(node.model.name.place):
+                return Subject(node.name)
+            for edge in node.inputs:
+                if edge.node and at(edge.reference.place):
+                    return Subject(edge.node, (edge.port,))
+            for rule in node.model.config.rules if node.kind in ("reshape", "cull") else ():
+                if at(rule.name.place) or any(at(entry.key.place) for entry in rule.yaml.entries.values()):
+                    return Subject(node.name, rule=str(rule.name))
+    return None
+
+
+def rows_hover(preview: Preview, subject: Subject, as_markdown: bool) -> str | None:
+    node = preview.trace.nodes.get(subject.node)
+    sections = _sections(node, subject, preview) if node else ()
+    return "\n\n".join(map(_markdown if as_markdown else _plain, sections)) or None
+
+
+def _sections(node: TracedNode, subject: Subject, preview: Preview) -> Iterator[Section]:
+    if node.problem:
+        yield Section(f"No preview: {node.problem}")
+    elif subject.rule is None:
+        for port in node.ports:
+            if subject.ports is None or port.name in subject.ports:
+                name = node.name + (f".{port.name}" if port.name else "")
+                rows = [("+" * row.synthesized, row) for row in port.rows[:_MOST_ROWS]]
+                title = f"{name}: {counted(len(port.rows), 'row')}{SAMPLE * node.sampled}"
+                yield Section(title, (), port, rows, len(port.rows) - len(rows))
+    else:
+        yield from (_rule(rule, node, preview) for rule in node.rules if rule.name == subject.rule)
+
+
+def _rule(rule: TracedRule, node: TracedNode, preview: Preview) -> Section:
+    title = f"{rule.name} {firings(rule)}{SAMPLE * node.sampled}"
+    if rule.kind == "cull":
+        lines = [
+            f"{', '.join(map(bare, group.key)) or 'all rows'}: {assignments(group.values)}"
+            for group in rule.removed[:_MOST_ROWS]
+        ]
+        return Section(title, lines, left_out=len(rule.removed) - len(lines))
+    shown = rule.rewrites[: _MOST_ROWS // 2]
+    rows = []
+    for rewrite in shown:
+        rows.append(("before", preview.trace.row(rewrite.before)._replace(changed=(), synthesized=False)))
+        after = map(preview.trace.row, rewrite.after)
+        rows += [("+ new" if row.synthesized else "after", row) for row in after]
+    return Section(title, (), node.ports[0], rows, len(rule.rewrites) - len(shown))
+
+
+def _grid(section: Section) -> tuple[list[str], list[list[tuple[str, bool]]]]:
+    """The header, and each cell with whether it changed. A wide port keeps its changed columns in view."""
+    columns = section.port.columns if section.port else ()
+    changed = {index for _, row in section.rows for index in row.changed}
+    shown = sorted(sorted(range(len(columns)), key=lambda index: index not in changed)[:_MOST_COLUMNS])
+    labelled, cut = any(label for label, _ in section.rows), len(shown) < len(columns)
+    header = [""] * labelled + [columns[index].name for index in shown] + ["…"] * cut
+    return header, [
+        [(label, False)] * labelled
+        + [(bare(row.cells[index]), index in row.changed) for index in shown]
+        + [("…", False)] * cut
+        for label, row in section.rows
+    ]
+
+
+def _markdown(section: Section) -> str:
+    parts = [f"**{markdown.escaped(section.title.strip())}**"]
+    parts += ["\n".join(f"- {markdown.code(line)}" for line in section.lines)]
+    if section.rows:
+        header, rows = _grid(section)
+        cells = [
+            [f"**{markdown.escaped(text)}**" if new else markdown.escaped(text) for text, new in row]
+            for row in rows
+        ]
+        parts.append(markdown.table(list(map(markdown.escaped, header)), cells))
+    return "\n\n".join(filter(None, [*parts, markdown.escaped(_footer(section, "bold"))]))
+
+
+def _plain(section: Section) -> str:
+    lines = [section.title, *section.lines]
+    if section.rows:
+        header, rows = _grid(section)
+        lines += [" | ".join(header), *(" | ".join(text + "*" * new for text, new in row) for row in rows)]
+    return "\n".join(map(visible, filter(None, [*lines, _footer(section, "*")])))
+
+
+def _footer(section: Section, changed_mark: str) -> str:
+    notes = {
+        f"and {section.left_out:,} more": section.left_out,
+        f"{changed_mark}: changed here": any(row.changed for _, row in section.rows),
+        "+: synthesized": any(row.synthesized for _, row in section.rows),
+    }
+    return " · ".join(note for note, applies in notes.items() if applies)

@@ -1,0 +1,16 @@
+"""What an editor shows of a run without being asked."""
+
+from typing import NamedTuple
+
+from clinker_lsp.preview.findings import RunFinding, news
+from clinker_lsp.preview.hints import Hint, hints
+from clinker_lsp.preview.model import Preview
+
+
+class Inline(NamedTuple):
+    hints: list[Hint]
+    findings: list[RunFinding]
+
+
+def inline(preview: Preview) -> Inline:
+    return Inline(hints(preview), news(preview))

@@ -1,0 +1,71 @@
+"""The preview as JSON: what `preview --format json` prints and `clinker/preview` returns."""
+
+from typing import Any
+
+from clinker_engine.run.trace.model import TracedNode, TracedPort
+from clinker_lsp.preview.display import as_json
+from clinker_lsp.preview.findings import RunFinding, findings, news
+from clinker_lsp.preview.hints import firings, summary
+from clinker_lsp.preview.model import Preview
+
+Json = dict[str, Any]
+DEFAULT_ROWS = 50
+
+
+def report(preview: Preview, rows: int = DEFAULT_ROWS, *, only_news: bool = False) -> Json:
+    """`only_news` leaves out the findings that diagnostics show too."""
+    trace = preview.trace
+    return empty_report(trace.problem) | {
+        "sampled": trace.sampled,
+        "run_stops": trace.stop is not None,
+        "findings": [_finding(finding, preview) for finding in (news if only_news else findings)(preview)],
+        "nodes": [_node(node, preview, rows) for node in trace.nodes.values()],
+    }
+
+
+def empty_report(problem: str | None) -> Json:
+    return {"sampled": False, "problem": problem, "run_stops": False, "findings": [], "nodes": []}
+
+
+def _node(node: TracedNode, preview: Preview, rows: int) -> Json:
+    span = preview.span(preview.analysis.by_name[node.name].model.yaml.place)
+    text = span.of(preview.analysis.source.text)
+    return {
+        "name": node.name,
+        "type": node.kind,
+        "line": preview.line(span.start),
+        "end_line": preview.line(span.start + len(text.rstrip())),
+        "name_line": preview.line(preview.name_span(node.name).start),
+        "inputs": [{"node": name, "port": port} for name, port in node.inputs],
+        "problem": node.problem,
+        "sampled": node.sampled,
+        "summary": summary(node, preview.trace),
+        "rules": [{"name": rule.name, "fired": rule.fired, "summary": firings(rule)} for rule in node.rules],
+        "ports": [_port(port, rows) for port in node.ports],
+    }
+
+
+def _port(port: TracedPort, most: int) -> Json:
+    rows = port.rows[:most]
+    return {
+        "name": port.name,
+        "row_count": len(port.rows),
+        "columns": [{"name": column.name, "type": str(column.type)} for column in port.columns],
+        "rows": [list(map(as_json, row.cells)) for row in rows],
+        "marks": [
+            {"group": row.group, "changed": list(row.changed), "synthesized": row.synthesized} for row in rows
+        ],
+    }
+
+
+def _finding(finding: RunFinding, preview: Preview) -> Json:
+    return {
+        "line": preview.line(finding.at.start),
+        "severity": finding.code.severity.value,
+        "code": finding.code.name,
+        "message": finding.message,
+        "rows": [
+            {"path": preview.relative(path), "line": line, "message": message}
+            for path, line, message in finding.occurrences
+        ],
+    }
