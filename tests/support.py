@@ -13,7 +13,7 @@ import yaml
 from clinker_engine.analysis.analyse import analyse
 from clinker_engine.diagnostics.code import SAMPLE_DATA, SAMPLE_PIPELINE
 from clinker_engine.diagnostics.diagnostic import apply_edits
-from clinker_engine.text.source import Source
+from clinker_engine.text.source import SourceText
 from clinker_engine.workspace.files import Unreadable, Workspace
 from clinker_lsp.cli.main import main
 
@@ -67,7 +67,7 @@ def analyse_file(path, text=None):
     """With `text`, as if the file held that. None for a file that is not text."""
     workspace = Workspace(path.parent, environment={})
     try:
-        return analyse(workspace.read(path) if text is None else Source(text, path), workspace)
+        return analyse(workspace.read(path) if text is None else SourceText(text, path), workspace)
     except Unreadable:
         return None
 

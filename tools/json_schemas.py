@@ -17,7 +17,7 @@ from clinker_engine.config.model.composition import Composition
 from clinker_engine.config.model.pipeline import Pipeline
 from clinker_engine.config.yaml.values import BOOLEANS
 from clinker_engine.record import Record
-from clinker_engine.workspace.settings import Options
+from clinker_engine.workspace.settings import SettingsFile
 
 Schema = dict[str, Any]
 
@@ -30,7 +30,7 @@ def render() -> dict[str, str]:
     schemas = {
         "pipeline": _Definitions().document(Pipeline, "Clinker pipeline"),
         "composition": _Definitions().document(Composition, "Clinker composition"),
-        "settings": {"$schema": DRAFT, "title": "clinker-lsp.toml", **_setting(Options)},
+        "settings": {"$schema": DRAFT, "title": "clinker-lsp.toml", **_setting(SettingsFile)},
     }
     return {
         f"schemas/{name}.schema.json": json.dumps(schema, indent=2, ensure_ascii=False) + "\n"

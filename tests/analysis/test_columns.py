@@ -63,7 +63,7 @@ def test_a_fault_in_a_schema_file_is_reported_there_and_at_its_use(tmp_path):
     pipeline = "pipeline: {name: p}\nnodes:\n" + lines(use, transform("t", "m", "emit a = n + 1"), sink("t"))
     write_files(tmp_path, {"p.yaml": pipeline, "m.schema.yaml": "- {name: n, type: integer}\n"})
     (alone,) = analyse_file(tmp_path / "m.schema.yaml").diagnostics
-    (relayed,) = analyse_file(tmp_path / "p.yaml").stoppers
+    (relayed,) = analyse_file(tmp_path / "p.yaml").blocking_errors
     assert (relayed.at.of(pipeline), relayed.origin.diagnostic.at) == ("m.schema.yaml", alone.at)
 
 
@@ -96,5 +96,5 @@ def test_without_the_file_only_a_near_name_is_a_slip():
 
 def test_a_mapping_that_is_the_whole_output_is_checked_by_clinker():
     out = node("sink", "out", "orders", *SINK, "include_unmapped: false", "mapping: [{total: prices}]")
-    (found,) = check_nodes(mark(out, "prices", "unknown-key-column")).stoppers
+    (found,) = check_nodes(mark(out, "prices", "unknown-key-column")).blocking_errors
     assert found.clinker_code == "E365"

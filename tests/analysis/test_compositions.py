@@ -47,7 +47,7 @@ def test_a_fault_in_the_body_is_relayed_to_the_call():
     text = body(transform("calc", "rows", "emit twice = qtty"))
     step = mark(call(), "double.comp.yaml", "unknown-name: in `double.comp.yaml`")
     analysis = check_nodes(*AROUND, step, sink("step"), files={"double.comp.yaml": text})
-    assert analysis.stoppers[0].origin.diagnostic.at.of(text) == "qtty"
+    assert analysis.blocking_errors[0].origin.diagnostic.at.of(text) == "qtty"
     assert set(analysis.stopped) == {"step", "out"}
 
 
@@ -61,7 +61,7 @@ def test_a_composition_is_checked_on_its_own(tmp_path):
     write_files(tmp_path, {"double.comp.yaml": text})
     analysis = analyse_file(tmp_path / "double.comp.yaml")
     assert [(node.name, node.kind) for node in analysis.nodes] == [("rows", "port"), ("calc", "transform")]
-    assert ["nope" in found.at.of(text) for found in analysis.stoppers] == [True]
+    assert ["nope" in found.at.of(text) for found in analysis.blocking_errors] == [True]
 
 
 def test_a_misspelt_file_is_fixed():
@@ -91,4 +91,4 @@ def test_compositions_that_each_call_the_next_twice_are_analysed_once_each():
         files[f"c{level}.comp.yaml"] = body(
             call(name="a", reads="rows", use=use), call(name="calc", reads="a", use=use)
         )
-    assert not check_nodes(*AROUND, call(use="c0.comp.yaml"), sink("step"), files=files).stoppers
+    assert not check_nodes(*AROUND, call(use="c0.comp.yaml"), sink("step"), files=files).blocking_errors

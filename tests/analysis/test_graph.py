@@ -4,7 +4,7 @@ import pytest
 
 from clinker_engine.analysis.analyse import analyse
 from clinker_engine.diagnostics.code import SAMPLE_PIPELINE
-from clinker_engine.text.source import Source
+from clinker_engine.text.source import SourceText
 from clinker_engine.workspace.files import Workspace
 from tests.analysis.support import CULL, ROUTE, check_nodes, lines, mark, node, sink, transform
 from tests.support import check, check_fix
@@ -21,7 +21,7 @@ def test_a_port_on_a_node_without_ports_is_removed():
 
 def test_a_made_up_name_for_the_kept_rows_is_only_advice():
     kept = mark(sink("flag.kept"), "kept", "made-up-port")
-    assert not check_nodes(CULL, kept, sink("flag.review", "audit")).stoppers
+    assert not check_nodes(CULL, kept, sink("flag.review", "audit")).blocking_errors
 
 
 @pytest.mark.parametrize(
@@ -136,7 +136,7 @@ def test_a_long_chain_works_whichever_way_it_is_listed():
     chain = [transform(f"t{n + 1}", f"t{n}" if n else "orders", f"emit c{n} = qty") for n in range(1500)]
     assert len(check(lines(*chain, sink("t1500"))).by_name["out"].incoming) == 1506
     backwards = SAMPLE_PIPELINE + "".join(f"  {line}\n" for line in reversed(chain))
-    assert analyse(Source(backwards), Workspace(None)).nodes[-1].name == "t1500"
+    assert analyse(SourceText(backwards), Workspace(None)).nodes[-1].name == "t1500"
 
 
 @pytest.mark.parametrize("written", ["''", ".review"])

@@ -45,7 +45,7 @@ def test_the_added_comment_leaves_the_cxl_as_it_was(tmp_path, cxl, newline):
     text = SAMPLE_PIPELINE + "".join(f"  {line}\n" for line in [*calc.split("\n"), sink("calc")])
     write_files(tmp_path, {"p.yaml": text.replace("\n", newline), "orders.csv": SAMPLE_DATA})
     before = analyse_file(tmp_path / "p.yaml")
-    fix = ignoring(before.stoppers[0], before)
+    fix = ignoring(before.blocking_errors[0], before)
     after = analyse_file(tmp_path / "p.yaml", apply_edits(before.source, fix.edits).text)
     assert after.diagnostics == ()
     assert list(after.by_name["calc"].outgoing) == list(before.by_name["calc"].outgoing)

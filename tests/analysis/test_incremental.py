@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from clinker_engine.analysis.analyse import analyse
 from clinker_engine.diagnostics.code import SAMPLE_PIPELINE
-from clinker_engine.text.source import Source
+from clinker_engine.text.source import SourceText
 from clinker_engine.workspace.files import Workspace
 from tests.analysis.support import lines, node, sink, transform
 
@@ -79,7 +79,7 @@ def analysed(folder, files, name):
     workspace = Workspace(
         folder, buffers={folder / name: text for name, text in files.items()}, environment={}
     )
-    return analyse(Source(files["main.yaml"], folder / name), workspace)
+    return analyse(SourceText(files["main.yaml"], folder / name), workspace)
 
 
 def summary(analysis):

@@ -27,7 +27,7 @@ def test_run_can_write_elsewhere(project):
     assert not (project / "output").exists()
 
 
-def test_a_recipe_without_its_header_still_runs(project):
+def test_a_read_options_without_its_header_still_runs(project):
     edit(project / "backfill.yaml", "pipeline:\n  name: backfill\n", "")
     result = command("run", "backfill.yaml")
     assert (result.status, result.err.startswith("warning[")) == (0, True)

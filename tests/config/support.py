@@ -5,7 +5,7 @@ from itertools import count
 from pathlib import Path
 
 from clinker_engine.config.document import read_document
-from clinker_engine.text.source import Source
+from clinker_engine.text.source import SourceText
 from tests.support import check, check_fix
 
 BASE = """\
@@ -82,7 +82,7 @@ def blames(text, *codes, becomes=None, files=FILES):
 
 def read(text, environment=None, path=None):
     """Nothing is remembered of a file under a new name."""
-    return read_document(Source(text, path or Path(f"/nowhere/{next(_FRESH)}/p.yaml")), environment or {})
+    return read_document(SourceText(text, path or Path(f"/nowhere/{next(_FRESH)}/p.yaml")), environment or {})
 
 
 def findings(document):

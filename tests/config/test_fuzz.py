@@ -8,12 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from clinker_engine.config import document
-from clinker_engine.config.tree import Mapping, Scalar, plain
+from clinker_engine.config.tree import Scalar, YamlMap, plain
 from clinker_engine.config.yaml import composer
 from clinker_engine.config.yaml.reader import read_yaml
 from clinker_engine.config.yaml.styles import written
 from clinker_engine.diagnostics.diagnostic import Edit, apply_edits
-from clinker_engine.text.source import Source, Span
+from clinker_engine.text.source import SourceText, Span
 from tests.config.support import BASE, read
 from tests.support import EXAMPLES
 
@@ -55,7 +55,7 @@ def outcome(found):
 def scalars(value):
     if isinstance(value, Scalar):
         return [value]
-    if isinstance(value, Mapping):
+    if isinstance(value, YamlMap):
         return [one for key, inner, _ in value.entries.values() for one in (key, *scalars(inner))]
     return [one for item in value.items for one in scalars(item)]
 
@@ -109,7 +109,7 @@ def test_how_a_file_is_saved_moves_no_diagnostic(saved, data):
     text = text[:at] + data.draw(st.sampled_from(["", *"x :-,[]{}'\""])) + text[at + 1 :]
 
     def seen(text):
-        found, lines = read(text), Source(text.removeprefix("\ufeff"))
+        found, lines = read(text), SourceText(text.removeprefix("\ufeff"))
         starts = (max(found.span(one.at).start - text.startswith("\ufeff"), 0) for one in found.diagnostics)
         return [one.code.name for one in found.diagnostics], list(map(lines.position, starts))
 
@@ -149,7 +149,7 @@ def test_an_edit_of_a_scalar_gives_the_text_that_was_asked_for(case, new, data):
     text, source = case
     start, end = sorted(data.draw(st.tuples(*[st.integers(0, len(text))] * 2)))
     edits = read_yaml(source).root.get("key").edits(Edit(Span(start, end), new))
-    edited = apply_edits(Source(source), [Edit(Span(*edit.at[1:]), edit.text) for edit in edits])
+    edited = apply_edits(SourceText(source), [Edit(Span(*edit.at[1:]), edit.text) for edit in edits])
     after = read_yaml(edited.text)
     assert (after.diagnostics, after.root.get("key").text) == ([], text[:start] + new + text[end:])
 

@@ -5,7 +5,7 @@ import pytest
 import yaml
 
 from clinker_engine.config.recognition import kind_of, looks_like_clinker
-from clinker_engine.text.source import Source
+from clinker_engine.text.source import SourceText
 from tests.config.support import BASE, changed
 
 
@@ -23,7 +23,7 @@ from tests.config.support import BASE, changed
     ],
 )
 def test_ours_is_claimed_even_when_broken(text):
-    assert looks_like_clinker(Source(text, Path("p.yaml")))
+    assert looks_like_clinker(SourceText(text, Path("p.yaml")))
 
 
 @pytest.mark.parametrize(
@@ -40,7 +40,7 @@ def test_ours_is_claimed_even_when_broken(text):
     ],
 )
 def test_other_peoples_yaml_is_not(text):
-    assert not looks_like_clinker(Source(text, Path("pipeline.yaml")))
+    assert not looks_like_clinker(SourceText(text, Path("pipeline.yaml")))
 
 
 @pytest.mark.parametrize(
@@ -56,4 +56,4 @@ def test_other_peoples_yaml_is_not(text):
     ],
 )
 def test_the_kind_of_a_file(name, text, kind):
-    assert kind_of(Source(text, Path(name))) == kind
+    assert kind_of(SourceText(text, Path(name))) == kind

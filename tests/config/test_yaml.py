@@ -133,6 +133,6 @@ def test_a_variable_is_named_in_capitals():
     blames(changed("out.csv", "«${out:-a}».csv"), "bad-variable-name", becomes="${OUT:-a}")
 
 
-def test_a_recipe_gets_its_header():
+def test_a_read_options_gets_its_header():
     text = changed("pipeline:\n  name: p\nnodes:", "«nodes»:")
     blames(text, "missing-header", becomes="pipeline:\n  name: pipeline\n\nnodes:")

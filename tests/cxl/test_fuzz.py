@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from clinker_engine.cxl.builtins.table import AGGREGATES, METHODS
 from clinker_engine.cxl.checker.check import check
-from clinker_engine.cxl.compiler.bindings import Cell, Emitted, Fixed, Layout
+from clinker_engine.cxl.compiler.bindings import Bindings, Cell, Emitted, Fixed
 from clinker_engine.cxl.compiler.programs import compile_transform
-from clinker_engine.cxl.scope import Role, Row, Scope
+from clinker_engine.cxl.scope import CxlContext, RowType, Scope
 from clinker_engine.cxl.syntax import ARITHMETIC, COMPARISONS, KEYWORDS, LOGICAL
 from clinker_engine.values.errors import EvalError
 from clinker_engine.values.types import ANY, FLOAT, INT, STRING
@@ -47,9 +47,9 @@ def damaged(draw):
 
 
 @many
-@given(soup | damaged() | st.text(max_size=20), st.sampled_from(Role))
+@given(soup | damaged() | st.text(max_size=20), st.sampled_from(CxlContext))
 def test_nothing_raises_and_every_range_is_inside_the_text(text, role):
-    checked = check(text, Scope(role=role, row=Row(TYPES)))
+    checked = check(text, Scope(role=role, row=RowType(TYPES)))
     spans = [node.span for node in checked.nodes]
     for found in checked.diagnostics:
         spans += [found.at, *(edit.at for fix in found.fixes for edit in fix.edits)]
@@ -59,9 +59,9 @@ def test_nothing_raises_and_every_range_is_inside_the_text(text, role):
 @many
 @given(programs)
 def test_what_is_accepted_gives_a_value_or_an_error_of_cxl(text):
-    checked = check(text, Scope(row=Row(TYPES)))
+    checked = check(text, Scope(row=RowType(TYPES)))
     if not any(found.code.rejected for found in checked.diagnostics):
-        layout = Layout({name: Cell(index, kind) for index, (name, kind) in enumerate(TYPES.items())})
+        layout = Bindings({name: Cell(index, kind) for index, (name, kind) in enumerate(TYPES.items())})
         run, _ = compile_transform(checked, layout, [Emitted("r", Fixed(None))])
         with contextlib.suppress(EvalError):
             assert all(type(value) in KINDS and to_literal(value) for (value,) in run(ROWS, lambda *_: None))

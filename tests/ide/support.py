@@ -4,7 +4,7 @@ from textwrap import dedent, indent
 
 from clinker_engine.analysis.analyse import analyse
 from clinker_engine.diagnostics.code import SAMPLE_DATA, SAMPLE_PIPELINE
-from clinker_engine.text.source import Source
+from clinker_engine.text.source import SourceText
 from clinker_engine.workspace.files import Workspace
 from tests.support import write_files
 
@@ -80,7 +80,7 @@ class Project:
 
     def _analyse(self, text, name):
         self.write({name: text})
-        return analyse(Source(text, self.folder / name), Workspace(self.folder, environment={}))
+        return analyse(SourceText(text, self.folder / name), Workspace(self.folder, environment={}))
 
 
 def marked(source, span):

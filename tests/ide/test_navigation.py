@@ -71,7 +71,7 @@ def test_highlights_follow_a_column_but_not_its_namesakes(project):
     - {type: sink, name: out, input: sums, config: {name: out, type: csv, path: o.csv, sort_order: [qty]}}
     """
     found = highlights(*project.at(text))
-    assert [mention.defines for mention in found] == [True, False]
+    assert [occurrence.defines for occurrence in found] == [True, False]
     assert "sum(«qty»)" in shown(found)[1][1]
 
 
@@ -105,5 +105,5 @@ def test_a_name_is_found_in_every_scalar_style(project, cxl, newline):
     analysis = project.open(f"- type: transform\n  name: t\n  input: orders\n  config:\n    cxl: {cxl}\n")
     analysis, offset = project.at(analysis.source.text.replace("\n", newline))
     found = highlights(analysis, offset)
-    assert [mention.span.of(analysis.source.text) for mention in found] == ["customer", "customer"]
+    assert [occurrence.span.of(analysis.source.text) for occurrence in found] == ["customer", "customer"]
     assert found[1].span.touches(offset)

@@ -4,9 +4,9 @@ import pytest
 
 from clinker_engine.diagnostics.diagnostic import apply_edits
 from clinker_engine.run.execute import run_pipeline
-from clinker_lsp.ide.names.fragments import passages
-from clinker_lsp.ide.names.occurrences import mentions
-from clinker_lsp.ide.names.symbols import Kind
+from clinker_lsp.ide.names.fragments import fragments
+from clinker_lsp.ide.names.occurrences import occurrences
+from clinker_lsp.ide.names.symbols import SymbolKind
 from clinker_lsp.ide.rename import Refusal, rename
 from tests.conformance import cases
 from tests.ide.support import CALL, COMPOSITION, MODULE, transform
@@ -145,8 +145,10 @@ def test_every_name_of_a_realistic_pipeline(case, tmp_path):
     analysis = analyse_file(path)
     codes = sorted(found.code.name for found in analysis.diagnostics)
     before = _run(analysis, tmp_path / "before")
-    while mention := next(_not_yet_renamed(analysis), None):
-        for source, edits in rename(analysis, mention.span.start, _new_name(mention.symbol.name)).items():
+    while occurrence := next(_not_yet_renamed(analysis), None):
+        for source, edits in rename(
+            analysis, occurrence.span.start, _new_name(occurrence.symbol.name)
+        ).items():
             source.path.write_bytes(apply_edits(source, edits).text.encode())
         analysis = analyse_file(path)
         assert sorted(found.code.name for found in analysis.diagnostics) == codes
@@ -158,11 +160,11 @@ def _new_name(name):
 
 
 def _not_yet_renamed(analysis):
-    for passage in passages(analysis):
-        for mention in mentions(passage):
-            named = mention.symbol.kind in (Kind.NODE, Kind.PORT, Kind.COLUMN)
-            if named and not mention.symbol.name.endswith("_zz"):
-                yield mention
+    for fragment in fragments(analysis):
+        for occurrence in occurrences(fragment):
+            named = occurrence.symbol.kind in (SymbolKind.NODE, SymbolKind.PORT, SymbolKind.COLUMN)
+            if named and not occurrence.symbol.name.endswith("_zz"):
+                yield occurrence
 
 
 def _run(analysis, folder):

@@ -145,8 +145,8 @@ def test_a_joined_row_forgets_its_source(tmp_path):
 
 @pytest.mark.parametrize(("reads", "status"), [("rows", Status.CLEAN), ("calc", Status.INVALID)])
 def test_a_sink_with_two_names_gets_no_rows(tmp_path, reads, status):
-    misnamed = node("sink", "out", reads, "name: other, type: csv, path: out.csv")
-    nodes = [source(), *[transform("calc", "rows", "emit a = 1")] * (reads == "calc"), misnamed]
+    did_you_mean = node("sink", "out", reads, "name: other, type: csv, path: out.csv")
+    nodes = [source(), *[transform("calc", "rows", "emit a = 1")] * (reads == "calc"), did_you_mean]
     assert run(tmp_path, nodes, {"out.csv": "old"}).status == status
     assert (tmp_path / "out.csv").read_text() == ("old" if status else "")
 

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from clinker_engine.run.errors import Status
 from clinker_engine.run.ordering import Ordering, SortKey
-from clinker_engine.run.rows import Layout, batches
+from clinker_engine.run.rows import RowSchema, batches
 from clinker_engine.run.spill.buffer import RowBuffer
 from clinker_engine.run.spill.grouper import Grouper
 from clinker_engine.run.spill.memory import Memory
@@ -100,7 +100,7 @@ def test_groups_come_whole_in_order_of_first_appearance(cells, limit):
 
 @given(cells, limits, st.booleans(), st.booleans())
 def test_the_sort_is_stable_and_puts_nulls_where_asked(cells, limit, descending, nulls_first):
-    layout = Layout({"first": INT.or_null(), "second": INT})
+    layout = RowSchema({"first": INT.or_null(), "second": INT})
     keys = [SortKey("first", descending, nulls_first), SortKey("second", descending=True)]
     sorter = Sorter(Memory(limit), Ordering(layout, keys))
     sign = -1 if descending else 1

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from clinker_engine.analysis.binding.calls import bind_call, bind_ports
-from clinker_engine.analysis.binding.context import Site, Surroundings
+from clinker_engine.analysis.binding.context import BindContext, Dependencies
 from clinker_engine.analysis.binding.kinds import BINDERS
 from clinker_engine.analysis.checks.registry import GRAPH_CHECKS, NODE_CHECKS, PIPELINE_CHECKS
 from clinker_engine.analysis.columns import Columns
@@ -27,12 +27,12 @@ from clinker_engine.cxl.modules import Modules
 from clinker_engine.diagnostics.code import Severity
 from clinker_engine.diagnostics.codes.compositions import UNUSABLE_COMPOSITION
 from clinker_engine.diagnostics.diagnostic import Diagnostic, relayed
-from clinker_engine.text.source import Source, Span
+from clinker_engine.text.source import SourceText, Span
 from clinker_engine.workspace.files import Workspace
 from clinker_engine.workspace.settings import settings_for
 
 
-def analyse(source: Source, workspace: Workspace) -> Analysis:
+def analyse(source: SourceText, workspace: Workspace) -> Analysis:
     """For a pipeline, a `.comp.yaml`, a `.cxl` or a schema file. Never raises."""
     path = source.path
     settings, catalog = settings_for(path, workspace), catalog_for(path, workspace)
@@ -57,8 +57,8 @@ class _Memory:
     """What one analysis of a file leaves for the next. An unchanged node is the same object in both."""
 
     def __init__(self) -> None:
-        self.outlines: dict[models.Node, _Outline] = {}
-        self.nodes: dict[models.Node, tuple[Surroundings, Node[Any]]] = {}
+        self.outlines: dict[models.NodeConfig, _Outline] = {}
+        self.nodes: dict[models.NodeConfig, tuple[Dependencies, Node[Any]]] = {}
 
 
 @lru_cache(maxsize=128)
@@ -113,12 +113,12 @@ class _Pass:
         for index in run_order(names, [outline.references for outline in outlines]):
             model, (references, imports) = listed[index], outlines[index]
             inputs = tuple([connect(reference, model.name, bound) for reference in references])
-            around = Surroundings(
+            around = Dependencies(
                 inputs, variables, load_all(imports, self._modules, certain=certain) if imports else {}
             )
             if isinstance(model, models.CompositionNode):
                 here = Caller({*names, *(caller.nodes if caller else ())}, variables.known)
-                node = self._call(Site(model, around), document, here)
+                node = self._call(BindContext(model, around), document, here)
             elif isinstance(model, models.SourceNode | models.SinkNode):
                 file, problems = read_schema(model.config.schema, document, self._file.workspace)
                 node = _with_problems(self._node(model, around._replace(schema_file=file)), problems)
@@ -127,20 +127,24 @@ class _Pass:
             bound.setdefault(node.name, node)
             yield node
 
-    def _outline(self, model: models.Node) -> _Outline:
+    def _outline(self, model: models.NodeConfig) -> _Outline:
         outline = self._earlier.outlines.get(model) or _Outline(references_of(model), imports_of(model))
         self._memory.outlines[model] = outline
         return outline
 
-    def _node(self, model: models.Node, around: Surroundings) -> Node[Any]:
+    def _node(self, model: models.NodeConfig, around: Dependencies) -> Node[Any]:
         then, node = self._earlier.nodes.get(model, (None, None))
         if node is None or then != around:
             only_inputs_differ = then is not None and then[1:] == around[1:]
-            node = _checked(BINDERS[model.kind](Site(model, around, node if only_inputs_differ else None)))
+            node = _checked(
+                BINDERS[model.kind](BindContext(model, around, node if only_inputs_differ else None))
+            )
         self._memory.nodes[model] = around, node
         return node
 
-    def _call(self, site: Site[models.CompositionNode], document: Document, caller: Caller) -> Node[Any]:
+    def _call(
+        self, site: BindContext[models.CompositionNode], document: Document, caller: Caller
+    ) -> Node[Any]:
         use = site.model.use
         file, problems = read_composition(use, document, self._file.catalog, self._file.workspace)
         if file and (file.source.path in self._calls or len(self._calls) > MOST_DEPTH):
@@ -158,7 +162,7 @@ class _Pass:
         return _with_problems(_checked(bind_call(site, body)), problems)
 
     def _body(self, file: Document, given: Mapping[str, Columns], caller: Caller) -> Analysis:
-        stamps = tuple((port, *columns.stamped) for port, columns in given.items())
+        stamps = tuple((port, *columns.system_columns) for port, columns in given.items())
         key = file.source.path, stamps, None if caller.variables is None else tuple(caller.variables.items())
         if key not in self._bodies:
             self._calls.append(file.source.path)
@@ -183,17 +187,17 @@ def _conclude(graph: Graph, found: Iterable[Diagnostic[Span]], **facts: Any) -> 
     }
     ordered = [distinct[key] for key in sorted(distinct)]
     silenced_inside = (
-        relayed(stopper, node.body.source, graph.span(node.model.use.place))
+        relayed(blocking_error, node.body.source, graph.span(node.model.use.place))
         for node in graph.of(models.CompositionNode)
         if node.body
-        for stopper in node.body.stoppers
-        if stopper not in node.body.diagnostics
+        for blocking_error in node.body.blocking_errors
+        if blocking_error not in node.body.diagnostics
     )
     ignores = ignorer(graph)
     return Analysis(
         **vars(graph),
         diagnostics=tuple(one for one in ordered if not ignores(one.code, one.at)),
-        stoppers=(*(one for one in ordered if one.code.stops_run), *silenced_inside),
+        blocking_errors=(*(one for one in ordered if one.code.stops_run), *silenced_inside),
         ignores=ignores,
         **facts,
     )

@@ -4,7 +4,7 @@ from collections.abc import Container, Iterator, Mapping
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from clinker_engine.cxl.scope import Row
+from clinker_engine.cxl.scope import RowType
 from clinker_engine.values.types import Type
 
 # Columns that Clinker stamps on rows for itself. CXL cannot read them, and sinks do not write them.
@@ -41,13 +41,13 @@ class Columns(Mapping[str, Column]):
         self,
         shared: dict[str, Column],
         recent: dict[str, Column],
-        stamped: Mapping[str, int],
+        system_columns: Mapping[str, int],
         complete: bool,
         open: bool,
     ) -> None:
         self._shared, self._recent = shared, recent
         # Clinker's own columns, each with the number of declared columns that come before it.
-        self.stamped = stamped
+        self.system_columns = system_columns
         # False after a mistake upstream: there may be more, so no name can be called unknown.
         self.complete = complete
         # In and after a composition, the caller's other columns pass through unseen.
@@ -74,29 +74,29 @@ class Columns(Mapping[str, Column]):
     @property
     def widened(self) -> bool:
         """Whether a source's undeclared columns ride along, to be written by a sink."""
-        return WIDENED in self.stamped
+        return WIDENED in self.system_columns
 
     @property
     def correlation_keys(self) -> list[str]:
-        names = (name for name in self.stamped if name.startswith(CORRELATION))
+        names = (name for name in self.system_columns if name.startswith(CORRELATION))
         return [name.removeprefix(CORRELATION) for name in names if not name.startswith(GROUP_INDEX)]
 
     @property
     def layout(self) -> list[str]:
         """Every name, in the order of Clinker's own rows. A run fails where two that differ meet."""
         names = list(self)
-        for name, position in reversed(list(self.stamped.items())):
+        for name, position in reversed(list(self.system_columns.items())):
             names.insert(position, name)
         return names
 
     @cached_property
-    def row(self) -> Row:
+    def row(self) -> RowType:
         """What CXL sees of them."""
-        return Row(_Types(self), self.complete, _CsvStrings(self), self.widened or self.open)
+        return RowType(_Types(self), self.complete, _CsvStrings(self), self.widened or self.open)
 
     def lacks(self, name: str) -> bool:
         """Whether it is certain that Clinker knows no such column here."""
-        return self.complete and name not in self and name not in self.stamped
+        return self.complete and name not in self and name not in self.system_columns
 
     def adding(self, *columns: Column) -> "Columns":
         """A column that is there already keeps its place."""
@@ -139,13 +139,13 @@ def _adding(base: Columns, columns: tuple[Column, ...]) -> Columns:
     shared, recent = base._shared, base._recent | {column.name: column for column in columns}
     if len(recent) > _MOST_RECENT:
         shared, recent = shared | recent, {}
-    return Columns(shared, recent, base.stamped, base.complete, base.open)
+    return Columns(shared, recent, base.system_columns, base.complete, base.open)
 
 
 @lru_cache(maxsize=1024)
 def _flagged(base: Columns, names: tuple[str, ...], complete: bool, open: bool) -> Columns:
-    added = {name: len(base) for name in names if name not in base.stamped}
-    return Columns(base._shared, base._recent, {**base.stamped, **added}, complete, open)
+    added = {name: len(base) for name in names if name not in base.system_columns}
+    return Columns(base._shared, base._recent, {**base.system_columns, **added}, complete, open)
 
 
 NO_COLUMNS = Columns({}, {}, {}, complete=True, open=False)

@@ -8,13 +8,13 @@ from pathlib import Path
 
 from clinker_engine.analysis.node import Problem
 from clinker_engine.analysis.project_config import Catalog
-from clinker_engine.analysis.wording import misnamed_file
+from clinker_engine.analysis.wording import did_you_mean_file
 from clinker_engine.config.document import Document, read_document
 from clinker_engine.config.edits import retyped
 from clinker_engine.config.model.base import Text
 from clinker_engine.diagnostics.codes.compositions import MISPLACED_COMPOSITION, UNUSABLE_COMPOSITION
 from clinker_engine.diagnostics.diagnostic import Diagnostic
-from clinker_engine.workspace.files import Stamp, Unreadable, Workspace, absolute
+from clinker_engine.workspace.files import FileStamp, Unreadable, Workspace, absolute
 
 SUFFIX = ".comp.yaml"
 MOST_DEPTH = 51
@@ -49,7 +49,7 @@ def read_composition(
         if not path.name.endswith(SUFFIX):
             raise Unreadable(f"is no composition to Clinker, which takes only files that end in `{SUFFIX}`")
     except Unreadable as reason:
-        return None, [misnamed_file(UNUSABLE_COMPOSITION, use, path, reason, workspace)]
+        return None, [did_you_mean_file(UNUSABLE_COMPOSITION, use, path, reason, workspace)]
     return read_document(source, workspace.environment, "composition"), problems
 
 
@@ -63,7 +63,7 @@ def compositions_below(root: Path, workspace: Workspace) -> Iterator[Path]:
 
 
 @lru_cache(maxsize=2 * _MOST_FOLDERS)
-def _listing(folder: Path, stamp: Stamp) -> tuple[list[Path], list[Path]]:
+def _listing(folder: Path, stamp: FileStamp) -> tuple[list[Path], list[Path]]:
     try:
         with os.scandir(folder) as listed:
             found = sorted(

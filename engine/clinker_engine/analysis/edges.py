@@ -22,7 +22,7 @@ class Reference(Record):
     port: str
 
 
-def references_of(model: models.Node) -> tuple[Reference, ...]:
+def references_of(model: models.NodeConfig) -> tuple[Reference, ...]:
     return tuple(Reference(text, role, *split(text)) for role, text in _inputs(model))
 
 
@@ -32,7 +32,7 @@ def split(reference: str) -> tuple[str, str]:
     return node, port
 
 
-def _inputs(model: models.Node) -> Iterator[tuple[str | None, Text]]:
+def _inputs(model: models.NodeConfig) -> Iterator[tuple[str | None, Text]]:
     # A composition's `input` is required, but only its `inputs` carry rows.
     keys = ("inputs",) if isinstance(model, models.CompositionNode) else ("input", "inputs", "body", "header")
     for key in keys:

@@ -11,14 +11,14 @@ from clinker_engine.analysis.node import Input, Node
 from clinker_engine.analysis.project_config import Catalog
 from clinker_engine.config.document import Document
 from clinker_engine.config.model import nodes as models
-from clinker_engine.config.model.composition import Composition, Signature
+from clinker_engine.config.model.composition import Composition, CompositionSignature
 from clinker_engine.config.model.pipeline import Pipeline
 from clinker_engine.config.tree import Place
 from clinker_engine.cxl.semantic_model import Checked
 from clinker_engine.diagnostics.code import Code
 from clinker_engine.diagnostics.diagnostic import Diagnostic
 from clinker_engine.record import Record
-from clinker_engine.text.source import Source, Span
+from clinker_engine.text.source import SourceText, Span
 from clinker_engine.values.types import Type
 from clinker_engine.workspace.files import Workspace
 from clinker_engine.workspace.settings import Settings
@@ -37,7 +37,7 @@ class Caller(Record):
 class Graph(Record):
     """What a check of the whole file is given."""
 
-    source: Source
+    source: SourceText
     # None for a `.cxl` file.
     document: Document | None
     settings: Settings
@@ -61,7 +61,7 @@ class Graph(Record):
         return model if isinstance(model, Pipeline) else None
 
     @property
-    def signature(self) -> Signature | None:
+    def signature(self) -> CompositionSignature | None:
         model = self.document and self.document.model
         return model.signature if isinstance(model, Composition) else None
 
@@ -114,7 +114,7 @@ class Analysis(Graph):
     # This file's, in order, without what is ignored. A fault in a file that it uses is reported at the use.
     diagnostics: tuple[Diagnostic[Span], ...] = ()
     # Those whose code stops a run, ignored or not.
-    stoppers: tuple[Diagnostic[Span], ...] = ()
+    blocking_errors: tuple[Diagnostic[Span], ...] = ()
     # Whether the settings or a comment silence a code at a place.
     ignores: Callable[[Code, Span], bool] = staticmethod(lambda code, at: False)
     # For a `.cxl` file.
@@ -123,15 +123,15 @@ class Analysis(Graph):
     @cached_property
     def stopped(self) -> Mapping[str, Diagnostic[Span]]:
         """The nodes that cannot run, each with the first stopper in it, upstream or outside all nodes."""
-        if not (self.stoppers and self.document):
+        if not (self.blocking_errors and self.document):
             return {}
         listed = [(self.span(model.yaml.place), model) for model in self.document.nodes]
         starts = [span.start for span, _ in listed]
-        own: dict[models.Node | None, Diagnostic[Span]] = {}
-        for stopper in self.stoppers:
-            index = bisect_right(starts, stopper.at.start) - 1
-            inside = index >= 0 and listed[index][0].touches(stopper.at.start)
-            own.setdefault(listed[index][1] if inside else None, stopper)
+        own: dict[models.NodeConfig | None, Diagnostic[Span]] = {}
+        for blocking_error in self.blocking_errors:
+            index = bisect_right(starts, blocking_error.at.start) - 1
+            inside = index >= 0 and listed[index][0].touches(blocking_error.at.start)
+            own.setdefault(listed[index][1] if inside else None, blocking_error)
         stopped: dict[str, Diagnostic[Span]] = {}
         for node in self.nodes:
             inherited = (stopped.get(edge.node or "") for edge in node.inputs)

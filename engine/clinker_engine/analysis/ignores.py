@@ -14,7 +14,7 @@ from clinker_engine.diagnostics import codes
 from clinker_engine.diagnostics.code import Code
 from clinker_engine.diagnostics.codes.ignores import UNKNOWN_IGNORE
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit, Fix, replacement
-from clinker_engine.text.source import Source, Span
+from clinker_engine.text.source import SourceText, Span
 from clinker_engine.text.wording import nearest
 
 _COMMENT = r"#[ \t]*clinker-lsp:[ \t]*ignore\[([^\]\r\n]*)\]"
@@ -46,7 +46,7 @@ def ignoring(diagnostic: Diagnostic[Span], graph: Graph) -> Fix[Span]:
     )
 
 
-def _comments(source: Source) -> Iterator[tuple[int, Span]]:
+def _comments(source: SourceText) -> Iterator[tuple[int, Span]]:
     """Each code that a comment names, with the line that it is silenced on."""
     if "clinker-lsp:" not in source.text:
         return
@@ -58,7 +58,7 @@ def _comments(source: Source) -> Iterator[tuple[int, Span]]:
             yield line, Span(*name.span()).shifted(comment.start(1))
 
 
-def unknown_codes(source: Source) -> Iterator[Diagnostic[Span]]:
+def unknown_codes(source: SourceText) -> Iterator[Diagnostic[Span]]:
     for _, span in _comments(source):
         if (name := span.of(source.text)) not in codes.by_name():
             near = nearest(name, codes.by_name())

@@ -14,7 +14,7 @@ class Side(NamedTuple):
     expr: syntax.Expr
 
 
-class Link(NamedTuple):
+class JoinComparison(NamedTuple):
     """A comparison with exactly one input on each side. Only columns written `qualifier.name` count."""
 
     test: syntax.Binary
@@ -24,8 +24,8 @@ class Link(NamedTuple):
 
 class Join(Record):
     where: Checked
-    equalities: tuple[Link, ...]
-    ranges: tuple[Link, ...]
+    equalities: tuple[JoinComparison, ...]
+    ranges: tuple[JoinComparison, ...]
     # The other tests that `and` joins to them.
     residual: tuple[syntax.Expr, ...]
 
@@ -56,13 +56,13 @@ def _conjuncts(whole: syntax.Expr | None) -> list[syntax.Expr]:
     return found
 
 
-def _link(test: syntax.Expr) -> Link | None:
+def _link(test: syntax.Expr) -> JoinComparison | None:
     if not (isinstance(test, syntax.Binary) and test.operator.text in syntax.COMPARISONS - {"!="}):
         return None
     left, right = _qualifiers(test.left), _qualifiers(test.right)
     if len(left) != 1 or len(right) != 1 or left == right:
         return None
-    return Link(test, Side(left.pop(), test.left), Side(right.pop(), test.right))
+    return JoinComparison(test, Side(left.pop(), test.left), Side(right.pop(), test.right))
 
 
 def _qualifiers(expr: syntax.Expr) -> set[str]:

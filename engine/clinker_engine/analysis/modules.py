@@ -6,7 +6,7 @@ from pathlib import Path
 from clinker_engine.analysis.project_config import Catalog
 from clinker_engine.config.document import Document
 from clinker_engine.config.model import nodes as models
-from clinker_engine.config.model.base import Role
+from clinker_engine.config.model.base import NameKind
 from clinker_engine.config.model.pipeline import Pipeline
 from clinker_engine.cxl.modules import Modules
 from clinker_engine.cxl.parser.parse import parse
@@ -33,8 +33,8 @@ def rules_folder(
     return absolute(written, catalog.root) if written.known else None
 
 
-def imports_of(model: models.Node) -> tuple[str, ...]:
-    programs = (parse(str(text)) for text in model.texts() if text.role is Role.CXL and "use" in text)
+def imports_of(model: models.NodeConfig) -> tuple[str, ...]:
+    programs = (parse(str(text)) for text in model.texts() if text.role is NameKind.CXL and "use" in text)
     return tuple(node.module for program in programs for node in walk(program) if isinstance(node, Use))
 
 

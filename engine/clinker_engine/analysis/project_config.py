@@ -7,7 +7,7 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from clinker_engine.record import Record
-from clinker_engine.text.source import Source
+from clinker_engine.text.source import SourceText
 from clinker_engine.workspace.files import Unreadable, Workspace, absolute
 
 CATALOG_FILE = "clinker.toml"
@@ -45,7 +45,7 @@ def catalog_for(path: Path | None, workspace: Workspace) -> Catalog:
 
 
 @lru_cache(maxsize=16)
-def _parse(source: Source, folder: Path) -> Catalog:
+def _parse(source: SourceText, folder: Path) -> Catalog:
     import tomllib
 
     try:

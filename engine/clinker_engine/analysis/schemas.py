@@ -5,11 +5,11 @@ from typing import Any
 
 from clinker_engine.analysis.columns import Column
 from clinker_engine.analysis.node import Node, Problem
-from clinker_engine.analysis.wording import misnamed_file
+from clinker_engine.analysis.wording import did_you_mean_file
 from clinker_engine.config.document import Document, read_document
 from clinker_engine.config.model import schema as declared
 from clinker_engine.config.model.base import Text
-from clinker_engine.config.model.schema import InlineSchema, Layout, Schema
+from clinker_engine.config.model.schema import InlineSchema, MultiRecordSchema, Schema
 from clinker_engine.diagnostics.codes.columns import UNUSABLE_SCHEMA
 from clinker_engine.diagnostics.diagnostic import relayed
 from clinker_engine.values.types import ARRAY, UNKNOWN, Kind, Type, unify
@@ -27,7 +27,7 @@ def read_schema(
         file = read_document(workspace.read(path), workspace.environment, "schema")
     except Unreadable as reason:
         clinker_code = "E157" if user.kind == "composition" else None
-        return None, [misnamed_file(UNUSABLE_SCHEMA, schema, path, reason, workspace, clinker_code)]
+        return None, [did_you_mean_file(UNUSABLE_SCHEMA, schema, path, reason, workspace, clinker_code)]
     return file, [relayed(fault.moved(file.span), file.source, schema.place) for fault in file.diagnostics]
 
 
@@ -38,17 +38,17 @@ def schema_of(node: Node[Any]) -> InlineSchema | None:
 
 def inline(schema: Schema | None, file: Document | None) -> InlineSchema | None:
     found = file.model if file else schema
-    return found if isinstance(found, tuple | Layout) else None
+    return found if isinstance(found, tuple | MultiRecordSchema) else None
 
 
-def entries(schema: InlineSchema | None) -> list[declared.Column]:
+def entries(schema: InlineSchema | None) -> list[declared.ColumnConfig]:
     """Its columns as written, record type after record type."""
-    if isinstance(schema, Layout):
+    if isinstance(schema, MultiRecordSchema):
         return [column for record in schema.records or () for column in record.columns]
     return list(schema or ())
 
 
-def type_of(column: declared.Column) -> Type:
+def type_of(column: declared.ColumnConfig) -> Type:
     if column.multiple:
         return ARRAY
     if column.broken & {"type", "multiple"}:
@@ -57,7 +57,9 @@ def type_of(column: declared.Column) -> Type:
     return plain.or_null() if column.nullable else plain
 
 
-def columns_of(written: Iterable[declared.Column], origin: str, *, shared: bool = False) -> list[Column]:
+def columns_of(
+    written: Iterable[declared.ColumnConfig], origin: str, *, shared: bool = False
+) -> list[Column]:
     """With `shared`, a name that several record types declare gets a type that holds them all."""
     types: dict[str, Type] = {}
     for column in written:

@@ -5,15 +5,20 @@ from typing import NamedTuple
 
 from clinker_engine.config.model import nodes as models
 from clinker_engine.config.model.base import Section, Text
-from clinker_engine.config.model.composition import Composition, Parameter, SharedVariable, Signature
-from clinker_engine.config.model.pipeline import Pipeline, Variable
+from clinker_engine.config.model.composition import (
+    Composition,
+    CompositionParameter,
+    CompositionSignature,
+    SharedVariable,
+)
+from clinker_engine.config.model.pipeline import Pipeline, VariableConfig
 from clinker_engine.config.model.transform import Declaration
 from clinker_engine.cxl.scope import WRITABLE_NAMESPACES
 from clinker_engine.values.types import DATE_TIME, STRING, UNKNOWN, Kind, Type
 
 
-class Variables(NamedTuple):
-    """Each is known by its `Variable.key`, such as `vars.limit`."""
+class DeclaredVariables(NamedTuple):
+    """Each is known by its `VariableConfig.key`, such as `vars.limit`."""
 
     types: Mapping[str, Type]
     complete: bool
@@ -28,7 +33,7 @@ class Variables(NamedTuple):
 class Declared(NamedTuple):
     key: str
     name: Text
-    section: Variable | Declaration | Parameter | SharedVariable
+    section: VariableConfig | Declaration | CompositionParameter | SharedVariable
 
     @property
     def type(self) -> Type:
@@ -38,7 +43,7 @@ class Declared(NamedTuple):
         return {"datetime": DATE_TIME, "path": STRING}.get(name) or Type(Kind(name))
 
 
-def pipeline_variables(pipeline: Pipeline) -> Variables:
+def pipeline_variables(pipeline: Pipeline) -> DeclaredVariables:
     header = pipeline.pipeline
     transforms = [node.config for node in pipeline.nodes if type(node) is models.TransformNode]
     declared = [*constants(pipeline), *(one for config in transforms for one in declares(config.declares))]
@@ -47,17 +52,17 @@ def pipeline_variables(pipeline: Pipeline) -> Variables:
         and not any("declares" in config.broken for config in transforms)
         and not any(type(node) is models.UnknownNode for node in pipeline.nodes)
     )
-    return Variables({one.key: one.type for one in declared}, complete)
+    return DeclaredVariables({one.key: one.type for one in declared}, complete)
 
 
-def body_variables(composition: Composition, outer: Iterable[str]) -> Variables:
+def body_variables(composition: Composition, outer: Iterable[str]) -> DeclaredVariables:
     """A body sees its parameters, and what `scoped_vars` asks for. Its own `declares` add nothing."""
     signature = composition.signature
     parameters = (Declared(f"config.{name}", name, one) for name, one in signature.config_schema.items())
     types = {one.key: one.type for one in (*parameters, *shared(signature))}
     hidden = (key for key in outer if key.startswith(WRITABLE_NAMESPACES) and key not in types)
     complete = composition.has("_compose") and _whole(signature, "config_schema", "scoped_vars")
-    return Variables(types, complete, frozenset(hidden))
+    return DeclaredVariables(types, complete, frozenset(hidden))
 
 
 def constants(pipeline: Pipeline) -> Iterator[Declared]:
@@ -70,7 +75,7 @@ def declares(entries: Iterable[Declaration]) -> Iterator[Declared]:
     )
 
 
-def shared(signature: Signature) -> Iterator[Declared]:
+def shared(signature: CompositionSignature) -> Iterator[Declared]:
     for scope in WRITABLE_NAMESPACES:
         for name, one in getattr(signature.scoped_vars, scope).items():
             yield Declared(f"{scope}.{name}", name, one)

@@ -12,7 +12,7 @@ from clinker_engine.text.wording import listed, nearest
 from clinker_engine.workspace.files import Missing, Unreadable, Workspace
 
 
-def misnamed(
+def did_you_mean(
     code: Code, text: Text, message: str, known: Collection[str], clinker_code: str | None = None
 ) -> Problem:
     """`message`, and then the name that was probably meant, or else those to choose from."""
@@ -24,7 +24,7 @@ def misnamed(
     return Diagnostic(code, text.place, message + choice, clinker_code)
 
 
-def misnamed_file(
+def did_you_mean_file(
     code: Code,
     text: Text,
     path: Path,

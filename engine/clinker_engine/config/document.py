@@ -9,21 +9,21 @@ from typing import Any
 
 from clinker_engine.config.decode.decoder import placeholder
 from clinker_engine.config.decode.shapes import shape_of
-from clinker_engine.config.incremental import Cut, Part, Shelf, cut
+from clinker_engine.config.incremental import ChunkCache, Cut, Part, cut
 from clinker_engine.config.model.composition import Composition
-from clinker_engine.config.model.nodes import Node
+from clinker_engine.config.model.nodes import NodeConfig
 from clinker_engine.config.model.pipeline import Pipeline
 from clinker_engine.config.model.schema import InlineSchema
-from clinker_engine.config.recognition import Kind, kind_of
+from clinker_engine.config.recognition import FileKind, kind_of
 from clinker_engine.config.recognition import looks_like_clinker as looks_like_clinker
-from clinker_engine.config.tree import NO_PIECE, Mapping, Piece, Place, Scalar, Sequence, Value
+from clinker_engine.config.tree import NO_PIECE, Piece, Place, Scalar, YamlMap, YamlNode, YamlSeq
 from clinker_engine.config.yaml.composer import MAX_VALUES, OverLimit
 from clinker_engine.config.yaml.interpolation import Values, values_used
 from clinker_engine.config.yaml.styles import written
 from clinker_engine.diagnostics.codes.yaml import MISSING_HEADER, YAML_LIMIT
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit, Fix
 from clinker_engine.record import Record
-from clinker_engine.text.source import Source, Span
+from clinker_engine.text.source import SourceText, Span
 from clinker_engine.workspace.files import MAX_TEXT_BYTES
 
 SHAPES = {
@@ -35,9 +35,9 @@ _HEADER = frozenset({"pipeline"})
 
 
 class Document(Record):
-    source: Source
-    kind: Kind
-    tree: Value
+    source: SourceText
+    kind: FileKind
+    tree: YamlNode
     # A node, and the other sections, are the same objects for as long as their text is unchanged.
     model: Pipeline | Composition | InlineSchema
     diagnostics: tuple[Diagnostic[Place], ...]
@@ -51,7 +51,7 @@ class Document(Record):
     shift: int = 0
 
     @property
-    def nodes(self) -> tuple[Node, ...]:
+    def nodes(self) -> tuple[NodeConfig, ...]:
         return self.model.nodes if isinstance(self.model, Pipeline | Composition) else ()
 
     def span(self, place: Place) -> Span:
@@ -82,11 +82,11 @@ class Document(Record):
         return list(self.starts.items())
 
     @property
-    def _last_node(self) -> Value:
-        nodes = self.tree.get("nodes") if isinstance(self.tree, Mapping) else None
+    def _last_node(self) -> YamlNode:
+        nodes = self.tree.get("nodes") if isinstance(self.tree, YamlMap) else None
         return (
             nodes.items[-1]
-            if isinstance(nodes, Sequence) and nodes.items
+            if isinstance(nodes, YamlSeq) and nodes.items
             else Scalar(NO_PIECE, 0, 0, "", "", False)
         )
 
@@ -95,7 +95,7 @@ class _Memory:
     """What is kept of a file from one reading to the next."""
 
     def __init__(self) -> None:
-        self.shelf = Shelf()
+        self.chunk_cache = ChunkCache()
         self.last: tuple[Document, Values] | None = None
 
 
@@ -104,7 +104,9 @@ def _memory(path: Path | None) -> _Memory:
     return _Memory()
 
 
-def read_document(source: Source, environment: Environment[str, str], kind: Kind | None = None) -> Document:
+def read_document(
+    source: SourceText, environment: Environment[str, str], kind: FileKind | None = None
+) -> Document:
     """Never fails. Without `kind`, the file's name and text decide."""
     kind = kind or kind_of(source)
     memory, values = _memory(source.path), values_used(source.text, environment)
@@ -114,13 +116,15 @@ def read_document(source: Source, environment: Environment[str, str], kind: Kind
         and (memory.last[0].kind, memory.last[1]) == (kind, values)
     ):
         return memory.last[0]
-    memory.shelf.next_version()
-    document = _read(source, kind, dict(values) if kind == "pipeline" else None, memory.shelf)
+    memory.chunk_cache.next_version()
+    document = _read(source, kind, dict(values) if kind == "pipeline" else None, memory.chunk_cache)
     memory.last = document, values
     return document
 
 
-def _read(source: Source, kind: Kind, environment: Environment[str, str] | None, shelf: Shelf) -> Document:
+def _read(
+    source: SourceText, kind: FileKind, environment: Environment[str, str] | None, chunk_cache: ChunkCache
+) -> Document:
     text = source.text
     if len(text) > MAX_TEXT_BYTES:
         message = f"the file is over {MAX_TEXT_BYTES >> 20} MiB, the most that Clinker reads"
@@ -129,42 +133,51 @@ def _read(source: Source, kind: Kind, environment: Environment[str, str] | None,
     is_local = not any("\n" in value or "\r" in value for value in (environment or {}).values())
     pieces = cut(text) if kind != "schema" and is_local else None
     try:
-        document = _read_pieces(source, kind, pieces, environment, shelf) if pieces else None
+        document = _read_pieces(source, kind, pieces, environment, chunk_cache) if pieces else None
         if document is None:
-            whole = shelf.read(text, environment, SHAPES[kind], excused=_HEADER)
+            whole = chunk_cache.read(text, environment, SHAPES[kind], excused=_HEADER)
             document = _document(source, kind, whole)
     except OverLimit as limit:
         return _unread(source, kind, limit.diagnostic)
     return _with_header(document)
 
 
-def _document(source: Source, kind: Kind, part: Part) -> Document:
+def _document(source: SourceText, kind: FileKind, part: Part) -> Document:
     model, _, sound = part.decoded
     return Document(source, kind, part.yaml.root, model, tuple(part.diagnostics), sound, part.piece)
 
 
 def _read_pieces(
-    source: Source, kind: Kind, pieces: Cut, environment: Environment[str, str] | None, shelf: Shelf
+    source: SourceText,
+    kind: FileKind,
+    pieces: Cut,
+    environment: Environment[str, str] | None,
+    chunk_cache: ChunkCache,
 ) -> Document | None:
     """None where the pieces depend on each other, or a limit is passed: the file must be read whole."""
     try:
-        frame = shelf.read(pieces.frame, environment, SHAPES[kind], excused=_HEADER)
+        frame = chunk_cache.read(pieces.frame, environment, SHAPES[kind], excused=_HEADER)
         root = frame.yaml.root
-        listed = root.get("nodes") if isinstance(root, Mapping) else None
-        if frame.yaml.linked or not isinstance(root, Mapping) or not isinstance(listed, Sequence):
+        listed = root.get("nodes") if isinstance(root, YamlMap) else None
+        if frame.yaml.linked or not isinstance(root, YamlMap) or not isinstance(listed, YamlSeq):
             return None
         if len(listed.items) != 1 or listed.items[0].place.end != pieces.start + len(pieces.stand_in) - 1:
             return None
         room, offset = MAX_VALUES - frame.yaml.size + 1, pieces.start
-        starts, nodes, items, sound = {}, list[Any](), list[Value](), frame.decoded.model.broken <= {"nodes"}
+        starts, nodes, items, sound = (
+            {},
+            list[Any](),
+            list[YamlNode](),
+            frame.decoded.model.broken <= {"nodes"},
+        )
         stand_in = listed.items[0].place
         diagnostics = [found for found in frame.diagnostics if not stand_in.holds(found.at)]
         for text in pieces.items:
-            part = shelf.read(text, environment, None, room + 1)
+            part = chunk_cache.read(text, environment, None, room + 1)
             yaml, decoded = part
             if yaml.linked:
                 return None
-            assert isinstance(yaml.root, Sequence)
+            assert isinstance(yaml.root, YamlSeq)
             starts[yaml.root.piece] = offset
             offset += len(text)
             room -= yaml.size - 1
@@ -191,7 +204,7 @@ def _read_pieces(
     )
 
 
-def _unread(source: Source, kind: Kind, reason: Diagnostic[Place]) -> Document:
+def _unread(source: SourceText, kind: FileKind, reason: Diagnostic[Place]) -> Document:
     nothing = Scalar(NO_PIECE, 0, 0, "", "", False)
     return Document(
         source, kind, nothing, placeholder(SHAPES[kind], nothing), (reason,), False, reason.at.piece
@@ -201,7 +214,7 @@ def _unread(source: Source, kind: Kind, reason: Diagnostic[Place]) -> Document:
 def _with_header(document: Document) -> Document:
     """A recipe without a header is named after its file."""
     model, tree = document.model, document.tree
-    if not (isinstance(model, Pipeline) and isinstance(tree, Mapping) and tree.complete):
+    if not (isinstance(model, Pipeline) and isinstance(tree, YamlMap) and tree.complete):
         return document
     nodes = tree.entries.get("nodes")
     if "pipeline" in tree.entries or "pipeline" in model.broken or nodes is None:

@@ -3,7 +3,7 @@
 import re
 from textwrap import indent
 
-from clinker_engine.config.tree import NO_PIECE, Entry, Mapping, Place, Scalar, Sequence, Value
+from clinker_engine.config.tree import NO_PIECE, Place, Scalar, YamlEntry, YamlMap, YamlNode, YamlSeq
 from clinker_engine.config.yaml.styles import written
 from clinker_engine.diagnostics.diagnostic import Edit, Fix
 from clinker_engine.text.source import LINE_BREAK, Span
@@ -13,19 +13,21 @@ Edits = tuple[Edit[Place], ...]
 Data = str | bool | int | list["Data"] | dict[str, "Data"]
 
 
-def fixes(title: str, edits: Edits, *, safe: bool = False) -> tuple[Fix[Place], ...]:
+def make_fixes(title: str, edits: Edits, *, safe: bool = False) -> tuple[Fix[Place], ...]:
     """A diagnostic's `fixes`: one, or none if there are no edits."""
     return (Fix(title, edits, safe),) if edits else ()
 
 
 def retyped(scalar: Scalar, text: str, *, safe: bool = False) -> tuple[Fix[Place], ...]:
     """The fix that gives a scalar another text."""
-    return fixes(f"Replace with `{text}`", scalar.edits(Edit(Span(0, len(scalar.text)), text)), safe=safe)
+    return make_fixes(
+        f"Replace with `{text}`", scalar.edits(Edit(Span(0, len(scalar.text)), text)), safe=safe
+    )
 
 
-def removal(mapping: Mapping, key: str, *, safe: bool = False) -> tuple[Fix[Place], ...]:
+def removal(mapping: YamlMap, key: str, *, safe: bool = False) -> tuple[Fix[Place], ...]:
     """The fix that removes a key."""
-    return fixes(f"Remove `{key}`", remove_key(mapping, key), safe=safe)
+    return make_fixes(f"Remove `{key}`", remove_key(mapping, key), safe=safe)
 
 
 def flow(data: Data) -> str:
@@ -37,7 +39,7 @@ def flow(data: Data) -> str:
     return written(data) if isinstance(data, str) else str(data).lower()
 
 
-def remove_key(mapping: Mapping, key: str) -> Edits:
+def remove_key(mapping: YamlMap, key: str) -> Edits:
     own = _own(mapping)
     entry = mapping.entries.get(key)
     if entry is None or entry not in own:
@@ -45,12 +47,12 @@ def remove_key(mapping: Mapping, key: str) -> Edits:
     return _remove([one.place for one in own], own.index(entry), mapping)
 
 
-def remove_item(sequence: Sequence, index: int) -> Edits:
+def remove_item(sequence: YamlSeq, index: int) -> Edits:
     places = [item.place for item in sequence.items]
     return _remove(places, index, sequence) if all(map(sequence.place.holds, places)) else ()
 
 
-def set_key(mapping: Mapping, key: str, value: str, after: str | None = None) -> Edits:
+def set_key(mapping: YamlMap, key: str, value: str, after: str | None = None) -> Edits:
     """Replaces a key's value, or adds the key after `after` or at the end. `value` is YAML on one line."""
     if mapping.piece is NO_PIECE or (mapping.flow and not mapping.place.text.startswith("{")):
         return ()
@@ -63,26 +65,26 @@ def set_key(mapping: Mapping, key: str, value: str, after: str | None = None) ->
     return (Edit(_line_end(anchor or mapping.place), f"\n{' ' * mapping.place.column}{text}"),)
 
 
-def append_item(sequence: Sequence, item: str) -> Edits:
+def append_item(sequence: YamlSeq, item: str) -> Edits:
     """`item` is YAML on one line."""
     if sequence.flow:
         return _add_in_brackets(sequence, item)
     return (Edit(_line_end(sequence.place), f"\n{' ' * sequence.place.column}- {item}"),)
 
 
-def add_node(nodes: Sequence, node: dict[str, Data], after: Value | None = None) -> Edits:
+def add_node(nodes: YamlSeq, node: dict[str, Data], after: YamlNode | None = None) -> Edits:
     """After the item `after`, or else at the end; in flow style if that neighbour is."""
     neighbour = after or (nodes.items[-1] if nodes.items else None)
     if nodes.flow or neighbour is None:
         return (Edit(after.place.after, f", {flow(node)}"),) if after else append_item(nodes, flow(node))
     margin = " " * nodes.place.column
-    if isinstance(neighbour, Mapping) and neighbour.flow:
+    if isinstance(neighbour, YamlMap) and neighbour.flow:
         return (Edit(_line_end(neighbour.place), f"\n{margin}- {flow(node)}"),)
     lines = indent("\n".join(f"{written(key)}: {flow(value)}" for key, value in node.items()), margin + "  ")
     return (Edit(_line_end(neighbour.place), f"\n\n{margin}- {lines.lstrip()}"),)
 
 
-def move_key(origin: Mapping, key: str, target: Mapping, path: tuple[str, ...] = ()) -> Edits:
+def move_key(origin: YamlMap, key: str, target: YamlMap, path: tuple[str, ...] = ()) -> Edits:
     """Into `target`, under the new keys of `path`."""
     removed = remove_key(origin, key)
     if not removed or (*path, key)[0] in target.entries or len(origin.entries) == 1:
@@ -102,7 +104,7 @@ def move_key(origin: Mapping, key: str, target: Mapping, path: tuple[str, ...] =
     return _joined(removed, (Edit(_line_end(target.place), text),))
 
 
-def unwrap(mapping: Mapping, entry: Entry) -> Edits:
+def unwrap(mapping: YamlMap, entry: YamlEntry) -> Edits:
     """Puts the value of a mapping's only entry in the mapping's place."""
     if entry not in _own(mapping) or not entry.place.holds(entry.value.place):
         return ()
@@ -111,7 +113,7 @@ def unwrap(mapping: Mapping, entry: Entry) -> Edits:
     return (Edit(mapping.place, "\n".join([first, *(line.removeprefix(surplus) for line in rest)])),)
 
 
-def _suits_flow(value: Value) -> bool:
+def _suits_flow(value: YamlNode) -> bool:
     if not isinstance(value, Scalar):
         return value.flow
     return value.in_flow or value.style in ("'", '"') or not re.search(r"[,\[\]{}]", value.text)
@@ -124,12 +126,12 @@ def _joined(removed: Edits, added: Edits) -> Edits:
     return (Edit(removed[0].at, removed[0].text + added[0].text),)
 
 
-def _own(mapping: Mapping) -> list[Entry]:
+def _own(mapping: YamlMap) -> list[YamlEntry]:
     """Without what `<<` brings in."""
     return [entry for entry in mapping.entries.values() if mapping.start <= entry.key.start < mapping.end]
 
 
-def _remove(places: list[Place], index: int, collection: Mapping | Sequence) -> Edits:
+def _remove(places: list[Place], index: int, collection: YamlMap | YamlSeq) -> Edits:
     piece, start, end = gone = places[index]
     if (
         len(places) == 1
@@ -137,7 +139,7 @@ def _remove(places: list[Place], index: int, collection: Mapping | Sequence) -> 
         and collection.place.end == end
         and "<<" not in collection.place.text
     ):
-        return (Edit(collection.place, "{}" if isinstance(collection, Mapping) else "[]"),)
+        return (Edit(collection.place, "{}" if isinstance(collection, YamlMap) else "[]"),)
     if collection.flow:
         if comma := re.compile(r"\s*,\s*").match(piece.text, end):
             return (Edit(Place(piece, start, comma.end()), ""),)
@@ -149,7 +151,7 @@ def _remove(places: list[Place], index: int, collection: Mapping | Sequence) -> 
         )
     line_start = start - gone.column
     lead = piece.text[line_start:start]
-    if isinstance(collection, Mapping) and lead.strip():
+    if isinstance(collection, YamlMap) and lead.strip():
         # The first key of a list item shares its line with the dash.
         return (Edit(gone.to(places[index + 1].before), ""),) if places[index + 1 :] else ()
     if not line_start:
@@ -162,7 +164,7 @@ def _remove(places: list[Place], index: int, collection: Mapping | Sequence) -> 
     return (Edit(Place(piece, above, _line_end(gone).end), ""),)
 
 
-def _add_in_brackets(collection: Mapping | Sequence, text: str) -> Edits:
+def _add_in_brackets(collection: YamlMap | YamlSeq, text: str) -> Edits:
     piece, start, end = collection.place
     inside = piece.text[start + 1 : end - 1].rstrip()
     if not piece.text.startswith(("[", "{"), start) or re.search(r"\s#[^\n'\"]*\Z", inside):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from clinker_engine.config.decode.decoder import Decoded, decode
 from clinker_engine.config.decode.shapes import ListOf, Shape, shape_of
 from clinker_engine.config.model.nodes import AnyNode
-from clinker_engine.config.tree import Piece, Place, Sequence, Value
+from clinker_engine.config.tree import Piece, Place, YamlNode, YamlSeq
 from clinker_engine.config.yaml.composer import MAX_VALUES, Composed
 from clinker_engine.config.yaml.interpolation import Values, values_used
 from clinker_engine.config.yaml.reader import read_yaml
@@ -58,7 +58,7 @@ def cut(text: str) -> Cut | None:
     return Cut(text[:start] + stand_in + text[end:], items, start, stand_in)
 
 
-class Shelf:
+class ChunkCache:
     """The pieces of one file's last version. It holds no others, so editing all day costs no memory."""
 
     def __init__(self) -> None:
@@ -90,10 +90,10 @@ class Shelf:
 
 
 def _read(text: str, values: Values | None, shape: Shape | None, room: int, excused: frozenset[str]) -> Part:
-    def misfits(root: Value) -> int:
+    def misfits(root: YamlNode) -> int:
         return len(decode(shape or _NODES, root, excused).diagnostics)
 
     yaml = read_yaml(text, values, room, 0 if shape else 1, misfits)
-    if not shape and not isinstance(yaml.root, Sequence):
-        yaml = yaml._replace(root=Sequence(yaml.root.piece, 0, 0, False))
+    if not shape and not isinstance(yaml.root, YamlSeq):
+        yaml = yaml._replace(root=YamlSeq(yaml.root.piece, 0, 0, False))
     return Part(yaml, decode(shape or _NODES, yaml.root, excused))

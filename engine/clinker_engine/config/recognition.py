@@ -3,9 +3,9 @@
 import re
 from typing import Literal
 
-from clinker_engine.text.source import Source
+from clinker_engine.text.source import SourceText
 
-Kind = Literal["pipeline", "composition", "schema"]
+FileKind = Literal["pipeline", "composition", "schema"]
 
 _FLAGS = re.MULTILINE
 # Only so much of a file is looked at.
@@ -18,7 +18,7 @@ _OWN_KEY = r"""\b(?:cxl|partition_by|drop_group_when|removed_to|propagate_ck)["'
 _COLUMN_TYPE = r"\btype:[ \t]*(?:\{ *nullable|(?:string|int|float|decimal|bool|date|date_time)\b)"
 
 
-def kind_of(source: Source) -> Kind:
+def kind_of(source: SourceText) -> FileKind:
     name, text = source.path.name if source.path else "", source.text[:_HEAD]
     if name.endswith(".comp.yaml") or ("_compose" in text and _has_key(text, "_compose")):
         return "composition"
@@ -27,7 +27,7 @@ def kind_of(source: Source) -> Kind:
     return "schema" if name.endswith((".schema.yaml", ".schema.yml")) or _is_schema(text) else "pipeline"
 
 
-def looks_like_clinker(source: Source) -> bool:
+def looks_like_clinker(source: SourceText) -> bool:
     """Whether a file that nobody named is a pipeline, a composition or a CXL module."""
     name, text = source.path.name if source.path else "", source.text[:_HEAD]
     if name.endswith(".cxl") or ("_compose" in text and _has_key(text, "_compose")):

@@ -152,19 +152,19 @@ class Scalar(_Written):
         return spelling(self.piece.parsed.text, self.start, self.end, self.style, self.text)
 
 
-class Sequence(_Written):
+class YamlSeq(_Written):
     def __init__(self, piece: Piece, start: int, end: int, flow: bool) -> None:
         super().__init__(piece, start, end)
         self.flow = flow
-        self.items: list[Value] = []
+        self.items: list[YamlNode] = []
 
     def __repr__(self) -> str:
         return f"Sequence({self.items})"
 
 
-class Entry(NamedTuple):
+class YamlEntry(NamedTuple):
     key: Scalar
-    value: "Value"
+    value: "YamlNode"
     # In the parsed text. Where the value is an alias, this is the end of the alias.
     end: int
 
@@ -174,34 +174,34 @@ class Entry(NamedTuple):
         return self.key.piece.place(self.key.start, self.end)
 
 
-class Mapping(_Written):
+class YamlMap(_Written):
     def __init__(self, piece: Piece, start: int, end: int, flow: bool) -> None:
         super().__init__(piece, start, end)
         self.flow = flow
         # By the text of the key: its own, then those that `<<` brings in.
-        self.entries: dict[str, Entry] = {}
+        self.entries: dict[str, YamlEntry] = {}
         # False where a syntax error may have cost it a key.
         self.complete = not piece.mended
 
     def __repr__(self) -> str:
         return f"Mapping({ {key: entry.value for key, entry in self.entries.items()} })"
 
-    def get(self, key: str) -> "Value | None":
+    def get(self, key: str) -> "YamlNode | None":
         entry = self.entries.get(key)
         return entry.value if entry else None
 
 
-Value = Scalar | Sequence | Mapping
+YamlNode = Scalar | YamlSeq | YamlMap
 
 # Where what is written nowhere stands. A document maps it to the start of the file.
 NO_PIECE = Piece("", Rewritten(""))
 
 
-def plain(value: Value) -> object:
+def plain(value: YamlNode) -> object:
     """As JSON would hold it, each scalar deciding its own type."""
     if isinstance(value, Scalar):
         return value.value
-    if isinstance(value, Sequence):
+    if isinstance(value, YamlSeq):
         return list(map(plain, value.items))
     return dict(
         zip(value.entries, map(plain, [entry.value for entry in value.entries.values()]), strict=True)

@@ -14,11 +14,11 @@ from clinker_engine.cxl.parser.parse import parse
 def wired_columns(*texts: str) -> frozenset[tuple[str, str]]:
     """Each qualifier and name, given the combine's `where` and `cxl`."""
     found = set()
-    pending: list[syntax.Node] = [parse(text) for text in texts]
+    pending: list[syntax.SyntaxNode] = [parse(text) for text in texts]
     while pending:
         node = pending.pop()
         if isinstance(node, syntax.Dotted):
             found.add((node.parts[0].text, node.parts[1].text))
-        elif not isinstance(node, syntax.Index | syntax.Closure):
+        elif not isinstance(node, syntax.Subscript | syntax.Closure):
             pending += node.children
     return frozenset(found)

@@ -94,7 +94,11 @@ def _shape(expr: Expr) -> Hashable:
         if isinstance(value, tuple):
             return tuple(map(plain, value))
         return (
-            value.text if isinstance(value, Word) else ... if isinstance(value, syntax.Node) else repr(value)
+            value.text
+            if isinstance(value, Word)
+            else ...
+            if isinstance(value, syntax.SyntaxNode)
+            else repr(value)
         )
 
     return tuple(

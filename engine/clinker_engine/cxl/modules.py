@@ -7,10 +7,10 @@ from types import MappingProxyType
 
 from clinker_engine.cxl.checker.check import check
 from clinker_engine.cxl.parser.parse import parse
-from clinker_engine.cxl.scope import Role, Scope
+from clinker_engine.cxl.scope import CxlContext, Scope
 from clinker_engine.cxl.semantic_model import Checked, Module
 from clinker_engine.cxl.syntax import Use
-from clinker_engine.text.source import Source
+from clinker_engine.text.source import SourceText
 from clinker_engine.text.wording import nearest
 from clinker_engine.workspace.files import Missing, Unreadable, Workspace
 
@@ -46,7 +46,7 @@ class Modules:
         statements = parse(text).statements if "use" in text else ()
         return tuple(self.load(statement.module) for statement in statements if isinstance(statement, Use))
 
-    def check_file(self, source: Source) -> Checked:
+    def check_file(self, source: SourceText) -> Checked:
         name = source.path.stem if source.path else ""
         if source.path and self._folder and source.path.is_relative_to(self._folder):
             name = ".".join(source.path.relative_to(self._folder).with_suffix("").parts)
@@ -75,7 +75,7 @@ class Modules:
         except Unreadable as reason:
             return _unusable(name, f"cannot be used: `{shown}` {reason}")
 
-    def _link(self, name: str, source: Source) -> Module:
+    def _link(self, name: str, source: SourceText) -> Module:
         self._loading.append(name)
         try:
             return _module(name, source, self.used_by(source.text))
@@ -85,12 +85,12 @@ class Modules:
 
 def _check(imports: tuple[Module, ...], module: Module) -> Checked:
     by_name = {imported.name: imported for imported in imports}
-    scope = Scope(Role.MODULE, variables_complete=False, load_module=by_name.__getitem__)
+    scope = Scope(CxlContext.MODULE, variables_complete=False, load_module=by_name.__getitem__)
     return check(module.program.text, scope, module)
 
 
 @lru_cache(maxsize=256)
-def _module(name: str, source: Source, imports: tuple[Module, ...]) -> Module:
+def _module(name: str, source: SourceText, imports: tuple[Module, ...]) -> Module:
     return Module(name, source, parse(source.text), partial(_check, imports))
 
 

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from clinker_engine.cxl.semantic_model import Module
 
 
-class Role(Enum):
+class CxlContext(Enum):
     """The kind of place that CXL stands in. The value names it in messages."""
 
     TRANSFORM = "a transform"
@@ -31,18 +31,28 @@ class Role(Enum):
     @property
     def takes_statements(self) -> bool:
         """Otherwise it takes one expression."""
-        return self in (Role.TRANSFORM, Role.AGGREGATE, Role.COMBINE_BODY, Role.MODULE)
+        return self in (
+            CxlContext.TRANSFORM,
+            CxlContext.AGGREGATE,
+            CxlContext.COMBINE_BODY,
+            CxlContext.MODULE,
+        )
 
     @property
     def tests_rows(self) -> bool:
-        return self in (Role.COMBINE_WHERE, Role.ROUTE_CONDITION, Role.RESHAPE_WHEN, Role.LOG_CONDITION)
+        return self in (
+            CxlContext.COMBINE_WHERE,
+            CxlContext.ROUTE_CONDITION,
+            CxlContext.RESHAPE_WHEN,
+            CxlContext.LOG_CONDITION,
+        )
 
     @property
     def aggregates(self) -> bool:
-        return self in (Role.AGGREGATE, Role.CULL, Role.ENVELOPE_FOOTER)
+        return self in (CxlContext.AGGREGATE, CxlContext.CULL, CxlContext.ENVELOPE_FOOTER)
 
 
-class Row(Record):
+class RowType(Record):
     """The columns of one input. A check only looks names up, so these may be views of something larger."""
 
     types: Mapping[str, Type] = MappingProxyType({})
@@ -55,10 +65,10 @@ class Row(Record):
 
 
 class Scope(Record):
-    role: Role = Role.TRANSFORM
-    row: Row = Row()
+    role: CxlContext = CxlContext.TRANSFORM
+    row: RowType = RowType()
     # A combine's inputs by qualifier, in place of `row`.
-    inputs: Mapping[str, Row] = MappingProxyType({})
+    inputs: Mapping[str, RowType] = MappingProxyType({})
     # `group_by` or `partition_by`, where the role aggregates.
     group_keys: tuple[str, ...] = ()
     # The declared variables, by `Variable.key`: `vars.limit`, `config.rate`, `pipeline.total`, `source.x`,
@@ -87,11 +97,11 @@ class Scope(Record):
             return [qualifier for qualifier, row in self.inputs.items() if column in row.types]
         return [None] if column in self.row.types else []
 
-    def row_of(self, qualifier: str | None) -> Row:
+    def row_of(self, qualifier: str | None) -> RowType:
         return self.row if qualifier is None else self.inputs[qualifier]
 
     @property
-    def rows(self) -> list[Row]:
+    def rows(self) -> list[RowType]:
         return list(self.inputs.values()) or [self.row]
 
     def variable_type(self, key: str) -> Type | None:

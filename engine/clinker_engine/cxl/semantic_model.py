@@ -15,8 +15,8 @@ from clinker_engine.cxl.syntax import (
     Function,
     If,
     Let,
-    Node,
     Program,
+    SyntaxNode,
     Unary,
     Variable,
     WindowCall,
@@ -24,7 +24,7 @@ from clinker_engine.cxl.syntax import (
 )
 from clinker_engine.diagnostics.diagnostic import Diagnostic
 from clinker_engine.record import Record
-from clinker_engine.text.source import Source, Span
+from clinker_engine.text.source import SourceText, Span
 from clinker_engine.values.types import UNKNOWN, Type
 
 
@@ -40,7 +40,7 @@ class Local(Record):
 
     word: Word
     # A `Let`, `EmitEach`, `Comprehension`, `Closure` or `Function`; or the `WindowCall` that offers `it`.
-    binder: Node
+    binder: SyntaxNode
     # How many locals were in scope where it was defined. Clinker knows a local by this number.
     slot: int = 0
 
@@ -49,7 +49,7 @@ class Module(Record):
     """A `.cxl` file. One that cannot be used has no `source`, and says why."""
 
     name: str
-    source: Source | None
+    source: SourceText | None
     program: Program
     # Its check is put off because the names in a module refer to the module itself.
     check: "Callable[[Module], Checked]"
@@ -97,7 +97,7 @@ class Checked(Record):
     # A `Name` refers to a column, a local, a module or a member of its own module; a `Dotted` to a column or
     # a constant; a `MethodCall` to a module's function, or to the column of `$window.lag(1).column`; a `Use`
     # to its module; a binder with one name to its `Local`. What is unknown or built in has no entry.
-    references: Mapping[Node, Referent]
+    references: Mapping[SyntaxNode, Referent]
     diagnostics: tuple[Diagnostic[Span], ...]
 
     @property
@@ -105,11 +105,11 @@ class Checked(Record):
         return self.program.text
 
     @property
-    def nodes(self) -> list[Node]:
+    def nodes(self) -> list[SyntaxNode]:
         return self.program.nodes
 
     @cached_property
-    def parents(self) -> dict[Node, Node]:
+    def parents(self) -> dict[SyntaxNode, SyntaxNode]:
         return {child: node for node in self.nodes for child in node.children}
 
     def written(self, expr: Expr) -> str:

@@ -32,7 +32,7 @@ class Word(Record):
     text: str
 
 
-class Node(Record):
+class SyntaxNode(Record):
     span: Span
 
     @property
@@ -41,19 +41,19 @@ class Node(Record):
         return type(self).__match_args__[1:]
 
     @cached_property
-    def children(self) -> tuple["Node", ...]:
+    def children(self) -> tuple["SyntaxNode", ...]:
         """In the order of the text."""
-        found: list[Node] = []
+        found: list[SyntaxNode] = []
         for field in self.fields:
             value = getattr(self, field)
-            if isinstance(value, Node):
+            if isinstance(value, SyntaxNode):
                 found.append(value)
             elif type(value) is tuple:
-                found += (item for item in value if isinstance(item, Node))
+                found += (item for item in value if isinstance(item, SyntaxNode))
         return tuple(found)
 
 
-class Expr(Node):
+class Expr(SyntaxNode):
     """Its span leaves out any parentheses around it."""
 
     @cached_property
@@ -137,7 +137,7 @@ class If(Expr):
     otherwise: Expr | None
 
 
-class Arm(Node):
+class Arm(SyntaxNode):
     pattern: Expr
     value: Expr
 
@@ -160,7 +160,7 @@ class Comprehension(Expr):
     condition: Expr | None
 
 
-class Entry(Node):
+class MapEntry(SyntaxNode):
     """A key that is written as a name or a string is a `Literal`, and not `computed`."""
 
     key: Expr
@@ -169,10 +169,10 @@ class Entry(Node):
 
 
 class MapLiteral(Expr):
-    entries: tuple[Entry, ...]
+    entries: tuple[MapEntry, ...]
 
 
-class Index(Expr):
+class Subscript(Expr):
     receiver: Expr
     index: Expr
 
@@ -210,7 +210,7 @@ class Call(Expr):
     arguments: tuple[Expr, ...]
 
 
-class Statement(Node):
+class Statement(SyntaxNode):
     pass
 
 
@@ -260,7 +260,7 @@ class Distinct(Statement):
     by: Name | None
 
 
-class Trace(Statement):
+class TraceStatement(Statement):
     level: Word | None
     condition: Expr | None
     message: Expr
@@ -280,19 +280,19 @@ class Bare(Statement):
     value: Expr
 
 
-class Program(Node):
+class Program(SyntaxNode):
     statements: tuple[Statement, ...]
     text: str
     errors: tuple[Diagnostic[Span], ...]
     comments: tuple[Span, ...]
     # Every node below this one, each after its children.
-    nodes: list[Node]
+    nodes: list[SyntaxNode]
     # Words that Clinker reads as plain names, but that were taken for what the author most likely meant:
     # a function (`upper(x)`) or a keyword (`AND`). Only the scope can tell whether that was right.
     guesses: tuple[Word, ...]
 
 
-def walk(root: Node) -> Iterator[Node]:
+def walk(root: SyntaxNode) -> Iterator[SyntaxNode]:
     """Every node, each before its children, in the order of the text."""
     pending = [root]
     while pending:
@@ -301,7 +301,7 @@ def walk(root: Node) -> Iterator[Node]:
         pending += reversed(node.children)
 
 
-def bottom_up(root: Node) -> list[Node]:
+def bottom_up(root: SyntaxNode) -> list[SyntaxNode]:
     """Every node, each after its children, in the order of the text."""
     found, pending = [], [root]
     while pending:
@@ -311,7 +311,7 @@ def bottom_up(root: Node) -> list[Node]:
     return found[::-1]
 
 
-def path_to(root: Node, offset: int) -> list[Node]:
+def path_to(root: SyntaxNode, offset: int) -> list[SyntaxNode]:
     """The nodes that a cursor at `offset` touches, from `root` to the innermost."""
     path = [root]
     while inner := [child for child in path[-1].children if child.span.touches(offset)]:

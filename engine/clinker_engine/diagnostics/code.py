@@ -48,7 +48,7 @@ A3,ana,7,40.25,1,2025-03-31
 """
 
 
-class Example(Record):
+class CodeExample(Record):
     """A mistake and its remedy in one text, where `«bad¦good»` marks each difference.
 
     This kind is a whole `pipeline.yaml`. `orders.csv` and `files`, which may differ too, lie beside it.
@@ -71,14 +71,14 @@ class Example(Record):
         return shown
 
 
-class NodesExample(Example):
+class NodesExample(CodeExample):
     """Nodes that follow the source `orders` of the sample pipeline."""
 
     def _pipeline(self, shown: str) -> str:
         return SAMPLE_PIPELINE + indent(shown, "  ")
 
 
-class CxlExample(Example):
+class CxlExample(CodeExample):
     """The CXL of a transform that reads `orders`."""
 
     language = "cxl"
@@ -101,7 +101,7 @@ class Code(Record):
     # Markdown. The first sentence stands alone as the summary.
     explanation: str
     # None only where the mistake is too large to print, or lies in the machine.
-    example: Example | None
+    example: CodeExample | None
     # Every `clinker_code` that its diagnostics may carry, so that `explain E203` finds it.
     clinker_codes: tuple[str, ...] = ()
     # Whether Clinker's dry run refuses the pipeline.
@@ -114,11 +114,11 @@ class Code(Record):
         return re.split(r"(?<=\.)\s", self.explanation.strip(), maxsplit=1)[0]
 
 
-def rejection(name: str, explanation: str, example: Example | None, *clinker_codes: str) -> Code:
+def rejection(name: str, explanation: str, example: CodeExample | None, *clinker_codes: str) -> Code:
     """What Clinker refuses."""
     return Code(name, Severity.ERROR, explanation, example, clinker_codes, rejected=True, stops_run=True)
 
 
-def trap(name: str, explanation: str, example: Example | None, *clinker_codes: str) -> Code:
+def trap(name: str, explanation: str, example: CodeExample | None, *clinker_codes: str) -> Code:
     """What Clinker accepts, though it is very likely a mistake."""
     return Code(name, Severity.WARNING, explanation, example, clinker_codes)

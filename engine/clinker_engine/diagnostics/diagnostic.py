@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 
 from clinker_engine.diagnostics.code import Code
 from clinker_engine.record import Record
-from clinker_engine.text.source import LINE_BREAK, Source, Span
+from clinker_engine.text.source import LINE_BREAK, SourceText, Span
 
 At = TypeVar("At")
 To = TypeVar("To")
@@ -33,7 +33,7 @@ class Fix(Record, Generic[At]):
 class Elsewhere(Record):
     """A span of another file."""
 
-    source: Source
+    source: SourceText
     span: Span
 
 
@@ -45,7 +45,7 @@ class Related(Record, Generic[At]):
 class Origin(Record):
     """A diagnostic of another file."""
 
-    source: Source
+    source: SourceText
     diagnostic: "Diagnostic[Span]"
 
 
@@ -78,7 +78,7 @@ class Diagnostic(Record, Generic[At]):
         )
 
 
-def relayed(fault: Diagnostic[Span], source: Source, at: At) -> Diagnostic[At]:
+def relayed(fault: Diagnostic[Span], source: SourceText, at: At) -> Diagnostic[At]:
     """A fault of `source`, reported at the place where another file uses it."""
     origin = fault.origin or Origin(source, fault)
     name = origin.source.path.name if origin.source.path else "another file"
@@ -92,14 +92,14 @@ def replacement(at: At, text: str, *, safe: bool = False) -> Fix[At]:
     return Fix(f"Replace with `{text}`", (Edit(at, text),), safe)
 
 
-def with_newline(text: str, source: Source) -> str:
+def with_newline(text: str, source: SourceText) -> str:
     return LINE_BREAK.sub(source.newline, text)
 
 
-def apply_edits(source: Source, edits: Iterable[Edit[Span]]) -> Source:
+def apply_edits(source: SourceText, edits: Iterable[Edit[Span]]) -> SourceText:
     """The edits must not overlap."""
     parts, done = [], 0
     for edit in sorted(edits, key=lambda edit: edit.at):
         parts += [source.text[done : edit.at.start], with_newline(edit.text, source)]
         done = edit.at.end
-    return Source("".join(parts) + source.text[done:], source.path)
+    return SourceText("".join(parts) + source.text[done:], source.path)

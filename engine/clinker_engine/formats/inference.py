@@ -11,7 +11,7 @@ from clinker_engine.cxl.syntax import KEYWORDS
 from clinker_engine.formats import sniffing
 from clinker_engine.formats.coercion import fits
 from clinker_engine.formats.errors import Repeated
-from clinker_engine.formats.options import Field, Recipe, recipe_of
+from clinker_engine.formats.options import Field, ReadOptions, read_options_of
 from clinker_engine.formats.sampling import Head, Sample, head_of, sample_of
 from clinker_engine.text.wording import numbered
 from clinker_engine.values.types import ANY, Kind, Type
@@ -51,42 +51,48 @@ def infer_schema(path: Path, config: SourceConfig, workspace: Workspace) -> Infe
     head = head_of(path, workspace)
     if head is None or config.type not in ("csv", "json", "xml") or sniffing.foreign_form(head):
         return None
-    declared = recipe_of(config, ())
+    declared = read_options_of(config, ())
     options = _options(head, declared)
-    recipe, sample = _with_repeats(head, declared._replace(**options))  # type: ignore[arg-type]
+    read_options, sample = _with_repeats(head, declared._replace(**options))  # type: ignore[arg-type]
     if not sample.names or (sample.error and not sample.rows):
         return None
     columns = []
     for key, name in _names(sample.names).items():
-        column = _column(name, sample.cells(key), recipe)
+        column = _column(name, sample.cells(key), read_options)
         columns.append(column._replace(source_name=None if key == name else key))
     return Inferred(tuple(columns), options)
 
 
-def _options(head: Head, recipe: Recipe) -> dict[str, str]:
+def _options(head: Head, read_options: ReadOptions) -> dict[str, str]:
     options = {}
-    if recipe.format == "csv":
-        if recipe.encoding == "utf-8" and not sniffing.is_utf8(head):
+    if read_options.format == "csv":
+        if read_options.encoding == "utf-8" and not sniffing.is_utf8(head):
             options["encoding"] = "latin-1"
-        if (delimiter := sniffing.delimiter(head, recipe)) != recipe.delimiter:
+        if (delimiter := sniffing.delimiter(head, read_options)) != read_options.delimiter:
             options["delimiter"] = delimiter
-    elif recipe.record_path is None and recipe.json_format is None:
+    elif read_options.record_path is None and read_options.json_format is None:
         # Several lines of JSON are records as they stand.
-        is_wrapped = recipe.format == "xml" or len(sample_of(head, recipe).lines) < 2
-        if is_wrapped and not recipe.split_to_rows and (paths := sniffing.record_paths(head, recipe)):
+        is_wrapped = read_options.format == "xml" or len(sample_of(head, read_options).lines) < 2
+        if (
+            is_wrapped
+            and not read_options.split_to_rows
+            and (paths := sniffing.record_paths(head, read_options))
+        ):
             options["record_path"] = paths[0]
     return options
 
 
-def _with_repeats(head: Head, recipe: Recipe) -> tuple[Recipe, Sample]:
+def _with_repeats(head: Head, read_options: ReadOptions) -> tuple[ReadOptions, Sample]:
     """A name that a record repeats can only be read as `multiple`."""
-    recipe = recipe._replace(on_unmapped="drop")
+    read_options = read_options._replace(on_unmapped="drop")
     for _ in range(_MOST_REPEATED):
-        error = sample_of(head, recipe).error
+        error = sample_of(head, read_options).error
         if not (isinstance(error, Repeated) and error.column):
             break
-        recipe = recipe._replace(fields=(*recipe.fields, Field(error.column, ANY, multiple=True)))
-    return recipe, sample_of(head, recipe)
+        read_options = read_options._replace(
+            fields=(*read_options.fields, Field(error.column, ANY, multiple=True))
+        )
+    return read_options, sample_of(head, read_options)
 
 
 def _names(keys: Sequence[str]) -> dict[str, str]:
@@ -102,7 +108,7 @@ def _names(keys: Sequence[str]) -> dict[str, str]:
     return names
 
 
-def _column(name: str, cells: Sequence[Value], recipe: Recipe) -> InferredColumn:
+def _column(name: str, cells: Sequence[Value], read_options: ReadOptions) -> InferredColumn:
     multiple = list in map(type, cells)
     if multiple:
         items = [item for cell in cells for item in (cell if type(cell) is list else [cell])]
@@ -114,7 +120,7 @@ def _column(name: str, cells: Sequence[Value], recipe: Recipe) -> InferredColumn
         return InferredColumn(name, Kind.ANY, multiple=multiple)
     nullable = None in cells or (kind is not Kind.STRING and "" in cells)
     return InferredColumn(
-        name, kind, nullable or (recipe.format != "csv" and not cells), pattern, None, multiple
+        name, kind, nullable or (read_options.format != "csv" and not cells), pattern, None, multiple
     )
 
 

@@ -5,7 +5,7 @@ Equal recipes read alike, so they key caches, and `_replace` tries out another d
 
 from typing import Any, NamedTuple
 
-from clinker_engine.config.model.schema import Column, InlineSchema, Layout
+from clinker_engine.config.model.schema import ColumnConfig, InlineSchema, MultiRecordSchema
 from clinker_engine.config.model.source import SourceConfig
 from clinker_engine.values.types import ANY, STRING, UNKNOWN, Kind, Type
 
@@ -72,7 +72,7 @@ class RecordTypes(NamedTuple):
     header_tags: tuple[str, ...] = ()
 
 
-class Recipe(NamedTuple):
+class ReadOptions(NamedTuple):
     format: str
     # With `record_types`, the columns of them all.
     fields: tuple[Field, ...] = ()
@@ -103,18 +103,18 @@ class Recipe(NamedTuple):
         return next((split for split in self.split_values if split.field == key), None)
 
 
-def recipe_of(config: SourceConfig, schema: InlineSchema | None) -> Recipe:
+def read_options_of(config: SourceConfig, schema: InlineSchema | None) -> ReadOptions:
     """`schema` is the source's own, or what its schema file holds."""
-    record_types = _record_types(config, schema) if isinstance(schema, Layout) else None
+    record_types = _record_types(config, schema) if isinstance(schema, MultiRecordSchema) else None
     if record_types:
         names = dict.fromkeys(field.name for kind in record_types.types for field in kind.fields)
         fields = (Field(RECORD_TYPE, STRING), *(Field(name, ANY) for name in names))
     else:
         fields = tuple(map(field_of, schema)) if isinstance(schema, tuple) else ()
-    options = _copied(config.options, Recipe._fields)
+    options = _copied(config.options, ReadOptions._fields)
     if "format" in options:
         options["json_format"] = options.pop("format")
-    return Recipe(
+    return ReadOptions(
         config.type,
         fields,
         record_types,
@@ -128,12 +128,12 @@ def recipe_of(config: SourceConfig, schema: InlineSchema | None) -> Recipe:
     )
 
 
-def field_of(column: Column) -> Field:
+def field_of(column: ColumnConfig) -> Field:
     kind = UNKNOWN if "type" in column.broken else Type(Kind(column.type_name))
     return Field(**_copied(column, Field._fields))._replace(type=kind.or_null() if column.nullable else kind)
 
 
-def _record_types(config: SourceConfig, layout: Layout) -> RecordTypes | None:
+def _record_types(config: SourceConfig, layout: MultiRecordSchema) -> RecordTypes | None:
     if layout.records is None or (tag := layout.discriminator) is None:
         return None
     sections = config.envelope.sections.values() if config.envelope else ()

@@ -9,7 +9,7 @@ from typing import BinaryIO, NamedTuple
 from clinker_engine.formats.chunks import Cells, Chunk, Opened
 from clinker_engine.formats.coercion import Converter, Misfit, confirm, convert
 from clinker_engine.formats.errors import DataError
-from clinker_engine.formats.options import Field, Recipe
+from clinker_engine.formats.options import Field, ReadOptions
 from clinker_engine.values.values import Value
 from clinker_engine.workspace.files import Unreadable, Workspace
 
@@ -34,19 +34,19 @@ class Rows(NamedTuple):
     bad: dict[int, list[BadCell]]
 
 
-def open_bytes(file: BinaryIO, recipe: Recipe) -> Opened:
+def open_bytes(file: BinaryIO, read_options: ReadOptions) -> Opened:
     """Raises `DataError`. Only the reader of this format is imported."""
-    module = "record_types" if recipe.record_types else recipe.format
-    reader: Callable[[BinaryIO, Recipe], Opened] = import_module(f"{__package__}.readers.{module}").read
-    return reader(file, recipe)
+    module = "record_types" if read_options.record_types else read_options.format
+    reader: Callable[[BinaryIO, ReadOptions], Opened] = import_module(f"{__package__}.readers.{module}").read
+    return reader(file, read_options)
 
 
 @contextmanager
-def open_file(path: Path, recipe: Recipe, workspace: Workspace) -> Iterator[Opened]:
+def open_file(path: Path, read_options: ReadOptions, workspace: Workspace) -> Iterator[Opened]:
     """Whatever goes wrong in reading is a `DataError` that knows its file."""
     try:
         with workspace.open(path) as file:
-            yield open_bytes(file, recipe)
+            yield open_bytes(file, read_options)
     except Unreadable as reason:
         raise DataError(f"`{path.name}` {reason}", path=path) from None
     except OSError as error:
@@ -59,12 +59,14 @@ def open_file(path: Path, recipe: Recipe, workspace: Workspace) -> Iterator[Open
 class Binder:
     """Applies a recipe's schema to chunks."""
 
-    def __init__(self, recipe: Recipe) -> None:
-        self._recipe = recipe
-        fields = recipe.fields
-        if recipe.positional:
+    def __init__(self, read_options: ReadOptions) -> None:
+        self._read_options = read_options
+        fields = read_options.fields
+        if read_options.positional:
             fields = tuple(field._replace(source_name=None) for field in fields)
-        self._converters = [Converter(field, confirm if recipe.positional else convert) for field in fields]
+        self._converters = [
+            Converter(field, confirm if read_options.positional else convert) for field in fields
+        ]
         self._keys = frozenset(field.key for field in fields)
         self._renamed = {field.name: field.key for field in fields if field.name not in self._keys}
 
@@ -72,7 +74,7 @@ class Binder:
         """A row with a column that is not allowed raises `DataError`, after the rows before it."""
         undeclared = [name for name in chunk.names() if name not in self._keys]
         # With no columns declared, Clinker neither keeps nor rejects any.
-        policy = self._recipe.on_unmapped if self._keys else "drop"
+        policy = self._read_options.on_unmapped if self._keys else "drop"
         refused = next((name for name in undeclared if name in self._renamed or policy == "reject"), None)
         if refused is not None:
             first = next(index for index in range(len(chunk.lines)) if refused in chunk.record(index))
@@ -87,7 +89,7 @@ class Binder:
     def _column(self, converter: Converter, chunk: Chunk, bad: dict[int, list[BadCell]]) -> Sequence[Value]:
         field = converter.field
         cells = chunk.column(field.key)
-        if self._recipe.record_types:
+        if self._read_options.record_types:
             return cells
         try:
             return converter.column(cells)

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from clinker_engine.formats.errors import DataError
-from clinker_engine.formats.options import Recipe
+from clinker_engine.formats.options import ReadOptions
 from clinker_engine.formats.reading import Binder, Rows, open_bytes
 from clinker_engine.record import Record
-from clinker_engine.text.source import Source
+from clinker_engine.text.source import SourceText
 from clinker_engine.values.values import Value
-from clinker_engine.workspace.files import Stamp, Unreadable, Workspace
+from clinker_engine.workspace.files import FileStamp, Unreadable, Workspace
 
 HEAD_BYTES = 128 * 1024
 HEAD_ROWS = 1000
@@ -30,9 +30,9 @@ class Head(Record):
         return io.BufferedReader(_Stream(self))
 
     @cached_property
-    def source(self) -> Source:
+    def source(self) -> SourceText:
         """For pointing into."""
-        return Source(self.data.decode("utf-8-sig", "replace"), self.path)
+        return SourceText(self.data.decode("utf-8-sig", "replace"), self.path)
 
 
 class Sample(Record):
@@ -81,11 +81,11 @@ def head_of(path: Path, workspace: Workspace) -> Head | None:
 
 
 @lru_cache(maxsize=32)
-def sample_of(head: Head, recipe: Recipe) -> Sample:
+def sample_of(head: Head, read_options: ReadOptions) -> Sample:
     header, rows, count = None, [], 0
     try:
-        header, chunks = open_bytes(head.stream(), recipe)
-        binder = Binder(recipe)
+        header, chunks = open_bytes(head.stream(), read_options)
+        binder = Binder(read_options)
         for chunk in chunks:
             for bound in binder.bind(chunk.head(HEAD_ROWS - count)):
                 rows.append(bound)
@@ -99,7 +99,7 @@ def sample_of(head: Head, recipe: Recipe) -> Sample:
 
 
 @lru_cache(maxsize=128)
-def _slot(path: Path, stamp: Stamp) -> list[Head]:
+def _slot(path: Path, stamp: FileStamp) -> list[Head]:
     """Room for the head of one version of a file."""
     return []
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import islice
 
 from clinker_engine.formats.errors import DataError
-from clinker_engine.formats.options import Recipe
+from clinker_engine.formats.options import ReadOptions
 from clinker_engine.formats.sampling import Head
 from clinker_engine.formats.text import as_text
 from clinker_engine.values.date_patterns import parse_date, parse_datetime
@@ -55,32 +55,32 @@ def is_utf8(head: Head) -> bool:
     return True
 
 
-def first_records(head: Head, recipe: Recipe, count: int = 20) -> list[tuple[int, list[str]]]:
+def first_records(head: Head, read_options: ReadOptions, count: int = 20) -> list[tuple[int, list[str]]]:
     """Rows of CSV, whatever their lengths, each with its line."""
     from clinker_engine.formats.readers import csv
 
     found = []
     with suppress(DataError):
-        for record in islice(csv.records(csv.decoded(head.stream(), recipe), recipe), count):
+        for record in islice(csv.records(csv.decoded(head.stream(), read_options), read_options), count):
             found.append(record)
     return found
 
 
-def delimiter(head: Head, recipe: Recipe) -> str:
+def delimiter(head: Head, read_options: ReadOptions) -> str:
     """The one that cuts the most rows as it cuts the first, and then into the most cells."""
 
     def evenness(candidate: str) -> tuple[int, int]:
-        widths = [len(row) for _, row in first_records(head, recipe._replace(delimiter=candidate))]
+        widths = [len(row) for _, row in first_records(head, read_options._replace(delimiter=candidate))]
         return (widths.count(widths[0]), widths[0]) if widths and widths[0] > 1 else (0, 0)
 
-    return max([recipe.delimiter, *DELIMITERS], key=evenness)
+    return max([read_options.delimiter, *DELIMITERS], key=evenness)
 
 
-def record_paths(head: Head, recipe: Recipe) -> list[str]:
+def record_paths(head: Head, read_options: ReadOptions) -> list[str]:
     """Where the records of JSON or XML may be, the likeliest first."""
     found = Counter[str]()
     with suppress(DataError):
-        for path in _json_arrays(head) if recipe.format == "json" else _xml_parents(head, recipe):
+        for path in _json_arrays(head) if read_options.format == "json" else _xml_parents(head, read_options):
             found[path] += 1
     # Of elements that repeat, the outermost.
     return sorted(
@@ -105,7 +105,7 @@ def _json_arrays(head: Head) -> Iterator[str]:
             keys, key = keys[:-1], None
 
 
-def _xml_parents(head: Head, recipe: Recipe) -> Iterator[str]:
+def _xml_parents(head: Head, read_options: ReadOptions) -> Iterator[str]:
     """The path of each element that has children or attributes."""
     from clinker_engine.formats.readers.xml import local_name
     from clinker_engine.formats.readers.xml_tokens import Markup, tokens
@@ -114,7 +114,7 @@ def _xml_parents(head: Head, recipe: Recipe) -> Iterator[str]:
     has_fields = False
     for _, kind, name, attributes, _ in tokens(as_text(head.stream())):
         if kind in (Markup.START, Markup.EMPTY):
-            path.append(local_name(name, recipe))
+            path.append(local_name(name, read_options))
             has_fields = bool(attributes.strip())
         if kind in (Markup.END, Markup.EMPTY):
             if has_fields and len(path) < 8:

@@ -12,7 +12,7 @@ from clinker_engine.run.spill.memory import Memory
 from clinker_engine.workspace.files import Workspace
 
 if TYPE_CHECKING:
-    from clinker_engine.run.dlq.policy import Letters
+    from clinker_engine.run.dlq.policy import ErrorPolicy
     from clinker_engine.run.publish import Publisher
     from clinker_engine.run.variables import Variables
 
@@ -27,7 +27,7 @@ class Context(Record):
     origins: Origins
     memory: Memory
     variables: "Variables"
-    letters: "Letters"
+    letters: "ErrorPolicy"
     # The only way to write a file. A preview's keeps nothing.
     publisher: "Publisher"
     # The file that a source reads in place of its own, by the source's name.

@@ -20,8 +20,8 @@ class Status(IntEnum):
     IO = 4
 
 
-class Fault(Record):
-    """One thing wrong. Raise it in a `Stop` to end the run, or `Operator.reject` it to lose one row."""
+class RowError(Record):
+    """One thing wrong. Raise it in a `AbortRun` to end the run, or `Operator.reject` it to lose one row."""
 
     # Ours, in the style of a diagnostic. The node, file and line are added to it.
     message: str
@@ -40,16 +40,16 @@ class Fault(Record):
     only_ours: bool = False
 
 
-class Stop(Exception):
+class AbortRun(Exception):
     """Ends the run. In a preview it ends only this node and those below it."""
 
-    def __init__(self, fault: Fault) -> None:
+    def __init__(self, fault: RowError) -> None:
         super().__init__(fault.message)
         self.fault = fault
 
 
-class Unsupported(Stop):
+class Unsupported(AbortRun):
     """Clinker runs this, but we do not. The message says so, and what to do instead."""
 
     def __init__(self, message: str, at: Place | None = None) -> None:
-        super().__init__(Fault(message, Status.INVALID, at, only_ours=True))
+        super().__init__(RowError(message, Status.INVALID, at, only_ours=True))

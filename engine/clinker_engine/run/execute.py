@@ -7,10 +7,10 @@ from types import MappingProxyType
 
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.run.context import Context
-from clinker_engine.run.dlq.writer import deliver
-from clinker_engine.run.errors import Status, Stop
+from clinker_engine.run.dlq.writer import write_dlq
+from clinker_engine.run.errors import AbortRun, Status
 from clinker_engine.run.executor import Loop
-from clinker_engine.run.outcome import Failure, Outcome, Progress
+from clinker_engine.run.outcome import Outcome, Progress, RunError
 from clinker_engine.run.plan.build import Plan
 from clinker_engine.run.publish import Publisher
 from clinker_engine.run.reporting import failure_of
@@ -36,7 +36,7 @@ def run_pipeline(
             try:
                 failure = _run(context, progress)
                 written = () if failure else publisher.commit()
-            except Stop as stop:
+            except AbortRun as stop:
                 failure, written = failure_of(stop.fault, None, context), ()
     letters = context.letters
     return Outcome(
@@ -50,18 +50,18 @@ def run_pipeline(
     )
 
 
-def _run(context: Context, progress: Callable[[Progress], None] | None) -> Failure | None:
+def _run(context: Context, progress: Callable[[Progress], None] | None) -> RunError | None:
     own_files = [
         path for path in context.workspace.touched if path.suffix in (".yaml", ".yml", ".cxl", ".toml")
     ]
     context.publisher.protect([*own_files, *filter(None, [context.analysis.source.path])])
     plan = Plan(context)
-    failed = next((station for station in plan.stations if station.fault), None)
+    failed = next((plan_node for plan_node in plan.plan_nodes if plan_node.fault), None)
     if not failed:
         loop = Loop(progress)
         loop.run(plan.run_order())
         failed = loop.failed
     if failed and failed.fault:
         return failure_of(failed.fault, failed.step, context)
-    deliver(context, plan.source_ranks)
+    write_dlq(context, plan.source_ranks)
     return None

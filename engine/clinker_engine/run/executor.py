@@ -6,19 +6,19 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from clinker_engine.run.errors import Fault, Status, Stop
+from clinker_engine.run.errors import AbortRun, RowError, Status
 from clinker_engine.run.operators.base import Flow, Operator, Step
 from clinker_engine.run.outcome import Progress
 from clinker_engine.run.rows import Batch, Port
 from clinker_engine.run.spill.buffer import RowBuffer
 
 
-class Station:
+class PlanNode:
     """An operator in a plan: who feeds it, who reads it, and how it has fared."""
 
-    def __init__(self, step: Step[Any], feeds: Sequence[tuple["Station", Port]]) -> None:
+    def __init__(self, step: Step[Any], feeds: Sequence[tuple["PlanNode", Port]]) -> None:
         self.step, self.feeds = step, feeds
-        self.readers: defaultdict[Port, list[tuple[Station, int]]] = defaultdict(list)
+        self.readers: defaultdict[Port, list[tuple[PlanNode, int]]] = defaultdict(list)
         for input, (producer, port) in enumerate(feeds):
             producer.readers[port].append((self, input))
         # Unset if it, or one above it, could not be made.
@@ -26,9 +26,9 @@ class Station:
         # Whether it takes no row before its turn, when all that come before it have finished.
         self.waits = False
         self.finished = False
-        self.fault: Fault | None = None
+        self.fault: RowError | None = None
         # The station at or above this one whose fault has stopped it.
-        self.stopped_by: Station | None = next(filter(None, (feed.stopped_by for feed, _ in feeds)), None)
+        self.stopped_by: PlanNode | None = next(filter(None, (feed.stopped_by for feed, _ in feeds)), None)
         self._held: dict[int, RowBuffer] = {}
 
     def take(self, rows: Batch, input: int) -> Flow:
@@ -50,14 +50,14 @@ class Station:
     def finish(self) -> Flow:
         return self.operator.finish()
 
-    def stop(self, fault: Fault) -> None:
+    def stop(self, fault: RowError) -> None:
         self.fault = fault
         below = [self]
         while below:
-            station = below.pop()
-            if not station.stopped_by:
-                station.stopped_by = self
-                below += (reader for readers in station.readers.values() for reader, _ in readers)
+            plan_node = below.pop()
+            if not plan_node.stopped_by:
+                plan_node.stopped_by = self
+                below += (reader for readers in plan_node.readers.values() for reader, _ in readers)
 
     def _before(self, input: int) -> Sequence[int]:
         return self.operator.order[: self.operator.order.index(input)]
@@ -84,60 +84,62 @@ class Loop:
         """After a fault it runs only what Clinker runs before that, unless told to go `to_the_end`."""
         self._progress, self._to_the_end = progress, to_the_end
         # The station whose fault Clinker would meet first.
-        self.failed: Station | None = None
+        self.failed: PlanNode | None = None
 
-    def run(self, stations: Sequence[Station]) -> None:
+    def run(self, plan_nodes: Sequence[PlanNode]) -> None:
         with _without_collector():
-            for station in stations:
-                if self._runs(station):
-                    self._drive(station)
-                    station.finished = True
+            for plan_node in plan_nodes:
+                if self._runs(plan_node):
+                    self._drive(plan_node)
+                    plan_node.finished = True
 
-    def _drive(self, first: Station) -> None:
+    def _drive(self, first: PlanNode) -> None:
         # What is still to do, innermost last: a batch for an input of a station, or a flow to draw from.
-        pending: list[tuple[Station, int, Batch] | tuple[Station, None, Iterator[tuple[Port, Batch]]]]
+        pending: list[tuple[PlanNode, int, Batch] | tuple[PlanNode, None, Iterator[tuple[Port, Batch]]]]
         pending, let_go = [(first, None, iter(first.conclude()))], 0
         while pending:
             task = pending.pop()
-            station = task[0]
-            if not self._runs(station):
+            plan_node = task[0]
+            if not self._runs(plan_node):
                 continue
             try:
                 if task[1] is not None:
-                    flow = station.take(task[2], task[1])
+                    flow = plan_node.take(task[2], task[1])
                     if not isinstance(flow, tuple | list):
-                        pending.append((station, None, iter(flow)))
+                        pending.append((plan_node, None, iter(flow)))
                         continue
                 elif (drawn := next(task[2], None)) is not None:
                     pending.append(task)
                     flow = (drawn,)
-                    if station is first and self._progress:
+                    if plan_node is first and self._progress:
                         let_go += len(drawn[1])
                         self._progress(Progress(first.step.name, let_go))
                 else:
                     continue
-            except Stop as stop:
-                self._fail(station, stop.fault)
+            except AbortRun as stop:
+                self._fail(plan_node, stop.fault)
             except OSError as error:
-                self._fail(station, Fault(f"rows cannot be spilled to disk: {error.strerror}", Status.IO))
+                self._fail(
+                    plan_node, RowError(f"rows cannot be spilled to disk: {error.strerror}", Status.IO)
+                )
             else:
                 for port, rows in reversed(flow):
                     if rows:
                         pending += [
-                            (reader, input, rows) for reader, input in reversed(station.readers[port])
+                            (reader, input, rows) for reader, input in reversed(plan_node.readers[port])
                         ]
 
-    def _runs(self, station: Station) -> bool:
-        if self.failed and not self._to_the_end and station.step.rank >= self.failed.step.rank:
+    def _runs(self, plan_node: PlanNode) -> bool:
+        if self.failed and not self._to_the_end and plan_node.step.rank >= self.failed.step.rank:
             return False
-        return not station.stopped_by
+        return not plan_node.stopped_by
 
-    def _fail(self, station: Station, fault: Fault) -> None:
-        station.stop(fault)
+    def _fail(self, plan_node: PlanNode, fault: RowError) -> None:
+        plan_node.stop(fault)
         # Clinker learns that a file could not be read only after it has run the rows that it did get.
-        unreadable = not station.feeds and fault.row is None
-        if not self.failed or (station.step.rank < self.failed.step.rank and not unreadable):
-            self.failed = station
+        unreadable = not plan_node.feeds and fault.row is None
+        if not self.failed or (plan_node.step.rank < self.failed.step.rank and not unreadable):
+            self.failed = plan_node
 
 
 @contextmanager

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import repeat
 from operator import itemgetter
 
-from clinker_engine.run.rows import Batch, Layout, Row
+from clinker_engine.run.rows import Batch, Row, RowSchema
 from clinker_engine.run.spill.grouper import Keys
 from clinker_engine.values.types import BOOL, DATE, DATE_TIME, DECIMAL, INT, STRING
 from clinker_engine.values.values import Value
@@ -13,7 +13,7 @@ from clinker_engine.values.values import Value
 _OWN_KEYS = (STRING, DECIMAL, BOOL, DATE, DATE_TIME)
 
 
-def group_keys(layout: Layout, columns: Sequence[str], key_of: Callable[[Value], Hashable]) -> Keys:
+def group_keys(layout: RowSchema, columns: Sequence[str], key_of: Callable[[Value], Hashable]) -> Keys:
     """`key_of` makes a key of any value. It is called only where a column's type leaves a doubt."""
     readers = [_reader(layout, column, key_of) for column in columns if column in layout.index]
     if len(readers) == 1:
@@ -30,7 +30,7 @@ def cells_at(indexes: Sequence[int]) -> Callable[[Row], Row]:
     return itemgetter(slice(indexes[0], indexes[0] + 1) if indexes else slice(0))
 
 
-def _reader(layout: Layout, column: str, key_of: Callable[[Value], Hashable]) -> Keys:
+def _reader(layout: RowSchema, column: str, key_of: Callable[[Value], Hashable]) -> Keys:
     cell, kind = itemgetter(layout.index[column]), layout.types[column]
 
     def read(rows: Batch) -> Iterable[Hashable]:

@@ -5,7 +5,7 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 from clinker_engine.config.model import common
-from clinker_engine.run.rows import Batch, Layout, Row
+from clinker_engine.run.rows import Batch, Row, RowSchema
 from clinker_engine.values.types import BOOL, DATE, DATE_TIME, DECIMAL, INT, STRING
 
 # Python orders any two values of one of these types as Clinker does.
@@ -19,14 +19,14 @@ class SortKey(NamedTuple):
     nulls_first: bool = False
 
 
-def sort_keys(written: Iterable[common.SortKey] | None) -> list[SortKey]:
+def sort_keys(written: Iterable[common.SortKeyConfig] | None) -> list[SortKey]:
     return [SortKey(key.field, key.order == "desc", key.null_order == "first") for key in written or ()]
 
 
 class Ordering:
     """Stable. A column that the rows lack orders nothing."""
 
-    def __init__(self, layout: Layout, keys: Iterable[SortKey]) -> None:
+    def __init__(self, layout: RowSchema, keys: Iterable[SortKey]) -> None:
         self._passes = [(_reader(layout, key), key.descending) for key in keys if key.column in layout.index]
 
     def __bool__(self) -> bool:
@@ -46,7 +46,7 @@ class Ordering:
         return [_Reversed(read(row)) if descending else read(row) for read, descending in self._passes]
 
 
-def _reader(layout: Layout, key: SortKey) -> Callable[[Row], Any]:
+def _reader(layout: RowSchema, key: SortKey) -> Callable[[Row], Any]:
     index, kind = layout.index[key.column], layout.types[key.column]
     if kind in _PLAIN:
         return itemgetter(index)

@@ -8,7 +8,7 @@ from clinker_engine.run.errors import Status
 from clinker_engine.text.source import Span
 
 
-class Failure(Record):
+class RunError(Record):
     """A fault as it is shown: the node, the expression, the file, the line and the value."""
 
     message: str
@@ -35,9 +35,9 @@ class Outcome(Record):
     # Sinks, then dead letters. Nothing after a failure.
     written: tuple[Written, ...] = ()
     dead_letters: int = 0
-    failure: Failure | None = None
+    failure: RunError | None = None
     # What the user should know although the run went on, such as an unsorted source.
-    warnings: tuple[Failure, ...] = ()
+    warnings: tuple[RunError, ...] = ()
     rows_read: int = 0
     spilled_bytes: int = 0
 

@@ -6,18 +6,18 @@ from pathlib import Path
 from types import MappingProxyType
 
 from clinker_engine.analysis.graph import Analysis
-from clinker_engine.run.dlq.writer import deliver
-from clinker_engine.run.errors import Stop
+from clinker_engine.run.dlq.writer import write_dlq
+from clinker_engine.run.errors import AbortRun
 from clinker_engine.run.executor import Loop
 from clinker_engine.run.operators.source import Source
 from clinker_engine.run.plan.build import Plan
 from clinker_engine.run.publish import Publisher
 from clinker_engine.run.reporting import failure_of
 from clinker_engine.run.setting import NO_PIPELINE, context_for, folder_of, refusal_of
-from clinker_engine.run.trace.builder import Assembly
+from clinker_engine.run.trace.builder import TraceBuilder
 from clinker_engine.run.trace.causes import by_cause
-from clinker_engine.run.trace.model import Finding, RowId, Trace
-from clinker_engine.run.trace.recording import Noticed, Recording, RecordingLetters
+from clinker_engine.run.trace.model import RowId, RunEvent, Trace
+from clinker_engine.run.trace.recording import Noticed, Recording, RecordingPolicy
 from clinker_engine.workspace.files import Workspace
 
 
@@ -32,28 +32,28 @@ def trace_pipeline(
     if not analysis.pipeline:
         return Trace(problem=NO_PIPELINE)
     publisher = Publisher(folder_of(analysis), keep=False)
-    context = context_for(analysis, workspace, publisher, fixtures, RecordingLetters)
+    context = context_for(analysis, workspace, publisher, fixtures, RecordingPolicy)
     context, letters = context.replace(sample=sample, tracing=True), context.letters
-    assert isinstance(letters, RecordingLetters)
+    assert isinstance(letters, RecordingPolicy)
     marked: list[RowId] = []
     plan = Plan(context, partial(Recording, marked, letters))
-    stations = [station for station in plan.stations if isinstance(station, Recording)]
-    for station in stations:
-        if plan.exits[station.step.outermost.node.name] is station:
-            station.name = station.step.node.name
+    plan_nodes = [plan_node for plan_node in plan.plan_nodes if isinstance(plan_node, Recording)]
+    for plan_node in plan_nodes:
+        if plan.exits[plan_node.step.outermost.node.name] is plan_node:
+            plan_node.name = plan_node.step.node.name
     Loop(to_the_end=True).run(plan.run_order())
 
     stops = [(one.operator.step, one.fault) for one in letters.noticed if one.fatal]
-    for station in stations:
-        if (fault := station.fault) and not fault.only_ours:
-            stops.append((station.step, fault))
+    for plan_node in plan_nodes:
+        if (fault := plan_node.fault) and not fault.only_ours:
+            stops.append((plan_node.step, fault))
             # What has no row or line to blame is the node's problem, not a finding about the data.
-            if (fault.row or fault.where[1]) and station.operator not in letters.doomed:
-                letters.noticed.append(Noticed(station.operator, fault, "failure", fatal=True))
-    assembly = Assembly(context, letters, marked, stations)
+            if (fault.row or fault.where[1]) and plan_node.operator not in letters.doomed:
+                letters.noticed.append(Noticed(plan_node.operator, fault, "failure", fatal=True))
+    assembly = TraceBuilder(context, letters, marked, plan_nodes)
     nodes = {node.name: assembly.node(node) for node in analysis.nodes if analysis.by_name[node.name] is node}
     readers = {one.operator for one in letters.noticed}
-    recipes = {one.step.name: one.recipe for one in readers if isinstance(one, Source)}
+    recipes = {one.step.name: one.read_options for one in readers if isinstance(one, Source)}
     findings, causes = by_cause(map(assembly.finding, letters.noticed), recipes, analysis)
     stop = refusal_of(analysis)
     if stops and not stop:
@@ -61,8 +61,8 @@ def trace_pipeline(
         stop = failure_of(fault, step, context)
     if not stop and not any(node.sampled or node.problem for node in nodes.values()):
         try:
-            deliver(context, plan.source_ranks)
-        except Stop as excess:
+            write_dlq(context, plan.source_ranks)
+        except AbortRun as excess:
             stop = failure_of(excess.fault, None, context)
-            findings += (Finding("failure", stop, stops_run=True),)
+            findings += (RunEvent("failure", stop, stops_run=True),)
     return Trace(nodes, None if nodes or not stop else stop.message, findings, stop, causes)

@@ -11,14 +11,14 @@ from pathlib import Path
 from types import FrameType
 from typing import Self
 
-from clinker_engine.run.errors import Fault, Status, Stop
+from clinker_engine.run.errors import AbortRun, RowError, Status
 from clinker_engine.run.outcome import Written
 from clinker_engine.workspace.files import absolute
 
 _STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
-class Output:
+class PendingFile:
     """A file in the making. It holds no descriptor, so a run can have any number of them."""
 
     def __init__(self, path: Path, draft: Path | None) -> None:
@@ -42,7 +42,7 @@ class Publisher:
         """Relative paths start at `out_dir`, or else at `folder`. Without `keep`, nothing is ever written."""
         self.keep = keep
         self._folder, self._out_dir = folder, out_dir and absolute(out_dir)
-        self._outputs: dict[Path, Output] = {}
+        self._outputs: dict[Path, PendingFile] = {}
         self._inputs: set[Path] = set()
         self._new_folders: list[Path] = []
         self._exits = ExitStack()
@@ -62,11 +62,11 @@ class Publisher:
             self._inputs.update(_real(path) for path in inputs)
             self._refuse_inputs(self._inputs & self._outputs.keys())
 
-    def open(self, path: str, if_exists: str = "overwrite", suffix_width: int = 0) -> Output:
+    def open(self, path: str, if_exists: str = "overwrite", suffix_width: int = 0) -> PendingFile:
         """`path` is as a pipeline spells it. The file is made even if nothing is written to it."""
         target = self._placed(path)
         if not self.keep:
-            return Output(target, None)
+            return PendingFile(target, None)
         with _reporting(target):
             if if_exists == "unique_suffix":
                 numbered = (target.with_stem(f"{target.stem}-{n:0{suffix_width}}") for n in count(1))
@@ -82,7 +82,7 @@ class Publisher:
             with _uninterrupted():
                 self._make_folders(real.parent)
                 draft = _hidden_beside(real)
-                output = self._outputs[real] = Output(target, draft)
+                output = self._outputs[real] = PendingFile(target, draft)
                 draft.touch(exist_ok=False)
             if real.exists():
                 with suppress(OSError):
@@ -141,7 +141,7 @@ def _replace_all(drafts: dict[Path, Path]) -> None:
                     _back_up(target, backups[target])
                 os.replace(draft, target)
             replaced.append(target)
-    except Stop:
+    except AbortRun:
         for target in replaced:
             # A backup that cannot be put back is left in place: it is the only copy.
             with suppress(OSError):
@@ -173,8 +173,8 @@ def _hidden_beside(path: Path) -> Path:
     return path.with_name(f".clinker-lsp-{os.urandom(6).hex()}.tmp")
 
 
-def _refusal(message: str, path: Path) -> Stop:
-    return Stop(Fault(message, Status.INVALID, where=(path, None)))
+def _refusal(message: str, path: Path) -> AbortRun:
+    return AbortRun(RowError(message, Status.INVALID, where=(path, None)))
 
 
 @contextmanager
@@ -183,7 +183,7 @@ def _reporting(path: Path) -> Iterator[None]:
         yield
     except (OSError, ValueError) as error:
         message = f"`{path.name}` cannot be written: {getattr(error, 'strerror', None) or error}"
-        raise Stop(Fault(message, Status.IO, where=(path, None))) from None
+        raise AbortRun(RowError(message, Status.IO, where=(path, None))) from None
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from clinker_engine.config.model.nodes import SinkNode
 from clinker_engine.run.errors import Status
 from clinker_engine.run.ordering import SortKey
 from clinker_engine.run.origins import Origins
-from clinker_engine.run.rows import Layout, Row, tag_of
+from clinker_engine.run.rows import Row, RowSchema, tag_of
 from clinker_engine.values.errors import EvalError
 from clinker_engine.values.values import Value, group_key, to_literal
 
@@ -28,7 +28,7 @@ COMPOSITION_FAILURE = Status.INVALID
 EVALUATION_CATEGORY = "type_coercion_failure"
 
 
-def nulls_follow_direction(order_by: Iterable[common.SortKey]) -> list[SortKey]:
+def nulls_follow_direction(order_by: Iterable[common.SortKeyConfig]) -> list[SortKey]:
     """A reshape or a cull ignores `null_order`: null is the greatest value, and first under `desc`."""
     return [SortKey(key.field, key.order == "desc", nulls_first=key.order == "desc") for key in order_by]
 
@@ -57,7 +57,7 @@ def null_vetoes_removal(verdicts: Sequence[Value]) -> Value:
     return removed
 
 
-def forget_record_variables(layout: Layout) -> Layout:
+def forget_record_variables(layout: RowSchema) -> RowSchema:
     """A row that is built anew loses its `$record` variables, and their defaults.
 
     That happens in a merge, a reshape, and a transform that adds a column.
@@ -97,7 +97,7 @@ def whole_row(row: Row, width: int, origins: Origins) -> Row:
     return (*row[:width], str(file.source), file.name, *tag.keys, tag.event_time, *tag.rules)
 
 
-def leave_documents(layout: Layout) -> Layout:
+def leave_documents(layout: RowSchema) -> RowSchema:
     """A reshape takes rows out of their files' documents, which go on empty."""
     return layout.replace(loose=True)
 
@@ -105,14 +105,14 @@ def leave_documents(layout: Layout) -> Layout:
 def with_hidden_columns(columns: Columns) -> list[str]:
     """Where two shapes of row must agree, Clinker's own columns count too, and their places."""
     names = list(columns)
-    for name, place in reversed(list(columns.stamped.items())):
+    for name, place in reversed(list(columns.system_columns.items())):
         names.insert(place, name)
     return names
 
 
 def forgets_source(columns: Columns) -> bool:
     """Past a combine's `cxl` a row's source and file read as `<merged>`, though its document goes on."""
-    return columns.complete and PROVENANCE[0] not in columns.stamped
+    return columns.complete and PROVENANCE[0] not in columns.system_columns
 
 
 def loses_sink_rows(sink: Node[SinkNode]) -> bool:

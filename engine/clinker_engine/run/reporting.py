@@ -5,20 +5,20 @@ from typing import Any
 from clinker_engine.config.tree import Place
 from clinker_engine.run import quirks
 from clinker_engine.run.context import Context
-from clinker_engine.run.errors import Fault
+from clinker_engine.run.errors import RowError
 from clinker_engine.run.operators.base import Step
-from clinker_engine.run.outcome import Failure
+from clinker_engine.run.outcome import RunError
 from clinker_engine.run.rows import origin_of
 from clinker_engine.text.source import Span
 from clinker_engine.values.values import to_text
 
 
-def failure_of(fault: Fault, step: Step[Any] | None, context: Context) -> Failure:
+def failure_of(fault: RowError, step: Step[Any] | None, context: Context) -> RunError:
     file, line = fault.where
     if fault.row:
         origin = origin_of(fault.row)
         file, line = context.origins.file(origin).path, context.origins.line(origin)
-    return Failure(
+    return RunError(
         fault.message,
         quirks.COMPOSITION_FAILURE if step and step.callers else fault.status,
         step.name if step else None,

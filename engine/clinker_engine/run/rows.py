@@ -33,7 +33,7 @@ class Tag(NamedTuple):
     extras: Mapping[str, Any] | None = None
     # What `emit $record.name` wrote.
     variables: Mapping[str, Any] | None = None
-    # The correlation key as it was read, one value for each of `Layout.keys`.
+    # The correlation key as it was read, one value for each of `RowSchema.keys`.
     keys: tuple[Any, ...] = ()
     # From a source with a `watermark`: nanoseconds since 1970, less the delay.
     event_time: int | None = None
@@ -70,7 +70,7 @@ def batches(items: Iterable[Item], size: int = BATCH_ROWS) -> Iterator[list[Item
         yield batch
 
 
-class Layout(Record):
+class RowSchema(Record):
     """The shape of the rows on one port. Derive it from an input's with `replace`."""
 
     # The cells, in order. A type here is a promise about every value, unlike a static one: where Clinker's

@@ -7,10 +7,10 @@ from pathlib import Path
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.config.model.pipeline import Pipeline
 from clinker_engine.run.context import Context
-from clinker_engine.run.dlq.policy import Letters
+from clinker_engine.run.dlq.policy import ErrorPolicy
 from clinker_engine.run.errors import Status
 from clinker_engine.run.origins import Origins
-from clinker_engine.run.outcome import Failure
+from clinker_engine.run.outcome import RunError
 from clinker_engine.run.publish import Publisher
 from clinker_engine.run.spill.memory import Memory
 from clinker_engine.run.variables import Variables
@@ -25,15 +25,17 @@ def folder_of(analysis: Analysis) -> Path:
     return analysis.source.path.parent if analysis.source.path else Path(Path.cwd().anchor, "untitled")
 
 
-def refusal_of(analysis: Analysis) -> Failure | None:
+def refusal_of(analysis: Analysis) -> RunError | None:
     """Why a run would not even start."""
     pipeline = analysis.pipeline
-    if analysis.stoppers:
-        return Failure(analysis.stoppers[0].message, Status.INVALID, span=analysis.stoppers[0].at)
+    if analysis.blocking_errors:
+        return RunError(
+            analysis.blocking_errors[0].message, Status.INVALID, span=analysis.blocking_errors[0].at
+        )
     if not pipeline:
-        return Failure(NO_PIPELINE, Status.INVALID)
+        return RunError(NO_PIPELINE, Status.INVALID)
     if not any(node.kind == "sink" for node in analysis.nodes):
-        return Failure("the pipeline has no sink, so Clinker refuses to run it", Status.INVALID)
+        return RunError("the pipeline has no sink, so Clinker refuses to run it", Status.INVALID)
     return None
 
 
@@ -42,7 +44,7 @@ def context_for(
     workspace: Workspace,
     publisher: Publisher,
     fixtures: Mapping[str, Path],
-    letters: Callable[[Pipeline, Origins, Memory], Letters] = Letters,
+    letters: Callable[[Pipeline, Origins, Memory], ErrorPolicy] = ErrorPolicy,
 ) -> Context:
     """A run that keeps no file does not spill either."""
     pipeline = analysis.pipeline

@@ -10,13 +10,12 @@ from clinker_engine.analysis.variables import Declared, constants, declares
 from clinker_engine.config.model.composition import Composition
 from clinker_engine.config.model.nodes import SourceNode, TransformNode
 from clinker_engine.config.model.pipeline import Pipeline
-from clinker_engine.config.tree import Value as Written
-from clinker_engine.config.tree import plain
+from clinker_engine.config.tree import YamlNode, plain
 from clinker_engine.cxl.compiler import bindings as cxl
 from clinker_engine.run import quirks
 from clinker_engine.run.errors import Unsupported
 from clinker_engine.run.origins import MERGED, Origins, row_number
-from clinker_engine.run.rows import Layout, Row, origin_of, tag_of
+from clinker_engine.run.rows import Row, RowSchema, origin_of, tag_of
 from clinker_engine.run.unset_variables import require_known
 from clinker_engine.values.dates import DateTime
 from clinker_engine.values.types import INT, STRING
@@ -40,7 +39,7 @@ class Variables:
             *(one for config in transforms for one in declares(config.declares)),
         ]
         self._defaults = dict(_defaults(declared))
-        self._declarations: dict[str, Written | None] = {f"${one.key}": one.section.yaml for one in declared}
+        self._declarations: dict[str, YamlNode | None] = {f"${one.key}": one.section.yaml for one in declared}
         self._declarations["$pipeline.name"] = pipeline.pipeline.yaml.get("name")
         # What was emitted to `$pipeline` by name, and to `$source` by name and file.
         self._written: dict[tuple[str, str | None], Value] = {}
@@ -58,19 +57,19 @@ class Variables:
     def record_defaults(self) -> dict[str, Value]:
         return {name: value for name, value in self._defaults.items() if name.startswith("$record.")}
 
-    def layout(self, operator: "Operator[Any]", layout: Layout) -> cxl.Layout:
+    def layout(self, operator: "Operator[Any]", layout: RowSchema) -> cxl.Bindings:
         """For CXL that reads rows of `layout` from the variable `row`."""
         width = len(layout.types)
-        return cxl.Layout(
+        return cxl.Bindings(
             self.slots(operator, layout),
             store=self._store,
             distinct_values=lambda row: quirks.whole_row(row, width, self._origins),
         )
 
-    def slots(self, operator: "Operator[Any]", layout: Layout, row: str = "row") -> Mapping[str, cxl.Slot]:
+    def slots(self, operator: "Operator[Any]", layout: RowSchema, row: str = "row") -> Mapping[str, cxl.Slot]:
         return _Slots(self, operator.step, layout, row)
 
-    def slot(self, name: str, step: "Step[Any]", layout: Layout, row: str) -> cxl.Slot:
+    def slot(self, name: str, step: "Step[Any]", layout: RowSchema, row: str) -> cxl.Slot:
         """Of a `$` variable."""
         require_known(self._declarations.get(name))
         namespace, _, member = name.partition(".")
@@ -142,7 +141,7 @@ class Variables:
 class _Slots(Mapping[str, cxl.Slot]):
     """Makes a slot only when it is asked for, so that wide rows cost nothing. It lists only the columns."""
 
-    def __init__(self, variables: Variables, step: "Step[Any]", layout: Layout, row: str) -> None:
+    def __init__(self, variables: Variables, step: "Step[Any]", layout: RowSchema, row: str) -> None:
         self._variables, self._step, self._layout, self._row = variables, step, layout, row
 
     def __getitem__(self, name: str) -> cxl.Slot:
@@ -188,13 +187,13 @@ def _parameter(name: str, step: "Step[Any]") -> Value:
     if not (step.callers and isinstance(body, Composition) and name in body.signature.config_schema):
         return None
     declared: Mapping[Any, Any] = body.signature.config_schema
-    given: Mapping[Any, Written] = step.callers[-1].node.model.config
+    given: Mapping[Any, YamlNode] = step.callers[-1].node.model.config
     written = given.get(name, declared[name].default)
     require_known(written)
     return None if written is None else _typed(written, declared[name].type)
 
 
-def _typed(written: Written, kind: str) -> Value:
+def _typed(written: YamlNode, kind: str) -> Value:
     """A date stays the text that it was written as, and a value of the wrong kind is null."""
     value: Value = plain(written)
     if kind in ("int", "float") and type(value) in (int, float):

@@ -40,7 +40,7 @@ class Position(NamedTuple):
     column: int
 
 
-class Source(Record):
+class SourceText(Record):
     """One version of a file: line ends as written, no byte order mark. A buffer never saved has no path."""
 
     text: str

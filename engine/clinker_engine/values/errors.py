@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from clinker_engine.text.source import Span
 
-# The global of a compiled function that lists a `Site` for each of its line numbers.
+# The global of a compiled function that lists a `ErrorSite` for each of its line numbers.
 SITES = "__sites__"
 # Past this comes an `ExpansionError`, unless a transform sets its own `max_expansion`.
 MAX_EXPANSION = 10_000
 
 
-class Site(NamedTuple):
+class ErrorSite(NamedTuple):
     """The expression that failed."""
 
     # The whole CXL text, and the failing part of it.
@@ -32,9 +32,9 @@ class EvalError(Exception):
         self.value = value
 
     @property
-    def site(self) -> Site | None:
+    def site(self) -> ErrorSite | None:
         """Read from the traceback's line numbers, so rows that succeed pay nothing for it."""
-        found: Site | None = None
+        found: ErrorSite | None = None
         for frame, line in walk_tb(self.__traceback__):
             if SITES in frame.f_globals:
                 found = frame.f_globals[SITES][line] or found

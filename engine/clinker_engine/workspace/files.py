@@ -9,14 +9,14 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import BinaryIO
 
-from clinker_engine.text.source import Source
+from clinker_engine.text.source import SourceText
 
 SETTINGS_FILE = "clinker-lsp.toml"
 ROOT_MARKERS = (SETTINGS_FILE, "clinker.toml", ".git")
 MAX_TEXT_BYTES = 32 * 1024 * 1024
 
 # Differs whenever a file's content, or a folder's list of names, does. None where there is nothing.
-Stamp = tuple[int, int, int] | str | None
+FileStamp = tuple[int, int, int] | str | None
 
 
 class Unreadable(Exception):
@@ -52,7 +52,7 @@ class Workspace:
         self.allowed = tuple(allowed)
         self.buffers = dict(buffers)
         self.environment = dict(os.environ if environment is None else environment)
-        self.touched: dict[Path, Stamp] = {}
+        self.touched: dict[Path, FileStamp] = {}
         self._folders = [Path(os.path.realpath(folder)) for folder in (root, *self.allowed) if folder]
 
     def holds(self, path: Path) -> bool:
@@ -63,13 +63,13 @@ class Workspace:
             return False
         return any(real.is_relative_to(folder) for folder in self._folders)
 
-    def stamp(self, path: Path) -> Stamp:
+    def stamp(self, path: Path) -> FileStamp:
         """A key for caching whatever is derived from `path`."""
         found = self._stamp(path)
         self.touched.setdefault(path, found)
         return found
 
-    def depend_on(self, touched: Mapping[Path, Stamp]) -> None:
+    def depend_on(self, touched: Mapping[Path, FileStamp]) -> None:
         """Add what was read elsewhere. The older stamp stays, so that a change between the two is noticed."""
         self.touched = {**touched, **self.touched}
 
@@ -96,17 +96,17 @@ class Workspace:
         stamp = self._require(path)
         return io.BytesIO(stamp.encode(errors="replace")) if isinstance(stamp, str) else _open(path)
 
-    def read(self, path: Path) -> Source:
+    def read(self, path: Path) -> SourceText:
         """The text of a file: the same object for as long as it is unchanged. Raises `Unreadable`."""
         return _read(path, self._require(path))
 
-    def _require(self, path: Path) -> Stamp:
+    def _require(self, path: Path) -> FileStamp:
         stamp = self.stamp(path)
         if stamp is None:
             raise Missing if self.holds(path) else Outside
         return stamp
 
-    def _stamp(self, path: Path) -> Stamp:
+    def _stamp(self, path: Path) -> FileStamp:
         if not self.holds(path):
             return None
         if path in self.buffers:
@@ -129,14 +129,14 @@ def absolute(path: Path | str, folder: Path | str = "") -> Path:
     return Path(os.path.abspath(os.path.join(folder, path)))
 
 
-def decode(data: bytes, path: Path | None) -> Source:
+def decode(data: bytes, path: Path | None) -> SourceText:
     """Raises `Unreadable`."""
     if len(data) > MAX_TEXT_BYTES:
         raise Unreadable(f"is larger than {MAX_TEXT_BYTES >> 20} MiB, the most that Clinker reads")
     if data.startswith((b"\xff\xfe", b"\xfe\xff")):
         raise Unreadable("is UTF-16; save it as UTF-8")
     try:
-        return Source(data.decode().removeprefix("\ufeff"), path)
+        return SourceText(data.decode().removeprefix("\ufeff"), path)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise Unreadable(
@@ -155,8 +155,8 @@ def _open(path: Path) -> BinaryIO:
 
 
 @lru_cache(maxsize=256)
-def _read(path: Path, stamp: Stamp) -> Source:
+def _read(path: Path, stamp: FileStamp) -> SourceText:
     if isinstance(stamp, str):
-        return Source(stamp.removeprefix("\ufeff"), path)
+        return SourceText(stamp.removeprefix("\ufeff"), path)
     with _open(path) as file:
         return decode(file.read(MAX_TEXT_BYTES + 1), path)

@@ -12,11 +12,11 @@ from clinker_engine.diagnostics import codes
 from clinker_engine.diagnostics.codes.files import INVALID_SETTING
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Elsewhere, Related
 from clinker_engine.record import Record
-from clinker_engine.text.source import Source, Span
+from clinker_engine.text.source import SourceText, Span
 from clinker_engine.text.wording import listed, nearest
 from clinker_engine.workspace.files import SETTINGS_FILE, Unreadable, Workspace, absolute
 
-Table = TypeVar("Table", bound=Record)
+SettingsTable = TypeVar("SettingsTable", bound=Record)
 
 
 class HintSettings(Record):
@@ -37,7 +37,7 @@ class PreviewSettings(Record):
     hints: Annotated[HintSettings, "Which inlay hints editors show."] = HintSettings()
 
 
-class Options(Record):
+class SettingsFile(Record):
     version: Annotated[Literal[1], "The version of this file's format."] = 1
     dialect: Annotated[
         Literal["any", "sink", "output"], "How the terminal node must be spelt: `any` takes either."
@@ -52,7 +52,7 @@ class Options(Record):
 class Settings(Record):
     """The options that apply to a file. Their paths are relative to `folder`."""
 
-    options: Options = Options()
+    options: SettingsFile = SettingsFile()
     folder: Path | None = None
     # They point at the start of the file that the settings apply to, and from there into the settings.
     diagnostics: tuple[Diagnostic[Span], ...] = ()
@@ -105,14 +105,14 @@ def _starts_with(parts: tuple[str, ...], pattern: list[str]) -> bool:
 
 
 @lru_cache(maxsize=64)
-def _parse(source: Source) -> Settings:
+def _parse(source: SourceText) -> Settings:
     import tomllib
 
     problems: dict[str, str] = {}  # each message, and the word to point at
     try:
-        options = decode_table(Options, tomllib.loads(source.text), problems)
+        options = decode_table(SettingsFile, tomllib.loads(source.text), problems)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        options, problems = Options(), {f"this is not valid TOML: {error}": ""}
+        options, problems = SettingsFile(), {f"this is not valid TOML: {error}": ""}
     for name in options.ignore:
         if name not in codes.by_name():
             problems[f"there is no code `{name}`{_suggestion(name, codes.by_name())}"] = name
@@ -126,7 +126,9 @@ def _parse(source: Source) -> Settings:
     return Settings(options, source.path.parent if source.path else None, tuple(diagnostics))
 
 
-def decode_table(table: type[Table], values: dict[str, Any], problems: dict[str, str]) -> Table:
+def decode_table(
+    table: type[SettingsTable], values: dict[str, Any], problems: dict[str, str]
+) -> SettingsTable:
     """What does not fit is left out, and added to `problems`: each message with the key to blame."""
     kinds = {name: get_args(annotated)[0] for name, annotated in table.__annotations__.items()}
     decoded: dict[str, Any] = {}

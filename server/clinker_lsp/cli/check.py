@@ -8,13 +8,13 @@ from importlib import import_module
 from pathlib import Path
 
 from clinker_engine.diagnostics.code import Severity
-from clinker_engine.text.source import LINE_BREAK, Source
+from clinker_engine.text.source import LINE_BREAK, SourceText
 from clinker_engine.text.wording import counted, visible
 from clinker_engine.workspace.files import absolute
 from clinker_engine.workspace.saving import write_whole
 from clinker_lsp.cli import inputs
-from clinker_lsp.cli.inputs import Input
-from clinker_lsp.cli.reporters.file_diagnostic import Finding, findings_of
+from clinker_lsp.cli.inputs import InputFile
+from clinker_lsp.cli.reporters.file_diagnostic import FileDiagnostic, findings_of
 from clinker_lsp.cli.terminal import Paint, shown_path
 from clinker_lsp.cli.usage import UsageError, add_allow_read, existing_path
 from clinker_lsp.ide.discovery import candidates
@@ -54,7 +54,7 @@ def main(arguments: argparse.Namespace) -> int:
         raise UsageError("--unsafe-fixes needs --fix or --diff")
     # A diff, or fixed standard input, takes standard output for itself.
     stream = sys.stderr if arguments.diff or (fixing and STDIN in arguments.paths) else sys.stdout
-    findings: dict[object, Finding] = {}
+    findings: dict[object, FileDiagnostic] = {}
     seen: set[Path | None] = set()
     for found in _inputs(arguments):
         if found.source.path not in seen:
@@ -75,7 +75,7 @@ def _path(text: str) -> Path:
     return STDIN if text == "-" else existing_path(text)
 
 
-def _inputs(arguments: argparse.Namespace) -> Iterator[Input]:
+def _inputs(arguments: argparse.Namespace) -> Iterator[InputFile]:
     allowed, parts = arguments.allow_read, []
     for path in arguments.paths or [Path.cwd()]:
         if path == STDIN:
@@ -93,7 +93,7 @@ def _inputs(arguments: argparse.Namespace) -> Iterator[Input]:
     yield from inputs.users_of(parts, allowed)
 
 
-def _fixed(found: Input, arguments: argparse.Namespace) -> Input:
+def _fixed(found: InputFile, arguments: argparse.Namespace) -> InputFile:
     path = found.source.path
     if not (found.analysis and path):
         return found
@@ -120,7 +120,7 @@ def _save(path: Path, text: str) -> None:
     write_whole(path, mark + text.encode())
 
 
-def _print_diff(before: Source, after: Source) -> None:
+def _print_diff(before: SourceText, after: SourceText) -> None:
     from difflib import unified_diff
 
     paint, name = Paint(sys.stdout), shown_path(before.path)
@@ -135,14 +135,14 @@ def _print_diff(before: Source, after: Source) -> None:
             )
 
 
-def _lines(source: Source) -> list[str]:
+def _lines(source: SourceText) -> list[str]:
     ends = [*source.line_starts[1:], len(source.text)]
     return [
         source.text[start:end] for start, end in zip(source.line_starts, ends, strict=True) if start < end
     ]
 
 
-def _summary(findings: list[Finding], files: int, fixing: bool) -> str:
+def _summary(findings: list[FileDiagnostic], files: int, fixing: bool) -> str:
     severities = [finding.severity for finding in findings]
     counts = [counted(severities.count(kind), kind.value) for kind in Severity if kind in severities]
     summary = f"Checked {counted(files, 'file')}: {', '.join(counts) or 'no problems'}."

@@ -8,16 +8,16 @@ from typing import NoReturn
 
 from clinker_engine.cxl import scope, syntax
 from clinker_engine.cxl.checker.check import check
-from clinker_engine.cxl.compiler.bindings import Cell, Emitted, Fixed, Layout, Row
+from clinker_engine.cxl.compiler.bindings import Bindings, Cell, Emitted, Fixed, Row
 from clinker_engine.cxl.compiler.programs import BARE_VALUE, compile_transform
 from clinker_engine.cxl.semantic_model import Checked
 from clinker_engine.diagnostics.code import Severity
 from clinker_engine.diagnostics.codes.cxl_traps import DISCARDED_VALUE
-from clinker_engine.text.source import Source
+from clinker_engine.text.source import SourceText
 from clinker_engine.values.errors import EvalError
 from clinker_engine.values.types import ANY, Type
 from clinker_engine.values.values import Value, kind_of, parse_int, to_literal
-from clinker_lsp.cli.reporters.file_diagnostic import Finding
+from clinker_lsp.cli.reporters.file_diagnostic import FileDiagnostic
 from clinker_lsp.cli.reporters.text import excerpts, headline, report
 from clinker_lsp.cli.terminal import Paint
 from clinker_lsp.cli.usage import UsageError
@@ -31,15 +31,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    row, source = _row(arguments.row), Source(arguments.expression, _NAME)
+    row, source = _row(arguments.row), SourceText(arguments.expression, _NAME)
     types = {name: ANY if value is None else Type(kind_of(value)) for name, value in row.items()}
-    checked = check(source.text, scope.Scope(row=scope.Row(types)))
+    checked = check(source.text, scope.Scope(row=scope.RowType(types)))
     statements = checked.program.statements
     if not statements and not checked.diagnostics:
         raise UsageError("there is no CXL to evaluate")
     gives_value = bool(statements) and isinstance(statements[-1], syntax.Bare) and not checked.emits
     findings = [
-        Finding(source, diagnostic)
+        FileDiagnostic(source, diagnostic)
         for diagnostic in checked.diagnostics
         if diagnostic.code.severity in (Severity.ERROR, Severity.WARNING)
         and not (gives_value and diagnostic.code is DISCARDED_VALUE)
@@ -66,7 +66,7 @@ def _evaluate(checked: Checked, row: dict[str, Value], names: list[str]) -> list
     def fail(_: Row, error: EvalError) -> NoReturn:
         raise error
 
-    layout = Layout({name: Cell(index) for index, name in enumerate(row)})
+    layout = Bindings({name: Cell(index) for index, name in enumerate(row)})
     run, _ = compile_transform(checked, layout, [Emitted(name, Fixed(None)) for name in names])
     return run([tuple(row.values())], fail)
 

@@ -9,15 +9,15 @@ from clinker_engine.analysis.graph import Analysis
 from clinker_engine.diagnostics.codes.files import UNREADABLE_FILE
 from clinker_engine.diagnostics.diagnostic import Diagnostic
 from clinker_engine.record import Record
-from clinker_engine.text.source import Source, Span
+from clinker_engine.text.source import SourceText, Span
 from clinker_engine.workspace.files import MAX_TEXT_BYTES, Unreadable, Workspace, decode, root_of
 from clinker_lsp.ide.discovery import candidates, is_ours
 
 _HEAD_BYTES = 1 << 16
 
 
-class Input(Record):
-    source: Source
+class InputFile(Record):
+    source: SourceText
     workspace: Workspace
     # None for a file that is not text; `problem` says why.
     analysis: Analysis | None
@@ -28,7 +28,7 @@ class Input(Record):
         return self.analysis.diagnostics if self.analysis else [self.problem] if self.problem else []
 
 
-def named(path: Path, allowed: Sequence[Path]) -> Input:
+def named(path: Path, allowed: Sequence[Path]) -> InputFile:
     """A file that the user chose is read whatever it is, and wherever it links to."""
     workspace = Workspace(root_of(path), allowed)
     try:
@@ -39,12 +39,12 @@ def named(path: Path, allowed: Sequence[Path]) -> Input:
     return _decoded(data, path, workspace)
 
 
-def piped(path: Path, allowed: Sequence[Path]) -> Input:
+def piped(path: Path, allowed: Sequence[Path]) -> InputFile:
     """Standard input, as if it were the file at `path`."""
     return _decoded(sys.stdin.buffer.read(MAX_TEXT_BYTES + 1), path, Workspace(root_of(path), allowed))
 
 
-def claimed(paths: Iterable[Path], allowed: Sequence[Path]) -> Iterator[Input]:
+def claimed(paths: Iterable[Path], allowed: Sequence[Path]) -> Iterator[InputFile]:
     """Those of `paths` that are Clinker's and not excluded."""
     for path in paths:
         workspace = Workspace(root_of(path), allowed)
@@ -55,10 +55,10 @@ def claimed(paths: Iterable[Path], allowed: Sequence[Path]) -> Iterator[Input]:
                 yield _unreadable(path, workspace, str(reason))
         else:
             if is_ours(source, workspace):
-                yield Input(source, workspace, analyse(source, workspace))
+                yield InputFile(source, workspace, analyse(source, workspace))
 
 
-def users_of(paths: Sequence[Path], allowed: Sequence[Path]) -> Iterator[Input]:
+def users_of(paths: Sequence[Path], allowed: Sequence[Path]) -> Iterator[InputFile]:
     """The files of the same workspaces whose analysis reads one of `paths`."""
     wanted = set(paths)
     for root in dict.fromkeys(map(root_of, paths)):
@@ -67,25 +67,25 @@ def users_of(paths: Sequence[Path], allowed: Sequence[Path]) -> Iterator[Input]:
                 yield found
 
 
-def _decoded(data: bytes, path: Path, workspace: Workspace) -> Input:
+def _decoded(data: bytes, path: Path, workspace: Workspace) -> InputFile:
     try:
         source = decode(data, path)
     except Unreadable as reason:
         return _unreadable(path, workspace, str(reason))
-    return Input(source, workspace, analyse(source, workspace))
+    return InputFile(source, workspace, analyse(source, workspace))
 
 
-def _unreadable(path: Path, workspace: Workspace, reason: str) -> Input:
-    return Input(
-        Source("", path), workspace, None, Diagnostic(UNREADABLE_FILE, Span(0, 0), f"this file {reason}")
+def _unreadable(path: Path, workspace: Workspace, reason: str) -> InputFile:
+    return InputFile(
+        SourceText("", path), workspace, None, Diagnostic(UNREADABLE_FILE, Span(0, 0), f"this file {reason}")
     )
 
 
-def _best_guess(path: Path, workspace: Workspace) -> Source:
+def _best_guess(path: Path, workspace: Workspace) -> SourceText:
     """Enough of a file that is not UTF-8 to tell whose it is."""
     try:
         with workspace.open(path) as file:
             head = file.read(_HEAD_BYTES)
     except Unreadable:
         head = b""
-    return Source(head.decode("utf-16" if b"\0" in head[:8] else "utf-8-sig", "replace"), path)
+    return SourceText(head.decode("utf-16" if b"\0" in head[:8] else "utf-8-sig", "replace"), path)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.diagnostics.diagnostic import Diagnostic
-from clinker_engine.text.source import Source, Span
+from clinker_engine.text.source import SourceText, Span
 from clinker_engine.text.wording import listed, nearest
 from clinker_lsp.cli import inputs
 from clinker_lsp.cli.reporters import text
@@ -25,7 +25,7 @@ def load(path: Path, allowed: Sequence[Path]) -> Analysis | None:
     return found.analysis
 
 
-def show(source: Source, diagnostics: Iterable[Diagnostic[Span]]) -> None:
+def show(source: SourceText, diagnostics: Iterable[Diagnostic[Span]]) -> None:
     text.report(findings_of(source, diagnostics), sys.stderr)
 
 

@@ -94,7 +94,7 @@ async def _preview(analysis: Analysis, arguments: argparse.Namespace, worker: Wo
     job = Job.of(analysis, whole=arguments.whole, fixtures=pipeline.chosen_fixtures(arguments, analysis))
     chosen = _port(arguments.node, analysis) if arguments.node else None
     rows = arguments.rows or (DEFAULT_ROWS if arguments.format == "json" else _ROWS_IN_A_TABLE)
-    reply = await worker.ask(job, partial(report, rows=rows, only_news=arguments.format == "text"))
+    reply = await worker.ask(job, partial(report, rows=rows, only_new_findings=arguments.format == "text"))
     analysis.workspace.depend_on(reply.touched or {})
     shown = reply.answer or empty_report(reply.problem)
     if chosen:

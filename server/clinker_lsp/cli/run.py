@@ -12,7 +12,7 @@ from clinker_engine.analysis.graph import Analysis
 from clinker_engine.diagnostics.code import Severity
 from clinker_engine.run.errors import Status
 from clinker_engine.run.execute import run_pipeline
-from clinker_engine.run.outcome import Failure, Outcome, Progress
+from clinker_engine.run.outcome import Outcome, Progress, RunError
 from clinker_engine.text.wording import counted, shortened, visible
 from clinker_engine.workspace.files import absolute
 from clinker_lsp.cli import pipeline
@@ -37,8 +37,8 @@ def main(arguments: argparse.Namespace) -> int:
     if not (analysis := pipeline.load(arguments.file, [Path(arguments.file.anchor)])):
         return Status.INVALID
     serious = [found for found in analysis.diagnostics if found.code.severity.serious]
-    pipeline.show(analysis.source, analysis.stoppers or serious)
-    if analysis.stoppers:
+    pipeline.show(analysis.source, analysis.blocking_errors or serious)
+    if analysis.blocking_errors:
         print("Nothing was run.", file=sys.stderr)
         return Status.INVALID
     fixtures = pipeline.chosen_fixtures(arguments, analysis)
@@ -90,7 +90,7 @@ def _report(outcome: Outcome, analysis: Analysis) -> None:
         print(f"{counted(outcome.dead_letters, 'row')} failed and went to the dead letters.", file=sys.stderr)
 
 
-def _print_failure(failure: Failure, severity: Severity, analysis: Analysis) -> None:
+def _print_failure(failure: RunError, severity: Severity, analysis: Analysis) -> None:
     row = failure.file and shown_path(failure.file) + (f", line {failure.line}" if failure.line else "")
     facts = {"node": failure.node, "expression": failure.expression, "file": row, "column": failure.column}
     notes = [f"{name}: {shortened(fact, 200)}" for name, fact in facts.items() if fact]

@@ -112,8 +112,8 @@ def _results(test: FixtureTest, workspace: Workspace) -> dict[str, list[str]]:
         analysis = analyse(workspace.read(test.pipeline), workspace)
     except Unreadable as reason:
         raise BrokenTest(f"{shown_path(test.pipeline)} {reason}") from None
-    if analysis.stoppers:
-        pipeline.show(analysis.source, analysis.stoppers)
+    if analysis.blocking_errors:
+        pipeline.show(analysis.source, analysis.blocking_errors)
         raise BrokenTest("the pipeline has errors")
     if strangers := test.fixtures.keys() - analysis.by_name.keys():
         raise BrokenTest(

@@ -10,11 +10,11 @@ from functools import cached_property
 from clinker_engine.analysis.analyse import analyse
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.config.document import Document, read_document
-from clinker_engine.config.model.base import Role
+from clinker_engine.config.model.base import NameKind
 from clinker_engine.record import Record
-from clinker_engine.text.source import Source
-from clinker_lsp.ide.completion.expected import Slot, slot_at
-from clinker_lsp.ide.names.fragments import Passage, passage_at
+from clinker_engine.text.source import SourceText
+from clinker_lsp.ide.completion.expected import ExpectedValue, slot_at
+from clinker_lsp.ide.names.fragments import Fragment, fragment_at
 from clinker_lsp.ide.names.index import with_buffers
 
 DASH = "- "
@@ -59,28 +59,28 @@ class Cursor(Record):
         return analyse(self._draft, with_buffers(self.typed.workspace, {}))
 
     @cached_property
-    def slot(self) -> Slot | None:
+    def slot(self) -> ExpectedValue | None:
         return slot_at(self.document, self.offset) if self.document else None
 
     @cached_property
-    def passage(self) -> Passage | None:
-        return passage_at(self.analysis, self.offset)
+    def fragment(self) -> Fragment | None:
+        return fragment_at(self.analysis, self.offset)
 
     @cached_property
-    def _draft(self) -> Source:
+    def _draft(self) -> SourceText:
         source, offset, (before, after) = self.typed.source, self.typed_offset, self.line
-        document, passage = self.typed.document, passage_at(self.typed, offset)
+        document, fragment = self.typed.document, fragment_at(self.typed, offset)
         if document is None:
             return source
         # A lone word is CXL only if no repair of the YAML has made it so.
         is_settled = before.strip() and not (self.is_alone and document.diagnostics)
-        if passage and passage.role is Role.CXL and is_settled:
+        if fragment and fragment.role is NameKind.CXL and is_settled:
             return source
         start, end = offset - len(word_before(before)), offset + len(word_after(after))
         word = self.lead + (source.text[start:end] or _FILLER) + ":" * self.is_alone
         if word == source.text[start:end]:
             return source
-        return Source(source.text[:start] + word + source.text[end:], source.path)
+        return SourceText(source.text[:start] + word + source.text[end:], source.path)
 
 
 def word_before(text: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from clinker_engine.config.document import looks_like_clinker
-from clinker_engine.text.source import Source
+from clinker_engine.text.source import SourceText
 from clinker_engine.workspace.files import Unreadable, Workspace
 from clinker_engine.workspace.settings import settings_for
 
@@ -13,7 +13,7 @@ SUFFIXES = (".yaml", ".yml", ".cxl")
 _NEVER_WALKED = ("node_modules", "__pycache__", "site-packages")
 
 
-def is_ours(source: Source, workspace: Workspace) -> bool:
+def is_ours(source: SourceText, workspace: Workspace) -> bool:
     """Whether a file that the user did not name is checked."""
     path = source.path
     claimed = (path is not None and path.suffix == ".cxl") or looks_like_clinker(source)
@@ -27,7 +27,7 @@ def candidates(folder: Path, endings: tuple[str, ...] = SUFFIXES) -> Iterator[Pa
         yield from (Path(parent, name) for name in sorted(files) if name.endswith(endings))
 
 
-def sources_in(folder: Path, workspace: Workspace) -> Iterator[Source]:
+def sources_in(folder: Path, workspace: Workspace) -> Iterator[SourceText]:
     """Clinker's readable files below `folder`."""
     for path in candidates(folder):
         try:

@@ -10,44 +10,46 @@ from clinker_engine.analysis.node import Node
 from clinker_engine.cxl.semantic_model import Member
 from clinker_engine.cxl.syntax import Function
 from clinker_engine.record import Record
-from clinker_engine.text.source import Source, Span
+from clinker_engine.text.source import SourceText, Span
 from clinker_engine.workspace.files import Workspace
 from clinker_lsp.ide.completion.suggestion import Category
 from clinker_lsp.ide.discovery import sources_in
-from clinker_lsp.ide.names.fragments import passages
-from clinker_lsp.ide.names.occurrences import mentions
-from clinker_lsp.ide.names.symbols import Kind, Mention
+from clinker_lsp.ide.names.fragments import fragments
+from clinker_lsp.ide.names.occurrences import occurrences
+from clinker_lsp.ide.names.symbols import Occurrence, SymbolKind
 
 _CATEGORIES = {
-    Kind.COLUMN: Category.COLUMN,
-    Kind.PORT: Category.PORT,
-    Kind.VARIABLE: Category.VARIABLE,
-    Kind.MEMBER: Category.LOCAL,
+    SymbolKind.COLUMN: Category.COLUMN,
+    SymbolKind.PORT: Category.PORT,
+    SymbolKind.VARIABLE: Category.VARIABLE,
+    SymbolKind.MEMBER: Category.LOCAL,
 }
 
 
-class Item(Record):
+class OutlineItem(Record):
     name: str
     category: Category
     detail: str
     # All of it, and just its name, which lies inside that.
     span: Span
     name_span: Span
-    children: tuple["Item", ...] = ()
+    children: tuple["OutlineItem", ...] = ()
 
 
-def outline(analysis: Analysis) -> list[Item]:
+def outline(analysis: Analysis) -> list[OutlineItem]:
     """Each node, with the columns, ports, variables and rules that it defines."""
-    defined: dict[Node[Any] | None, list[Item]] = {None: [], **{node: [] for node in analysis.nodes}}
-    for passage in passages(analysis):
-        for mention in mentions(passage) if passage.source is analysis.source else ():
-            if mention.defines and mention.symbol.kind in _CATEGORIES:
-                defined[passage.node].append(_definition(mention))
+    defined: dict[Node[Any] | None, list[OutlineItem]] = {None: [], **{node: [] for node in analysis.nodes}}
+    for fragment in fragments(analysis):
+        for occurrence in occurrences(fragment) if fragment.source is analysis.source else ():
+            if occurrence.defines and occurrence.symbol.kind in _CATEGORIES:
+                defined[fragment.node].append(_definition(occurrence))
     nodes = (_node(analysis, node, defined[node]) for node in analysis.nodes)
     return _in_order([*defined[None], *nodes])
 
 
-def search(folder: Path, workspace: Workspace, query: str) -> Iterator[tuple[Source, Item, Item | None]]:
+def search(
+    folder: Path, workspace: Workspace, query: str
+) -> Iterator[tuple[SourceText, OutlineItem, OutlineItem | None]]:
     """The items whose names hold the query's letters in order, each with its file and its parent."""
     for source in sources_in(folder, workspace):
         for item, parent in flattened(outline(analyse(source, workspace))):
@@ -56,23 +58,23 @@ def search(folder: Path, workspace: Workspace, query: str) -> Iterator[tuple[Sou
                 yield source, item, parent
 
 
-def flattened(items: list[Item]) -> Iterator[tuple[Item, Item | None]]:
+def flattened(items: list[OutlineItem]) -> Iterator[tuple[OutlineItem, OutlineItem | None]]:
     """Each with its parent."""
     for item in items:
         yield item, None
         yield from ((child, item) for child in item.children)
 
 
-def _definition(mention: Mention) -> Item:
-    name, meaning, span = mention.symbol.name, mention.meaning, mention.span
+def _definition(occurrence: Occurrence) -> OutlineItem:
+    name, meaning, span = occurrence.symbol.name, occurrence.meaning, occurrence.span
     if isinstance(meaning, Member):
         category = Category.FUNCTION if isinstance(meaning.definition, Function) else Category.LOCAL
-        return Item(name, category, "", meaning.definition.span, span)
-    detail = getattr(meaning, "type", mention.symbol.kind.value)
-    return Item(name, _CATEGORIES[mention.symbol.kind], str(detail), span, span)
+        return OutlineItem(name, category, "", meaning.definition.span, span)
+    detail = getattr(meaning, "type", occurrence.symbol.kind.value)
+    return OutlineItem(name, _CATEGORIES[occurrence.symbol.kind], str(detail), span, span)
 
 
-def _node(analysis: Analysis, node: Node[Any], children: list[Item]) -> Item:
+def _node(analysis: Analysis, node: Node[Any], children: list[OutlineItem]) -> OutlineItem:
     whole = _trimmed(analysis.span(node.model.yaml.place), analysis.source)
     if node.kind == "port" and analysis.signature:
         name = next(analysis.span(key.place) for key in analysis.signature.inputs if key == node.name)
@@ -82,10 +84,12 @@ def _node(analysis: Analysis, node: Node[Any], children: list[Item]) -> Item:
     for rule in node.model.config.rules if node.kind in ("reshape", "cull") else ():
         span = _trimmed(analysis.span(rule.yaml.place), analysis.source)
         children.append(
-            Item(str(rule.name), Category.METHOD, "rule", span, _inside(span, analysis.span(rule.name.place)))
+            OutlineItem(
+                str(rule.name), Category.METHOD, "rule", span, _inside(span, analysis.span(rule.name.place))
+            )
         )
     own = [child for child in children if _inside(whole, child.span) == child.span]
-    return Item(
+    return OutlineItem(
         node.name or f"({node.kind})",
         Category.NODE,
         node.kind,
@@ -95,7 +99,7 @@ def _node(analysis: Analysis, node: Node[Any], children: list[Item]) -> Item:
     )
 
 
-def _trimmed(span: Span, source: Source) -> Span:
+def _trimmed(span: Span, source: SourceText) -> Span:
     """Without the blank lines that YAML counts to the end of a block."""
     return Span(span.start, span.start + len(span.of(source.text).rstrip()))
 
@@ -105,5 +109,5 @@ def _inside(whole: Span, part: Span) -> Span:
     return part if whole.touches(part.start) and whole.touches(part.end) else Span(whole.start, whole.start)
 
 
-def _in_order(items: list[Item]) -> list[Item]:
+def _in_order(items: list[OutlineItem]) -> list[OutlineItem]:
     return sorted((item for item in items if item.name.strip()), key=lambda item: item.span)

@@ -6,20 +6,20 @@ from typing import NamedTuple
 from clinker_engine.analysis.graph import Analysis
 
 
-class Fold(NamedTuple):
+class FoldingRange(NamedTuple):
     first: int
     last: int
     is_comment: bool = False
 
 
-def folds(analysis: Analysis) -> list[Fold]:
+def folds(analysis: Analysis) -> list[FoldingRange]:
     """By indentation, which holds for YAML, for CXL, and for text that does not parse."""
     source = analysis.source
     lines = [source.line(number) for number in range(len(source.line_starts))]
     return sorted([*_blocks(lines), *_comments(lines)])
 
 
-def _blocks(lines: list[str]) -> Iterator[Fold]:
+def _blocks(lines: list[str]) -> Iterator[FoldingRange]:
     opened: list[tuple[float, int]] = []
     last = 0
     written = [(number, line) for number, line in enumerate(lines) if line.strip()[:1] not in ("", "#")]
@@ -29,15 +29,15 @@ def _blocks(lines: list[str]) -> Iterator[Fold]:
         depth = len(line) - len(text) + (0.5 if text.startswith("- ") else 0)
         while opened and opened[-1][0] >= depth:
             if (first := opened.pop()[1]) < last:
-                yield Fold(first, last)
+                yield FoldingRange(first, last)
         opened.append((depth, number))
         last = number
 
 
-def _comments(lines: list[str]) -> Iterator[Fold]:
+def _comments(lines: list[str]) -> Iterator[FoldingRange]:
     first = 0
     for number, line in enumerate([*lines, ""]):
         if not line.lstrip().startswith("#"):
             if number - first > 1:
-                yield Fold(first, number - 1, is_comment=True)
+                yield FoldingRange(first, number - 1, is_comment=True)
             first = number + 1

@@ -19,9 +19,9 @@ from clinker_lsp.ide import descriptions
 from clinker_lsp.ide.completion.expected import slot_at
 from clinker_lsp.ide.descriptions import paragraphs, typed
 from clinker_lsp.ide.names.cxl_occurrences import columns_read_by
-from clinker_lsp.ide.names.fragments import Passage, passage_at
-from clinker_lsp.ide.names.occurrences import declared_variables, mention_at
-from clinker_lsp.ide.names.symbols import Kind, Mention
+from clinker_lsp.ide.names.fragments import Fragment, fragment_at
+from clinker_lsp.ide.names.occurrences import declared_variables, occurrence_at
+from clinker_lsp.ide.names.symbols import Occurrence, SymbolKind
 
 
 class Hover(NamedTuple):
@@ -30,27 +30,27 @@ class Hover(NamedTuple):
 
 
 def hover_at(analysis: Analysis, offset: int) -> Hover | None:
-    mention = mention_at(analysis, offset)
-    if mention and (text := _of_mention(mention)):
-        return Hover(mention.span, text)
-    passage = passage_at(analysis, offset)
-    if passage and passage.checked:
-        return _of_cxl(passage, passage.checked, passage.offset(offset))
+    occurrence = occurrence_at(analysis, offset)
+    if occurrence and (text := _of_occurrence(occurrence)):
+        return Hover(occurrence.span, text)
+    fragment = fragment_at(analysis, offset)
+    if fragment and fragment.checked:
+        return _of_cxl(fragment, fragment.checked, fragment.offset(offset))
     return _of_yaml(analysis, offset)
 
 
-def _of_mention(mention: Mention) -> str:
-    symbol, meaning = mention.symbol, mention.meaning
+def _of_occurrence(occurrence: Occurrence) -> str:
+    symbol, meaning = occurrence.symbol, occurrence.meaning
     match meaning:
         case Column():
-            return paragraphs(typed(meaning.name, meaning.type), _origin(mention, meaning))
-        case Node() if symbol.kind is Kind.QUALIFIER:
+            return paragraphs(typed(meaning.name, meaning.type), _origin(occurrence, meaning))
+        case Node() if symbol.kind is SymbolKind.QUALIFIER:
             read = next((edge.reference for edge in meaning.inputs if edge.role == symbol.name), None)
             columns = descriptions.columns_doc(columns_read_by(meaning, symbol.name))
             return paragraphs(
                 read and f"{markdown.code(symbol.name)}: the input {markdown.code(read)}", columns
             )
-        case Node() if symbol.kind is Kind.PORT:
+        case Node() if symbol.kind is SymbolKind.PORT:
             heading = (
                 f"{markdown.code(symbol.name)}: a port of the {meaning.kind} {markdown.code(meaning.name)}"
             )
@@ -72,27 +72,27 @@ def _of_mention(mention: Mention) -> str:
             return paragraphs(
                 f"{markdown.code(meaning.name)}: module", members and markdown.block(members, "cxl")
             )
-    if symbol.kind is Kind.LOCAL:
+    if symbol.kind is SymbolKind.LOCAL:
         return typed(symbol.name, meaning or ANY)
-    if symbol.kind is Kind.BUILTIN:
+    if symbol.kind is SymbolKind.BUILTIN:
         known = BUILTIN_VARIABLES.get(symbol.name)
         return paragraphs(typed(f"${symbol.name}", meaning or ANY), known.doc if known else NAMESPACES["doc"])
-    return _of_variable(mention) if symbol.kind is Kind.VARIABLE else ""
+    return _of_variable(occurrence) if symbol.kind is SymbolKind.VARIABLE else ""
 
 
-def _origin(mention: Mention, column: Column) -> str:
-    maker = mention.passage.analysis.by_name.get(column.origin)
+def _origin(occurrence: Occurrence, column: Column) -> str:
+    maker = occurrence.fragment.analysis.by_name.get(column.origin)
     if maker is None:
         return ""
     verb = {"source": "Read by", "port": "Brought by"}.get(maker.kind, "Made by")
-    inner = f", in its node {markdown.code(str(mention.symbol.owner))}" if maker.body else ""
+    inner = f", in its node {markdown.code(str(occurrence.symbol.owner))}" if maker.body else ""
     return f"{verb} the {maker.kind} {markdown.code(maker.name)}{inner}."
 
 
-def _of_variable(mention: Mention) -> str:
-    symbol, passage = mention.symbol, mention.passage
+def _of_variable(occurrence: Occurrence) -> str:
+    symbol, fragment = occurrence.symbol, occurrence.fragment
     key = f"{symbol.owner}.{symbol.name}"
-    home = passage.node.body if passage.node and passage.node.body else passage.analysis
+    home = fragment.node.body if fragment.node and fragment.node.body else fragment.analysis
     for declared in declared_variables(home):
         if declared.key == key:
             about = descriptions.variable_doc(declared.section)
@@ -100,9 +100,9 @@ def _of_variable(mention: Mention) -> str:
     return ""
 
 
-def _of_cxl(passage: Passage, checked: Checked, offset: int) -> Hover | None:
+def _of_cxl(fragment: Fragment, checked: Checked, offset: int) -> Hover | None:
     """The type of the innermost expression, and what its keyword does."""
-    token = next((one for one in tokens(passage.text) if one.span.start <= offset < one.span.end), None)
+    token = next((one for one in tokens(fragment.text) if one.span.start <= offset < one.span.end), None)
     if token is None or token.type in ("COMMENT", "NEWLINE"):
         return None
     node = syntax.path_to(checked.program, offset)[-1]
@@ -110,9 +110,9 @@ def _of_cxl(passage: Passage, checked: Checked, offset: int) -> Hover | None:
     if isinstance(node, syntax.Variable | syntax.WindowCall):
         about = NAMESPACES.get(node.namespace if isinstance(node, syntax.Variable) else "window")
     if isinstance(node, syntax.Expr) and (kind := checked.types.get(node, UNKNOWN)) != UNKNOWN:
-        text = shortened(" ".join(node.span.of(passage.text).split()), 60)
-        return Hover(passage.span(node.span), paragraphs(typed(text, kind), about))
-    return Hover(passage.span(token.span), about) if about else None
+        text = shortened(" ".join(node.span.of(fragment.text).split()), 60)
+        return Hover(fragment.span(node.span), paragraphs(typed(text, kind), about))
+    return Hover(fragment.span(token.span), about) if about else None
 
 
 def _of_yaml(analysis: Analysis, offset: int) -> Hover | None:

@@ -5,7 +5,7 @@ from pathlib import Path
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.config.edits import Data, Edits, flow, set_key
 from clinker_engine.config.model.source import SourceConfig
-from clinker_engine.config.tree import Mapping
+from clinker_engine.config.tree import YamlMap
 from clinker_engine.diagnostics.diagnostic import Edit, Fix, with_newline
 from clinker_engine.formats.errors import DataError
 from clinker_engine.formats.file_matching import discover
@@ -63,6 +63,6 @@ def _entry(column: InferredColumn) -> Data:
 
 def _options(config: SourceConfig, options: dict[str, str]) -> Edits:
     written = config.yaml.get("options")
-    if isinstance(written, Mapping) and written.entries:
+    if isinstance(written, YamlMap) and written.entries:
         return tuple(edit for key, value in options.items() for edit in set_key(written, key, flow(value)))
     return set_key(config.yaml, "options", flow(dict(options)), after="type") if options else ()

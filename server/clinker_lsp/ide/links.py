@@ -4,31 +4,32 @@ from pathlib import Path
 from typing import NamedTuple
 
 from clinker_engine.analysis.graph import Analysis
-from clinker_engine.config.model.base import Role
+from clinker_engine.config.model.base import NameKind
 from clinker_engine.text.source import Span
-from clinker_lsp.ide.names.fragments import passages
+from clinker_lsp.ide.names.fragments import fragments
 from clinker_lsp.ide.names.index import with_buffers
-from clinker_lsp.ide.names.occurrences import mentions
-from clinker_lsp.ide.names.symbols import Kind, Mention
+from clinker_lsp.ide.names.occurrences import occurrences
+from clinker_lsp.ide.names.symbols import Occurrence, SymbolKind
 
 
-class Link(NamedTuple):
+class DocumentLink(NamedTuple):
     span: Span
     path: Path
 
 
-def links(analysis: Analysis) -> list[Link]:
+def links(analysis: Analysis) -> list[DocumentLink]:
     found = {
-        Link(mention.span, path)
-        for passage in passages(analysis)
-        if passage.source is analysis.source and (passage.role is not Role.CXL or "use" in passage.text)
-        for mention in mentions(passage)
-        if (mention.defines or passage.role is not Role.CXL) and (path := linked_file(mention))
+        DocumentLink(occurrence.span, path)
+        for fragment in fragments(analysis)
+        if fragment.source is analysis.source
+        and (fragment.role is not NameKind.CXL or "use" in fragment.text)
+        for occurrence in occurrences(fragment)
+        if (occurrence.defines or fragment.role is not NameKind.CXL) and (path := linked_file(occurrence))
     }
     return sorted(found)
 
 
-def linked_file(mention: Mention) -> Path | None:
+def linked_file(occurrence: Occurrence) -> Path | None:
     """The file that a path or a module's name stands for, if it exists in the workspace."""
-    path = mention.symbol.file if mention.symbol.kind in (Kind.FILE, Kind.MODULE) else None
-    return path if path and with_buffers(mention.passage.analysis.workspace, {}).is_file(path) else None
+    path = occurrence.symbol.file if occurrence.symbol.kind in (SymbolKind.FILE, SymbolKind.MODULE) else None
+    return path if path and with_buffers(occurrence.fragment.analysis.workspace, {}).is_file(path) else None

@@ -8,49 +8,55 @@ from clinker_engine.analysis.columns import Columns
 from clinker_engine.analysis.edges import split
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.analysis.schemas import entries, inline, schema_of
-from clinker_engine.config.model.base import Role
-from clinker_engine.config.model.schema import Layout
+from clinker_engine.config.model.base import NameKind
+from clinker_engine.config.model.schema import MultiRecordSchema
 from clinker_engine.config.yaml.styles import written
 from clinker_engine.cxl.syntax import is_name
 from clinker_engine.diagnostics.code import Severity
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit, apply_edits
-from clinker_engine.text.source import Source, Span
-from clinker_lsp.ide.names.fragments import Passage
-from clinker_lsp.ide.names.index import Index, with_buffers
-from clinker_lsp.ide.names.occurrences import mention_at, mentions
-from clinker_lsp.ide.names.symbols import Kind, Mention, Symbol, column_symbol, port_symbol
+from clinker_engine.text.source import SourceText, Span
+from clinker_lsp.ide.names.fragments import Fragment
+from clinker_lsp.ide.names.index import NameIndex, with_buffers
+from clinker_lsp.ide.names.occurrences import occurrence_at, occurrences
+from clinker_lsp.ide.names.symbols import Occurrence, Symbol, SymbolKind, column_symbol, port_symbol
 
-Changes = dict[Source, list[Edit[Span]]]
+Changes = dict[SourceText, list[Edit[Span]]]
 
-_BARE_NAMES = (Kind.COLUMN, Kind.LOCAL, Kind.QUALIFIER, Kind.MEMBER, Kind.MODULE)
+_BARE_NAMES = (
+    SymbolKind.COLUMN,
+    SymbolKind.LOCAL,
+    SymbolKind.QUALIFIER,
+    SymbolKind.MEMBER,
+    SymbolKind.MODULE,
+)
 
 
 class Refusal(Exception):
     """Its text says why, for the user."""
 
 
-def prepare_rename(analysis: Analysis, offset: int) -> Mention | None:
+def prepare_rename(analysis: Analysis, offset: int) -> Occurrence | None:
     """What would be renamed. Raises `Refusal` for a name that cannot be."""
-    mention = mention_at(analysis, offset)
-    if mention is None:
+    occurrence = occurrence_at(analysis, offset)
+    if occurrence is None:
         return None
-    kind, name = mention.symbol.kind, mention.symbol.name
-    if kind in (Kind.FILE, Kind.MODULE):
+    kind, name = occurrence.symbol.kind, occurrence.symbol.name
+    if kind in (SymbolKind.FILE, SymbolKind.MODULE):
         raise Refusal(f"`{name}` is a {kind.value}; rename it on the disk")
-    if kind is Kind.BUILTIN or (kind is Kind.LOCAL and name == "it"):
+    if kind is SymbolKind.BUILTIN or (kind is SymbolKind.LOCAL and name == "it"):
         raise Refusal(f"`{name}` is built in")
-    return mention
+    return occurrence
 
 
 def rename(analysis: Analysis, offset: int, new: str) -> Changes:
     """Raises `Refusal`."""
-    mention = prepare_rename(analysis, offset)
-    if mention is None:
+    occurrence = prepare_rename(analysis, offset)
+    if occurrence is None:
         raise Refusal("there is no name of a node, a port, a column or a variable here")
-    index = Index(mention).widened()
+    index = NameIndex(occurrence).widened()
     if new == index.symbol.name:
         return {}
-    found = index.mentions()
+    found = index.occurrences()
     for reason in (
         *_bad_name(index.symbol, found, new),
         *_obstacles(index, found),
@@ -62,32 +68,32 @@ def rename(analysis: Analysis, offset: int, new: str) -> Changes:
     return changes
 
 
-def _bad_name(symbol: Symbol, found: list[Mention], new: str) -> Iterator[str]:
+def _bad_name(symbol: Symbol, found: list[Occurrence], new: str) -> Iterator[str]:
     if not new or new != new.strip() or not new.isprintable():
         yield "a name cannot be blank, start or end with a space, or hold a control character"
     if "$" in new:
         yield "Clinker keeps `$` for its own names and for `${VARIABLES}`"
-    if "." in new and symbol.kind is not Kind.COLUMN:
+    if "." in new and symbol.kind is not SymbolKind.COLUMN:
         yield f"the name of a {symbol.kind.value} cannot hold a dot"
-    if not is_name(new) and any(mention.passage.role is Role.CXL for mention in found):
+    if not is_name(new) and any(occurrence.fragment.role is NameKind.CXL for occurrence in found):
         yield (
             f"CXL uses `{symbol.name}`, and cannot spell `{new}`: "
             "a name is ASCII letters, digits and `_`, starts with no digit, and is no keyword"
         )
 
 
-def _obstacles(index: Index, found: list[Mention]) -> Iterator[str]:
+def _obstacles(index: NameIndex, found: list[Occurrence]) -> Iterator[str]:
     """What no new name can get around."""
     name, root = index.symbol.name, index.analyses[0].workspace.root
-    if not any(mention.defines for mention in found):
+    if not any(occurrence.defines for occurrence in found):
         yield f"Clinker itself names `{name}`"
-    for mention in found:
-        path = mention.source.path
+    for occurrence in found:
+        path = occurrence.source.path
         if path and root and not path.is_relative_to(root):
             yield f"`{name}` is also named in `{path.name}`, which is outside the workspace"
     for analysis in index.analyses:
         for node in analysis.nodes:
-            if node.kind == "source" and isinstance(schema_of(node), Layout):
+            if node.kind == "source" and isinstance(schema_of(node), MultiRecordSchema):
                 if _carries(index, analysis, node.outgoing):
                     yield f"`{node.name}` reads several kinds of record, whose columns go by their names"
             elif node.kind == "combine" and node.model.config.match == "collect":
@@ -99,58 +105,58 @@ def _obstacles(index: Index, found: list[Mention]) -> Iterator[str]:
                     yield f"the CXL of `{node.name}` has a syntax error, which may hide a use of `{name}`"
 
 
-def _collisions(index: Index, found: list[Mention], new: str) -> Iterator[str]:
+def _collisions(index: NameIndex, found: list[Occurrence], new: str) -> Iterator[str]:
     symbol = index.symbol
     for analysis in index.analyses:
-        if symbol.kind is Kind.NODE and analysis.source.path == symbol.file and new in analysis.by_name:
+        if symbol.kind is SymbolKind.NODE and analysis.source.path == symbol.file and new in analysis.by_name:
             yield f"there is a node `{new}` already"
         for node in analysis.nodes:
             if port_symbol(analysis, node, symbol.name) == symbol and port_symbol(analysis, node, new):
                 yield f"`{node.name}` has a port `{new}` already"
             if new in node.outgoing and _carries(index, analysis, node.outgoing):
                 yield f"the rows of `{node.name}` have a column `{new}` already"
-    for mention in found:
-        if _is_looked_up(mention):
-            for other in filter(_is_looked_up, mentions(mention.passage)):
-                both_columns = other.symbol.kind is symbol.kind is Kind.COLUMN
-                if other.inner.of(other.passage.text) == new and not both_columns:
+    for occurrence in found:
+        if _is_looked_up(occurrence):
+            for other in filter(_is_looked_up, occurrences(occurrence.fragment)):
+                both_columns = other.symbol.kind is symbol.kind is SymbolKind.COLUMN
+                if other.inner.of(other.fragment.text) == new and not both_columns:
                     line = other.source.position(other.span.start).line + 1
                     yield f"`{new}` is a {other.symbol.kind.value} already, on line {line}"
 
 
-def _is_looked_up(mention: Mention) -> bool:
+def _is_looked_up(occurrence: Occurrence) -> bool:
     """Whether it is a name of CXL that can hide another, or be hidden. The target of an `emit` is not."""
-    kind = mention.symbol.kind
+    kind = occurrence.symbol.kind
     return (
-        mention.passage.role is Role.CXL
+        occurrence.fragment.role is NameKind.CXL
         and kind in _BARE_NAMES
-        and not (kind is Kind.COLUMN and mention.defines)
+        and not (kind is SymbolKind.COLUMN and occurrence.defines)
     )
 
 
-def _carries(index: Index, analysis: Analysis, columns: Columns) -> bool:
+def _carries(index: NameIndex, analysis: Analysis, columns: Columns) -> bool:
     column = columns.get(index.symbol.name)
     return column is not None and column_symbol(analysis, column) in index.symbols()
 
 
-def _changes(index: Index, found: list[Mention], new: str) -> Changes:
-    inner: dict[Passage, list[Edit[Span]]] = defaultdict(list)
-    for mention in found:
-        inner[mention.passage].append(Edit(mention.inner, new))
-    for passage, port in _implicit_ports(index, new):
-        inner[passage].append(Edit(Span(len(passage.text), len(passage.text)), f".{port}"))
-    sources = {passage.source.path: passage.source for passage in inner}
+def _changes(index: NameIndex, found: list[Occurrence], new: str) -> Changes:
+    inner: dict[Fragment, list[Edit[Span]]] = defaultdict(list)
+    for occurrence in found:
+        inner[occurrence.fragment].append(Edit(occurrence.inner, new))
+    for fragment, port in _implicit_ports(index, new):
+        inner[fragment].append(Edit(Span(len(fragment.text), len(fragment.text)), f".{port}"))
+    sources = {fragment.source.path: fragment.source for fragment in inner}
     changes: Changes = defaultdict(list)
-    for passage, edits in inner.items():
-        if not (outer := passage.edits(*edits)):
+    for fragment, edits in inner.items():
+        if not (outer := fragment.edits(*edits)):
             raise Refusal(f"`{index.symbol.name}` comes from a `${{VARIABLE}}` in one place")
-        changes[sources[passage.source.path]] += outer
-    for mention in found:
-        changes[sources[mention.source.path]] += _keep_header(mention)
+        changes[sources[fragment.source.path]] += outer
+    for occurrence in found:
+        changes[sources[occurrence.source.path]] += _keep_header(occurrence)
     return {source: sorted(edits, key=lambda edit: edit.at) for source, edits in changes.items()}
 
 
-def _implicit_ports(index: Index, new: str) -> Iterator[tuple[Passage, str]]:
+def _implicit_ports(index: NameIndex, new: str) -> Iterator[tuple[Fragment, str]]:
     """The inputs that find a branch by their node's name, each with the port to write out."""
     symbol = index.symbol
     for analysis in index.analyses:
@@ -159,22 +165,22 @@ def _implicit_ports(index: Index, new: str) -> Iterator[tuple[Passage, str]]:
         for node in analysis.nodes:
             for edge in node.inputs:
                 if edge.port == symbol.name and not split(edge.reference)[1]:
-                    passage = Passage(analysis, analysis.document, edge.reference, node)
-                    if symbol.kind is Kind.NODE:
-                        yield passage, symbol.name
-                    elif symbol.kind is Kind.PORT and symbol.owner == edge.node:
-                        yield passage, new
+                    fragment = Fragment(analysis, analysis.document, edge.reference, node)
+                    if symbol.kind is SymbolKind.NODE:
+                        yield fragment, symbol.name
+                    elif symbol.kind is SymbolKind.PORT and symbol.owner == edge.node:
+                        yield fragment, new
         return
 
 
-def _keep_header(mention: Mention) -> Iterator[Edit[Span]]:
+def _keep_header(occurrence: Occurrence) -> Iterator[Edit[Span]]:
     """A source's column goes on reading the same field of its file."""
-    document, node = mention.passage.document, mention.passage.node
+    document, node = occurrence.fragment.document, occurrence.fragment.node
     if not document or not (node.kind == "source" if node else document.kind == "schema"):
         return
     for column in entries(schema_of(node) if node else inline(None, document)):
         entry = column.yaml.entries.get("name")
-        if entry and column.name is mention.passage.written and not column.has("source_name"):
+        if entry and column.name is occurrence.fragment.written and not column.has("source_name"):
             end = document.span(entry.place).end
             gap = ", "
             if not column.yaml.flow:
@@ -183,7 +189,7 @@ def _keep_header(mention: Mention) -> Iterator[Edit[Span]]:
             yield Edit(Span(end, end), f"{gap}source_name: {written(column.name)}")
 
 
-def _verify(index: Index, changes: Changes) -> None:
+def _verify(index: NameIndex, changes: Changes) -> None:
     """The last word is the analysis's: nothing new may be wrong, and each node must read what it read."""
     edited = {source.path: apply_edits(source, edits) for source, edits in changes.items()}
     buffers = {path: source.text for path, source in edited.items() if path}

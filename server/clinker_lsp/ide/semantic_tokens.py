@@ -8,13 +8,13 @@ from clinker_engine.analysis.graph import Analysis
 from clinker_engine.cxl import syntax
 from clinker_engine.cxl.parser.lexer import Token, tokens
 from clinker_engine.cxl.semantic_model import Checked, Member
-from clinker_engine.text.source import Source, Span
-from clinker_lsp.ide.names.fragments import Passage, passages
-from clinker_lsp.ide.names.occurrences import mentions
-from clinker_lsp.ide.names.symbols import Kind, Mention
+from clinker_engine.text.source import SourceText, Span
+from clinker_lsp.ide.names.fragments import Fragment, fragments
+from clinker_lsp.ide.names.occurrences import occurrences
+from clinker_lsp.ide.names.symbols import Occurrence, SymbolKind
 
 
-class Colour(Enum):
+class TokenType(Enum):
     """Named as editors' themes name them."""
 
     KEYWORD = "keyword"
@@ -31,96 +31,102 @@ class Colour(Enum):
     ENUM_MEMBER = "enumMember"
 
 
-class Coloured(NamedTuple):
+class SemanticToken(NamedTuple):
     span: Span
-    colour: Colour
+    colour: TokenType
     defines: bool = False
 
 
 _BY_SYMBOL = {
-    Kind.NODE: Colour.CLASS,
-    Kind.PORT: Colour.ENUM_MEMBER,
-    Kind.COLUMN: Colour.PROPERTY,
-    Kind.QUALIFIER: Colour.NAMESPACE,
-    Kind.MODULE: Colour.NAMESPACE,
+    SymbolKind.NODE: TokenType.CLASS,
+    SymbolKind.PORT: TokenType.ENUM_MEMBER,
+    SymbolKind.COLUMN: TokenType.PROPERTY,
+    SymbolKind.QUALIFIER: TokenType.NAMESPACE,
+    SymbolKind.MODULE: TokenType.NAMESPACE,
 }
 _BY_TOKEN = {
-    **dict.fromkeys(syntax.KEYWORDS, Colour.KEYWORD),
-    **dict.fromkeys([*syntax.ARITHMETIC, *syntax.COMPARISONS, "??", "=", "=>"], Colour.OPERATOR),
-    **dict.fromkeys(["STRING", "OPEN_STRING"], Colour.STRING),
-    **dict.fromkeys(["INT", "FLOAT", "DATE"], Colour.NUMBER),
+    **dict.fromkeys(syntax.KEYWORDS, TokenType.KEYWORD),
+    **dict.fromkeys([*syntax.ARITHMETIC, *syntax.COMPARISONS, "??", "=", "=>"], TokenType.OPERATOR),
+    **dict.fromkeys(["STRING", "OPEN_STRING"], TokenType.STRING),
+    **dict.fromkeys(["INT", "FLOAT", "DATE"], TokenType.NUMBER),
     # Without a colour of their own they would keep that of a YAML string.
-    **dict.fromkeys("()[]{},.:", Colour.OPERATOR),
-    "COMMENT": Colour.COMMENT,
-    "NAME": Colour.VARIABLE,
-    "$": Colour.NAMESPACE,
+    **dict.fromkeys("()[]{},.:", TokenType.OPERATOR),
+    "COMMENT": TokenType.COMMENT,
+    "NAME": TokenType.VARIABLE,
+    "$": TokenType.NAMESPACE,
 }
 
 
-def colours(analysis: Analysis, within: Span | None = None) -> list[Coloured]:
+def colours(analysis: Analysis, within: Span | None = None) -> list[SemanticToken]:
     """In order. None overlaps another, or goes past the end of its line."""
-    found: list[Coloured] = []
-    for passage in passages(analysis):
-        if passage.source is analysis.source and (within is None or _meets(passage, within)):
-            for inner, colour, defines in _of_passage(passage):
+    found: list[SemanticToken] = []
+    for fragment in fragments(analysis):
+        if fragment.source is analysis.source and (within is None or _meets(fragment, within)):
+            for inner, colour, defines in _of_fragment(fragment):
                 found += (
-                    Coloured(part, colour, defines) for part in _lines(passage.span(inner), analysis.source)
+                    SemanticToken(part, colour, defines)
+                    for part in _lines(fragment.span(inner), analysis.source)
                 )
-    kept: list[Coloured] = []
+    kept: list[SemanticToken] = []
     for one in sorted(found, key=lambda one: one.span):
         if not kept or kept[-1].span.end <= one.span.start:
             kept.append(one)
     return kept
 
 
-def _meets(passage: Passage, span: Span) -> bool:
-    return passage.span(Span(0, len(passage.text))).meets(span)
+def _meets(fragment: Fragment, span: Span) -> bool:
+    return fragment.span(Span(0, len(fragment.text))).meets(span)
 
 
-def _of_passage(passage: Passage) -> Iterator[Coloured]:
-    named = [mention for mention in mentions(passage) if mention.symbol.kind is not Kind.FILE]
-    if passage.checked is None:
-        yield from (Coloured(mention.inner, _of_mention(mention), mention.defines) for mention in named)
+def _of_fragment(fragment: Fragment) -> Iterator[SemanticToken]:
+    named = [
+        occurrence for occurrence in occurrences(fragment) if occurrence.symbol.kind is not SymbolKind.FILE
+    ]
+    if fragment.checked is None:
+        yield from (
+            SemanticToken(occurrence.inner, _of_occurrence(occurrence), occurrence.defines)
+            for occurrence in named
+        )
         return
-    by_end = {mention.inner.end: mention for mention in named}
-    calls = _calls(passage.checked)
+    by_end = {occurrence.inner.end: occurrence for occurrence in named}
+    calls = _calls(fragment.checked)
     previous = None
-    for token in tokens(passage.text):
-        mention = by_end.get(token.span.end)
+    for token in tokens(fragment.text):
+        occurrence = by_end.get(token.span.end)
         if (
             colour := calls.get(token.span)
-            or (mention and _of_mention(mention))
+            or (occurrence and _of_occurrence(occurrence))
             or _of_token(token, previous)
         ):
-            yield Coloured(token.span, colour, bool(mention and mention.defines))
+            yield SemanticToken(token.span, colour, bool(occurrence and occurrence.defines))
         previous = token
 
 
-def _calls(checked: Checked) -> dict[Span, Colour]:
+def _calls(checked: Checked) -> dict[Span, TokenType]:
     found = {}
     for node in checked.nodes:
         if isinstance(node, syntax.AggregateCall | syntax.WindowCall):
-            found[node.function.span] = Colour.FUNCTION
+            found[node.function.span] = TokenType.FUNCTION
         elif isinstance(node, syntax.MethodCall) and node not in checked.references:
-            found[node.method.span] = Colour.METHOD
+            found[node.method.span] = TokenType.METHOD
     return found
 
 
-def _of_mention(mention: Mention) -> Colour:
-    if isinstance(mention.meaning, Member) and isinstance(mention.meaning.definition, syntax.Function):
-        return Colour.FUNCTION
-    return _BY_SYMBOL.get(mention.symbol.kind, Colour.VARIABLE)
+def _of_occurrence(occurrence: Occurrence) -> TokenType:
+    if isinstance(occurrence.meaning, Member) and isinstance(occurrence.meaning.definition, syntax.Function):
+        return TokenType.FUNCTION
+    return _BY_SYMBOL.get(occurrence.symbol.kind, TokenType.VARIABLE)
 
 
-def _of_token(token: Token, previous: Token | None) -> Colour | None:
+def _of_token(token: Token, previous: Token | None) -> TokenType | None:
     if previous and previous.type == "$":
-        return Colour.NAMESPACE
+        return TokenType.NAMESPACE
     if previous and (previous.text, token.text) == ("emit", "each"):
-        return Colour.KEYWORD
+        return TokenType.KEYWORD
     return _BY_TOKEN.get(token.type)
 
 
-def _lines(span: Span, source: Source) -> Iterator[Span]:
+def _lines(span: Span, source: SourceText) -> Iterator[Span]:
     """A token that YAML folds is written on several lines."""
     start = span.start
     for line in span.of(source.text).replace("\r", "\n").split("\n"):

@@ -23,13 +23,13 @@ class Signature(Record):
 
 
 def signature_at(analysis: Analysis, offset: int) -> Signature | None:
-    passage = Cursor(analysis, offset).passage
-    if not (passage and passage.checked):
+    fragment = Cursor(analysis, offset).fragment
+    if not (fragment and fragment.checked):
         return None
-    before = tokens(passage.text[: passage.offset(offset)])
+    before = tokens(fragment.text[: fragment.offset(offset)])
     for bracket in reversed(open_brackets(before)):
         words = [token.text for token in before[max(bracket.position - 4, 0) : bracket.position]]
-        callee = _callee(words, passage.checked) if bracket.closer == ")" else None
+        callee = _callee(words, fragment.checked) if bracket.closer == ")" else None
         if isinstance(callee, Builtin):
             parameters = tuple(map(str, callee.parameters))
             active = bracket.commas if callee.most is not None else min(bracket.commas, len(parameters) - 1)

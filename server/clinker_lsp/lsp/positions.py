@@ -4,14 +4,14 @@ from lsprotocol import types
 
 from clinker_engine.diagnostics.diagnostic import Edit, with_newline
 from clinker_engine.record import Record
-from clinker_engine.text.source import Source, Span
+from clinker_engine.text.source import SourceText, Span
 
 # A client may send half of a surrogate pair.
 _LENIENT = "surrogatepass"
 
 
 class Positions(Record):
-    source: Source
+    source: SourceText
     encoding: str
 
     def width(self, text: str) -> int:

@@ -15,7 +15,7 @@ from clinker_lsp.preview.worker.parent import Worker
 _HOVER_PATIENCE_SECONDS = 1.5
 
 
-class Run:
+class PreviewRun:
     def __init__(self, view: View, job: Job, reply: asyncio.Task[Reply[Inline]]) -> None:
         self.view, self.job, self.reply = view, job, reply
 
@@ -25,19 +25,19 @@ class Previews:
         self.worker = Worker()
         # The documents for which the user asked for whole files.
         self.whole: set[str] = set()
-        self._runs: dict[str, Run] = {}
+        self._runs: dict[str, PreviewRun] = {}
 
-    def start(self, view: View) -> Run:
+    def start(self, view: View) -> PreviewRun:
         self.cancel(view.uri)
         job = Job.of(view.analysis, whole=view.uri in self.whole)
-        self._runs[view.uri] = run = Run(view, job, asyncio.create_task(self.worker.ask(job, inline)))
+        self._runs[view.uri] = run = PreviewRun(view, job, asyncio.create_task(self.worker.ask(job, inline)))
         return run
 
     def cancel(self, uri: str) -> None:
         if run := self._runs.pop(uri, None):
             run.reply.cancel()
 
-    async def finished(self, uri: str) -> Run | None:
+    async def finished(self, uri: str) -> PreviewRun | None:
         """Waits, also through newer texts, until a run has its reply. None where there is nothing to run."""
         # A text that came just before this request is analysed, and its run started, first.
         await asyncio.sleep(0)

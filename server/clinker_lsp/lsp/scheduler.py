@@ -8,7 +8,7 @@ from functools import partial
 from lsprotocol import types
 
 from clinker_lsp.lsp import to_proto
-from clinker_lsp.lsp.previews import Run, previews
+from clinker_lsp.lsp.previews import PreviewRun, previews
 from clinker_lsp.lsp.server import server
 from clinker_lsp.lsp.session import OpenFile, View
 
@@ -69,7 +69,7 @@ class Scheduler:
             run = previews.start(view)
             run.reply.add_done_callback(partial(self._previewed, file, run))
 
-    def _previewed(self, file: OpenFile, run: Run, _: object) -> None:
+    def _previewed(self, file: OpenFile, run: PreviewRun, _: object) -> None:
         view = run.view
         if run.reply.cancelled() or file.view is not view or server.session.file(file.uri) is not file:
             return

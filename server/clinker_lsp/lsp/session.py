@@ -9,7 +9,7 @@ from pygls.uris import from_fs_path, to_fs_path
 from clinker_engine.analysis.analyse import analyse
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.record import Record
-from clinker_engine.text.source import Source, Span
+from clinker_engine.text.source import SourceText, Span
 from clinker_engine.workspace.files import Workspace, absolute, root_of
 from clinker_lsp.ide.discovery import is_ours
 from clinker_lsp.lsp.client import Client
@@ -27,7 +27,7 @@ class View(Record):
 
 
 class OpenFile:
-    def __init__(self, uri: str, version: int, source: Source) -> None:
+    def __init__(self, uri: str, version: int, source: SourceText) -> None:
         self.uri = uri  # as the client spells it
         self.version = version
         self.source = source
@@ -55,7 +55,7 @@ class Session:
 
     def open(self, item: types.TextDocumentItem) -> OpenFile:
         path = path_of(item.uri)
-        self.files[path or item.uri] = file = OpenFile(item.uri, item.version, Source(item.text, path))
+        self.files[path or item.uri] = file = OpenFile(item.uri, item.version, SourceText(item.text, path))
         return file
 
     def close(self, uri: str) -> OpenFile | None:
@@ -70,7 +70,7 @@ class Session:
                 span = self.positions(file.source).span(change.range)
             else:
                 span = Span(0, len(text))
-            file.source = Source(text[: span.start] + change.text + text[span.end :], file.source.path)
+            file.source = SourceText(text[: span.start] + change.text + text[span.end :], file.source.path)
         file.version = version
 
     def view(self, file: OpenFile) -> View | None:
@@ -92,7 +92,7 @@ class Session:
     def buffers(self) -> dict[Path, str]:
         return {path: file.source.text for path, file in self.files.items() if isinstance(path, Path)}
 
-    def positions(self, source: Source) -> Positions:
+    def positions(self, source: SourceText) -> Positions:
         return Positions(source, self.client.encoding)
 
     def uri_of(self, path: Path) -> str:
@@ -100,7 +100,7 @@ class Session:
         file = self.files.get(path)
         return file.uri if file else from_fs_path(str(path)) or path.as_uri()
 
-    def location(self, source: Source, span: Span, view: View) -> types.Location:
+    def location(self, source: SourceText, span: Span, view: View) -> types.Location:
         """A span of any file. One without a path is the viewed document itself."""
         uri = self.uri_of(source.path) if source.path else view.uri
         return types.Location(uri, self.positions(source).range(span))

@@ -7,7 +7,7 @@ from lsprotocol import types
 from clinker_engine.diagnostics.code import Code, Severity
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit, Elsewhere
 from clinker_engine.text.markdown import without_markdown
-from clinker_engine.text.source import Source, Span
+from clinker_engine.text.source import SourceText, Span
 from clinker_engine.text.wording import visible
 from clinker_lsp.lsp.server import server
 from clinker_lsp.lsp.session import View
@@ -73,7 +73,7 @@ def documentation(markdown: str, capability: str) -> types.MarkupContent | str |
     return without_markdown(markdown)
 
 
-def workspace_edit(view: View, changes: Mapping[Source, Iterable[Edit[Span]]]) -> types.WorkspaceEdit:
+def workspace_edit(view: View, changes: Mapping[SourceText, Iterable[Edit[Span]]]) -> types.WorkspaceEdit:
     session = server.session
     by_uri = {
         session.uri_of(source.path) if source.path else view.uri: [

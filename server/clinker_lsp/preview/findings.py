@@ -8,7 +8,7 @@ from typing import NamedTuple
 from clinker_engine.diagnostics.code import Code
 from clinker_engine.diagnostics.codes import preview as codes
 from clinker_engine.diagnostics.diagnostic import Elsewhere
-from clinker_engine.run.trace.model import Finding, TracedNode
+from clinker_engine.run.trace.model import RunEvent, TracedNode
 from clinker_engine.text.source import Span
 from clinker_engine.text.wording import counted
 from clinker_lsp.preview.display import assignments
@@ -18,7 +18,7 @@ _CODES = {"cell": codes.BAD_CELL, "evaluation": codes.FAILED_ROW, "conflict": co
 _LINES_NAMED = 10
 
 
-class Occurrence(NamedTuple):
+class AffectedRow(NamedTuple):
     """One row's share of a finding. Its line counts from 1."""
 
     path: Path | None
@@ -30,12 +30,12 @@ class RunFinding(NamedTuple):
     code: Code
     at: Span
     message: str
-    occurrences: tuple[Occurrence, ...] = ()
+    occurrences: tuple[AffectedRow, ...] = ()
 
 
 def findings(preview: Preview) -> list[RunFinding]:
     """One for each place in the pipeline, however many rows fail there."""
-    by_place: dict[tuple[Code, Span], list[Finding]] = defaultdict(list)
+    by_place: dict[tuple[Code, Span], list[RunEvent]] = defaultdict(list)
     for finding in preview.trace.findings:
         failure = finding.failure
         span = failure.span or (preview.name_span(failure.node) if failure.node else Span(0, 0))
@@ -47,7 +47,7 @@ def findings(preview: Preview) -> list[RunFinding]:
     return sorted(kept, key=lambda finding: finding.at)
 
 
-def news(preview: Preview) -> list[RunFinding]:
+def new_findings(preview: Preview) -> list[RunFinding]:
     """The findings that say more than the analysis has, which reads the head of each file too."""
     static = preview.analysis.diagnostics
     said = {(one.code, one.message) for one in static}
@@ -66,7 +66,7 @@ def news(preview: Preview) -> list[RunFinding]:
     return [finding for finding in findings(preview) if not is_known(finding)]
 
 
-def _gathered(code: Code, span: Span, alike: Sequence[Finding], preview: Preview) -> RunFinding:
+def _gathered(code: Code, span: Span, alike: Sequence[RunEvent], preview: Preview) -> RunFinding:
     first, *others = occurrences = [_occurrence(finding) for finding in alike]
     message = first.message
     if first.line:
@@ -83,10 +83,10 @@ def _gathered(code: Code, span: Span, alike: Sequence[Finding], preview: Preview
     return RunFinding(code, span, message, tuple(occurrences))
 
 
-def _occurrence(finding: Finding) -> Occurrence:
+def _occurrence(finding: RunEvent) -> AffectedRow:
     failure = finding.failure
     row = f" (the row has {assignments(finding.cells)})" if finding.cells and finding.kind != "cell" else ""
-    return Occurrence(failure.file, failure.line, failure.message + row)
+    return AffectedRow(failure.file, failure.line, failure.message + row)
 
 
 def _oddities(node: TracedNode, preview: Preview) -> Iterator[RunFinding]:

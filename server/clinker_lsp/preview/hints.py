@@ -16,14 +16,14 @@ _VALUES_SHOWN = 3
 _LONGEST_PROBLEM = 90
 _PHRASES = {"filtered": "filtered out", "duplicate": "repeated", "group conflict": "lost to a conflict"}
 
-Kind = Literal["rows", "rules", "values"]
+HintKind = Literal["rows", "rules", "values"]
 
 
 class Hint(NamedTuple):
     offset: int
     label: str
     # The setting that switches it off.
-    kind: Kind
+    kind: HintKind
 
 
 def hints(preview: Preview) -> list[Hint]:
@@ -41,7 +41,7 @@ def problem_hints(analysis: Analysis, problem: str | None) -> list[Hint]:
     return _placed(analysis, [(span, f"no preview: {problem}", "rows")])
 
 
-def _placed(analysis: Analysis, labels: Iterable[tuple[Span, str, Kind]]) -> list[Hint]:
+def _placed(analysis: Analysis, labels: Iterable[tuple[Span, str, HintKind]]) -> list[Hint]:
     source, wanted = analysis.source, analysis.settings.options.preview.hints
     return [
         Hint(source.line_span(source.position(span.end).line).end, visible(label), kind)
@@ -83,7 +83,7 @@ def _first_values(emit: TracedEmit, node: TracedNode) -> str:
     return "= " + ", ".join([*map(brief, emit.values[:_VALUES_SHOWN]), *["…"] * more])
 
 
-def _labels(node: TracedNode, preview: Preview) -> Iterator[tuple[Span, str, Kind]]:
+def _labels(node: TracedNode, preview: Preview) -> Iterator[tuple[Span, str, HintKind]]:
     yield preview.name_span(node.name), summary(node, preview.trace), "rows"
     for rule in node.rules:
         yield rule.span, firings(rule) + SAMPLE * node.sampled, "rules"

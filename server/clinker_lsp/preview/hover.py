@@ -24,7 +24,7 @@ class Subject(NamedTuple):
     rule: str | None = None
 
 
-class Section(Record):
+class HoverSection(Record):
     title: str
     lines: Sequence[str] = ()
     port: TracedPort | None = None
@@ -60,38 +60,38 @@ def rows_hover(preview: Preview, subject: Subject, as_markdown: bool) -> str | N
     return "\n\n".join(map(_markdown if as_markdown else _plain, sections)) or None
 
 
-def _sections(node: TracedNode, subject: Subject, preview: Preview) -> Iterator[Section]:
+def _sections(node: TracedNode, subject: Subject, preview: Preview) -> Iterator[HoverSection]:
     if node.problem:
-        yield Section(f"No preview: {node.problem}")
+        yield HoverSection(f"No preview: {node.problem}")
     elif subject.rule is None:
         for port in node.ports:
             if subject.ports is None or port.name in subject.ports:
                 name = node.name + (f".{port.name}" if port.name else "")
                 rows = [("+" * row.synthesized, row) for row in port.rows[:_MOST_ROWS]]
                 title = f"{name}: {counted(len(port.rows), 'row')}{SAMPLE * node.sampled}"
-                yield Section(title, (), port, rows, len(port.rows) - len(rows))
+                yield HoverSection(title, (), port, rows, len(port.rows) - len(rows))
     else:
         yield from (_rule(rule, node, preview) for rule in node.rules if rule.name == subject.rule)
 
 
-def _rule(rule: TracedRule, node: TracedNode, preview: Preview) -> Section:
+def _rule(rule: TracedRule, node: TracedNode, preview: Preview) -> HoverSection:
     title = f"{rule.name} {firings(rule)}{SAMPLE * node.sampled}"
     if rule.kind == "cull":
         lines = [
             f"{', '.join(map(bare, group.key)) or 'all rows'}: {assignments(group.values)}"
             for group in rule.removed[:_MOST_ROWS]
         ]
-        return Section(title, lines, left_out=len(rule.removed) - len(lines))
+        return HoverSection(title, lines, left_out=len(rule.removed) - len(lines))
     shown = rule.rewrites[: _MOST_ROWS // 2]
     rows = []
     for rewrite in shown:
         rows.append(("before", preview.trace.row(rewrite.before)._replace(changed=(), synthesized=False)))
         after = map(preview.trace.row, rewrite.after)
         rows += [("+ new" if row.synthesized else "after", row) for row in after]
-    return Section(title, (), node.ports[0], rows, len(rule.rewrites) - len(shown))
+    return HoverSection(title, (), node.ports[0], rows, len(rule.rewrites) - len(shown))
 
 
-def _grid(section: Section) -> tuple[list[str], list[list[tuple[str, bool]]]]:
+def _grid(section: HoverSection) -> tuple[list[str], list[list[tuple[str, bool]]]]:
     """The header, and each cell with whether it changed. A wide port keeps its changed columns in view."""
     columns = section.port.columns if section.port else ()
     changed = {index for _, row in section.rows for index in row.changed}
@@ -106,7 +106,7 @@ def _grid(section: Section) -> tuple[list[str], list[list[tuple[str, bool]]]]:
     ]
 
 
-def _markdown(section: Section) -> str:
+def _markdown(section: HoverSection) -> str:
     parts = [f"**{markdown.escaped(section.title.strip())}**"]
     parts += ["\n".join(f"- {markdown.code(line)}" for line in section.lines)]
     if section.rows:
@@ -119,7 +119,7 @@ def _markdown(section: Section) -> str:
     return "\n\n".join(filter(None, [*parts, markdown.escaped(_footer(section, "bold"))]))
 
 
-def _plain(section: Section) -> str:
+def _plain(section: HoverSection) -> str:
     lines = [section.title, *section.lines]
     if section.rows:
         header, rows = _grid(section)
@@ -127,7 +127,7 @@ def _plain(section: Section) -> str:
     return "\n".join(map(visible, filter(None, [*lines, _footer(section, "*")])))
 
 
-def _footer(section: Section, changed_mark: str) -> str:
+def _footer(section: HoverSection, changed_mark: str) -> str:
     notes = {
         f"and {section.left_out:,} more": section.left_out,
         f"{changed_mark}: changed here": any(row.changed for _, row in section.rows),

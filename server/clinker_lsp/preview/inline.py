@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from clinker_lsp.preview.findings import RunFinding, news
+from clinker_lsp.preview.findings import RunFinding, new_findings
 from clinker_lsp.preview.hints import Hint, hints
 from clinker_lsp.preview.model import Preview
 
@@ -13,4 +13,4 @@ class Inline(NamedTuple):
 
 
 def inline(preview: Preview) -> Inline:
-    return Inline(hints(preview), news(preview))
+    return Inline(hints(preview), new_findings(preview))

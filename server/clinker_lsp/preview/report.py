@@ -4,7 +4,7 @@ from typing import Any
 
 from clinker_engine.run.trace.model import TracedNode, TracedPort
 from clinker_lsp.preview.display import as_json
-from clinker_lsp.preview.findings import RunFinding, findings, news
+from clinker_lsp.preview.findings import RunFinding, findings, new_findings
 from clinker_lsp.preview.hints import firings, summary
 from clinker_lsp.preview.model import Preview
 
@@ -12,13 +12,16 @@ Json = dict[str, Any]
 DEFAULT_ROWS = 50
 
 
-def report(preview: Preview, rows: int = DEFAULT_ROWS, *, only_news: bool = False) -> Json:
+def report(preview: Preview, rows: int = DEFAULT_ROWS, *, only_new_findings: bool = False) -> Json:
     """`only_news` leaves out the findings that diagnostics show too."""
     trace = preview.trace
     return empty_report(trace.problem) | {
         "sampled": trace.sampled,
         "run_stops": trace.stop is not None,
-        "findings": [_finding(finding, preview) for finding in (news if only_news else findings)(preview)],
+        "findings": [
+            _finding(finding, preview)
+            for finding in (new_findings if only_new_findings else findings)(preview)
+        ],
         "nodes": [_node(node, preview, rows) for node in trace.nodes.values()],
     }
 

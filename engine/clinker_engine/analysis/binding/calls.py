@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from clinker_engine.analysis.binding.context import Site
+from clinker_engine.analysis.binding.context import BindContext
 from clinker_engine.analysis.columns import (
     NO_COLUMNS,
     PROVENANCE,
@@ -16,17 +16,17 @@ from clinker_engine.analysis.edges import split
 from clinker_engine.analysis.graph import Analysis, Graph
 from clinker_engine.analysis.node import Node
 from clinker_engine.analysis.schemas import columns_of
-from clinker_engine.config.model.composition import InputPort, Signature
+from clinker_engine.config.model.composition import CompositionSignature, InputPort
 from clinker_engine.config.model.nodes import CompositionNode
 
 
-def bind_ports(signature: Signature, given: Mapping[str, Columns]) -> list[Node[InputPort]]:
+def bind_ports(signature: CompositionSignature, given: Mapping[str, Columns]) -> list[Node[InputPort]]:
     """A port has the columns that it declares, whatever the caller has."""
     ports = []
     for name, port in signature.inputs.items():
-        stamped = given[name].stamped if name in given else (WIDENED, *PROVENANCE)
+        system_columns = given[name].system_columns if name in given else (WIDENED, *PROVENANCE)
         columns = NO_COLUMNS.adding(*columns_of(port.schema or (), str(name))).opened()
-        columns = columns.stamping(*(mark for mark in stamped if mark not in RESHAPE_MARKS))
+        columns = columns.stamping(*(mark for mark in system_columns if mark not in RESHAPE_MARKS))
         places = {str(column.name): column.name.place for column in reversed(port.schema or ())}
         outgoing = columns.incomplete() if port.broken else columns
         ports.append(Node(str(name), "port", port, ports={None: outgoing}, definitions=places))
@@ -39,7 +39,7 @@ def result_of(body: Graph) -> Node[Any] | None:
     return next(filter(None, (body.by_name.get(split(output.ref)[0]) for output in outputs)), None)
 
 
-def bind_call(site: Site[CompositionNode], body: Analysis | None) -> Node[Any]:
+def bind_call(site: BindContext[CompositionNode], body: Analysis | None) -> Node[Any]:
     result = body and result_of(body)
     if not (body and result):
         return site.node(UNKNOWN_COLUMNS, body=body)

@@ -7,35 +7,35 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from clinker_engine.analysis.columns import UNKNOWN_COLUMNS, Column, Columns
 from clinker_engine.analysis.node import Expression, Input, Node
-from clinker_engine.analysis.variables import Variables
+from clinker_engine.analysis.variables import DeclaredVariables
 from clinker_engine.config.document import Document
 from clinker_engine.config.model import nodes as models
 from clinker_engine.config.model.base import Text
 from clinker_engine.config.tree import Place
 from clinker_engine.cxl.checker.check import check
-from clinker_engine.cxl.scope import Role, Scope
+from clinker_engine.cxl.scope import CxlContext, Scope
 from clinker_engine.cxl.semantic_model import Module
 from clinker_engine.record import Record
 from clinker_engine.values.types import UNKNOWN
 
-Model = TypeVar("Model", bound=models.Node, covariant=True)
+Model = TypeVar("Model", bound=models.NodeConfig, covariant=True)
 
 _WORD = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 
 
-class Surroundings(NamedTuple):
+class Dependencies(NamedTuple):
     """All that a node's result depends on, besides its own text."""
 
     inputs: tuple[Input, ...]
-    variables: Variables
+    variables: DeclaredVariables
     # The modules that it imports, by name. None where there is no telling which folder holds them.
     modules: Mapping[str, Module] | None = MappingProxyType({})
     schema_file: Document | None = None
 
 
-class Site(Record, Generic[Model]):
+class BindContext(Record, Generic[Model]):
     model: Model
-    around: Surroundings
+    around: Dependencies
     # The same node as the last analysis bound it, if nothing but its input columns has changed since.
     earlier: Node[Any] | None = None
 
@@ -47,7 +47,7 @@ class Site(Record, Generic[Model]):
     def incoming(self) -> Columns:
         return self.around.inputs[0].columns if self.around.inputs else UNKNOWN_COLUMNS
 
-    def check(self, text: Text, role: Role, *, trusted: bool = True, **details: Any) -> Expression:
+    def check(self, text: Text, role: CxlContext, *, trusted: bool = True, **details: Any) -> Expression:
         """`details` are further fields of the `Scope`."""
         variables, modules = self.around.variables, self.around.modules
         scope = Scope(

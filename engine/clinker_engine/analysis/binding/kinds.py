@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from clinker_engine.analysis.binding.context import Site, emit_places
+from clinker_engine.analysis.binding.context import BindContext, emit_places
 from clinker_engine.analysis.columns import (
     CORRELATION,
     GROUP_INDEX,
@@ -20,23 +20,23 @@ from clinker_engine.analysis.schemas import columns_of, entries, inline
 from clinker_engine.config.model import nodes as models
 from clinker_engine.config.model.base import Section, Text
 from clinker_engine.config.model.route_merge_combine import CombineConfig, NamedKeys
-from clinker_engine.config.model.schema import Layout
-from clinker_engine.cxl.scope import Role
+from clinker_engine.config.model.schema import MultiRecordSchema
+from clinker_engine.cxl.scope import CxlContext
 from clinker_engine.formats.options import RECORD_TYPE
 from clinker_engine.text.wording import nearest
 from clinker_engine.values.types import ARRAY, STRING, Kind
 
 
-def bind_source(site: Site[models.SourceNode]) -> Node[Any]:
+def bind_source(site: BindContext[models.SourceNode]) -> Node[Any]:
     config, file = site.model.config, site.around.schema_file
     schema = inline(config.schema, file)
     written = entries(schema)
-    found = columns_of(written, site.name, shared=isinstance(schema, Layout))
-    if isinstance(schema, Layout) and schema.generated:
+    found = columns_of(written, site.name, shared=isinstance(schema, MultiRecordSchema))
+    if isinstance(schema, MultiRecordSchema) and schema.generated:
         from clinker_engine.formats.edi.columns import generated_columns
 
         found = [Column(name, STRING, site.name) for name in generated_columns(config)]
-    elif isinstance(schema, Layout):
+    elif isinstance(schema, MultiRecordSchema):
         found.insert(0, Column(RECORD_TYPE, STRING, site.name))
     elif config.type == "csv":
         found = [column._replace(csv_text=column.type.kind is Kind.STRING) for column in found]
@@ -50,12 +50,12 @@ def bind_source(site: Site[models.SourceNode]) -> Node[Any]:
     return site.node(columns, blocking=bool(config.correlation_key), definitions=places)
 
 
-def bind_transform(site: Site[models.TransformNode]) -> Node[Any]:
+def bind_transform(site: BindContext[models.TransformNode]) -> Node[Any]:
     config = site.model.config
     windowed = config.has("analytic_window")
-    program = site.check(config.cxl, Role.TRANSFORM, window=windowed or not config.yaml.complete)
+    program = site.check(config.cxl, CxlContext.TRANSFORM, window=windowed or not config.yaml.complete)
     conditions = (
-        site.check(event.condition, Role.LOG_CONDITION, imports_from=config.cxl)
+        site.check(event.condition, CxlContext.LOG_CONDITION, imports_from=config.cxl)
         for event in config.log
         if event.condition is not None
     )
@@ -63,9 +63,11 @@ def bind_transform(site: Site[models.TransformNode]) -> Node[Any]:
     return site.node(columns, (program, *conditions), blocking=windowed, definitions=emit_places(program))
 
 
-def bind_aggregate(site: Site[models.AggregateNode]) -> Node[Any]:
+def bind_aggregate(site: BindContext[models.AggregateNode]) -> Node[Any]:
     config, incoming = site.model.config, site.incoming
-    program = site.check(config.cxl, Role.AGGREGATE, group_keys=_group_keys(config, "group_by", incoming))
+    program = site.check(
+        config.cxl, CxlContext.AGGREGATE, group_keys=_group_keys(config, "group_by", incoming)
+    )
     keys = NO_COLUMNS.adding(*(incoming[key] for key in config.group_by if key in incoming))
     columns = site.emitting(keys, program)
     if set(incoming.correlation_keys) - set(config.group_by):
@@ -82,48 +84,48 @@ def bind_aggregate(site: Site[models.AggregateNode]) -> Node[Any]:
     )
 
 
-def bind_reshape(site: Site[models.ReshapeNode]) -> Node[Any]:
+def bind_reshape(site: BindContext[models.ReshapeNode]) -> Node[Any]:
     def expressions() -> Iterator[Expression]:
         for rule in site.model.config.rules:
-            yield site.check(rule.when, Role.RESHAPE_WHEN)
+            yield site.check(rule.when, CxlContext.RESHAPE_WHEN)
             for values in (rule.mutate and rule.mutate.set, rule.synthesize and rule.synthesize.overrides):
                 for column, value in (values or {}).items():
-                    yield site.check(value, Role.RESHAPE_VALUE, target=str(column))
+                    yield site.check(value, CxlContext.RESHAPE_VALUE, target=str(column))
 
     checked = list(expressions())
     columns = _no_longer_csv(site.incoming, {expression.scope.target for expression in checked})
     return site.node(columns.stamping(*RESHAPE_MARKS), checked, blocking=True)
 
 
-def bind_cull(site: Site[models.CullNode]) -> Node[Any]:
+def bind_cull(site: BindContext[models.CullNode]) -> Node[Any]:
     config = site.model.config
     keys = _group_keys(config, "partition_by", site.incoming)
-    tests = (site.check(rule.drop_group_when, Role.CULL, group_keys=keys) for rule in config.rules)
+    tests = (site.check(rule.drop_group_when, CxlContext.CULL, group_keys=keys) for rule in config.rules)
     return site.node(site.incoming, tests, (None, *_port_names(config.removed_to)), blocking=True)
 
 
-def bind_route(site: Site[models.RouteNode]) -> Node[Any]:
+def bind_route(site: BindContext[models.RouteNode]) -> Node[Any]:
     config = site.model.config
-    tests = (site.check(condition, Role.ROUTE_CONDITION) for condition in config.conditions.values())
+    tests = (site.check(condition, CxlContext.ROUTE_CONDITION) for condition in config.conditions.values())
     return site.node(site.incoming, tests, _port_names(*config.conditions, config.default))
 
 
-def bind_merge(site: Site[models.MergeNode]) -> Node[Any]:
+def bind_merge(site: BindContext[models.MergeNode]) -> Node[Any]:
     others = {edge.columns for edge in site.around.inputs[1:]}
     doubtful = {column.name for columns in others for column in columns.values() if not column.csv_text}
     return site.node(_no_longer_csv(site.incoming, doubtful))
 
 
-def bind_combine(site: Site[models.CombineNode]) -> Node[Any]:
+def bind_combine(site: BindContext[models.CombineNode]) -> Node[Any]:
     config = site.model.config
     edges = {str(edge.role): edge for edge in site.around.inputs}
     driver = str(config.drive) if config.drive in edges else next(iter(edges), "")
     # A row that finds no match is null throughout, whatever its file holds.
     rows = {name: edge.columns.row.replace(csv_strings=()) for name, edge in edges.items()}
     trusted = len(edges) > 1 and "input" not in site.model.broken and all(map(is_qualifier, edges))
-    where = site.check(config.where, Role.COMBINE_WHERE, inputs=rows, trusted=trusted)
+    where = site.check(config.where, CxlContext.COMBINE_WHERE, inputs=rows, trusted=trusted)
     collects = config.match == "collect"
-    program = site.check(config.cxl, Role.COMBINE_BODY, inputs=rows, trusted=trusted and not collects)
+    program = site.check(config.cxl, CxlContext.COMBINE_BODY, inputs=rows, trusted=trusted and not collects)
 
     driving = edges[driver].columns if edges else UNKNOWN_COLUMNS
     others = [edge for name, edge in edges.items() if name != driver]
@@ -131,7 +133,7 @@ def bind_combine(site: Site[models.CombineNode]) -> Node[Any]:
         columns = driving.adding(*(Column(str(edge.role), ARRAY, site.name) for edge in others))
         places = {str(name): name.place for name in site.model.input if name != driver}
     else:
-        kept = (name for name in driving.stamped if name == WIDENED or name.startswith(CORRELATION))
+        kept = (name for name in driving.system_columns if name == WIDENED or name.startswith(CORRELATION))
         columns, places = site.emitting(NO_COLUMNS, program).stamping(*kept), emit_places(program)
     columns = columns.stamping(*_propagated(config, others))
     if not (trusted and places) or "match" in config.broken or (collects and config.cxl.strip()):
@@ -139,22 +141,25 @@ def bind_combine(site: Site[models.CombineNode]) -> Node[Any]:
     return site.node(columns, (where, program), blocking=True, definitions=places, driver=driver)
 
 
-def bind_envelope(site: Site[models.EnvelopeNode]) -> Node[Any]:
+def bind_envelope(site: BindContext[models.EnvelopeNode]) -> Node[Any]:
     config = site.model.config
     fields = (
         site.check(value, role)
-        for role, sections in ((Role.ENVELOPE_HEADER, config.header), (Role.ENVELOPE_FOOTER, config.footer))
+        for role, sections in (
+            (CxlContext.ENVELOPE_HEADER, config.header),
+            (CxlContext.ENVELOPE_FOOTER, config.footer),
+        )
         for section in sections.values()
         for value in section.values()
     )
     return site.node(site.incoming, fields, blocking=True)
 
 
-def bind_sink(site: Site[models.SinkNode]) -> Node[Any]:
+def bind_sink(site: BindContext[models.SinkNode]) -> Node[Any]:
     return site.node(site.incoming, blocking=bool(site.model.config.sort_order))
 
 
-BINDERS: Mapping[str, Callable[[Site[Any]], Node[Any]]] = {
+BINDERS: Mapping[str, Callable[[BindContext[Any]], Node[Any]]] = {
     "source": bind_source,
     "transform": bind_transform,
     "aggregate": bind_aggregate,
@@ -193,7 +198,9 @@ def _no_longer_csv(columns: Columns, names: set[Any]) -> Columns:
 
 def _propagated(config: CombineConfig, others: list[Input]) -> Iterator[str]:
     """The correlation columns that a combine takes over from the inputs that do not drive."""
-    yield from (name for edge in others for name in edge.columns.stamped if name.startswith(GROUP_INDEX))
+    yield from (
+        name for edge in others for name in edge.columns.system_columns if name.startswith(GROUP_INDEX)
+    )
     wanted = config.propagate_ck
     for key in (key for edge in others for key in edge.columns.correlation_keys):
         if wanted == "all" or (isinstance(wanted, NamedKeys) and key in wanted.named):

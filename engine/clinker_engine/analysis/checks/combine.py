@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from clinker_engine.analysis.binding.kinds import is_qualifier
-from clinker_engine.analysis.joins import Join, Link, join_of
+from clinker_engine.analysis.joins import Join, JoinComparison, join_of
 from clinker_engine.analysis.node import Expression, Node, Problem
-from clinker_engine.analysis.wording import misnamed
+from clinker_engine.analysis.wording import did_you_mean
 from clinker_engine.config.edits import retyped
 from clinker_engine.config.model.nodes import CombineNode
 from clinker_engine.cxl import syntax
@@ -40,7 +40,7 @@ def check_combine_inputs(node: Node[CombineNode]) -> Iterator[Problem]:
             message = f"`{name}` cannot qualify columns: it may not start with `$` or hold a dot"
             yield Diagnostic(codes.INVALID_QUALIFIER, name.place, message, "E301")
     if drive is not None and drive.known and drive not in model.input:
-        problem = misnamed(
+        problem = did_you_mean(
             codes.UNKNOWN_DRIVER, drive, f"`{drive}` is no key of `input`", model.input, "E306"
         )
         meant = next((name for name, reference in model.input.items() if reference == drive), None)
@@ -109,7 +109,7 @@ def _kind(expr: syntax.Expr, where: Checked) -> Kind:
     return Kind.UNKNOWN if Kind.UNKNOWN in kinds else kinds.pop() if len(kinds) == 1 else Kind.NUMERIC
 
 
-def _key_types(link: Link, where: Expression) -> Iterator[Problem]:
+def _key_types(link: JoinComparison, where: Expression) -> Iterator[Problem]:
     sides = {_kind(side.expr, where.checked): side.expr for side in (link.left, link.right)}
     if len(sides) == 2 and Kind.INT in sides and sides.keys() <= _NUMBERS:
         whole = sides.pop(Kind.INT)

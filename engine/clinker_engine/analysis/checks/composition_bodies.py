@@ -8,8 +8,8 @@ from clinker_engine.analysis.edges import split
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.analysis.variables import shared
-from clinker_engine.analysis.wording import misnamed
-from clinker_engine.config.model.composition import Composition, Signature
+from clinker_engine.analysis.wording import did_you_mean
+from clinker_engine.config.model.composition import Composition, CompositionSignature
 from clinker_engine.config.model.nodes import SinkNode, SourceNode
 from clinker_engine.diagnostics.codes import compositions as codes
 from clinker_engine.diagnostics.diagnostic import Diagnostic
@@ -40,7 +40,7 @@ def check_body(graph: Graph) -> Iterator[Problem]:
     yield from _scoped_variables(signature, graph)
 
 
-def _outputs(signature: Signature, graph: Graph) -> Iterator[Problem]:
+def _outputs(signature: CompositionSignature, graph: Graph) -> Iterator[Problem]:
     if "outputs" in signature.broken or "" in graph.by_name or not signature.yaml.entries:
         return
     if not signature.outputs:
@@ -52,7 +52,9 @@ def _outputs(signature: Signature, graph: Graph) -> Iterator[Problem]:
         node = graph.by_name.get(name)
         if node is None:
             own = [other.name for other in graph.nodes if other.kind != "port"]
-            yield misnamed(codes.FAILING_BODY, output.ref, f"there is no node `{name}`, so a run fails", own)
+            yield did_you_mean(
+                codes.FAILING_BODY, output.ref, f"there is no node `{name}`, so a run fails", own
+            )
         elif node.kind in ("route", "cull", "port"):
             message = (
                 f"an output straight from the {node.kind} `{name}` fails the run; put a transform after it"
@@ -65,7 +67,7 @@ def _outputs(signature: Signature, graph: Graph) -> Iterator[Problem]:
             yield Diagnostic(codes.FAILING_BODY, output.ref.place, message)
 
 
-def _source(node: Node[SourceNode], signature: Signature) -> Iterator[Problem]:
+def _source(node: Node[SourceNode], signature: CompositionSignature) -> Iterator[Problem]:
     config = node.model.config
     direct = next((key for key in _MATCHERS if config.has(key)), None)
     if direct or config.resource is None:
@@ -84,7 +86,9 @@ def _source(node: Node[SourceNode], signature: Signature) -> Iterator[Problem]:
         )
     elif config.resource.known and config.resource not in signature.resources_schema:
         message = f"`resources_schema` has no slot `{config.resource}`"
-        yield misnamed(codes.INVALID_RESOURCE, config.resource, message, signature.resources_schema, "E103")
+        yield did_you_mean(
+            codes.INVALID_RESOURCE, config.resource, message, signature.resources_schema, "E103"
+        )
 
 
 def check_pipeline_resources(graph: Graph) -> Iterator[Problem]:
@@ -97,7 +101,7 @@ def check_pipeline_resources(graph: Graph) -> Iterator[Problem]:
             yield Diagnostic(codes.INVALID_RESOURCE, at, message, "E103")
 
 
-def _scoped_variables(signature: Signature, graph: Graph) -> Iterator[Problem]:
+def _scoped_variables(signature: CompositionSignature, graph: Graph) -> Iterator[Problem]:
     offered = graph.caller.variables if graph.caller else None
     if offered is None:
         return

@@ -9,12 +9,12 @@ from clinker_engine.analysis.compositions import compositions_below
 from clinker_engine.analysis.edges import split
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Input, Node, Problem
-from clinker_engine.analysis.wording import misnamed
+from clinker_engine.analysis.wording import did_you_mean
 from clinker_engine.config.document import read_document
 from clinker_engine.config.model.base import Text
-from clinker_engine.config.model.composition import InputPort, Parameter, ResourceSlot
+from clinker_engine.config.model.composition import CompositionParameter, InputPort, ResourceSlot
 from clinker_engine.config.model.nodes import CompositionNode
-from clinker_engine.config.tree import Place, Scalar, Value
+from clinker_engine.config.tree import Place, Scalar, YamlNode
 from clinker_engine.diagnostics.codes import compositions as codes
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Elsewhere, Related
 from clinker_engine.text.wording import listed, nearest
@@ -43,7 +43,10 @@ def check_call(node: Node[CompositionNode]) -> Iterator[Problem]:
 
 
 def _bindings(
-    call: CompositionNode, key: str, noun: str, declared: Mapping[Text, InputPort | Parameter | ResourceSlot]
+    call: CompositionNode,
+    key: str,
+    noun: str,
+    declared: Mapping[Text, InputPort | CompositionParameter | ResourceSlot],
 ) -> Iterator[Problem]:
     given = getattr(call, key)
     unbound = [name for name in declared if name not in given]
@@ -51,7 +54,9 @@ def _bindings(
     for name in given:
         if name not in declared:
             meant.add(nearest(name, unbound))
-            yield misnamed(codes.INVALID_CALL, name, f"`{call.use}` has no {noun} `{name}`", unbound, "E103")
+            yield did_you_mean(
+                codes.INVALID_CALL, name, f"`{call.use}` has no {noun} `{name}`", unbound, "E103"
+            )
     missing = [
         name
         for name in unbound
@@ -63,7 +68,7 @@ def _bindings(
         yield Diagnostic(codes.INVALID_CALL, at, message, "E103" if key == "resources" else "E104")
 
 
-def misfit(value: Value, parameter: Parameter) -> str | None:
+def misfit(value: YamlNode, parameter: CompositionParameter) -> str | None:
     """What is wrong with a parameter's value, as the rest of a sentence."""
     if parameter.broken or (isinstance(value, Scalar) and (value.is_null or not value.known)):
         return None
@@ -138,7 +143,7 @@ def _resources(node: Node[CompositionNode], graph: Graph) -> Iterator[Problem]:
             continue
         if name not in catalog.resources:
             message = f"`clinker.toml` has no `[catalog.resources.{name}]`"
-            yield misnamed(codes.INVALID_RESOURCE, name, message, catalog.resources, "E103")
+            yield did_you_mean(codes.INVALID_RESOURCE, name, message, catalog.resources, "E103")
         elif not catalog.resources[name].readable:
             message = f'the resource `{name}` has `access = "write"`, but a source must read it'
             yield Diagnostic(codes.INVALID_RESOURCE, name.place, message, "E103")

@@ -6,7 +6,7 @@ from typing import Any
 from clinker_engine.analysis.columns import Columns
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Node, Problem
-from clinker_engine.analysis.wording import misnamed
+from clinker_engine.analysis.wording import did_you_mean
 from clinker_engine.config.model import nodes as models
 from clinker_engine.config.model.base import Text
 from clinker_engine.config.model.transform import LogEvent
@@ -26,7 +26,7 @@ def unknown_columns(
                 yield Diagnostic(codes.UNKNOWN_KEY_COLUMN, name.place, message, clinker_code)
             else:
                 message = f"`{key}` names `{name}`, which is no column here"
-                yield misnamed(codes.UNKNOWN_KEY_COLUMN, name, message, columns, clinker_code)
+                yield did_you_mean(codes.UNKNOWN_KEY_COLUMN, name, message, columns, clinker_code)
 
 
 def check_source_keys(node: Node[models.SourceNode]) -> Iterator[Problem]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from clinker_engine.analysis.conditions import cases_of
 from clinker_engine.analysis.node import Node, Problem
-from clinker_engine.analysis.wording import misnamed
+from clinker_engine.analysis.wording import did_you_mean
 from clinker_engine.config.edits import retyped
 from clinker_engine.config.model.base import Text
 from clinker_engine.config.model.groups import ReshapeRule
@@ -61,7 +61,7 @@ def check_overrides(node: Node[ReshapeNode]) -> Iterator[Problem]:
 def _no_such_column(name: Text, free: list[str], harm: str) -> Problem:
     message = f"there is no column `{name}`{harm}"
     if nearest(name, free):
-        return misnamed(IGNORED_COLUMN, name, message, free)
+        return did_you_mean(IGNORED_COLUMN, name, message, free)
     advice = "a reshape cannot add columns, so `emit` it in a transform first"
     return Diagnostic(IGNORED_COLUMN, name.place, f"{message}; {advice}")
 

@@ -92,7 +92,7 @@ def layout_difference(ours: Columns, theirs: Columns, them: str) -> str | None:
         )
     if list(ours) != list(theirs):
         return f"has its columns in the order {listed(ours)}, but {them} in the order {listed(theirs)}"
-    hidden = ours.stamped.keys() ^ theirs.stamped.keys()
+    hidden = ours.system_columns.keys() ^ theirs.system_columns.keys()
     if RESHAPE_MARKS[0] in hidden:
         return f"differs from {them} in the hidden columns that a reshape adds"
     if any(name.startswith(CORRELATION) for name in hidden):

@@ -8,7 +8,7 @@ from clinker_engine.analysis.checks.keys import unknown_columns
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.analysis.schemas import entries
-from clinker_engine.analysis.wording import misnamed
+from clinker_engine.analysis.wording import did_you_mean
 from clinker_engine.config.model.base import Text
 from clinker_engine.config.model.nodes import SinkNode
 from clinker_engine.diagnostics.codes import columns as codes
@@ -48,7 +48,9 @@ def check_ignored_columns(graph: Graph) -> Iterator[Problem]:
         for name, harm, known in doubtful:
             # Without the files, any name may be that of a column that the schema leaves out.
             if nearest(name, known) if passing is None else name not in passing:
-                yield misnamed(codes.IGNORED_COLUMN, name, f"there is no column `{name}`, so {harm}", known)
+                yield did_you_mean(
+                    codes.IGNORED_COLUMN, name, f"there is no column `{name}`, so {harm}", known
+                )
 
 
 def _undeclared(node: Node[SinkNode]) -> Iterator[tuple[Text, str, list[str]]]:

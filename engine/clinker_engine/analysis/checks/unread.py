@@ -8,9 +8,9 @@ from typing import Any
 from clinker_engine.analysis.edges import MAIN_PORT, split
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Node, Problem
-from clinker_engine.config.edits import Data, add_node, fixes
+from clinker_engine.config.edits import Data, add_node, make_fixes
 from clinker_engine.config.model import nodes as models
-from clinker_engine.config.tree import Place, Sequence
+from clinker_engine.config.tree import Place, YamlSeq
 from clinker_engine.diagnostics.codes import graph as codes
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Fix
 from clinker_engine.text.wording import numbered
@@ -98,7 +98,7 @@ def _reference(node: Node[Any], port: str | None) -> str:
 def _sink_for(node: Node[Any], port: str | None, graph: Graph) -> tuple[Fix[Place], ...]:
     """Adds a sink below the node, spelt like the other sinks and writing beside them."""
     listed = graph.pipeline.yaml.get("nodes") if graph.pipeline else None
-    if not isinstance(listed, Sequence) or port not in node.ports or "." in (port or node.name):
+    if not isinstance(listed, YamlSeq) or port not in node.ports or "." in (port or node.name):
         return ()
     sinks = [sink.model for sink in graph.of(models.SinkNode)]
     spelling = sinks[0].type if sinks else "output" if graph.settings.options.dialect == "output" else "sink"
@@ -113,4 +113,4 @@ def _sink_for(node: Node[Any], port: str | None, graph: Graph) -> tuple[Fix[Plac
     )
     config: Data = {"name": name, "type": file_type, "path": str(folder / f"{name}.{file_type}")}
     sink = {"type": str(spelling), "name": name, "input": _reference(node, port), "config": config}
-    return fixes(f"Add a sink for `{_reference(node, port)}`", add_node(listed, sink, node.model.yaml))
+    return make_fixes(f"Add a sink for `{_reference(node, port)}`", add_node(listed, sink, node.model.yaml))

@@ -6,11 +6,11 @@ from typing import Any
 from clinker_engine.analysis.checks.keys import unknown_columns
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Node, Problem
-from clinker_engine.analysis.wording import misnamed
-from clinker_engine.config.edits import Data, add_node, fixes
+from clinker_engine.analysis.wording import did_you_mean
+from clinker_engine.config.edits import Data, add_node, make_fixes
 from clinker_engine.config.model import nodes as models
 from clinker_engine.config.model.transform import AnalyticWindow
-from clinker_engine.config.tree import Mapping, Place, Sequence
+from clinker_engine.config.tree import Place, YamlMap, YamlSeq
 from clinker_engine.cxl import syntax
 from clinker_engine.cxl.semantic_model import ColumnRef
 from clinker_engine.diagnostics.codes.groups import UNFILLED_WINDOW, WINDOW_INPUT
@@ -48,10 +48,10 @@ def _transform_before(node: Node[models.TransformNode], graph: Graph) -> tuple[F
     column = next(filter(syntax.is_name, node.incoming), None)
     listed = (
         graph.document.tree.get("nodes")
-        if graph.document and isinstance(graph.document.tree, Mapping)
+        if graph.document and isinstance(graph.document.tree, YamlMap)
         else None
     )
-    if not (column and isinstance(listed, Sequence)) or name in graph.by_name:
+    if not (column and isinstance(listed, YamlSeq)) or name in graph.by_name:
         return ()
     config: Data = {"cxl": f"emit {column} = {column}"}
     between = {"type": "transform", "name": name, "input": str(reference), "config": config}
@@ -59,7 +59,7 @@ def _transform_before(node: Node[models.TransformNode], graph: Graph) -> tuple[F
     index = listed.items.index(node.model.yaml)
     added = add_node(listed, between, listed.items[index - 1]) if index else ()
     rewired = reference.scalar.edits(Edit(Span(0, len(reference)), name))
-    return fixes("Put a transform between", (*added, *rewired) if added and rewired else ())
+    return make_fixes("Put a transform between", (*added, *rewired) if added and rewired else ())
 
 
 def _root(node: Node[Any], graph: Graph) -> Node[Any] | None:
@@ -93,7 +93,7 @@ def _in_pipeline(
     ]
     other = window.source
     if other is not None and other.known and other not in sources:
-        yield misnamed(WINDOW_INPUT, other, f"there is no source `{other}`", sources, "E003")
+        yield did_you_mean(WINDOW_INPUT, other, f"there is no source `{other}`", sources, "E003")
         return
     # The first source listed stands for the transform's own input.
     if other is not None and other in sources[1:]:

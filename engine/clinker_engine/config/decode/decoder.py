@@ -23,7 +23,7 @@ from clinker_engine.config.decode.shapes import (
     keys_of,
 )
 from clinker_engine.config.model.base import Section, Text, Typing
-from clinker_engine.config.tree import Entry, Mapping, Place, Scalar, Sequence, Value
+from clinker_engine.config.tree import Place, Scalar, YamlEntry, YamlMap, YamlNode, YamlSeq
 from clinker_engine.config.yaml import values
 from clinker_engine.diagnostics.diagnostic import Diagnostic
 
@@ -35,14 +35,14 @@ class Decoded(NamedTuple):
     sound: bool
 
 
-def decode(shape: Shape, value: Value, excused: frozenset[str] = frozenset()) -> Decoded:
+def decode(shape: Shape, value: YamlNode, excused: frozenset[str] = frozenset()) -> Decoded:
     """The keys `excused` are not reported if they are missing from `value` itself."""
     decoder = _Decoder(excused)
     model = decoder.decode(shape, value, None, False)
     return Decoded(model, decoder.diagnostics, not decoder.faults)
 
 
-def placeholder(shape: Shape, near: Value) -> Any:
+def placeholder(shape: Shape, near: YamlNode) -> Any:
     """Stands for a required value that is missing or broken."""
     if isinstance(shape, String):
         blank = Scalar(near.piece, near.start, near.start, "", "", False)
@@ -52,7 +52,7 @@ def placeholder(shape: Shape, near: Value) -> Any:
         required = {
             key.name: placeholder(key.shape, near) for key in keys_of(shape.section).values() if key.required
         }
-        empty = Mapping(near.piece, near.start, near.start, flow=True)
+        empty = YamlMap(near.piece, near.start, near.start, flow=True)
         return shape.section(yaml=empty, broken=frozenset(keys_of(shape.section)), **required)
     if isinstance(shape, Either):
         return placeholder(shape.shapes[0], near)
@@ -77,20 +77,20 @@ class _Decoder:
         # The sections that enclose the value, outermost first.
         self.levels: list[Level] = []
 
-    def decode(self, shape: Shape, value: Value, key: Scalar | None, own_type: bool) -> Any:
+    def decode(self, shape: Shape, value: YamlNode, key: Scalar | None, own_type: bool) -> Any:
         found = _METHODS[type(shape)](self, shape, value, key, own_type)
         return placeholder(shape, value) if found is _BROKEN else found
 
-    def _fault(self, value: Value, diagnostic: Callable[[], Diagnostic[Place]]) -> Any:
+    def _fault(self, value: YamlNode, diagnostic: Callable[[], Diagnostic[Place]]) -> Any:
         self.faults += 1
         if not isinstance(value, Scalar) or value.known:
             self.diagnostics.append(diagnostic())
         return _BROKEN
 
-    def _wrong(self, shape: Shape, value: Value, key: Scalar | None) -> Any:
+    def _wrong(self, shape: Shape, value: YamlNode, key: Scalar | None) -> Any:
         return self._fault(value, lambda: value_errors.wrong_type(shape, value, key))
 
-    def _string(self, shape: String, value: Value, key: Scalar | None, own_type: bool) -> Any:
+    def _string(self, shape: String, value: YamlNode, key: Scalar | None, own_type: bool) -> Any:
         if not isinstance(value, Scalar) or value.is_null:
             return self._wrong(shape, value, key)
         if not value.known:
@@ -102,7 +102,7 @@ class _Decoder:
         return Text.of(value, shape.role)
 
     def _literal(
-        self, shape: Boolean | Integer | Number, value: Value, key: Scalar | None, own_type: bool
+        self, shape: Boolean | Integer | Number, value: YamlNode, key: Scalar | None, own_type: bool
     ) -> Any:
         if not isinstance(value, Scalar) or (found := _PARSERS[type(shape)](value.text)) is None:
             return self._wrong(shape, value, key)
@@ -114,27 +114,27 @@ class _Decoder:
             return self._fault(value, lambda: value_errors.out_of_range(shape, value, key))
         return found
 
-    def _choice(self, shape: Choice, value: Value, key: Scalar | None, own_type: bool) -> Any:
+    def _choice(self, shape: Choice, value: YamlNode, key: Scalar | None, own_type: bool) -> Any:
         if isinstance(value, Scalar) and value.text in shape.values:
             return value.text
         if not isinstance(value, Scalar) or value.is_null:
             return self._wrong(shape, value, key)
         return self._fault(value, lambda: value_errors.not_a_choice(shape.values, value, key))
 
-    def _formatted(self, shape: Formatted, value: Value, key: Scalar | None, own_type: bool) -> Any:
+    def _formatted(self, shape: Formatted, value: YamlNode, key: Scalar | None, own_type: bool) -> Any:
         if isinstance(value, Scalar):
             text = str(value.value) if shape.notation.numeric else value.text
             if (found := shape.notation.parse(text)) is not None:
                 return found
         return self._wrong(shape, value, key)
 
-    def _anything(self, shape: Anything, value: Value, key: Scalar | None, own_type: bool) -> Any:
+    def _anything(self, shape: Anything, value: YamlNode, key: Scalar | None, own_type: bool) -> Any:
         if isinstance(value, Scalar) and (value.is_typed or not value.known):
             self._fault(value, lambda: value_errors.needs_no_tag(value))
         return value
 
-    def _list(self, shape: ListOf, value: Value, key: Scalar | None, own_type: bool) -> Any:
-        if isinstance(value, Sequence):
+    def _list(self, shape: ListOf, value: YamlNode, key: Scalar | None, own_type: bool) -> Any:
+        if isinstance(value, YamlSeq):
             items = value.items
         elif _is_null(value) and not own_type:
             items = []
@@ -146,8 +146,8 @@ class _Decoder:
             return self._wrong(shape, value, key)
         return tuple([self.decode(shape.item, item, None, own_type) for item in items])
 
-    def _map(self, shape: MapOf, value: Value, key: Scalar | None, own_type: bool) -> Any:
-        if not isinstance(value, Mapping):
+    def _map(self, shape: MapOf, value: YamlNode, key: Scalar | None, own_type: bool) -> Any:
+        if not isinstance(value, YamlMap):
             return {} if _is_null(value) and not own_type else self._wrong(shape, value, key)
         self.faults += not value.complete
         return {
@@ -156,7 +156,7 @@ class _Decoder:
             if name.known or not _is_null(inner)
         }
 
-    def _either(self, shape: Either, value: Value, key: Scalar | None, own_type: bool) -> Any:
+    def _either(self, shape: Either, value: YamlNode, key: Scalar | None, own_type: bool) -> Any:
         for one in shape.shapes:
             if _WRITTEN_AS.get(type(one), Scalar) is type(value):
                 # To see what it has, Clinker lets a scalar say what it is.
@@ -164,13 +164,13 @@ class _Decoder:
                 return _METHODS[type(one)](self, one, value, key, own_type)
         return self._wrong(shape, value, key)
 
-    def _variant(self, shape: Variants, value: Value, key: Scalar | None, own_type: bool) -> Any:
+    def _variant(self, shape: Variants, value: YamlNode, key: Scalar | None, own_type: bool) -> Any:
         if shape.sibling:
             section = shape.chosen(self.levels[-1].mapping)
             return self._section(Keyed(section), value, key, own_type) if section else _BROKEN
         if isinstance(value, Scalar) and (brief := shape.sections.get(value.text)) and brief.shorthand:
             return self._section(Keyed(brief), value, key, own_type)
-        if not isinstance(value, Mapping):
+        if not isinstance(value, YamlMap):
             return self._wrong(shape, value, key)
         if section := shape.chosen(value):
             return self._section(Keyed(section), value, key, own_type, shape.key)
@@ -186,7 +186,7 @@ class _Decoder:
         return quiet.replace(broken=quiet.broken | {shape.key})
 
     def _section(
-        self, shape: Keyed, value: Value, key: Scalar | None, own_type: bool, tag: str | None = None
+        self, shape: Keyed, value: YamlNode, key: Scalar | None, own_type: bool, tag: str | None = None
     ) -> Any:
         """The keys that come before `tag` are read before Clinker knows what they should hold."""
         section = shape.section
@@ -215,7 +215,7 @@ class _Decoder:
         self.levels.pop()
         return section(yaml=mapping, broken=frozenset(review.broken), **_stand_ins(level, fields), **fields)
 
-    def _field(self, declared: Key, entry: Entry, own_type: bool) -> Any:
+    def _field(self, declared: Key, entry: YamlEntry, own_type: bool) -> Any:
         key, value, _ = entry
         reported = len(self.diagnostics)
         found = _METHODS[type(declared.shape)](self, declared.shape, value, key, own_type)
@@ -241,23 +241,23 @@ def _stand_ins(level: Level, fields: dict[str, Any]) -> dict[str, Any]:
     return found
 
 
-def _is_null(value: Value) -> bool:
+def _is_null(value: YamlNode) -> bool:
     return isinstance(value, Scalar) and value.is_null
 
 
-def _as_mapping(section: type[Section], value: Value, own_type: bool) -> Mapping | None:
+def _as_mapping(section: type[Section], value: YamlNode, own_type: bool) -> YamlMap | None:
     """A section's keys, whichever way Clinker lets it be written."""
-    if isinstance(value, Mapping):
+    if isinstance(value, YamlMap):
         return value
-    mapping = Mapping(value.piece, value.start, value.end, flow=True)
-    if isinstance(value, Sequence):
+    mapping = YamlMap(value.piece, value.start, value.end, flow=True)
+    if isinstance(value, YamlSeq):
         return mapping if own_type and not value.items and not section.shorthand else None
     if value.is_null:
         return None if own_type or section.shorthand else mapping
     if section.shorthand is None:
         return None
     key = Scalar(value.piece, value.start, value.start, section.shorthand, "", True)
-    mapping.entries[key.text] = Entry(key, value, value.end)
+    mapping.entries[key.text] = YamlEntry(key, value, value.end)
     return mapping
 
 
@@ -266,8 +266,8 @@ _PARSERS: dict[type[Shape], Callable[[str], float | None]] = {
     Integer: values.integer,
     Number: values.number,
 }
-_WRITTEN_AS: dict[type[Shape], type] = {ListOf: Sequence, MapOf: Mapping, Keyed: Mapping}
-_METHODS: dict[type[Shape], Callable[[_Decoder, Any, Value, Scalar | None, bool], Any]] = {
+_WRITTEN_AS: dict[type[Shape], type] = {ListOf: YamlSeq, MapOf: YamlMap, Keyed: YamlMap}
+_METHODS: dict[type[Shape], Callable[[_Decoder, Any, YamlNode, Scalar | None, bool], Any]] = {
     String: _Decoder._string,
     Boolean: _Decoder._literal,
     Integer: _Decoder._literal,

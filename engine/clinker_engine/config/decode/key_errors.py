@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from clinker_engine.config.decode.shapes import Either, Key, Keyed, ListOf, String, Variants, keys_of
-from clinker_engine.config.edits import fixes, flow, move_key, removal, retyped, set_key, unwrap
-from clinker_engine.config.model.base import Role, Section
-from clinker_engine.config.tree import Entry, Mapping, Place, Scalar, Sequence
+from clinker_engine.config.edits import flow, make_fixes, move_key, removal, retyped, set_key, unwrap
+from clinker_engine.config.model.base import NameKind, Section
+from clinker_engine.config.tree import Place, Scalar, YamlEntry, YamlMap, YamlSeq
 from clinker_engine.diagnostics.codes.yaml import IGNORED_KEY, MISSING_KEY, RETIRED_KEY, UNKNOWN_KEY
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Fix
 from clinker_engine.text.wording import listed, nearest
@@ -16,19 +16,19 @@ class Level(NamedTuple):
     """A mapping, the section that it is read as, and the key that holds it."""
 
     section: type[Section]
-    mapping: Mapping
+    mapping: YamlMap
     key: Scalar | None
 
     def strays(self, name: str) -> bool:
         return name in self.mapping.entries and name not in keys_of(self.section)
 
-    def children(self) -> Iterator[tuple[str, type[Section], Mapping | None]]:
+    def children(self) -> Iterator[tuple[str, type[Section], YamlMap | None]]:
         """The sections directly below, with their mappings where they are written."""
         for name, key in keys_of(self.section).items():
             shape, inner = key.shape, self.mapping.get(name)
             section = shape.chosen(self.mapping) if isinstance(shape, Variants) and shape.sibling else None
             if section := shape.section if isinstance(shape, Keyed) else section:
-                yield name, section, inner if isinstance(inner, Mapping) else None
+                yield name, section, inner if isinstance(inner, YamlMap) else None
 
     @property
     def title(self) -> str:
@@ -115,26 +115,26 @@ class Review:
         """The fix for a `config` that lacks its copy of the node's name."""
         name = self._parent.mapping.get("name") if self._parent and "name" in self._missing else None
         shape = self._keys["name"].shape if name else None
-        if not (isinstance(shape, String) and shape.role is Role.NODE_NAME and isinstance(name, Scalar)):
+        if not (isinstance(shape, String) and shape.role is NameKind.NODE_NAME and isinstance(name, Scalar)):
             return ()
         edits = set_key(self._level.mapping, "name", flow(name.text)) if name.known else ()
-        return fixes(f"Add `name: {name.text}`", edits, safe=True)
+        return make_fixes(f"Add `name: {name.text}`", edits, safe=True)
 
-    def _review_stray(self, entry: Entry) -> None:
+    def _review_stray(self, entry: YamlEntry) -> None:
         section, mapping, _ = self._level
         name = entry.key.text
         if retired := section.retired.get(name):
             if not (retired.null_passes and isinstance(entry.value, Scalar) and entry.value.is_null):
-                message, mends = f"Clinker refuses `{name}`: {retired.advice}", removal(mapping, name)
+                message, fixes = f"Clinker refuses `{name}`: {retired.advice}", removal(mapping, name)
                 self.diagnostics.append(
-                    Diagnostic(RETIRED_KEY, entry.key.place, message, retired.clinker_code, mends)
+                    Diagnostic(RETIRED_KEY, entry.key.place, message, retired.clinker_code, fixes)
                 )
             return
         needed = [*self._missing, *self._lacking_alternatives()]
         if self._wraps_list(entry):
             self.broken.update(self._keys)
-            mends = fixes(f"Remove `{name}:`", unwrap(mapping, entry))
-            self._report(entry, "write the list directly, without it", mends, is_fatal=True)
+            fixes = make_fixes(f"Remove `{name}:`", unwrap(mapping, entry))
+            self._report(entry, "write the list directly, without it", fixes, is_fatal=True)
         elif meant := nearest(name, needed):
             self._misspelt(entry, meant, needed)
         elif home := self._home(name):
@@ -148,13 +148,13 @@ class Review:
             advice = f"it also takes {listed(others, most=12)}" if others else "remove it"
             self._report(entry, advice, removal(mapping, name), is_fatal=False)
 
-    def _wraps_list(self, entry: Entry) -> bool:
+    def _wraps_list(self, entry: YamlEntry) -> bool:
         """Whether it is a needless key around a list that could stand in this mapping's place."""
         section, mapping, key = self._level
         own = key and self._parent and keys_of(self._parent.section).get(key.text)
         shapes = own.shape.shapes if own and isinstance(own.shape, Either) else ()
         is_alone = len(mapping.entries) == 1 and not nearest(entry.key.text, keys_of(section))
-        return is_alone and isinstance(entry.value, Sequence) and any(type(one) is ListOf for one in shapes)
+        return is_alone and isinstance(entry.value, YamlSeq) and any(type(one) is ListOf for one in shapes)
 
     def _lacking_alternatives(self) -> tuple[str, ...]:
         one_of = self._level.section.one_of
@@ -166,15 +166,15 @@ class Review:
         lone = needed[0] if needed and len(self._unknown) == 1 and len(self._missing) <= 1 else None
         return meant_by(name, needed) or meant_by(name, free) or lone
 
-    def _misspelt(self, entry: Entry, meant: str, needed: list[str]) -> None:
+    def _misspelt(self, entry: YamlEntry, meant: str, needed: list[str]) -> None:
         """Where Clinker would stop, the entry is read as the key that it was meant to be."""
         section = self._level.section
         is_fatal = meant in needed or not section.open
-        mends = retyped(entry.key, meant, safe=is_fatal and nearest(entry.key.text, [meant]) is not None)
+        fixes = retyped(entry.key, meant, safe=is_fatal and nearest(entry.key.text, [meant]) is not None)
         code = (
             section.one_of.clinker_code if section.one_of and meant in self._lacking_alternatives() else None
         )
-        self._report(entry, f"did you mean `{meant}`?", mends, is_fatal=is_fatal, clinker_code=code)
+        self._report(entry, f"did you mean `{meant}`?", fixes, is_fatal=is_fatal, clinker_code=code)
         if is_fatal:
             self.entries[meant] = entry
             self.broken.add(meant)
@@ -182,9 +182,9 @@ class Review:
 
     def _report(
         self,
-        entry: Entry,
+        entry: YamlEntry,
         advice: str,
-        mends: tuple[Fix[Place], ...],
+        fixes: tuple[Fix[Place], ...],
         *,
         is_fatal: bool,
         clinker_code: str | None = None,
@@ -194,7 +194,7 @@ class Review:
             code, message = UNKNOWN_KEY, f"{self._level.title} has no key `{name}`; {advice}"
         else:
             code, message = IGNORED_KEY, f"Clinker ignores `{name}` here without a word; {advice}"
-        self.diagnostics.append(Diagnostic(code, entry.key.place, message, clinker_code, mends))
+        self.diagnostics.append(Diagnostic(code, entry.key.place, message, clinker_code, fixes))
 
     def _home(self, name: str) -> "_Home | None":
         return _home_below(name, self._level) or _home_above(name, self._level, self._parent)
@@ -219,16 +219,18 @@ def _home_below(name: str, level: Level) -> _Home | None:
         if child not in level.mapping.entries and is_enough:
             edits = move_key(level.mapping, name, level.mapping, (child,))
         required = keys[name].required and (inner is not None or keys_of(level.section)[child].required)
-        return _Home(f"it belongs under `{child}`", fixes(f"Move it under `{child}`", edits), required, child)
+        return _Home(
+            f"it belongs under `{child}`", make_fixes(f"Move it under `{child}`", edits), required, child
+        )
     return None
 
 
 def _home_above(name: str, level: Level, parent: Level | None) -> _Home | None:
     if not (parent and level.key) or name in parent.mapping.entries or name not in keys_of(parent.section):
         return None
-    mends = fixes("Move it one level up", move_key(level.mapping, name, parent.mapping))
+    fixes = make_fixes("Move it one level up", move_key(level.mapping, name, parent.mapping))
     required = keys_of(parent.section)[name].required
-    return _Home(f"it belongs beside `{level.key.text}`, one level up", mends, required)
+    return _Home(f"it belongs beside `{level.key.text}`, one level up", fixes, required)
 
 
 def _summary(key: Key) -> str:

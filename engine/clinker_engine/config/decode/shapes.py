@@ -11,16 +11,16 @@ from clinker_engine.config.model.base import (
     NOT_NULL,
     Between,
     ChosenBy,
+    NameKind,
     Notation,
     OneOrMore,
     Rejected,
-    Role,
     Section,
     Tagged,
     Text,
     Typing,
 )
-from clinker_engine.config.tree import Mapping, Scalar, Value
+from clinker_engine.config.tree import Scalar, YamlMap, YamlNode
 from clinker_engine.record import Record
 
 Marker = TypeVar("Marker")
@@ -31,7 +31,7 @@ class Shape(Record):
 
 
 class String(Shape):
-    role: Role | None = None
+    role: NameKind | None = None
 
 
 class Boolean(Shape):
@@ -91,9 +91,9 @@ class Variants(Shape):
     sibling: bool = False
     otherwise: type[Section] | None = None
 
-    def chosen(self, holder: Value | None) -> type[Section] | None:
+    def chosen(self, holder: YamlNode | None) -> type[Section] | None:
         """The section that `key` names, in the mapping that holds that key."""
-        tag = holder.get(self.key) if isinstance(holder, Mapping) else None
+        tag = holder.get(self.key) if isinstance(holder, YamlMap) else None
         return self.sections.get(tag.text) if isinstance(tag, Scalar) else None
 
 
@@ -163,9 +163,9 @@ def shape_of(hint: Any, module: str = __name__, markers: tuple[object, ...] = ()
         length = None if arguments[-1] is ... else len(arguments)
         return ListOf(shape_of(arguments[0], module), _marker(OneOrMore, markers) is not None, length)
     if origin is dict:
-        return MapOf(String(_marker(Role, get_args(arguments[0]))), shape_of(arguments[1], module))
+        return MapOf(String(_marker(NameKind, get_args(arguments[0]))), shape_of(arguments[1], module))
     if hint in (Text, str):
-        return String(_marker(Role, markers))
+        return String(_marker(NameKind, markers))
     if hint is int:
         return Integer(_marker(Between, markers) or Between(0))
     return Boolean() if hint is bool else Number() if hint is float else Keyed(hint)

@@ -19,7 +19,7 @@ from clinker_engine.config.decode.shapes import (
     keys_of,
 )
 from clinker_engine.config.edits import flow, retyped
-from clinker_engine.config.tree import Mapping, Place, Scalar, Sequence, Value
+from clinker_engine.config.tree import Place, Scalar, YamlMap, YamlNode, YamlSeq
 from clinker_engine.config.yaml import values
 from clinker_engine.config.yaml.styles import quoted, written
 from clinker_engine.diagnostics.codes.yaml import INVALID_VALUE, MISSING_KEY, UNKNOWN_KEY, WRONG_TYPE
@@ -55,16 +55,16 @@ def described(shape: Shape) -> str:
     return words.get(type(shape), "a mapping")
 
 
-def wrong_type(shape: Shape, value: Value, key: Scalar | None) -> Diagnostic[Place]:
+def wrong_type(shape: Shape, value: YamlNode, key: Scalar | None) -> Diagnostic[Place]:
     message = f"{_subject(key)} must be {described(shape)}"
     if isinstance(value, Scalar):
         message += ", but it is blank" if value.is_null and not value.text else f", not `{_brief(value)}`"
-    elif not isinstance(shape, ListOf) or isinstance(value, Mapping):
-        message += ", not a list" if isinstance(value, Sequence) else ", not a mapping"
+    elif not isinstance(shape, ListOf) or isinstance(value, YamlMap):
+        message += ", not a list" if isinstance(value, YamlSeq) else ", not a mapping"
     mended = _mended(shape, value)
-    mends = (replacement(value.place, mended),) if mended and "${" not in value.place.text else ()
+    fixes = (replacement(value.place, mended),) if mended and "${" not in value.place.text else ()
     code = INVALID_VALUE if isinstance(shape, Formatted) else WRONG_TYPE
-    return Diagnostic(code, _blamed(value, key), message, fixes=mends)
+    return Diagnostic(code, _blamed(value, key), message, fixes=fixes)
 
 
 def needs_quotes(value: Scalar) -> Diagnostic[Place]:
@@ -101,15 +101,15 @@ def not_a_choice(choices: tuple[str, ...], value: Scalar, key: Scalar | None) ->
             INVALID_VALUE, value.place, f"{message}write `{nullable}`", fixes=_respelt(value, nullable)
         )
     message += f"did you mean `{meant}`?" if meant else f"write {described(Choice(choices))}"
-    mends = retyped(value, meant, safe=_letters(meant) == _letters(value.text)) if meant else ()
-    return Diagnostic(INVALID_VALUE, value.place, message, fixes=mends)
+    fixes = retyped(value, meant, safe=_letters(meant) == _letters(value.text)) if meant else ()
+    return Diagnostic(INVALID_VALUE, value.place, message, fixes=fixes)
 
 
 def _letters(word: str) -> str:
     return re.sub("[-_]", "", word.lower())
 
 
-def untagged(shape: Variants, mapping: Mapping, key: Scalar | None) -> Diagnostic[Place]:
+def untagged(shape: Variants, mapping: YamlMap, key: Scalar | None) -> Diagnostic[Place]:
     """For a mapping that lacks the key that says which section it is."""
     known = {name for section in shape.sections.values() for name in keys_of(section)}
     for name, (stray, value, _) in mapping.entries.items():
@@ -124,12 +124,12 @@ def untagged(shape: Variants, mapping: Mapping, key: Scalar | None) -> Diagnosti
     )
 
 
-def _mended(shape: Shape, value: Value) -> str | None:
+def _mended(shape: Shape, value: YamlNode) -> str | None:
     """The YAML that was surely meant."""
-    if isinstance(value, Mapping):
+    if isinstance(value, YamlMap):
         is_one_item = isinstance(shape, ListOf) and isinstance(shape.item, Keyed) and value.flow
         return f"[{value.place.text}]" if is_one_item and value.entries else None
-    if isinstance(value, Sequence):
+    if isinstance(value, YamlSeq):
         is_one_name = isinstance(shape, String) and value.flow and len(value.items) == 1
         return value.items[0].place.text if is_one_name and isinstance(value.items[0], Scalar) else None
     if value.is_null or value.style in ("|", ">"):
@@ -178,7 +178,7 @@ def _respelt(value: Scalar, yaml: str) -> tuple[Fix[Place], ...]:
     return () if value.tag else (replacement(value.place, yaml, safe=True),)
 
 
-def _blamed(value: Value, key: Scalar | None) -> Place:
+def _blamed(value: YamlNode, key: Scalar | None) -> Place:
     if key and (value.start == value.end or (not isinstance(value, Scalar) and not value.flow)):
         return key.place
     return value.place

@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterator
 from enum import Enum
 from typing import Annotated, Any, ClassVar, NamedTuple, Self, dataclass_transform
 
-from clinker_engine.config.tree import NO_PIECE, Mapping, Place, Scalar, Value
+from clinker_engine.config.tree import NO_PIECE, Place, Scalar, YamlMap, YamlNode
 from clinker_engine.record import Record
 
 
-class Role(Enum):
+class NameKind(Enum):
     """What a text names. Completion, rename and links go by it."""
 
     CXL = "CXL"
@@ -36,12 +36,12 @@ class Text(str):
     """A string that knows where it is written. It equals any equal string, so it is no key for a cache."""
 
     scalar: Scalar
-    role: Role | None
+    role: NameKind | None
     # False where it is missing, broken, or holds an unset `${VAR}`. That has been reported: stay silent.
     known: bool
 
     @classmethod
-    def of(cls, scalar: Scalar, role: Role | None = None) -> Self:
+    def of(cls, scalar: Scalar, role: NameKind | None = None) -> Self:
         text = cls(scalar.text)
         text.scalar, text.role, text.known = scalar, role, scalar.known
         return text
@@ -52,21 +52,21 @@ class Text(str):
         return self.scalar.place
 
 
-Cxl = Annotated[Text, Role.CXL]
-ColumnName = Annotated[Text, Role.COLUMN]
-NewColumn = Annotated[Text, Role.NEW_COLUMN]
-NodeName = Annotated[Text, Role.NODE_NAME]
-NodeReference = Annotated[Text, Role.NODE]
-Input = Annotated[Text, Role.INPUT]
-PortName = Annotated[Text, Role.PORT]
-OutputPortName = Annotated[Text, Role.OUTPUT_PORT]
-CalledPort = Annotated[Text, Role.CALLED_PORT]
-Argument = Annotated[Text, Role.ARGUMENT]
-Qualifier = Annotated[Text, Role.QUALIFIER]
-VariableName = Annotated[Text, Role.VARIABLE]
-FilePath = Annotated[Text, Role.FILE]
-OutputPath = Annotated[Text, Role.OUTPUT_FILE]
-FolderPath = Annotated[Text, Role.FOLDER]
+Cxl = Annotated[Text, NameKind.CXL]
+ColumnName = Annotated[Text, NameKind.COLUMN]
+NewColumn = Annotated[Text, NameKind.NEW_COLUMN]
+NodeName = Annotated[Text, NameKind.NODE_NAME]
+NodeReference = Annotated[Text, NameKind.NODE]
+InputName = Annotated[Text, NameKind.INPUT]
+PortName = Annotated[Text, NameKind.PORT]
+OutputPortName = Annotated[Text, NameKind.OUTPUT_PORT]
+CalledPort = Annotated[Text, NameKind.CALLED_PORT]
+Argument = Annotated[Text, NameKind.ARGUMENT]
+Qualifier = Annotated[Text, NameKind.QUALIFIER]
+VariableName = Annotated[Text, NameKind.VARIABLE]
+FilePath = Annotated[Text, NameKind.FILE]
+OutputPath = Annotated[Text, NameKind.OUTPUT_FILE]
+FolderPath = Annotated[Text, NameKind.FOLDER]
 
 
 class Typing(Enum):
@@ -146,7 +146,7 @@ class Section(_Keys):
     """A decoded mapping. A key that is missing or broken holds its default, or a harmless placeholder."""
 
     # What it was decoded from. For a shorthand, a made-up mapping of the one key.
-    yaml: Mapping = Mapping(NO_PIECE, 0, 0, flow=True)
+    yaml: YamlMap = YamlMap(NO_PIECE, 0, 0, flow=True)
     # The keys at or below which something is missing, broken or unset. That has been reported.
     broken: frozenset[str] = frozenset()
 
@@ -200,4 +200,4 @@ class Section(_Keys):
                 pending += reversed(part)
 
 
-Notes = Annotated[Value | None, "Anything at all, for people and tools. Clinker ignores it."]
+Notes = Annotated[YamlNode | None, "Anything at all, for people and tools. Clinker ignores it."]

@@ -44,7 +44,7 @@ Bytes = Annotated[
 ]
 
 
-class SortKey(Section):
+class SortKeyConfig(Section):
     """A column to sort by."""
 
     field: Annotated[ColumnName, "The column to sort by."]
@@ -55,7 +55,7 @@ class SortKey(Section):
     ] = None
 
 
-class BriefSortKey(SortKey):
+class BriefSortKey(SortKeyConfig):
     """A column to sort by. A bare name sorts by it in ascending order."""
 
     shorthand = "field"

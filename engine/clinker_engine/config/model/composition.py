@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from clinker_engine.config.model.base import (
     NO_KEYS,
     NOT_NULL,
-    Input,
+    InputName,
     OutputPortName,
     PortName,
     Section,
@@ -14,8 +14,8 @@ from clinker_engine.config.model.base import (
 )
 from clinker_engine.config.model.common import VariableType
 from clinker_engine.config.model.nodes import AnyNode
-from clinker_engine.config.model.schema import Column
-from clinker_engine.config.tree import Value
+from clinker_engine.config.model.schema import ColumnConfig
+from clinker_engine.config.tree import YamlNode
 
 Description = Annotated[Text | None, "A note for those who call it."]
 Required = Annotated[bool, "Whether every call must give it.", NOT_NULL]
@@ -24,9 +24,9 @@ Required = Annotated[bool, "Whether every call must give it.", NOT_NULL]
 class InputPort(Section):
     """A stream that the caller supplies. The nodes read it by the port's name."""
 
-    schema: Annotated[tuple[Column, ...] | None, "Its columns. List all that the caller has, in order."] = (
-        None
-    )
+    schema: Annotated[
+        tuple[ColumnConfig, ...] | None, "Its columns. List all that the caller has, in order."
+    ] = None
     required: Required = False
     description: Description = None
 
@@ -35,17 +35,17 @@ class OutputPort(Section):
     """A stream that the caller gets."""
 
     shorthand = "ref"
-    ref: Annotated[Input, "The node whose rows leave here."]
+    ref: Annotated[InputName, "The node whose rows leave here."]
     description: Description = None
 
 
-class Parameter(Section):
+class CompositionParameter(Section):
     """A value that the caller sets in `config`, read in CXL as `$config.NAME`."""
 
     type: Annotated[Literal["string", "int", "float", "bool", "path"], "Its type."]
     required: Required = False
-    default: Annotated[Value | None, "Its value when a call gives none."] = None
-    enum: Annotated[tuple[Value, ...] | None, "The values that it is meant to take."] = None
+    default: Annotated[YamlNode | None, "Its value when a call gives none."] = None
+    enum: Annotated[tuple[YamlNode, ...] | None, "The values that it is meant to take."] = None
     range: Annotated[tuple[float, float] | None, "Its least and its greatest value.", "range: [0, 1]"] = None
     description: Description = None
 
@@ -72,7 +72,7 @@ class SharedVariables(Section):
     record: Annotated[dict[VariableName, SharedVariable], "Those read as `$record.NAME`."] = NO_KEYS
 
 
-class Signature(Section):
+class CompositionSignature(Section):
     """What a composition takes and gives."""
 
     name: Annotated[Text, "The composition's name."]
@@ -81,7 +81,9 @@ class Signature(Section):
         dict[OutputPortName, OutputPort], "The streams that it gives.", "outputs: {out: clean}"
     ] = NO_KEYS
     config_schema: Annotated[
-        dict[VariableName, Parameter], "Its parameters.", "config_schema:\n  limit: {type: int, default: 100}"
+        dict[VariableName, CompositionParameter],
+        "Its parameters.",
+        "config_schema:\n  limit: {type: int, default: 100}",
     ] = NO_KEYS
     resources_schema: Annotated[dict[Text, ResourceSlot], "The files that a call supplies, by slot."] = (
         NO_KEYS
@@ -92,9 +94,9 @@ class Signature(Section):
 class Composition(Section):
     """A Clinker composition: nodes that pipelines call as one step."""
 
-    _compose: Annotated[Signature, "What the composition takes and gives."]
+    _compose: Annotated[CompositionSignature, "What the composition takes and gives."]
     nodes: Annotated[tuple[AnyNode, ...], "Its steps. They read its input ports by name."] = ()
 
     @property
-    def signature(self) -> Signature:
+    def signature(self) -> CompositionSignature:
         return self._compose

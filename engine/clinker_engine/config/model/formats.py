@@ -23,14 +23,14 @@ Interchange = Annotated[tuple[Text, ...] | None, "The elements of the interchang
 InterchangeFromDoc = Annotated[Text | None, "The `$doc` section to copy the interchange header from."]
 
 
-class Options(Section):
+class FormatOptions(Section):
     """The options of one format."""
 
     # The `type` of the sources or sinks that take them. An option may be called `format`.
     of: ClassVar[str]
 
 
-class CsvReading(Options):
+class CsvReading(FormatOptions):
     """How a CSV file is read."""
 
     of = "csv"
@@ -42,7 +42,7 @@ class CsvReading(Options):
     encoding: Encoding = None
 
 
-class JsonReading(Options):
+class JsonReading(FormatOptions):
     """How a JSON file is read."""
 
     of = "json"
@@ -56,7 +56,7 @@ class JsonReading(Options):
     max_index_bytes: IndexLimit = None
 
 
-class XmlReading(Options):
+class XmlReading(FormatOptions):
     """How an XML file is read."""
 
     of = "xml"
@@ -70,14 +70,14 @@ class XmlReading(Options):
     max_index_bytes: IndexLimit = None
 
 
-class FixedWidthReading(Options):
+class FixedWidthReading(FormatOptions):
     """How a fixed-width file is read."""
 
     of = "fixed_width"
     line_separator: LineSeparator = "lf"
 
 
-class EdifactReading(Options):
+class EdifactReading(FormatOptions):
     """How an EDIFACT interchange is read."""
 
     of = "edifact"
@@ -93,7 +93,7 @@ class NestedSection(Section):
     ] = NO_KEYS
 
 
-class X12Reading(Options):
+class X12Reading(FormatOptions):
     """How an X12 interchange is read."""
 
     of = "x12"
@@ -112,7 +112,7 @@ class FieldSplit(Section):
     repetitions: Annotated[int, "How many times it may repeat; at least 1.", NOT_NULL] = 1
 
 
-class Hl7Reading(Options):
+class Hl7Reading(FormatOptions):
     """How HL7 v2 messages are read."""
 
     of = "hl7"
@@ -120,7 +120,7 @@ class Hl7Reading(Options):
     split_fields: Annotated[tuple[FieldSplit, ...], "Fields to split into their components."] = ()
 
 
-class SwiftReading(Options):
+class SwiftReading(FormatOptions):
     """How SWIFT MT messages are read."""
 
     of = "swift"
@@ -137,7 +137,7 @@ class Framing(Section):
     ] = None
 
 
-class FramedWriting(Options):
+class FramedWriting(FormatOptions):
     """The options of a format that has no envelope of its own."""
 
     envelope: Annotated[Framing | None, "A header and a footer around each document's rows."] = None
@@ -174,7 +174,7 @@ class FixedWidthWriting(FramedWriting):
     line_separator: LineSeparator = "lf"
 
 
-class EdifactWriting(Options):
+class EdifactWriting(FormatOptions):
     """How an EDIFACT interchange is written."""
 
     of = "edifact"
@@ -185,7 +185,7 @@ class EdifactWriting(Options):
     segment_newline: SegmentNewline = None
 
 
-class X12Writing(Options):
+class X12Writing(FormatOptions):
     """How an X12 interchange is written."""
 
     of = "x12"
@@ -197,7 +197,7 @@ class X12Writing(Options):
     encoding: Encoding = None
 
 
-class Hl7Writing(Options):
+class Hl7Writing(FormatOptions):
     """How HL7 v2 messages are written."""
 
     of = "hl7"
@@ -207,7 +207,7 @@ class Hl7Writing(Options):
     segment_newline: SegmentNewline = None
 
 
-class SwiftWriting(Options):
+class SwiftWriting(FormatOptions):
     """How a SWIFT MT message is written."""
 
     of = "swift"

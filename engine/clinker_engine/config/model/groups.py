@@ -12,7 +12,7 @@ from clinker_engine.config.model.base import (
     Section,
     Text,
 )
-from clinker_engine.config.model.common import Milliseconds, SortKey
+from clinker_engine.config.model.common import Milliseconds, SortKeyConfig
 
 PartitionBy = Annotated[
     tuple[ColumnName, ...],
@@ -20,7 +20,7 @@ PartitionBy = Annotated[
     "partition_by: [employee_id]",
 ]
 OrderBy = Annotated[
-    tuple[SortKey, ...],
+    tuple[SortKeyConfig, ...],
     "The order of the rows in each group, which is also their order in the output.",
     "order_by: [{field: start, order: asc}]",
 ]
@@ -126,7 +126,7 @@ class Hopping(Section):
     slide: Annotated[Milliseconds, "The time from one window's start to the next.", "slide: 15m"]
 
 
-class Session(Section):
+class SessionWindows(Section):
     """Windows that last while rows keep coming."""
 
     gap: Annotated[Milliseconds, "The longest pause within a session.", "gap: 30m"]
@@ -138,7 +138,7 @@ class TimeWindow(Section):
     exclusive = True
     tumbling: Annotated[Tumbling | None, "Windows that do not overlap.", "tumbling: {size: 1h}"] = None
     hopping: Annotated[Hopping | None, "Windows that overlap.", "hopping: {size: 1h, slide: 15m}"] = None
-    session: Annotated[Session | None, "Windows that a pause ends.", "session: {gap: 30m}"] = None
+    session: Annotated[SessionWindows | None, "Windows that a pause ends.", "session: {gap: 30m}"] = None
 
 
 class AggregateConfig(Section):

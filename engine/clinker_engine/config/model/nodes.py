@@ -7,7 +7,7 @@ from clinker_engine.config.model.base import (
     Argument,
     CalledPort,
     FilePath,
-    Input,
+    InputName,
     NodeName,
     Notes,
     Qualifier,
@@ -26,13 +26,13 @@ from clinker_engine.config.model.route_merge_combine import (
 from clinker_engine.config.model.sink import SinkConfig
 from clinker_engine.config.model.source import SourceConfig
 from clinker_engine.config.model.transform import TransformConfig
-from clinker_engine.config.tree import Value
+from clinker_engine.config.tree import YamlNode
 
 _TYPE = "The kind of node."
-OneInput = Annotated[Input, "The node to read, or one of its ports as `node.port`.", "input: orders"]
+OneInput = Annotated[InputName, "The node to read, or one of its ports as `node.port`.", "input: orders"]
 
 
-class Node(Section):
+class NodeConfig(Section):
     """One step of a pipeline."""
 
     # As `type`, but `sink` for both its spellings.
@@ -44,7 +44,7 @@ class Node(Section):
     _notes: Notes = None
 
 
-class SourceNode(Node):
+class SourceNode(NodeConfig):
     """Reads rows from files, and gives them the columns and types of its `schema`."""
 
     kind = "source"
@@ -52,7 +52,7 @@ class SourceNode(Node):
     config: Annotated[SourceConfig, "What to read, and its columns."]
 
 
-class TransformNode(Node):
+class TransformNode(NodeConfig):
     """Runs CXL on each row, to compute columns and to filter. It streams, and passes every column on."""
 
     kind = "transform"
@@ -61,7 +61,7 @@ class TransformNode(Node):
     config: Annotated[TransformConfig, "The CXL to run."]
 
 
-class ReshapeNode(Node):
+class ReshapeNode(NodeConfig):
     """Changes rows and adds new ones, group by group.
 
     It is blocking: it holds all its input, grouped by `partition_by`, before any row leaves. Each rule tests
@@ -75,7 +75,7 @@ class ReshapeNode(Node):
     config: Annotated[ReshapeConfig, "The groups and the rules."]
 
 
-class CullNode(Node):
+class CullNode(NodeConfig):
     """Removes whole groups of rows, and sends them to a side port.
 
     It is blocking: it holds all its input, grouped by `partition_by`, and tests each group with aggregates.
@@ -89,7 +89,7 @@ class CullNode(Node):
     config: Annotated[CullConfig, "The groups, the rules and the side port."]
 
 
-class AggregateNode(Node):
+class AggregateNode(NodeConfig):
     """Makes one row of each group: its keys, then what the CXL emits. It groups each input file apart."""
 
     kind = "aggregate"
@@ -98,7 +98,7 @@ class AggregateNode(Node):
     config: Annotated[AggregateConfig, "The groups, and what to compute of each."]
 
 
-class RouteNode(Node):
+class RouteNode(NodeConfig):
     """Sends each row down a branch, by CXL tests. Each branch is a port, read as `NODE.BRANCH`."""
 
     kind = "route"
@@ -107,35 +107,35 @@ class RouteNode(Node):
     config: Annotated[RouteConfig, "The branches."]
 
 
-class MergeNode(Node):
+class MergeNode(NodeConfig):
     """Makes one stream of several that have the same columns, in the same order."""
 
     kind = "merge"
     type: Annotated[Literal["merge"], _TYPE]
-    inputs: Annotated[tuple[Input, ...], "The nodes or ports to read, in order.", "inputs: [east, west]"]
+    inputs: Annotated[tuple[InputName, ...], "The nodes or ports to read, in order.", "inputs: [east, west]"]
     config: Annotated[MergeConfig, "The order of the rows."] = MergeConfig()
 
 
-class CombineNode(Node):
+class CombineNode(NodeConfig):
     """Joins the rows of two to eight inputs. The first input drives, and the others are looked up."""
 
     kind = "combine"
     type: Annotated[Literal["combine"], _TYPE]
     input: Annotated[
-        dict[Qualifier, Input],
+        dict[Qualifier, InputName],
         "The nodes to join, each under the qualifier that the CXL calls it by.",
         "input: {orders: clean_orders, products: catalogue}",
     ]
     config: Annotated[CombineConfig, "How rows match, and the columns of a match."]
 
 
-class EnvelopeNode(Node):
+class EnvelopeNode(NodeConfig):
     """Frames rows as documents, each with a header and a footer. The rows themselves are unchanged."""
 
     kind = "envelope"
     type: Annotated[Literal["envelope"], _TYPE]
-    body: Annotated[Input, "The node whose rows are framed."]
-    header: Annotated[Input | None, "A node whose rows replace each document's header."] = None
+    body: Annotated[InputName, "The node whose rows are framed."]
+    header: Annotated[InputName | None, "A node whose rows replace each document's header."] = None
     config: Annotated[EnvelopeConfig, "How documents are framed."]
 
     retired: ClassVar = {
@@ -145,7 +145,7 @@ class EnvelopeNode(Node):
     }
 
 
-class CompositionNode(Node):
+class CompositionNode(NodeConfig):
     """Calls the nodes of a `.comp.yaml` file as one step. It has no `config` block of the usual kind."""
 
     kind = "composition"
@@ -153,10 +153,10 @@ class CompositionNode(Node):
     input: OneInput
     use: Annotated[FilePath, "The composition's file, relative to this one.", "use: clean.comp.yaml"]
     inputs: Annotated[
-        dict[CalledPort, Input], "The node that feeds each of its ports.", "inputs: {rows: orders}"
+        dict[CalledPort, InputName], "The node that feeds each of its ports.", "inputs: {rows: orders}"
     ] = NO_KEYS
     config: Annotated[
-        dict[Argument, Value], "The value of each of its parameters.", "config: {limit: 100}"
+        dict[Argument, YamlNode], "The value of each of its parameters.", "config: {limit: 100}"
     ] = NO_KEYS
     resources: Annotated[dict[Text, Text], "For each of its slots, a resource that `clinker.toml` lists."] = (
         NO_KEYS
@@ -172,7 +172,7 @@ class CompositionNode(Node):
     }
 
 
-class SinkNode(Node):
+class SinkNode(NodeConfig):
     """Writes its input to a file. Older Clinker calls it `output`, and current Clinker `sink`."""
 
     kind = "sink"
@@ -181,13 +181,13 @@ class SinkNode(Node):
     config: Annotated[SinkConfig, "What to write, and where."]
 
 
-class UnknownNode(Node):
+class UnknownNode(NodeConfig):
     """A node whose `type` is missing or wrong. It keeps its name and inputs, so no more errors follow."""
 
     kind = "unknown"
-    input: Annotated[Input | dict[Text, Input] | None, "What it reads."] = None
-    inputs: Annotated[tuple[Input, ...] | dict[Text, Input], "What it reads."] = ()
-    body: Annotated[Input | None, "What it reads."] = None
+    input: Annotated[InputName | dict[Text, InputName] | None, "What it reads."] = None
+    inputs: Annotated[tuple[InputName, ...] | dict[Text, InputName], "What it reads."] = ()
+    body: Annotated[InputName | None, "What it reads."] = None
 
 
 AnyNode = Annotated[

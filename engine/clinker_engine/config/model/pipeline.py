@@ -16,19 +16,19 @@ from clinker_engine.config.model.base import (
 )
 from clinker_engine.config.model.common import Fanout, VariableType
 from clinker_engine.config.model.nodes import AnyNode
-from clinker_engine.config.tree import Value
+from clinker_engine.config.tree import YamlNode
 
 
-class Variable(Section):
+class VariableConfig(Section):
     """A constant of the run, read in CXL as `$vars.NAME`."""
 
     type: Annotated[VariableType, "Its type. Here a date with a time is spelt `datetime`."]
     default: Annotated[
-        Value | None, "Its value, of that type. Quote a string that looks like a number or like `no`."
+        YamlNode | None, "Its value, of that type. Quote a string that looks like a number or like `no`."
     ] = None
 
 
-class Memory(Section):
+class MemoryConfig(Section):
     """How much memory a run may use, and what it does near the limit."""
 
     limit: Annotated[Text | None, "The budget: digits, then `K`, `M` or `G`.", "limit: 512M"] = None
@@ -60,11 +60,13 @@ class Header(Section):
 
     name: Annotated[Text, "The pipeline's name, in logs and as `$pipeline.name`."]
     vars: Annotated[
-        dict[VariableName, Variable],
+        dict[VariableName, VariableConfig],
         "Constants that CXL reads as `$vars.NAME`.",
         "vars:\n  threshold: {type: int, default: 100}",
     ] = NO_KEYS
-    memory: Annotated[Memory, "The memory budget.", "memory: {limit: 512M, backpressure: spill}"] = Memory()
+    memory: Annotated[MemoryConfig, "The memory budget.", "memory: {limit: 512M, backpressure: spill}"] = (
+        MemoryConfig()
+    )
     batch_size: Annotated[int | None, "How many rows pass between streaming nodes at a time; at least 1."] = (
         None
     )

@@ -10,7 +10,7 @@ from clinker_engine.config.model.base import (
     Section,
     Text,
 )
-from clinker_engine.config.tree import Value
+from clinker_engine.config.tree import YamlNode
 
 # Clinker reads `numeric`, then refuses it in a source.
 TypeName = Literal[
@@ -24,7 +24,7 @@ class Nullable(Section):
     nullable: Annotated["TypeName | Nullable", "The type of the values that are not null."]
 
 
-class Column(Section):
+class ColumnConfig(Section):
     """One column: its name, its type, and how it is laid out in the file."""
 
     name: Annotated[NewColumn, "What CXL and later nodes call it."]
@@ -55,9 +55,9 @@ class Column(Section):
     required: Annotated[bool | None, "Documents that it must have a value. Reading does not enforce it."] = (
         None
     )
-    default: Annotated[Value | None, "Documents a default. Reading does not apply it; use `??` in CXL."] = (
-        None
-    )
+    default: Annotated[
+        YamlNode | None, "Documents a default. Reading does not apply it; use `??` in CXL."
+    ] = None
     enum: Annotated[tuple[Text, ...] | None, "Documents its values. Reading does not enforce them."] = None
     coerce: Annotated[bool | None, "Documents that its text is converted to its type."] = None
     long_unique: Annotated[bool, "Its strings are long and seldom repeat, so they are stored unshared."] = (
@@ -87,12 +87,12 @@ class Discriminator(Section):
     field: Annotated[Text | None, "CSV: the column that holds the tag."] = None
 
 
-class RecordType(Section):
+class RecordTypeConfig(Section):
     """One kind of record in a file that mixes several."""
 
     id: Annotated[Text, "Its name: the value of the column `record_type` in its rows."]
     tag: Annotated[Text, "What the discriminator reads in a line of this kind."]
-    columns: Annotated[tuple[Column, ...], "Its columns."]
+    columns: Annotated[tuple[ColumnConfig, ...], "Its columns."]
     description: Annotated[Text | None, "A note for readers."] = None
     parent: Annotated[Text | None, "The `id` of the kind of record that it belongs to."] = None
     join_key: Annotated[Text | None, "The column that ties it to its parent."] = None
@@ -109,11 +109,11 @@ class Generated(Section):
     """No keys: the format itself supplies the columns."""
 
 
-class Layout(Section):
+class MultiRecordSchema(Section):
     """A schema that is no plain list: several kinds of record, or the columns that an EDI format supplies."""
 
     discriminator: Annotated[Discriminator | None, "Where a line says which kind of record it is."] = None
-    records: Annotated[tuple[RecordType, ...] | None, "The kinds of record."] = None
+    records: Annotated[tuple[RecordTypeConfig, ...] | None, "The kinds of record."] = None
     structure: Annotated[tuple[RecordCount, ...] | None, "Trailers whose counts are checked."] = None
     generated: Annotated[
         Generated | None, "Take the positional columns of EDIFACT, X12, HL7 or SWIFT.", "generated: {}"
@@ -121,5 +121,5 @@ class Layout(Section):
 
 
 # What a schema file holds.
-InlineSchema = tuple[Column, ...] | Layout
-Schema = tuple[Column, ...] | Layout | FilePath
+InlineSchema = tuple[ColumnConfig, ...] | MultiRecordSchema
+Schema = tuple[ColumnConfig, ...] | MultiRecordSchema | FilePath

@@ -83,7 +83,7 @@ class Watermark(Section):
     idle_timeout: Annotated[Milliseconds | None, "How long a quiet source may hold windows open."] = None
 
 
-class RowSplit(Section):
+class RowSplitConfig(Section):
     """A repeated field that becomes one row for each of its values."""
 
     shorthand = "field"
@@ -97,7 +97,7 @@ class RowSplit(Section):
     position_column: Annotated[Text | None, "A column that numbers the values, from 1."] = None
 
 
-class ValueSplit(Section):
+class ValueSplitConfig(Section):
     """A cell that holds several values, read into a column with `multiple: true`."""
 
     shorthand = "field"
@@ -185,8 +185,10 @@ class SourceConfig(Section):
     on_unsorted: Annotated[
         Literal["warn", "error"], "If a file is not in `sort_order`: sort it and `warn`, or fail."
     ] = "warn"
-    split_to_rows: Annotated[tuple[RowSplit, ...], "JSON and XML: repeated fields that become rows."] = ()
-    split_values: Annotated[tuple[ValueSplit, ...], "Cells that hold several values."] = ()
+    split_to_rows: Annotated[
+        tuple[RowSplitConfig, ...], "JSON and XML: repeated fields that become rows."
+    ] = ()
+    split_values: Annotated[tuple[ValueSplitConfig, ...], "Cells that hold several values."] = ()
     envelope: Annotated[SourceEnvelope | None, "Headers and trailers that CXL reads through `$doc`."] = None
     transport: Annotated[
         FileTransport | RestTransport | None,

@@ -13,8 +13,8 @@ from clinker_engine.config.model.base import (
     Text,
     VariableName,
 )
-from clinker_engine.config.model.common import SortKey, VariableType
-from clinker_engine.config.tree import Value
+from clinker_engine.config.model.common import SortKeyConfig, VariableType
+from clinker_engine.config.tree import YamlNode
 from clinker_engine.values.errors import MAX_EXPANSION
 
 
@@ -26,7 +26,7 @@ class Declaration(Section):
         Literal["pipeline", "source", "record"], "Whether it has one value a run, a source file or a row."
     ]
     type: Annotated[VariableType, "Its type. Here a date with a time is spelt `datetime`."]
-    default: Annotated[Value | None, "Its value until it is written."] = None
+    default: Annotated[YamlNode | None, "Its value until it is written."] = None
 
 
 class AnalyticWindow(Section):
@@ -34,7 +34,7 @@ class AnalyticWindow(Section):
 
     group_by: Annotated[tuple[ColumnName, ...], "The columns that make a partition; `[]` for all rows."]
     sort_by: Annotated[
-        tuple[SortKey, ...], "The order within a partition.", "sort_by: [{field: day, order: asc}]"
+        tuple[SortKeyConfig, ...], "The order within a partition.", "sort_by: [{field: day, order: asc}]"
     ] = ()
     source: Annotated[NodeReference | None, "Another source whose rows fill the window."] = None
     on: Annotated[Text | None, "With `source`: what in this row picks the partition."] = None
@@ -49,7 +49,7 @@ class Validation(Section):
     check: Annotated[Text, "The test."]
     name: Annotated[Text | None, "Its name."] = None
     field: Annotated[ColumnName | None, "The column that it is about."] = None
-    args: Annotated[dict[Text, Value], "Its arguments."] = NO_KEYS
+    args: Annotated[dict[Text, YamlNode], "Its arguments."] = NO_KEYS
     severity: Annotated[Literal["error", "warn"], "How grave a failure is.", NOT_NULL] = "error"
     message: Annotated[Text | None, "What to say of a failure."] = None
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from clinker_engine.config.tree import Entry, Mapping, Piece, Place, Scalar, Sequence, Value, column_of
+from clinker_engine.config.tree import Piece, Place, Scalar, YamlEntry, YamlMap, YamlNode, YamlSeq, column_of
 from clinker_engine.config.yaml import strictness
 from clinker_engine.config.yaml.masking import masked
 from clinker_engine.config.yaml.styles import Style, decoded
@@ -51,7 +51,7 @@ class OverLimit(Exception):
 
 
 class Composed(NamedTuple):
-    root: Value
+    root: YamlNode
     diagnostics: list[Diagnostic[Place]]
     # How many values it holds, once aliases are expanded.
     size: int
@@ -62,19 +62,19 @@ class Composed(NamedTuple):
 class _Open:
     """A collection whose end has not come yet."""
 
-    def __init__(self, value: Sequence | Mapping, anchor: str | None, size: int) -> None:
+    def __init__(self, value: YamlSeq | YamlMap, anchor: str | None, size: int) -> None:
         self.value = value
         self.anchor = anchor
         self.size_before = size
         self.height = 1
         self.key: Scalar | None = None
-        self.merged: list[Mapping] = []
+        self.merged: list[YamlMap] = []
         # Where its first key comes a second time.
         self.restart: int | None = None
 
 
 class _Anchored(NamedTuple):
-    value: Value
+    value: YamlNode
     size: int
     height: int
 
@@ -100,7 +100,7 @@ class _Composer:
         self.margin = -1
         # A quote in brackets may go on at any column. But if an error follows, it was probably left open.
         self.runaway: Unparsable | None = None
-        self.root: Value = Scalar(piece, 0, 0, "", "", False)
+        self.root: YamlNode = Scalar(piece, 0, 0, "", "", False)
         self.diagnostics: list[Diagnostic[Place]] = []
 
     def run(self) -> Composed:
@@ -179,7 +179,7 @@ class _Composer:
         if event.anchor:
             self.anchors += 1
             self.named.pop(event.anchor, None)
-        kind = Mapping if type(event) is yaml.MappingStartEvent else Sequence
+        kind = YamlMap if type(event) is yaml.MappingStartEvent else YamlSeq
         size = self.size
         self._count(1, 1, start)
         self.stack.append(_Open(kind(self.piece, start, start + 1, flow), event.anchor, size))
@@ -192,7 +192,7 @@ class _Composer:
             self._check_gap(value.end)
             if value.start == self.flow_start:
                 self.flow_start = self.runaway = None
-        if isinstance(value, Mapping):
+        if isinstance(value, YamlMap):
             for other in done.merged:
                 value.entries |= {
                     key: entry for key, entry in other.entries.items() if key not in value.entries
@@ -221,7 +221,7 @@ class _Composer:
         self._report(BAD_ALIAS, at, message, *fixes)
         return _Anchored(self._unknown(start, end), 1, 0)
 
-    def _add(self, value: Value, end: int, height: int = 0) -> None:
+    def _add(self, value: YamlNode, end: int, height: int = 0) -> None:
         if not self.stack:
             self.root = value
             return
@@ -230,7 +230,7 @@ class _Composer:
         parent.end = end
         if height >= top.height:
             top.height = height + 1
-        if isinstance(parent, Sequence):
+        if isinstance(parent, YamlSeq):
             parent.items.append(value)
         elif key is None:
             top.key = value if isinstance(value, Scalar) else self._complex_key(value)
@@ -241,16 +241,16 @@ class _Composer:
             elif key.text in parent.entries:
                 self._duplicate(key, top, parent.entries[key.text].key)
             else:
-                parent.entries[key.text] = Entry(key, value, end)
+                parent.entries[key.text] = YamlEntry(key, value, end)
 
-    def _complex_key(self, key: Value) -> Scalar:
+    def _complex_key(self, key: YamlNode) -> Scalar:
         self._report(
             YAML_SYNTAX, key.place, "a key must be a single word or string; if this is text, quote it"
         )
         return self._unknown(key.start, key.end)
 
     def _duplicate(self, key: Scalar, top: _Open, first: Scalar) -> None:
-        is_item = len(self.stack) > 1 and isinstance(self.stack[-2].value, Sequence)
+        is_item = len(self.stack) > 1 and isinstance(self.stack[-2].value, YamlSeq)
         if top.restart is not None and is_item and not top.value.flow:
             raise LostDash(top.restart, top.restart, None)
         if first.start == top.value.start:
@@ -261,19 +261,19 @@ class _Composer:
         )
         self.diagnostics.append(Diagnostic(DUPLICATE_KEY, key.place, message, related=(note,)))
 
-    def _merge(self, value: Value, key: Scalar, into: _Open) -> None:
+    def _merge(self, value: YamlNode, key: Scalar, into: _Open) -> None:
         self.merges += 1
         if self.merges > MAX_MERGES:
             raise OverLimit(key.place, f"Clinker allows {MAX_MERGES:,} merge keys in a file")
         pending = [value]
         while pending:
             part = pending.pop()
-            if isinstance(part, Mapping):
+            if isinstance(part, YamlMap):
                 into.merged.append(part)
-            elif isinstance(part, Sequence):
+            elif isinstance(part, YamlSeq):
                 pending += reversed(part.items)
             elif not part.is_null:
-                assert isinstance(into.value, Mapping)
+                assert isinstance(into.value, YamlMap)
                 into.value.complete = False
                 if part.known:
                     self._report(
@@ -297,7 +297,7 @@ class _Composer:
             return
         raise OverLimit(self.piece.place(start, min(start + 1, len(self.text))), message)
 
-    def _blocks(self) -> Iterator[Mapping | Sequence]:
+    def _blocks(self) -> Iterator[YamlMap | YamlSeq]:
         """The open collections in block style, innermost first."""
         return (one.value for one in reversed(self.stack) if not one.value.flow)
 

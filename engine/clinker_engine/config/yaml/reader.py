@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Callable
 from typing import NamedTuple
 
-from clinker_engine.config.tree import Mapping, Piece, Place, Scalar, Value
+from clinker_engine.config.tree import Piece, Place, Scalar, YamlMap, YamlNode
 from clinker_engine.config.yaml.composer import MAX_VALUES, Composed, Unparsable, compose
 from clinker_engine.config.yaml.interpolation import Values, substitutions
 from clinker_engine.config.yaml.recovery import Repair, last_resort, repairs
@@ -25,7 +25,7 @@ def read_yaml(
     values: Values | None = (),
     room: int = MAX_VALUES,
     depth: int = 0,
-    misfits: Callable[[Value], int] = lambda root: 0,
+    misfits: Callable[[YamlNode], int] = lambda root: 0,
 ) -> Composed:
     """With `values` None, nothing is substituted. Raises only `OverLimit`.
 
@@ -61,7 +61,7 @@ class _Step(NamedTuple):
 
 
 class _Reading:
-    def __init__(self, text: str, room: int, depth: int, misfits: Callable[[Value], int]) -> None:
+    def __init__(self, text: str, room: int, depth: int, misfits: Callable[[YamlNode], int]) -> None:
         self.text = text
         self.room = room
         self.depth = depth
@@ -127,7 +127,7 @@ def _diagnostic(repair: Repair, parsed: Rewritten) -> Diagnostic[Span]:
     return Diagnostic(YAML_SYNTAX, Span(*parsed.original(*repair.blamed)), repair.message, fixes=tuple(fixes))
 
 
-def _cast_doubt(root: Value, doubts: list[Span]) -> None:
+def _cast_doubt(root: YamlNode, doubts: list[Span]) -> None:
     """Marks the scalars that overlap any of `doubts` as not known."""
     pending = [root]
     while pending:
@@ -137,7 +137,7 @@ def _cast_doubt(root: Value, doubts: list[Span]) -> None:
             index = bisect_left(doubts, Span(end, 0))
             if index and doubts[index - 1].end > start:
                 value.known = False
-        elif isinstance(value, Mapping):
+        elif isinstance(value, YamlMap):
             pending += (part for key, inner, _ in value.entries.values() for part in (key, inner))
         else:
             pending += value.items

@@ -3,15 +3,15 @@
 import re
 from collections.abc import Iterable
 
-from clinker_engine.config.tree import Mapping, Scalar, Sequence, column_of
+from clinker_engine.config.tree import Scalar, YamlMap, YamlSeq, column_of
 
 _LINE_START = re.compile(r"[\r\n]( *+)[^\r\n]")
 
 
-def shallow_quote(text: str, scalar: Scalar, block: Mapping | Sequence) -> int | None:
+def shallow_quote(text: str, scalar: Scalar, block: YamlMap | YamlSeq) -> int | None:
     """A quoted scalar that goes on too far left. PyYAML lets it swallow the keys that follow."""
     for line in _LINE_START.finditer(text, scalar.start, scalar.end - 1):
-        if len(line[1]) <= column_of(text, block.start) + isinstance(block, Mapping):
+        if len(line[1]) <= column_of(text, block.start) + isinstance(block, YamlMap):
             return line.end(1)
     return None
 
@@ -21,7 +21,7 @@ def masked_start(text: str, scalar: Scalar) -> int | None:
     return scalar.start if re.compile(r"[|>]|\?(?!\S)").match(text, scalar.start, scalar.end) else None
 
 
-def stray_tab(text: str, scalar: Scalar, blocks: Iterable[Mapping | Sequence]) -> int | None:
+def stray_tab(text: str, scalar: Scalar, blocks: Iterable[YamlMap | YamlSeq]) -> int | None:
     """A tab that indents a scalar, or parts a word from its colon. `blocks` hold it, innermost first."""
     start = max(scalar.start - 200, 0)
     if "\t" not in (before := text[start : scalar.start]):

@@ -24,7 +24,7 @@ _UNPRINTABLE = "[\0-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\ufeff]"
 _NOT_PLAIN = r"""\A(?:[\s,\[\]{}#&*!|>'"%@`]|[-?:](?:\s|\Z))|:(?:\s|\Z)|\s#|\s\Z"""
 
 
-class Run(NamedTuple):
+class TextRun(NamedTuple):
     """Some of a scalar's text, and where it is written. An escape or a fold is a run of its own."""
 
     text: str
@@ -34,7 +34,7 @@ class Run(NamedTuple):
 
 class Spelling(NamedTuple):
     style: Style
-    runs: list[Run]
+    runs: list[TextRun]
     # Where each run begins in the scalar's text.
     offsets: list[int]
     # Of a block's lines.
@@ -83,12 +83,12 @@ def decoded(source: str, start: int, end: int, style: Style, text: str) -> str:
     return "".join(run.text for run in spelling(source, start, end, style, text).runs)
 
 
-def _flow_runs(source: str, start: int, end: int, style: Style) -> Iterator[Run]:
+def _flow_runs(source: str, start: int, end: int, style: Style) -> Iterator[TextRun]:
     for found in re.compile(_SPECIAL[style]).finditer(source, start, end):
-        yield Run(source[start : found.start()], start, found.start())
-        yield Run(_meaning(found[0]), *found.span())
+        yield TextRun(source[start : found.start()], start, found.start())
+        yield TextRun(_meaning(found[0]), *found.span())
         start = found.end()
-    yield Run(source[start:end], start, end)
+    yield TextRun(source[start:end], start, end)
 
 
 def _meaning(special: str) -> str:
@@ -105,9 +105,9 @@ def _meaning(special: str) -> str:
     return units.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
-def _block_runs(source: str, start: int, end: int, text: str) -> tuple[list[Run], int]:
+def _block_runs(source: str, start: int, end: int, text: str) -> tuple[list[TextRun], int]:
     """A block drops only indentation and line breaks, so its lines can be matched with `text` in order."""
-    runs: list[Run] = []
+    runs: list[TextRun] = []
     done, indent, last = 0, 0, end
     lines = re.compile(r"(?<=[\r\n])( *)([^ \r\n][^\r\n]*)").finditer(source, start, end)
     for line in lines:
@@ -118,11 +118,13 @@ def _block_runs(source: str, start: int, end: int, text: str) -> tuple[list[Run]
         kept = len(between) - between.rfind("\n") - 1 if "\n" in between or not runs else 0
         first = line.start(2) - min(kept, len(line[1]))
         indent = indent or first - line.start()
-        runs.append(Run(between[: len(between) - (line.start(2) - first)], last if runs else first, first))
-        runs.append(Run(source[first : line.end()], first, line.end()))
+        runs.append(
+            TextRun(between[: len(between) - (line.start(2) - first)], last if runs else first, first)
+        )
+        runs.append(TextRun(source[first : line.end()], first, line.end()))
         done, last = gap.end() + len(line[2]), line.end()
     # The closing line break stands for nothing, so that no edit can take it away.
-    runs.append(Run(text[done:], last, last))
+    runs.append(TextRun(text[done:], last, last))
     return runs, indent
 
 

@@ -9,7 +9,7 @@ from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
-from clinker_engine.cxl.builtins.base import Builtin, Example, Fold, Parameter, keeps
+from clinker_engine.cxl.builtins.base import Accumulator, Builtin, Example, Parameter, keeps
 from clinker_engine.values import decimals
 from clinker_engine.values.errors import EvalError
 from clinker_engine.values.types import ANY, ARRAY, DECIMAL, FLOAT, INT, NUMERIC, Kind, Type
@@ -139,18 +139,18 @@ AGGREGATE_FUNCTIONS = (
         "The number of rows, as `count(*)`, or of those where `value` is not null. A condition that is false "
         "is not null, so to count matches write `sum(if condition then 1 else 0)`.",
         Example("count(coupon)", "2"), None,
-        fold=Fold(0, lambda so_far, values: so_far + len(values) - values.count(None), _same),
+        fold=Accumulator(0, lambda so_far, values: so_far + len(values) - values.count(None), _same),
     ),
     Builtin(
         "sum", None, (_NUMBER,), NUMERIC,
         "The total of the values that are not null, or null if there is none.",
-        Example("sum(qty)", "21"), None, fold=Fold(_Total(), _total, _sum), typing=_sum_type,
+        Example("sum(qty)", "21"), None, fold=Accumulator(_Total(), _total, _sum), typing=_sum_type,
     ),
     Builtin(
         "avg", None, (_NUMBER,), FLOAT,
         "The mean of the values that are not null, or null if there is none. Decimals give a decimal.",
         Example("avg(coupon)", "3.0"), None,
-        fold=Fold(_Total(), _total, lambda total: _ratio(total, _Total(whole=total.terms))),
+        fold=Accumulator(_Total(), _total, lambda total: _ratio(total, _Total(whole=total.terms))),
         typing=keeps(DECIMAL),
     ),
     Builtin(
@@ -158,24 +158,26 @@ AGGREGATE_FUNCTIONS = (
         "The sum of `value * weight` over the sum of `weight`. Rows where either is null are skipped, "
         "and weights that add up to zero give null.",
         Example("weighted_avg(coupon, qty)", "1.8888888888888888"), None,
-        fold=Fold((_Total(), _Total()), _weigh, lambda totals: _ratio(*totals)),
+        fold=Accumulator((_Total(), _Total()), _weigh, lambda totals: _ratio(*totals)),
         typing=lambda given: DECIMAL if any(one.kind is Kind.DECIMAL for one in given) else None,
     ),
     Builtin(
         "min", None, _VALUE, ANY,
         "The smallest value that is not null, or null if there is none.",
-        Example("min(qty)", "2"), None, fold=Fold(None, partial(_extreme, min), _same), typing=_first_type,
+        Example("min(qty)", "2"), None, fold=Accumulator(None, partial(_extreme, min), _same),
+        typing=_first_type,
     ),
     Builtin(
         "max", None, _VALUE, ANY,
         "The largest value that is not null, or null if there is none.",
-        Example("max(id)", '"A3"'), None, fold=Fold(None, partial(_extreme, max), _same), typing=_first_type,
+        Example("max(id)", '"A3"'), None, fold=Accumulator(None, partial(_extreme, max), _same),
+        typing=_first_type,
     ),
     Builtin(
         "collect", None, _VALUE, ARRAY,
         "Every value as one array, in the order of the rows. Nulls are kept.",
         Example("collect(coupon)", "[5, null, 1]"), None,
-        fold=Fold(None, lambda earlier, values: (earlier, values), _collected),
+        fold=Accumulator(None, lambda earlier, values: (earlier, values), _collected),
     ),
 )
 # fmt: on

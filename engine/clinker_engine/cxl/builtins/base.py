@@ -9,7 +9,7 @@ from clinker_engine.values.types import ANY, ARRAY, INT, NULL, STRING, UNKNOWN, 
 from clinker_engine.values.values import Value, saturated
 
 
-class Role(Enum):
+class ArgumentKind(Enum):
     """What an argument is, beyond its type."""
 
     VALUE = "value"
@@ -29,7 +29,7 @@ class Parameter(Record):
     type: Type = ANY
     # Kinds that Clinker also takes, though they do not unify with `type`.
     also: tuple[Kind, ...] = ()
-    role: Role = Role.VALUE
+    role: ArgumentKind = ArgumentKind.VALUE
     optional: bool = False
     repeats: bool = False
     # Whether a value of another kind makes the call null before the implementation sees it.
@@ -50,7 +50,7 @@ class Parameter(Record):
         return unify(given, self.type) is not None or (not given.nullable and given.kind in self.also)
 
     def __str__(self) -> str:
-        if self.role is Role.CLOSURE:
+        if self.role is ArgumentKind.CLOSURE:
             return f"it => {self.name}"
         text = self.name if self.type == ANY else f"{self.name}: {self.type}"
         return f"[{text}]" if self.optional else f"{text}, ..." if self.repeats else text
@@ -62,7 +62,7 @@ class Example(NamedTuple):
     result: str
 
 
-class Fold(NamedTuple):
+class Accumulator(NamedTuple):
     """`finish(step(step(start, values), more))`. With two parameters, the values are pairs."""
 
     start: Any
@@ -87,7 +87,7 @@ class Builtin(Record):
     # The implementation when the argument is a closure.
     each: Callable[..., Any] | None = None
     # The implementation of an aggregate.
-    fold: Fold | None = None
+    fold: Accumulator | None = None
     # Where the result's type depends on those of the receiver (if any) and the arguments.
     typing: Callable[[Sequence[Type]], Type | None] | None = None
     # What `run` really gives for a receiver of this type (never nullable), where that is not `result`.
@@ -136,7 +136,7 @@ class Builtin(Record):
         return result.or_null() if self.receiver and given[0].may_be_null and not self.takes_null else result
 
 
-def text(name: str, role: Role = Role.VALUE) -> Parameter:
+def text(name: str, role: ArgumentKind = ArgumentKind.VALUE) -> Parameter:
     return Parameter(name, STRING, role=role, strict=True)
 
 

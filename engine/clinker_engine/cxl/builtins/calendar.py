@@ -3,10 +3,10 @@
 from functools import partial
 
 from clinker_engine.cxl.builtins.base import (
+    ArgumentKind,
     Builtin,
     Example,
     Parameter,
-    Role,
     always,
     count,
     keeps,
@@ -137,7 +137,7 @@ DATE_METHODS = (
         Example("#2025-03-14#.diff_years(#2020-01-01#)", "null"), lambda *_: None, gives=always(NULL),
     ),
     Builtin(
-        "format_date", _MOMENT, (text("pattern", Role.DATE_PATTERN),), STRING,
+        "format_date", _MOMENT, (text("pattern", ArgumentKind.DATE_PATTERN),), STRING,
         "The date or date_time written by a pattern of `%` codes. `%Y` is the year, `%m` the month, "
         "`%d` the day, `%b` and `%a` the short names of month and weekday, and `%H:%M:%S` the time. "
         "An unknown code, or a time code on a date, crashes Clinker.",

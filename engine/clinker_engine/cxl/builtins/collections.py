@@ -3,14 +3,14 @@
 import re
 from collections.abc import Callable
 
-from clinker_engine.cxl.builtins.base import Builtin, Example, Parameter, Role, always, text
+from clinker_engine.cxl.builtins.base import ArgumentKind, Builtin, Example, Parameter, always, text
 from clinker_engine.values.types import ARRAY, BOOL, INT, MAP
 from clinker_engine.values.values import Value
 
 _ITEMS = Parameter("items", ARRAY, strict=True)
 _MAP = Parameter("map", MAP, strict=True)
-_TEST = (Parameter("test", role=Role.CLOSURE),)
-_CHANGE = (Parameter("value", role=Role.CLOSURE),)
+_TEST = (Parameter("test", role=ArgumentKind.CLOSURE),)
+_CHANGE = (Parameter("value", role=ArgumentKind.CLOSURE),)
 # Stands for a value that is not there, since null is a value.
 _ABSENT = object()
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from decimal import Decimal
 
-from clinker_engine.cxl.builtins.base import Builtin, Example, Parameter, Role, always
+from clinker_engine.cxl.builtins.base import ArgumentKind, Builtin, Example, Parameter, always
 from clinker_engine.values import decimals
 from clinker_engine.values.date_patterns import ISO_DATE, ISO_DATE_TIME, parse_date, parse_datetime
 from clinker_engine.values.errors import EvalError
@@ -21,7 +21,7 @@ from clinker_engine.values.values import (
 )
 
 _VALUE = Parameter("value")
-_PATTERN = (Parameter("pattern", STRING, role=Role.DATE_PATTERN, optional=True),)
+_PATTERN = (Parameter("pattern", STRING, role=ArgumentKind.DATE_PATTERN, optional=True),)
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 

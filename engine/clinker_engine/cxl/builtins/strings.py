@@ -5,7 +5,16 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from clinker_engine.cxl.builtins.base import Builtin, Example, Parameter, Role, always, count, text, whole
+from clinker_engine.cxl.builtins.base import (
+    ArgumentKind,
+    Builtin,
+    Example,
+    Parameter,
+    always,
+    count,
+    text,
+    whole,
+)
 from clinker_engine.values.errors import EvalError
 from clinker_engine.values.types import ANY, ARRAY, BOOL, INT, NULL, STRING, Kind
 from clinker_engine.values.values import WHITESPACE, Value, to_text
@@ -18,7 +27,7 @@ MAX_STRING_BYTES = 10 * 1024 * 1024
 _TEXT = text("text")
 _TEXT_OR_ARRAY = _TEXT.replace(also=(Kind.ARRAY,))
 _PATH = text("path")
-_PATTERN = Parameter("pattern", STRING, role=Role.REGEX)
+_PATTERN = Parameter("pattern", STRING, role=ArgumentKind.REGEX)
 _PADDING = (count("width"), Parameter("fill", STRING, optional=True))
 _OR_NULL = always(STRING.or_null())
 

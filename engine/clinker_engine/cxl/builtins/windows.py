@@ -6,13 +6,13 @@ from functools import partial
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
-from clinker_engine.cxl.builtins.base import Builtin, Example, Parameter, Role, count
+from clinker_engine.cxl.builtins.base import ArgumentKind, Builtin, Example, Parameter, count
 from clinker_engine.values import decimals
 from clinker_engine.values.types import ANY, ARRAY, BOOL, FLOAT, INT, NUMERIC, Kind
 from clinker_engine.values.values import Value, compare, identical
 
 # Reads one column of a row.
-Column = Callable[[Any], Value]
+ColumnReader = Callable[[Any], Value]
 
 
 class Partition:
@@ -20,7 +20,7 @@ class Partition:
 
     __slots__ = ("known", "order", "rows")
 
-    def __init__(self, rows: Sequence[Any], order: Sequence[Column] = ()) -> None:
+    def __init__(self, rows: Sequence[Any], order: Sequence[ColumnReader] = ()) -> None:
         self.rows = rows
         # Rows that agree in these columns share a rank.
         self.order = order
@@ -36,11 +36,11 @@ class Partition:
     def row(self, position: int) -> Any:
         return self.rows[position] if 0 <= position < len(self.rows) else None
 
-    def values(self, column: Column) -> list[Value]:
+    def values(self, column: ColumnReader) -> list[Value]:
         return [value for value in map(column, self.rows) if value is not None]
 
 
-class Window(NamedTuple):
+class WindowFrame(NamedTuple):
     """A row's place in its partition."""
 
     partition: Partition
@@ -48,7 +48,10 @@ class Window(NamedTuple):
 
 
 def ask_every_row(
-    window: Window, combine: Callable[[Iterable[Value]], Value], test: Callable[[Any], Value], key: Hashable
+    window: WindowFrame,
+    combine: Callable[[Iterable[Value]], Value],
+    test: Callable[[Any], Value],
+    key: Hashable,
 ) -> Value:
     """The answer is remembered under `key`, which is None if it may differ from row to row."""
     known = window.partition.known
@@ -57,7 +60,7 @@ def ask_every_row(
     return known[key]
 
 
-def _running_sums(partition: Partition, column: Column) -> list[tuple[int, Value]]:
+def _running_sums(partition: Partition, column: ColumnReader) -> list[tuple[int, Value]]:
     """After each row, how many numbers there were and their sum: a float, unless one was a decimal."""
     sums: list[tuple[int, Value]] = []
     terms, whole, inexact, exact = 0, 0, 0.0, None
@@ -78,14 +81,14 @@ def _add_if_it_fits(total: Decimal, more: Decimal) -> Decimal:
     return total if added is None else added
 
 
-def _average(partition: Partition, column: Column) -> Value:
+def _average(partition: Partition, column: ColumnReader) -> Value:
     terms, total = partition.once(_running_sums, column)[-1]
     if type(total) is Decimal:
         return decimals.divide(total, Decimal(terms))
     return total / terms if terms else None
 
 
-def _extreme(wanted: int, partition: Partition, column: Column) -> Value:
+def _extreme(wanted: int, partition: Partition, column: ColumnReader) -> Value:
     best = None
     for value in partition.values(column):
         if best is None or compare(value, best) == wanted:
@@ -108,19 +111,21 @@ def _dense_ranks(partition: Partition) -> list[int]:
     return list(accumulate(_changes(partition), initial=1))
 
 
-def _whole(compute: Callable[[Partition, Column], Value]) -> Callable[[Window, Column], Value]:
+def _whole(
+    compute: Callable[[Partition, ColumnReader], Value],
+) -> Callable[[WindowFrame, ColumnReader], Value]:
     return lambda window, column: window.partition.once(compute, column)
 
 
-def _neighbour(direction: int, window: Window, rows: Value = 1) -> Any:
+def _neighbour(direction: int, window: WindowFrame, rows: Value = 1) -> Any:
     return window.partition.row(window.position + direction * (max(rows, 0) if type(rows) is int else 1))
 
 
-def _first(window: Window) -> Any:
+def _first(window: WindowFrame) -> Any:
     return window.partition.row(0)
 
 
-def _last(window: Window) -> Any:
+def _last(window: WindowFrame) -> Any:
     return window.partition.row(len(window.partition.rows) - 1)
 
 
@@ -139,13 +144,13 @@ def _none(wanted: bool, answers: Iterable[Value]) -> bool | None:
     return None if found is None else not found
 
 
-_COLUMN = (Parameter("column", role=Role.COLUMN),)
-_NUMBERS = (Parameter("column", NUMERIC, also=(Kind.DECIMAL,), role=Role.COLUMN),)
-_TEST = (Parameter("condition", BOOL, role=Role.PREDICATE),)
+_COLUMN = (Parameter("column", role=ArgumentKind.COLUMN),)
+_NUMBERS = (Parameter("column", NUMERIC, also=(Kind.DECIMAL,), role=ArgumentKind.COLUMN),)
+_TEST = (Parameter("condition", BOOL, role=ArgumentKind.PREDICATE),)
 # The ones that give a row, of which `.column` then reads a value.
 POSITIONAL = frozenset({"first", "last", "lag", "lead"})
 
-# A function with a condition takes its answers for every row; any other takes the `Window` and its arguments.
+# A function with a condition takes its answers for every row; any other takes the frame and its arguments.
 # fmt: off
 WINDOW_BUILTINS = (
     Builtin(

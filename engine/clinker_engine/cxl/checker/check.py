@@ -12,13 +12,13 @@ from clinker_engine.cxl.checker.placement import check_placement
 from clinker_engine.cxl.checker.resolve import Resolved, resolve
 from clinker_engine.cxl.lints.registry import lint
 from clinker_engine.cxl.parser.parse import parse
-from clinker_engine.cxl.scope import Role, Scope
+from clinker_engine.cxl.scope import CxlContext, Scope
 from clinker_engine.cxl.semantic_model import Checked, Module
 from clinker_engine.cxl.syntax import Program
 from clinker_engine.diagnostics.code import Severity
 from clinker_engine.diagnostics.codes.cxl_traps import FAULTY_DEFINITION
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Fix, apply_edits
-from clinker_engine.text.source import Source, Span
+from clinker_engine.text.source import SourceText, Span
 from clinker_engine.values.types import UNKNOWN, Type
 
 Diagnostics = list[Diagnostic[Span]]
@@ -37,7 +37,7 @@ def check(text: str, scope: Scope, module: Module | None = None) -> Checked:
         return checked
     return checked.replace(
         diagnostics=tuple(
-            found.replace(fixes=tuple(fix for fix in found.fixes if _mends(checked, found, fix)))
+            found.replace(fixes=tuple(fix for fix in found.fixes if _fixes(checked, found, fix)))
             for found in checked.diagnostics
         )
     )
@@ -60,7 +60,7 @@ def _check(program: Program, scope: Scope, module: Module | None) -> Checked:
     types: dict[syntax.Expr, Type] = {}
     checked = Checked(program, scope, types, resolved.references, ())
     mistyped = infer(checked, types)
-    errors = [*_misnamed(checked, resolved, module), *check_placement(checked), *check_grouping(checked)]
+    errors = [*_did_you_mean(checked, resolved, module), *check_placement(checked), *check_grouping(checked)]
     if module:
         from clinker_engine.cxl.checker.module_rules import check_definitions
 
@@ -74,7 +74,7 @@ def _check(program: Program, scope: Scope, module: Module | None) -> Checked:
     return checked.replace(diagnostics=tuple(sorted(found, key=lambda one: one.at)))
 
 
-def _misnamed(checked: Checked, resolved: Resolved, module: Module | None) -> Diagnostics:
+def _did_you_mean(checked: Checked, resolved: Resolved, module: Module | None) -> Diagnostics:
     errors: Diagnostics = []
     if checked.program.guesses:
         from clinker_engine.cxl.checker.foreign_calls import guessed
@@ -93,7 +93,7 @@ def _code_for_guesses(checked: Checked) -> str | None:
     literal = parse(checked.text, frozenset(word.text for word in checked.program.guesses))
     if literal.errors:
         return None
-    return "E202" if checked.scope.role is Role.CULL and len(literal.statements) > 1 else "E203"
+    return "E202" if checked.scope.role is CxlContext.CULL and len(literal.statements) > 1 else "E203"
 
 
 def _one_for_each_mistake(
@@ -135,7 +135,7 @@ def _fallen_apart(program: Program) -> list[list[syntax.Statement]]:
     ]
 
 
-def _mends(checked: Checked, found: Diagnostic[Span], fix: Fix[Span]) -> bool:
+def _fixes(checked: Checked, found: Diagnostic[Span], fix: Fix[Span]) -> bool:
     """Whether the fix removes its diagnostic and brings no new error."""
 
     def tally(diagnostics: Sequence[Diagnostic[Span]]) -> Counter[str]:
@@ -145,6 +145,6 @@ def _mends(checked: Checked, found: Diagnostic[Span], fix: Fix[Span]) -> bool:
             if one.code.severity is Severity.ERROR or one.code is found.code
         )
 
-    text = apply_edits(Source(checked.text), fix.edits).text
+    text = apply_edits(SourceText(checked.text), fix.edits).text
     after = _check(_as_meant(text, checked.scope), checked.scope, None)
     return tally(after.diagnostics) <= tally([one for one in checked.diagnostics if one is not found])

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from clinker_engine.cxl import syntax
-from clinker_engine.cxl.scope import Role
+from clinker_engine.cxl.scope import CxlContext
 from clinker_engine.cxl.semantic_model import Checked, ColumnRef, Findings, Local
-from clinker_engine.cxl.syntax import AggregateCall, Expr, Node, Statement
+from clinker_engine.cxl.syntax import AggregateCall, Expr, Statement, SyntaxNode
 from clinker_engine.diagnostics.codes import cxl as codes
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Fix, Related, replacement
 from clinker_engine.text.source import Span
@@ -17,7 +17,7 @@ _COLLECTIONS = syntax.ArrayLiteral | syntax.MapLiteral | syntax.Comprehension
 
 def check_grouping(checked: Checked) -> Findings:
     role = checked.scope.role
-    if role is Role.MODULE or not (role.aggregates or checked.aggregate_calls or _has_binders(checked)):
+    if role is CxlContext.MODULE or not (role.aggregates or checked.aggregate_calls or _has_binders(checked)):
         return
     reader = _Reader(checked)
     for statement in checked.nodes:
@@ -33,13 +33,13 @@ def check_grouping(checked: Checked) -> Findings:
             and not role.takes_statements
         ):
             yield from reader.output(statement.value)
-        if role is Role.AGGREGATE:
+        if role is CxlContext.AGGREGATE:
             yield from _in_aggregate_node(statement)
 
 
-def outside_aggregates(checked: Checked, root: Expr) -> Iterator[Node]:
+def outside_aggregates(checked: Checked, root: Expr) -> Iterator[SyntaxNode]:
     """The nodes that are evaluated once for a group, those of the `let`s that they read included."""
-    pending: list[Node] = [root]
+    pending: list[SyntaxNode] = [root]
     seen = set()
     while pending:
         node = pending.pop()
@@ -56,7 +56,7 @@ def _has_binders(checked: Checked) -> bool:
     return any(isinstance(node, syntax.Closure | syntax.Comprehension) for node in checked.references)
 
 
-def _row_test(checked: Checked, root: Node) -> Findings:
+def _row_test(checked: Checked, root: SyntaxNode) -> Findings:
     pending = [root]
     while pending:
         node = pending.pop()
@@ -81,7 +81,7 @@ def _without_group(checked: Checked, call: AggregateCall) -> Diagnostic[Span]:
             f"{message}to choose between two values, write `{form}`",
             (replacement(call.span, form),),
         )
-    elif role is Role.TRANSFORM:
+    elif role is CxlContext.TRANSFORM:
         message += f"use an aggregate node, or `$window.{name}` with an `analytic_window`"
     else:
         message += "compute it upstream, with an aggregate node or a window"
@@ -122,12 +122,12 @@ class _Reader:
         self.lets = [
             statement for statement in checked.program.statements if isinstance(statement, syntax.Let)
         ]
-        self.seen: set[tuple[Node, bool]] = set()
+        self.seen: set[tuple[SyntaxNode, bool]] = set()
 
     def output(self, root: Expr) -> Findings:
         checked, grouped = self.checked, self.checked.scope.role.aggregates
         ungrouped: list[Expr] = []
-        pending: list[tuple[Node, bool]] = [(root, False)]
+        pending: list[tuple[SyntaxNode, bool]] = [(root, False)]
         while pending:
             node, inside = pending.pop()
             if isinstance(node, AggregateCall):
@@ -150,7 +150,7 @@ class _Reader:
         if ungrouped:
             yield _ungrouped(checked, root, ungrouped)
 
-    def let_of(self, node: Node) -> syntax.Let | None:
+    def let_of(self, node: SyntaxNode) -> syntax.Let | None:
         local = self.checked.references.get(node)
         found = (
             isinstance(node, syntax.Name) and isinstance(local, Local) and 0 <= local.slot < len(self.lets)
@@ -185,7 +185,7 @@ def _ungrouped(checked: Checked, root: Expr, values: list[Expr]) -> Diagnostic[S
     fixes: tuple[Fix[Span], ...] = ()
     if isinstance(first, syntax.Name) and not isinstance(checked.references[first], ColumnRef):
         message = f"Clinker cannot read `{name}` outside an aggregate call; do this in a later transform"
-    elif scope.role is Role.CULL:
+    elif scope.role is CxlContext.CULL:
         message = (
             f"`{name}` belongs to one row, but a cull takes whole groups; to drop single rows use "
             "`filter` in a transform, or test the group with `sum(if c then 1 else 0) > 0`"

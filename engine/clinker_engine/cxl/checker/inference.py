@@ -10,9 +10,9 @@ from clinker_engine.cxl import syntax
 from clinker_engine.cxl.checker import signatures
 from clinker_engine.cxl.checker.operators import Operators
 from clinker_engine.cxl.checker.signatures import Mismatch, expect_condition, expect_kind
-from clinker_engine.cxl.scope import Role
+from clinker_engine.cxl.scope import CxlContext
 from clinker_engine.cxl.semantic_model import Checked, ColumnRef, Local, Member
-from clinker_engine.cxl.syntax import Expr, Node, bottom_up
+from clinker_engine.cxl.syntax import Expr, SyntaxNode, bottom_up
 from clinker_engine.diagnostics.codes import cxl as codes
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit, Elsewhere, Fix, Related
 from clinker_engine.text.source import Span
@@ -41,7 +41,7 @@ _FIXED: dict[type, Type] = {
     syntax.ArrayLiteral: ARRAY,
     syntax.MapLiteral: MAP,
     syntax.Wildcard: ANY,
-    syntax.Index: ANY,
+    syntax.Subscript: ANY,
     syntax.Closure: ANY,
 }
 
@@ -92,7 +92,11 @@ def _body(member: Member) -> Expr:
 
 def _enter(caller: Checked, use: _Use) -> tuple["_Inference", _Steps]:
     module, definition = use.member.module, use.member.definition
-    home = caller if module.program is caller.program and caller.scope.role is Role.MODULE else module.checked
+    home = (
+        caller
+        if module.program is caller.program and caller.scope.role is CxlContext.MODULE
+        else module.checked
+    )
     types: dict[Expr, Type] = {}
     inside = home.replace(types=types, scope=home.scope.replace(variables=caller.scope.variables))
     parameters = definition.parameters if isinstance(definition, syntax.Function) else ()
@@ -107,7 +111,7 @@ class _Inference:
         self.checked, self.types, self.parameters = checked, types, parameters
         self.operators = Operators(checked)
         self.errors: list[Diagnostic[Span]] = []
-        self.in_module = checked.scope.role is Role.MODULE
+        self.in_module = checked.scope.role is CxlContext.MODULE
         self.top_level = set(() if self.in_module else checked.program.statements)
 
     def outcome(self, member: Member) -> _Outcome:
@@ -117,7 +121,7 @@ class _Inference:
         deeper = next((note for note in first.related if isinstance(note.at, Elsewhere)), None)
         return _Outcome(UNKNOWN, deeper or Related(Elsewhere(member.module.source, first.at), first.message))
 
-    def steps(self, nodes: Iterable[Node]) -> _Steps:
+    def steps(self, nodes: Iterable[SyntaxNode]) -> _Steps:
         references = self.checked.references
         for node in nodes:
             try:
@@ -154,18 +158,18 @@ class _Inference:
             raise Mismatch(node.span, message, related=(outcome.fault,))
         return outcome.type
 
-    def statement(self, node: Node) -> None:
+    def statement(self, node: SyntaxNode) -> None:
         checked = self.checked
         match node:
             case syntax.Filter(condition=condition):
                 expect_condition(checked, condition, "`filter`")
             case syntax.Bare(value=value) if checked.scope.role.tests_rows and value is checked.value:
                 expect_condition(checked, value, checked.scope.role.value)
-                if checked.scope.role is Role.COMBINE_WHERE:
+                if checked.scope.role is CxlContext.COMBINE_WHERE:
                     self.residual(value)
             case syntax.EmitEach(source=source, outer=outer) if not (outer and self.types[source] == NULL):
                 expect_kind(checked, source, Kind.ARRAY, "`emit each` goes through an array")
-            case syntax.Entry(key=key, computed=True):
+            case syntax.MapEntry(key=key, computed=True):
                 expect_kind(checked, key, Kind.STRING, "a map's key is a string")
 
     def residual(self, where: Expr) -> None:

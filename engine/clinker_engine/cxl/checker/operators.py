@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from clinker_engine.cxl import syntax
 from clinker_engine.cxl.checker.signatures import NUMBERS, Mismatch, conversion, with_advice
-from clinker_engine.cxl.scope import Role
+from clinker_engine.cxl.scope import CxlContext
 from clinker_engine.cxl.semantic_model import Checked, Local
 from clinker_engine.cxl.syntax import ARITHMETIC, COMPARISONS, LOGICAL, Binary, Expr, Name
 from clinker_engine.diagnostics.diagnostic import Fix, Related, replacement
@@ -53,7 +53,7 @@ class Operators:
     def _is_parameter(self, name: Name) -> bool:
         local = self._checked.references.get(name)
         inline = isinstance(local, Local) and isinstance(local.binder, syntax.Closure | syntax.Comprehension)
-        return inline or self._checked.scope.role is Role.MODULE
+        return inline or self._checked.scope.role is CxlContext.MODULE
 
     def _hold(self, node: Binary, name: Name, used: Type) -> None:
         if used == ANY:

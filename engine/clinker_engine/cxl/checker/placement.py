@@ -2,14 +2,14 @@
 
 from clinker_engine.cxl import syntax
 from clinker_engine.cxl.checker.resolve import tests_each_row
-from clinker_engine.cxl.scope import BUILTIN_VARIABLES, NAMESPACES, Role
+from clinker_engine.cxl.scope import BUILTIN_VARIABLES, NAMESPACES, CxlContext
 from clinker_engine.cxl.semantic_model import Checked, Findings, Module
 from clinker_engine.cxl.syntax import Expr, Variable
 from clinker_engine.diagnostics.codes import cxl as codes
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit, Fix, relayed
 from clinker_engine.text.source import Span
 
-_RESHAPE = (Role.RESHAPE_WHEN, Role.RESHAPE_VALUE)
+_RESHAPE = (CxlContext.RESHAPE_WHEN, CxlContext.RESHAPE_VALUE)
 
 
 def check_placement(checked: Checked) -> Findings:
@@ -19,9 +19,9 @@ def check_placement(checked: Checked) -> Findings:
     yield from _windows(checked)
     if not role.takes_statements and not checked.program.errors:
         yield from _one_expression(checked)
-    if role is Role.ENVELOPE_HEADER:
+    if role is CxlContext.ENVELOPE_HEADER:
         yield from _header(checked)
-    if role is Role.ENVELOPE_FOOTER:
+    if role is CxlContext.ENVELOPE_FOOTER:
         yield from _footer(checked)
 
 
@@ -53,15 +53,15 @@ def _document(checked: Checked, variable: Variable) -> Findings:
         message = "a reshape cannot read `$doc`; emit the value as a column in a transform before it"
         yield Diagnostic(codes.MISPLACED_DOC, variable.span, message, "E200")
         return
-    node: syntax.Node = variable
-    while isinstance(parent := checked.parents[node], syntax.Index) and parent.receiver is node:
+    node: syntax.SyntaxNode = variable
+    while isinstance(parent := checked.parents[node], syntax.Subscript) and parent.receiver is node:
         node, index = parent, parent.index
         negated = isinstance(index, syntax.Unary) and index.operator.text == "-"
         literal = index.children[0] if negated else index
         kinds = (int,) if negated else (int, str)
         if (
             not (isinstance(literal, syntax.Literal) and type(literal.value) in kinds)
-            and checked.scope.role is not Role.MODULE
+            and checked.scope.role is not CxlContext.MODULE
         ):
             message = "`$doc` can be indexed only by an int or a string literal; put it in a `let` first"
             yield Diagnostic(codes.MISPLACED_DOC, index.span, message, "E340")
@@ -70,7 +70,11 @@ def _document(checked: Checked, variable: Variable) -> Findings:
 
 def _windows(checked: Checked) -> Findings:
     calls = checked.window_calls
-    if calls and checked.scope.role in (Role.TRANSFORM, Role.AGGREGATE) and not checked.scope.window:
+    if (
+        calls
+        and checked.scope.role in (CxlContext.TRANSFORM, CxlContext.AGGREGATE)
+        and not checked.scope.window
+    ):
         message = (
             "`$window` needs an `analytic_window` in this transform's `config`, to say what the groups are"
         )
@@ -120,9 +124,11 @@ def _one_expression(checked: Checked) -> Findings:
             message,
             "E202",
         )
-    elif len(statements) > 1 and role in (Role.CULL, Role.LOG_CONDITION):
+    elif len(statements) > 1 and role in (CxlContext.CULL, CxlContext.LOG_CONDITION):
         message = f"{role.value} takes one expression, and this starts a second; join them with `and` or `or`"
-        yield error(statements[1].span, message, "E202" if role is Role.CULL else "E373", joined(checked))
+        yield error(
+            statements[1].span, message, "E202" if role is CxlContext.CULL else "E373", joined(checked)
+        )
 
 
 def joined(checked: Checked) -> Fix[Span] | None:

@@ -3,18 +3,18 @@
 from collections.abc import Iterable, Mapping
 
 from clinker_engine.cxl import syntax
-from clinker_engine.cxl.builtins.base import Role as Takes
+from clinker_engine.cxl.builtins.base import ArgumentKind
 from clinker_engine.cxl.builtins.table import WINDOW_FUNCTIONS
 from clinker_engine.cxl.builtins.windows import POSITIONAL
 from clinker_engine.cxl.parser.parse import parse
 from clinker_engine.cxl.scope import Scope
 from clinker_engine.cxl.semantic_model import ColumnRef, Local, Module, Referent
-from clinker_engine.cxl.syntax import Name, Node, Program, Statement, Word
+from clinker_engine.cxl.syntax import Name, Program, Statement, SyntaxNode, Word
 from clinker_engine.record import Record
 
 
 class Resolved(Record):
-    references: dict[Node, Referent]
+    references: dict[SyntaxNode, Referent]
     # The names, dotted names and calls of a module's function that refer to nothing.
     unknown: list[syntax.Expr]
     # The comprehensions whose binding is already a name.
@@ -42,7 +42,7 @@ def reads_neighbour(call: syntax.MethodCall) -> bool:
 
 def tests_each_row(call: syntax.WindowCall) -> bool:
     function = WINDOW_FUNCTIONS.get(call.function.text)
-    return bool(function and function.parameters and function.parameters[0].role is Takes.PREDICATE)
+    return bool(function and function.parameters and function.parameters[0].role is ArgumentKind.PREDICATE)
 
 
 class _Resolver:
@@ -76,12 +76,12 @@ class _Resolver:
                         lets |= self.bind(statement, statement.name, slot)
                         slot += 1
 
-    def bind(self, binder: Node, word: Word, slot: int) -> dict[str, Local]:
+    def bind(self, binder: SyntaxNode, word: Word, slot: int) -> dict[str, Local]:
         self.found.references[binder] = local = Local(word, binder, slot)
         return {word.text: local}
 
-    def expression(self, root: Node, lets: Mapping[str, Local], first_slot: int) -> None:
-        pending: list[tuple[Node, dict[str, Local], int]] = [(root, {}, first_slot)]
+    def expression(self, root: SyntaxNode, lets: Mapping[str, Local], first_slot: int) -> None:
+        pending: list[tuple[SyntaxNode, dict[str, Local], int]] = [(root, {}, first_slot)]
         while pending:
             node, inner, slot = pending.pop()
             children = node.children

@@ -1,11 +1,10 @@
 """Checks values against what a builtin or a statement takes."""
 
 from clinker_engine.cxl import syntax
-from clinker_engine.cxl.builtins.base import Builtin
-from clinker_engine.cxl.builtins.base import Role as Takes
+from clinker_engine.cxl.builtins.base import ArgumentKind, Builtin
 from clinker_engine.cxl.builtins.table import AGGREGATES, METHODS, WINDOW_FUNCTIONS
 from clinker_engine.cxl.checker.resolve import reads_neighbour, tests_each_row
-from clinker_engine.cxl.scope import Role
+from clinker_engine.cxl.scope import CxlContext
 from clinker_engine.cxl.semantic_model import Checked
 from clinker_engine.cxl.syntax import Expr
 from clinker_engine.diagnostics.code import Code
@@ -94,7 +93,7 @@ def expect_condition(checked: Checked, expr: Expr, place: str) -> None:
     given = checked.types[expr]
     if given in (BOOL, ANY, UNKNOWN):
         return
-    code = "E303" if checked.scope.role is Role.COMBINE_WHERE and expr is checked.value else "E200"
+    code = "E303" if checked.scope.role is CxlContext.COMBINE_WHERE and expr is checked.value else "E200"
     if given.nullable and given.kind in (Kind.BOOL, Kind.ANY):
         fix = replacement(expr.outer, f"{checked.operand(expr)} ?? false", safe=True)
         message = f"this can be null, but {place} needs true or false; add `?? false` to leave such rows out"
@@ -124,7 +123,7 @@ def method(checked: Checked, call: syntax.MethodCall) -> Type:
             fix = conversion(checked, argument, parameter.type.kind)
             message = f"`{name}` takes `{parameter.type}` as its `{parameter.name}`, but this is `{given}`"
             raise Mismatch(argument.span, with_advice(message, fix), fix)
-        if parameter and parameter.role is Takes.REGEX:
+        if parameter and parameter.role is ArgumentKind.REGEX:
             _expect_regex(argument)
     return builtin.result_type(receiver, *(checked.types[argument] for argument in call.arguments))
 

@@ -8,7 +8,7 @@ from clinker_engine.cxl.builtins.table import METHODS
 from clinker_engine.cxl.checker.resolve import Resolved
 from clinker_engine.cxl.parser.errors import habit_at
 from clinker_engine.cxl.parser.literals import quoted
-from clinker_engine.cxl.scope import BUILTIN_VARIABLES, Role
+from clinker_engine.cxl.scope import BUILTIN_VARIABLES, CxlContext
 from clinker_engine.cxl.semantic_model import Checked, Findings, Local, Module
 from clinker_engine.cxl.syntax import Dotted, MethodCall, Name, Variable, Word, is_name
 from clinker_engine.diagnostics.code import Code
@@ -90,7 +90,7 @@ def _may_be_defined(checked: Checked, name: str) -> bool:
     return any(re.search(rf"\b{name}\s*(=(?!=)|\sin\b)", node.span.of(checked.text)) for node in broken)
 
 
-def _definition_elsewhere(checked: Checked, node: Name) -> syntax.Node | None:
+def _definition_elsewhere(checked: Checked, node: Name) -> syntax.SyntaxNode | None:
     for other in checked.nodes:
         if isinstance(other, syntax.Emit | syntax.Let) and other.name.text == node.name:
             if not other.span.touches(node.span.start) or isinstance(other, syntax.Let):
@@ -100,7 +100,7 @@ def _definition_elsewhere(checked: Checked, node: Name) -> syntax.Node | None:
     return None
 
 
-def _out_of_reach(checked: Checked, node: Name, definition: syntax.Node) -> Diagnostic[Span]:
+def _out_of_reach(checked: Checked, node: Name, definition: syntax.SyntaxNode) -> Diagnostic[Span]:
     name = node.name
     fixes = []
     if isinstance(definition, syntax.Emit):
@@ -129,7 +129,7 @@ def _stranger(checked: Checked, node: Name) -> Diagnostic[Span]:
     problem = f"there is no column `{name}`"
     advice = f"the columns are {listed(columns)}" if columns else ""
     parent = checked.parents[node]
-    if scope.role is Role.MODULE:
+    if scope.role is CxlContext.MODULE:
         problem, advice = f"`{name}` is not defined", "a module sees no columns, so pass it as a parameter"
     elif isinstance(parent, MethodCall) and parent.receiver is node and parent.method.text not in METHODS:
         advice = f"if it is a module, start with `use {name}`"
@@ -147,12 +147,12 @@ def _stranger(checked: Checked, node: Name) -> Diagnostic[Span]:
 def _unquoted_text(checked: Checked, node: Name) -> Span | None:
     """Where a string is wanted: the span to put in quotes."""
     scope, parent = checked.scope, checked.parents[node]
-    if scope.role is Role.RESHAPE_VALUE and re.fullmatch(r"[A-Za-z][\w /-]*\s*", checked.text):
+    if scope.role is CxlContext.RESHAPE_VALUE and re.fullmatch(r"[A-Za-z][\w /-]*\s*", checked.text):
         target = scope.row.types.get(scope.target or "")
         stray = not checked.columns_read or isinstance(parent, syntax.Bare)
         if stray and (target is None or target.kind in (Kind.STRING, Kind.ANY)):
             return Span(0, len(checked.text.rstrip()))
-    peers: Iterable[syntax.Node | None] = ()
+    peers: Iterable[syntax.SyntaxNode | None] = ()
     match parent:
         case syntax.Binary(operator=Word(text="==" | "!=" | "??")):
             peers = parent.children
@@ -166,7 +166,7 @@ def _unquoted_text(checked: Checked, node: Name) -> Span | None:
 
 def _dotted(checked: Checked, node: Dotted, resolved: Resolved) -> Findings:
     scope, (first, second, *more) = checked.scope, node.parts
-    code = "E304" if scope.role is Role.COMBINE_WHERE else "E308"
+    code = "E304" if scope.role is CxlContext.COMBINE_WHERE else "E308"
     if not scope.inputs:
         if first.text in resolved.imports and not more:
             yield from _member(resolved.imports[first.text], first.text, second, node)

@@ -8,12 +8,12 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from clinker_engine.cxl import syntax
-from clinker_engine.cxl.builtins.base import Fold
+from clinker_engine.cxl.builtins.base import Accumulator
 from clinker_engine.cxl.builtins.table import AGGREGATES
 from clinker_engine.cxl.compiler import post_aggregate
-from clinker_engine.cxl.compiler.ast_builder import Block, Code, Operand, either
-from clinker_engine.cxl.compiler.bindings import Layout, Row
-from clinker_engine.cxl.compiler.expressions import Deferred, Lowering, Names, Step
+from clinker_engine.cxl.compiler.ast_builder import AstBuilder, Block, Operand, either
+from clinker_engine.cxl.compiler.bindings import Bindings, Row
+from clinker_engine.cxl.compiler.expressions import Deferred, Lowering, LoweringStep, Names
 from clinker_engine.cxl.compiler.operations import ORDERS
 from clinker_engine.cxl.semantic_model import Checked
 from clinker_engine.record import Record
@@ -58,7 +58,7 @@ class _Call(Record):
     state: Operand
 
     @property
-    def fold(self) -> Fold:
+    def fold(self) -> Accumulator:
         fold = AGGREGATES[self.node.function.text].fold
         assert fold
         return fold
@@ -69,9 +69,9 @@ class _Call(Record):
 
 
 def compile_aggregation(
-    checked: Checked, layout: Layout, keys: Sequence[str], owner: object = None
+    checked: Checked, layout: Bindings, keys: Sequence[str], owner: object = None
 ) -> Aggregation:
-    code = Code()
+    code = AstBuilder()
     rows = Lowering(code, checked, layout, owner)
     around = _Residual(rows, keys)
     lets: Names = {}
@@ -166,7 +166,7 @@ def _admitter(rows: Lowering, filters: list[Deferred], calls: list[_Call]) -> Ca
 _UNSUPPORTED: dict[type, str] = {
     syntax.MethodCall: "a method call",
     syntax.Match: "`match`",
-    syntax.Index: "an index",
+    syntax.Subscript: "an index",
     syntax.Variable: "a `$` variable",
     syntax.Now: "`now`",
     syntax.Wildcard: "`_`",
@@ -180,12 +180,12 @@ class _Residual(Lowering):
     """Lowers what stands around the aggregate calls, and gathers those."""
 
     def __init__(self, rows: Lowering, keys: Sequence[str]) -> None:
-        super().__init__(rows.code, rows.checked, Layout({}), rows.owner)
+        super().__init__(rows.code, rows.checked, Bindings({}), rows.owner)
         self.rows, self.keys = rows, list(keys)
         # Calls that are written alike are computed once.
         self.calls: dict[object, _Call] = {}
 
-    def lower_here(self, expr: syntax.Expr) -> Step:
+    def lower_here(self, expr: syntax.Expr) -> LoweringStep:
         match expr:
             case syntax.AggregateCall():
                 return self._result(_Call(expr, self.names, self.code.variable()))
@@ -210,7 +210,7 @@ class _Residual(Lowering):
             "FINISH(STATE)", _sure_result(name, given), FINISH=call.fold.finish, STATE=call.state
         )
 
-    def logical(self, left: Operand, symbol: str, other: syntax.Expr) -> Step:
+    def logical(self, left: Operand, symbol: str, other: syntax.Expr) -> LoweringStep:
         return self.binary(left, symbol, self.simple((yield self.lower(other))))
 
     def binary(self, a: Operand, symbol: str, b: Operand) -> Operand:

@@ -13,7 +13,7 @@ from typing import Any, TypeAlias, TypeVar
 
 from clinker_engine.cxl.compiler.bindings import Cell, Computed, Fixed, Rest
 from clinker_engine.record import Record
-from clinker_engine.values.errors import SITES, EvalError, FatalError, Site
+from clinker_engine.values.errors import SITES, ErrorSite, EvalError, FatalError
 from clinker_engine.values.types import ANY, BOOL, NULL, Kind, Type
 from clinker_engine.values.values import CLASSES, KINDS
 
@@ -71,20 +71,20 @@ def _parsed(template: str) -> Block:
     return ast.parse(dedent(template)).body
 
 
-class Code:
+class AstBuilder:
     """A hole takes an `Operand`, a slot, a list of those (for a tuple), or any other object as a constant.
 
     A hole that stands alone as a statement takes a `Block`. In a call or a display, `*HOLE` spreads a list.
     """
 
     def __init__(self) -> None:
-        self._sites: list[Site | None] = [None]
+        self._sites: list[ErrorSite | None] = [None]
         self._globals: dict[str, Any] = {SITES: self._sites, "EvalError": EvalError}
         self._numbers = count()
-        # The line number of new nodes, which is how an error finds its `Site`.
+        # The line number of new nodes, which is how an error finds its `ErrorSite`.
         self.line = 0
 
-    def line_for(self, site: Site) -> int:
+    def line_for(self, site: ErrorSite) -> int:
         self._sites.append(site)
         return len(self._sites) - 1
 

@@ -36,7 +36,7 @@ class Computed(Record):
 Slot: TypeAlias = Cell | Fixed | Computed
 
 
-class Layout(Record):
+class Bindings(Record):
     # Columns by name, and `$` variables as written: `$vars.rate`, `$source.row`. What is missing is null.
     slots: Mapping[str, Slot]
     # A combine's `orders.id`, keyed by ("orders", "id"). Anywhere else `a.b` reads the column `b`.
@@ -65,4 +65,4 @@ class Rest(Record):
     stop: int | None = None
 
 
-Output: TypeAlias = Slot | Emitted | Rest
+OutputItem: TypeAlias = Slot | Emitted | Rest

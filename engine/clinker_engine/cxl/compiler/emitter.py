@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from clinker_engine.cxl.builtins.base import Builtin, Parameter
 from clinker_engine.cxl.compiler import operations
-from clinker_engine.cxl.compiler.ast_builder import Block, Code, Operand, either, sure
+from clinker_engine.cxl.compiler.ast_builder import AstBuilder, Block, Operand, either, sure
 from clinker_engine.values.errors import EvalError
 from clinker_engine.values.types import ANY, BOOL, DECIMAL, FLOAT, INT, NULL, STRING, Kind, Type
 from clinker_engine.values.values import CLASSES, INT_MAX, INT_MIN, KINDS, ORDERED, equal
@@ -23,13 +23,13 @@ _NUMBERS = {
 _INFIX = {symbol: f"A {symbol} B" for symbol in (*operations.BINARY, "==", "!=")}
 
 
-class Writer:
+class Emitter:
     """Whatever can fail becomes a statement at once, so errors keep their order and no tree grows deep.
 
     An operand that is returned may still be a small expression without effects.
     """
 
-    def __init__(self, code: Code) -> None:
+    def __init__(self, code: AstBuilder) -> None:
         self.code = code
         self.block: Block = []
         self.null = code.operand(None)

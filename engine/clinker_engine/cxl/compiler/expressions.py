@@ -10,22 +10,22 @@ from operator import itemgetter
 from typing import Any, TypeAlias
 
 from clinker_engine.cxl import syntax
-from clinker_engine.cxl.builtins.base import Role
+from clinker_engine.cxl.builtins.base import ArgumentKind
 from clinker_engine.cxl.builtins.table import METHODS, WINDOW_FUNCTIONS
-from clinker_engine.cxl.builtins.windows import POSITIONAL, Column, ask_every_row
+from clinker_engine.cxl.builtins.windows import POSITIONAL, ColumnReader, ask_every_row
 from clinker_engine.cxl.compiler import operations
-from clinker_engine.cxl.compiler.ast_builder import Block, Code, Operand, either
-from clinker_engine.cxl.compiler.bindings import Cell, Computed, Fixed, Layout, Slot
-from clinker_engine.cxl.compiler.emitter import Writer
+from clinker_engine.cxl.compiler.ast_builder import AstBuilder, Block, Operand, either
+from clinker_engine.cxl.compiler.bindings import Bindings, Cell, Computed, Fixed, Slot
+from clinker_engine.cxl.compiler.emitter import Emitter
 from clinker_engine.cxl.semantic_model import Checked, ColumnRef, Local, Member
 from clinker_engine.record import Record
 from clinker_engine.text.source import Span
 from clinker_engine.values.dates import Date, DateTime
-from clinker_engine.values.errors import Site
+from clinker_engine.values.errors import ErrorSite
 from clinker_engine.values.regex.translate import Regex
 from clinker_engine.values.types import ANY, ARRAY, BOOL, DATE_TIME, INT, MAP, NULL
 
-Step: TypeAlias = Generator["Step", Operand, Operand]
+LoweringStep: TypeAlias = Generator["LoweringStep", Operand, Operand]
 
 _MOST_NESTED_VALUES = 64
 # Branches nest in Python, so a long `match` starts a new `if` after this many.
@@ -43,15 +43,15 @@ class Deferred(Record):
 Names: TypeAlias = dict[str, Operand | Deferred]
 
 
-def compile_expression(code: Code, checked: Checked, layout: Layout, owner: object = None) -> Operand:
+def compile_expression(code: AstBuilder, checked: Checked, layout: Bindings, owner: object = None) -> Operand:
     """The expression that counts in a condition or a value."""
     lowering = Lowering(code, checked, layout, owner)
     value = lowering.value(checked.value) if checked.value else lowering.null
     return value.replace(setup=tuple(lowering.block))
 
 
-class Lowering(Writer):
-    def __init__(self, code: Code, checked: Checked, layout: Layout, owner: object) -> None:
+class Lowering(Emitter):
+    def __init__(self, code: AstBuilder, checked: Checked, layout: Bindings, owner: object) -> None:
         super().__init__(code)
         self.checked, self.layout, self.owner = checked, layout, owner
         self.names: Names = {}
@@ -63,7 +63,7 @@ class Lowering(Writer):
         self._nested_values = 0
 
     def value(self, expr: syntax.Expr) -> Operand:
-        steps: list[Step] = [self.lower(expr)]
+        steps: list[LoweringStep] = [self.lower(expr)]
         result: Any = None
         while steps:
             try:
@@ -79,27 +79,27 @@ class Lowering(Writer):
     def blaming(self, span: Span) -> Iterator[None]:
         outer = self.code.line
         if not self._in_module:
-            self.code.line = self.code.line_for(Site(self.checked.text, span, self.emit, self.owner))
+            self.code.line = self.code.line_for(ErrorSite(self.checked.text, span, self.emit, self.owner))
         yield
         self.code.line = outer
 
-    def lower(self, expr: syntax.Expr) -> Step:
+    def lower(self, expr: syntax.Expr) -> LoweringStep:
         with self.blaming(expr.span):
             return (yield from self.lower_here(expr))
 
-    def lower_all(self, exprs: Sequence[syntax.Expr]) -> Generator[Step, Operand, list[Operand]]:
+    def lower_all(self, exprs: Sequence[syntax.Expr]) -> Generator[LoweringStep, Operand, list[Operand]]:
         values = []
         for expr in exprs:
             values.append(self.simple((yield self.lower(expr))))
         return values
 
-    def lower_with(self, names: Names, expr: syntax.Expr) -> Step:
+    def lower_with(self, names: Names, expr: syntax.Expr) -> LoweringStep:
         outer, self.names = self.names, names
         value = yield self.lower(expr)
         self.names = outer
         return value
 
-    def lower_here(self, expr: syntax.Expr) -> Step:
+    def lower_here(self, expr: syntax.Expr) -> LoweringStep:
         referent = self.references.get(expr)
         match expr:
             case syntax.Literal():
@@ -150,7 +150,7 @@ class Lowering(Writer):
                 value = yield from self._collection(expr)
                 self._nested_values -= 1
                 return value
-            case syntax.Index():
+            case syntax.Subscript():
                 return (yield from self._index(expr))
             case syntax.MethodCall():
                 return (yield from self._method(expr))
@@ -168,7 +168,7 @@ class Lowering(Writer):
         # A later statement may change what it computes.
         return self.stored(value) if isinstance(slot, Computed) else value
 
-    def _member(self, member: Member, use: syntax.Expr) -> Step:
+    def _member(self, member: Member, use: syntax.Expr) -> LoweringStep:
         """A module's constant or function, written out in place."""
         definition = member.definition
         names: Names = {}
@@ -182,7 +182,7 @@ class Lowering(Writer):
         self.references, self._in_module = outer
         return value
 
-    def _binary(self, expr: syntax.Binary) -> Step:
+    def _binary(self, expr: syntax.Binary) -> LoweringStep:
         symbol = expr.operator.text
         left = self.simple((yield self.lower(expr.left)))
         if symbol == "??":
@@ -196,7 +196,7 @@ class Lowering(Writer):
             return self.arithmetic(a, symbol, b)
         return self.order(a, symbol, b) if symbol in operations.ORDERS else self.equality(a, symbol, b)
 
-    def _fallback(self, left: Operand, other: syntax.Expr) -> Step:
+    def _fallback(self, left: Operand, other: syntax.Expr) -> LoweringStep:
         if not left.may_be_null:
             return left
         result = self.code.variable()
@@ -210,7 +210,7 @@ class Lowering(Writer):
             type=right.type if left.type == NULL else either(left.type.not_null(), right.type)
         )
 
-    def logical(self, left: Operand, symbol: str, other: syntax.Expr) -> Step:
+    def logical(self, left: Operand, symbol: str, other: syntax.Expr) -> LoweringStep:
         """Three-valued and lazy. A left side that is no boolean gives null; a right side is passed on."""
         with self.inside([]) as lazy:
             right = yield self.lower(other)
@@ -238,7 +238,7 @@ class Lowering(Writer):
 
     def _choice(
         self, subject: Operand | None, arms: Sequence[tuple[syntax.Expr | None, syntax.Expr]]
-    ) -> Step:
+    ) -> LoweringStep:
         """The value of the first arm whose pattern holds. One without a pattern always does."""
         result, types, outer = self.code.variable(), [], self.block
         for number, (pattern, expr) in enumerate(arms):
@@ -264,7 +264,7 @@ class Lowering(Writer):
         self.block = outer
         return result.replace(type=either(*types))
 
-    def _function(self, parameter: Operand, names: Names, body: syntax.Expr) -> Step:
+    def _function(self, parameter: Operand, names: Names, body: syntax.Expr) -> LoweringStep:
         function = self.code.variable()
         with self.inside([]) as block:
             value = yield self.lower_with({**self.names, **names}, body)
@@ -272,11 +272,13 @@ class Lowering(Writer):
         self.write("def FUNCTION(PARAMETER): BODY", FUNCTION=function, PARAMETER=parameter, BODY=block)
         return function
 
-    def _closure(self, name: str, body: syntax.Expr) -> Step:
+    def _closure(self, name: str, body: syntax.Expr) -> LoweringStep:
         parameter = self.code.variable()
         return self._function(parameter, {name: parameter}, body)
 
-    def _collection(self, expr: syntax.ArrayLiteral | syntax.MapLiteral | syntax.Comprehension) -> Step:
+    def _collection(
+        self, expr: syntax.ArrayLiteral | syntax.MapLiteral | syntax.Comprehension
+    ) -> LoweringStep:
         if isinstance(expr, syntax.ArrayLiteral):
             return self.compute("[*ITEMS]", ARRAY, ITEMS=(yield from self.lower_all(expr.items)))
         if isinstance(expr, syntax.MapLiteral):
@@ -289,7 +291,7 @@ class Lowering(Writer):
         make = yield self._closure(expr.binding.text, expr.item)
         return self.compute("RUN(*INPUTS)", ARRAY, RUN=operations.comprehend, INPUTS=[items, test, make])
 
-    def _index(self, expr: syntax.Index) -> Step:
+    def _index(self, expr: syntax.Subscript) -> LoweringStep:
         holder, result = (yield self.lower(expr.receiver)), self.code.variable()
         with self.inside([]) as lazy:
             key = yield self.lower(expr.index)
@@ -297,7 +299,7 @@ class Lowering(Writer):
         self.write("RESULT = HOLDER\nif RESULT is not None: LAZY", RESULT=result, HOLDER=holder, LAZY=lazy)
         return result
 
-    def _method(self, expr: syntax.MethodCall) -> Step:
+    def _method(self, expr: syntax.MethodCall) -> LoweringStep:
         name, target = expr.method.text, expr.receiver
         if (
             isinstance(target, syntax.WindowCall)
@@ -316,12 +318,12 @@ class Lowering(Writer):
                 return self.fail(
                     f"`{name}` needs a closure: `it => ...`" if method else f"there is no method `{name}`"
                 )
-        if method.parameters and method.parameters[0].role is Role.REGEX:
+        if method.parameters and method.parameters[0].role is ArgumentKind.REGEX:
             literal = first.value if isinstance(first, syntax.Literal) else None
             arguments[0] = self.code.operand(Regex(literal) if isinstance(literal, str) else None)
         return self.call(method, receiver, arguments)
 
-    def _column(self, name: str) -> Column:
+    def _column(self, name: str) -> ColumnReader:
         match self.layout.slots.get(name, Fixed(None)):
             case Cell(index):
                 return itemgetter(index)
@@ -330,7 +332,7 @@ class Lowering(Writer):
             case Fixed(value):
                 return lambda _: value
 
-    def _window(self, call: syntax.WindowCall, column: str | None) -> Step:
+    def _window(self, call: syntax.WindowCall, column: str | None) -> LoweringStep:
         """`column` is the one that follows a positional call."""
         function = WINDOW_FUNCTIONS.get(call.function.text)
         if self.layout.window is None or function is None:
@@ -347,16 +349,16 @@ class Lowering(Writer):
         if not function.parameters and function.name not in POSITIONAL:
             return self.compute("RUN(WINDOW)", INT, **holes)
         role = function.parameters[0].role if function.parameters else None
-        if role is Role.COLUMN and isinstance(first, syntax.Name):
+        if role is ArgumentKind.COLUMN and isinstance(first, syntax.Name):
             return self.compute("RUN(WINDOW, COLUMN)", ANY, COLUMN=self._column(first.name), **holes)
-        if role is Role.PREDICATE and first:
+        if role is ArgumentKind.PREDICATE and first:
             test = yield self._function(self.code.name("row"), {}, first)
             key = None if any(map(self._varies, syntax.walk(first))) else call
             holes |= {"ASK": ask_every_row, "TEST": test, "KEY": key}
             return self.compute("ASK(WINDOW, RUN, TEST, KEY)", BOOL.or_null(), **holes)
         return self.null
 
-    def _varies(self, node: syntax.Node) -> bool:
+    def _varies(self, node: syntax.SyntaxNode) -> bool:
         """Whether it may change from one row of a partition to the next, though it is no column."""
         if isinstance(node, syntax.Variable):
             return not isinstance(self.layout.slots.get(spelling(node)), Fixed)
@@ -364,5 +366,5 @@ class Lowering(Writer):
 
 
 def spelling(variable: syntax.Variable) -> str:
-    """Its key in `Layout.slots`."""
+    """Its key in `Bindings.slots`."""
     return ".".join([f"${variable.namespace}", *(word.text for word in variable.path)])

@@ -4,8 +4,8 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from clinker_engine.cxl import syntax
-from clinker_engine.cxl.compiler.ast_builder import Block, Code, Operand, either
-from clinker_engine.cxl.compiler.bindings import Cell, Computed, Emitted, Fixed, Layout, Output, Row
+from clinker_engine.cxl.compiler.ast_builder import AstBuilder, Block, Operand, either
+from clinker_engine.cxl.compiler.bindings import Bindings, Cell, Computed, Emitted, Fixed, OutputItem, Row
 from clinker_engine.cxl.compiler.expressions import Lowering, spelling
 from clinker_engine.cxl.compiler.operations import elements
 from clinker_engine.cxl.semantic_model import Checked
@@ -29,7 +29,7 @@ class Probe:
         self.emits: dict[Span, list[Value]] = {}
 
 
-class Program(NamedTuple):
+class CompiledProgram(NamedTuple):
     # For the body of a loop over rows: it appends tuples to `out`, and drops a row with `continue`.
     block: Block
     # The sure type of each item of the output.
@@ -37,23 +37,23 @@ class Program(NamedTuple):
 
 
 def compile_program(
-    code: Code,
+    code: AstBuilder,
     checked: Checked,
-    layout: Layout,
-    output: Sequence[Output],
+    layout: Bindings,
+    output: Sequence[OutputItem],
     *,
     max_expansion: int = MAX_EXPANSION,
     probe: Probe | None = None,
     owner: object = None,
-) -> Program:
+) -> CompiledProgram:
     return _Statements(Lowering(code, checked, layout, owner), output, max_expansion, probe).program()
 
 
 def compile_transform(
-    checked: Checked, layout: Layout, output: Sequence[Output], **options: Any
+    checked: Checked, layout: Bindings, output: Sequence[OutputItem], **options: Any
 ) -> tuple[Callable[[Iterable[Row], Callable[[Row, EvalError], None]], list[Row]], tuple[Type, ...]]:
     """`run(rows, fail)`, which hands a failing row to `fail` and goes on; and the output's sure types."""
-    code = Code()
+    code = AstBuilder()
     program = compile_program(code, checked, layout, output, **options)
     template = """
         def transform(rows, fail):
@@ -75,7 +75,9 @@ def _is_new(seen: set[Hashable], values: Iterable[Value]) -> bool:
 
 
 class _Statements:
-    def __init__(self, lowering: Lowering, output: Sequence[Output], limit: int, probe: Probe | None) -> None:
+    def __init__(
+        self, lowering: Lowering, output: Sequence[OutputItem], limit: int, probe: Probe | None
+    ) -> None:
         self.lowering, self.code, self.write = lowering, lowering.code, lowering.write
         self.output, self.limit, self.probe = output, limit, probe
         self.emitted: dict[str, Operand] = {}
@@ -87,7 +89,7 @@ class _Statements:
         self.carried: dict[str, Operand] = {}
         self.depth = 0
 
-    def program(self) -> Program:
+    def program(self) -> CompiledProgram:
         statements = self.lowering.checked.program.statements
         fans_out = _fans_out(statements)
         if fans_out:
@@ -98,7 +100,7 @@ class _Statements:
         template = "if FANNED: out.extend(FANNED)\nelse: PLAIN" if fans_out else "PLAIN"
         self.write(template, FANNED=self.fanned, PLAIN=plain)
         types = tuple(either(*column) for column in zip(*self.row_types, strict=True))
-        return Program(self.lowering.block, types or (ANY,) * len(self.output))
+        return CompiledProgram(self.lowering.block, types or (ANY,) * len(self.output))
 
     def append_row(self, rows: Operand) -> None:
         items = []
@@ -144,7 +146,7 @@ class _Statements:
             case syntax.Distinct():
                 holes = {"IS_NEW": _is_new, "SEEN": self.seen, "VALUES": self.distinct_values(statement)}
                 self.keep_if(self.code.expression("IS_NEW(SEEN, VALUES)", ANY, **holes), statement)
-            case syntax.Trace() if not self.depth:
+            case syntax.TraceStatement() if not self.depth:
                 # Nothing is logged, but a message that cannot be computed still fails the row.
                 test = lowering.value(statement.condition) if statement.condition else self.code.operand(True)
                 with lowering.inside(lowering.branch(test)[0]):

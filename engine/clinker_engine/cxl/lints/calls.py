@@ -3,12 +3,11 @@
 import re
 
 from clinker_engine.cxl import syntax
-from clinker_engine.cxl.builtins.base import Builtin
-from clinker_engine.cxl.builtins.base import Role as Takes
+from clinker_engine.cxl.builtins.base import ArgumentKind, Builtin
 from clinker_engine.cxl.builtins.table import METHODS, WINDOW_FUNCTIONS
 from clinker_engine.cxl.builtins.windows import POSITIONAL
 from clinker_engine.cxl.checker.resolve import reads_neighbour
-from clinker_engine.cxl.scope import Role
+from clinker_engine.cxl.scope import CxlContext
 from clinker_engine.cxl.semantic_model import Checked, Findings, Module
 from clinker_engine.cxl.syntax import Expr, Literal, MethodCall, WindowCall
 from clinker_engine.diagnostics.codes import cxl_traps as traps
@@ -50,16 +49,20 @@ def method(checked: Checked, call: MethodCall) -> Findings:
         on_array = checked.types[call.receiver].kind is Kind.ARRAY
         if isinstance(argument, syntax.Closure):
             continue
-        if parameter.role is Takes.CLOSURE or (builtin.each and on_array):
+        if parameter.role is ArgumentKind.CLOSURE or (builtin.each and on_array):
             message = f"`{builtin.name}` needs a closure, `it => ...`; without one it fails on every row"
             yield Diagnostic(traps.FAILS_WHEN_RUN, argument.span, message)
-        elif parameter.role is Takes.REGEX and literal is None and checked.scope.role is not Role.MODULE:
+        elif (
+            parameter.role is ArgumentKind.REGEX
+            and literal is None
+            and checked.scope.role is not CxlContext.MODULE
+        ):
             message = (
                 f"Clinker compiles a regex only from a string literal, so this `{builtin.name}` always "
                 "gives null"
             )
             yield Diagnostic(traps.ALWAYS_NULL, argument.span, message)
-        elif parameter.role is Takes.DATE_PATTERN and isinstance(literal, str):
+        elif parameter.role is ArgumentKind.DATE_PATTERN and isinstance(literal, str):
             yield from _date_pattern(checked, call, argument, literal)
 
 
@@ -157,7 +160,7 @@ def _unswapped(pattern: str) -> str:
 def window(checked: Checked, call: WindowCall) -> Findings:
     name, role = call.function.text, checked.scope.role
     builtin, parent = WINDOW_FUNCTIONS.get(name), checked.parents[call]
-    if role not in (Role.TRANSFORM, Role.MODULE):
+    if role not in (CxlContext.TRANSFORM, CxlContext.MODULE):
         message = (
             f"{role.value} has no window, so the run fails here; emit this in a transform with an "
             "`analytic_window`"
@@ -168,7 +171,7 @@ def window(checked: Checked, call: WindowCall) -> Findings:
         yield Diagnostic(
             traps.ALWAYS_NULL, call.span, f"this gives null without a column after it; write `{form}`"
         )
-    elif builtin and builtin.parameters and builtin.parameters[0].role is Takes.COLUMN:
+    elif builtin and builtin.parameters and builtin.parameters[0].role is ArgumentKind.COLUMN:
         if not (call.arguments and isinstance(call.arguments[0], syntax.Name)):
             message = (
                 f"`$window.{name}` reads one plain column, and gives null for anything else; emit the value "

@@ -5,9 +5,9 @@ from clinker_engine.cxl.builtins.table import AGGREGATES
 from clinker_engine.cxl.checker.grouping import outside_aggregates
 from clinker_engine.cxl.conditions import constant
 from clinker_engine.cxl.lints.constant_conditions import not_a_condition
-from clinker_engine.cxl.scope import Role
+from clinker_engine.cxl.scope import CxlContext
 from clinker_engine.cxl.semantic_model import Checked, ColumnRef, Findings
-from clinker_engine.cxl.syntax import ARITHMETIC, AggregateCall, Binary, Expr, Node
+from clinker_engine.cxl.syntax import ARITHMETIC, AggregateCall, Binary, Expr, SyntaxNode
 from clinker_engine.diagnostics.codes import cxl_traps as traps
 from clinker_engine.diagnostics.diagnostic import Diagnostic, replacement
 from clinker_engine.text.source import Span
@@ -18,7 +18,7 @@ _LATER = "do it in a transform after this node"
 _UNSUPPORTED = {
     syntax.MethodCall: ("a method", f"apply it inside the call, or {_LATER}"),
     syntax.Match: ("`match`", "write it with `if` and `else`"),
-    syntax.Index: ("an index", _LATER),
+    syntax.Subscript: ("an index", _LATER),
     syntax.Dotted: ("a dotted name", "move it inside the call"),
     syntax.Now: ("`now`", "wrap it: `max(now)`"),
 }
@@ -57,12 +57,14 @@ def results(checked: Checked, program: syntax.Program) -> Findings:
     role = checked.scope.role
     if not role.aggregates:
         return
-    if role is Role.CULL:
+    if role is CxlContext.CULL:
         yield from not_a_condition(
             checked, checked.value, "no group is dropped, and beside another rule the run fails"
         )
-    roots = [emit.value for emit in checked.emit_statements] if role is Role.AGGREGATE else [checked.value]
-    seen: set[Node] = set()
+    roots = (
+        [emit.value for emit in checked.emit_statements] if role is CxlContext.AGGREGATE else [checked.value]
+    )
+    seen: set[SyntaxNode] = set()
     for root in filter(None, roots):
         nodes = [node for node in outside_aggregates(checked, root) if node not in seen]
         seen.update(nodes)
@@ -73,7 +75,7 @@ def results(checked: Checked, program: syntax.Program) -> Findings:
                 yield from _mixed_equality(checked, node)
 
 
-def _unsupported(checked: Checked, node: Node) -> Diagnostic[Span] | None:
+def _unsupported(checked: Checked, node: SyntaxNode) -> Diagnostic[Span] | None:
     found, fixes = _UNSUPPORTED.get(type(node)), []
     # A composition's parameters are literals by the time that it runs.
     if isinstance(node, syntax.Variable) and node.namespace != "config":

@@ -60,7 +60,7 @@ def coalesce(checked: Checked, node: Binary) -> Findings:
         yield Diagnostic(traps.COALESCE_PRECEDENCE, node.span, message, fixes=(replacement(pair, meant),))
 
 
-def index(checked: Checked, node: syntax.Index) -> Findings:
+def index(checked: Checked, node: syntax.Subscript) -> Findings:
     kind, position = checked.types[node.receiver].kind, constant(node.index)
     if kind not in (Kind.ARRAY, Kind.MAP, Kind.NULL, *UNSURE):
         advice = "; use `substring`" if kind is Kind.STRING else ""
@@ -87,7 +87,7 @@ def non_ascii(checked: Checked, node: Literal) -> Findings:
 
 
 def _is_traced(checked: Checked, node: Expr) -> bool:
-    return isinstance(checked.parents[node], syntax.Trace)
+    return isinstance(checked.parents[node], syntax.TraceStatement)
 
 
-LINTS = ((Binary, arithmetic), (Binary, coalesce), (syntax.Index, index), (Literal, non_ascii))
+LINTS = ((Binary, arithmetic), (Binary, coalesce), (syntax.Subscript, index), (Literal, non_ascii))

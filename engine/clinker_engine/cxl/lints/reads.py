@@ -4,9 +4,9 @@ from clinker_engine.cxl import syntax
 from clinker_engine.cxl.builtins.table import METHODS
 from clinker_engine.cxl.combine_reads import wired_columns
 from clinker_engine.cxl.conditions import constant
-from clinker_engine.cxl.scope import BUILTIN_VARIABLES, Role
+from clinker_engine.cxl.scope import BUILTIN_VARIABLES, CxlContext
 from clinker_engine.cxl.semantic_model import Checked, ColumnRef, Findings, Local, Member
-from clinker_engine.cxl.syntax import COMPARISONS, Binary, Expr, Literal, MethodCall, Name, Node, Word
+from clinker_engine.cxl.syntax import COMPARISONS, Binary, Expr, Literal, MethodCall, Name, SyntaxNode, Word
 from clinker_engine.diagnostics.codes import cxl_traps as traps
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Fix, Related, replacement
 from clinker_engine.text.source import Span
@@ -62,7 +62,7 @@ def _null_test(checked: Checked, column: Name) -> Findings:
         yield Diagnostic(traps.BLANK_IS_NOT_NULL, parent.span, message, fixes=(fix,))
 
 
-def _tests_blank(checked: Checked, test: Node, name: str) -> bool:
+def _tests_blank(checked: Checked, test: SyntaxNode, name: str) -> bool:
     """Whether a test for null stands beside one for a blank, as in `x.is_null() or x == ""`."""
     around = checked.parents[test]
     if isinstance(around, syntax.Unary):
@@ -155,7 +155,7 @@ def _holds_map(checked: Checked, name: str, local: Local | None) -> bool:
 
 
 def stale_reads(checked: Checked, program: syntax.Program) -> Findings:
-    if checked.scope.role is not Role.TRANSFORM:
+    if checked.scope.role is not CxlContext.TRANSFORM:
         return
     emitted: dict[str, syntax.Emit] = {}
     for node in checked.nodes:

@@ -6,9 +6,9 @@ from typing import Any
 
 from clinker_engine.cxl.lints import calls, constant_conditions, groups, operators, reads, statements
 from clinker_engine.cxl.semantic_model import Checked, Findings
-from clinker_engine.cxl.syntax import Node, bottom_up
+from clinker_engine.cxl.syntax import SyntaxNode, bottom_up
 from clinker_engine.diagnostics.diagnostic import Diagnostic
-from clinker_engine.text.source import Source, Span
+from clinker_engine.text.source import SourceText, Span
 
 Lint = Callable[[Checked, Any], Findings]
 
@@ -33,8 +33,8 @@ def lint(checked: Checked, errors: Sequence[Diagnostic[Span]]) -> Findings:
             yield from one(checked, node)
 
 
-def _clear_of(errors: Sequence[Diagnostic[Span]], checked: Checked) -> list[Node]:
-    source = Source(checked.text)
+def _clear_of(errors: Sequence[Diagnostic[Span]], checked: Checked) -> list[SyntaxNode]:
+    source = SourceText(checked.text)
     blamed = {source.position(error.at.start).line for error in errors}
     nodes = []
     for statement in checked.program.statements if checked.scope.role.takes_statements else ():

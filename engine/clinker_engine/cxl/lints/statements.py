@@ -5,7 +5,7 @@ import re
 from clinker_engine.cxl import syntax
 from clinker_engine.cxl.checker.placement import joined
 from clinker_engine.cxl.checker.signatures import UNSURE, conversion, with_advice
-from clinker_engine.cxl.scope import Role
+from clinker_engine.cxl.scope import CxlContext
 from clinker_engine.cxl.semantic_model import Checked, Findings, Local
 from clinker_engine.cxl.syntax import Program, Statement
 from clinker_engine.diagnostics.codes import cxl_traps as traps
@@ -49,14 +49,14 @@ def second_expression(checked: Checked, program: Program) -> Findings:
 
 
 def function(checked: Checked, node: syntax.Function) -> Findings:
-    if checked.scope.role is not Role.MODULE:
+    if checked.scope.role is not CxlContext.MODULE:
         message = "Clinker ignores a `fn` outside a module; move it to a `.cxl` file and `use` that"
         yield Diagnostic(traps.NO_EFFECT, node.name.span, message)
 
 
 def distinct(checked: Checked, node: syntax.Distinct) -> Findings:
     by, scope = node.by, checked.scope
-    if by and by not in checked.references and scope.role is Role.TRANSFORM and scope.row.complete:
+    if by and by not in checked.references and scope.role is CxlContext.TRANSFORM and scope.row.complete:
         from clinker_engine.cxl.checker.unresolved import misspelling
 
         emitted = by.name in checked.emits
@@ -127,7 +127,7 @@ def unused_lets(checked: Checked, program: Program) -> Findings:
         if let not in read and let.name.text not in dotted:
             keyword = Span(let.span.start, let.span.start + len("let"))
             message = f"nothing reads `{let.name.text}`, and a `let` makes no column; use `emit` for that"
-            fixes = (replacement(keyword, "emit"),) if checked.scope.role is not Role.AGGREGATE else ()
+            fixes = (replacement(keyword, "emit"),) if checked.scope.role is not CxlContext.AGGREGATE else ()
             yield Diagnostic(traps.UNUSED_LET, let.name.span, message, fixes=fixes)
 
 
@@ -185,7 +185,7 @@ def _rounds_an_int(checked: Checked, value: syntax.Expr) -> bool:
 
 
 def in_combine(checked: Checked, node: syntax.Distinct | syntax.EmitEach) -> Findings:
-    if checked.scope.role is Role.COMBINE_BODY:
+    if checked.scope.role is CxlContext.COMBINE_BODY:
         keyword = "distinct" if isinstance(node, syntax.Distinct) else "emit each"
         message = f"Clinker cannot run `{keyword}` in a combine, and ends the run; move it to a transform"
         yield Diagnostic(traps.FAILS_WHEN_RUN, node.span, message)

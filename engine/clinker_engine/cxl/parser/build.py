@@ -7,7 +7,7 @@ from typing import Any
 from clinker_engine.cxl import syntax
 from clinker_engine.cxl.parser.lexer import Token
 from clinker_engine.cxl.parser.literals import date_value, int_value, string_value
-from clinker_engine.cxl.syntax import Expr, Node, Word
+from clinker_engine.cxl.syntax import Expr, SyntaxNode, Word
 from clinker_engine.text.source import Span
 
 # What a rule matched: tokens and nodes, without line ends.
@@ -54,7 +54,7 @@ def _words(parts: Parts, kind: str = "NAME") -> tuple[Word, ...]:
 
 
 def _nodes(parts: Parts) -> tuple[Any, ...]:
-    return tuple(part for part in parts if isinstance(part, Node))
+    return tuple(part for part in parts if isinstance(part, SyntaxNode))
 
 
 def program(parts: Parts) -> tuple[syntax.Statement, ...]:
@@ -89,64 +89,64 @@ class Recovered:
                 self.statement = syntax.Bare(span, value)
 
 
-def use(parts: Parts) -> Node:
+def use(parts: Parts) -> SyntaxNode:
     words = _words(parts)
     return syntax.Use(span_of(parts), *((words[:-1], words[-1]) if parts[-2].type == "as" else (words, None)))
 
 
-def let(parts: Parts) -> Node:
+def let(parts: Parts) -> SyntaxNode:
     return syntax.Let(span_of(parts), _word(parts[1]), parts[-1])
 
 
-def emit(parts: Parts) -> Node:
+def emit(parts: Parts) -> SyntaxNode:
     return syntax.Emit(span_of(parts), _word(parts[1]), parts[-1])
 
 
-def emit_variable(parts: Parts) -> Node:
+def emit_variable(parts: Parts) -> SyntaxNode:
     return syntax.EmitVariable(span_of(parts), parts[1], parts[-1])
 
 
-def emit_each(parts: Parts) -> Node:
+def emit_each(parts: Parts) -> SyntaxNode:
     source, *body = _nodes(list(map(_statement, parts)))
     return syntax.EmitEach(span_of(parts), _word(parts[2]), source, parts[5].type == "OUTER", tuple(body))
 
 
-def filter_(parts: Parts) -> Node:
+def filter_(parts: Parts) -> SyntaxNode:
     return syntax.Filter(span_of(parts), parts[1])
 
 
-def distinct(parts: Parts) -> Node:
+def distinct(parts: Parts) -> SyntaxNode:
     return syntax.Distinct(span_of(parts), name(parts[2:]) if parts[2:] else None)
 
 
-def trace(parts: Parts) -> Node:
+def trace(parts: Parts) -> SyntaxNode:
     *condition, message = _nodes(parts)
     level = next(iter(_words(parts, "LEVEL")), None)
-    return syntax.Trace(span_of(parts), level, condition[0] if condition else None, message)
+    return syntax.TraceStatement(span_of(parts), level, condition[0] if condition else None, message)
 
 
-def function(parts: Parts) -> Node:
+def function(parts: Parts) -> SyntaxNode:
     words = _words(parts)
     return syntax.Function(span_of(parts), words[0], words[1:], parts[-1])
 
 
-def bare(parts: Parts) -> Node:
+def bare(parts: Parts) -> SyntaxNode:
     return syntax.Bare(parts[0].outer, parts[0])
 
 
-def binary(parts: Parts) -> Node:
+def binary(parts: Parts) -> SyntaxNode:
     return syntax.Binary(span_of(parts), parts[0], _operator(parts[1]), parts[2])
 
 
-def unary(parts: Parts) -> Node:
+def unary(parts: Parts) -> SyntaxNode:
     return syntax.Unary(span_of(parts), _operator(parts[0]), parts[1])
 
 
-def index(parts: Parts) -> Node:
-    return syntax.Index(span_of(parts), parts[0], parts[2])
+def index(parts: Parts) -> SyntaxNode:
+    return syntax.Subscript(span_of(parts), parts[0], parts[2])
 
 
-def member(parts: Parts) -> Node:
+def member(parts: Parts) -> SyntaxNode:
     """On a name a dot makes a longer name. On anything else it calls a method, parentheses or not."""
     match parts[0]:
         case syntax.Name(span, text):
@@ -156,7 +156,7 @@ def member(parts: Parts) -> Node:
     return method_call(parts)
 
 
-def method_call(parts: Parts) -> Node:
+def method_call(parts: Parts) -> SyntaxNode:
     return syntax.MethodCall(span_of(parts), parts[0], _word(parts[2]), _nodes(parts[3:]))
 
 
@@ -166,15 +166,15 @@ def literal(parts: Parts) -> syntax.Literal:
     return syntax.Literal(span, read(text) if read else {"true": True, "false": False, "null": None}[kind])
 
 
-def date(parts: Parts) -> Node:
+def date(parts: Parts) -> SyntaxNode:
     return syntax.DateLiteral(parts[0].span, *date_value(parts[0].text) or (0, 1, 1))
 
 
-def now(parts: Parts) -> Node:
+def now(parts: Parts) -> SyntaxNode:
     return syntax.Now(parts[0].span)
 
 
-def wildcard(parts: Parts) -> Node:
+def wildcard(parts: Parts) -> SyntaxNode:
     return syntax.Wildcard(parts[0].span)
 
 
@@ -182,62 +182,62 @@ def name(parts: Parts) -> syntax.Name:
     return syntax.Name(parts[0].span, parts[0].text)
 
 
-def variable(parts: Parts) -> Node:
+def variable(parts: Parts) -> SyntaxNode:
     return syntax.Variable(span_of(parts), parts[1].text, _words(parts[2:]))
 
 
-def window_call(parts: Parts) -> Node:
+def window_call(parts: Parts) -> SyntaxNode:
     return syntax.WindowCall(span_of(parts), _word(parts[3]), _nodes(parts))
 
 
-def aggregate_call(parts: Parts) -> Node:
+def aggregate_call(parts: Parts) -> SyntaxNode:
     arguments = _nodes(parts)
     if not arguments and parts[0].text == "count":
         arguments = (syntax.Wildcard(Span(parts[1].span.end, parts[1].span.end)),)
     return syntax.AggregateCall(span_of(parts), _word(parts[0]), arguments)
 
 
-def call(parts: Parts) -> Node:
+def call(parts: Parts) -> SyntaxNode:
     return syntax.Call(span_of(parts), _word(parts[0]), _nodes(parts))
 
 
-def parenthesised(parts: Parts) -> Node:
+def parenthesised(parts: Parts) -> SyntaxNode:
     inner: Expr = parts[1]
     inner.parentheses.append(span_of(parts))
     return inner
 
 
-def if_(parts: Parts) -> Node:
+def if_(parts: Parts) -> SyntaxNode:
     return syntax.If(span_of(parts), parts[1], parts[3], parts[5] if parts[5:] else None)
 
 
-def match(parts: Parts) -> Node:
+def match(parts: Parts) -> SyntaxNode:
     subject = parts[1] if isinstance(parts[1], Expr) else None
     return syntax.Match(span_of(parts), subject, _nodes(parts[2:]))
 
 
-def arm(parts: Parts) -> Node:
+def arm(parts: Parts) -> SyntaxNode:
     return syntax.Arm(span_of(parts), parts[0], parts[2])
 
 
-def array(parts: Parts) -> Node:
+def array(parts: Parts) -> SyntaxNode:
     return syntax.ArrayLiteral(span_of(parts), _nodes(parts))
 
 
-def comprehension(parts: Parts) -> Node:
+def comprehension(parts: Parts) -> SyntaxNode:
     condition = parts[7] if parts[7:] else None
     return syntax.Comprehension(span_of(parts), parts[1], _word(parts[3]), parts[5], condition)
 
 
-def map_(parts: Parts) -> Node:
+def map_(parts: Parts) -> SyntaxNode:
     return syntax.MapLiteral(span_of(parts), _nodes(parts))
 
 
-def entry(parts: Parts) -> Node:
+def entry(parts: Parts) -> SyntaxNode:
     kind, text, span = parts[0]
     key = parts[1] if kind == "[" else literal(parts) if kind == "STRING" else syntax.Literal(span, text)
-    return syntax.Entry(span_of(parts), key, parts[-1], kind == "[")
+    return syntax.MapEntry(span_of(parts), key, parts[-1], kind == "[")
 
 
-def closure(parts: Parts) -> Node:
+def closure(parts: Parts) -> SyntaxNode:
     return syntax.Closure(span_of(parts), parts[2])

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from clinker_engine.cxl import syntax
 from clinker_engine.cxl.scope import NAMESPACES, WRITABLE_NAMESPACES
-from clinker_engine.cxl.syntax import COMPARISONS, Binary, Expr, Node, Statement
+from clinker_engine.cxl.syntax import COMPARISONS, Binary, Expr, Statement, SyntaxNode
 from clinker_engine.diagnostics.codes.cxl import CXL_SYNTAX, CXL_TOO_LARGE
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit, Fix, Related, replacement
 from clinker_engine.text.source import Span
@@ -25,7 +25,7 @@ def too_long(text: str) -> Diagnostic[Span] | None:
 
 def too_deep(statements: tuple[Statement, ...]) -> Diagnostic[Span] | None:
     """Counts levels as Clinker's parser recurses: a left operand or a receiver adds none."""
-    pending: list[tuple[Node, int, int]] = [(statement, 0, 0) for statement in statements]
+    pending: list[tuple[SyntaxNode, int, int]] = [(statement, 0, 0) for statement in statements]
     while pending:
         node, depth, blocks = pending.pop()
         blocks += isinstance(node, syntax.EmitEach)
@@ -35,7 +35,7 @@ def too_deep(statements: tuple[Statement, ...]) -> Diagnostic[Span] | None:
         if depth > MAX_DEPTH:
             message = f"expressions nest at most {MAX_DEPTH} deep; move part of this one into a `let`"
             return Diagnostic(CXL_TOO_LARGE, Span(node.span.start, node.span.start + 1), message)
-        flat = node.children[0] if isinstance(node, Binary | syntax.Index | syntax.MethodCall) else None
+        flat = node.children[0] if isinstance(node, Binary | syntax.Subscript | syntax.MethodCall) else None
         for child in node.children:
             nests = isinstance(child, Expr) and not isinstance(child, syntax.Closure | syntax.Broken)
             levels = len(child.parentheses) + (nests and child is not flat) if isinstance(child, Expr) else 0
@@ -43,7 +43,9 @@ def too_deep(statements: tuple[Statement, ...]) -> Diagnostic[Span] | None:
     return None
 
 
-def faults(text: str, statements: tuple[Statement, ...], nodes: list[Node]) -> Iterator[Diagnostic[Span]]:
+def faults(
+    text: str, statements: tuple[Statement, ...], nodes: list[SyntaxNode]
+) -> Iterator[Diagnostic[Span]]:
     yield from _late_imports(text, statements)
     for node in nodes:
         if isinstance(node, Binary):

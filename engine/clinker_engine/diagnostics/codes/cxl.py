@@ -1,9 +1,9 @@
 """CXL that Clinker refuses."""
 
-from clinker_engine.diagnostics.code import CxlExample, Example, NodesExample, rejection
+from clinker_engine.diagnostics.code import CodeExample, CxlExample, NodesExample, rejection
 
 
-def aggregate_example(cxl: str) -> Example:
+def aggregate_example(cxl: str) -> CodeExample:
     lines = cxl.replace("\n", "\n      ")
     return NodesExample(
         "- type: aggregate\n  name: totals\n  input: orders\n  config:\n    group_by: [customer]\n"
@@ -11,7 +11,7 @@ def aggregate_example(cxl: str) -> Example:
     )
 
 
-def cull_example(predicate: str) -> Example:
+def cull_example(predicate: str) -> CodeExample:
     return NodesExample(
         "- type: cull\n  name: screen\n  input: orders\n  config:\n    partition_by: [customer]\n"
         f"    removed_to: held\n    rules:\n      - name: big\n        drop_group_when: {predicate}\n"
@@ -19,7 +19,7 @@ def cull_example(predicate: str) -> Example:
     )
 
 
-def reshape_example(when: str, assignment: str) -> Example:
+def reshape_example(when: str, assignment: str) -> CodeExample:
     return NodesExample(
         "- type: reshape\n  name: adjust\n  input: orders\n  config:\n    partition_by: [customer]\n"
         f"    rules:\n      - name: bulk\n        when: {when}\n        mutate:\n          set:\n"
@@ -27,21 +27,21 @@ def reshape_example(when: str, assignment: str) -> Example:
     )
 
 
-def combine_example(where: str, cxl: str) -> Example:
+def combine_example(where: str, cxl: str) -> CodeExample:
     return NodesExample(
         "- type: combine\n  name: paired\n  input: {a: orders, b: orders}\n  config:\n"
         f"    where: {where}\n    match: all\n    propagate_ck: driver\n    cxl: {cxl}\n{_sink('paired')}"
     )
 
 
-def _envelope_example(part: str, value: str) -> Example:
+def _envelope_example(part: str, value: str) -> CodeExample:
     return NodesExample(
         f"- type: envelope\n  name: wrapped\n  body: orders\n  config:\n    {part}:\n      summary:\n"
         f"        about: {value}\n{_sink('wrapped')}"
     )
 
 
-def module_example(module: str, cxl: str = "emit net = money.net(price)") -> Example:
+def module_example(module: str, cxl: str = "emit net = money.net(price)") -> CodeExample:
     return CxlExample(f"use money\n{cxl}", {"rules/money.cxl": module})
 
 

@@ -1,6 +1,6 @@
 """CXL that Clinker accepts, but that does not do what it says."""
 
-from clinker_engine.diagnostics.code import SAMPLE_PIPELINE, Code, CxlExample, Example, Severity, trap
+from clinker_engine.diagnostics.code import SAMPLE_PIPELINE, Code, CodeExample, CxlExample, Severity, trap
 from clinker_engine.diagnostics.codes import cxl
 
 UNKNOWN_METHOD = Code(
@@ -36,7 +36,7 @@ DATE_VARIABLE = trap(
     "date-variable",
     "A `date` or `datetime` in `pipeline.vars` is checked as one, but is a string when the pipeline runs. "
     "Convert it with `to_date()` or `to_datetime()`.",
-    Example(
+    CodeExample(
         SAMPLE_PIPELINE.replace("sample}", "sample, vars: {since: {type: date, default: 2025-02-01}}}")
         + "  - type: transform\n    name: recent\n    input: orders\n"
         "    config:\n      cxl: filter placed >= $vars.since«¦.to_date()»\n"
@@ -116,7 +116,7 @@ SWALLOWED_BY_COMMENT = trap(
     "swallowed-by-comment",
     "YAML folds the lines of a `>` block into one, so a `#` comment swallows the statements after it. Use a "
     "`|` block.",
-    Example(
+    CodeExample(
         SAMPLE_PIPELINE
         + "  - type: transform\n    name: calc\n    input: orders\n    config:\n      cxl: «>¦|»\n"
         "        emit total = qty * price  # before tax\n        emit tax = qty * price * 0.2\n"

@@ -1,12 +1,12 @@
 """Data files and paths."""
 
-from clinker_engine.diagnostics.code import SAMPLE_DATA, Code, Example, Severity, trap
+from clinker_engine.diagnostics.code import SAMPLE_DATA, Code, CodeExample, Severity, trap
 
 
-def _reading(source: str, files: dict[str, str] | None = None, output: str = "out.csv") -> Example:
+def _reading(source: str, files: dict[str, str] | None = None, output: str = "out.csv") -> CodeExample:
     """A source with this `config`, copied to a sink."""
     keys = "".join(f"      {line}\n" for line in source.split("\n"))
-    return Example(
+    return CodeExample(
         "pipeline: {name: sample}\nnodes:\n"
         f"  - type: source\n    name: orders\n    config:\n      name: orders\n{keys}"
         "  - type: sink\n    name: out\n    input: orders\n    config: "
@@ -15,11 +15,11 @@ def _reading(source: str, files: dict[str, str] | None = None, output: str = "ou
     )
 
 
-def _of_file(column: str, data: str, options: str = "") -> Example:
+def _of_file(column: str, data: str, options: str = "") -> CodeExample:
     return _reading(f"type: csv\npath: in.csv\n{options}schema:\n  - {column}", {"in.csv": data})
 
 
-def _at(matcher: str, output: str = "out.csv") -> Example:
+def _at(matcher: str, output: str = "out.csv") -> CodeExample:
     source = f"type: csv\n{matcher}\nschema:\n  - {{name: id, type: string}}"
     return _reading(source, {"in/january.csv": SAMPLE_DATA} if "in/" in matcher else None, output)
 
@@ -148,7 +148,7 @@ REPEATED_LOOKUP_KEY = trap(
     "repeated-lookup-key",
     "A combine with `match: first` looks up a key that its file holds more than once. Clinker takes the last "
     "such row, and drops the others without a word.",
-    Example(
+    CodeExample(
         """
         pipeline: {name: sample}
         nodes:

@@ -1,6 +1,6 @@
 """Documents and their envelopes."""
 
-from clinker_engine.diagnostics.code import Example, rejection
+from clinker_engine.diagnostics.code import CodeExample, rejection
 
 _BATCH = """\
 pipeline: {name: sample}
@@ -19,9 +19,9 @@ nodes:
 """
 
 
-def _batch(nodes: str = "", pointer: str = "/head") -> Example:
+def _batch(nodes: str = "", pointer: str = "/head") -> CodeExample:
     files = {"batch.json": '{"head": {"sender": "ana"}, "rows": [{"id": "A1"}]}\n'}
-    return Example(_BATCH.replace("POINTER", pointer) + nodes, files)
+    return CodeExample(_BATCH.replace("POINTER", pointer) + nodes, files)
 
 
 INVALID_SECTION = rejection(
@@ -59,7 +59,7 @@ SEVERAL_INTO_ONE = rejection(
     "several-into-one",
     "An EDI sink writes one envelope, but a merge or a list of `paths` sends it several documents. Join them "
     "with an envelope node of `strategy: concat`, or write one file for each input.",
-    Example(
+    CodeExample(
         """
         pipeline: {name: sample}
         nodes:

@@ -1,6 +1,6 @@
 """Files and settings."""
 
-from clinker_engine.diagnostics.code import SAMPLE_PIPELINE, Code, Example, Severity, rejection
+from clinker_engine.diagnostics.code import SAMPLE_PIPELINE, Code, CodeExample, Severity, rejection
 
 UNREADABLE_FILE = rejection(
     "unreadable-file",
@@ -11,5 +11,5 @@ INVALID_SETTING = Code(
     "invalid-setting",
     Severity.WARNING,
     "`clinker-lsp.toml` holds a mistake. That setting keeps its default; the others still apply.",
-    Example(SAMPLE_PIPELINE, {"clinker-lsp.toml": 'dialect = "«sinks¦sink»"'}),
+    CodeExample(SAMPLE_PIPELINE, {"clinker-lsp.toml": 'dialect = "«sinks¦sink»"'}),
 )

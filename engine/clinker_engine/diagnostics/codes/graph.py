@@ -1,6 +1,6 @@
 """The graph and its ports."""
 
-from clinker_engine.diagnostics.code import Code, Example, Severity, rejection, trap
+from clinker_engine.diagnostics.code import Code, CodeExample, Severity, rejection, trap
 from clinker_engine.diagnostics.examples import nodes, sink, transform
 
 _CULL = """\
@@ -23,7 +23,7 @@ _ROUTE = """\
 NO_SOURCE = rejection(
     "no-source",
     "A pipeline needs at least one `source` node.",
-    Example(
+    CodeExample(
         """
         pipeline: {name: sample}
         nodes:« []¦

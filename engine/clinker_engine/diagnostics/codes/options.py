@@ -1,26 +1,26 @@
 """Options of the pipeline, its sources and its sinks."""
 
-from clinker_engine.diagnostics.code import SAMPLE_PIPELINE, Example, NodesExample, rejection, trap
+from clinker_engine.diagnostics.code import SAMPLE_PIPELINE, CodeExample, NodesExample, rejection, trap
 from clinker_engine.diagnostics.codes.yaml import sink_with
 
 
-def _header_with(keys: str) -> Example:
-    return Example(
+def _header_with(keys: str) -> CodeExample:
+    return CodeExample(
         SAMPLE_PIPELINE.replace("{name: sample}", f"\n  name: sample\n  {keys}").replace(": \n", ":\n")
     )
 
 
-def _handling(keys: str) -> Example:
-    return Example(f"{SAMPLE_PIPELINE}error_handling:\n  {keys}")
+def _handling(keys: str) -> CodeExample:
+    return CodeExample(f"{SAMPLE_PIPELINE}error_handling:\n  {keys}")
 
 
-def source_with(config: str, schema: str = "[{name: id, type: string}]", format: str = "csv") -> Example:
+def source_with(config: str, schema: str = "[{name: id, type: string}]", format: str = "csv") -> CodeExample:
     """A pipeline of one source, with more lines in its `config`."""
     lines = "".join(f"      {line}\n" for line in [*config.split("\n"), f"schema: {schema}"])
     source = (
         f"  - type: source\n    name: orders\n    config:\n      name: orders\n      type: {format}\n{lines}"
     )
-    return Example(f"pipeline: {{name: sample}}\nnodes:\n{source}")
+    return CodeExample(f"pipeline: {{name: sample}}\nnodes:\n{source}")
 
 
 def _transform_with(keys: str) -> NodesExample:

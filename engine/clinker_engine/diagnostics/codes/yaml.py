@@ -3,7 +3,7 @@
 from clinker_engine.diagnostics.code import (
     SAMPLE_PIPELINE,
     Code,
-    Example,
+    CodeExample,
     NodesExample,
     Severity,
     rejection,
@@ -39,7 +39,7 @@ BAD_ALIAS = rejection(
 SEVERAL_DOCUMENTS = rejection(
     "several-documents",
     "The file holds more than one YAML document. Give each pipeline a file of its own.",
-    Example(SAMPLE_PIPELINE + "«---\npipeline: {name: second}¦»"),
+    CodeExample(SAMPLE_PIPELINE + "«---\npipeline: {name: second}¦»"),
 )
 YAML_LIMIT = rejection(
     "yaml-limit",
@@ -67,7 +67,7 @@ MISSING_HEADER = Code(
     Severity.WARNING,
     "The file has `nodes:` but no `pipeline:` header. Recipes are often printed so, and they can be "
     "previewed and run here, but Clinker refuses them.",
-    Example(SAMPLE_PIPELINE.replace("pipeline: {name: sample}\n", "«¦pipeline: {name: sample}\n»")),
+    CodeExample(SAMPLE_PIPELINE.replace("pipeline: {name: sample}\n", "«¦pipeline: {name: sample}\n»")),
     rejected=True,
 )
 UNKNOWN_KEY = rejection(
@@ -87,7 +87,7 @@ RETIRED_KEY = rejection(
     "retired-key",
     "Clinker refuses this key, though older pipelines and other tools have it. The message says what to "
     "write instead.",
-    Example(SAMPLE_PIPELINE.replace("{name: sample}", "{name: sample«, date_locale: de¦»}")),
+    CodeExample(SAMPLE_PIPELINE.replace("{name: sample}", "{name: sample«, date_locale: de¦»}")),
     *("E119", "E124", "E125", "E360", "E377"),
 )
 MISSING_KEY = rejection(

@@ -8,7 +8,7 @@ from typing import BinaryIO, TextIO
 
 from clinker_engine.formats.chunks import Chunk, Opened, Table, gathered
 from clinker_engine.formats.errors import DataError, NotUtf8, Ragged
-from clinker_engine.formats.options import Recipe, ValueSplit
+from clinker_engine.formats.options import ReadOptions, ValueSplit
 from clinker_engine.formats.splitting import split_text
 from clinker_engine.formats.text import BLOCK, as_text, encoding_named, is_unicode
 from clinker_engine.text.source import LINE_BREAK
@@ -18,56 +18,58 @@ from clinker_engine.values.values import Value
 csv.field_size_limit(2**31 - 1)
 
 
-def read(file: BinaryIO, recipe: Recipe) -> Opened:
-    text = decoded(file, recipe)
-    line, first = next(records(text, recipe), (1, []))
-    if not first and recipe.has_header:
+def read(file: BinaryIO, read_options: ReadOptions) -> Opened:
+    text = decoded(file, read_options)
+    line, first = next(records(text, read_options), (1, []))
+    if not first and read_options.has_header:
         raise DataError("the file is empty, so it has no header", line)
-    header = tuple(first) if recipe.has_header else tuple(f"col_{index}" for index in range(len(first)))
-    if recipe.has_header and not is_unicode("".join(first)):
+    header = tuple(first) if read_options.has_header else tuple(f"col_{index}" for index in range(len(first)))
+    if read_options.has_header and not is_unicode("".join(first)):
         raise NotUtf8(line)
-    tables = _tables(text, recipe, header, line + _height(first))
-    if not recipe.has_header:
+    tables = _tables(text, read_options, header, line + _height(first))
+    if not read_options.has_header:
         tables = chain(_checked([first], [line], header), tables)
-    return Opened(header, _with_splits(tables, recipe) if recipe.split_values else tables)
+    return Opened(header, _with_splits(tables, read_options) if read_options.split_values else tables)
 
 
-def decoded(file: BinaryIO, recipe: Recipe) -> TextIO:
-    if (encoding := encoding_named(recipe.encoding)) is None:
-        raise DataError(f"Clinker does not read the encoding `{recipe.encoding}`; use `utf-8` or `latin-1`")
+def decoded(file: BinaryIO, read_options: ReadOptions) -> TextIO:
+    if (encoding := encoding_named(read_options.encoding)) is None:
+        raise DataError(
+            f"Clinker does not read the encoding `{read_options.encoding}`; use `utf-8` or `latin-1`"
+        )
     return as_text(file, encoding)
 
 
-def records(text: TextIO, recipe: Recipe) -> Iterator[tuple[int, list[str]]]:
+def records(text: TextIO, read_options: ReadOptions) -> Iterator[tuple[int, list[str]]]:
     """Each row, whatever its length, with the line on which it starts."""
     line = 1
-    for row in _parse(text, recipe):
+    for row in _parse(text, read_options):
         if row:
             yield line, row
         line += _height(row)
 
 
-def _parse(lines: Iterable[str], recipe: Recipe) -> Iterator[list[str]]:
+def _parse(lines: Iterable[str], read_options: ReadOptions) -> Iterator[list[str]]:
     """A blank line gives an empty row."""
-    marks = {recipe.delimiter, recipe.quote_char}
+    marks = {read_options.delimiter, read_options.quote_char}
     if len(marks - {"\r", "\n"}) < 2 or any(len(mark) != 1 for mark in marks):
         raise DataError("`delimiter` and `quote_char` must be two different characters, and no line break")
-    return csv.reader(lines, delimiter=recipe.delimiter, quotechar=recipe.quote_char)
+    return csv.reader(lines, delimiter=read_options.delimiter, quotechar=read_options.quote_char)
 
 
 def _height(row: list[str]) -> int:
     return 1 + len(LINE_BREAK.findall(" ".join(row)))
 
 
-def _tables(text: TextIO, recipe: Recipe, header: tuple[str, ...], line: int) -> Iterator[Chunk]:
+def _tables(text: TextIO, read_options: ReadOptions, header: tuple[str, ...], line: int) -> Iterator[Chunk]:
     while block := text.read(BLOCK) + text.readline():
-        if table := _plain_table(block, recipe, header, line):
+        if table := _plain_table(block, read_options, header, line):
             yield table
             line += len(table.lines)
             continue
         lines = io.StringIO(block, newline="").readlines()
         # As many rows as the block has lines: where a cell spans lines, that reads on past the block.
-        rows = list(islice(_parse(chain(lines, text), recipe), len(lines)))
+        rows = list(islice(_parse(chain(lines, text), read_options), len(lines)))
         joined = "".join(chain.from_iterable(rows))
         starts: Sequence[int] = range(line, line + len(rows) + 1)
         if "\n" in joined or "\r" in joined:
@@ -79,16 +81,18 @@ def _tables(text: TextIO, recipe: Recipe, header: tuple[str, ...], line: int) ->
         line = starts[-1]
 
 
-def _plain_table(block: str, recipe: Recipe, header: tuple[str, ...], line: int) -> Table | None:
+def _plain_table(block: str, read_options: ReadOptions, header: tuple[str, ...], line: int) -> Table | None:
     """None unless every line is one well-formed row without quotes."""
-    if recipe.quote_char in block or not is_unicode(block):
+    if read_options.quote_char in block or not is_unicode(block):
         return None
     if "\r" in block:
         block = block.replace("\r\n", "\n").replace("\r", "\n")
     block = block if block.endswith("\n") else block + "\n"
     count, stride = block.count("\n"), len(header) + 1
     # Each line end becomes a cell of its own, and must then turn up at every `stride`.
-    cells = block.replace("\n", f"{recipe.delimiter}\n{recipe.delimiter}").split(recipe.delimiter)
+    cells = block.replace("\n", f"{read_options.delimiter}\n{read_options.delimiter}").split(
+        read_options.delimiter
+    )
     cells.pop()
     if len(cells) != count * stride or cells[stride - 1 :: stride].count("\n") != count:
         return None
@@ -120,14 +124,14 @@ def _table(rows: list[list[str]], lines: Sequence[int], header: tuple[str, ...])
     return Table(dict(zip(header, zip(*rows, strict=True), strict=True)), lines)
 
 
-def _with_splits(tables: Iterator[Chunk], recipe: Recipe) -> Iterator[Chunk]:
+def _with_splits(tables: Iterator[Chunk], read_options: ReadOptions) -> Iterator[Chunk]:
     def split_row(table: Chunk, index: int, line: int) -> dict[str, Value]:
         return {
             name: _split(cell, split, line) if (split := splits.get(name)) else cell
             for name, cell in table.record(index).items()
         }
 
-    splits = {split.field: split for split in reversed(recipe.split_values)}
+    splits = {split.field: split for split in reversed(read_options.split_values)}
     return gathered(
         (line, split_row(table, index, line)) for table in tables for index, line in enumerate(table.lines)
     )

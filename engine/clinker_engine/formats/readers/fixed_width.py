@@ -6,34 +6,36 @@ from typing import BinaryIO
 from clinker_engine.formats.chunks import Opened, gathered
 from clinker_engine.formats.coercion import Converter, Misfit, convert_positional
 from clinker_engine.formats.errors import BadField, DataError, NotUtf8
-from clinker_engine.formats.options import Field, Recipe, ValueSplit
+from clinker_engine.formats.options import Field, ReadOptions, ValueSplit
 from clinker_engine.formats.positions import extent
 from clinker_engine.formats.splitting import split_text
 from clinker_engine.formats.text import skip_bom
 from clinker_engine.values.values import WHITESPACE, Value
 
 
-def read(file: BinaryIO, recipe: Recipe) -> Opened:
-    cutters = [Cutter(field, extent(field), recipe.split_of(field.name)) for field in recipe.fields]
+def read(file: BinaryIO, read_options: ReadOptions) -> Opened:
+    cutters = [
+        Cutter(field, extent(field), read_options.split_of(field.name)) for field in read_options.fields
+    ]
     length = max((cutter.place.stop for cutter in cutters), default=0)
     rows = (
         (line, {cutter.name: cutter.value(cutter.text(record, line), line) for cutter in cutters})
-        for line, record in records(file, recipe, length)
+        for line, record in records(file, read_options, length)
     )
     return Opened(tuple(cutter.name for cutter in cutters), gathered(rows))
 
 
-def records(file: BinaryIO, recipe: Recipe, length: int) -> Iterator[tuple[int, bytes]]:
+def records(file: BinaryIO, read_options: ReadOptions, length: int) -> Iterator[tuple[int, bytes]]:
     """Each line without its end. Records that are laid end to end are numbered as if they were lines."""
     skip_bom(file)
-    if recipe.line_separator == "none":
+    if read_options.line_separator == "none":
         for line, record in enumerate(iter(lambda: file.read(min(length, 2**24)), b""), 1):
             if len(record) < length:
                 raise DataError(f"the last record has only {len(record)} of its {length} bytes", line)
             yield line, record
         return
     for line, record in enumerate(file, 1):
-        if recipe.line_separator == "cr_lf" and record.endswith(b"\r\n"):
+        if read_options.line_separator == "cr_lf" and record.endswith(b"\r\n"):
             yield line, record[:-2]
         else:
             yield line, record.removesuffix(b"\n")

@@ -6,7 +6,7 @@ from typing import BinaryIO
 
 from clinker_engine.formats.chunks import Cells, Opened, gathered
 from clinker_engine.formats.errors import DataError, Repeated
-from clinker_engine.formats.options import Recipe, RowSplit
+from clinker_engine.formats.options import ReadOptions, RowSplit
 from clinker_engine.formats.readers import json_values
 from clinker_engine.formats.splitting import split_value
 from clinker_engine.formats.text import as_text
@@ -16,44 +16,44 @@ from clinker_engine.values.values import Value
 _MAX_DEPTH = 64
 
 
-def read(file: BinaryIO, recipe: Recipe) -> Opened:
-    values = _values(file, recipe)
+def read(file: BinaryIO, read_options: ReadOptions) -> Opened:
+    values = _values(file, read_options)
     for line, value in values:
-        if rows := _split_to_rows(dict(_leaves(value)), recipe):
-            return Opened(tuple(rows[0]), gathered(_rows(chain([(line, value)], values), recipe)))
+        if rows := _split_to_rows(dict(_leaves(value)), read_options):
+            return Opened(tuple(rows[0]), gathered(_rows(chain([(line, value)], values), read_options)))
     return Opened((), iter(()))
 
 
-def _values(file: BinaryIO, recipe: Recipe) -> Iterator[tuple[int, Value]]:
+def _values(file: BinaryIO, read_options: ReadOptions) -> Iterator[tuple[int, Value]]:
     text = as_text(file, newline="\n")
     scanner = json_values.Scanner(text)
-    if recipe.record_path is not None:
-        for key in recipe.record_path.split("."):
+    if read_options.record_path is not None:
+        for key in read_options.record_path.split("."):
             scanner.enter(key)
         return scanner.elements(to_the_end=False)
-    if recipe.json_format == "object":
+    if read_options.json_format == "object":
         raise DataError("`format: object` needs a `record_path` to the array of records")
     first = scanner.peek()
-    if recipe.json_format == "array" or (recipe.json_format is None and first in ("[", "")):
+    if read_options.json_format == "array" or (read_options.json_format is None and first in ("[", "")):
         return scanner.elements(to_the_end=True)
-    if recipe.json_format is None and first != "{":
+    if read_options.json_format is None and first != "{":
         raise DataError(f"this is not JSON: it starts with `{visible(first)}`", scanner.line)
     text.detach()
     file.seek(0)
     return json_values.lines(as_text(file, newline="\n"))
 
 
-def _rows(values: Iterator[tuple[int, Value]], recipe: Recipe) -> Iterator[tuple[int, Cells]]:
-    multiple = recipe.multiple_keys
-    plain = not (multiple or recipe.split_to_rows or recipe.split_values)
+def _rows(values: Iterator[tuple[int, Value]], read_options: ReadOptions) -> Iterator[tuple[int, Cells]]:
+    multiple = read_options.multiple_keys
+    plain = not (multiple or read_options.split_to_rows or read_options.split_values)
     for line, value in values:
         is_flat = type(value) is dict and dict not in map(type, value.values())
         cells = value if is_flat else _flattened(value, multiple, line)
         if plain:
             yield line, cells
             continue
-        for row in _split_to_rows(cells, recipe):
-            for split in recipe.split_values:
+        for row in _split_to_rows(cells, read_options):
+            for split in read_options.split_values:
                 if row.get(split.field) is not None:
                     row[split.field] = split_value(row[split.field], split.delimiter)
             for key in multiple:
@@ -82,9 +82,9 @@ def _flattened(value: Value, multiple: frozenset[str], line: int) -> Cells:
     return {name: leaves if len(leaves) > 1 else leaves[0] for name, leaves in found.items()}
 
 
-def _split_to_rows(cells: Cells, recipe: Recipe) -> list[Cells]:
+def _split_to_rows(cells: Cells, read_options: ReadOptions) -> list[Cells]:
     rows = [cells]
-    for split in recipe.split_to_rows:
+    for split in read_options.split_to_rows:
         rows = [row for parent in rows for row in _split_row(parent, split)]
     return rows
 

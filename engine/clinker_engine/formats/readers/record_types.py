@@ -6,7 +6,7 @@ from typing import BinaryIO
 from clinker_engine.formats.chunks import Cells, Opened, gathered
 from clinker_engine.formats.coercion import shown
 from clinker_engine.formats.errors import BadField, BrokenDocument, DataError, NotUtf8
-from clinker_engine.formats.options import RECORD_TYPE, Recipe, RecordType, RecordTypes
+from clinker_engine.formats.options import RECORD_TYPE, ReadOptions, RecordType, RecordTypes
 from clinker_engine.formats.positions import extent
 from clinker_engine.formats.readers import csv, fixed_width
 from clinker_engine.formats.readers.fixed_width import Cutter
@@ -18,11 +18,11 @@ from clinker_engine.values.values import WHITESPACE, Value, parse_int
 Line = tuple[int, str, bytes | list[str]]
 
 
-def read(file: BinaryIO, recipe: Recipe) -> Opened:
-    layout = recipe.record_types
+def read(file: BinaryIO, read_options: ReadOptions) -> Opened:
+    layout = read_options.record_types
     assert layout is not None
     _vet(layout)
-    is_csv = recipe.format == "csv"
+    is_csv = read_options.format == "csv"
     cutters = {
         kind.id: [
             Cutter(field, range(index, index + 1) if is_csv else extent(field))
@@ -31,14 +31,14 @@ def read(file: BinaryIO, recipe: Recipe) -> Opened:
         for kind in layout.types
     }
     if is_csv:
-        lines = _csv_lines(file, recipe, _tag_column(layout, recipe))
+        lines = _csv_lines(file, read_options, _tag_column(layout, read_options))
     elif layout.tag_start is None:
         raise DataError("the `discriminator` of a fixed-width file needs a `start`")
     else:
         tag = range(layout.tag_start, layout.tag_start + layout.tag_width)
         length = max(tag.stop, *(cutter.place.stop for own in cutters.values() for cutter in own), 0)
-        lines = _fixed_lines(file, recipe, tag, length)
-    header = tuple(field.name for field in recipe.fields)
+        lines = _fixed_lines(file, read_options, tag, length)
+    header = tuple(field.name for field in read_options.fields)
     return Opened(header, gathered(_rows(lines, layout, cutters)))
 
 
@@ -58,8 +58,8 @@ def _vet(layout: RecordTypes) -> None:
         raise DataError(f"there is no record type {listed(sorted(unknown), 'or')}")
 
 
-def _tag_column(layout: RecordTypes, recipe: Recipe) -> int:
-    if encoding_named(recipe.encoding) != "utf-8":
+def _tag_column(layout: RecordTypes, read_options: ReadOptions) -> int:
+    if encoding_named(read_options.encoding) != "utf-8":
         raise DataError("Clinker reads a CSV file of several record types only as UTF-8")
     places = {
         next((index for index, field in enumerate(kind.fields) if field.name == layout.tag_field), -1)
@@ -70,16 +70,16 @@ def _tag_column(layout: RecordTypes, recipe: Recipe) -> int:
     return places.pop()
 
 
-def _csv_lines(file: BinaryIO, recipe: Recipe, tag: int) -> Iterator[Line]:
-    for index, (line, row) in enumerate(csv.records(csv.decoded(file, recipe), recipe)):
+def _csv_lines(file: BinaryIO, read_options: ReadOptions, tag: int) -> Iterator[Line]:
+    for index, (line, row) in enumerate(csv.records(csv.decoded(file, read_options), read_options)):
         if not is_unicode(joined := "".join(row)):
             raise NotUtf8(line)
-        if (index or not recipe.has_header) and joined.strip(WHITESPACE):
+        if (index or not read_options.has_header) and joined.strip(WHITESPACE):
             yield line, row[tag].strip(WHITESPACE) if tag < len(row) else "", row
 
 
-def _fixed_lines(file: BinaryIO, recipe: Recipe, tag: range, length: int) -> Iterator[Line]:
-    for line, record in fixed_width.records(file, recipe, length):
+def _fixed_lines(file: BinaryIO, read_options: ReadOptions, tag: range, length: int) -> Iterator[Line]:
+    for line, record in fixed_width.records(file, read_options, length):
         if record.strip(b" \t\n\f\r"):
             if len(record) < tag.stop:
                 raise DataError("this line is too short to hold its record type's tag", line)

@@ -6,8 +6,8 @@ from typing import BinaryIO, NamedTuple
 
 from clinker_engine.formats.chunks import Cells, Opened, gathered
 from clinker_engine.formats.errors import Repeated
-from clinker_engine.formats.options import Recipe, RowSplit
-from clinker_engine.formats.readers.xml_tokens import SPACE, Markup, Token, attributes, tokens, unescaped
+from clinker_engine.formats.options import ReadOptions, RowSplit
+from clinker_engine.formats.readers.xml_tokens import SPACE, Markup, XmlToken, attributes, tokens, unescaped
 from clinker_engine.formats.splitting import split_value
 from clinker_engine.formats.text import as_text
 from clinker_engine.values.values import Value, parse_float, parse_int
@@ -15,26 +15,26 @@ from clinker_engine.values.values import Value, parse_float, parse_int
 _WORDS = {"": None, "true": True, "false": False}
 
 # A piece of text: its number among those of its record, its dotted name and the text.
-Piece = tuple[int, str, str]
+XmlField = tuple[int, str, str]
 
 
 class Element(NamedTuple):
     """One record, before `split_to_rows`."""
 
     line: int
-    pieces: list[Piece]
+    pieces: list[XmlField]
     # For each field of `split_to_rows`, the pieces that each occurrence of it holds.
     occurrences: dict[str, list[range]]
     # The names of empty children, which give no piece.
     empty: list[str]
 
 
-def read(file: BinaryIO, recipe: Recipe) -> Opened:
-    found = elements(file, recipe)
+def read(file: BinaryIO, read_options: ReadOptions) -> Opened:
+    found = elements(file, read_options)
     for element in found:
-        if rows := _split_to_rows(element, recipe):
+        if rows := _split_to_rows(element, read_options):
             header = tuple(dict.fromkeys([*(name for _, name, _ in rows[0]), *element.empty]))
-            return Opened(header, gathered(_rows(chain([element], found), recipe)))
+            return Opened(header, gathered(_rows(chain([element], found), read_options)))
     return Opened((), iter(()))
 
 
@@ -49,14 +49,14 @@ def typed(text: str) -> Value:
     return text if number is None else number
 
 
-def elements(file: BinaryIO, recipe: Recipe) -> Iterator[Element]:
+def elements(file: BinaryIO, read_options: ReadOptions) -> Iterator[Element]:
     """Quirk: once the path has matched in full, any element at that depth is a record, whatever its name.
 
     The path then stays matched one step too far, so records under a later parent are missed.
     """
-    path = recipe.record_path.split("/") if recipe.record_path else []
+    path = read_options.record_path.split("/") if read_options.record_path else []
     stream = tokens(as_text(file))
-    multiple = recipe.multiple_keys
+    multiple = read_options.multiple_keys
     depth = matched = 0
     for token in stream:
         _, kind, name, _, _ = token
@@ -65,27 +65,29 @@ def elements(file: BinaryIO, recipe: Recipe) -> Iterator[Element]:
             matched -= depth < matched
         elif kind is Markup.START or kind is Markup.EMPTY:
             opens = kind is Markup.START
-            if matched < len(path) and local_name(name, recipe) != path[matched]:
+            if matched < len(path) and local_name(name, read_options) != path[matched]:
                 _skip(stream, opens)
             elif matched < len(path) - 1:
                 depth, matched = depth + opens, matched + opens
             else:
                 matched = len(path) if opens else matched
-                yield _element(token, stream, recipe, multiple)
+                yield _element(token, stream, read_options, multiple)
 
 
-def local_name(name: str, recipe: Recipe) -> str:
-    return name.partition(":")[2] if ":" in name and recipe.namespace_handling == "strip" else name
+def local_name(name: str, read_options: ReadOptions) -> str:
+    return name.partition(":")[2] if ":" in name and read_options.namespace_handling == "strip" else name
 
 
-def _skip(stream: Iterator[Token], depth: int) -> None:
+def _skip(stream: Iterator[XmlToken], depth: int) -> None:
     while depth:
         kind = next(stream)[1]
         depth += (kind is Markup.START) - (kind is Markup.END)
 
 
-def _element(first: Token, stream: Iterator[Token], recipe: Recipe, multiple: frozenset[str]) -> Element:
-    element = Element(first[4], [], {split.field: [] for split in recipe.split_to_rows}, [])
+def _element(
+    first: XmlToken, stream: Iterator[XmlToken], read_options: ReadOptions, multiple: frozenset[str]
+) -> Element:
+    element = Element(first[4], [], {split.field: [] for split in read_options.split_to_rows}, [])
     pieces = element.pieces
 
     def add(name: str, text: str) -> None:
@@ -93,11 +95,11 @@ def _element(first: Token, stream: Iterator[Token], recipe: Recipe, multiple: fr
 
     def add_attributes(prefix: str, raw: str, line: int) -> None:
         for key, text in attributes(raw, line).items():
-            add(f"{prefix}{recipe.attribute_prefix}{key}", text)
+            add(f"{prefix}{read_options.attribute_prefix}{key}", text)
 
     def add_empty(name: str) -> None:
         final = name
-        for split in recipe.split_to_rows:
+        for split in read_options.split_to_rows:
             final = _lifted(final, split) if final.startswith(f"{split.field}.") else final
         if final in multiple:
             add(name, "")
@@ -116,7 +118,11 @@ def _element(first: Token, stream: Iterator[Token], recipe: Recipe, multiple: fr
             add(opened[-1][0], raw)
             has_content = True
         elif kind is Markup.START or kind is Markup.EMPTY:
-            name = f"{opened[-1][0]}.{local_name(name, recipe)}" if opened else local_name(name, recipe)
+            name = (
+                f"{opened[-1][0]}.{local_name(name, read_options)}"
+                if opened
+                else local_name(name, read_options)
+            )
             opened.append((name, len(pieces)))
             has_content = False
             if raw:
@@ -140,9 +146,9 @@ def _lifted(name: str, split: RowSplit) -> str:
     return name.removeprefix(split.field).lstrip(".") or split.field.rpartition(".")[2]
 
 
-def _split_to_rows(element: Element, recipe: Recipe) -> list[list[Piece]]:
+def _split_to_rows(element: Element, read_options: ReadOptions) -> list[list[XmlField]]:
     rows = [element.pieces]
-    for split in recipe.split_to_rows:
+    for split in read_options.split_to_rows:
         if occurrences := element.occurrences[split.field]:
             rows = [row for parent in rows for row in _split_row(parent, split, occurrences)]
         elif not split.keep_empty:
@@ -150,11 +156,11 @@ def _split_to_rows(element: Element, recipe: Recipe) -> list[list[Piece]]:
     return rows
 
 
-def _split_row(parent: list[Piece], split: RowSplit, occurrences: list[range]) -> Iterator[list[Piece]]:
+def _split_row(parent: list[XmlField], split: RowSplit, occurrences: list[range]) -> Iterator[list[XmlField]]:
     owners = {number: index for index, numbers in enumerate(occurrences) for number in numbers}
-    owned: list[list[Piece]] = [[] for _ in occurrences]
-    before: list[Piece] = []
-    after: list[Piece] = []
+    owned: list[list[XmlField]] = [[] for _ in occurrences]
+    before: list[XmlField] = []
+    after: list[XmlField] = []
     for number, name, text in parent:
         if number in owners:
             owned[owners[number]].append((number, _lifted(name, split), text))
@@ -172,10 +178,10 @@ def _split_row(parent: list[Piece], split: RowSplit, occurrences: list[range]) -
         ]
 
 
-def _rows(found: Iterator[Element], recipe: Recipe) -> Iterator[tuple[int, Cells]]:
-    multiple = recipe.multiple_keys
+def _rows(found: Iterator[Element], read_options: ReadOptions) -> Iterator[tuple[int, Cells]]:
+    multiple = read_options.multiple_keys
     for element in found:
-        for pieces in _split_to_rows(element, recipe):
+        for pieces in _split_to_rows(element, read_options):
             cells: Cells = {}
             for _, name, text in pieces:
                 if name in multiple:
@@ -184,7 +190,7 @@ def _rows(found: Iterator[Element], recipe: Recipe) -> Iterator[tuple[int, Cells
                     raise Repeated(name, element.line)
                 else:
                     cells[name] = typed(text)
-            for split in recipe.split_values:
+            for split in read_options.split_values:
                 if split.field in cells:
                     cells[split.field] = split_value(cells[split.field], split.delimiter)
             yield element.line, cells

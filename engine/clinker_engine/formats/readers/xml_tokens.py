@@ -43,10 +43,10 @@ class Markup(Enum):
 
 
 # The raw text before some markup, its kind, its name, its raw attributes or CDATA, and its line.
-Token = tuple[str, Markup, str, str, int]
+XmlToken = tuple[str, Markup, str, str, int]
 
 
-def tokens(text: TextIO) -> Iterator[Token]:
+def tokens(text: TextIO) -> Iterator[XmlToken]:
     buffer, at, line = "", 0, 1
     open_names: list[str] = []
     while True:

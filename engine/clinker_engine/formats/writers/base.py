@@ -9,7 +9,7 @@ from clinker_engine.formats.errors import Unwritable
 from clinker_engine.values.dates import Date
 from clinker_engine.values.values import Value, float_text, to_text
 
-Column = Sequence[Value]
+ColumnValues = Sequence[Value]
 # By the parts of dotted names: a column's index, or what nests below.
 Tree: TypeAlias = "dict[str, int | Tree]"
 
@@ -26,7 +26,7 @@ class Writer:
     def __init__(self, names: Sequence[str]) -> None:
         self.names = names
 
-    def encode(self, columns: Sequence[Column], count: int) -> list[str]:
+    def encode(self, columns: Sequence[ColumnValues], count: int) -> list[str]:
         """The text of each of `count` rows. Raises `Unwritable`."""
         raise NotImplementedError
 
@@ -39,7 +39,7 @@ _PRINTERS: dict[type, Callable[[Value], str]] = {
 }
 
 
-def texts(column: Column, text_of: Callable[[Value], str] = to_text) -> Sequence[str]:
+def texts(column: ColumnValues, text_of: Callable[[Value], str] = to_text) -> Sequence[str]:
     """`text_of` each value, which must print strings, numbers and dates as `to_text` does."""
     kinds = set(map(type, column))
     if kinds == {str}:

@@ -5,7 +5,7 @@ from functools import partial
 
 from clinker_engine.config.model.sink import ValueJoin
 from clinker_engine.formats.errors import JoinCollision
-from clinker_engine.formats.writers.base import Column, Writer, texts, too_nested
+from clinker_engine.formats.writers.base import ColumnValues, Writer, texts, too_nested
 from clinker_engine.values.dates import DateTime
 from clinker_engine.values.values import Value, to_text
 
@@ -24,14 +24,14 @@ class CsvWriter(Writer):
         """One row of texts, with its line end."""
         return (self._delimiter.join(map(self._quoted, cells)) or '""') + "\n"
 
-    def encode(self, columns: Sequence[Column], count: int) -> list[str]:
+    def encode(self, columns: Sequence[ColumnValues], count: int) -> list[str]:
         cells = list(map(self._column, columns, self._printers))
         if len(cells) > 1:
             return list(map(self._delimiter.join, zip(*cells, strict=True)))
         # A blank line would not be read back as a row.
         return [cell or '""' for cell in (cells[0] if cells else [""] * count)]
 
-    def _column(self, column: Column, printer: partial[str]) -> Sequence[str]:
+    def _column(self, column: ColumnValues, printer: partial[str]) -> Sequence[str]:
         try:
             joined = "".join(column)
         except TypeError:

@@ -7,7 +7,7 @@ from clinker_engine.formats.coercion import shown
 from clinker_engine.formats.errors import DataError, Unwritable
 from clinker_engine.formats.options import Field
 from clinker_engine.formats.positions import LINE_ENDS, extent
-from clinker_engine.formats.writers.base import Column, Writer, too_nested
+from clinker_engine.formats.writers.base import ColumnValues, Writer, too_nested
 from clinker_engine.values.date_patterns import format_moment
 from clinker_engine.values.dates import Date, DateTime
 from clinker_engine.values.types import Kind
@@ -32,7 +32,7 @@ class FixedWidthWriter(Writer):
             if right.start < left.stop:
                 raise Unwritable(f"the fixed-width columns `{one.name}` and `{other.name}` overlap")
 
-    def encode(self, columns: Sequence[Column], count: int) -> list[str]:
+    def encode(self, columns: Sequence[ColumnValues], count: int) -> list[str]:
         by_name = dict(zip(self.names, columns, strict=True))
         placed = {field.name for _, field in self._places}
         if homeless := next((name for name in self.names if name not in placed), None):

@@ -5,7 +5,7 @@ from json.encoder import encode_basestring
 from math import isfinite
 
 from clinker_engine.formats.errors import Unwritable
-from clinker_engine.formats.writers.base import Column, Tree, Writer, deeper, literal_keys, tree_of
+from clinker_engine.formats.writers.base import ColumnValues, Tree, Writer, deeper, literal_keys, tree_of
 from clinker_engine.values.values import Value, float_text, to_text
 
 
@@ -20,10 +20,10 @@ class JsonWriter(Writer):
         if array:
             self.opening, self.separator, self.closing, self.empty = "[\n", ",\n", "\n]\n", "[]\n"
 
-    def encode(self, columns: Sequence[Column], count: int) -> list[str]:
+    def encode(self, columns: Sequence[ColumnValues], count: int) -> list[str]:
         return [text or "{}" for text in self._objects(self._tree, columns, self._margin)] or ["{}"] * count
 
-    def _objects(self, tree: Tree, columns: Sequence[Column], margin: str) -> list[str]:
+    def _objects(self, tree: Tree, columns: Sequence[ColumnValues], margin: str) -> list[str]:
         """One for each row. What is left out is the empty text."""
         inner = _indented(margin)
         members = []
@@ -38,7 +38,7 @@ class JsonWriter(Writer):
         bodies = (comma.join(filter(None, row)) for row in zip(*members, strict=True))
         return [body and f"{start}{body}{end}" for body in bodies]
 
-    def _values(self, column: Column, name: str, margin: str) -> list[str]:
+    def _values(self, column: ColumnValues, name: str, margin: str) -> list[str]:
         kinds = set(map(type, column))
         if kinds == {str} or kinds == {int}:
             return list(map(encode_basestring if str in kinds else repr, column))

@@ -7,7 +7,7 @@ from functools import lru_cache
 from clinker_engine.config.model.sink import ValueJoin
 from clinker_engine.formats.errors import Unwritable
 from clinker_engine.formats.writers.base import (
-    Column,
+    ColumnValues,
     Tree,
     Writer,
     deeper,
@@ -51,7 +51,7 @@ class XmlWriter(Writer):
         self.opening, self.closing = f"<{_name(root)}>", f"</{root}>"
         self.empty = self.opening + self.closing
 
-    def encode(self, columns: Sequence[Column], count: int) -> list[str]:
+    def encode(self, columns: Sequence[ColumnValues], count: int) -> list[str]:
         contents = (
             self._content(self._tree, row)
             for row in (zip(*columns, strict=True) if columns else [()] * count)

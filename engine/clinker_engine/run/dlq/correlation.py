@@ -9,13 +9,13 @@ from clinker_engine.analysis.node import Node
 from clinker_engine.config.model.nodes import SinkNode, SourceNode
 from clinker_engine.run import quirks
 from clinker_engine.run.context import Context
-from clinker_engine.run.dlq.policy import LAST_RANK, Letter
-from clinker_engine.run.errors import Fault, Status
+from clinker_engine.run.dlq.policy import LAST_RANK, DeadLetter
+from clinker_engine.run.errors import RowError, Status
 from clinker_engine.run.operators.base import Flow, Operator
 from clinker_engine.run.ordering import Ordering, SortKey, sort_keys
 from clinker_engine.run.origins import MERGED, row_number
 from clinker_engine.run.plan.clinker_order import sorts_by_key
-from clinker_engine.run.rows import BATCH_ROWS, Batch, Layout, Port, Row, origin_of, tag_of
+from clinker_engine.run.rows import BATCH_ROWS, Batch, Port, Row, RowSchema, origin_of, tag_of
 from clinker_engine.run.spill.sorter import Sorter
 from clinker_engine.values.types import INT, STRING
 from clinker_engine.values.values import Value, group_value, to_literal, to_text
@@ -28,7 +28,7 @@ _ORDERLY = ("transform", "route", "envelope", "composition")
 class KeySort(Operator[SourceNode]):
     """Clinker sorts a source by its correlation key."""
 
-    def prepare(self) -> dict[Port, Layout]:
+    def prepare(self) -> dict[Port, RowSchema]:
         self._sorter = Sorter(self.context.memory, Ordering(self.inputs[0], _key_order(self.node.model)))
         return super().prepare()
 
@@ -45,14 +45,14 @@ class KeyGate(Operator[SinkNode]):
 
     loses = "dead-lettered"
 
-    def prepare(self) -> dict[Port, Layout]:
+    def prepare(self) -> dict[Port, RowSchema]:
         assert self.context.letters.groups
         self._groups = self.context.letters.groups
         self._number = self._groups.add_gate(self)
-        self.restore_order(Layout({}))
+        self.restore_order(RowSchema({}))
         return super().prepare()
 
-    def restore_order(self, written: Layout) -> None:
+    def restore_order(self, written: RowSchema) -> None:
         """Rows that come straight from a sorted source are sorted again, by the keys that are written."""
         node: Node[Any] = self.node
         while (above := self.step.analysis.producers(node)) and (node := above[0]).kind in _ORDERLY:
@@ -78,7 +78,7 @@ class KeyGroups:
         self._context = context
         self._gates: list[KeyGate] = []
         # An entry is a key, a rank, the number of a gate and a row; or no gate, and a failure's letter.
-        order = Ordering(Layout({"key": STRING, "rank": INT}), [SortKey("key"), SortKey("rank")])
+        order = Ordering(RowSchema({"key": STRING, "rank": INT}), [SortKey("key"), SortKey("rank")])
         self._entries = Sorter(context.memory, order)
 
     def add_gate(self, gate: KeyGate) -> int:
@@ -89,7 +89,7 @@ class KeyGroups:
         rank = self._gates[gate].step.rank
         self._entries.add([(self._key(row), rank, gate, row) for row in rows])
 
-    def add_failure(self, row: Row, letter: Letter) -> None:
+    def add_failure(self, row: Row, letter: DeadLetter) -> None:
         self._entries.add([(self._key(row), letter.rank, None, letter)])
 
     def settle(self) -> None:
@@ -107,7 +107,7 @@ class KeyGroups:
 
     def _survivors(self, key: str, entries: Batch) -> Iterator[tuple[int, Row]]:
         letters = self._context.letters
-        failures: list[Letter] = [letter for _, _, gate, letter in entries if gate is None]
+        failures: list[DeadLetter] = [letter for _, _, gate, letter in entries if gate is None]
         arrivals = [(gate, row) for _, _, gate, row in entries if gate is not None]
         most = letters.handling.max_group_buffer
         overflows = 0 < most < len(entries)
@@ -133,7 +133,7 @@ class KeyGroups:
                 trigger = not seen
                 seen.add(origin)
                 category = "group_size_exceeded" if trigger else "correlated"
-                fault = Fault(message, Status.DEAD_LETTERS, row=row)
+                fault = RowError(message, Status.DEAD_LETTERS, row=row)
                 if trigger:
                     letters.notice(gate, fault, "failure", fatal=False)
                 letter = letters.letter(gate, fault, category, _STAGE, gate.inputs[0])

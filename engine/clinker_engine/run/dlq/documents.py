@@ -5,12 +5,12 @@ from itertools import chain, groupby
 from operator import itemgetter
 
 from clinker_engine.config.model.nodes import SinkNode
-from clinker_engine.run.dlq.policy import Letter, Letters, letters_in
-from clinker_engine.run.errors import Fault, Status
+from clinker_engine.run.dlq.policy import DeadLetter, ErrorPolicy, letters_in
+from clinker_engine.run.errors import RowError, Status
 from clinker_engine.run.operators.base import Flow, Operator
 from clinker_engine.run.ordering import Ordering, SortKey
 from clinker_engine.run.origins import file_number
-from clinker_engine.run.rows import Batch, Layout, Port, Row, batches, origin_of
+from clinker_engine.run.rows import Batch, Port, Row, RowSchema, batches, origin_of
 from clinker_engine.run.spill.sorter import Sorter
 from clinker_engine.values.types import INT
 
@@ -23,8 +23,8 @@ class DocumentGate(Operator[SinkNode]):
 
     loses = "dead-lettered"
 
-    def prepare(self) -> dict[Port, Layout]:
-        self._sorter = Sorter(self.context.memory, Ordering(Layout({"turn": INT}), [SortKey("turn")]))
+    def prepare(self) -> dict[Port, RowSchema]:
+        self._sorter = Sorter(self.context.memory, Ordering(RowSchema({"turn": INT}), [SortKey("turn")]))
         return super().prepare()
 
     def push(self, rows: Batch, input: int) -> Flow:
@@ -62,7 +62,7 @@ class DocumentGate(Operator[SinkNode]):
             if number not in failed:
                 yield from rows
             elif turn == next_turn or origins.files[number].source in self.inputs[0].documents:
-                faults = (Fault(_MESSAGE, Status.DEAD_LETTERS, row=row) for row in rows)
+                faults = (RowError(_MESSAGE, Status.DEAD_LETTERS, row=row) for row in rows)
                 letter = self.context.letters.letter
                 others = (letter(self, fault, _CATEGORY, _STAGE, self.inputs[0]) for fault in faults)
                 reject_file(self.context.letters, number, self.step.rank, others)
@@ -70,7 +70,7 @@ class DocumentGate(Operator[SinkNode]):
                 next_turn, entries = next(arrived, (None, ()))
 
 
-def reject_file(letters: Letters, number: int, rank: int, others: Iterable[Letter] = ()) -> None:
+def reject_file(letters: ErrorPolicy, number: int, rank: int, others: Iterable[DeadLetter] = ()) -> None:
     """The first failure in the file is the trigger. Only the first sink to meet the file posts its rows."""
     failures = letters_in(letters.failed_files[number])
     if (first := next(failures, None)) is None:
@@ -89,6 +89,6 @@ def reject_file(letters: Letters, number: int, rank: int, others: Iterable[Lette
                     column=None,
                     value=None,
                     trigger=False,
-                    merged=letter.merged or not letter.stamped,
+                    merged=letter.merged or not letter.system_columns,
                 )
             )

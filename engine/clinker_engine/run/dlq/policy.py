@@ -7,10 +7,10 @@ from clinker_engine.analysis.columns import CORRELATION, Columns
 from clinker_engine.config.model.nodes import SourceNode
 from clinker_engine.config.model.pipeline import Pipeline
 from clinker_engine.run import quirks
-from clinker_engine.run.errors import Fault, Status, Stop
+from clinker_engine.run.errors import AbortRun, RowError, Status
 from clinker_engine.run.ordering import Ordering, SortKey
 from clinker_engine.run.origins import Origins, file_number, row_number
-from clinker_engine.run.rows import Layout, Row, origin_of, tag_of
+from clinker_engine.run.rows import Row, RowSchema, origin_of, tag_of
 from clinker_engine.run.spill.memory import Memory
 from clinker_engine.run.spill.sorter import Sorter
 from clinker_engine.values.types import INT
@@ -20,12 +20,12 @@ if TYPE_CHECKING:
     from clinker_engine.run.dlq.correlation import KeyGroups
     from clinker_engine.run.operators.base import Operator, Step
 
-Kind = Literal["cell", "evaluation", "conflict", "failure", "warning"]
+EventKind = Literal["cell", "evaluation", "conflict", "failure", "warning"]
 # Of letters that Clinker writes after every node has run.
 LAST_RANK = 1 << 62
 
 
-class Letter(NamedTuple):
+class DeadLetter(NamedTuple):
     # Letters are listed by rank, and then as they came.
     rank: int
     origin: int
@@ -40,20 +40,20 @@ class Letter(NamedTuple):
     # False for a row that only shares the fate of another.
     trigger: bool = True
     # False for a row that never left its source: Clinker has not yet stamped its file on it.
-    stamped: bool = True
+    system_columns: bool = True
     # How many of its source's rows had been read, if more than its own number says.
     read: int = 0
     # Whether Clinker no longer knows the row's source.
     merged: bool = False
 
 
-class Letters:
+class ErrorPolicy:
     """Applies `error_handling` to each fault, and keeps the dead letters."""
 
     def __init__(self, pipeline: Pipeline, origins: Origins, memory: Memory) -> None:
         self.handling = pipeline.error_handling
         self.count = 0
-        self.warnings: list[tuple[Step[Any], Fault]] = []
+        self.warnings: list[tuple[Step[Any], RowError]] = []
         # Where failed rows wait for the rest of their groups, if any source has a correlation key.
         self.groups: KeyGroups | None = None
         # The letters of each file that is rejected whole, until a sink takes them.
@@ -65,7 +65,7 @@ class Letters:
         }
         self._origins, self._memory = origins, memory
         self._kept = self._by_rank()
-        self._shapes: dict[tuple[Operator[Any], Layout], tuple[str, ...]] = {}
+        self._shapes: dict[tuple[Operator[Any], RowSchema], tuple[str, ...]] = {}
         self._bad_rows = 0
         self._threshold = self.handling.type_error_threshold if self.continues else None
 
@@ -73,23 +73,23 @@ class Letters:
     def continues(self) -> bool:
         return self.handling.strategy == "continue"
 
-    def notice(self, operator: "Operator[Any]", fault: Fault, kind: Kind, *, fatal: bool) -> None:
+    def notice(self, operator: "Operator[Any]", fault: RowError, kind: EventKind, *, fatal: bool) -> None:
         """Every fault passes here once. A preview goes on where this raises."""
         if fatal:
-            raise Stop(fault)
+            raise AbortRun(fault)
 
-    def lose(self, operator: "Operator[Any]", row: Row, letter: Letter) -> None:
+    def lose(self, operator: "Operator[Any]", row: Row, letter: DeadLetter) -> None:
         """Every row that is set aside passes here once, for a preview to see."""
 
-    def warn(self, operator: "Operator[Any]", fault: Fault) -> None:
+    def warn(self, operator: "Operator[Any]", fault: RowError) -> None:
         self.warnings.append((operator.step, fault))
         self.notice(operator, fault, "warning", fatal=False)
 
-    def fail(self, operator: "Operator[Any]", fault: Fault) -> None:
-        raise Stop(fault)
+    def fail(self, operator: "Operator[Any]", fault: RowError) -> None:
+        raise AbortRun(fault)
 
     def reject(
-        self, operator: "Operator[Any]", fault: Fault, category: str, stage: str, layout: Layout
+        self, operator: "Operator[Any]", fault: RowError, category: str, stage: str, layout: RowSchema
     ) -> None:
         self.notice(operator, fault, "evaluation", fatal=not self.continues)
         assert fault.row
@@ -102,10 +102,10 @@ class Letters:
     def post(
         self,
         operator: "Operator[Any]",
-        fault: Fault,
+        fault: RowError,
         category: str,
         stage: str,
-        layout: Layout,
+        layout: RowSchema,
         *,
         trigger: bool,
     ) -> None:
@@ -118,7 +118,7 @@ class Letters:
     def bad_row(
         self,
         source: "Operator[Any]",
-        faults: Sequence[Fault],
+        faults: Sequence[RowError],
         cells: Mapping[str, Value],
         *,
         whole_file: bool = False,
@@ -134,28 +134,30 @@ class Letters:
             self.notice(source, fault, "cell", fatal=unkept or not self.continues)
         origin, own = origin_of(first.row), self._origins.rows_read[source.step.name]
         read = own if whole_file else row_number(origin)
-        letter = Letter(
+        letter = DeadLetter(
             source.step.rank, origin, quirks.EVALUATION_CATEGORY, "source", first.message, tuple(cells),
-            tuple(cells.values()), first.column, first.value, stamped=False, read=read,
+            tuple(cells.values()), first.column, first.value, system_columns=False, read=read,
         )  # fmt: skip
         self.lose(source, first.row, letter)
         self._keep_with_file(letter, governed=True)
         self._bad_rows += 1
         self._check_threshold(source, first, self._origins.rows_read.total() - own + read)
 
-    def bad_document(self, source: "Operator[Any]", fault: Fault) -> None:
+    def bad_document(self, source: "Operator[Any]", fault: RowError) -> None:
         """A file whose parts do not add up. `fault.row` is one of its rows, with or without cells."""
         if source.node.name not in self.whole_file_sources or not fault.row:
-            raise Stop(fault)
+            raise AbortRun(fault)
         self.notice(source, fault, "failure", fatal=False)
         cells, stage = fault.row[:-1], "structural_validation"
         columns = source.layouts[None].columns[: len(cells)]
-        letter = Letter(source.step.rank, origin_of(fault.row), stage, stage, fault.message, columns, cells)
+        letter = DeadLetter(
+            source.step.rank, origin_of(fault.row), stage, stage, fault.message, columns, cells
+        )
         self._keep_with_file(letter, governed=True)
 
     def letter(
-        self, operator: "Operator[Any]", fault: Fault, category: str, stage: str, layout: Layout
-    ) -> Letter:
+        self, operator: "Operator[Any]", fault: RowError, category: str, stage: str, layout: RowSchema
+    ) -> DeadLetter:
         """For `fault.row`, which is from now on set aside."""
         row = fault.row
         assert row
@@ -164,7 +166,7 @@ class Letters:
         named.update(zip((CORRELATION + key for key in layout.keys), keys, strict=False))
         columns = self._shape(operator, layout)
         cells = tuple(map(named.get, columns))
-        letter = Letter(
+        letter = DeadLetter(
             operator.step.rank,
             origin_of(row),
             category,
@@ -179,15 +181,15 @@ class Letters:
         self.lose(operator, row, letter)
         return letter
 
-    def keep(self, letter: Letter) -> None:
+    def keep(self, letter: DeadLetter) -> None:
         self.count += 1
         self._kept.add([letter._replace(origin=row_number(letter.origin)) if letter.merged else letter])
 
-    def drain(self) -> Iterator[Letter]:
+    def drain(self) -> Iterator[DeadLetter]:
         """In Clinker's order."""
         return letters_in(self._kept)
 
-    def _keep_with_file(self, letter: Letter, *, governed: bool) -> None:
+    def _keep_with_file(self, letter: DeadLetter, *, governed: bool) -> None:
         if governed and self._origins.file(letter.origin).source in self.whole_file_sources:
             number = file_number(letter.origin)
             if number not in self.failed_files:
@@ -197,9 +199,9 @@ class Letters:
             self.keep(letter)
 
     def _by_rank(self) -> Sorter:
-        return Sorter(self._memory, Ordering(Layout({"rank": INT}), [SortKey("rank")]))
+        return Sorter(self._memory, Ordering(RowSchema({"rank": INT}), [SortKey("rank")]))
 
-    def _shape(self, operator: "Operator[Any]", layout: Layout) -> tuple[str, ...]:
+    def _shape(self, operator: "Operator[Any]", layout: RowSchema) -> tuple[str, ...]:
         """A letter shows the correlation key too, where Clinker keeps it among the columns."""
         if (operator, layout) not in self._shapes:
             names = [*layout.columns, *(CORRELATION + key for key in layout.keys)]
@@ -210,7 +212,7 @@ class Letters:
             )
         return self._shapes[operator, layout]
 
-    def _check_threshold(self, source: "Operator[Any]", last: Fault, read: int) -> None:
+    def _check_threshold(self, source: "Operator[Any]", last: RowError, read: int) -> None:
         if (limit := self._threshold) is not None and self._bad_rows / read > limit:
             self._threshold = None
             message = (
@@ -222,12 +224,12 @@ class Letters:
             )
 
 
-def _static(operator: "Operator[Any]", layout: Layout) -> Iterator[Columns]:
+def _static(operator: "Operator[Any]", layout: RowSchema) -> Iterator[Columns]:
     """What analysis knows of the input that has this layout."""
     edges = zip(operator.node.inputs, operator.inputs, strict=False)
     return (edge.columns for edge, fed in edges if fed is layout)
 
 
-def letters_in(sorter: Sorter) -> Iterator[Letter]:
+def letters_in(sorter: Sorter) -> Iterator[DeadLetter]:
     for letters in sorter.drain():
-        yield from map(Letter._make, letters)
+        yield from map(DeadLetter._make, letters)

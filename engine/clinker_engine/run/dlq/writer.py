@@ -8,8 +8,8 @@ from clinker_engine.config.model.pipeline import DeadLetterQueue, DeadLetters
 from clinker_engine.formats.writers.csv import CsvWriter
 from clinker_engine.run.context import Context
 from clinker_engine.run.dlq.documents import reject_file
-from clinker_engine.run.dlq.policy import LAST_RANK, Letter
-from clinker_engine.run.errors import Fault, Status, Stop
+from clinker_engine.run.dlq.policy import LAST_RANK, DeadLetter
+from clinker_engine.run.errors import AbortRun, RowError, Status
 from clinker_engine.run.origins import MERGED, row_number
 from clinker_engine.run.rows import batches
 from clinker_engine.run.spill.buffer import RowBuffer
@@ -26,8 +26,8 @@ _FIELDS = (
 )  # fmt: skip
 
 
-def deliver(context: Context, source_ranks: Mapping[str, int]) -> None:
-    """Raises `Stop` if there were too many at any moment of Clinker's run."""
+def write_dlq(context: Context, source_ranks: Mapping[str, int]) -> None:
+    """Raises `AbortRun` if there were too many at any moment of Clinker's run."""
     letters = context.letters
     # Some failures may not have met a sink.
     if letters.groups:
@@ -39,7 +39,7 @@ def deliver(context: Context, source_ranks: Mapping[str, int]) -> None:
         return
     queues: dict[object, _Queue] = {}
     for batch in batches(_within_rates(context, settings, source_ranks)):
-        by_path: dict[str | None, list[Letter]] = {}
+        by_path: dict[str | None, list[DeadLetter]] = {}
         for letter in batch:
             own = _own_queue(settings, context.origins.file(letter.origin).source)
             by_path.setdefault((own and own.path) or settings.path, []).append(letter)
@@ -57,7 +57,7 @@ def _own_queue(settings: DeadLetters, source: str) -> DeadLetterQueue | None:
 
 def _within_rates(
     context: Context, settings: DeadLetters, source_ranks: Mapping[str, int]
-) -> Iterator[Letter]:
+) -> Iterator[DeadLetter]:
     """Clinker tests each letter against the rows that it has read by then."""
     posted = Counter[str]()
     least = _LEAST_ROWS_FOR_A_RATE if settings.min_records is None else settings.min_records
@@ -77,14 +77,14 @@ def _within_rates(
         yield letter
 
 
-def _check_rate(queue: DeadLetterQueue, posted: int, read: int, least: int, last: Letter) -> None:
+def _check_rate(queue: DeadLetterQueue, posted: int, read: int, least: int, last: DeadLetter) -> None:
     least = least if queue.min_records is None else queue.min_records
     if queue.max_rate is not None and read >= max(least, 1) and posted / read >= queue.max_rate:
         message = (
             f"{posted:,} of the {read:,} rows read so far are dead letters, "
             f"which reaches the `max_rate` of {queue.max_rate:g}; the last: {last.message}"
         )
-        raise Stop(Fault(message, Status.EVALUATION, queue.at("max_rate"), (last.origin,)))
+        raise AbortRun(RowError(message, Status.EVALUATION, queue.at("max_rate"), (last.origin,)))
 
 
 class _Queue:
@@ -95,7 +95,7 @@ class _Queue:
         self._letters = RowBuffer(context.memory)
         self._shapes: set[tuple[str, ...]] = set()
 
-    def add(self, letters: list[Letter]) -> None:
+    def add(self, letters: list[DeadLetter]) -> None:
         self._shapes.update(letter.columns for letter in letters)
         self._letters.add(list(letters))
 
@@ -110,17 +110,17 @@ class _Queue:
         output.write(writer.opening.encode(errors="replace"))
         for letters in self._letters.drain():
             lines = []
-            for letter in map(Letter._make, letters):
+            for letter in map(DeadLetter._make, letters):
                 about, cells = self._about(letter), dict(zip(letter.columns, letter.cells, strict=True))
                 lines.append(writer.line([*map(_text, (*map(about.get, fields), *map(cells.get, columns)))]))
             output.write("".join(lines).encode(errors="replace"), len(lines))
 
-    def _about(self, letter: Letter) -> dict[str, Value]:
+    def _about(self, letter: DeadLetter) -> dict[str, Value]:
         file = self._context.origins.file(letter.origin)
         return {
             "id": new_id(),
             "timestamp": datetime.now(UTC).isoformat(),
-            "source_file": (file if letter.stamped else MERGED).name,
+            "source_file": (file if letter.system_columns else MERGED).name,
             "source_name": file.source,
             "source_row": row_number(letter.origin),
             "triggering_field": letter.column,

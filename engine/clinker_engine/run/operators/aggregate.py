@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, Any
 from clinker_engine.config.model.nodes import AggregateNode
 from clinker_engine.cxl.builtins.aggregates import SumOverflowError
 from clinker_engine.cxl.compiler.aggregation import State, compile_aggregation
-from clinker_engine.run.errors import Fault, Status, Stop
+from clinker_engine.run.errors import AbortRun, RowError, Status
 from clinker_engine.run.keys import cells_at, group_keys
 from clinker_engine.run.operators.base import Flow, Operator, fault_of
 from clinker_engine.run.operators.time_windows import Period, TimeWindows
 from clinker_engine.run.ordering import Ordering, SortKey
 from clinker_engine.run.origins import file_number, row_number
-from clinker_engine.run.rows import Batch, Layout, Port, Row, Tag, batches, origin_of, retagged, tag_of
+from clinker_engine.run.rows import Batch, Port, Row, RowSchema, Tag, batches, origin_of, retagged, tag_of
 from clinker_engine.run.spill.buffer import RowBuffer
 from clinker_engine.run.spill.grouper import Grouper
 from clinker_engine.run.spill.memory import weigh
@@ -29,7 +29,7 @@ from clinker_engine.values.types import FLOAT, INT, Kind
 from clinker_engine.values.values import group_key, group_value
 
 if TYPE_CHECKING:
-    from clinker_engine.run.trace.annotations import Story
+    from clinker_engine.run.trace.annotations import TraceNotes
 
 _CATEGORY = "aggregate_finalize"
 # The share of the memory limit that running totals may take. The rows of any further groups can spill.
@@ -39,7 +39,7 @@ _TOTALS_SHARE = 1 / 4
 class Aggregate(Operator[AggregateNode]):
     loses = "filtered"
 
-    def prepare(self) -> dict[Port, Layout]:
+    def prepare(self) -> dict[Port, RowSchema]:
         config, given, memory = self.node.model.config, self.inputs[0], self.context.memory
         checked = self.node.expression(config.cxl).checked
         columns = [str(column) for column in config.group_by if column in given.index]
@@ -71,7 +71,7 @@ class Aggregate(Operator[AggregateNode]):
         self._output = cells_at(list({name: at for at, name in enumerate(names)}.values()))
         keys = (f"aggregate.{self.node.name}",) if self._regroups else given.keys
         shape = dict(zip(names, [*types, *self._compiled.types], strict=True))
-        return {None: Layout(shape, keys, given.documents, loose=True)}
+        return {None: RowSchema(shape, keys, given.documents, loose=True)}
 
     def push(self, rows: Batch, input: int) -> Flow:
         if self._windows and self._windows.needs_survey:
@@ -85,15 +85,15 @@ class Aggregate(Operator[AggregateNode]):
     def finish(self) -> Flow:
         for rows in self._surveyed.drain():
             self._add(rows)
-        by_bucket = Sorter(self.context.memory, Ordering(Layout({"bucket": INT}), [SortKey("bucket")]))
+        by_bucket = Sorter(self.context.memory, Ordering(RowSchema({"bucket": INT}), [SortKey("bucket")]))
         for results in batches(self._results()):
             by_bucket.add(results)
         return ((None, [row for _, row in results]) for results in by_bucket.drain())
 
-    def explain(self, story: "Story") -> None:
+    def explain(self, trace_notes: "TraceNotes") -> None:
         for number, (row, members) in enumerate(self._made):
-            story.made_from(row, members)
-            story.note(row, group=number)
+            trace_notes.made_from(row, members)
+            trace_notes.note(row, group=number)
 
     def _time_windows(self) -> TimeWindows:
         config = self.node.model.config
@@ -101,8 +101,8 @@ class Aggregate(Operator[AggregateNode]):
         lateness = config.allowed_lateness or 0
         windows = TimeWindows(config.time_window, lateness, self._key_cells, self.context.origins)
         if not (windows.size and windows.slide):
-            raise Stop(
-                Fault("a time window must be longer than zero", Status.INVALID, config.at("time_window"))
+            raise AbortRun(
+                RowError("a time window must be longer than zero", Status.INVALID, config.at("time_window"))
             )
         return windows
 
@@ -166,7 +166,7 @@ class Aggregate(Operator[AggregateNode]):
                 return [row for row in rows if self._with_keys([row])]
             fault = fault_of(error, rows[0], Status.INVALID).replace(at=self.node.model.config.at("group_by"))
             if self._windows and self._windows.needs_survey:
-                raise Stop(fault) from None
+                raise AbortRun(fault) from None
             self.reject(fault, _CATEGORY, f"aggregate:{self.node.name}")
             return []
         return rows
@@ -191,7 +191,7 @@ class Aggregate(Operator[AggregateNode]):
     def _late(self, row: Row, period: Period) -> None:
         end = DateTime.at(*divmod(period.end, NANOS))
         message = f"the row came after its window, which ends at {end}, had closed; see `allowed_lateness`"
-        fault = Fault(message, Status.DEAD_LETTERS, self.node.model.config.key_at("time_window"), row)
+        fault = RowError(message, Status.DEAD_LETTERS, self.node.model.config.key_at("time_window"), row)
         self.dead_letter(fault, "late_record", f"time_window:{self.node.name}")
 
     def _groups(self) -> Iterator[tuple[Any, Row | None, State]]:
@@ -238,9 +238,9 @@ class Aggregate(Operator[AggregateNode]):
     def _give_up(self, first: Row | None, error: EvalError) -> None:
         """A sum that overflows costs the rest of its bucket, in the name of that bucket's first row."""
         if not isinstance(error, SumOverflowError):
-            raise Stop(fault_of(error, None, Status.INVALID)) from None
+            raise AbortRun(fault_of(error, None, Status.INVALID)) from None
         if first is None or not self.context.letters.continues:
-            raise Stop(fault_of(error, None)) from None
+            raise AbortRun(fault_of(error, None)) from None
         origin = origin_of(first)
         fault = fault_of(error, retagged(first, origin=origin - row_number(origin)))
         self.dead_letter(fault.replace(column=None), _CATEGORY, f"aggregate:{self.node.name}")

@@ -7,17 +7,17 @@ from clinker_engine.analysis.graph import Analysis
 from clinker_engine.analysis.node import Node
 from clinker_engine.config.model.base import Text
 from clinker_engine.config.model.nodes import CompositionNode
-from clinker_engine.cxl.compiler.ast_builder import Code, Operand
+from clinker_engine.cxl.compiler.ast_builder import AstBuilder, Operand
 from clinker_engine.cxl.compiler.expressions import compile_expression
 from clinker_engine.record import Record
 from clinker_engine.run.context import Context
-from clinker_engine.run.errors import Fault, Status
-from clinker_engine.run.rows import Batch, Layout, Port, Row
+from clinker_engine.run.errors import RowError, Status
+from clinker_engine.run.rows import Batch, Port, Row, RowSchema
 from clinker_engine.run.trace.model import Reason
 from clinker_engine.values.errors import EvalError, FatalError
 
 if TYPE_CHECKING:
-    from clinker_engine.run.trace.annotations import Story
+    from clinker_engine.run.trace.annotations import TraceNotes
 
 Model = TypeVar("Model", covariant=True)
 # Batches on their way out, each with its port. Empty batches are allowed. A generator is drawn from lazily:
@@ -58,7 +58,7 @@ class Operator(Generic[Model]):
     # What a preview says of a row that came in, went out on no port and was not rejected.
     loses: ClassVar[Reason] = "dropped"
 
-    def __init__(self, step: Step[Model], inputs: Sequence[Layout], context: Context) -> None:
+    def __init__(self, step: Step[Model], inputs: Sequence[RowSchema], context: Context) -> None:
         self.step, self.node, self.context = step, step.node, context
         # One for each of `node.inputs`.
         self.inputs = inputs
@@ -70,7 +70,7 @@ class Operator(Generic[Model]):
         self.sampled = False
         self.layouts = self.prepare()
 
-    def prepare(self) -> dict[Port, Layout]:
+    def prepare(self) -> dict[Port, RowSchema]:
         """Set up, and give the layout of each port. A sink's one port has the rows that it writes."""
         return {None: self.inputs[0]}
 
@@ -81,15 +81,15 @@ class Operator(Generic[Model]):
         """After the last batch. A source does all its reading here."""
         return ()
 
-    def explain(self, story: "Story") -> None:
+    def explain(self, trace_notes: "TraceNotes") -> None:
         """Only a preview calls this, after `finish`, for what the tags of the rows do not tell it."""
 
-    def compile(self, code: Code, text: Text) -> Operand:
+    def compile(self, code: AstBuilder, text: Text) -> Operand:
         """One of the node's expressions, over a `row` of its first input."""
         layout = self.context.variables.layout(self, self.inputs[0])
         return compile_expression(code, self.node.expression(text).checked, layout, owner=text)
 
-    def reject(self, fault: Fault, category: str, stage: str, input: int = 0) -> None:
+    def reject(self, fault: RowError, category: str, stage: str, input: int = 0) -> None:
         """Give up on `fault.row`, as the error strategy says: raise `Stop`, or write a dead letter.
 
         Its correlation group or its document goes with it, where the pipeline asks for that.
@@ -97,12 +97,12 @@ class Operator(Generic[Model]):
         self.context.letters.reject(self, fault, category, stage, self.inputs[input])
 
     def dead_letter(
-        self, fault: Fault, category: str, stage: str, input: int = 0, *, trigger: bool = True
+        self, fault: RowError, category: str, stage: str, input: int = 0, *, trigger: bool = True
     ) -> None:
         """Write a dead letter for `fault.row` alone, whatever the error strategy."""
         self.context.letters.post(self, fault, category, stage, self.inputs[input], trigger=trigger)
 
-    def fail(self, fault: Fault) -> None:
+    def fail(self, fault: RowError) -> None:
         """Like `raise Stop(fault)`, but a preview first goes through the node's other rows for more."""
         self.context.letters.fail(self, fault)
 
@@ -113,13 +113,13 @@ class Operator(Generic[Model]):
         else:
             self.reject(fault_of(error, row), category, stage, input)
 
-    def warn(self, fault: Fault) -> None:
+    def warn(self, fault: RowError) -> None:
         """Tell the user, and go on."""
         self.context.letters.warn(self, fault)
 
 
-def fault_of(error: EvalError, row: Row | None, status: Status = Status.EVALUATION) -> Fault:
+def fault_of(error: EvalError, row: Row | None, status: Status = Status.EVALUATION) -> RowError:
     """It points at the failing expression, if that was compiled with its `Text` as the `owner`."""
     site = error.site
     at = site.owner.scalar.locate(site.span) if site and isinstance(site.owner, Text) else None
-    return Fault(error.message, status, at, row, site.emit if site else None, error.value)
+    return RowError(error.message, status, at, row, site.emit if site else None, error.value)

@@ -6,40 +6,40 @@ from decimal import Decimal
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, cast
 
-from clinker_engine.analysis.joins import Join, Link, Side, join_of
+from clinker_engine.analysis.joins import Join, JoinComparison, Side, join_of
 from clinker_engine.config.model.nodes import CombineNode
 from clinker_engine.cxl import syntax
 from clinker_engine.cxl.combine_reads import wired_columns
 from clinker_engine.cxl.compiler import bindings as cxl
-from clinker_engine.cxl.compiler.ast_builder import Code, Operand
+from clinker_engine.cxl.compiler.ast_builder import AstBuilder, Operand
 from clinker_engine.cxl.compiler.expressions import Lowering, compile_expression
 from clinker_engine.cxl.compiler.programs import Probe, compile_program
 from clinker_engine.cxl.conditions import MIRRORED
 from clinker_engine.record import Record
-from clinker_engine.run.errors import Fault, Status, Stop
+from clinker_engine.run.errors import AbortRun, RowError, Status
 from clinker_engine.run.operators.base import Flow, Operator, fault_of
 from clinker_engine.run.ordering import Ordering, SortKey
 from clinker_engine.run.origins import file_number, row_number
 from clinker_engine.run.rows import (
     BATCH_ROWS,
     Batch,
-    Layout,
     Port,
     Row,
+    RowSchema,
     Tag,
     batches,
     joined,
     origin_of,
     tag_of,
 )
-from clinker_engine.run.spill.join_table import Keyed, Lookup, Pair
+from clinker_engine.run.spill.join_table import KeyedRow, Lookup, Pair
 from clinker_engine.run.spill.sorter import Sorter
 from clinker_engine.values.errors import EvalError
 from clinker_engine.values.types import ANY, ARRAY, INT, Kind
 from clinker_engine.values.values import CLASSES, KINDS, Value
 
 if TYPE_CHECKING:
-    from clinker_engine.run.trace.annotations import Story
+    from clinker_engine.run.trace.annotations import TraceNotes
 
 _MOST_COLLECTED = 10_000
 _CATEGORY = "combine_output_row"
@@ -93,8 +93,8 @@ class _Stage(Record):
 
     input: int
     lookup: Lookup
-    keyed_lookups: Callable[..., list[Keyed]]
-    keyed_drivers: Callable[..., list[Keyed]]
+    keyed_lookups: Callable[..., list[KeyedRow]]
+    keyed_drivers: Callable[..., list[KeyedRow]]
     # A join with a range takes lookup rows in their order, and one without from last to first.
     ranged: bool
     # For each correlation key that this input adds, its place among the input's own.
@@ -106,7 +106,7 @@ class _Stage(Record):
 class Combine(Operator[CombineNode]):
     loses = "unmatched"
 
-    def prepare(self) -> dict[Port, Layout]:
+    def prepare(self) -> dict[Port, RowSchema]:
         self._config = config = self.node.model.config
         self._numbers = {str(edge.role): number for number, edge in enumerate(self.node.inputs)}
         self._join = join_of(self.node)
@@ -140,11 +140,11 @@ class Combine(Operator[CombineNode]):
                 yield from self._match(number, [entry[-1] for entry in entries])
             yield from self._pass_on(number, stage.lookup.drain())
 
-    def explain(self, story: "Story") -> None:
+    def explain(self, trace_notes: "TraceNotes") -> None:
         assert self.driver is not None
-        for row in story.inputs[self.driver]:
+        for row in trace_notes.inputs[self.driver]:
             if self._probe and self._probe.filters and tag_of(row).marks[0] not in self._unmatched:
-                story.lost(row, "filtered")
+                trace_notes.lost(row, "filtered")
 
     def _cells_of(
         self, qualifier: str, row: str, start: int, *, optional: bool = False
@@ -155,7 +155,7 @@ class Combine(Operator[CombineNode]):
             for index, (name, kind) in enumerate(types.items(), start)
         }
 
-    def _reads(self) -> cxl.Layout:
+    def _reads(self) -> cxl.Bindings:
         """Where CXL finds the columns that are joined so far."""
         cells = self._cells
         if len(self.inputs) == 2:
@@ -163,9 +163,11 @@ class Combine(Operator[CombineNode]):
             cells = {column: cell for column, cell in cells.items() if column in wired}
         variables = self.context.variables.slots(self, self._layout.replace(types={}))
         slots: Any = ChainMap({name: cell for (_, name), cell in cells.items()}, cast(Any, variables))
-        return cxl.Layout(slots, cells)
+        return cxl.Bindings(slots, cells)
 
-    def _stage(self, qualifier: str, equalities: list[Link], ranges: list[Link], last: bool) -> _Stage:
+    def _stage(
+        self, qualifier: str, equalities: list[JoinComparison], ranges: list[JoinComparison], last: bool
+    ) -> _Stage:
         # The lookup of the stage before is part of `row` by now.
         self._cells = {
             column: cell.replace(index=index, row="row")
@@ -187,16 +189,16 @@ class Combine(Operator[CombineNode]):
         self._keys += tuple(own[at] for at in added)
         memory = self.context.memory
         waiting = Sorter(
-            memory, Ordering(Layout({"source": INT, "row": INT}), map(SortKey, ("source", "row")))
+            memory, Ordering(RowSchema({"source": INT, "row": INT}), map(SortKey, ("source", "row")))
         )
         return _Stage(number, Lookup(memory, tests), lookups, drivers, bool(ranges), added, waiting)
 
     def _keying(
         self, equal: list[tuple[Side, Side]], ranged: list[tuple[Side, Side]]
-    ) -> Iterator[Callable[..., list[Keyed]]]:
+    ) -> Iterator[Callable[..., list[KeyedRow]]]:
         """The functions that key the driving rows, and the lookup rows."""
         where, reads = self._join.where, self._reads()
-        lowerings = [Lowering(Code(), where, reads, self._config.where) for _ in range(2)]
+        lowerings = [Lowering(AstBuilder(), where, reads, self._config.where) for _ in range(2)]
         keys: list[list[Operand]] = [[], []]
         bounds: list[list[Operand]] = [[], []]
         for sides in equal:
@@ -224,7 +226,7 @@ class Combine(Operator[CombineNode]):
         """Of three inputs or more Clinker tests only the equalities and ranges, and drops the rest."""
         if not self._join.residual or len(self.inputs) > 2:
             return None
-        code = Code()
+        code = AstBuilder()
         test = compile_expression(code, self._join.where, self._reads(), self._config.where)
         return code.function(_RESIDUAL, TEST=test.truth, FIRST=self._config.match == "first")
 
@@ -234,11 +236,13 @@ class Combine(Operator[CombineNode]):
         return {**self._layout.types, self._array: ARRAY}
 
     def _body(self) -> dict[str, Any]:
-        checked, code = self.node.expression(self._config.cxl).checked, Code()
+        checked, code = self.node.expression(self._config.cxl).checked, AstBuilder()
         for statement in checked.nodes:
             if isinstance(statement, syntax.Distinct | syntax.EmitEach):
                 message = "Clinker cannot run `distinct` or `emit each` in a combine; move it to a transform"
-                raise Stop(Fault(message, Status.INVALID, self._config.cxl.scalar.locate(statement.span)))
+                raise AbortRun(
+                    RowError(message, Status.INVALID, self._config.cxl.scalar.locate(statement.span))
+                )
         last = self._stages[-1]
         retags = self.context.tracing or last.adds_keys
         tag = cxl.Computed(lambda pair: _tag(last, *pair), row="pair") if retags else cxl.Cell(-1)
@@ -311,15 +315,15 @@ class Combine(Operator[CombineNode]):
             return (self._nothing,)
         if self._config.on_miss == "error":
             message = "this row matches nothing, and `on_miss` is `error`"
-            self.fail(Fault(message, Status.INVALID, self._config.where.place, row))
+            self.fail(RowError(message, Status.INVALID, self._config.where.place, row))
         self._unmatched.update(tag_of(row).marks[:1])
         return ()
 
     def _count(self, made: int) -> None:
         self._made += made
         if (most := self._config.max_output_rows) is not None and self._made > most:
-            raise Stop(
-                Fault(f"the join makes more rows than `max_output_rows`, {most:,}, allows", Status.INVALID)
+            raise AbortRun(
+                RowError(f"the join makes more rows than `max_output_rows`, {most:,}, allows", Status.INVALID)
             )
 
     def _reject(self, row: Row, match: Row, error: EvalError) -> None:
@@ -336,11 +340,11 @@ class Combine(Operator[CombineNode]):
 
 def _steps(
     join: Join, qualifiers: list[str], driver: str
-) -> Iterator[tuple[str, list[Link], list[Link], bool]]:
+) -> Iterator[tuple[str, list[JoinComparison], list[JoinComparison], bool]]:
     """Each time, the first input that is linked to those joined so far; its links; whether it is last."""
     done = {driver}
 
-    def linking(links: Iterable[Link], new: str) -> list[Link]:
+    def linking(links: Iterable[JoinComparison], new: str) -> list[JoinComparison]:
         return [link for link in links if {link.left.qualifier, link.right.qualifier} - done == {new}]
 
     while len(done) < len(qualifiers):
@@ -349,7 +353,7 @@ def _steps(
         done.add(new)
 
 
-def _sides(link: Link, lookup: str) -> tuple[Side, Side]:
+def _sides(link: JoinComparison, lookup: str) -> tuple[Side, Side]:
     """The driving side first."""
     return (link.right, link.left) if link.left.qualifier == lookup else (link.left, link.right)
 

@@ -3,20 +3,20 @@
 from clinker_engine.config.model.composition import InputPort
 from clinker_engine.config.model.nodes import CompositionNode
 from clinker_engine.run import quirks
-from clinker_engine.run.errors import Fault, Status, Stop
+from clinker_engine.run.errors import AbortRun, RowError, Status
 from clinker_engine.run.operators.base import Flow, Operator
-from clinker_engine.run.rows import Batch, Layout, Port
+from clinker_engine.run.rows import Batch, Port, RowSchema
 from clinker_engine.text.wording import listed
 from clinker_engine.values.types import ANY
 
 
-class Entry(Operator[InputPort]):
+class PortEntry(Operator[InputPort]):
     """An input port. Documents end here, so the body sees one stream."""
 
-    def prepare(self) -> dict[Port, Layout]:
+    def prepare(self) -> dict[Port, RowSchema]:
         declared = self.node.outgoing
         if not self.inputs:
-            return {None: Layout({name: column.type for name, column in declared.items()})}
+            return {None: RowSchema({name: column.type for name, column in declared.items()})}
         given = self.inputs[0]
         edge = next(edge for edge in self.step.callers[-1].node.inputs if edge.role == self.node.name)
         self._shapes = quirks.with_hidden_columns(edge.columns), quirks.with_hidden_columns(declared)
@@ -35,16 +35,16 @@ class Entry(Operator[InputPort]):
             picks = [*self._picks, -1]
             return ((None, [tuple(None if pick is None else row[pick] for pick in picks) for row in rows]),)
         if self._shapes[0] != self._shapes[1]:
-            raise Stop(misfit(f"the port `{self.node.name}`", *self._shapes))
+            raise AbortRun(misfit(f"the port `{self.node.name}`", *self._shapes))
         return ((None, rows),)
 
 
-class Exit(Operator[CompositionNode]):
-    def prepare(self) -> dict[Port, Layout]:
+class PortExit(Operator[CompositionNode]):
+    def prepare(self) -> dict[Port, RowSchema]:
         return {None: self.inputs[0].replace(documents=())}
 
 
-def misfit(reader: str, given: list[str], wanted: list[str]) -> Fault:
+def misfit(reader: str, given: list[str], wanted: list[str]) -> RowError:
     """Clinker's E314. The shapes hold its hidden columns too."""
     seen = [[name for name in shape if not name.startswith("$")] for shape in (given, wanted)]
     if seen[0] == seen[1]:
@@ -53,4 +53,4 @@ def misfit(reader: str, given: list[str], wanted: list[str]) -> Fault:
         )
     else:
         reason = f"they have {listed(seen[0], most=20)}, where it wants {listed(seen[1], most=20) or 'none'}"
-    return Fault(f"Clinker fails because these rows do not fit {reader} (E314): {reason}", Status.INVALID)
+    return RowError(f"Clinker fails because these rows do not fit {reader} (E314): {reason}", Status.INVALID)

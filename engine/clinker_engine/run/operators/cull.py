@@ -7,22 +7,22 @@ from typing import TYPE_CHECKING
 from clinker_engine.config.model.nodes import CullNode
 from clinker_engine.cxl.compiler.aggregation import Aggregation, compile_aggregation
 from clinker_engine.run import quirks
-from clinker_engine.run.errors import Stop
+from clinker_engine.run.errors import AbortRun
 from clinker_engine.run.keys import cells_at, group_keys
 from clinker_engine.run.operators.base import Flow, Operator, fault_of
 from clinker_engine.run.ordering import Ordering
-from clinker_engine.run.rows import Batch, Layout, Port, Row
+from clinker_engine.run.rows import Batch, Port, Row, RowSchema
 from clinker_engine.run.spill.grouper import Grouper
 from clinker_engine.run.trace.model import RemovedGroup, TracedRule
 from clinker_engine.values.errors import EvalError
 from clinker_engine.values.values import Value, group_key
 
 if TYPE_CHECKING:
-    from clinker_engine.run.trace.annotations import Story
+    from clinker_engine.run.trace.annotations import TraceNotes
 
 
 class Cull(Operator[CullNode]):
-    def prepare(self) -> dict[Port, Layout]:
+    def prepare(self) -> dict[Port, RowSchema]:
         config, layout = self.node.model.config, self.inputs[0]
         columns = [column for column in config.partition_by if column in layout.index]
         self._keys = group_keys(layout, columns, group_key)
@@ -52,20 +52,20 @@ class Cull(Operator[CullNode]):
             yield None, list(chain.from_iterable(compress(groups, map(not_, removed))))
             yield self._side, list(chain.from_iterable(compress(groups, removed)))
 
-    def explain(self, story: "Story") -> None:
-        groups = story.number_groups(self._keys)
-        removed = {story.id_of(row): row for row in story.outputs[self._side]}
+    def explain(self, trace_notes: "TraceNotes") -> None:
+        groups = trace_notes.number_groups(self._keys)
+        removed = {trace_notes.id_of(row): row for row in trace_notes.outputs[self._side]}
         for rule, compiled in zip(self.node.model.config.rules, self._rules, strict=True):
             found = []
             for group, verdict in zip(groups, self._judge(compiled, groups), strict=True):
-                if verdict is True and story.id_of(group[0]) in removed:
+                if verdict is True and trace_notes.id_of(group[0]) in removed:
                     calls = compiled.calls(compiled.fold(compiled.start, group))
                     values = {span.of(rule.drop_group_when): value for span, value in calls.items()}
                     found.append(RemovedGroup(self._key_cells(group[0]), tuple(values.items()), len(group)))
                     for row in group:
-                        story.touch(removed[story.id_of(row)], rule.name)
-            span = story.span(rule.name.place)
-            story.rules.append(
+                        trace_notes.touch(removed[trace_notes.id_of(row)], rule.name)
+            span = trace_notes.span(rule.name.place)
+            trace_notes.rules.append(
                 TracedRule("cull", str(rule.name), span, len(found), len(groups), tuple(found))
             )
 
@@ -77,7 +77,7 @@ class Cull(Operator[CullNode]):
             return [*map(quirks.null_vetoes_removal, zip(*each, strict=True))]
         except EvalError as error:
             fault = fault_of(error, None, quirks.GROUP_RULE_FAILURE)
-            raise Stop(fault.replace(at=self.node.model.config.key_at("rules"))) from None
+            raise AbortRun(fault.replace(at=self.node.model.config.key_at("rules"))) from None
 
     def _judge(self, rule: Aggregation, groups: list[Batch]) -> list[Value]:
         start, fold, finish, key = rule.start, rule.fold, rule.finish, self._key_cells
@@ -96,7 +96,7 @@ class Cull(Operator[CullNode]):
             list(self._keys([row]))
         except EvalError as error:
             fault = fault_of(error, row, quirks.GROUP_RULE_FAILURE)
-            raise Stop(fault.replace(at=self.node.model.config.at("partition_by"))) from None
+            raise AbortRun(fault.replace(at=self.node.model.config.at("partition_by"))) from None
 
     def _fail(self, row: Row, error: EvalError) -> None:
         self.fail(fault_of(error, row, quirks.GROUP_RULE_FAILURE))

@@ -3,11 +3,11 @@
 from clinker_engine.config.model.nodes import EnvelopeNode
 from clinker_engine.run.errors import Unsupported
 from clinker_engine.run.operators.base import Operator
-from clinker_engine.run.rows import Layout, Port
+from clinker_engine.run.rows import Port, RowSchema
 
 
 class Envelope(Operator[EnvelopeNode]):
-    def prepare(self) -> dict[Port, Layout]:
+    def prepare(self) -> dict[Port, RowSchema]:
         model, body = self.node.model, self.inputs[0]
         for section, key in ((model, "header"), (model.config, "header"), (model.config, "footer")):
             if getattr(section, key):

@@ -6,10 +6,10 @@ from itertools import chain
 from clinker_engine.config.model.nodes import MergeNode
 from clinker_engine.cxl.compiler.ast_builder import either
 from clinker_engine.run import quirks
-from clinker_engine.run.errors import Stop
+from clinker_engine.run.errors import AbortRun
 from clinker_engine.run.operators.base import Flow, Operator
 from clinker_engine.run.operators.composition import misfit
-from clinker_engine.run.rows import Batch, Layout, Port, Row, batches
+from clinker_engine.run.rows import Batch, Port, Row, RowSchema, batches
 from clinker_engine.run.spill.buffer import RowBuffer
 from clinker_engine.values.types import ANY
 
@@ -17,7 +17,7 @@ _WORD = (1 << 64) - 1
 
 
 class Merge(Operator[MergeNode]):
-    def prepare(self) -> dict[Port, Layout]:
+    def prepare(self) -> dict[Port, RowSchema]:
         self.order = quirks.repeats_side_by_side(self.node.inputs)
         self._shapes = [quirks.with_hidden_columns(edge.columns) for edge in self.node.inputs]
         interleaves = self.node.model.config.mode == "interleave"
@@ -34,7 +34,7 @@ class Merge(Operator[MergeNode]):
     def push(self, rows: Batch, input: int) -> Flow:
         if self._shapes[input] != self._shapes[0]:
             fault = misfit("the merge's first input", self._shapes[input], self._shapes[0])
-            raise Stop(fault.replace(at=self.node.inputs[input].reference.place))
+            raise AbortRun(fault.replace(at=self.node.inputs[input].reference.place))
         if not self._held:
             return ((None, rows),)
         self._held[input].add(rows)

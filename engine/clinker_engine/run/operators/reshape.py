@@ -6,20 +6,20 @@ from typing import TYPE_CHECKING
 
 from clinker_engine.config.model.groups import ReshapeRule
 from clinker_engine.config.model.nodes import ReshapeNode
-from clinker_engine.cxl.compiler.ast_builder import Code
+from clinker_engine.cxl.compiler.ast_builder import AstBuilder
 from clinker_engine.run import quirks
-from clinker_engine.run.errors import Fault, Status
+from clinker_engine.run.errors import RowError, Status
 from clinker_engine.run.keys import group_keys
 from clinker_engine.run.operators.base import Flow, Operator, fault_of
 from clinker_engine.run.operators.reshape_rules import CompiledRules, sets_of
 from clinker_engine.run.ordering import Ordering
-from clinker_engine.run.rows import Batch, Layout, Port, Row
+from clinker_engine.run.rows import Batch, Port, Row, RowSchema
 from clinker_engine.run.spill.grouper import Grouper
 from clinker_engine.run.trace.model import Rewrite, RowId, TracedRule
 from clinker_engine.values.errors import EvalError
 
 if TYPE_CHECKING:
-    from clinker_engine.run.trace.annotations import Story
+    from clinker_engine.run.trace.annotations import TraceNotes
 
 _TRIGGERS = """
 def triggers(rows):
@@ -35,7 +35,7 @@ def triggers(rows):
 class Reshape(Operator[ReshapeNode]):
     loses = "group conflict"
 
-    def prepare(self) -> dict[Port, Layout]:
+    def prepare(self) -> dict[Port, RowSchema]:
         config, layout = self.node.model.config, self.inputs[0]
         self._keys = group_keys(layout, config.partition_by, quirks.blank_key_is_null)
         self._ordering = Ordering(layout, quirks.nulls_follow_direction(config.order_by))
@@ -53,38 +53,40 @@ class Reshape(Operator[ReshapeNode]):
             self._ordering.sort_each(groups)
             yield None, self._rules.apply(groups, self._fail, self._lose)
 
-    def explain(self, story: "Story") -> None:
+    def explain(self, trace_notes: "TraceNotes") -> None:
         rules, index = self.node.model.config.rules, self.inputs[0].index
-        story.number_groups(self._keys)
+        trace_notes.number_groups(self._keys)
         written = [*map(sets_of, rules), *(rule.synthesize.overrides for rule in rules if rule.synthesize)]
-        story.compare(
+        trace_notes.compare(
             None, {index[name]: index[name] for names in written for name in names if name in index}
         )
         families: defaultdict[RowId, list[int]] = defaultdict(list)
-        for number, row in enumerate(story.outputs[None]):
-            families[story.id_of(row)].append(number)
+        for number, row in enumerate(trace_notes.outputs[None]):
+            families[trace_notes.id_of(row)].append(number)
         for rule in rules:
-            rewrites = tuple(self._rewrites(rule, families, story))
-            span, tested = story.span(rule.name.place), len(story.inputs[0])
-            story.rules.append(
+            rewrites = tuple(self._rewrites(rule, families, trace_notes))
+            span, tested = trace_notes.span(rule.name.place), len(trace_notes.inputs[0])
+            trace_notes.rules.append(
                 TracedRule("reshape", str(rule.name), span, len(rewrites), tested, (), rewrites)
             )
 
     def _rewrites(
-        self, rule: ReshapeRule, families: dict[RowId, list[int]], story: "Story"
+        self, rule: ReshapeRule, families: dict[RowId, list[int]], trace_notes: "TraceNotes"
     ) -> Iterator[Rewrite]:
         """A family numbers an input row's output rows: itself, then one for each rule that adds one."""
-        code, made = Code(), story.outputs[None]
-        for row in code.function(_TRIGGERS, WHEN=self.compile(code, rule.when).truth)(story.inputs[0]):
-            family = families[story.id_of(row)]
+        code, made = AstBuilder(), trace_notes.outputs[None]
+        for row in code.function(_TRIGGERS, WHEN=self.compile(code, rule.when).truth)(trace_notes.inputs[0]):
+            family = families[trace_notes.id_of(row)]
             after = family[:1]
             if after and sets_of(rule):
-                story.touch(made[after[0]], rule.name)
+                trace_notes.touch(made[after[0]], rule.name)
             if family[1:] and rule.synthesize:
                 after.append(family.pop(1))
-                story.touch(made[after[1]], rule.name)
-                story.note(made[after[1]], synthesized=True)
-            yield Rewrite(story.id_of(row), tuple(RowId(story.node, None, number) for number in after))
+                trace_notes.touch(made[after[1]], rule.name)
+                trace_notes.note(made[after[1]], synthesized=True)
+            yield Rewrite(
+                trace_notes.id_of(row), tuple(RowId(trace_notes.node, None, number) for number in after)
+            )
 
     def _fail(self, row: Row, error: EvalError) -> None:
         self.fail(fault_of(error, row, quirks.GROUP_RULE_FAILURE))
@@ -95,4 +97,4 @@ class Reshape(Operator[ReshapeNode]):
         )
         at = next(name.place for name in sets_of(second) if name == column)
         stage = f"reshape:{self.node.name}:{first.name}+{second.name}"
-        self.dead_letter(Fault(message, Status.DEAD_LETTERS, at, row, column), "mutation_conflict", stage)
+        self.dead_letter(RowError(message, Status.DEAD_LETTERS, at, row, column), "mutation_conflict", stage)

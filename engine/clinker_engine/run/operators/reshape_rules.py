@@ -8,7 +8,7 @@ from clinker_engine.config.model.base import Text
 from clinker_engine.config.model.groups import ReshapeRule, Synthesis
 from clinker_engine.config.model.nodes import ReshapeNode
 from clinker_engine.cxl import syntax
-from clinker_engine.cxl.compiler.ast_builder import Block, Code, either
+from clinker_engine.cxl.compiler.ast_builder import AstBuilder, Block, either
 from clinker_engine.run.operators.base import Operator
 from clinker_engine.run.origins import row_number
 from clinker_engine.run.rows import Row, Tag, tag_of
@@ -57,7 +57,7 @@ class CompiledRules:
     """
 
     def __init__(self, operator: Operator[ReshapeNode]) -> None:
-        self._operator, self._code, self._layout = operator, Code(), operator.inputs[0]
+        self._operator, self._code, self._layout = operator, AstBuilder(), operator.inputs[0]
         self.types = dict(self._layout.types)
         rules = operator.node.model.config.rules
         setters = Counter(column for rule in rules for column in sets_of(rule))

@@ -3,15 +3,15 @@
 from typing import TYPE_CHECKING
 
 from clinker_engine.config.model.nodes import RouteNode
-from clinker_engine.cxl.compiler.ast_builder import Block, Code
+from clinker_engine.cxl.compiler.ast_builder import AstBuilder, Block
 from clinker_engine.run import quirks
 from clinker_engine.run.operators.base import Flow, Operator
-from clinker_engine.run.rows import Batch, Layout, Port, Row
+from clinker_engine.run.rows import Batch, Port, Row, RowSchema
 from clinker_engine.run.trace.model import TracedRule
 from clinker_engine.values.errors import EvalError
 
 if TYPE_CHECKING:
-    from clinker_engine.run.trace.annotations import Story
+    from clinker_engine.run.trace.annotations import TraceNotes
 
 _EXCLUSIVE = """
 def split(rows, branches, fail):
@@ -48,8 +48,8 @@ if CONDITION:
 
 
 class Route(Operator[RouteNode]):
-    def prepare(self) -> dict[Port, Layout]:
-        config, code = self.node.model.config, Code()
+    def prepare(self) -> dict[Port, RowSchema]:
+        config, code = self.node.model.config, AstBuilder()
         self._branches = list(dict.fromkeys([*config.conditions, config.default]))
         loop, test = (_EXCLUSIVE, _TAKE_FIRST) if config.mode == "exclusive" else (_INCLUSIVE, _TAKE_ALL)
         tests: Block = []
@@ -63,14 +63,16 @@ class Route(Operator[RouteNode]):
         self._split(rows, branches, self._fail)
         return list(zip(self.layouts, branches, strict=True))
 
-    def explain(self, story: "Story") -> None:
-        tested = len(story.inputs[0])
+    def explain(self, trace_notes: "TraceNotes") -> None:
+        tested = len(trace_notes.inputs[0])
         for branch in self._branches:
-            rows = story.outputs[branch]
-            story.rules.append(TracedRule("route", str(branch), story.span(branch.place), len(rows), tested))
+            rows = trace_notes.outputs[branch]
+            trace_notes.rules.append(
+                TracedRule("route", str(branch), trace_notes.span(branch.place), len(rows), tested)
+            )
             tested -= len(rows) if self.node.model.config.mode == "exclusive" else 0
             for row in rows:
-                story.touch(row, branch)
+                trace_notes.touch(row, branch)
 
     def _fail(self, row: Row, error: EvalError) -> None:
         self.reject_failed(row, error, quirks.EVALUATION_CATEGORY, "route_eval")

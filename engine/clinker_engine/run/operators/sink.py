@@ -12,9 +12,9 @@ from clinker_engine.formats.paths import is_per_file
 from clinker_engine.formats.writers.base import Writer
 from clinker_engine.formats.writing import WRITABLE, writer_for
 from clinker_engine.run import quirks
-from clinker_engine.run.errors import Fault, Status, Stop, Unsupported
+from clinker_engine.run.errors import AbortRun, RowError, Status, Unsupported
 from clinker_engine.run.operators.base import Flow, Operator
-from clinker_engine.run.rows import Batch, Layout, Port, Row, origin_of, tag_of
+from clinker_engine.run.rows import Batch, Port, Row, RowSchema, origin_of, tag_of
 from clinker_engine.run.sink import upstream
 from clinker_engine.run.sink.destination import Destination
 from clinker_engine.run.sink.path_template import path_for
@@ -24,11 +24,11 @@ from clinker_engine.run.source.files import files_of, refuse_unsafe
 from clinker_engine.run.spill.buffer import RowBuffer
 
 # The names of some undeclared columns.
-Shape = tuple[str, ...]
+ColumnNames = tuple[str, ...]
 
 
 class Sink(Operator[SinkNode]):
-    def prepare(self) -> dict[Port, Layout]:
+    def prepare(self) -> dict[Port, RowSchema]:
         config, graph, layout = self.node.model.config, self.step.analysis, self.inputs[0]
         self._vet()
         schema = schema_of(self.node)
@@ -47,19 +47,19 @@ class Sink(Operator[SinkNode]):
         self._header: dict[str, None] | None = None
         # Quirk: a sink that is not given all its rows at once takes its header from the first.
         is_streamed = None in self._destinations and upstream.is_streamed(self.node, graph)
-        self._is_misnamed = quirks.loses_sink_rows(self.node)
-        if self._is_misnamed and is_streamed:
+        self._is_did_you_mean = quirks.loses_sink_rows(self.node)
+        if self._is_did_you_mean and is_streamed:
             message = (
                 f"Clinker fails on this sink, whose `config.name` is not its `name`; write `{self.node.name}`"
             )
-            raise Stop(Fault(message, Status.INVALID, config.name.place))
+            raise AbortRun(RowError(message, Status.INVALID, config.name.place))
         may_grow = config.type == "csv" and config.include_unmapped and upstream.may_vary(self.node, graph)
         waits = may_grow and not (is_streamed or self._by_group)
         self._waiting = RowBuffer(self.context.memory) if waits else None
-        return {None: Layout(self._projection.types())}
+        return {None: RowSchema(self._projection.types())}
 
     def push(self, rows: Batch, input: int) -> Flow:
-        for batch in () if self._is_misnamed else self._sort.add(rows):
+        for batch in () if self._is_did_you_mean else self._sort.add(rows):
             yield from self._accept(batch)
 
     def finish(self) -> Flow:
@@ -68,7 +68,7 @@ class Sink(Operator[SinkNode]):
         for rows in self._waiting.drain() if self._waiting is not None else ():
             yield from self._write(rows)
         if self._strays:
-            raise Stop(self._stray_fault())
+            raise AbortRun(self._stray_fault())
         for destination in self._destinations.values():
             destination.close(self._writer.empty if self._writer else "")
 
@@ -80,11 +80,13 @@ class Sink(Operator[SinkNode]):
         if config.reconstruct_envelope and framing and framing.yaml.entries:
             raise Unsupported("document headers and footers are not written yet", framing.place)
         if self.context.publisher.keep and not config.path.known:
-            raise Stop(Fault("this path needs a variable that is not set", Status.INVALID, config.at("path")))
+            raise AbortRun(
+                RowError("this path needs a variable that is not set", Status.INVALID, config.at("path"))
+            )
         refuse_unsafe(config.path, self.context)
         if self.context.publisher.keep and config.write_meta:
             message = "the `.meta.json` file records a run of Clinker itself, so it is not written"
-            self.warn(Fault(message, Status.CLEAN, config.key_at("write_meta")))
+            self.warn(RowError(message, Status.CLEAN, config.key_at("write_meta")))
 
     def _open(self) -> dict[str | None, Destination]:
         """By the source file whose rows each gets, or else one for all."""
@@ -100,8 +102,8 @@ class Sink(Operator[SinkNode]):
                 name: Destination(path_for(self.node, context, name), config, context.publisher)
                 for name in names
             }
-        except Stop as stop:
-            raise Stop(stop.fault.replace(at=config.at("path"))) from None
+        except AbortRun as stop:
+            raise AbortRun(stop.fault.replace(at=config.at("path"))) from None
 
     def _accept(self, rows: Batch) -> Flow:
         config = self.node.model.config
@@ -113,16 +115,18 @@ class Sink(Operator[SinkNode]):
         self._waiting.add(rows)
         return ()
 
-    def _shapes(self, rows: Batch) -> Iterable[tuple[Shape, Batch]]:
+    def _shapes(self, rows: Batch) -> Iterable[tuple[ColumnNames, Batch]]:
         """Runs of rows that have the same undeclared columns."""
         if not (self.node.model.config.include_unmapped and self.context.origins.widened):
             return [((), rows)]
         return [(shape, list(run)) for shape, run in groupby(rows, extra_names)]
 
-    def _plan_for(self, shape: Shape) -> tuple[dict[str, Reader], Writer]:
+    def _plan_for(self, shape: ColumnNames) -> tuple[dict[str, Reader], Writer]:
         config = self.node.model.config
         if config.type == "fixed_width" and self._fields is None:
-            raise Stop(Fault("a fixed-width sink needs a `schema` that lists its columns", Status.INVALID))
+            raise AbortRun(
+                RowError("a fixed-width sink needs a `schema` that lists its columns", Status.INVALID)
+            )
         readers = self._projection.readers(shape)
         if self._header is not None:
             header = self._projection.readers(self._header)
@@ -141,7 +145,7 @@ class Sink(Operator[SinkNode]):
                     texts = self._encode(run, readers, self._writer)
                     destination.write(self._writer, texts, self._split_keys(run, readers))
                 except Unwritable as reason:
-                    raise Stop(Fault(str(reason), Status.IO, row=run[0])) from None
+                    raise AbortRun(RowError(str(reason), Status.IO, row=run[0])) from None
                 if not self.context.publisher.keep:
                     kept = (row for row, text in zip(run, texts, strict=True) if text is not None)
                     yield None, [self._as_written(row, readers) for row in kept]
@@ -157,7 +161,7 @@ class Sink(Operator[SinkNode]):
             else:
                 self._strays = [*self._strays, *batch][:2]
 
-    def _stray_fault(self) -> Fault:
+    def _stray_fault(self) -> RowError:
         """Quirk: Clinker's exit status depends on whether there is one such row or more."""
         message = (
             "this row comes from no one file, so the `path` has no file for it"
@@ -165,7 +169,7 @@ class Sink(Operator[SinkNode]):
             else "Clinker cannot write a file for each input file below a node that has several readers"
         )
         status = Status.IO if len(self._strays) > 1 else Status.INVALID
-        return Fault(message, status, self.node.model.config.at("path"), self._strays[0])
+        return RowError(message, status, self.node.model.config.at("path"), self._strays[0])
 
     def _encode(self, rows: Batch, readers: dict[str, Reader], writer: Writer) -> Sequence[str | None]:
         """None for a row that is dead-lettered."""
@@ -174,9 +178,9 @@ class Sink(Operator[SinkNode]):
         except Unwritable as reason:
             if len(rows) > 1:
                 return [self._encode([row], readers, writer)[0] for row in rows]
-            fault = Fault(str(reason), Status.IO, row=rows[0])
+            fault = RowError(str(reason), Status.IO, row=rows[0])
             if self._by_group or not isinstance(reason, JoinCollision):
-                raise Stop(fault) from None
+                raise AbortRun(fault) from None
             fault = fault.replace(column=reason.column, value=reason.value)
         self.reject(fault, "multi_value_join_collision", f"output:{self.node.name}")
         return [None]

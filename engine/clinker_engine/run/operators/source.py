@@ -10,12 +10,12 @@ from clinker_engine.formats.errors import BrokenDocument, DataError
 from clinker_engine.formats.file_matching import DataFile
 from clinker_engine.formats.options import Field
 from clinker_engine.formats.reading import Binder, Rows, open_bytes, open_file
-from clinker_engine.run.errors import Fault, Status, Stop
+from clinker_engine.run.errors import AbortRun, RowError, Status
 from clinker_engine.run.operators.base import Flow, Operator
 from clinker_engine.run.ordering import Ordering, sort_keys
 from clinker_engine.run.origins import SourceFile
-from clinker_engine.run.rows import Batch, Layout, Port, Row, Tag
-from clinker_engine.run.source.files import files_of, files_place, recipe_for
+from clinker_engine.run.rows import Batch, Port, Row, RowSchema, Tag
+from clinker_engine.run.source.files import files_of, files_place, read_options_for
 from clinker_engine.run.spill.buffer import RowBuffer
 from clinker_engine.run.spill.sorter import Sorter
 from clinker_engine.text.wording import listed
@@ -26,17 +26,17 @@ Stretch = tuple[Batch, Row | None]
 
 
 class Source(Operator[SourceNode]):
-    def prepare(self) -> dict[Port, Layout]:
+    def prepare(self) -> dict[Port, RowSchema]:
         self._files = files_of(self.node, self.context)
         self.context.publisher.protect(file.path for file in self._files)
-        self.recipe = recipe_for(self.node, self.context)
-        self._binder = Binder(self.recipe)
+        self.read_options = read_options_for(self.node, self.context)
+        self._binder = Binder(self.read_options)
         # Of columns that share a name, the last counts.
-        self._places = {field.name: index for index, field in enumerate(self.recipe.fields)}
+        self._places = {field.name: index for index, field in enumerate(self.read_options.fields)}
         self._header: tuple[str, ...] | None = None
         self._count = 0
-        types = {field.name: _promised(field) for field in self.recipe.fields}
-        return {None: Layout(types, documents=(self.step.name,))}
+        types = {field.name: _promised(field) for field in self.read_options.fields}
+        return {None: RowSchema(types, documents=(self.step.name,))}
 
     def finish(self) -> Flow:
         if not self._files:
@@ -51,23 +51,23 @@ class Source(Operator[SourceNode]):
             except BrokenDocument as error:
                 self._reject_file(error)
             except DataError as error:
-                raise Stop(self._fault(error)) from None
+                raise AbortRun(self._fault(error)) from None
 
     def _read_nothing(self) -> None:
         """Quirk: where no file need match and none does, Clinker reads an empty one, which CSV refuses."""
         if self.node.model.config.files.on_no_match == "warn":
-            self.warn(Fault("no file matches this source", Status.CLEAN, files_place(self.node)))
+            self.warn(RowError("no file matches this source", Status.CLEAN, files_place(self.node)))
         try:
-            next(open_bytes(io.BytesIO(), self.recipe).chunks, None)
+            next(open_bytes(io.BytesIO(), self.read_options).chunks, None)
         except DataError as error:
             message = f"no file matches, so Clinker reads an empty one despite `on_no_match`: {error.message}"
-            raise Stop(self._fault(DataError(message))) from None
+            raise AbortRun(self._fault(DataError(message))) from None
 
     def _stretches(self, file: DataFile) -> Iterator[Stretch]:
         origins = self.context.origins
         self._number = origins.open(SourceFile(self.node.name, file.name, file.path))
         self._first_row: Row | None = None
-        with open_file(file.path, self.recipe, self.context.workspace) as opened:
+        with open_file(file.path, self.read_options, self.context.workspace) as opened:
             self._agree(opened.header)
             for chunk in self._sample(opened.chunks):
                 for rows in self._binder.bind(chunk):
@@ -125,9 +125,9 @@ class Source(Operator[SourceNode]):
                 is_sorted = False
                 message = f"this row of `{file.name}` is out of the declared `sort_order`"
                 if config.on_unsorted == "error":
-                    raise Stop(Fault(message, Status.INVALID, config.key_at("sort_order"), misplaced))
+                    raise AbortRun(RowError(message, Status.INVALID, config.key_at("sort_order"), misplaced))
                 message += ", so the file is sorted first"
-                self.warn(Fault(message, Status.CLEAN, config.key_at("sort_order"), misplaced))
+                self.warn(RowError(message, Status.CLEAN, config.key_at("sort_order"), misplaced))
             last = rows[-1:] or last
             sorter.add(rows)
             if bad:
@@ -140,7 +140,7 @@ class Source(Operator[SourceNode]):
     def _reject(self, bad: Row, *, whole_file: bool) -> None:
         origin, cells, record = bad
         faults = [
-            Fault(
+            RowError(
                 f"in `{field.name}`, {problem}",
                 Status.IO,
                 self.node.definitions.get(field.name),
@@ -161,11 +161,11 @@ class Source(Operator[SourceNode]):
             fault = fault.replace(row=row)
         self.context.letters.bad_document(self, fault)
 
-    def _fault(self, error: DataError) -> Fault:
+    def _fault(self, error: DataError) -> RowError:
         """What goes wrong before the first file's first row counts as a fault of the pipeline."""
         status = Status.INVALID if self._header is None else Status.IO
         at = self.node.definitions.get(error.column or "") or files_place(self.node)
-        return Fault(error.message, status, at, column=error.column, where=(error.path, error.line))
+        return RowError(error.message, status, at, column=error.column, where=(error.path, error.line))
 
 
 def _promised(field: Field) -> Type:

@@ -8,15 +8,15 @@ from clinker_engine.cxl import syntax
 from clinker_engine.cxl.compiler import bindings as cxl
 from clinker_engine.cxl.compiler.programs import Probe, compile_transform
 from clinker_engine.run import quirks
-from clinker_engine.run.errors import Fault
+from clinker_engine.run.errors import RowError
 from clinker_engine.run.operators.base import Flow, Operator, fault_of
-from clinker_engine.run.rows import Batch, Layout, Port, Row, tag_of
+from clinker_engine.run.rows import Batch, Port, Row, RowSchema, tag_of
 from clinker_engine.run.trace.model import TracedEmit, TracedRule
 from clinker_engine.text.source import Span
 from clinker_engine.values.errors import EvalError, ExpansionError, MissingColumnError
 
 if TYPE_CHECKING:
-    from clinker_engine.run.trace.annotations import Story
+    from clinker_engine.run.trace.annotations import TraceNotes
 
 # More cells than this, side by side, are quicker to compile and to copy as one slice.
 _MOST_SINGLE_CELLS = 8
@@ -25,14 +25,14 @@ _MOST_SINGLE_CELLS = 8
 class Transform(Operator[TransformNode]):
     loses = "filtered"
 
-    def prepare(self) -> dict[Port, Layout]:
+    def prepare(self) -> dict[Port, RowSchema]:
         config, given = self.node.model.config, self.inputs[0]
         self.checked = checked = self.node.expression(config.cxl).checked
         self._probe = Probe() if self.context.tracing else None
         # For a preview, each row that a `filter` or a `distinct` dropped, and which one.
         self._dropped: list[tuple[Row, Span]] = []
         # The first two rows that an `emit each` left short of a column.
-        self._short_rows: list[Fault] = []
+        self._short_rows: list[RowError] = []
         keys = (write.target.key for write in checked.variables_written)
         self._variables = list(dict.fromkeys(f"${key}" for key in keys if key.startswith("record.")))
         reads = self.cxl_layout()
@@ -55,7 +55,7 @@ class Transform(Operator[TransformNode]):
         variables = {**dict.fromkeys(self._variables), **layout.variables}
         return {None: layout.replace(types={**given.types, **emitted}, variables=variables)}
 
-    def cxl_layout(self) -> cxl.Layout:
+    def cxl_layout(self) -> cxl.Bindings:
         """Where the CXL finds what it reads."""
         return self.context.variables.layout(self, self.inputs[0])
 
@@ -71,7 +71,7 @@ class Transform(Operator[TransformNode]):
         made = self._watched(rows, self._probe) if self._probe else self._run(rows, self._fail)
         return [*map(self._with_variables, made)] if self._variables else made
 
-    def explain(self, story: "Story") -> None:
+    def explain(self, trace_notes: "TraceNotes") -> None:
         assert self._probe
         text, layout = self.node.model.config.cxl, self.layouts[None]
         tests: dict[Span, TracedRule] = {}
@@ -80,7 +80,7 @@ class Transform(Operator[TransformNode]):
                 statement, syntax.Filter | syntax.Distinct
             ):
                 span, (passed, seen) = (
-                    story.span(text.scalar.locate(statement.span)),
+                    trace_notes.span(text.scalar.locate(statement.span)),
                     self._probe.filters[statement.span],
                 )
                 kind: Literal["filter", "distinct"] = (
@@ -94,15 +94,17 @@ class Transform(Operator[TransformNode]):
                     statement.name.text if isinstance(statement, syntax.Emit) else f"${statement.target.key}"
                 )
                 values = tuple(self._probe.emits[statement.span])
-                story.emits.append(TracedEmit(name, story.span(text.scalar.locate(statement.span)), values))
-        story.rules += tests.values()
+                trace_notes.emits.append(
+                    TracedEmit(name, trace_notes.span(text.scalar.locate(statement.span)), values)
+                )
+        trace_notes.rules += tests.values()
         for row, at in self._dropped:
-            story.lost(row, "filtered" if tests[at].kind == "filter" else "duplicate", tests[at].name)
-        story.compare(
+            trace_notes.lost(row, "filtered" if tests[at].kind == "filter" else "duplicate", tests[at].name)
+        trace_notes.compare(
             None, {layout.index[name]: self.inputs[0].index.get(name) for name in self.checked.emits}
         )
 
-    def _old_columns(self) -> Iterator[cxl.Output]:
+    def _old_columns(self) -> Iterator[cxl.OutputItem]:
         given = self.inputs[0]
         start = 0
         for index in [*sorted(given.index[name] for name in self.checked.emits if name in given.types), None]:

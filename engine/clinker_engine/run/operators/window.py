@@ -7,12 +7,12 @@ from operator import is_, itemgetter
 from clinker_engine.config.model.transform import AnalyticWindow
 from clinker_engine.cxl.builtins import windows
 from clinker_engine.cxl.compiler import bindings as cxl
-from clinker_engine.run.errors import Status, Stop, Unsupported
+from clinker_engine.run.errors import AbortRun, Status, Unsupported
 from clinker_engine.run.keys import cells_at
 from clinker_engine.run.operators.base import Flow, fault_of
 from clinker_engine.run.operators.transform import Transform
 from clinker_engine.run.ordering import Ordering, sort_keys
-from clinker_engine.run.rows import Batch, Layout, Port, Row, batches
+from clinker_engine.run.rows import Batch, Port, Row, RowSchema, batches
 from clinker_engine.values.errors import EvalError
 from clinker_engine.values.values import group_key
 
@@ -23,7 +23,7 @@ class Window(Transform):
     Behind a route it has a second input, all that entered the route, from which Clinker fills the partitions.
     """
 
-    def prepare(self) -> dict[Port, Layout]:
+    def prepare(self) -> dict[Port, RowSchema]:
         window = self.node.model.config.analytic_window
         assert window
         self._window: AnalyticWindow = window
@@ -33,7 +33,7 @@ class Window(Transform):
             raise Unsupported("only Clinker fills a window from another `source`", window.source.place)
         return super().prepare()
 
-    def cxl_layout(self) -> cxl.Layout:
+    def cxl_layout(self) -> cxl.Bindings:
         return super().cxl_layout().replace(window=cxl.Cell(-2))
 
     def push(self, rows: Batch, input: int) -> Flow:
@@ -53,7 +53,7 @@ class Window(Transform):
             zip(rows, keys if rows is members else self._keys(rows), strict=True)
         ):
             at = positions.get(number, 0) if keys[number] == key else 0
-            window = windows.Window(partitions[key][1], at) if key in partitions else None
+            window = windows.WindowFrame(partitions[key][1], at) if key in partitions else None
             yield (*row[:-1], window, row[-1])
 
     def _partitions(
@@ -92,5 +92,5 @@ class Window(Transform):
                 keys.append(None if None in (key := cells(row)) else tuple(map(group_key, key)))
             except EvalError as error:
                 fault = fault_of(error, row, Status.INVALID)
-                raise Stop(fault.replace(at=self._window.at("group_by"))) from None
+                raise AbortRun(fault.replace(at=self._window.at("group_by"))) from None
         return keys

@@ -13,26 +13,28 @@ from clinker_engine.cxl.scope import BUILTIN_VARIABLES
 from clinker_engine.run.context import Context
 from clinker_engine.run.dlq.correlation import KeyGate, KeyGroups, KeySort
 from clinker_engine.run.dlq.documents import DocumentGate
-from clinker_engine.run.errors import Fault, Status, Stop
-from clinker_engine.run.executor import Station
+from clinker_engine.run.errors import AbortRun, RowError, Status
+from clinker_engine.run.executor import PlanNode
 from clinker_engine.run.operators.base import Operator, Step
-from clinker_engine.run.operators.composition import Entry, Exit
+from clinker_engine.run.operators.composition import PortEntry, PortExit
 from clinker_engine.run.plan.clinker_order import clinker_order, fused_sources, sorts_by_key
 from clinker_engine.run.rows import Port
 from clinker_engine.run.source.metadata import Stamp
 from clinker_engine.run.unset_variables import require_known_node
 from clinker_engine.text.wording import an
 
-Feeds = Sequence[tuple[Station, Port]]
+Feeds = Sequence[tuple[PlanNode, Port]]
 
 
 class Plan:
-    def __init__(self, context: Context, station: Callable[[Step[Any], Feeds], Station] = Station) -> None:
+    def __init__(
+        self, context: Context, plan_node: Callable[[Step[Any], Feeds], PlanNode] = PlanNode
+    ) -> None:
         """A node that cannot run gets a station with a fault."""
-        self._context, self._station = context, station
+        self._context, self._plan_node = context, plan_node
         # In Clinker's order.
-        self.stations: list[Station] = []
-        self._last: list[Station] = []
+        self.plan_nodes: list[PlanNode] = []
+        self._last: list[PlanNode] = []
         if any(node.model.config.correlation_key for node in context.analysis.of(SourceNode)):
             context.letters.groups = KeyGroups(context)
         # For each node of the pipeline, the station that its rows leave from.
@@ -40,60 +42,68 @@ class Plan:
 
     @property
     def source_ranks(self) -> dict[str, int]:
-        return {station.step.name: station.step.rank for station in self.stations if not station.feeds}
+        return {
+            plan_node.step.name: plan_node.step.rank for plan_node in self.plan_nodes if not plan_node.feeds
+        }
 
-    def run_order(self) -> list[Station]:
+    def run_order(self) -> list[PlanNode]:
         """Clinker's, where the result depends on it. Otherwise each node's inputs in the order that it takes
         them, so that none has to be held."""
         handling = self._context.letters.handling
-        order = self.stations
-        if handling.type_error_threshold is None and not any(station.waits for station in order):
+        order = self.plan_nodes
+        if handling.type_error_threshold is None and not any(plan_node.waits for plan_node in order):
             order = _on_demand(order)
         last = set(self._last)
-        return [station for station in order if station not in last] + self._last
+        return [plan_node for plan_node in order if plan_node not in last] + self._last
 
     def _add_graph(
         self,
         analysis: Analysis,
         callers: tuple[Step[CompositionNode], ...],
         given: Mapping[str | None, Feeds],
-    ) -> dict[str, Station]:
-        exits: dict[str, Station] = {}
+    ) -> dict[str, PlanNode]:
+        exits: dict[str, PlanNode] = {}
         fused = fused_sources(analysis)
         for node in clinker_order(analysis):
             if analysis.by_name[node.name] is not node:
                 continue
-            rank = exits[fused[node].name].step.rank if node in fused else len(self.stations)
+            rank = exits[fused[node].name].step.rank if node in fused else len(self.plan_nodes)
             step = Step(node, analysis, callers, rank, node in fused)
             feeds = [(exits[edge.node], edge.port) for edge in node.inputs if edge.node]
-            if stopper := analysis.stopped.get(node.name):
-                at = analysis.document.place(stopper.at.start) if analysis.document else None
-                exits[node.name] = self._refuse(step, feeds, Fault(stopper.message, Status.INVALID, at))
+            if blocking_error := analysis.stopped.get(node.name):
+                at = analysis.document.place(blocking_error.at.start) if analysis.document else None
+                exits[node.name] = self._refuse(
+                    step, feeds, RowError(blocking_error.message, Status.INVALID, at)
+                )
             else:
                 exits[node.name] = self._add_node(
                     step, given.get(node.name, ()) if node.kind == "port" else feeds
                 )
         return exits
 
-    def _add_node(self, step: Step[Any], feeds: Feeds) -> Station:
+    def _add_node(self, step: Step[Any], feeds: Feeds) -> PlanNode:
         node, letters = step.node, self._context.letters
         try:
             require_known_node(node, self._context.pipeline, has_fixture=node.name in self._context.fixtures)
             _vet(step, feeds)
-        except Stop as stop:
+        except AbortRun as stop:
             return self._refuse(step, feeds, stop.fault)
         match node.kind:
             case "source":
-                station = self._add(_operator_of(node), step, feeds)
+                plan_node = self._add(_operator_of(node), step, feeds)
                 if Stamp.is_needed(node.model, self._context):
-                    station = self._add(Stamp, step, [(station, None)])
-                return self._add(KeySort, step, [(station, None)]) if sorts_by_key(node.model) else station
+                    plan_node = self._add(Stamp, step, [(plan_node, None)])
+                return (
+                    self._add(KeySort, step, [(plan_node, None)]) if sorts_by_key(node.model) else plan_node
+                )
             case "port":
-                return self._add(Entry, step, feeds)
+                return self._add(PortEntry, step, feeds)
             case "composition" if node.body and (result := result_of(node.body)):
                 given = {edge.role: [feed] for edge, feed in zip(node.inputs, feeds, strict=True)}
                 inner = self._add_graph(node.body, (*step.callers, step), given)
-                return self._add(Exit, step.replace(rank=len(self.stations)), [(inner[result.name], None)])
+                return self._add(
+                    PortExit, step.replace(rank=len(self.plan_nodes)), [(inner[result.name], None)]
+                )
             case "transform" if node.model.config.analytic_window:
                 feeds = list(dict.fromkeys([feeds[0], _above_routes(feeds[0])]))
             case "sink" if letters.groups:
@@ -105,27 +115,27 @@ class Plan:
             case "sink" if letters.whole_file_sources:
                 feeds = [(self._add(DocumentGate, step, feeds), None)]
                 feeds[0][0].waits = True
-        station = self._add(_operator_of(node), step, feeds)
-        station.waits = not step.fused and _shares_state(node)
-        return station
+        plan_node = self._add(_operator_of(node), step, feeds)
+        plan_node.waits = not step.fused and _shares_state(node)
+        return plan_node
 
-    def _add(self, operator: type[Operator[Any]], step: Step[Any], feeds: Feeds) -> Station:
-        self.stations.append(station := self._station(step, feeds))
-        if not station.stopped_by:
+    def _add(self, operator: type[Operator[Any]], step: Step[Any], feeds: Feeds) -> PlanNode:
+        self.plan_nodes.append(plan_node := self._plan_node(step, feeds))
+        if not plan_node.stopped_by:
             # A route that is read without a branch gives no rows, in the shape of its branches.
             ports = [(producer.operator.layouts, port) for producer, port in feeds]
             layouts = [known.get(port) or next(iter(known.values())) for known, port in ports]
             try:
-                station.operator = operator(step, layouts, self._context)
-            except Stop as stop:
-                station.stop(stop.fault)
-        return station
+                plan_node.operator = operator(step, layouts, self._context)
+            except AbortRun as stop:
+                plan_node.stop(stop.fault)
+        return plan_node
 
-    def _refuse(self, step: Step[Any], feeds: Feeds, fault: Fault) -> Station:
-        self.stations.append(station := self._station(step, feeds))
-        if not station.stopped_by:
-            station.stop(fault)
-        return station
+    def _refuse(self, step: Step[Any], feeds: Feeds, fault: RowError) -> PlanNode:
+        self.plan_nodes.append(plan_node := self._plan_node(step, feeds))
+        if not plan_node.stopped_by:
+            plan_node.stop(fault)
+        return plan_node
 
 
 def _operator_of(node: Node[Any]) -> type[Operator[Any]]:
@@ -137,7 +147,7 @@ def _operator_of(node: Node[Any]) -> type[Operator[Any]]:
     return operator
 
 
-def _above_routes(feed: tuple[Station, Port]) -> tuple[Station, Port]:
+def _above_routes(feed: tuple[PlanNode, Port]) -> tuple[PlanNode, Port]:
     """Where Clinker takes a window's rows from."""
     while feed[0].step.node.kind == "route":
         feed = feed[0].feeds[0]
@@ -145,24 +155,24 @@ def _above_routes(feed: tuple[Station, Port]) -> tuple[Station, Port]:
 
 
 def _vet(step: Step[Any], feeds: Feeds) -> None:
-    """Raises `Stop` for a node that cannot start, though no diagnostic in it stops a run."""
+    """Raises `AbortRun` for a node that cannot start, though no diagnostic in it stops a run."""
     node = step.node
     if node.kind == "unknown" or len(feeds) < len(node.inputs):
-        raise Stop(Fault("it, or a node that it reads, has a broken `type` or `name`", Status.INVALID))
+        raise AbortRun(RowError("it, or a node that it reads, has a broken `type` or `name`", Status.INVALID))
     if node.kind == "composition" and not (node.body and result_of(node.body)):
-        raise Stop(Fault("this composition has no output", Status.INVALID))
+        raise AbortRun(RowError("this composition has no output", Status.INVALID))
     if node.kind == "source" and node.model.config.name != node.name:
         message = f"Clinker fails on a source whose `config.name` is not its `name`; write `{node.name}`"
-        raise Stop(Fault(message, Status.INVALID, node.model.config.name.place))
+        raise AbortRun(RowError(message, Status.INVALID, node.model.config.name.place))
     is_window = node.kind == "transform" and node.model.config.analytic_window
     if is_window and feeds and (root := _above_routes(feeds[0])[0].step.node).kind in FILL_NO_WINDOW:
         message = f"Clinker fails on a window over the rows of {an(root.kind)}; put a transform between"
-        raise Stop(Fault(message, Status.INVALID, node.inputs[0].reference.place))
+        raise AbortRun(RowError(message, Status.INVALID, node.inputs[0].reference.place))
     for edge, (producer, port) in zip(node.inputs, feeds, strict=False):
         alone = node.kind == "sink" and len(step.analysis.readers[producer.step.node.name]) == 1
         if producer.step.node.kind == "route" and port is None and not alone:
             message = f"Clinker fails on a route that is read without a branch; write `{edge.node}.BRANCH`"
-            raise Stop(Fault(message, Status.INVALID, edge.reference.place))
+            raise AbortRun(RowError(message, Status.INVALID, edge.reference.place))
 
 
 def _shares_state(node: Node[Any]) -> bool:
@@ -181,15 +191,15 @@ def _shares_state(node: Node[Any]) -> bool:
     )
 
 
-def _on_demand(stations: Sequence[Station]) -> list[Station]:
-    order: dict[Station, None] = {}
-    entered: set[Station] = set()
-    path = [station for station in stations if not any(station.readers.values())]
+def _on_demand(plan_nodes: Sequence[PlanNode]) -> list[PlanNode]:
+    order: dict[PlanNode, None] = {}
+    entered: set[PlanNode] = set()
+    path = [plan_node for plan_node in plan_nodes if not any(plan_node.readers.values())]
     while path:
-        if (station := path[-1]) in entered:
+        if (plan_node := path[-1]) in entered:
             order.setdefault(path.pop())
         else:
-            entered.add(station)
-            inputs = range(len(station.feeds)) if station.stopped_by else station.operator.order
-            path += [station.feeds[input][0] for input in reversed(inputs)]
+            entered.add(plan_node)
+            inputs = range(len(plan_node.feeds)) if plan_node.stopped_by else plan_node.operator.order
+            path += [plan_node.feeds[input][0] for input in reversed(inputs)]
     return list(order)

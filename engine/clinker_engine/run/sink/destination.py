@@ -7,8 +7,8 @@ from clinker_engine.config.model.sink import SinkConfig, Split
 from clinker_engine.formats.errors import Unwritable
 from clinker_engine.formats.paths import part_name
 from clinker_engine.formats.writers.base import Writer
-from clinker_engine.run.errors import Status, Stop
-from clinker_engine.run.publish import Output, Publisher
+from clinker_engine.run.errors import AbortRun, Status
+from clinker_engine.run.publish import PendingFile, Publisher
 from clinker_engine.values.errors import EvalError
 from clinker_engine.values.values import Value, group_key
 
@@ -19,7 +19,7 @@ class Destination:
     def __init__(self, path: str, config: SinkConfig, publisher: Publisher) -> None:
         self._path, self._config, self._publisher = path, config, publisher
         # By their number. A split file is made only for a row.
-        self._parts: list[Output] = [] if config.split else [self._open(path)]
+        self._parts: list[PendingFile] = [] if config.split else [self._open(path)]
         # That of the rows in the last part, once it has begun.
         self._writer: Writer | None = None
         self._number = self._rows = self._bytes = 0
@@ -43,14 +43,14 @@ class Destination:
             output.write((writer.closing if writer and output.rows else "" if writer else empty).encode())
         self._writer = None
 
-    def _open(self, path: str) -> Output:
+    def _open(self, path: str) -> PendingFile:
         return self._publisher.open(path, self._config.if_exists, self._config.unique_suffix_width)
 
-    def _open_part(self, path: str) -> Output:
+    def _open_part(self, path: str) -> PendingFile:
         try:
             return self._open(path)
-        except Stop as stop:
-            raise Stop(stop.fault.replace(status=Status.IO)) from None
+        except AbortRun as stop:
+            raise AbortRun(stop.fault.replace(status=Status.IO)) from None
 
     def _opening(self, writer: Writer, number: int) -> str:
         """Quirk: `repeat_header` only gives later files a header where the first has none."""

@@ -7,7 +7,7 @@ from operator import itemgetter
 from clinker_engine.analysis.columns import CORRELATION, Columns
 from clinker_engine.config.model.sink import SinkConfig
 from clinker_engine.formats.options import Field
-from clinker_engine.run.rows import Batch, Layout, Row, tag_of
+from clinker_engine.run.rows import Batch, Row, RowSchema, tag_of
 from clinker_engine.values import decimals
 from clinker_engine.values.types import ANY, Kind, Type
 from clinker_engine.values.values import Value
@@ -17,7 +17,12 @@ Reader = Callable[[Row], Value]
 
 class Projection:
     def __init__(
-        self, config: SinkConfig, schema: Iterable[Field], layout: Layout, static: Columns, emitted: set[str]
+        self,
+        config: SinkConfig,
+        schema: Iterable[Field],
+        layout: RowSchema,
+        static: Columns,
+        emitted: set[str],
     ) -> None:
         self._config, self._layout = config, layout
         self._scales = {
@@ -28,7 +33,7 @@ class Projection:
         declared: list[tuple[str, Reader]] = [(name, itemgetter(at)) for name, at in layout.index.items()]
         for at, key in reversed(list(enumerate(layout.keys))) if config.include_correlation_keys else ():
             name = CORRELATION + key
-            declared.insert(static.stamped.get(name, len(layout.index)), (name, _key_reader(at)))
+            declared.insert(static.system_columns.get(name, len(layout.index)), (name, _key_reader(at)))
         only_emitted = bool(emitted) and not config.include_unmapped and config.mapping is None
         self._declared = {name: read for name, read in declared if name in emitted or not only_emitted}
 

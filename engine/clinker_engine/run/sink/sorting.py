@@ -7,14 +7,14 @@ from clinker_engine.config.model.sink import SinkConfig
 from clinker_engine.run.context import Context
 from clinker_engine.run.ordering import Ordering, sort_keys
 from clinker_engine.run.origins import file_number
-from clinker_engine.run.rows import Batch, Layout, Row, origin_of
+from clinker_engine.run.rows import Batch, Row, RowSchema, origin_of
 from clinker_engine.run.spill.sorter import Sorter
 
 
 class SinkSort:
     """Quirk: where Clinker writes one document after another, it sorts each on its own."""
 
-    def __init__(self, config: SinkConfig, layout: Layout, context: Context) -> None:
+    def __init__(self, config: SinkConfig, layout: RowSchema, context: Context) -> None:
         self._layout, self._context = layout, context
         self._ordering = Ordering(layout, sort_keys(config.sort_order))
         dropping = (key.field for key in config.sort_order if key.null_order == "drop")

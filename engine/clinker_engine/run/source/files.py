@@ -11,11 +11,11 @@ from clinker_engine.config.model.transport import RestTransport
 from clinker_engine.config.tree import Place
 from clinker_engine.formats.errors import DataError
 from clinker_engine.formats.file_matching import DataFile, discover, found_at, matcher_of
-from clinker_engine.formats.options import Field, Recipe, ValueSplit, recipe_of
+from clinker_engine.formats.options import Field, ReadOptions, ValueSplit, read_options_of
 from clinker_engine.formats.paths import refusal
 from clinker_engine.formats.reading import READABLE, open_file
 from clinker_engine.run.context import Context
-from clinker_engine.run.errors import Fault, Status, Stop, Unsupported
+from clinker_engine.run.errors import AbortRun, RowError, Status, Unsupported
 from clinker_engine.values.types import ANY
 
 _FORMATS = {".csv": "csv", ".tsv": "csv", ".json": "json", ".ndjson": "json", ".jsonl": "json", ".xml": "xml"}
@@ -28,7 +28,7 @@ def files_place(node: Node[SourceNode]) -> Place:
 
 
 def files_of(node: Node[SourceNode], context: Context) -> list[DataFile]:
-    """Raises `Stop`."""
+    """Raises `AbortRun`."""
     if fixture := context.fixtures.get(node.name):
         return [found_at(fixture, context.folder)]
     config, advice = node.model.config, _ADVICE.format(node.name)
@@ -49,20 +49,20 @@ def files_of(node: Node[SourceNode], context: Context) -> list[DataFile]:
     try:
         files = discover(config, context.folder, context.workspace)
     except DataError as error:
-        raise Stop(Fault(error.message, Status.INVALID, files_place(node))) from None
+        raise AbortRun(RowError(error.message, Status.INVALID, files_place(node))) from None
     if not files and config.files.on_no_match == "error":
-        raise Stop(Fault(f"no file matches this source's `{key}`", Status.INVALID, files_place(node)))
+        raise AbortRun(RowError(f"no file matches this source's `{key}`", Status.INVALID, files_place(node)))
     return files
 
 
 def refuse_unsafe(path: Text, context: Context) -> None:
     """A preview goes on, as far as the workspace lets it read."""
     if context.publisher.keep and (reason := refusal(path, context.folder, context.workspace)):
-        raise Stop(Fault(reason, Status.INVALID, path.place))
+        raise AbortRun(RowError(reason, Status.INVALID, path.place))
 
 
-def recipe_for(node: Node[SourceNode], context: Context) -> Recipe:
-    own = recipe_of(node.model.config, schema_of(node))
+def read_options_for(node: Node[SourceNode], context: Context) -> ReadOptions:
+    own = read_options_of(node.model.config, schema_of(node))
     fixture = context.fixtures.get(node.name)
     if fixture is None:
         return own
@@ -72,9 +72,11 @@ def recipe_for(node: Node[SourceNode], context: Context) -> Recipe:
     return _stand_in(node, own, format, fixture, context)
 
 
-def _stand_in(node: Node[SourceNode], own: Recipe, format: str, fixture: Path, context: Context) -> Recipe:
+def _stand_in(
+    node: Node[SourceNode], own: ReadOptions, format: str, fixture: Path, context: Context
+) -> ReadOptions:
     """A fixture of another shape is a plain table of the source's columns, under either of their names."""
-    plain = Recipe(format, delimiter="\t" if fixture.suffix.lower() == ".tsv" else ",")
+    plain = ReadOptions(format, delimiter="\t" if fixture.suffix.lower() == ".tsv" else ",")
     header = _header(fixture, plain, context) or ()
     if own.fields and not own.record_types:
         fields = [field if field.key in header else field._replace(source_name=None) for field in own.fields]
@@ -88,7 +90,7 @@ def _stand_in(node: Node[SourceNode], own: Recipe, format: str, fixture: Path, c
     )
 
 
-def _header(path: Path, recipe: Recipe, context: Context) -> tuple[str, ...] | None:
-    with suppress(DataError), open_file(path, recipe, context.workspace) as opened:
+def _header(path: Path, read_options: ReadOptions, context: Context) -> tuple[str, ...] | None:
+    with suppress(DataError), open_file(path, read_options, context.workspace) as opened:
         return opened.header
     return None

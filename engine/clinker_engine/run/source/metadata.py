@@ -3,7 +3,7 @@
 from clinker_engine.config.model.nodes import SourceNode
 from clinker_engine.run.context import Context
 from clinker_engine.run.operators.base import Flow, Operator
-from clinker_engine.run.rows import Batch, Layout, Port, Row, retagged
+from clinker_engine.run.rows import Batch, Port, Row, RowSchema, retagged
 from clinker_engine.values.dates import Date, DateTime
 from clinker_engine.values.values import INT_MAX, INT_MIN
 
@@ -16,7 +16,7 @@ class Stamp(Operator[SourceNode]):
         config = source.config
         return bool(config.correlation_key or config.watermark or context.variables.record_defaults)
 
-    def prepare(self) -> dict[Port, Layout]:
+    def prepare(self) -> dict[Port, RowSchema]:
         config, layout = self.node.model.config, self.inputs[0]
         keys = tuple(str(key) for key in config.correlation_key if key in layout.index)
         self._keys = [layout.index[key] for key in keys]

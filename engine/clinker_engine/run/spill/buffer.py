@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterator
 
 from clinker_engine.run.rows import Batch
-from clinker_engine.run.spill.memory import Block, Holder, Memory, weigh
+from clinker_engine.run.spill.memory import Extent, Holder, Memory, weigh
 
 
 class RowBuffer(Holder):
@@ -13,7 +13,7 @@ class RowBuffer(Holder):
     def __init__(self, memory: Memory) -> None:
         super().__init__(memory)
         self.count = 0
-        self._stored: list[Block] = []
+        self._stored: list[Extent] = []
         self._recent: deque[Batch] = deque()
 
     def add(self, rows: Batch) -> None:

@@ -10,7 +10,7 @@ from itertools import chain, count
 from operator import itemgetter
 
 from clinker_engine.run.rows import BATCH_ROWS, Batch, Item
-from clinker_engine.run.spill.memory import BLOCK_ITEMS, FAN_OUT, Block, Holder, Memory, weigh
+from clinker_engine.run.spill.memory import BLOCK_ITEMS, FAN_OUT, Extent, Holder, Memory, weigh
 from clinker_engine.run.spill.runs import Runs
 
 # Gives the key of each row of a batch. Keys must survive pickling as equals, which NaN does not.
@@ -32,7 +32,7 @@ class Grouper(Holder):
         self._keys = keys
         self._groups: defaultdict[Hashable, Batch] = defaultdict(list)
         self._numbers = count()
-        self._partitions: list[list[Block]] = [[] for _ in range(FAN_OUT)]
+        self._partitions: list[list[Extent]] = [[] for _ in range(FAN_OUT)]
         self._rows = self._bytes = 0
 
     def add(self, rows: Batch) -> None:
@@ -66,7 +66,7 @@ class Grouper(Holder):
             yield from self.hand_over(groups, len(groups) * BATCH_ROWS // self._rows + 1)
         self.close()
 
-    def _deal(self, parts: Iterable[_Part], partitions: list[list[Block]], deal: int) -> None:
+    def _deal(self, parts: Iterable[_Part], partitions: list[list[Extent]], deal: int) -> None:
         hands: list[list[_Part]] = [[] for _ in partitions]
         for part in parts:
             hands[hash((deal, part[1])) // FAN_OUT % FAN_OUT].append(part)
@@ -74,11 +74,11 @@ class Grouper(Holder):
             if hand:
                 blocks.append(self.store(hand))
 
-    def _assemble(self, blocks: list[Block], runs: Runs, growth: float, deal: int) -> None:
+    def _assemble(self, blocks: list[Extent], runs: Runs, growth: float, deal: int) -> None:
         """Add a partition's groups to `runs`. `growth` is how much larger rows are in memory than on disk."""
         size = sum(length for _, length in blocks) * growth
         if size > self.memory.limit / 2 and len(blocks) > 1 and deal < _MOST_DEALS:
-            partitions: list[list[Block]] = [[] for _ in range(FAN_OUT)]
+            partitions: list[list[Extent]] = [[] for _ in range(FAN_OUT)]
             for parts in self.load(blocks):
                 self._deal(parts, partitions, deal)
             for smaller in partitions:

@@ -9,11 +9,11 @@ from typing import Any
 
 from clinker_engine.cxl.conditions import TESTS
 from clinker_engine.run.rows import Batch, Row, batches
-from clinker_engine.run.spill.memory import BLOCK_ITEMS, FAN_OUT, Block, Holder, Memory, weigh
+from clinker_engine.run.spill.memory import BLOCK_ITEMS, FAN_OUT, Extent, Holder, Memory, weigh
 from clinker_engine.run.spill.runs import Runs
 
 # A row after its side of each equality, and its side of each range. A null in either matches nothing.
-Keyed = tuple[tuple[Hashable, ...], tuple[Any, ...], Row]
+KeyedRow = tuple[tuple[Hashable, ...], tuple[Any, ...], Row]
 # A driving row, and the lookup rows that meet its equalities and ranges.
 Pair = tuple[Row, Sequence[Row]]
 
@@ -29,7 +29,7 @@ class _Band:
     bisection for each test, and the bits that are left are in the order of the input.
     """
 
-    def __init__(self, entries: Sequence[Keyed], tests: Sequence[str]) -> None:
+    def __init__(self, entries: Sequence[KeyedRow], tests: Sequence[str]) -> None:
         self._rows = [row for _, _, row in entries]
         self._axes = []
         for axis, test in enumerate(tests):
@@ -53,16 +53,16 @@ class _Table:
 
     def __init__(self, tests: Sequence[str]) -> None:
         self._tests = tests
-        self.entries: list[Keyed] = []
+        self.entries: list[KeyedRow] = []
         self._buckets: defaultdict[Hashable, list[Any]] = defaultdict(list)
         self._bands: dict[Hashable, list[_Band]] = {}
 
-    def add(self, entries: list[Keyed]) -> None:
+    def add(self, entries: list[KeyedRow]) -> None:
         self.entries += entries
         for entry in entries:
             self._buckets[entry[0]].append(entry if self._tests else entry[2])
 
-    def pairs(self, probes: Iterable[Keyed]) -> Iterator[Pair]:
+    def pairs(self, probes: Iterable[KeyedRow]) -> Iterator[Pair]:
         if self._tests:
             return ((row, self._in_range(key, bounds)) for key, bounds, row in probes)
         find = self._buckets.get
@@ -89,18 +89,18 @@ class Lookup(Holder):
         super().__init__(memory)
         self._tests = tests
         self._table = _Table(tests)
-        self._waiting: list[Keyed] = []
+        self._waiting: list[KeyedRow] = []
         self._numbers = count()
         self._spilled = False
-        self._lookups: list[list[Block]] = [[] for _ in range(FAN_OUT)]
-        self._probes: list[list[Block]] = [[] for _ in range(FAN_OUT)]
+        self._lookups: list[list[Extent]] = [[] for _ in range(FAN_OUT)]
+        self._probes: list[list[Extent]] = [[] for _ in range(FAN_OUT)]
 
-    def add(self, entries: list[Keyed]) -> None:
+    def add(self, entries: list[KeyedRow]) -> None:
         entries = [entry for entry in entries if None not in entry[0] and None not in entry[1]]
         self._table.add(entries)
         self.hold(_weight(entries))
 
-    def match(self, probes: list[Keyed]) -> Iterable[Pair]:
+    def match(self, probes: list[KeyedRow]) -> Iterable[Pair]:
         if not self._spilled:
             return self._table.pairs(probes)
         self._waiting += ((key, bounds, (next(self._numbers), row)) for key, bounds, row in probes)
@@ -128,14 +128,14 @@ class Lookup(Holder):
         self._table = _Table(self._tests)
         self.close()
 
-    def _deal(self, entries: list[Keyed], partitions: list[list[Block]]) -> None:
-        hands: list[list[Keyed]] = [[] for _ in partitions]
+    def _deal(self, entries: list[KeyedRow], partitions: list[list[Extent]]) -> None:
+        hands: list[list[KeyedRow]] = [[] for _ in partitions]
         for entry in entries:
             hands[hash(entry[0]) % FAN_OUT].append(entry)
         for blocks, hand in zip(partitions, hands, strict=True):
             blocks += map(self.store, batches(hand))
 
-    def _tables(self, blocks: list[Block]) -> Iterator[_Table]:
+    def _tables(self, blocks: list[Extent]) -> Iterator[_Table]:
         """At least one, even for no rows."""
         table, size = _Table(self._tests), 0
         for entries in self.load(blocks):
@@ -147,5 +147,5 @@ class Lookup(Holder):
         yield table
 
 
-def _weight(entries: list[Keyed]) -> int:
+def _weight(entries: list[KeyedRow]) -> int:
     return weigh(entries) + len(entries) * _ENTRY_BYTES

@@ -13,7 +13,7 @@ BLOCK_ITEMS = 256
 FAN_OUT = 64
 
 # Where a block lies in a holder's file: offset and length.
-Block = tuple[int, int]
+Extent = tuple[int, int]
 
 
 class Memory:
@@ -76,7 +76,7 @@ class Holder:
             del items[-size:]
             yield some
 
-    def store(self, items: Sequence[Any]) -> Block:
+    def store(self, items: Sequence[Any]) -> Extent:
         if self._file is None:
             import tempfile
 
@@ -91,7 +91,7 @@ class Holder:
         self.memory.spilled_bytes += length
         return offset, length
 
-    def load(self, blocks: Sequence[Block]) -> Iterator[list[Any]]:
+    def load(self, blocks: Sequence[Extent]) -> Iterator[list[Any]]:
         for offset, length in blocks:
             assert self._file
             self._file.seek(offset)

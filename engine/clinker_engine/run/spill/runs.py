@@ -6,14 +6,14 @@ from itertools import chain
 from typing import Any
 
 from clinker_engine.run.rows import batches
-from clinker_engine.run.spill.memory import BLOCK_ITEMS, FAN_OUT, Block, Holder
+from clinker_engine.run.spill.memory import BLOCK_ITEMS, FAN_OUT, Extent, Holder
 
 
 class Runs:
     def __init__(self, holder: Holder, key: Callable[[Any], Any]) -> None:
         self._holder = holder
         self._key = key
-        self._runs: list[list[Block]] = []
+        self._runs: list[list[Extent]] = []
 
     def __bool__(self) -> bool:
         return bool(self._runs)
@@ -30,5 +30,5 @@ class Runs:
         runs, self._runs = self._runs, []
         return self._merge(runs)
 
-    def _merge(self, runs: list[list[Block]]) -> Iterator[Any]:
+    def _merge(self, runs: list[list[Extent]]) -> Iterator[Any]:
         return heapq.merge(*(chain.from_iterable(self._holder.load(run)) for run in runs), key=self._key)

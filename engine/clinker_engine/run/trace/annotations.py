@@ -11,7 +11,7 @@ from clinker_engine.text.source import Span
 from clinker_engine.values.values import identical
 
 
-class Story:
+class TraceNotes:
     """All that went in and out of one operator. Rows are known by identity: use these very tuples."""
 
     def __init__(

@@ -7,50 +7,50 @@ from typing import Any
 
 from clinker_engine.analysis.node import Node
 from clinker_engine.run.context import Context
-from clinker_engine.run.errors import Fault
+from clinker_engine.run.errors import RowError
 from clinker_engine.run.operators.base import Step
 from clinker_engine.run.reporting import failure_of, span_of
 from clinker_engine.run.rows import Port, Row, origin_of, tag_of
-from clinker_engine.run.trace.annotations import Story
+from clinker_engine.run.trace.annotations import TraceNotes
 from clinker_engine.run.trace.model import (
     Dropped,
-    Finding,
     RowId,
+    RunEvent,
     SourceLine,
     TracedColumn,
     TracedNode,
     TracedPort,
     TracedRow,
 )
-from clinker_engine.run.trace.recording import Noticed, Recording, RecordingLetters
+from clinker_engine.run.trace.recording import Noticed, Recording, RecordingPolicy
 from clinker_engine.values.types import ANY
 
 
-class Assembly:
+class TraceBuilder:
     """A node may have several stations. Their rows are followed back until they are some node's own."""
 
     def __init__(
         self,
         context: Context,
-        letters: RecordingLetters,
+        letters: RecordingPolicy,
         marked: Sequence[RowId],
-        stations: Sequence[Recording],
+        plan_nodes: Sequence[Recording],
     ) -> None:
         self._context, self._letters, self._marked = context, letters, marked
-        self._stations = {station.name: station for station in stations}
+        self._plan_nodes = {plan_node.name: plan_node for plan_node in plan_nodes}
         self._of_node: defaultdict[str, list[Recording]] = defaultdict(list)
-        self._stories: dict[Recording, Story] = {}
+        self._stories: dict[Recording, TraceNotes] = {}
         self._rows: dict[tuple[str, Port], list[TracedRow]] = {}
         self._sampled: set[object] = set()
-        for station in stations:
-            self._of_node[station.step.outermost.node.name].append(station)
-            if not station.stopped_by:
-                self._read(station)
+        for plan_node in plan_nodes:
+            self._of_node[plan_node.step.outermost.node.name].append(plan_node)
+            if not plan_node.stopped_by:
+                self._read(plan_node)
 
     def node(self, node: Node[Any]) -> TracedNode:
-        stations, last = self._of_node[node.name], self._stations[node.name]
+        plan_nodes, last = self._of_node[node.name], self._plan_nodes[node.name]
         inputs = tuple((edge.node, edge.port) for edge in node.inputs if edge.node)
-        if cause := next(filter(None, (station.stopped_by for station in stations)), None):
+        if cause := next(filter(None, (plan_node.stopped_by for plan_node in plan_nodes)), None):
             return TracedNode(node.name, node.kind, inputs, self._problem(node, cause.step, cause.fault))
         ports = tuple(
             self._port(last, port) for port in sorted(last.operator.layouts, key=lambda p: p is not None)
@@ -58,11 +58,11 @@ class Assembly:
         reached = {parent for port in ports for row in port.rows for parent in row.parents}
         dropped = {
             loss.row: loss
-            for station in stations
-            for loss in self._losses(station)
+            for plan_node in plan_nodes
+            for loss in self._losses(plan_node)
             if loss.row not in reached
         }
-        story = self._stories[last]
+        trace_notes = self._stories[last]
         return TracedNode(
             node.name,
             node.kind,
@@ -71,44 +71,44 @@ class Assembly:
             rows_in=self._rows_in(node, last),
             ports=ports,
             dropped=tuple(dropped.values()),
-            rules=tuple(story.rules),
-            emits=tuple(story.emits),
+            rules=tuple(trace_notes.rules),
+            emits=tuple(trace_notes.emits),
         )
 
-    def finding(self, noticed: Noticed) -> Finding:
+    def finding(self, noticed: Noticed) -> RunEvent:
         operator, fault, kind, fatal = noticed
-        finding = Finding(kind, failure_of(fault, operator.step, self._context), stops_run=fatal)
+        finding = RunEvent(kind, failure_of(fault, operator.step, self._context), stops_run=fatal)
         if not (fault.row and (marks := tag_of(fault.row).marks)):
             return finding
         row = self._marked[marks[0]]
-        producer = self._stations[row.node]
+        producer = self._plan_nodes[row.node]
         cells = zip(map(str, producer.operator.layouts[row.port].columns), fault.row, strict=False)
         own = None if producer.stopped_by else next(iter(self._own_rows([row])), None)
         return finding.replace(row=own, cells=tuple(cells))
 
-    def _read(self, station: Recording) -> None:
-        operator = station.operator
-        span = partial(span_of, step=station.step, context=self._context)
-        story = self._stories[station] = Story(
-            station.name, station.inputs, station.outputs, self._marked, span
+    def _read(self, plan_node: Recording) -> None:
+        operator = plan_node.operator
+        span = partial(span_of, step=plan_node.step, context=self._context)
+        trace_notes = self._stories[plan_node] = TraceNotes(
+            plan_node.name, plan_node.inputs, plan_node.outputs, self._marked, span
         )
-        operator.explain(story)
-        if operator.sampled or any(feed in self._sampled for feed, _ in station.feeds):
-            self._sampled.add(station)
+        operator.explain(trace_notes)
+        if operator.sampled or any(feed in self._sampled for feed, _ in plan_node.feeds):
+            self._sampled.add(plan_node)
         for port in operator.layouts:
-            traced = self._rows[station.name, port] = []
-            for row in station.outputs[port]:
-                notes = story.notes.get(id(row), {})
-                parents = self._own_rows(self._parents(row, story))
+            traced = self._rows[plan_node.name, port] = []
+            for row in plan_node.outputs[port]:
+                notes = trace_notes.notes.get(id(row), {})
+                parents = self._own_rows(self._parents(row, trace_notes))
                 source = (
                     self._line(row)
-                    if station.step.node.kind == "source" and not station.step.callers
+                    if plan_node.step.node.kind == "source" and not plan_node.step.callers
                     else None
                 )
                 traced.append(TracedRow(row[:-1], source=source, **{**notes, "parents": parents}))
 
-    def _parents(self, row: Row, story: Story) -> Iterable[RowId]:
-        named: Iterable[RowId] | None = story.notes.get(id(row), {}).get("parents")
+    def _parents(self, row: Row, trace_notes: TraceNotes) -> Iterable[RowId]:
+        named: Iterable[RowId] | None = trace_notes.notes.get(id(row), {}).get("parents")
         return map(self._marked.__getitem__, tag_of(row).marks) if named is None else named
 
     def _own_rows(self, rows: Iterable[RowId]) -> tuple[RowId, ...]:
@@ -125,14 +125,14 @@ class Assembly:
             str(origins.file(origin).source), origins.file(origin).path, origins.line(origin) or 0
         )
 
-    def _port(self, station: Recording, port: Port) -> TracedPort:
-        static, rows = station.step.node.outgoing, self._rows[station.name, port]
+    def _port(self, plan_node: Recording, port: Port) -> TracedPort:
+        static, rows = plan_node.step.node.outgoing, self._rows[plan_node.name, port]
         columns = [
             TracedColumn(str(name), static[name].type if name in static else sure)
-            for name, sure in station.operator.layouts[port].types.items()
+            for name, sure in plan_node.operator.layouts[port].types.items()
         ]
-        extras = [tag_of(row).extras or {} for row in station.outputs[port]]
-        declared = station.operator.layouts[port].types
+        extras = [tag_of(row).extras or {} for row in plan_node.outputs[port]]
+        declared = plan_node.operator.layouts[port].types
         if names := [
             name for name in dict.fromkeys(name for some in extras for name in some) if name not in declared
         ]:
@@ -150,28 +150,30 @@ class Assembly:
         edges = node.inputs if driver is None else [node.inputs[driver]]
         return sum(len(self._rows.get((edge.node or "", edge.port), ())) for edge in edges)
 
-    def _losses(self, station: Recording) -> Iterator[Dropped]:
-        operator, story = station.operator, self._stories[station]
+    def _losses(self, plan_node: Recording) -> Iterator[Dropped]:
+        operator, trace_notes = plan_node.operator, self._stories[plan_node]
         reasons = {}
         for row, letter in self._letters.lost[operator]:
-            if station.feeds and tag_of(row).marks:
-                reasons[story.id_of(row)] = Dropped(story.id_of(row), "dead-lettered", letter.message)
-            elif not station.feeds:
+            if plan_node.feeds and tag_of(row).marks:
+                reasons[trace_notes.id_of(row)] = Dropped(
+                    trace_notes.id_of(row), "dead-lettered", letter.message
+                )
+            elif not plan_node.feeds:
                 yield Dropped(self._line(row), "dead-lettered", letter.message)
-        reasons |= {row: Dropped(row, *why) for row, why in story.losses.items()}
+        reasons |= {row: Dropped(row, *why) for row, why in trace_notes.losses.items()}
         reached = {
             parent
-            for rows in station.outputs.values()
+            for rows in plan_node.outputs.values()
             for row in rows
-            for parent in self._parents(row, story)
+            for parent in self._parents(row, trace_notes)
         }
-        inputs = station.inputs if operator.driver is None else [station.inputs[operator.driver]]
-        for given in (story.id_of(row) for rows in inputs for row in rows):
+        inputs = plan_node.inputs if operator.driver is None else [plan_node.inputs[operator.driver]]
+        for given in (trace_notes.id_of(row) for rows in inputs for row in rows):
             if given not in reached:
                 loss = reasons.get(given) or Dropped(given, operator.loses)
                 yield from (loss._replace(row=own) for own in self._own_rows([given])[:1])
 
-    def _problem(self, node: Node[Any], step: Step[Any], fault: Fault | None) -> str:
+    def _problem(self, node: Node[Any], step: Step[Any], fault: RowError | None) -> str:
         owner = step.outermost.node.name
         if owner != node.name or not fault:
             return f"it depends on `{owner}`, which did not run"

@@ -8,15 +8,15 @@ from clinker_engine.analysis.checks.data.contents import causes
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.analysis.node import Problem
 from clinker_engine.diagnostics.diagnostic import Diagnostic
-from clinker_engine.formats.options import Recipe
+from clinker_engine.formats.options import ReadOptions
 from clinker_engine.formats.sampling import head_of
-from clinker_engine.run.trace.model import Finding
+from clinker_engine.run.trace.model import RunEvent
 from clinker_engine.text.source import Span
 
 
 def by_cause(
-    findings: Iterable[Finding], recipes: Mapping[str, Recipe], analysis: Analysis
-) -> tuple[tuple[Finding, ...], tuple[Diagnostic[Span], ...]]:
+    findings: Iterable[RunEvent], recipes: Mapping[str, ReadOptions], analysis: Analysis
+) -> tuple[tuple[RunEvent, ...], tuple[Diagnostic[Span], ...]]:
     """The findings that no such fault explains, and the faults. `recipes` say how each source has read."""
 
     @cache

@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 
 from clinker_engine.diagnostics.diagnostic import Diagnostic
 from clinker_engine.record import Record
-from clinker_engine.run.outcome import Failure
+from clinker_engine.run.outcome import RunError
 from clinker_engine.text.source import Span
 from clinker_engine.values.types import Type
 
@@ -107,13 +107,13 @@ class TracedEmit(Record):
     values: tuple[Any, ...]
 
 
-class Finding(Record):
+class RunEvent(Record):
     """Something that went wrong in the run."""
 
     # `cell`: it does not fit its column. `evaluation`: an expression failed on a row. `conflict`: two reshape
     # rules set one cell. `failure`: anything else that loses rows or ends the run. `warning`: it goes on.
     kind: Literal["cell", "evaluation", "conflict", "failure", "warning"]
-    failure: Failure
+    failure: RunError
     # The row that the node was given, where there is one, and its cells by name.
     row: RowId | None = None
     cells: tuple[tuple[str, Any], ...] = ()
@@ -147,10 +147,10 @@ class Trace(Record):
     nodes: Mapping[str, TracedNode] = MappingProxyType({})
     # A sentence on why nothing at all could run.
     problem: str | None = None
-    findings: tuple[Finding, ...] = ()
+    findings: tuple[RunEvent, ...] = ()
     # What would end the real run, which then writes nothing. The preview goes on past a bad row even under
     # `fail_fast`, and shows the rest as `continue` would.
-    stop: Failure | None = None
+    stop: RunError | None = None
     # The faults of whole files or columns. The rows that fail by them are not among the findings.
     causes: tuple[Diagnostic[Span], ...] = ()
 

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from clinker_engine.run.dlq.policy import Kind, Letter, Letters
-from clinker_engine.run.errors import Fault, Stop
-from clinker_engine.run.executor import Station
+from clinker_engine.run.dlq.policy import DeadLetter, ErrorPolicy, EventKind
+from clinker_engine.run.errors import AbortRun, RowError
+from clinker_engine.run.executor import PlanNode
 from clinker_engine.run.operators.base import Flow, Operator, Step
 from clinker_engine.run.rows import Batch, Port, Row, tag_of
 from clinker_engine.run.trace.model import RowId
@@ -14,41 +14,41 @@ from clinker_engine.run.trace.model import RowId
 
 class Noticed(NamedTuple):
     operator: Operator[Any]
-    fault: Fault
-    kind: Kind
+    fault: RowError
+    kind: EventKind
     fatal: bool
 
 
-class RecordingLetters(Letters):
+class RecordingPolicy(ErrorPolicy):
     """Goes on past every bad row."""
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self.noticed: list[Noticed] = []
-        self.lost: defaultdict[Operator[Any], list[tuple[Row, Letter]]] = defaultdict(list)
+        self.lost: defaultdict[Operator[Any], list[tuple[Row, DeadLetter]]] = defaultdict(list)
         # The first fault of each operator that cannot give a true result.
-        self.doomed: dict[Operator[Any], Fault] = {}
+        self.doomed: dict[Operator[Any], RowError] = {}
 
-    def notice(self, operator: Operator[Any], fault: Fault, kind: Kind, *, fatal: bool) -> None:
+    def notice(self, operator: Operator[Any], fault: RowError, kind: EventKind, *, fatal: bool) -> None:
         self.noticed.append(Noticed(operator, fault, kind, fatal))
 
-    def lose(self, operator: Operator[Any], row: Row, letter: Letter) -> None:
+    def lose(self, operator: Operator[Any], row: Row, letter: DeadLetter) -> None:
         self.lost[operator].append((row, letter))
 
-    def fail(self, operator: Operator[Any], fault: Fault) -> None:
+    def fail(self, operator: Operator[Any], fault: RowError) -> None:
         self.notice(operator, fault, "evaluation", fatal=True)
         self.doomed.setdefault(operator, fault)
 
 
-class Recording(Station):
+class Recording(PlanNode):
     """Keeps all that goes in and out, and marks each row that leaves, so that its children can name it."""
 
     def __init__(
         self,
         marked: list[RowId],
-        letters: RecordingLetters,
+        letters: RecordingPolicy,
         step: Step[Any],
-        feeds: Sequence[tuple[Station, Port]],
+        feeds: Sequence[tuple[PlanNode, Port]],
     ) -> None:
         super().__init__(step, feeds)
         self._marked, self._letters = marked, letters
@@ -64,7 +64,7 @@ class Recording(Station):
     def finish(self) -> Flow:
         yield from self._marking(super().finish())
         if self.operator in self._letters.doomed:
-            raise Stop(self._letters.doomed[self.operator])
+            raise AbortRun(self._letters.doomed[self.operator])
 
     def _marking(self, flow: Flow) -> Flow:
         for port, rows in flow:

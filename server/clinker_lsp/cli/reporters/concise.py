@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import TextIO
 
-from clinker_lsp.cli.reporters.file_diagnostic import Finding
+from clinker_lsp.cli.reporters.file_diagnostic import FileDiagnostic
 from clinker_lsp.cli.reporters.text import headline
 from clinker_lsp.cli.terminal import Paint
 
 
-def report(findings: Sequence[Finding], stream: TextIO) -> None:
+def report(findings: Sequence[FileDiagnostic], stream: TextIO) -> None:
     paint = Paint(stream)
     for finding in findings:
         line = headline(finding.severity, finding.diagnostic.code.name, finding.diagnostic.message, paint)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from clinker_engine.diagnostics.code import Severity
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Elsewhere, Origin
 from clinker_engine.record import Record
-from clinker_engine.text.source import Source, Span
+from clinker_engine.text.source import SourceText, Span
 from clinker_engine.text.wording import visible
 from clinker_lsp.cli.terminal import shown_path
 
@@ -20,7 +20,7 @@ class Location(Record):
     end_column: int
 
     @staticmethod
-    def of(source: Source, span: Span) -> "Location":
+    def of(source: SourceText, span: Span) -> "Location":
         numbers = (number + 1 for offset in span for number in source.position(offset))
         return Location(shown_path(source.path), *numbers)
 
@@ -28,8 +28,8 @@ class Location(Record):
         return f"{visible(self.path)}:{self.line}:{self.column}"
 
 
-class Finding(Record):
-    source: Source
+class FileDiagnostic(Record):
+    source: SourceText
     diagnostic: Diagnostic[Span]
 
     @property
@@ -40,7 +40,7 @@ class Finding(Record):
     def location(self) -> Location:
         return Location.of(self.source, self.diagnostic.at)
 
-    def related(self) -> Iterator[tuple[Source, Span, str]]:
+    def related(self) -> Iterator[tuple[SourceText, Span, str]]:
         for note in self.diagnostic.related:
             if isinstance(note.at, Elsewhere):
                 yield note.at.source, note.at.span, note.message
@@ -48,7 +48,7 @@ class Finding(Record):
                 yield self.source, note.at, note.message
 
 
-def findings_of(source: Source, diagnostics: Iterable[Diagnostic[Span]]) -> list[Finding]:
+def findings_of(source: SourceText, diagnostics: Iterable[Diagnostic[Span]]) -> list[FileDiagnostic]:
     """A fault of a file that `source` uses is shown in that file."""
     origins = (found.origin or Origin(source, found) for found in diagnostics)
-    return [Finding(origin.source, origin.diagnostic) for origin in origins]
+    return [FileDiagnostic(origin.source, origin.diagnostic) for origin in origins]

@@ -5,14 +5,14 @@ from typing import TextIO
 
 from clinker_engine.diagnostics.code import Severity
 from clinker_engine.text.wording import visible
-from clinker_lsp.cli.reporters.file_diagnostic import Finding
+from clinker_lsp.cli.reporters.file_diagnostic import FileDiagnostic
 
 _LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning"}
 _IN_MESSAGE = str.maketrans({"%": "%25"})
 _IN_PROPERTY = str.maketrans({"%": "%25", ":": "%3A", ",": "%2C"})
 
 
-def report(findings: Sequence[Finding], stream: TextIO) -> None:
+def report(findings: Sequence[FileDiagnostic], stream: TextIO) -> None:
     for finding in findings:
         at = finding.location
         properties = {"file": at.path, "line": at.line, "endLine": at.end_line}

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from typing import TextIO
 
 from clinker_engine.diagnostics.diagnostic import with_newline
-from clinker_lsp.cli.reporters.file_diagnostic import Finding, Location
+from clinker_lsp.cli.reporters.file_diagnostic import FileDiagnostic, Location
 
 
-def report(findings: Sequence[Finding], stream: TextIO) -> None:
+def report(findings: Sequence[FileDiagnostic], stream: TextIO) -> None:
     print(json.dumps([_entry(finding) for finding in findings], indent=2), file=stream)
 
 
-def _entry(finding: Finding) -> dict[str, object]:
+def _entry(finding: FileDiagnostic) -> dict[str, object]:
     source, diagnostic = finding.source, finding.diagnostic
     return vars(finding.location) | {
         "severity": finding.severity.value,

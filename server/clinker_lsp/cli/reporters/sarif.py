@@ -8,12 +8,12 @@ from urllib.parse import quote
 
 from clinker_engine.diagnostics.code import Code, Severity
 from clinker_lsp import __version__
-from clinker_lsp.cli.reporters.file_diagnostic import Finding, Location
+from clinker_lsp.cli.reporters.file_diagnostic import FileDiagnostic, Location
 
 _LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning"}
 
 
-def report(findings: Sequence[Finding], stream: TextIO) -> None:
+def report(findings: Sequence[FileDiagnostic], stream: TextIO) -> None:
     codes = dict.fromkeys(finding.diagnostic.code for finding in findings)
     run = {
         "tool": {"driver": {"name": "clinker-lsp", "version": __version__, "rules": list(map(_rule, codes))}},
@@ -27,7 +27,7 @@ def _rule(code: Code) -> dict[str, object]:
     return {"id": code.name, "shortDescription": {"text": code.summary}, "help": {"text": code.explanation}}
 
 
-def _result(finding: Finding) -> dict[str, object]:
+def _result(finding: FileDiagnostic) -> dict[str, object]:
     return {
         "ruleId": finding.diagnostic.code.name,
         "level": _LEVELS.get(finding.severity, "note"),

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import TextIO
 
 from clinker_engine.diagnostics.code import Severity
-from clinker_engine.text.source import Source, Span
+from clinker_engine.text.source import SourceText, Span
 from clinker_engine.text.wording import visible
-from clinker_lsp.cli.reporters.file_diagnostic import Finding, Location
+from clinker_lsp.cli.reporters.file_diagnostic import FileDiagnostic, Location
 from clinker_lsp.cli.terminal import Paint, width
 
 _COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.INFO: "cyan", Severity.HINT: "cyan"}
@@ -15,7 +15,7 @@ _MOST_LINES = 4
 _REACH = 100
 
 
-def report(findings: Sequence[Finding], stream: TextIO) -> None:
+def report(findings: Sequence[FileDiagnostic], stream: TextIO) -> None:
     paint = Paint(stream)
     for finding in findings:
         diagnostic, severity = finding.diagnostic, finding.severity
@@ -33,7 +33,7 @@ def headline(severity: Severity, code: str | None, message: str, paint: Paint) -
 
 
 def excerpts(
-    severity: Severity, places: Sequence[tuple[Source, Span, str]], notes: Sequence[str], paint: Paint
+    severity: Severity, places: Sequence[tuple[SourceText, Span, str]], notes: Sequence[str], paint: Paint
 ) -> Iterator[str]:
     """The blamed text, then each related text with its label, then the notes."""
     margin = " " * max(
@@ -53,7 +53,7 @@ def excerpts(
         yield f"{margin} {paint('=', 'blue')} {visible(note)}"
 
 
-def _excerpt(source: Source, span: Span) -> Iterator[tuple[int, str, str, str]]:
+def _excerpt(source: SourceText, span: Span) -> Iterator[tuple[int, str, str, str]]:
     """Each line's number, and its text before, inside and after `span`."""
     if not source.text:
         return

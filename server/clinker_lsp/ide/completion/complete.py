@@ -6,8 +6,8 @@ from itertools import islice
 
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.config.decode.shapes import ListOf, String
-from clinker_engine.config.model.base import Role
-from clinker_engine.text.source import Source, Span
+from clinker_engine.config.model.base import NameKind
+from clinker_engine.text.source import SourceText, Span
 from clinker_lsp.ide.completion.cxl import complete_cxl
 from clinker_lsp.ide.completion.keys import complete_key
 from clinker_lsp.ide.completion.suggestion import Completions, Suggestion, literal
@@ -38,7 +38,7 @@ def complete(analysis: Analysis, offset: int) -> Completions:
     return Completions(span, tuple(islice(matching, _MOST_SUGGESTIONS)), partial=True)
 
 
-def is_begun(source: Source) -> bool:
+def is_begun(source: SourceText) -> bool:
     """Whether a file holds too little to tell whose it is: at most a pipeline's name, and a word."""
     text = re.sub(r"(?m)^\s*#.*", "", source.text[:2000])
     return bool(re.fullmatch(r"\s*+(pipeline:\s*+\{?\s*+name:.*+\s*+)?\w*+\s*", text))
@@ -47,9 +47,9 @@ def is_begun(source: Source) -> bool:
 def _suggestions(cursor: Cursor) -> tuple[str, Iterable[Suggestion]]:
     """What has been typed of the name, and what it can become."""
     if _in_cxl(cursor):
-        passage = cursor.passage
-        if passage and passage.checked:
-            return complete_cxl(passage, passage.checked, passage.offset(cursor.offset))
+        fragment = cursor.fragment
+        if fragment and fragment.checked:
+            return complete_cxl(fragment, fragment.checked, fragment.offset(cursor.offset))
     elif cursor.slot and cursor.slot.is_key:
         return word_before(cursor.line[0]), complete_key(cursor, cursor.slot)
     elif cursor.slot:
@@ -61,7 +61,9 @@ def _in_cxl(cursor: Cursor) -> bool:
     if cursor.document is None:
         return True
     slot = cursor.slot
-    holds_cxl = slot and any(isinstance(shape, String) and shape.role is Role.CXL for shape in slot.shapes)
+    holds_cxl = slot and any(
+        isinstance(shape, String) and shape.role is NameKind.CXL for shape in slot.shapes
+    )
     return bool(holds_cxl) and not re.search(r": +[|>][-+\d]*\s*(#.*)?$", cursor.line[0])
 
 
@@ -81,7 +83,7 @@ def _with_dash_if_wanted(cursor: Cursor) -> Cursor:
     )
 
 
-def _follows_item(source: Source, offset: int, indent: int) -> bool:
+def _follows_item(source: SourceText, offset: int, indent: int) -> bool:
     """Whether the lines above at this indentation are all items of a list."""
     found = False
     for line in reversed(source.text[:offset].split("\n")[:-1]):

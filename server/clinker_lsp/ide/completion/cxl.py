@@ -12,7 +12,7 @@ from clinker_engine.cxl.builtins.table import AGGREGATES, METHODS, WINDOW_FUNCTI
 from clinker_engine.cxl.builtins.windows import POSITIONAL
 from clinker_engine.cxl.checker.check import check
 from clinker_engine.cxl.parser.lexer import Token, tokens
-from clinker_engine.cxl.scope import BUILTIN_VARIABLES, NAMESPACES, WRITABLE_NAMESPACES, Role
+from clinker_engine.cxl.scope import BUILTIN_VARIABLES, NAMESPACES, WRITABLE_NAMESPACES, CxlContext
 from clinker_engine.cxl.semantic_model import Checked, Module
 from clinker_engine.record import Record
 from clinker_engine.values.types import ANY, UNKNOWN, Type
@@ -21,13 +21,13 @@ from clinker_lsp.ide.brackets import open_brackets
 from clinker_lsp.ide.completion.paths import module_names
 from clinker_lsp.ide.completion.suggestion import Category, Suggestion, column_suggestion, literal
 from clinker_lsp.ide.names.cxl_occurrences import columns_read_by, imported
-from clinker_lsp.ide.names.fragments import Passage
+from clinker_lsp.ide.names.fragments import Fragment
 
 _STATEMENTS = {
-    Role.TRANSFORM: ("emit", "let", "filter", "distinct", "emit each", "trace", "use"),
-    Role.AGGREGATE: ("emit", "let", "filter", "use"),
-    Role.COMBINE_BODY: ("emit", "let", "filter", "use"),
-    Role.MODULE: ("fn", "let", "use"),
+    CxlContext.TRANSFORM: ("emit", "let", "filter", "distinct", "emit each", "trace", "use"),
+    CxlContext.AGGREGATE: ("emit", "let", "filter", "use"),
+    CxlContext.COMBINE_BODY: ("emit", "let", "filter", "use"),
+    CxlContext.MODULE: ("fn", "let", "use"),
 }
 _OPERAND_WORDS = ("if", "match", "not", "true", "false", "null", "now")
 _ENDS_OPERAND = {
@@ -56,9 +56,9 @@ _TEMPLATES = {
 }
 
 
-def complete_cxl(passage: Passage, checked: Checked, offset: int) -> tuple[str, Iterable[Suggestion]]:
+def complete_cxl(fragment: Fragment, checked: Checked, offset: int) -> tuple[str, Iterable[Suggestion]]:
     """The part of a word that has been typed, and what it can become."""
-    text = passage.text[:offset]
+    text = fragment.text[:offset]
     before = tokens(text)
     last = before[-1] if before and before[-1].span.end == offset else None
     if last and last.type in ("COMMENT", "OPEN_STRING", "STRING", "INT", "FLOAT", "DATE"):
@@ -67,12 +67,12 @@ def complete_cxl(passage: Passage, checked: Checked, offset: int) -> tuple[str, 
     if text.removesuffix(typed).endswith("$"):
         typed = "$" + typed
     start = offset - len(typed)
-    context = _Context(passage, checked, start, [token for token in before if token.span.start < start])
+    context = _Context(fragment, checked, start, [token for token in before if token.span.start < start])
     return typed, context.variables() if typed.startswith("$") else context.suggestions()
 
 
 class _Context(Record):
-    passage: Passage
+    fragment: Fragment
     checked: Checked
     # Where the word starts, and the tokens before it.
     start: int
@@ -81,7 +81,7 @@ class _Context(Record):
     def suggestions(self) -> Iterator[Suggestion]:
         previous = self.before[-1].type if self.before else "NEWLINE"
         if path := re.fullmatch(r"\s*use\s+((?:\w+\.)*)", self.line):
-            yield from module_names(self.passage.analysis, path[1])
+            yield from module_names(self.fragment.analysis, path[1])
         elif previous == ".":
             yield from self._members()
         elif previous == "emit":
@@ -105,17 +105,17 @@ class _Context(Record):
         for key, kind in scope.variables.items():
             if not written or key.startswith(WRITABLE_NAMESPACES):
                 yield Suggestion(f"${key}", Category.VARIABLE, str(kind))
-        for namespace, doc in {} if written or scope.role is Role.MODULE else NAMESPACES.items():
+        for namespace, doc in {} if written or scope.role is CxlContext.MODULE else NAMESPACES.items():
             if next(self._variables_below([namespace]), None):
                 yield Suggestion(f"${namespace}", Category.MODULE, doc=doc)
 
     @cached_property
     def line(self) -> str:
-        return self.passage.text[: self.start].rpartition("\n")[2]
+        return self.fragment.text[: self.start].rpartition("\n")[2]
 
     @property
     def _readable(self) -> Columns:
-        return columns_read_by(self.passage.node)
+        return columns_read_by(self.fragment.node)
 
     @property
     def _starts_statement(self) -> bool:
@@ -125,7 +125,7 @@ class _Context(Record):
         if not brackets:
             return not self.line.strip()
         opening = self.before[brackets[-1].position]
-        opens_block = re.search(r"\bemit\s+each\b.*\Z", self.passage.text[: opening.span.start])
+        opens_block = re.search(r"\bemit\s+each\b.*\Z", self.fragment.text[: opening.span.start])
         return bool(opens_block) and opening.type == "{" and self.before[-1].type in ("NEWLINE", "{")
 
     def _operators(self) -> Iterator[Suggestion]:
@@ -158,9 +158,9 @@ class _Context(Record):
         elif scope.inputs:
             yield from (Suggestion(str(name), Category.NODE, "input") for name in scope.inputs)
             for name in scope.inputs:
-                columns = _columns(columns_read_by(self.passage.node, name))
+                columns = _columns(columns_read_by(self.fragment.node, name))
                 yield from (one.replace(label=f"{name}.{one.label}") for one in columns)
-        elif scope.role is not Role.ENVELOPE_HEADER:
+        elif scope.role is not CxlContext.ENVELOPE_HEADER:
             yield from _columns(self._readable)
         yield from (Suggestion(name, Category.MODULE, "module") for name in imported(self.checked))
         yield from self.variables()
@@ -168,7 +168,7 @@ class _Context(Record):
 
     def _locals(self) -> Iterator[Suggestion]:
         probe = self._probe("x")
-        in_module = probe.scope.role is Role.MODULE
+        in_module = probe.scope.role is CxlContext.MODULE
         found: dict[str, Type] = {}
         for node in syntax.path_to(probe.program, self.start):
             match node:
@@ -197,7 +197,7 @@ class _Context(Record):
         bare = re.search(r"(?<![\w.$])(\w+)\.\Z", self.line)
         name = bare[1] if bare else ""
         if name in self.checked.scope.inputs:
-            yield from _columns(columns_read_by(self.passage.node, name))
+            yield from _columns(columns_read_by(self.fragment.node, name))
         elif module := imported(self.checked).get(name):
             yield from _module_members(module)
         elif not name.isdigit():
@@ -226,7 +226,7 @@ class _Context(Record):
         for key, (kind, doc) in BUILTIN_VARIABLES.items():
             if key.startswith(prefix):
                 yield Suggestion(key.removeprefix(prefix), Category.VARIABLE, str(kind), doc)
-        for source in self.passage.analysis.of(SourceNode) if path[0] == "doc" else ():
+        for source in self.fragment.analysis.of(SourceNode) if path[0] == "doc" else ():
             envelope = source.model.config.envelope
             for name, section in envelope.sections.items() if envelope else ():
                 if len(path) == 1:
@@ -238,8 +238,8 @@ class _Context(Record):
         """The text so far, finished in the least way."""
         said = [token.type for token in tokens(self.line)]
         closers = "".join(bracket.closer for bracket in reversed(open_brackets(self.before)))
-        rest_of_line = re.match(r"\w*(.*)", self.passage.text[self.start :])
-        text = self.passage.text[: self.start] + filler
+        rest_of_line = re.match(r"\w*(.*)", self.fragment.text[self.start :])
+        text = self.fragment.text[: self.start] + filler
         whole = check(text + (rest_of_line[1] if rest_of_line else ""), self.checked.scope)
         if not any(error.at.end >= self.start - len(self.line) for error in whole.program.errors):
             return whole

@@ -15,15 +15,15 @@ from clinker_engine.config.decode.shapes import (
     keys_of,
 )
 from clinker_engine.config.document import SHAPES, Document
-from clinker_engine.config.tree import Mapping, Scalar, Sequence, Value
+from clinker_engine.config.tree import Scalar, YamlMap, YamlNode, YamlSeq
 from clinker_engine.record import Record
 
 
-class Slot(Record):
+class ExpectedValue(Record):
     """A scalar, and what may be written in its stead."""
 
     scalar: Scalar
-    parent: Mapping | Sequence | None
+    parent: YamlMap | YamlSeq | None
     # The forms that it may take, or if it is a key, that its mapping may.
     shapes: tuple[Shape, ...]
     is_key: bool
@@ -34,13 +34,13 @@ class Slot(Record):
     def is_first_word(self) -> bool:
         """Whether it is the only key of a block, which could as well become a scalar or a list."""
         mapping = self.parent
-        return self.is_key and isinstance(mapping, Mapping) and not mapping.flow and len(mapping.entries) == 1
+        return self.is_key and isinstance(mapping, YamlMap) and not mapping.flow and len(mapping.entries) == 1
 
     @property
     def neighbours(self) -> set[str]:
         """The other keys of its mapping, or the other scalars of its list."""
-        if isinstance(self.parent, Sequence):
-            others: list[Value] = self.parent.items
+        if isinstance(self.parent, YamlSeq):
+            others: list[YamlNode] = self.parent.items
         else:
             others = (
                 [entry.key for entry in self.parent.entries.values()] if self.parent and self.is_key else []
@@ -48,17 +48,17 @@ class Slot(Record):
         return {other.text for other in others if isinstance(other, Scalar) and other is not self.scalar}
 
 
-def slot_at(document: Document, offset: int) -> Slot | None:
+def slot_at(document: Document, offset: int) -> ExpectedValue | None:
     value, shape = document.tree, SHAPES[document.kind]
-    parent: Mapping | Sequence | None = None
+    parent: YamlMap | YamlSeq | None = None
     key: Key | None = None
     while True:
         shapes = tuple(forms(shape, parent))
         if isinstance(value, Scalar):
             touched = document.span(value.place).touches(offset)
-            return Slot(value, parent, shapes, False, key) if touched else None
+            return ExpectedValue(value, parent, shapes, False, key) if touched else None
         parent = value
-        if isinstance(value, Sequence):
+        if isinstance(value, YamlSeq):
             index = bisect_right(value.items, offset, key=lambda item: document.span(item.place).start)
             listed = next((form for form in shapes if isinstance(form, ListOf)), None)
             if not (index and listed):
@@ -75,7 +75,7 @@ def slot_at(document: Document, offset: int) -> Slot | None:
         _, entry = max(before, key=lambda pair: pair[0])
         key = keys_in(shapes, value).get(entry.key.text)
         if document.span(entry.key.place).touches(offset):
-            return Slot(entry.key, value, shapes, True, key)
+            return ExpectedValue(entry.key, value, shapes, True, key)
         free = next((form for form in shapes if isinstance(form, MapOf)), None)
         inner = key.shape if key else free.value if free else None
         if inner is None:
@@ -83,7 +83,7 @@ def slot_at(document: Document, offset: int) -> Slot | None:
         value, shape = entry.value, inner
 
 
-def forms(shape: Shape, parent: Value | None = None) -> Iterator[Shape]:
+def forms(shape: Shape, parent: YamlNode | None = None) -> Iterator[Shape]:
     """Each way to write a value of this shape, shorthands included, the usual one first."""
     match shape:
         case Either():
@@ -100,7 +100,7 @@ def forms(shape: Shape, parent: Value | None = None) -> Iterator[Shape]:
             yield shape
 
 
-def keys_in(shapes: tuple[Shape, ...], mapping: Mapping) -> dict[str, Key]:
+def keys_in(shapes: tuple[Shape, ...], mapping: YamlMap) -> dict[str, Key]:
     """The keys that a mapping may have. Until its tag is written, those that any variant needs."""
     for shape in shapes:
         if isinstance(shape, Keyed):

@@ -4,18 +4,18 @@ import re
 from collections.abc import Iterator
 
 from clinker_engine.config.decode.shapes import Key, Keyed, MapOf, Variants
-from clinker_engine.config.model.nodes import Node
-from clinker_engine.config.tree import Mapping
+from clinker_engine.config.model.nodes import NodeConfig
+from clinker_engine.config.tree import YamlMap
 from clinker_engine.config.yaml.styles import written
 from clinker_lsp.ide import descriptions
-from clinker_lsp.ide.completion.expected import Slot, keys_in
+from clinker_lsp.ide.completion.expected import ExpectedValue, keys_in
 from clinker_lsp.ide.completion.suggestion import Category, Suggestion, literal
 from clinker_lsp.ide.completion.templates import Template
 from clinker_lsp.ide.completion.values import names_for, values_for
 from clinker_lsp.ide.cursor import Cursor, word_before
 
 
-def complete_key(cursor: Cursor, slot: Slot) -> Iterator[Suggestion]:
+def complete_key(cursor: Cursor, slot: ExpectedValue) -> Iterator[Suggestion]:
     before, after = cursor.line
     colon = "" if re.match(r"""\w*["']?\s*:""", after) else ": "
     # On the line of a dash, the lines that follow must be indented past it.
@@ -27,7 +27,7 @@ def complete_key(cursor: Cursor, slot: Slot) -> Iterator[Suggestion]:
         )
     for key in _missing_keys(slot):
         snippet = key.name + colon
-        if cursor.is_alone and isinstance(slot.parent, Mapping) and not slot.parent.flow:
+        if cursor.is_alone and isinstance(slot.parent, YamlMap) and not slot.parent.flow:
             snippet = Template(cursor).of_key(key).replace("\n", margin)
         yield Suggestion(
             key.name, Category.KEY, "required" * key.required, descriptions.key_doc(key), snippet
@@ -37,20 +37,20 @@ def complete_key(cursor: Cursor, slot: Slot) -> Iterator[Suggestion]:
             yield one.replace(snippet=literal(written(one.label) + colon))
 
 
-def _wholes(cursor: Cursor, slot: Slot) -> Iterator[Suggestion]:
+def _wholes(cursor: Cursor, slot: ExpectedValue) -> Iterator[Suggestion]:
     """What can stand in place of a mapping that has only been begun."""
     yield from values_for(cursor, slot, "")
     for shape in slot.shapes:
         for tag, section in shape.sections.items() if isinstance(shape, Variants) else ():
-            if issubclass(section, Node) and tag != _other_dialect(cursor):
+            if issubclass(section, NodeConfig) and tag != _other_dialect(cursor):
                 snippet = Template(cursor).of_node(tag, section)
                 yield Suggestion(
                     tag, Category.TEMPLATE, "a whole node", descriptions.class_doc(section), snippet
                 )
 
 
-def _missing_keys(slot: Slot) -> list[Key]:
-    assert isinstance(slot.parent, Mapping)
+def _missing_keys(slot: ExpectedValue) -> list[Key]:
+    assert isinstance(slot.parent, YamlMap)
     present = slot.neighbours
     if present and any(isinstance(shape, Keyed) and shape.section.exclusive for shape in slot.shapes):
         return []

@@ -5,7 +5,7 @@ from enum import Enum, auto
 
 from clinker_engine.analysis.columns import Column
 from clinker_engine.record import Record
-from clinker_engine.text.source import Source, Span
+from clinker_engine.text.source import SourceText, Span
 
 _SNIPPET_SYNTAX = re.compile(r"\\(.)|\$\d+|\$\{\d+(?::((?:\\.|[^}])*)|\|([^,|]*)[^|]*\|)\}")
 
@@ -37,7 +37,7 @@ class Suggestion(Record):
     # Its later lines are indented from where the text of the cursor's line starts.
     snippet: str | None = None
 
-    def inserted(self, source: Source, offset: int) -> str:
+    def inserted(self, source: SourceText, offset: int) -> str:
         """What to insert at `offset` as plain text: indented in full, each tab stop holding its default."""
         if self.snippet is None:
             return self.label

@@ -15,7 +15,7 @@ from clinker_engine.config.decode.shapes import (
     Variants,
     keys_of,
 )
-from clinker_engine.config.model.base import Role, Section
+from clinker_engine.config.model.base import NameKind, Section
 from clinker_engine.config.yaml.styles import written
 from clinker_engine.text.wording import numbered
 from clinker_lsp.ide.completion.expected import forms
@@ -23,7 +23,7 @@ from clinker_lsp.ide.completion.suggestion import literal
 from clinker_lsp.ide.cursor import Cursor
 from clinker_lsp.ide.names.fragments import node_at
 
-_FILES = {Role.FILE: "input.csv", Role.OUTPUT_FILE: "output.csv"}
+_FILES = {NameKind.FILE: "input.csv", NameKind.OUTPUT_FILE: "output.csv"}
 
 
 class Template:
@@ -59,14 +59,14 @@ class Template:
             case Keyed(section):
                 return _below("\n".join(map(self._entry, _needed(section))) or self._stop())
             case MapOf():
-                key = self._stop("" if usual.key.role is Role.COLUMN else "name")
+                key = self._stop("" if usual.key.role is NameKind.COLUMN else "name")
                 return _below(f"{key}:{self._value(usual.value, '')}")
             case ListOf(item=Variants()):
                 return _below(f"- {self._stop()}")
             case ListOf() if isinstance(item := _usual(usual.item), Keyed):
                 entries = list(map(self._entry, _needed(item.section)))
                 if (
-                    any(getattr(key.shape, "role", None) is Role.CXL for key in _needed(item.section))
+                    any(getattr(key.shape, "role", None) is NameKind.CXL for key in _needed(item.section))
                     or len(entries) > 2
                 ):
                     return _below("- " + "\n  ".join(entries))
@@ -79,17 +79,17 @@ class Template:
         match shape:
             case Choice(values):
                 return f"${{{next(self._stops)}|{','.join(values)}|}}"
-            case String(Role.NODE_NAME):
+            case String(NameKind.NODE_NAME):
                 return self._name
-            case String(Role.INPUT):
+            case String(NameKind.INPUT):
                 return self._stop(self._node_above())
-            case String(Role.CXL):
+            case String(NameKind.CXL):
                 return f'"{self._stop()}"'
-            case String(Role.FILE | Role.OUTPUT_FILE as role) if name == "path":
+            case String(NameKind.FILE | NameKind.OUTPUT_FILE as role) if name == "path":
                 return self._stop(_FILES[role])
-            case String(Role.PORT):
+            case String(NameKind.PORT):
                 return self._stop("rest")
-            case String(None | Role.NEW_COLUMN | Role.VARIABLE):
+            case String(None | NameKind.NEW_COLUMN | NameKind.VARIABLE):
                 return self._stop(name)
         return self._stop()
 

@@ -7,10 +7,10 @@ from clinker_engine.analysis.compositions import SUFFIX
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.analysis.node import Node
 from clinker_engine.config.decode.shapes import Boolean, Choice, Keyed, String, keys_of
-from clinker_engine.config.model.base import Role
+from clinker_engine.config.model.base import NameKind
 from clinker_engine.config.yaml.styles import written
 from clinker_lsp.ide import descriptions
-from clinker_lsp.ide.completion.expected import Slot
+from clinker_lsp.ide.completion.expected import ExpectedValue
 from clinker_lsp.ide.completion.paths import file_names
 from clinker_lsp.ide.completion.suggestion import Category, Suggestion, column_suggestion, literal
 from clinker_lsp.ide.cursor import Cursor
@@ -18,10 +18,10 @@ from clinker_lsp.ide.names.fragments import node_at
 from clinker_lsp.ide.names.occurrences import columns_named_in
 
 # What ends the part of a value that is kept as it is typed.
-_SEPARATORS = {Role.INPUT: ".", Role.FILE: "/", Role.OUTPUT_FILE: "/", Role.FOLDER: "/"}
+_SEPARATORS = {NameKind.INPUT: ".", NameKind.FILE: "/", NameKind.OUTPUT_FILE: "/", NameKind.FOLDER: "/"}
 
 
-def complete_value(cursor: Cursor, slot: Slot) -> tuple[str, Iterable[Suggestion]]:
+def complete_value(cursor: Cursor, slot: ExpectedValue) -> tuple[str, Iterable[Suggestion]]:
     """What has been typed of the name, and what it can become."""
     assert cursor.document
     text = slot.scalar.text[: slot.scalar.offset(cursor.document.place(cursor.offset))]
@@ -30,7 +30,7 @@ def complete_value(cursor: Cursor, slot: Slot) -> tuple[str, Iterable[Suggestion
     return text[kept:], (*values_for(cursor, slot, text[:kept]), *_small_mappings(slot))
 
 
-def values_for(cursor: Cursor, slot: Slot, kept: str) -> Iterator[Suggestion]:
+def values_for(cursor: Cursor, slot: ExpectedValue, kept: str) -> Iterator[Suggestion]:
     for shape in slot.shapes:
         if isinstance(shape, Choice | Boolean):
             for value in shape.values if isinstance(shape, Choice) else ("true", "false"):
@@ -44,53 +44,55 @@ def values_for(cursor: Cursor, slot: Slot, kept: str) -> Iterator[Suggestion]:
                 yield one.replace(snippet=literal(written(one.label))) if is_whole else one
 
 
-def names_for(cursor: Cursor, slot: Slot, role: Role | None, kept: str = "") -> Iterator[Suggestion]:
+def names_for(
+    cursor: Cursor, slot: ExpectedValue, role: NameKind | None, kept: str = ""
+) -> Iterator[Suggestion]:
     """Less those that are listed beside it already."""
     taken = slot.neighbours
     return (one for one in (_names(cursor, role, kept) if role else ()) if one.label not in taken)
 
 
-def _names(cursor: Cursor, role: Role, kept: str) -> Iterator[Suggestion]:
+def _names(cursor: Cursor, role: NameKind, kept: str) -> Iterator[Suggestion]:
     analysis = cursor.analysis
     node = node_at(analysis, cursor.offset)
     signature = node.body.signature if node and node.body else None
     match role:
-        case Role.COLUMN:
+        case NameKind.COLUMN:
             yield from map(column_suggestion, columns_named_in(node).values())
-        case Role.NEW_COLUMN if node and node.kind == "sink":
+        case NameKind.NEW_COLUMN if node and node.kind == "sink":
             yield from map(column_suggestion, node.incoming.values())
-        case Role.INPUT if kept:
+        case NameKind.INPUT if kept:
             producer = analysis.by_name.get(kept[:-1])
             yield from (Suggestion(port, Category.PORT, "port") for port in _ports(producer))
-        case Role.INPUT:
+        case NameKind.INPUT:
             for producer in _readable(analysis, node):
                 if None in producer.ports:
                     yield Suggestion(producer.name, Category.NODE, producer.kind)
                 for port in filter(None, producer.ports):
                     yield Suggestion(f"{producer.name}.{port}", Category.PORT, f"port of a {producer.kind}")
-        case Role.NODE:
+        case NameKind.NODE:
             yield from (
                 Suggestion(one.name, Category.NODE, one.kind)
                 for one in analysis.nodes
                 if one.kind == "source"
             )
-        case Role.NODE_NAME if (
+        case NameKind.NODE_NAME if (
             node and node.name and not analysis.span(node.model.name.place).touches(cursor.offset)
         ):
             yield Suggestion(node.name, Category.NODE, "this node's name")
-        case Role.QUALIFIER if node and cursor.slot and not cursor.slot.is_key:
+        case NameKind.QUALIFIER if node and cursor.slot and not cursor.slot.is_key:
             yield from (Suggestion(str(edge.role), Category.NODE, edge.node or "") for edge in node.inputs)
-        case Role.CALLED_PORT if signature:
+        case NameKind.CALLED_PORT if signature:
             yield from (Suggestion(str(name), Category.PORT, "port") for name in signature.inputs)
-        case Role.ARGUMENT if signature:
+        case NameKind.ARGUMENT if signature:
             for name, parameter in signature.config_schema.items():
                 yield Suggestion(
                     str(name), Category.VARIABLE, parameter.type, descriptions.variable_doc(parameter)
                 )
-        case Role.FILE if node and node.kind == "composition":
+        case NameKind.FILE if node and node.kind == "composition":
             yield from file_names(analysis, kept, (SUFFIX,))
-        case Role.FILE | Role.OUTPUT_FILE | Role.FOLDER:
-            yield from file_names(analysis, kept, () if role is Role.FOLDER else ("",))
+        case NameKind.FILE | NameKind.OUTPUT_FILE | NameKind.FOLDER:
+            yield from file_names(analysis, kept, () if role is NameKind.FOLDER else ("",))
 
 
 def _readable(analysis: Analysis, reader: Node[Any] | None) -> list[Node[Any]]:
@@ -113,7 +115,7 @@ def _ports(node: Node[Any] | None) -> Iterable[str]:
     return filter(None, node.ports if node else ())
 
 
-def _small_mappings(slot: Slot) -> Iterator[Suggestion]:
+def _small_mappings(slot: ExpectedValue) -> Iterator[Suggestion]:
     """A mapping that needs one key, such as `{nullable: int}`, can be written where a scalar would."""
     for shape in slot.shapes:
         if isinstance(shape, Keyed) and not (shape.section.shorthand or slot.scalar.style):

@@ -13,14 +13,14 @@ from clinker_engine.cxl.semantic_model import Checked, ColumnRef, Local, Member,
 from clinker_engine.cxl.syntax import Word
 from clinker_engine.record import Record
 from clinker_engine.text.source import Span
-from clinker_lsp.ide.names.fragments import Passage
-from clinker_lsp.ide.names.symbols import Kind, Mention, Symbol, column_symbol
+from clinker_lsp.ide.names.fragments import Fragment
+from clinker_lsp.ide.names.symbols import Occurrence, Symbol, SymbolKind, column_symbol
 
 
-def cxl_mentions(passage: Passage, checked: Checked) -> Iterator[Mention]:
-    reader = _Reader(passage, checked)
+def cxl_occurrences(fragment: Fragment, checked: Checked) -> Iterator[Occurrence]:
+    reader = _Reader(fragment, checked)
     for node in checked.nodes:
-        yield from reader.mentions(node)
+        yield from reader.occurrences(node)
 
 
 def columns_read_by(node: Node[Any] | None, qualifier: str | None = None) -> Columns:
@@ -36,10 +36,10 @@ def imported(checked: Checked) -> dict[str, Module]:
 
 
 class _Reader(Record):
-    passage: Passage
+    fragment: Fragment
     checked: Checked
 
-    def mentions(self, node: syntax.Node) -> Iterator[Mention]:
+    def occurrences(self, node: syntax.SyntaxNode) -> Iterator[Occurrence]:
         match node:
             case syntax.Name():
                 yield from self._resolved(node, Word(node.span, node.name))
@@ -64,10 +64,10 @@ class _Reader(Record):
                 path = Span(node.path[0].span.start, node.path[-1].span.end)
                 yield from self._resolved(node, Word(path, node.module))
                 yield from self._resolved(node, node.alias) if node.alias else ()
-            case syntax.Emit() if self.passage.node:
-                if column := self.passage.node.outgoing.get(node.name.text):
-                    symbol = column_symbol(self.passage.analysis, column)
-                    yield Mention(self.passage, node.name.span, symbol, True, column)
+            case syntax.Emit() if self.fragment.node:
+                if column := self.fragment.node.outgoing.get(node.name.text):
+                    symbol = column_symbol(self.fragment.analysis, column)
+                    yield Occurrence(self.fragment, node.name.span, symbol, True, column)
             case syntax.Let():
                 yield self._local(node.name, node.name, self.checked.types.get(node.value))
             case syntax.EmitEach() | syntax.Comprehension():
@@ -75,62 +75,62 @@ class _Reader(Record):
             case syntax.Function():
                 yield from (self._local(word, word) for word in (node.name, *node.parameters))
 
-    def _resolved(self, node: syntax.Node, word: Word) -> Iterator[Mention]:
+    def _resolved(self, node: syntax.SyntaxNode, word: Word) -> Iterator[Occurrence]:
         match found := self.checked.references.get(node):
             case ColumnRef(name, qualifier):
-                if column := columns_read_by(self.passage.node, qualifier).get(name):
-                    yield self._at(word, column_symbol(self.passage.analysis, column), column)
+                if column := columns_read_by(self.fragment.node, qualifier).get(name):
+                    yield self._at(word, column_symbol(self.fragment.analysis, column), column)
             case Local() if isinstance(node, syntax.Expr):
                 yield self._local(word, found.word, self.checked.types.get(node))
             case Member(module=Module(source=source)) if source:
-                yield self._at(word, Symbol(Kind.MEMBER, word.text, source.path), found)
+                yield self._at(word, Symbol(SymbolKind.MEMBER, word.text, source.path), found)
             case Module(source=source) if source:
-                symbol = Symbol(Kind.MODULE, found.name, source.path)
-                yield Mention(self.passage, word.span, symbol, isinstance(node, syntax.Use), found)
+                symbol = Symbol(SymbolKind.MODULE, found.name, source.path)
+                yield Occurrence(self.fragment, word.span, symbol, isinstance(node, syntax.Use), found)
 
-    def _prefix(self, node: syntax.Dotted, word: Word) -> Iterator[Mention]:
-        owner, found = self.passage.node, self.checked.references.get(node)
+    def _prefix(self, node: syntax.Dotted, word: Word) -> Iterator[Occurrence]:
+        owner, found = self.fragment.node, self.checked.references.get(node)
         if isinstance(found, Member) and (source := found.module.source):
-            yield self._at(word, Symbol(Kind.MODULE, found.module.name, source.path), found.module)
+            yield self._at(word, Symbol(SymbolKind.MODULE, found.module.name, source.path), found.module)
         elif owner and word.text in self.checked.scope.inputs:
             yield self._at(
-                word, Symbol(Kind.QUALIFIER, word.text, self.passage.source.path, owner.name), owner
+                word, Symbol(SymbolKind.QUALIFIER, word.text, self.fragment.source.path, owner.name), owner
             )
 
-    def _local(self, word: Word, definition: Word, meaning: Any = None) -> Mention:
-        source = self.passage.source
-        symbol = Symbol(Kind.LOCAL, word.text, source.path, self.passage.span(definition.span).start)
+    def _local(self, word: Word, definition: Word, meaning: Any = None) -> Occurrence:
+        source = self.fragment.source
+        symbol = Symbol(SymbolKind.LOCAL, word.text, source.path, self.fragment.span(definition.span).start)
         member = self._own_members.get(word.text)
         if member and member.definition.name is definition:
-            symbol, meaning = Symbol(Kind.MEMBER, word.text, source.path), member
-        return Mention(self.passage, word.span, symbol, word is definition, meaning)
+            symbol, meaning = Symbol(SymbolKind.MEMBER, word.text, source.path), member
+        return Occurrence(self.fragment, word.span, symbol, word is definition, meaning)
 
     @cached_property
     def _own_members(self) -> dict[str, Member]:
-        in_module = self.passage.written is None
+        in_module = self.fragment.written is None
         return (
-            Module("", self.passage.source, self.checked.program, lambda _: self.checked).members
+            Module("", self.fragment.source, self.checked.program, lambda _: self.checked).members
             if in_module
             else {}
         )
 
-    def _variable(self, node: syntax.Variable) -> Iterator[Mention]:
+    def _variable(self, node: syntax.Variable) -> Iterator[Occurrence]:
         word, key = node.path[-1], node.key
         if key in BUILTIN_VARIABLES or node.namespace == "doc":
-            yield self._at(word, Symbol(Kind.BUILTIN, key), self.checked.types.get(node))
+            yield self._at(word, Symbol(SymbolKind.BUILTIN, key), self.checked.types.get(node))
         elif key in self.checked.scope.variables:
-            symbol = Symbol(Kind.VARIABLE, word.text, self.passage.source.path, node.namespace)
+            symbol = Symbol(SymbolKind.VARIABLE, word.text, self.fragment.source.path, node.namespace)
             yield self._at(word, symbol, self.checked.scope.variables[key])
         if node.namespace == "source" and len(node.path) == 2:
             yield from self._node(node.path[0])
 
-    def _node(self, word: Word) -> Iterator[Mention]:
-        if node := self.passage.analysis.by_name.get(word.text):
-            yield self._at(word, Symbol(Kind.NODE, word.text, self.passage.source.path), node)
+    def _node(self, word: Word) -> Iterator[Occurrence]:
+        if node := self.fragment.analysis.by_name.get(word.text):
+            yield self._at(word, Symbol(SymbolKind.NODE, word.text, self.fragment.source.path), node)
 
-    def _builtin(self, word: Word, table: dict[str, Any]) -> Iterator[Mention]:
+    def _builtin(self, word: Word, table: dict[str, Any]) -> Iterator[Occurrence]:
         if builtin := table.get(word.text):
-            yield self._at(word, Symbol(Kind.BUILTIN, word.text, owner=id(table)), builtin)
+            yield self._at(word, Symbol(SymbolKind.BUILTIN, word.text, owner=id(table)), builtin)
 
-    def _at(self, word: Word, symbol: Symbol, meaning: Any) -> Mention:
-        return Mention(self.passage, word.span, symbol, False, meaning)
+    def _at(self, word: Word, symbol: Symbol, meaning: Any) -> Occurrence:
+        return Occurrence(self.fragment, word.span, symbol, False, meaning)

@@ -9,16 +9,16 @@ from clinker_engine.analysis.graph import Analysis
 from clinker_engine.analysis.node import Node
 from clinker_engine.analysis.schemas import entries, inline
 from clinker_engine.config.document import Document
-from clinker_engine.config.model.base import Role, Section, Text
+from clinker_engine.config.model.base import NameKind, Section, Text
 from clinker_engine.config.model.composition import Composition
 from clinker_engine.config.model.pipeline import Pipeline
 from clinker_engine.cxl.semantic_model import Checked
 from clinker_engine.diagnostics.diagnostic import Edit
 from clinker_engine.record import Record
-from clinker_engine.text.source import Source, Span
+from clinker_engine.text.source import SourceText, Span
 
 
-class Passage(Record):
+class Fragment(Record):
     """A text with offsets of its own, which quotes, escapes and folds set apart from the file's."""
 
     analysis: Analysis
@@ -28,7 +28,7 @@ class Passage(Record):
     node: Node[Any] | None = None
 
     @property
-    def source(self) -> Source:
+    def source(self) -> SourceText:
         return self.document.source if self.document else self.analysis.source
 
     @property
@@ -36,8 +36,8 @@ class Passage(Record):
         return self.source.text if self.written is None else self.written
 
     @property
-    def role(self) -> Role | None:
-        return Role.CXL if self.written is None else self.written.role
+    def role(self) -> NameKind | None:
+        return NameKind.CXL if self.written is None else self.written.role
 
     @property
     def checked(self) -> Checked | None:
@@ -66,18 +66,18 @@ class Passage(Record):
         return [Edit(self.document.span(edit.at), edit.text) for edit in self.written.scalar.edits(*changes)]
 
 
-def passages(analysis: Analysis) -> Iterator[Passage]:
+def fragments(analysis: Analysis) -> Iterator[Fragment]:
     """Those of the file, and of its nodes' schema files."""
     yield from _outside_nodes(analysis)
     for node in analysis.nodes:
         yield from _of_node(analysis, node)
         for text in _schema_texts(node.schema_file) if node.schema_file else ():
-            yield Passage(analysis, node.schema_file, text, node)
+            yield Fragment(analysis, node.schema_file, text, node)
 
 
-def passage_at(analysis: Analysis, offset: int) -> Passage | None:
+def fragment_at(analysis: Analysis, offset: int) -> Fragment | None:
     if analysis.document is None:
-        return Passage(analysis)
+        return Fragment(analysis)
     node, cursor = node_at(analysis, offset), analysis.document.place(offset)
     near = _of_node(analysis, node) if node else _outside_nodes(analysis)
     return next((one for one in near if one.written is not None and one.written.place.holds(cursor)), None)
@@ -92,22 +92,22 @@ def node_at(analysis: Analysis, offset: int) -> Node[Any] | None:
     return next((node for node in candidates if analysis.span(node.model.yaml.place).touches(offset)), None)
 
 
-def _of_node(analysis: Analysis, node: Node[Any]) -> Iterator[Passage]:
-    return (Passage(analysis, analysis.document, text, node) for text in _texts(node.model))
+def _of_node(analysis: Analysis, node: Node[Any]) -> Iterator[Fragment]:
+    return (Fragment(analysis, analysis.document, text, node) for text in _texts(node.model))
 
 
-def _outside_nodes(analysis: Analysis) -> Iterator[Passage]:
+def _outside_nodes(analysis: Analysis) -> Iterator[Fragment]:
     document = analysis.document
     if document is None:
-        yield Passage(analysis)
+        yield Fragment(analysis)
     elif isinstance(document.model, Pipeline | Composition):
         in_ports = {id(text) for node in analysis.nodes if node.kind == "port" for text in _texts(node.model)}
         texts = document.model.replace(nodes=()).texts()
         yield from (
-            Passage(analysis, document, text) for text in texts if text.role and id(text) not in in_ports
+            Fragment(analysis, document, text) for text in texts if text.role and id(text) not in in_ports
         )
     else:
-        yield from (Passage(analysis, document, text) for text in _schema_texts(document))
+        yield from (Fragment(analysis, document, text) for text in _schema_texts(document))
 
 
 def _schema_texts(file: Document) -> list[Text]:

@@ -15,24 +15,24 @@ from clinker_engine.analysis.graph import Analysis
 from clinker_engine.analysis.node import Node
 from clinker_engine.cxl.scope import WRITABLE_NAMESPACES
 from clinker_engine.cxl.semantic_model import Member
-from clinker_engine.text.source import Source
+from clinker_engine.text.source import SourceText
 from clinker_engine.workspace.files import Workspace
 from clinker_lsp.ide.discovery import sources_in
-from clinker_lsp.ide.names.fragments import passages
-from clinker_lsp.ide.names.occurrences import mentions
-from clinker_lsp.ide.names.symbols import Kind, Mention, Symbol, column_symbol
+from clinker_lsp.ide.names.fragments import fragments
+from clinker_lsp.ide.names.occurrences import occurrences
+from clinker_lsp.ide.names.symbols import Occurrence, Symbol, SymbolKind, column_symbol
 
 
-class Index:
+class NameIndex:
     """It covers the file of a mention, and the files that this one uses."""
 
-    def __init__(self, start: Mention) -> None:
+    def __init__(self, start: Occurrence) -> None:
         self.symbol = start.symbol
         self.analyses: list[Analysis] = []
-        self._workspace = with_buffers(start.passage.analysis.workspace, {})
-        self._mentions: list[Mention] = []
+        self._workspace = with_buffers(start.fragment.analysis.workspace, {})
+        self._occurrences: list[Occurrence] = []
         self._links: dict[Hashable, list[Hashable]] = defaultdict(list)
-        self._add(start.passage.analysis)
+        self._add(start.fragment.analysis)
 
     def symbols(self) -> set[Hashable]:
         """The symbols that are one thing with the first."""
@@ -44,21 +44,29 @@ class Index:
             pending += further
         return found
 
-    def mentions(self) -> list[Mention]:
+    def occurrences(self) -> list[Occurrence]:
         """One for each place, in order."""
         symbols = self.symbols()
-        found = {_spot(mention): mention for mention in self._mentions[::-1] if mention.symbol in symbols}
+        found = {
+            _spot(occurrence): occurrence
+            for occurrence in self._occurrences[::-1]
+            if occurrence.symbol in symbols
+        }
         return [found[spot] for spot in sorted(found)]
 
-    def definitions(self) -> list[Mention]:
+    def definitions(self) -> list[Occurrence]:
         """Those of the first symbol alone: of a column, the entry or the `emit` that last made it."""
-        own = (mention for mention in self._mentions if mention.defines and mention.symbol == self.symbol)
-        return list({_spot(mention): mention for mention in own}.values())
+        own = (
+            occurrence
+            for occurrence in self._occurrences
+            if occurrence.defines and occurrence.symbol == self.symbol
+        )
+        return list({_spot(occurrence): occurrence for occurrence in own}.values())
 
-    def widened(self) -> "Index":
+    def widened(self) -> "NameIndex":
         """Take in the users of each composition, schema and module that holds a mention."""
         root, searched = self._workspace.root, set[Path]()
-        sources: list[Source] | None = None
+        sources: list[SourceText] | None = None
         while root and (shared := self._shared_files() - searched):
             searched |= shared
             sources = list(sources_in(root, self._workspace)) if sources is None else sources
@@ -70,35 +78,35 @@ class Index:
 
     def _shared_files(self) -> set[Path]:
         private = {analysis.source.path for analysis in self.analyses if analysis.kind == "pipeline"}
-        if self.symbol.kind in (Kind.LOCAL, Kind.BUILTIN):
+        if self.symbol.kind in (SymbolKind.LOCAL, SymbolKind.BUILTIN):
             return set()
-        files = {self.symbol.file, *(mention.source.path for mention in self.mentions())}
+        files = {self.symbol.file, *(occurrence.source.path for occurrence in self.occurrences())}
         return {path for path in files - private if path}
 
-    def _add_file(self, source: Source) -> None:
+    def _add_file(self, source: SourceText) -> None:
         if all(analysis.source.path != source.path for analysis in self.analyses):
             self._add(analyse(source, self._workspace))
 
     def _add(self, analysis: Analysis) -> None:
         self.analyses.append(analysis)
         name, spelt = self.symbol.name, self.symbol.name.rpartition(".")[2]
-        for passage in passages(analysis):
-            if spelt in passage.text or self.symbol.kind is Kind.MODULE:
-                for mention in mentions(passage):
-                    if mention.symbol.name == name:
-                        self._note(mention)
+        for fragment in fragments(analysis):
+            if spelt in fragment.text or self.symbol.kind is SymbolKind.MODULE:
+                for occurrence in occurrences(fragment):
+                    if occurrence.symbol.name == name:
+                        self._note(occurrence)
         for node in analysis.nodes:
             for one, other in _same_symbols(analysis, node, name):
                 self._link(one, other)
             if node.body and node.body not in self.analyses:
                 self._add(node.body)
 
-    def _note(self, mention: Mention) -> None:
-        self._mentions.append(mention)
+    def _note(self, occurrence: Occurrence) -> None:
+        self._occurrences.append(occurrence)
         # Through an alias or a shared schema file, one text can name several symbols.
-        self._link(mention.symbol, _spot(mention))
-        if isinstance(mention.meaning, Member) and mention.meaning.module.source:
-            self._add_file(mention.meaning.module.source)
+        self._link(occurrence.symbol, _spot(occurrence))
+        if isinstance(occurrence.meaning, Member) and occurrence.meaning.module.source:
+            self._add_file(occurrence.meaning.module.source)
 
     def _link(self, one: Hashable, other: Hashable) -> None:
         self._links[one].append(other)
@@ -110,8 +118,8 @@ def with_buffers(workspace: Workspace, buffers: dict[Path, str]) -> Workspace:
     return Workspace(workspace.root, workspace.allowed, workspace.buffers | buffers, workspace.environment)
 
 
-def _spot(mention: Mention) -> tuple[str, int]:
-    return str(mention.source.path), mention.span.start
+def _spot(occurrence: Occurrence) -> tuple[str, int]:
+    return str(occurrence.source.path), occurrence.span.start
 
 
 def _same_symbols(analysis: Analysis, node: Node[Any], name: str) -> Iterator[tuple[Symbol, Symbol]]:
@@ -132,5 +140,5 @@ def _same_symbols(analysis: Analysis, node: Node[Any], name: str) -> Iterator[tu
             if port := body.by_name.get(edge.role or ""):
                 yield from same(edge.columns, port.outgoing, body)
         for scope in WRITABLE_NAMESPACES:
-            outer = Symbol(Kind.VARIABLE, name, analysis.source.path, scope)
+            outer = Symbol(SymbolKind.VARIABLE, name, analysis.source.path, scope)
             yield outer, outer._replace(file=body.source.path)

@@ -11,12 +11,12 @@ from clinker_engine.analysis.node import Node
 from clinker_engine.cxl.builtins.base import Builtin
 from clinker_engine.cxl.semantic_model import Member, Module
 from clinker_engine.record import Record
-from clinker_engine.text.source import Source, Span
+from clinker_engine.text.source import SourceText, Span
 from clinker_engine.values.types import Type
-from clinker_lsp.ide.names.fragments import Passage
+from clinker_lsp.ide.names.fragments import Fragment
 
 
-class Kind(Enum):
+class SymbolKind(Enum):
     """The value names it in messages."""
 
     NODE = "node"
@@ -32,7 +32,7 @@ class Kind(Enum):
 
 
 class Symbol(NamedTuple):
-    kind: Kind
+    kind: SymbolKind
     name: str
     # The file that defines it; for a module or a file, that file itself.
     file: Path | None = None
@@ -40,10 +40,10 @@ class Symbol(NamedTuple):
     owner: str | int | None = None
 
 
-class Mention(Record):
+class Occurrence(Record):
     """One place where a symbol is named."""
 
-    passage: Passage
+    fragment: Fragment
     # Of just the name, in the passage's text.
     inner: Span
     symbol: Symbol
@@ -52,12 +52,12 @@ class Mention(Record):
     meaning: Column | Type | Builtin | Member | Module | Node[Any] | None = None
 
     @property
-    def source(self) -> Source:
-        return self.passage.source
+    def source(self) -> SourceText:
+        return self.fragment.source
 
     @property
     def span(self) -> Span:
-        return self.passage.span(self.inner)
+        return self.fragment.span(self.inner)
 
 
 def column_symbol(analysis: Analysis, column: Column) -> Symbol:
@@ -66,10 +66,10 @@ def column_symbol(analysis: Analysis, column: Column) -> Symbol:
         if column.name not in result.outgoing:
             break
         analysis, column = call.body, result.outgoing[column.name]
-    return Symbol(Kind.COLUMN, column.name, analysis.source.path, column.origin)
+    return Symbol(SymbolKind.COLUMN, column.name, analysis.source.path, column.origin)
 
 
 def port_symbol(analysis: Analysis, node: Node[Any], port: str) -> Symbol | None:
     if node.body and node.body.signature and port in node.body.signature.outputs:
-        return Symbol(Kind.PORT, port, node.body.source.path)
-    return Symbol(Kind.PORT, port, analysis.source.path, node.name) if port in node.ports else None
+        return Symbol(SymbolKind.PORT, port, node.body.source.path)
+    return Symbol(SymbolKind.PORT, port, analysis.source.path, node.name) if port in node.ports else None

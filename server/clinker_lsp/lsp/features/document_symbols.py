@@ -5,7 +5,7 @@ from itertools import islice
 from lsprotocol import types
 
 from clinker_lsp.ide.completion.suggestion import Category
-from clinker_lsp.ide.document_symbols import Item, flattened, outline, search
+from clinker_lsp.ide.document_symbols import OutlineItem, flattened, outline, search
 from clinker_lsp.lsp.server import server
 from clinker_lsp.lsp.session import View
 
@@ -51,7 +51,7 @@ def workspace_symbols(params: types.WorkspaceSymbolParams) -> list[types.SymbolI
     return list(islice(found, _MOST_FOUND))
 
 
-def _nested(view: View, item: Item) -> types.DocumentSymbol:
+def _nested(view: View, item: OutlineItem) -> types.DocumentSymbol:
     return types.DocumentSymbol(
         item.name,
         _KINDS[item.category],
@@ -62,7 +62,7 @@ def _nested(view: View, item: Item) -> types.DocumentSymbol:
     )
 
 
-def _flat(item: Item, parent: Item | None, location: types.Location) -> types.SymbolInformation:
+def _flat(item: OutlineItem, parent: OutlineItem | None, location: types.Location) -> types.SymbolInformation:
     return types.SymbolInformation(
         name=item.name,
         kind=_KINDS[item.category],

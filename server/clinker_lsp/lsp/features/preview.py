@@ -13,7 +13,7 @@ from clinker_lsp.lsp.session import OpenFile
 from clinker_lsp.preview.report import DEFAULT_ROWS, Json, empty_report, report
 from clinker_lsp.preview.row_lineage import line_lineage, row_lineage
 
-Value = TypeVar("Value")
+Answer = TypeVar("Answer")
 
 
 @server.feature("clinker/preview")
@@ -44,11 +44,11 @@ def _file(params: Any) -> OpenFile | None:
     return server.session.file(_required(_required(params, "textDocument", dict), "uri", str))
 
 
-def _optional(params: Any, key: str, kind: type[Value]) -> Value | None:
+def _optional(params: Any, key: str, kind: type[Answer]) -> Answer | None:
     return None if params.get(key) is None else _required(params, key, kind)
 
 
-def _required(params: Any, key: str, kind: type[Value]) -> Value:
+def _required(params: Any, key: str, kind: type[Answer]) -> Answer:
     if not (isinstance(params, dict) and isinstance(value := params.get(key), kind)):
         raise JsonRpcInvalidParams(f"`{key}` is missing, or is not of the type {kind.__name__}")
     return value

@@ -2,12 +2,12 @@
 
 from lsprotocol import types
 
-from clinker_lsp.ide.semantic_tokens import Colour, Coloured, colours
+from clinker_lsp.ide.semantic_tokens import SemanticToken, TokenType, colours
 from clinker_lsp.lsp.server import server
 from clinker_lsp.lsp.session import View
 
-_NUMBERS = {colour: number for number, colour in enumerate(Colour)}
-_LEGEND = types.SemanticTokensLegend([colour.value for colour in Colour], ["declaration"])
+_NUMBERS = {colour: number for number, colour in enumerate(TokenType)}
+_LEGEND = types.SemanticTokensLegend([colour.value for colour in TokenType], ["declaration"])
 
 
 @server.document_feature(types.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL, _LEGEND)
@@ -20,7 +20,7 @@ def tokens_in_range(view: View, params: types.SemanticTokensRangeParams) -> type
     return _encoded(view, colours(view.analysis, view.positions.span(params.range)))
 
 
-def _encoded(view: View, found: list[Coloured]) -> types.SemanticTokens:
+def _encoded(view: View, found: list[SemanticToken]) -> types.SemanticTokens:
     """Five numbers a token, its position counted from the token before."""
     source, width = view.analysis.source, view.positions.width
     data: list[int] = []

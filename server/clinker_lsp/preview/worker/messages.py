@@ -8,8 +8,8 @@ from typing import IO, Any, Generic, TypeVar
 
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.record import Record
-from clinker_engine.text.source import Source
-from clinker_engine.workspace.files import Stamp, Workspace
+from clinker_engine.text.source import SourceText
+from clinker_engine.workspace.files import FileStamp, Workspace
 from clinker_lsp.preview.model import Preview
 
 Answer = TypeVar("Answer")
@@ -23,7 +23,7 @@ class Job(Record):
     """One run of one text. The worker keeps its last run, so further questions about it are quick."""
 
     number: int
-    source: Source
+    source: SourceText
     workspace: Workspace
     fixtures: Mapping[str, Path]
     # How many rows of each source to read; None for all.
@@ -36,7 +36,7 @@ class Job(Record):
         source, limits = analysis.source, analysis.settings.options.preview
         return Job(
             next(_numbers),
-            Source(source.text, source.path),
+            SourceText(source.text, source.path),
             analysis.workspace,
             {**analysis.settings.fixtures(source.path), **(fixtures or {})},
             None if whole else limits.sample,
@@ -60,7 +60,7 @@ class Reply(Record, Generic[Answer]):
     # A sentence on why there is no answer.
     problem: str | None = None
     # The files that the run read.
-    touched: Mapping[Path, Stamp] | None = None
+    touched: Mapping[Path, FileStamp] | None = None
 
 
 def send(pipe: IO[bytes], message: Record) -> None:

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from clinker_engine.analysis.checks.data.issue import Change, Finding, on_line
+from clinker_engine.analysis.checks.data.issue import Change, DataIssue, on_line
 from clinker_engine.analysis.checks.data.shape import absent_fields
 from clinker_engine.config.yaml.styles import quoted
 from clinker_engine.diagnostics.codes import data as codes
 from clinker_engine.formats import sniffing
 from clinker_engine.formats.coercion import fits, shown
-from clinker_engine.formats.options import Field, Recipe
+from clinker_engine.formats.options import Field, ReadOptions
 from clinker_engine.formats.sampling import Head, Sample, sample_of
 from clinker_engine.text.wording import counted, listed
 from clinker_engine.values.dates import Date, DateTime
@@ -42,27 +42,27 @@ class _Remedy(NamedTuple):
     cause: str | None = None
 
 
-def misfits(head: Head, recipe: Recipe, fate: str) -> Iterator[Finding]:
+def misfits(head: Head, read_options: ReadOptions, fate: str) -> Iterator[DataIssue]:
     """`fate` is what becomes of a row that fails."""
-    sample = sample_of(head, recipe)
-    absent = set(absent_fields(sample, recipe))
+    sample = sample_of(head, read_options)
+    absent = set(absent_fields(sample, read_options))
     strays: dict[str, int] = {}
     bad: dict[Field, list[_Bad]] = {}
     for rows in sample.rows:
         for index, cells in rows.bad.items():
             line = rows.raw.lines[index]
-            if stray := _stray(rows.raw.record(index)) if recipe.format == "csv" else None:
+            if stray := _stray(rows.raw.record(index)) if read_options.format == "csv" else None:
                 strays.setdefault(stray, line)
                 continue
             for field, cell, problem in cells:
                 if field not in absent:
                     bad.setdefault(field, []).append(_Bad(line, cell, problem))
     for stray, line in strays.items():
-        yield Finding(codes.MALFORMED_DATA, f"{on_line(head, line)} {stray}, so it fails and {fate}", line)
+        yield DataIssue(codes.MALFORMED_DATA, f"{on_line(head, line)} {stray}, so it fails and {fate}", line)
 
     groups: dict[object, dict[Field, _Remedy]] = {}
-    for field in filter(bad.__contains__, dict.fromkeys(recipe.fields)):
-        remedy = _remedy(field, [one.cell for one in bad[field]], sample.cells(field.key), recipe)
+    for field in filter(bad.__contains__, dict.fromkeys(read_options.fields)):
+        remedy = _remedy(field, [one.cell for one in bad[field]], sample.cells(field.key), read_options)
         groups.setdefault(remedy.cause or field, {})[field] = remedy
     for remedies in groups.values():
         (field, remedy), *others = remedies.items()
@@ -71,7 +71,7 @@ def misfits(head: Head, recipe: Recipe, fate: str) -> Iterator[Finding]:
         more = f" (and {counted(count - 1, 'more row')})" if count > 1 else ""
         also = f"; the same goes for {listed(other.name for other, _ in others)}" if others else ""
         advice = f"; {remedy.advice}" if remedy.advice else ""
-        yield Finding(
+        yield DataIssue(
             codes.CELL_MISFIT,
             f"on {on_line(head, line)}{more}, {problem}, so {fate}{advice}{also}",
             line,
@@ -81,8 +81,8 @@ def misfits(head: Head, recipe: Recipe, fate: str) -> Iterator[Finding]:
             tuple(Change(one.name, own.key, own.value) for one, own in remedies.items() if own.value),
             "E126",
         )
-    for index, field in enumerate(recipe.fields) if not recipe.positional else ():
-        if field not in bad and (finding := _changed(head, sample, field, index, recipe)):
+    for index, field in enumerate(read_options.fields) if not read_options.positional else ():
+        if field not in bad and (finding := _changed(head, sample, field, index, read_options)):
             yield finding
 
 
@@ -93,7 +93,7 @@ def _stray(record: dict[str, Value]) -> str | None:
     return "repeats the header" if all(name == cell for name, cell in record.items()) else None
 
 
-def _remedy(field: Field, bad: Sequence[Value], cells: Sequence[Value], recipe: Recipe) -> _Remedy:
+def _remedy(field: Field, bad: Sequence[Value], cells: Sequence[Value], read_options: ReadOptions) -> _Remedy:
     kind, first = field.type.kind, bad[0]
     given = [cell for cell in cells if cell is not None and cell != ""]
     wrong = [cell for cell in bad if cell is not None and cell != ""]
@@ -101,12 +101,12 @@ def _remedy(field: Field, bad: Sequence[Value], cells: Sequence[Value], recipe: 
         nullable = f"{{nullable: {kind}}}"
         return _Remedy(f"write `type: {nullable}` to allow that", value=None if wrong else nullable)
     if kind is Kind.STRING:
-        typed_first = "XML is typed before the schema is applied; " if recipe.format == "xml" else ""
+        typed_first = "XML is typed before the schema is applied; " if read_options.format == "xml" else ""
         return _Remedy(f"{typed_first}declare it `any`", value=None if field.multiple else "any")
     # A new type or format mends every bad cell but the blanks.
-    mends_all = len(wrong) == len(bad)
+    fixes_all = len(wrong) == len(bad)
     if set(map(type, wrong)) == {str} and not field.multiple:
-        as_string = "string" if recipe.format == "csv" else "any"
+        as_string = "string" if read_options.format == "csv" else "any"
         if fits([cell.strip(WHITESPACE) for cell in wrong], field):
             return _Remedy(
                 f"cells are not trimmed; {_AS_STRING} `.trim().{_converter(kind)}`",
@@ -117,12 +117,12 @@ def _remedy(field: Field, bad: Sequence[Value], cells: Sequence[Value], recipe: 
             why = "the day comes first, and Clinker reads the month first even where both fit; "
             is_day_first = pattern.startswith(("%d/", "%d-%m")) and not field.format
             advice = f"{why if is_day_first else ''}write `format: {quoted(pattern)}`"
-            return _Remedy(advice, "format", quoted(pattern) if mends_all else None, pattern)
+            return _Remedy(advice, "format", quoted(pattern) if fixes_all else None, pattern)
         if kind is Kind.DATE and (pattern := sniffing.date_pattern(given, has_time=True)):
             return _Remedy(
                 f"write `format: {quoted(pattern)}` to drop the time",
                 "format",
-                quoted(pattern) if mends_all else None,
+                quoted(pattern) if fixes_all else None,
             )
         for shape, (cause, mend) in _NOTATIONS.items() if kind in _NUMBERS else ():
             if all(re.fullmatch(shape, cell) for cell in wrong):
@@ -135,7 +135,7 @@ def _remedy(field: Field, bad: Sequence[Value], cells: Sequence[Value], recipe: 
             )
             return _Remedy(advice, value=as_string)
     if kind is Kind.INT and fits(given, field._replace(type=FLOAT)):
-        wider = "{nullable: float}" if field.type.nullable or not mends_all else "float"
+        wider = "{nullable: float}" if field.type.nullable or not fixes_all else "float"
         return _Remedy("declare it `float` or `decimal`", value=wider)
     return _Remedy("")
 
@@ -144,7 +144,9 @@ def _converter(kind: Kind) -> str:
     return f"to_{kind.replace('_', '')}()"
 
 
-def _changed(head: Head, sample: Sample, field: Field, index: int, recipe: Recipe) -> Finding | None:
+def _changed(
+    head: Head, sample: Sample, field: Field, index: int, read_options: ReadOptions
+) -> DataIssue | None:
     kind = field.type.kind
     if field.multiple or kind not in (*_NUMBERS, *_MOMENTS):
         return None
@@ -161,8 +163,8 @@ def _changed(head: Head, sample: Sample, field: Field, index: int, recipe: Recip
                 f"on {on_line(head, line)}, Clinker reads {shown(cell)} as {to_text(value)}, and writes it "
                 "so; if it is a code, declare it `string`"
             )
-            changes = (Change(field.name, "type", "string"),) if recipe.format == "csv" else ()
-            return Finding(codes.CELL_CHANGED, message, line, cell, blamed, "type", changes)
+            changes = (Change(field.name, "type", "string"),) if read_options.format == "csv" else ()
+            return DataIssue(codes.CELL_CHANGED, message, line, cell, blamed, "type", changes)
         if kind in _MOMENTS and _is_early(value) and not re.search(r"\d{4}", cell):
             pattern = field.format.replace("%Y", "%y") if field.format else None
             pattern = pattern or sniffing.date_pattern(list(read), has_time=kind is Kind.DATE_TIME)
@@ -175,7 +177,7 @@ def _changed(head: Head, sample: Sample, field: Field, index: int, recipe: Recip
                 f"on {on_line(head, line)}, Clinker reads {shown(cell)} as {value}; a two-digit year needs "
                 "`%y` in `format`"
             )
-            return Finding(
+            return DataIssue(
                 codes.CELL_CHANGED, message, line, cell, blamed, "format" if field.format else "type", changes
             )
     return _ambiguous(head, read, field) if kind in _MOMENTS and field.format is None else None
@@ -185,7 +187,7 @@ def _is_early(moment: Date | DateTime) -> bool:
     return 0 <= (moment.date() if isinstance(moment, DateTime) else moment).parts()[0] < 100
 
 
-def _ambiguous(head: Head, read: dict[str, tuple[int, Value]], field: Field) -> Finding | None:
+def _ambiguous(head: Head, read: dict[str, tuple[int, Value]], field: Field) -> DataIssue | None:
     """Every date could be day-first too, and one would then differ."""
     pattern = sniffing.date_pattern(list(read), has_time=field.type.kind is Kind.DATE_TIME)
     if not (pattern and pattern.startswith("%m")):
@@ -199,4 +201,4 @@ def _ambiguous(head: Head, read: dict[str, tuple[int, Value]], field: Field) -> 
         f"if the day comes first, write `format: {quoted(swapped)}`"
     )
     changes = (Change(field.name, "format", quoted(swapped)),)
-    return Finding(codes.AMBIGUOUS_DATES, message, line, cell, (field.name,), "type", changes)
+    return DataIssue(codes.AMBIGUOUS_DATES, message, line, cell, (field.name,), "type", changes)

@@ -5,19 +5,19 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from clinker_engine.analysis.checks.data import cells, shape
-from clinker_engine.analysis.checks.data.files import heads_of, recipe_for
-from clinker_engine.analysis.checks.data.issue import STOPS, Change, Finding, named, place_in
+from clinker_engine.analysis.checks.data.files import heads_of, read_options_for
+from clinker_engine.analysis.checks.data.issue import STOPS, Change, DataIssue, named, place_in
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.analysis.schemas import entries, schema_of
 from clinker_engine.config.edits import Edits, set_key
 from clinker_engine.config.model.nodes import SourceNode
-from clinker_engine.config.model.schema import Column
-from clinker_engine.config.tree import Mapping, Place
+from clinker_engine.config.model.schema import ColumnConfig
+from clinker_engine.config.tree import Place, YamlMap
 from clinker_engine.diagnostics.codes import data as codes
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Fix, Related
 from clinker_engine.formats.file_matching import matcher_of
-from clinker_engine.formats.options import Recipe
+from clinker_engine.formats.options import ReadOptions
 from clinker_engine.formats.sampling import Head, sample_of
 from clinker_engine.formats.text import encoding_named
 from clinker_engine.text.wording import listed, visible
@@ -26,24 +26,24 @@ from clinker_engine.text.wording import listed, visible
 def check_contents(graph: Graph) -> Iterator[Problem]:
     fate = _fate(graph)
     for node in graph.of(SourceNode):
-        recipe = recipe_for(node)
-        if recipe is None or encoding_named(recipe.encoding) is None:
+        read_options = read_options_for(node)
+        if read_options is None or encoding_named(read_options.encoding) is None:
             continue
         heads = heads_of(node, graph)
         reported = set()
         for head in heads:
-            for finding in _disagreement(heads[0], head, recipe) or _findings(head, recipe, fate):
+            for finding in _disagreement(heads[0], head, read_options) or _findings(head, read_options, fate):
                 if (finding.code, finding.columns) not in reported:
                     reported.add((finding.code, finding.columns))
                     yield _diagnostic(finding, head, node, graph)
 
 
 def causes(
-    node: Node[SourceNode], head: Head, recipe: Recipe, graph: Graph
+    node: Node[SourceNode], head: Head, read_options: ReadOptions, graph: Graph
 ) -> Iterator[tuple[Problem, tuple[str, ...]]]:
     """What makes every row of a file fail, each with the columns that it fails in: none means any."""
-    whole = shape.whole_file_cause(head, recipe)
-    for finding in (whole,) if whole else shape.absent_columns(head, recipe, _fate(graph)):
+    whole = shape.whole_file_cause(head, read_options)
+    for finding in (whole,) if whole else shape.absent_columns(head, read_options, _fate(graph)):
         yield _diagnostic(finding, head, node, graph), () if whole else finding.columns
 
 
@@ -54,37 +54,37 @@ def _fate(graph: Graph) -> str:
 
 
 @lru_cache(maxsize=256)
-def _findings(head: Head, recipe: Recipe, fate: str) -> tuple[Finding, ...]:
-    if cause := shape.garbled(head, recipe) or shape.whole_file_cause(head, recipe):
+def _findings(head: Head, read_options: ReadOptions, fate: str) -> tuple[DataIssue, ...]:
+    if cause := shape.garbled(head, read_options) or shape.whole_file_cause(head, read_options):
         return (cause,)
     return (
-        *shape.absent_columns(head, recipe, fate),
-        *cells.misfits(head, recipe, fate),
-        *shape.malformed(head, recipe),
+        *shape.absent_columns(head, read_options, fate),
+        *cells.misfits(head, read_options, fate),
+        *shape.malformed(head, read_options),
     )
 
 
 @lru_cache(maxsize=256)
-def _disagreement(first: Head, head: Head, recipe: Recipe) -> tuple[Finding, ...]:
-    ours, theirs = sample_of(head, recipe).header, sample_of(first, recipe).header
+def _disagreement(first: Head, head: Head, read_options: ReadOptions) -> tuple[DataIssue, ...]:
+    ours, theirs = sample_of(head, read_options).header, sample_of(first, read_options).header
     if ours is None or theirs is None or ours == theirs:
         return ()
-    if shape.whole_file_cause(first, recipe) or shape.whole_file_cause(head, recipe):
+    if shape.whole_file_cause(first, read_options) or shape.whole_file_cause(head, read_options):
         return ()
     message = (
         f"{named(head)} begins with {listed(map(visible, ours)) or 'no columns'}, but {named(first)} with "
         f"{listed(map(visible, theirs)) or 'none'}; they must agree, in order too, or {STOPS}"
     )
-    return (Finding(codes.MALFORMED_DATA, message, 1),)
+    return (DataIssue(codes.MALFORMED_DATA, message, 1),)
 
 
-def schema_entry(node: Node[SourceNode], name: str) -> Column | None:
+def schema_entry(node: Node[SourceNode], name: str) -> ColumnConfig | None:
     """None where it is in a schema file."""
     return _inline_entries(node).get(name)
 
 
 @lru_cache(maxsize=16)
-def _inline_entries(node: Node[SourceNode]) -> dict[str, Column]:
+def _inline_entries(node: Node[SourceNode]) -> dict[str, ColumnConfig]:
     inline = entries(schema_of(node)) if node.schema_file is None else []
     return {column.name: column for column in reversed(inline)}
 
@@ -99,7 +99,7 @@ def blame(node: Node[SourceNode], column: str | None, key: str) -> Place:
     return entry.at("source_name" if key == "name" and entry.source_name else key)
 
 
-def _diagnostic(finding: Finding, head: Head, node: Node[SourceNode], graph: Graph) -> Problem:
+def _diagnostic(finding: DataIssue, head: Head, node: Node[SourceNode], graph: Graph) -> Problem:
     first, *others = finding.columns or [None]
     related = [Related[Place](blame(node, other, finding.key), "this column too") for other in others]
     if finding.line:
@@ -129,7 +129,7 @@ def _edits(change: Change, node: Node[SourceNode], graph: Graph) -> Edits:
     column, key, value = change
     config = node.model.config
     if column is None:
-        if isinstance(options := config.yaml.get("options"), Mapping):
+        if isinstance(options := config.yaml.get("options"), YamlMap):
             return set_key(options, key, value)
         return set_key(config.yaml, "options", f"{{{key}: {value}}}", after=matcher_of(config))
     entry = schema_entry(node, column)
@@ -141,9 +141,9 @@ def _edits(change: Change, node: Node[SourceNode], graph: Graph) -> Edits:
 def _is_relied_on(column: str, node: Node[SourceNode], graph: Graph) -> bool:
     """Whether another type might make an error somewhere else."""
     watermark = node.model.config.watermark
-    mention = re.compile(rf"(?<!\w){re.escape(column)}(?!\w)")
+    occurrence = re.compile(rf"(?<!\w){re.escape(column)}(?!\w)")
     return bool(watermark and watermark.column == column) or any(
         other.kind == "composition"
-        or any(mention.search(expression.text) for expression in other.expressions)
+        or any(occurrence.search(expression.text) for expression in other.expressions)
         for other in graph.nodes
     )

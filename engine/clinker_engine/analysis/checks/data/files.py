@@ -12,10 +12,10 @@ from clinker_engine.config.model.source import SourceConfig
 from clinker_engine.config.model.transport import RestTransport
 from clinker_engine.formats.errors import DataError
 from clinker_engine.formats.file_matching import MATCHERS, DataFile, discover
-from clinker_engine.formats.options import Recipe, recipe_of
+from clinker_engine.formats.options import ReadOptions, read_options_of
 from clinker_engine.formats.reading import READABLE
 from clinker_engine.formats.sampling import Head, head_of, sample_of
-from clinker_engine.workspace.files import Stamp, Workspace
+from clinker_engine.workspace.files import FileStamp, Workspace
 
 _MOST_FILES = 4
 _READING_KEYS = frozenset({"type", "options", "split_to_rows", "split_values", "on_unmapped", "envelope"})
@@ -61,7 +61,7 @@ def heads_of(node: Node[SourceNode], graph: Graph) -> list[Head]:
 
 
 @lru_cache(maxsize=256)
-def recipe_for(node: Node[SourceNode]) -> Recipe | None:
+def read_options_for(node: Node[SourceNode]) -> ReadOptions | None:
     """None where a mistake, or the format, leaves it open how the files are read."""
     config, schema = node.model.config, schema_of(node)
     if (
@@ -73,19 +73,19 @@ def recipe_for(node: Node[SourceNode]) -> Recipe | None:
         return None
     if any(problem.code.rejected for problem in node.diagnostics):
         return None
-    return recipe_of(config, schema)
+    return read_options_of(config, schema)
 
 
 def file_columns(node: Node[SourceNode], graph: Graph) -> frozenset[str] | None:
     """The names in the heads of a source's files. None if no file can be read."""
-    recipe = recipe_for(node)
-    samples = [sample_of(head, recipe) for head in heads_of(node, graph)] if recipe else []
+    read_options = read_options_for(node)
+    samples = [sample_of(head, read_options) for head in heads_of(node, graph)] if read_options else []
     return frozenset(name for sample in samples for name in sample.names) or None
 
 
 @lru_cache(maxsize=256)
 def _search(
     config: SourceConfig, folder: Path, root: Path | None, allowed: tuple[Path, ...]
-) -> tuple[dict[Path, Stamp], list[DataFile]]:
+) -> tuple[dict[Path, FileStamp], list[DataFile]]:
     """Room for what one search depended on, and what it found."""
     return {}, []

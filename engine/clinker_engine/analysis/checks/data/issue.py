@@ -20,7 +20,7 @@ class Change(NamedTuple):
     value: str
 
 
-class Finding(NamedTuple):
+class DataIssue(NamedTuple):
     code: Code
     message: str
     line: int | None = None

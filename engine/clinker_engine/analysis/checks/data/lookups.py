@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from clinker_engine.analysis.checks.data.contents import blame
-from clinker_engine.analysis.checks.data.files import heads_of, recipe_for
+from clinker_engine.analysis.checks.data.files import heads_of, read_options_for
 from clinker_engine.analysis.checks.data.issue import named, place_in
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.joins import join_of
@@ -15,7 +15,7 @@ from clinker_engine.cxl import syntax
 from clinker_engine.diagnostics.codes.data import REPEATED_LOOKUP_KEY
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Related
 from clinker_engine.formats.coercion import shown
-from clinker_engine.formats.options import Recipe
+from clinker_engine.formats.options import ReadOptions
 from clinker_engine.formats.sampling import Head, sample_of
 from clinker_engine.text.wording import listed
 from clinker_engine.values.values import Value, to_literal, to_text
@@ -30,9 +30,9 @@ def check_lookups(graph: Graph) -> Iterator[Problem]:
         source = graph.by_name[edge.node] if edge and edge.node else None
         if not (edge and source and source.kind == "source"):
             continue
-        keys, recipe = _key_columns(combine, edge.role), recipe_for(source)
+        keys, read_options = _key_columns(combine, edge.role), read_options_for(source)
         for head in heads_of(source, graph)[:1] if keys else ():
-            if recipe and (repeat := _repeat(head, recipe, keys)):
+            if read_options and (repeat := _repeat(head, read_options, keys)):
                 values, earlier, later = repeat
                 message = (
                     f"{named(head)} has {', '.join(map(shown, values))} in {listed(keys)} on lines "
@@ -62,14 +62,16 @@ def _key_columns(combine: Node[CombineNode], qualifier: str | None) -> tuple[str
 
 
 @lru_cache(maxsize=64)
-def _repeat(head: Head, recipe: Recipe, keys: tuple[str, ...]) -> tuple[tuple[Value, ...], int, int] | None:
+def _repeat(
+    head: Head, read_options: ReadOptions, keys: tuple[str, ...]
+) -> tuple[tuple[Value, ...], int, int] | None:
     """The first key that two different rows share, and their lines."""
-    sample = sample_of(head, recipe)
-    places = {field.name: index for index, field in enumerate(recipe.fields)}
+    sample = sample_of(head, read_options)
+    places = {field.name: index for index, field in enumerate(read_options.fields)}
     if not places.keys() >= set(keys):
         return None
     seen: dict[tuple[str, ...], tuple[int, tuple[Value, ...]]] = {}
-    for line, *row in zip(sample.lines, *map(sample.values, range(len(recipe.fields))), strict=True):
+    for line, *row in zip(sample.lines, *map(sample.values, range(len(read_options.fields))), strict=True):
         values = tuple(row[places[key]] for key in keys)
         earlier, other = seen.setdefault(tuple(map(to_literal, values)), (line, tuple(row)))
         if None not in values and other != tuple(row):

@@ -9,7 +9,7 @@ from clinker_engine.analysis.checks.data.files import folder_of, names_files
 from clinker_engine.analysis.checks.options.dead_letters import queues_of
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Problem
-from clinker_engine.config.edits import fixes, set_key
+from clinker_engine.config.edits import make_fixes, set_key
 from clinker_engine.config.model.base import Text
 from clinker_engine.config.model.nodes import SinkNode, SourceNode
 from clinker_engine.config.model.source import SourceConfig
@@ -22,7 +22,7 @@ from clinker_engine.formats.paths import part_name, refusal, rendered, tokens_in
 from clinker_engine.workspace.files import absolute
 
 
-class Output(NamedTuple):
+class OutputPath(NamedTuple):
     written: Text
     # Of the file, or of one such file.
     path: Path
@@ -31,7 +31,7 @@ class Output(NamedTuple):
     replaces: bool = True
 
 
-def outputs_of(graph: Graph, folder: Path) -> Iterator[Output]:
+def outputs_of(graph: Graph, folder: Path) -> Iterator[OutputPath]:
     for sink in graph.of(SinkNode):
         config = sink.model.config
         if config.path.known and config.path and "\0" not in config.path:
@@ -39,10 +39,10 @@ def outputs_of(graph: Graph, folder: Path) -> Iterator[Output]:
             if config.split and not config.split.broken:
                 name = part_name(name, config.split.naming, 1)
             is_exact = not (config.split or tokens_in(config.path))
-            yield Output(config.path, absolute(name, folder), is_exact, config.if_exists == "overwrite")
+            yield OutputPath(config.path, absolute(name, folder), is_exact, config.if_exists == "overwrite")
     for queue in queues_of(graph.pipeline.error_handling) if graph.pipeline else ():
         if queue.path and queue.path.known and "\0" not in queue.path:
-            yield Output(queue.path, absolute(queue.path, folder))
+            yield OutputPath(queue.path, absolute(queue.path, folder))
 
 
 def named_inputs(graph: Graph) -> Iterator[Text]:
@@ -87,14 +87,14 @@ def check_outputs(graph: Graph) -> Iterator[Problem]:
             yield Diagnostic(codes.MISSING_FOLDER, name.place, message)
 
 
-def _lacks_folder(output: Output, folder: Path, graph: Graph) -> bool:
+def _lacks_folder(output: OutputPath, folder: Path, graph: Graph) -> bool:
     parent = output.path.parent
     if parent == folder or tokens_in(os.path.dirname(output.written)):
         return False
     return not graph.workspace.is_folder(parent) and not refusal(output.written, folder, graph.workspace)
 
 
-def _read_again(output: Output, source: SourceConfig) -> Problem:
+def _read_again(output: OutputPath, source: SourceConfig) -> Problem:
     key, name = "glob" if source.glob is not None else "regex", output.path.name
     message = (
         f"the `{key}` of `{source.name}` matches this file, so each run reads the last run's output as "
@@ -102,6 +102,6 @@ def _read_again(output: Output, source: SourceConfig) -> Problem:
     )
     can_exclude = output.is_exact and output.replaces and "exclude" not in source.yaml.entries
     edits = set_key(source.yaml, "exclude", f"[{written(name)}]", after=key) if can_exclude else ()
-    fix = fixes(f"Exclude `{name}` from the source", edits)
+    fix = make_fixes(f"Exclude `{name}` from the source", edits)
     related = (Related[Place](source.at(key), "matched by this"),)
     return Diagnostic(codes.OUTPUT_READ_AGAIN, output.written.place, message, None, fix, related)

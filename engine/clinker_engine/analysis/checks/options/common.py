@@ -13,7 +13,7 @@ from clinker_engine.diagnostics.code import Code
 from clinker_engine.diagnostics.codes.options import OUT_OF_RANGE
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Related, relayed
 
-Key = TypeVar("Key", bound=Hashable)
+Identity = TypeVar("Identity", bound=Hashable)
 
 EDI_FORMATS = ("edifact", "x12", "hl7", "swift")
 
@@ -34,9 +34,9 @@ def key_and_value(section: Section, key: str) -> Place:
     return name.to(value) if name.piece is value.piece and name.start <= value.start else name
 
 
-def repeats(items: Iterable[tuple[Key, Text]]) -> Iterator[tuple[Text, tuple[Related[Place]]]]:
+def repeats(items: Iterable[tuple[Identity, Text]]) -> Iterator[tuple[Text, tuple[Related[Place]]]]:
     """Each text whose key came before, with a note on the first."""
-    seen: dict[Key, Text] = {}
+    seen: dict[Identity, Text] = {}
     for key, text in items:
         if text.known and (first := seen.setdefault(key, text)) is not text:
             yield text, (Related[Place](first.place, "first given here"),)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from clinker_engine.analysis.checks.options.common import key_and_value, pipeline_of, sound
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Problem
-from clinker_engine.analysis.wording import misnamed
-from clinker_engine.config.edits import fixes, retyped, set_key
+from clinker_engine.analysis.wording import did_you_mean
+from clinker_engine.config.edits import make_fixes, retyped, set_key
 from clinker_engine.config.model.base import Section
 from clinker_engine.config.model.nodes import AggregateNode, ReshapeNode, SinkNode, SourceNode, UnknownNode
 from clinker_engine.config.model.pipeline import DeadLetterQueue, ErrorHandling
@@ -28,7 +28,7 @@ def check_error_handling(graph: Graph) -> Iterator[Problem]:
     sources = [source.name for source in graph.of(SourceNode)]
     for name in handling.dlq.per_source if handling.dlq and not graph.of(UnknownNode) else ():
         if name.known and name not in sources:
-            yield misnamed(codes.UNKNOWN_SOURCE, name, f"there is no source `{name}`", sources, "E317")
+            yield did_you_mean(codes.UNKNOWN_SOURCE, name, f"there is no source `{name}`", sources, "E317")
     if sound(handling, "strategy", "dlq") and handling.yaml.complete:
         yield from _unkept(handling, graph)
 
@@ -38,10 +38,10 @@ def _share(section: Section, key: str, clinker_code: str, *, may_be_zero: bool) 
     if share is None or 0 < share <= 1 or (may_be_zero and share == 0):
         return
     message = f"`{key}` is a share of the rows, {'from 0 to' if may_be_zero else 'above 0 and at most'} 1"
-    mends = retyped(written, f"{share / 100:g}") if 1 < share <= 100 and isinstance(written, Scalar) else ()
-    if mends:
+    fixes = retyped(written, f"{share / 100:g}") if 1 < share <= 100 and isinstance(written, Scalar) else ()
+    if fixes:
         message += f"; for {share:g}% write `{share / 100:g}`"
-    yield Diagnostic(codes.OUT_OF_RANGE, section.at(key), message, clinker_code, mends)
+    yield Diagnostic(codes.OUT_OF_RANGE, section.at(key), message, clinker_code, fixes)
 
 
 def _unkept(handling: ErrorHandling, graph: Graph) -> Iterator[Problem]:
@@ -52,14 +52,14 @@ def _unkept(handling: ErrorHandling, graph: Graph) -> Iterator[Problem]:
             edits = set_key(handling.dlq.yaml, "path", "dead_letters.csv")
         else:
             edits = set_key(handling.yaml, "dlq", "{path: dead_letters.csv}")
-        mends = fixes("Add a dead-letter file", edits)
-        yield Diagnostic(codes.LOST_DEAD_LETTERS, handling.at("strategy"), message, fixes=mends)
+        fixes = make_fixes("Add a dead-letter file", edits)
+        yield Diagnostic(codes.LOST_DEAD_LETTERS, handling.at("strategy"), message, fixes=fixes)
     elif handling.strategy == "fail_fast" and has_file and not _always_sets_aside(graph):
         message = (
             "without `strategy: continue` the first failed row stops the run, and no dead letter is written"
         )
-        mends = fixes("Set `strategy: continue`", set_key(handling.yaml, "strategy", "continue"))
-        yield Diagnostic(codes.UNUSED_DEAD_LETTERS, handling.key_at("dlq"), message, fixes=mends)
+        fixes = make_fixes("Set `strategy: continue`", set_key(handling.yaml, "strategy", "continue"))
+        yield Diagnostic(codes.UNUSED_DEAD_LETTERS, handling.key_at("dlq"), message, fixes=fixes)
 
 
 def _always_sets_aside(graph: Graph) -> bool:

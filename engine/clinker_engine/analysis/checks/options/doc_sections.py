@@ -12,7 +12,7 @@ from clinker_engine.analysis.schemas import schema_of
 from clinker_engine.config.edits import removal, retyped
 from clinker_engine.config.model.formats import Hl7Reading, X12Reading
 from clinker_engine.config.model.nodes import SourceNode
-from clinker_engine.config.model.schema import Layout
+from clinker_engine.config.model.schema import MultiRecordSchema
 from clinker_engine.config.model.source import SourceConfig
 from clinker_engine.config.model.transport import RestTransport
 from clinker_engine.cxl.syntax import Variable, Word
@@ -30,9 +30,9 @@ def check_sections(node: Node[SourceNode]) -> Iterator[Problem]:
     config = node.model.config
     if config.envelope is None or not sound(config, "type", "transport"):
         return
-    at, mends = config.key_at("envelope"), removal(config.yaml, "envelope")
+    at, fixes = config.key_at("envelope"), removal(config.yaml, "envelope")
     if isinstance(config.transport, RestTransport):
-        yield Diagnostic(codes.INVALID_SECTION, at, "a REST source has no envelope", "E349", mends)
+        yield Diagnostic(codes.INVALID_SECTION, at, "a REST source has no envelope", "E349", fixes)
     elif (
         config.type in ("csv", "fixed_width")
         and isinstance(schema_of(node), tuple)
@@ -41,7 +41,7 @@ def check_sections(node: Node[SourceNode]) -> Iterator[Problem]:
         message = (
             "a file of one kind of record has no envelope; declare its header among the schema's `records`"
         )
-        yield Diagnostic(codes.INVALID_SECTION, at, message, "E356", mends)
+        yield Diagnostic(codes.INVALID_SECTION, at, message, "E356", fixes)
     header = _FILE_HEADERS.get(config.type)
     for section in config.envelope.sections.values():
         extract, pointer = section.extract, section.extract.json_pointer
@@ -108,15 +108,17 @@ def _path_fault(variable: Variable, source: Node[SourceNode]) -> Diagnostic[Span
     if isinstance(config.transport, RestTransport):
         message = f"`{source.name}` is a REST source, which has no `$doc`"
         return None if config.envelope else Diagnostic(codes.UNKNOWN_DOC_PATH, variable.span, message, "E349")
-    is_flat = config.type in ("csv", "fixed_width") and not isinstance(schema_of(source), Layout)
+    is_flat = config.type in ("csv", "fixed_width") and not isinstance(schema_of(source), MultiRecordSchema)
     if is_flat or config.type == "swift":
         return None
     sections, clinker_code = sections_of(config), "E348" if config.type in _FILE_HEADERS else "E341"
     if section.text not in sections:
-        return _misnamed(section, f"`{source.name}` has no section `{section.text}`", sections, clinker_code)
+        return _did_you_mean(
+            section, f"`{source.name}` has no section `{section.text}`", sections, clinker_code
+        )
     if field.text not in sections[section.text] and not _is_far_position(field.text, sections[section.text]):
         message = f"the section `{section.text}` of `{source.name}` has no field `{field.text}`"
-        return _misnamed(field, message, sections[section.text], clinker_code)
+        return _did_you_mean(field, message, sections[section.text], clinker_code)
     return None
 
 
@@ -148,7 +150,7 @@ def _is_far_position(field: str, known: list[str]) -> bool:
     return f"{field[:1]}{_MOST_LISTED}" in known and bool(re.fullmatch(r".[0-9]{4,}", field))
 
 
-def _misnamed(word: Word, message: str, known: Collection[str], clinker_code: str) -> Diagnostic[Span]:
+def _did_you_mean(word: Word, message: str, known: Collection[str], clinker_code: str) -> Diagnostic[Span]:
     near = nearest(word.text, known)
     advice = (
         f"it has {listed(known, most=5)}" if known else "declare it under the source's `envelope.sections`"

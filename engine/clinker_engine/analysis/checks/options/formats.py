@@ -7,7 +7,7 @@ from typing import Any
 from clinker_engine.analysis.checks.options.common import key_and_value, repeats, sound, zeros
 from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.analysis.schemas import schema_of
-from clinker_engine.config.edits import fixes, retyped, set_key
+from clinker_engine.config.edits import make_fixes, retyped, set_key
 from clinker_engine.config.model import formats
 from clinker_engine.config.model.base import Text
 from clinker_engine.diagnostics.codes import options as codes
@@ -43,9 +43,9 @@ def _one_character(text: Text | None, key: str) -> Iterator[Problem]:
     message = f"`{key}` must be exactly one ASCII character"
     if meant == "\t":
         message += '; write a tab as `"\\t"`, in double quotes'
-    mends = retyped(text.scalar, meant) if len(meant) == 1 and meant.isascii() else ()
-    mends = tuple(fix.replace(title="Write that one character") for fix in mends)
-    yield Diagnostic(codes.FORMAT_OPTION, text.place, message, fixes=mends)
+    fixes = retyped(text.scalar, meant) if len(meant) == 1 and meant.isascii() else ()
+    fixes = tuple(fix.replace(title="Write that one character") for fix in fixes)
+    yield Diagnostic(codes.FORMAT_OPTION, text.place, message, fixes=fixes)
 
 
 def _encoding(name: Text | None) -> Iterator[Problem]:
@@ -77,8 +77,8 @@ def _headerless(node: Node[Any], options: formats.CsvReading) -> Iterator[Proble
         )
         edits = [set_key(one.yaml, "source_name", f"col_{at}", after="name") for at, one in lost.items()]
         can_mend = all(edits) and node.schema_file is None
-        mends = fixes("Name each column's cell by its position", sum(edits, ())) if can_mend else ()
-        yield Diagnostic(codes.HEADERLESS_COLUMNS, key_and_value(options, "has_header"), message, fixes=mends)
+        fixes = make_fixes("Name each column's cell by its position", sum(edits, ())) if can_mend else ()
+        yield Diagnostic(codes.HEADERLESS_COLUMNS, key_and_value(options, "has_header"), message, fixes=fixes)
 
 
 def _record_path(path: Text | None, *, is_xml: bool) -> Iterator[Problem]:
@@ -97,8 +97,8 @@ def _record_path(path: Text | None, *, is_xml: bool) -> Iterator[Problem]:
         filter(None, re.split("/" if is_xml else "[./]", path.removeprefix("$.").removesuffix("[*]")))
     )
     # Where `//` skips levels, only the file can tell which.
-    mends = retyped(path.scalar, meant) if _is_record_path(meant, is_xml) and "//" not in path else ()
-    yield Diagnostic(codes.FORMAT_OPTION, path.place, message, "E363", mends)
+    fixes = retyped(path.scalar, meant) if _is_record_path(meant, is_xml) and "//" not in path else ()
+    yield Diagnostic(codes.FORMAT_OPTION, path.place, message, "E363", fixes)
 
 
 def _is_record_path(path: str, is_xml: bool) -> bool:

@@ -6,8 +6,8 @@ from typing import Any
 from clinker_engine.analysis.checks.options.common import EDI_FORMATS, key_and_value, sound, sources_of
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Node, Problem
-from clinker_engine.analysis.wording import misnamed
-from clinker_engine.config.edits import fixes, removal, set_key
+from clinker_engine.analysis.wording import did_you_mean
+from clinker_engine.config.edits import make_fixes, removal, set_key
 from clinker_engine.config.model.formats import FramedWriting, Framing
 from clinker_engine.config.model.nodes import SinkNode, SourceNode
 from clinker_engine.diagnostics.codes import documents as codes
@@ -40,10 +40,10 @@ def check_framing(graph: Graph) -> Iterator[Problem]:
                 and config.yaml.complete
             ):
                 message = "without `reconstruct_envelope: true`, Clinker writes no header or footer"
-                mends = fixes(
+                fixes = make_fixes(
                     "Add `reconstruct_envelope: true`", set_key(config.yaml, "reconstruct_envelope", "true")
                 )
-                yield Diagnostic(INERT_SETTING, config.options.key_at("envelope"), message, fixes=mends)
+                yield Diagnostic(INERT_SETTING, config.options.key_at("envelope"), message, fixes=fixes)
         elif obstacle := "an output of several files" if is_parted else _obstacle(sink, graph):
             message = f"`reconstruct_envelope` cannot go with {obstacle}"
             yield Diagnostic(
@@ -99,7 +99,7 @@ def _sections(framing: Framing, sink: Node[SinkNode], graph: Graph) -> Iterator[
         for name in (framing.header_from_doc, framing.footer_from_doc):
             if name is not None and name not in known:
                 message = f"no source of this sink declares a section `{name}`"
-                yield misnamed(codes.INVALID_FRAMING, name, message, known, "E346")
+                yield did_you_mean(codes.INVALID_FRAMING, name, message, known, "E346")
     key = "footer_record_count_field"
     if framing.has(key) and (framing.footer_from_doc is None or sink.model.config.type == "fixed_width"):
         message = "a fixed-width footer has no place for a count"

@@ -7,7 +7,7 @@ from clinker_engine.analysis.checks.options.common import pipeline_of, sound, ze
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Problem
 from clinker_engine.config.edits import removal, retyped
-from clinker_engine.config.model.pipeline import Memory, Variable
+from clinker_engine.config.model.pipeline import MemoryConfig, VariableConfig
 from clinker_engine.config.model.transform import Declaration
 from clinker_engine.config.tree import Scalar
 from clinker_engine.config.yaml.styles import quoted
@@ -40,7 +40,7 @@ def check_header(graph: Graph) -> Iterator[Problem]:
         yield from misfit_default(variable)
 
 
-def misfit_default(variable: Variable | Declaration) -> Iterator[Problem]:
+def misfit_default(variable: VariableConfig | Declaration) -> Iterator[Problem]:
     default, wanted = variable.default, _VALUE_TYPES.get(variable.type, (str,))
     if default is None or not sound(variable, "type", "default"):
         return
@@ -62,7 +62,7 @@ def misfit_default(variable: Variable | Declaration) -> Iterator[Problem]:
     yield Diagnostic(codes.DEFAULT_TYPE, variable.at("default"), message, fixes=fixes)
 
 
-def _memory_limit(memory: Memory) -> Iterator[Problem]:
+def _memory_limit(memory: MemoryConfig) -> Iterator[Problem]:
     limit = memory.limit
     if limit is None or memory.broken:
         return

@@ -14,15 +14,15 @@ from clinker_engine.analysis.checks.options.common import (
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.analysis.schemas import entries, schema_of
-from clinker_engine.analysis.wording import misnamed
-from clinker_engine.config.edits import Edits, append_item, fixes, removal, retyped, set_key
+from clinker_engine.analysis.wording import did_you_mean
+from clinker_engine.config.edits import Edits, append_item, make_fixes, removal, retyped, set_key
 from clinker_engine.config.model.base import Section
 from clinker_engine.config.model.formats import XmlWriting
 from clinker_engine.config.model.nodes import SinkNode, SourceNode
-from clinker_engine.config.model.schema import Column, Layout
+from clinker_engine.config.model.schema import ColumnConfig, MultiRecordSchema
 from clinker_engine.config.model.sink import ValueJoin
-from clinker_engine.config.model.source import SourceConfig, ValueSplit
-from clinker_engine.config.tree import Place, Sequence
+from clinker_engine.config.model.source import SourceConfig, ValueSplitConfig
+from clinker_engine.config.tree import Place, YamlSeq
 from clinker_engine.config.yaml.styles import written
 from clinker_engine.diagnostics.codes.options import CANNOT_HOLD_SEVERAL, INVALID_JOIN, INVALID_SPLIT
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Fix
@@ -36,7 +36,9 @@ def check_splits(node: Node[SourceNode]) -> Iterator[Problem]:
     if not sound(config, "type", "split_to_rows", "split_values"):
         return
     columns = {_physical(column): column for column in reversed(entries(schema))}
-    reads_cells = config.type in _NESTING or not (config.type in EDI_FORMATS or isinstance(schema, Layout))
+    reads_cells = config.type in _NESTING or not (
+        config.type in EDI_FORMATS or isinstance(schema, MultiRecordSchema)
+    )
     if config.type in _NESTING:
         yield from _row_splits(config, columns)
     elif config.split_to_rows:
@@ -62,15 +64,15 @@ def check_splits(node: Node[SourceNode]) -> Iterator[Problem]:
         yield from _unsupplied(node, columns, reads_cells)
 
 
-def _physical(column: Column) -> str:
+def _physical(column: ColumnConfig) -> str:
     return column.source_name or column.name
 
 
-def _split_fault(at: Place, message: str, mends: tuple[Fix[Place], ...] = ()) -> Problem:
-    return Diagnostic(INVALID_SPLIT, at, message, "E358", mends)
+def _split_fault(at: Place, message: str, fixes: tuple[Fix[Place], ...] = ()) -> Problem:
+    return Diagnostic(INVALID_SPLIT, at, message, "E358", fixes)
 
 
-def _row_splits(config: SourceConfig, columns: dict[str, Column]) -> Iterator[Problem]:
+def _row_splits(config: SourceConfig, columns: dict[str, ColumnConfig]) -> Iterator[Problem]:
     splits = config.split_to_rows
     yield from repeated(INVALID_SPLIT, (split.field for split in splits), "`split_to_rows`", "E358")
     numbering = (split.position_column for split in splits if split.position_column is not None)
@@ -95,7 +97,7 @@ def _row_splits(config: SourceConfig, columns: dict[str, Column]) -> Iterator[Pr
                 yield _split_fault(inner.field.place, f"{message}, whose entry must then have `mode: split`")
 
 
-def _separators(split: ValueSplit, format: str) -> Iterator[Problem]:
+def _separators(split: ValueSplitConfig, format: str) -> Iterator[Problem]:
     delimiter = ";" if split.delimiter is None else split.delimiter
     if not delimiter and not split.json:
         yield _split_fault(split.at("delimiter"), "the delimiter cannot be empty")
@@ -111,21 +113,25 @@ def _separators(split: ValueSplit, format: str) -> Iterator[Problem]:
         yield _split_fault(split.at("escape"), "`escape` must be one character, and not the delimiter")
 
 
-def _split_column(split: ValueSplit, columns: dict[str, Column], node: Node[SourceNode]) -> Iterator[Problem]:
+def _split_column(
+    split: ValueSplitConfig, columns: dict[str, ColumnConfig], node: Node[SourceNode]
+) -> Iterator[Problem]:
     field = split.field
     if column := columns.get(field):
         if not column.multiple and not any(field == other.field for other in node.model.config.split_to_rows):
             edits = () if node.schema_file else set_key(column.yaml, "multiple", "true")
             message = f"to hold the values, the column `{column.name}` needs `multiple: true`"
-            yield _split_fault(field.place, message, fixes("Add `multiple: true`", edits))
+            yield _split_fault(field.place, message, make_fixes("Add `multiple: true`", edits))
     elif real := next((name for name, column in columns.items() if column.name == field), None):
         message = f"`split_values` goes by the name in the file: write `{real}`"
         yield _split_fault(field.place, message, retyped(field.scalar, real, safe=True))
     else:
-        yield misnamed(INVALID_SPLIT, field, f"the schema has no column `{field}`", list(columns), "E358")
+        yield did_you_mean(INVALID_SPLIT, field, f"the schema has no column `{field}`", list(columns), "E358")
 
 
-def _unsupplied(node: Node[SourceNode], columns: dict[str, Column], reads_cells: bool) -> Iterator[Problem]:
+def _unsupplied(
+    node: Node[SourceNode], columns: dict[str, ColumnConfig], reads_cells: bool
+) -> Iterator[Problem]:
     config = node.model.config
     split = [one.field for one in config.split_values] + [one.field for one in config.split_to_rows]
     # A misspelt entry has been reported.
@@ -134,18 +140,18 @@ def _unsupplied(node: Node[SourceNode], columns: dict[str, Column], reads_cells:
         if column.multiple and name not in split and column.name not in split and name not in meant:
             message = f"this `{config.type}` source gives `{column.name}` one value; "
             message += "list it in `split_values`" if reads_cells else "use `.split(...)` in a transform"
-            mends = (
-                fixes("Add it to `split_values`", _listing(config, "split_values", name))
+            fixes = (
+                make_fixes("Add it to `split_values`", _listing(config, "split_values", name))
                 if reads_cells
                 else ()
             )
             problem = Diagnostic(CANNOT_HOLD_SEVERAL, key_and_value(column, "multiple"), message, "E361")
-            yield in_schema(node, problem).replace(fixes=mends)
+            yield in_schema(node, problem).replace(fixes=fixes)
 
 
 def _listing(section: Section, key: str, name: str) -> Edits:
     names = section.yaml.get(key)
-    if isinstance(names, Sequence):
+    if isinstance(names, YamlSeq):
         return append_item(names, written(name))
     return set_key(section.yaml, key, f"[{written(name)}]")
 

@@ -8,8 +8,8 @@ from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.analysis.schemas import entries, schema_of
 from clinker_engine.config.edits import removal, retyped
 from clinker_engine.config.model.nodes import SourceNode
-from clinker_engine.config.model.schema import Column, Layout
-from clinker_engine.config.tree import Mapping, Scalar
+from clinker_engine.config.model.schema import ColumnConfig, MultiRecordSchema
+from clinker_engine.config.tree import Scalar, YamlMap
 from clinker_engine.diagnostics.codes import options as codes
 from clinker_engine.diagnostics.diagnostic import Diagnostic
 
@@ -18,7 +18,7 @@ def check_layout(node: Node[Any]) -> Iterator[Problem]:
     """For a source or a sink."""
     layout, config = schema_of(node), node.model.config
     if (
-        not isinstance(layout, Layout)
+        not isinstance(layout, MultiRecordSchema)
         or not sound(config, "schema")
         or layout.broken
         or not layout.yaml.complete
@@ -47,16 +47,16 @@ def check_columns(node: Node[SourceNode]) -> Iterator[Problem]:
         if column.type_name == "numeric":
             yield in_schema(node, _numeric(column))
         if node.schema_file is None and sound(config, "type"):
-            trims = config.type not in ("csv", "json") or isinstance(schema, Layout)
+            trims = config.type not in ("csv", "json") or isinstance(schema, MultiRecordSchema)
             for key, message in _inert_keys(column, trims):
                 yield Diagnostic(
                     codes.INERT_SETTING, column.key_at(key), message, fixes=removal(column.yaml, key)
                 )
 
 
-def _numeric(column: Column) -> Problem:
+def _numeric(column: ColumnConfig) -> Problem:
     written = column.yaml.get("type")
-    while isinstance(written, Mapping):
+    while isinstance(written, YamlMap):
         written = written.get("nullable")
     message = "a source's column cannot be `numeric`; choose `int`, `float` or `decimal`"
     if not isinstance(written, Scalar):
@@ -65,7 +65,7 @@ def _numeric(column: Column) -> Problem:
     return Diagnostic(codes.INVALID_SCHEMA, written.place, message, "E158", tuple(fixes))
 
 
-def _inert_keys(column: Column, trims: bool) -> Iterator[tuple[str, str]]:
+def _inert_keys(column: ColumnConfig, trims: bool) -> Iterator[tuple[str, str]]:
     name, is_text = column.name, column.type_name == "string"
     if column.broken:
         return

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from clinker_engine.analysis.checks.options.common import key_and_value, repeated, sound
 from clinker_engine.analysis.node import Node, Problem
-from clinker_engine.config.edits import fixes, removal, remove_item
+from clinker_engine.config.edits import make_fixes, removal, remove_item
 from clinker_engine.config.model.base import Text
 from clinker_engine.config.model.nodes import SinkNode
-from clinker_engine.config.tree import Place, Sequence
+from clinker_engine.config.tree import Place, YamlSeq
 from clinker_engine.diagnostics.codes import options as codes
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit, Related, replacement
 from clinker_engine.text.source import Span
@@ -19,7 +19,7 @@ _ONE_DOCUMENT = {"edifact": "E323", "x12": "E338", "hl7": "E339", "swift": "E342
 def check_mapping(node: Node[SinkNode]) -> Iterator[Problem]:
     config = node.model.config
     items = config.yaml.get("mapping")
-    if config.mapping is None or not sound(config, "mapping") or not isinstance(items, Sequence):
+    if config.mapping is None or not sound(config, "mapping") or not isinstance(items, YamlSeq):
         return
     if not config.mapping:
         message = "`mapping` needs at least one column; leave it out to write them all"
@@ -39,14 +39,14 @@ def check_mapping(node: Node[SinkNode]) -> Iterator[Problem]:
         elif column in config.exclude:
             index, excluded = config.exclude.index(column), config.yaml.get("exclude")
             message = f"`exclude` removes `{column}` before `mapping` reads it; take it out of one of them"
-            edits = remove_item(excluded, index) if isinstance(excluded, Sequence) else ()
+            edits = remove_item(excluded, index) if isinstance(excluded, YamlSeq) else ()
             note = Related[Place](config.exclude[index].place, "excluded here")
             yield Diagnostic(
                 codes.INVALID_MAPPING,
                 column.place,
                 message,
                 "E364",
-                fixes("Stop excluding it", edits),
+                make_fixes("Stop excluding it", edits),
                 (note,),
             )
 
@@ -67,8 +67,8 @@ def check_split(node: Node[SinkNode]) -> Iterator[Problem]:
             "Clinker writes the header into every file in spite of this; only with `include_header: false` "
             "too are the files without one"
         )
-        mends = removal(split.yaml, "repeat_header")
-        yield Diagnostic(codes.INERT_SETTING, split.key_at("repeat_header"), message, fixes=mends)
+        fixes = removal(split.yaml, "repeat_header")
+        yield Diagnostic(codes.INERT_SETTING, split.key_at("repeat_header"), message, fixes=fixes)
 
 
 def _naming(naming: Text) -> Iterator[Problem]:
@@ -80,10 +80,10 @@ def _naming(naming: Text) -> Iterator[Problem]:
         at = Span(*token.span())
         message = "`naming` takes `{stem}`, `{ext}` and one `{seq:WIDTH}`, with a width from 1 to 20"
         is_number = not numbers and len(wrong) == 1 and re.match(r"\{(seq|n\b|num|part|index)", token[0])
-        mends = (replacement(at, "{seq:04}"),) if is_number else ()
-        yield naming.scalar.embed(Diagnostic(codes.PATH_TEMPLATE, at, message, "E367", mends))
+        fixes = (replacement(at, "{seq:04}"),) if is_number else ()
+        yield naming.scalar.embed(Diagnostic(codes.PATH_TEMPLATE, at, message, "E367", fixes))
     elif not numbers:
         dot = naming.rfind(".") if "." in naming else len(naming)
-        mends_in_file = fixes("Number the files", naming.scalar.edits(Edit(Span(dot, dot), "_{seq:04}")))
+        fixes_in_file = make_fixes("Number the files", naming.scalar.edits(Edit(Span(dot, dot), "_{seq:04}")))
         message = "`naming` needs a `{seq:WIDTH}`, or every file would get the same name"
-        yield Diagnostic(codes.PATH_TEMPLATE, naming.place, message, "E367", mends_in_file)
+        yield Diagnostic(codes.PATH_TEMPLATE, naming.place, message, "E367", fixes_in_file)

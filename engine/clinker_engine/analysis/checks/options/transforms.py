@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from clinker_engine.analysis.checks.options.common import key_and_value, repeated, sound, zeros
 from clinker_engine.analysis.checks.options.header import misfit_default
 from clinker_engine.analysis.node import Node, Problem
-from clinker_engine.config.edits import fixes, removal, retyped, set_key
+from clinker_engine.config.edits import make_fixes, removal, retyped, set_key
 from clinker_engine.config.model.base import Text
 from clinker_engine.config.model.nodes import TransformNode
 from clinker_engine.config.model.transform import LogEvent
@@ -68,8 +68,8 @@ def _timing(event: LogEvent) -> Iterator[Problem]:
         yield from zeros(event, "every")
         if event.every is None and event.yaml.complete:
             message = "`per_record` needs `every`; to log each row, write `every: 1`"
-            mends = fixes("Add `every: 1`", set_key(event.yaml, "every", "1", after="when"))
-            yield Diagnostic(codes.INVALID_LOG, key_and_value(event, "when"), message, fixes=mends)
+            fixes = make_fixes("Add `every: 1`", set_key(event.yaml, "every", "1", after="when"))
+            yield Diagnostic(codes.INVALID_LOG, key_and_value(event, "when"), message, fixes=fixes)
     if event.fields == () and event.when in _TIMED_KEYS["fields"]:
         message = "`fields` needs at least one column; otherwise leave it out"
         yield Diagnostic(codes.INVALID_LOG, event.at("fields"), message, fixes=removal(event.yaml, "fields"))
@@ -90,6 +90,6 @@ def _wording(event: LogEvent) -> Iterator[Problem]:
 
 def _undotted(name: Text, *, can_rename: bool) -> Problem:
     meant = re.sub(r"[^A-Za-z0-9_.]+", "_", name)
-    mends = retyped(name.scalar, meant) if can_rename and re.fullmatch(_DOTTED_NAME, meant) else ()
+    fixes = retyped(name.scalar, meant) if can_rename and re.fullmatch(_DOTTED_NAME, meant) else ()
     message = "in a log, a name is ASCII letters, digits and `_`, in parts joined by dots"
-    return Diagnostic(codes.INVALID_LOG, name.place, message, fixes=mends)
+    return Diagnostic(codes.INVALID_LOG, name.place, message, fixes=fixes)
