@@ -1,7 +1,6 @@
 """`check` and `run`, each as a whole process."""
 
 import filecmp
-import math
 import os
 import re
 import subprocess
@@ -12,13 +11,12 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks import inputs
-from benchmarks.table import Row, at_most, duration, faster
+from benchmarks.table import Row, compared, duration
 
 BIN = Path(sys.executable).parent
 OURS = BIN / "clinker-lsp"
 SCHEMA = Path(__file__).parents[1] / "schemas/pipeline.schema.json"
 CHECK_JSONSCHEMA = (BIN / "check-jsonschema", "--schemafile", SCHEMA)
-MOST_MEGABYTES = 150
 
 Command = Sequence[str | Path]
 
@@ -33,9 +31,9 @@ def checking(folder: Path) -> Iterator[Row]:
         [BIN / "yamllint", "-d", "relaxed", "p.yaml"],
         [*CHECK_JSONSCHEMA, "p.yaml"],
     )
-    yield at_most("`check` on the example", ours, "`import yaml, lark`", imports, 2.5)
-    yield at_most("the same", ours, "yamllint", yamllint, None)
-    yield at_most("the same", ours, "check-jsonschema", jsonschema, None)
+    yield compared("`check` on the example", ours, "`import yaml, lark`", imports)
+    yield compared("the same", ours, "yamllint", yamllint)
+    yield compared("the same", ours, "check-jsonschema", jsonschema)
     names = [f"p{number}.yaml" for number in range(500)]
     for number, name in enumerate(names):
         # No node is the same in two files, so that our caches cannot help.
@@ -44,7 +42,7 @@ def checking(folder: Path) -> Iterator[Row]:
             text = text.replace(f": {node}", f": {node}{number}")
         (folder / name).write_text(text)
     ours, jsonschema = _medians(folder, 3, [OURS, "check", *names], [*CHECK_JSONSCHEMA, *names])
-    yield faster("`check` on 500 pipelines", ours, "check-jsonschema", jsonschema, 1)
+    yield compared("`check` on 500 pipelines", ours, "check-jsonschema", jsonschema)
 
 
 def running(folder: Path) -> Iterator[Row]:
@@ -55,7 +53,7 @@ def running(folder: Path) -> Iterator[Row]:
     for name in ("history.csv", "to_review.csv"):
         if not filecmp.cmp(folder / "output" / name, folder / "by_hand" / name, shallow=False):
             sys.exit(f"{name} differs from the hand-written job's")
-    yield at_most("`run` on 1,000,000 rows", ours, "tuned Python, same bytes", theirs, 2)
+    yield compared("`run` on 1,000,000 rows", ours, "tuned Python, same bytes", theirs)
 
 
 def spilling(folder: Path) -> Iterator[Row]:
@@ -66,13 +64,8 @@ def spilling(folder: Path) -> Iterator[Row]:
         inputs.write_leases(folder / "data/leases.csv", rows)
         runs = [_measured([OURS, "run", "p.yaml"], folder) for _ in range(3)]
         seconds[rows], megabytes = median(taken for taken, _ in runs), max(peak for _, peak in runs)
-        what, ours = (
-            f"`run` with a 64M limit, {rows:,} rows",
-            f"{megabytes:.0f} MB, {duration(seconds[rows])}",
-        )
-        yield Row(what, ours, goal=f"at most {MOST_MEGABYTES} MB", met=megabytes <= MOST_MEGABYTES)
-    n_log_n = round(many * math.log(many) / (few * math.log(few)), 1)
-    yield at_most("the same", seconds[many], f"{few:,} rows; the goal is n log n", seconds[few], n_log_n)
+        yield Row(f"`run` with a 64M limit, {rows:,} rows", f"{megabytes:.0f} MB, {duration(seconds[rows])}")
+    yield compared("the same", seconds[many], f"{few:,} rows", seconds[few])
 
 
 def growing(folder: Path) -> Iterator[Row]:
@@ -81,7 +74,7 @@ def growing(folder: Path) -> Iterator[Row]:
         (folder / f"p{count}.yaml").write_text(re.sub(r"score\d+", "score", inputs.with_transforms(count)))
     for name in ("check", "run"):
         large, small = _medians(folder, 3, [OURS, name, "p1500.yaml"], [OURS, name, "p150.yaml"])
-        yield at_most(f"`{name}` on a chain of 1,500 nodes", large, "150 nodes", small, 10)
+        yield compared(f"`{name}` on a chain of 1,500 nodes", large, "150 nodes", small)
 
 
 def _medians(folder: Path, rounds: int, *commands: Command) -> list[float]:

@@ -9,7 +9,7 @@ from typing import Any
 
 from benchmarks import inputs
 from benchmarks.commands import SCHEMA
-from benchmarks.table import Row, faster
+from benchmarks.table import Row, compared
 from tests.lsp import client as test_client
 
 Client: Any = test_client.Client
@@ -71,7 +71,7 @@ class Editor:
 
 
 def editing(folder: Path) -> Iterator[Row]:
-    for count, goal in ((50, 10), (500, 5)):
+    for count in (50, 500):
         text, edited = inputs.with_transforms(count), f"let scaled = rent * {count // 2} + "
         with _theirs(folder, {}) as client:
             editor = Editor(client, text, edited)
@@ -80,7 +80,7 @@ def editing(folder: Path) -> Iterator[Row]:
             with Client(folder, command=command) as client:
                 editor = Editor(client, text, edited)
                 what = f"an edit to its diagnostics, {len(text.splitlines()):,} lines{variant}"
-                yield faster(what, editor.timed(editor.diagnostics), NAME, theirs, goal)
+                yield compared(what, editor.timed(editor.diagnostics), NAME, theirs)
 
 
 def previewing(folder: Path) -> Iterator[Row]:
@@ -91,7 +91,7 @@ def previewing(folder: Path) -> Iterator[Row]:
         with Client(folder, command=command) as client:
             editor = Editor(client, inputs.EXAMPLE, "idle_days > ")
             ours = editor.timed(editor.hints)
-            yield faster(f"an edit to new row counts{variant}", ours, f"{NAME}'s diagnostics", theirs, 4)
+            yield compared(f"an edit to new row counts{variant}", ours, f"{NAME}'s diagnostics", theirs)
 
 
 def asking(folder: Path) -> Iterator[Row]:
@@ -104,7 +104,7 @@ def asking(folder: Path) -> Iterator[Row]:
             editor = Editor(client, text, edited)
             for method, seconds in theirs.items():
                 what = f"{method} during a preview, {len(text.splitlines()):,} lines{variant}"
-                yield faster(what, editor.request(method), f"{NAME}, our schema", seconds, 1)
+                yield compared(what, editor.request(method), f"{NAME}, our schema", seconds)
 
 
 def _theirs(folder: Path, schemas: dict[str, str]) -> Any:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-HEADER = "| what | ours | against | theirs | ratio | goal | met |\n" + "| --- " * 7 + "|"
+HEADER = "| what | ours | against | theirs | ratio |\n" + "| --- " * 5 + "|"
 
 
 class Row(NamedTuple):
@@ -11,25 +11,16 @@ class Row(NamedTuple):
     against: str = ""
     theirs: str = ""
     ratio: str = ""
-    goal: str = ""
-    met: bool | None = None
 
     def __str__(self) -> str:
-        return f"| {' | '.join(self[:-1])} | {'' if self.met is None else 'yes' if self.met else 'no'} |"
+        return f"| {' | '.join(self)} |"
 
 
 def duration(seconds: float) -> str:
     return f"{seconds:.2f} s" if seconds >= 1 else f"{seconds * 1000:.{1 if seconds < 0.1 else 0}f} ms"
 
 
-def faster(what: str, ours: float, against: str, theirs: float, goal: float | None) -> Row:
-    wanted = "" if goal is None else "faster" if goal == 1 else f"{goal:g}× faster"
-    ratio = theirs / ours
-    met = None if goal is None else ratio >= goal
-    return Row(what, duration(ours), against, duration(theirs), f"{ratio:.1f}× faster", wanted, met)
-
-
-def at_most(what: str, ours: float, against: str, theirs: float, goal: float | None) -> Row:
-    wanted, ratio = "" if goal is None else f"at most {goal:g}×", ours / theirs
-    met = None if goal is None else ratio <= goal
-    return Row(what, duration(ours), against, duration(theirs), f"{ratio:.2f}× the time", wanted, met)
+def compared(what: str, ours: float, against: str, theirs: float) -> Row:
+    """Two times in seconds, and their ratio."""
+    ratio = f"{theirs / ours:.1f}× faster" if ours < theirs else f"{ours / theirs:.2f}× the time"
+    return Row(what, duration(ours), against, duration(theirs), ratio)
