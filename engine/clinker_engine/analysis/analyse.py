@@ -113,17 +113,17 @@ class _Pass:
         for index in run_order(names, [outline.references for outline in outlines]):
             model, (references, imports) = listed[index], outlines[index]
             inputs = tuple([connect(reference, model.name, bound) for reference in references])
-            around = Dependencies(
+            dependencies = Dependencies(
                 inputs, variables, load_all(imports, self._modules, certain=certain) if imports else {}
             )
             if isinstance(model, models.CompositionNode):
                 here = Caller({*names, *(caller.nodes if caller else ())}, variables.known)
-                node = self._call(BindContext(model, around), document, here)
+                node = self._call(BindContext(model, dependencies), document, here)
             elif isinstance(model, models.SourceNode | models.SinkNode):
                 file, problems = read_schema(model.config.schema, document, self._file.workspace)
-                node = _with_problems(self._node(model, around._replace(schema_file=file)), problems)
+                node = _with_problems(self._node(model, dependencies._replace(schema_file=file)), problems)
             else:
-                node = self._node(model, around)
+                node = self._node(model, dependencies)
             bound.setdefault(node.name, node)
             yield node
 
@@ -132,20 +132,20 @@ class _Pass:
         self._memory.outlines[model] = outline
         return outline
 
-    def _node(self, model: models.NodeConfig, around: Dependencies) -> Node[Any]:
+    def _node(self, model: models.NodeConfig, dependencies: Dependencies) -> Node[Any]:
         then, node = self._earlier.nodes.get(model, (None, None))
-        if node is None or then != around:
-            only_inputs_differ = then is not None and then[1:] == around[1:]
+        if node is None or then != dependencies:
+            only_inputs_differ = then is not None and then[1:] == dependencies[1:]
             node = _checked(
-                BINDERS[model.kind](BindContext(model, around, node if only_inputs_differ else None))
+                BINDERS[model.kind](BindContext(model, dependencies, node if only_inputs_differ else None))
             )
-        self._memory.nodes[model] = around, node
+        self._memory.nodes[model] = dependencies, node
         return node
 
     def _call(
-        self, site: BindContext[models.CompositionNode], document: Document, caller: Caller
+        self, context: BindContext[models.CompositionNode], document: Document, caller: Caller
     ) -> Node[Any]:
-        use = site.model.use
+        use = context.model.use
         file, problems = read_composition(use, document, self._file.catalog, self._file.workspace)
         if file and (file.source.path in self._calls or len(self._calls) > MOST_DEPTH):
             message = (
@@ -154,12 +154,12 @@ class _Pass:
                 else f"compositions nest at most {MOST_DEPTH} deep"
             )
             file, problems = None, [Diagnostic(UNUSABLE_COMPOSITION, use.place, message)]
-        given = {str(edge.role): edge.columns for edge in site.around.inputs}
+        given = {str(edge.alias): edge.columns for edge in context.dependencies.inputs}
         body = self._body(file, given, caller) if file else None
         if body:
             serious = (d for d in body.diagnostics if d.code.severity in (Severity.ERROR, Severity.WARNING))
             problems += (relayed(fault, body.source, use.place) for fault in serious)
-        return _with_problems(_checked(bind_call(site, body)), problems)
+        return _with_problems(_checked(bind_call(context, body)), problems)
 
     def _body(self, file: Document, given: Mapping[str, Columns], caller: Caller) -> Analysis:
         stamps = tuple((port, *columns.system_columns) for port, columns in given.items())

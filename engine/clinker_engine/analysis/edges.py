@@ -17,13 +17,13 @@ class Reference(Record):
     """An input as it is written."""
 
     text: Text
-    role: str | None
+    alias: str | None
     node: str
     port: str
 
 
 def references_of(model: models.NodeConfig) -> tuple[Reference, ...]:
-    return tuple(Reference(text, role, *split(text)) for role, text in _inputs(model))
+    return tuple(Reference(text, alias, *split(text)) for alias, text in _inputs(model))
 
 
 def split(reference: str) -> tuple[str, str]:
@@ -67,7 +67,7 @@ def run_order(names: Sequence[str], references: Sequence[Sequence[Reference]]) -
 def connect(reference: Reference, reader: str, bound: Mapping[str, Node[Any]]) -> Input:
     producer = bound.get(reference.node) if reference.text.known else None
     if producer is None:
-        return Input(reference.text, reference.role, None, None, UNKNOWN_COLUMNS)
+        return Input(reference.text, reference.alias, None, None, UNKNOWN_COLUMNS)
     wanted = reference.port or reader
     port = wanted if wanted in producer.ports else None
-    return Input(reference.text, reference.role, producer.name, port, producer.outgoing)
+    return Input(reference.text, reference.alias, producer.name, port, producer.outgoing)

@@ -30,7 +30,7 @@ class Input(NamedTuple):
     # As written: `node` or `node.port`.
     reference: Text
     # A combine's qualifier, a composition's port, an envelope's `body` or `header`. Otherwise None.
-    role: str | None
+    alias: str | None
     # None where there is no such node, or the edge closes a cycle.
     node: str | None
     # The port that Clinker really reads, also where a reader finds a branch by sharing its name. None: main.

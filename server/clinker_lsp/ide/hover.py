@@ -45,7 +45,7 @@ def _of_occurrence(occurrence: Occurrence) -> str:
         case Column():
             return paragraphs(typed(meaning.name, meaning.type), _origin(occurrence, meaning))
         case Node() if symbol.kind is SymbolKind.QUALIFIER:
-            read = next((edge.reference for edge in meaning.inputs if edge.role == symbol.name), None)
+            read = next((edge.reference for edge in meaning.inputs if edge.alias == symbol.name), None)
             columns = descriptions.columns_doc(columns_read_by(meaning, symbol.name))
             return paragraphs(
                 read and f"{markdown.code(symbol.name)}: the input {markdown.code(read)}", columns

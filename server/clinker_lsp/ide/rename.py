@@ -97,7 +97,7 @@ def _obstacles(index: NameIndex, found: list[Occurrence]) -> Iterator[str]:
                 if _carries(index, analysis, node.outgoing):
                     yield f"`{node.name}` reads several kinds of record, whose columns go by their names"
             elif node.kind == "combine" and node.model.config.match == "collect":
-                looked_up = (edge.columns for edge in node.inputs if edge.role != node.driver)
+                looked_up = (edge.columns for edge in node.inputs if edge.alias != node.driver)
                 if any(_carries(index, analysis, columns) for columns in looked_up):
                     yield f"`{node.name}` collects `{name}` into maps, where its uses cannot be followed"
             for expression in node.expressions:

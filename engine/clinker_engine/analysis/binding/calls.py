@@ -39,14 +39,16 @@ def result_of(body: Graph) -> Node[Any] | None:
     return next(filter(None, (body.by_name.get(split(output.ref)[0]) for output in outputs)), None)
 
 
-def bind_call(site: BindContext[CompositionNode], body: Analysis | None) -> Node[Any]:
+def bind_call(context: BindContext[CompositionNode], body: Analysis | None) -> Node[Any]:
     result = body and result_of(body)
     if not (body and result):
-        return site.node(UNKNOWN_COLUMNS, body=body)
-    given = {edge.role: edge.columns for edge in site.around.inputs}
+        return context.node(UNKNOWN_COLUMNS, body=body)
+    given = {edge.alias: edge.columns for edge in context.dependencies.inputs}
     columns = result.outgoing
     outside = []
     for column in columns.values():
         passed = given.get(column.origin, NO_COLUMNS).get(column.name)
-        outside.append(column._replace(origin=passed.origin if passed else site.name))
-    return site.node(columns.adding(*outside), blocking=any(node.blocking for node in body.nodes), body=body)
+        outside.append(column._replace(origin=passed.origin if passed else context.name))
+    return context.node(
+        columns.adding(*outside), blocking=any(node.blocking for node in body.nodes), body=body
+    )

@@ -35,7 +35,7 @@ class Dependencies(NamedTuple):
 
 class BindContext(Record, Generic[Model]):
     model: Model
-    around: Dependencies
+    dependencies: Dependencies
     # The same node as the last analysis bound it, if nothing but its input columns has changed since.
     earlier: Node[Any] | None = None
 
@@ -45,11 +45,11 @@ class BindContext(Record, Generic[Model]):
 
     @property
     def incoming(self) -> Columns:
-        return self.around.inputs[0].columns if self.around.inputs else UNKNOWN_COLUMNS
+        return self.dependencies.inputs[0].columns if self.dependencies.inputs else UNKNOWN_COLUMNS
 
     def check(self, text: Text, role: CxlContext, *, trusted: bool = True, **details: Any) -> Expression:
         """`details` are further fields of the `Scope`."""
-        variables, modules = self.around.variables, self.around.modules
+        variables, modules = self.dependencies.variables, self.dependencies.modules
         scope = Scope(
             role,
             self.incoming.row,
@@ -98,7 +98,7 @@ class BindContext(Record, Generic[Model]):
             self.name,
             self.model.kind,
             self.model,
-            self.around.inputs,
+            self.dependencies.inputs,
             dict.fromkeys(ports, columns),
             checked,
             tuple(
@@ -107,7 +107,7 @@ class BindContext(Record, Generic[Model]):
                 if one.trusted
                 for found in one.checked.diagnostics
             ),
-            schema_file=self.around.schema_file,
+            schema_file=self.dependencies.schema_file,
             **facts,
         )
 

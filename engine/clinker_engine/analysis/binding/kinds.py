@@ -27,17 +27,17 @@ from clinker_engine.text.wording import nearest
 from clinker_engine.values.types import ARRAY, STRING, Kind
 
 
-def bind_source(site: BindContext[models.SourceNode]) -> Node[Any]:
-    config, file = site.model.config, site.around.schema_file
+def bind_source(context: BindContext[models.SourceNode]) -> Node[Any]:
+    config, file = context.model.config, context.dependencies.schema_file
     schema = inline(config.schema, file)
     written = entries(schema)
-    found = columns_of(written, site.name, shared=isinstance(schema, MultiRecordSchema))
+    found = columns_of(written, context.name, shared=isinstance(schema, MultiRecordSchema))
     if isinstance(schema, MultiRecordSchema) and schema.generated:
         from clinker_engine.formats.edi.columns import generated_columns
 
-        found = [Column(name, STRING, site.name) for name in generated_columns(config)]
+        found = [Column(name, STRING, context.name) for name in generated_columns(config)]
     elif isinstance(schema, MultiRecordSchema):
-        found.insert(0, Column(RECORD_TYPE, STRING, site.name))
+        found.insert(0, Column(RECORD_TYPE, STRING, context.name))
     elif config.type == "csv":
         found = [column._replace(csv_text=column.type.kind is Kind.STRING) for column in found]
 
@@ -47,36 +47,36 @@ def bind_source(site: BindContext[models.SourceNode]) -> Node[Any]:
     if not found or "schema" in config.broken or (file and any(d.code.rejected for d in file.diagnostics)):
         columns = columns if schema == () and "schema" not in config.broken else columns.incomplete()
     places = {} if file else {str(column.name): column.name.place for column in reversed(written)}
-    return site.node(columns, blocking=bool(config.correlation_key), definitions=places)
+    return context.node(columns, blocking=bool(config.correlation_key), definitions=places)
 
 
-def bind_transform(site: BindContext[models.TransformNode]) -> Node[Any]:
-    config = site.model.config
+def bind_transform(context: BindContext[models.TransformNode]) -> Node[Any]:
+    config = context.model.config
     windowed = config.has("analytic_window")
-    program = site.check(config.cxl, CxlContext.TRANSFORM, window=windowed or not config.yaml.complete)
+    program = context.check(config.cxl, CxlContext.TRANSFORM, window=windowed or not config.yaml.complete)
     conditions = (
-        site.check(event.condition, CxlContext.LOG_CONDITION, imports_from=config.cxl)
+        context.check(event.condition, CxlContext.LOG_CONDITION, imports_from=config.cxl)
         for event in config.log
         if event.condition is not None
     )
-    columns = site.emitting(site.incoming, program)
-    return site.node(columns, (program, *conditions), blocking=windowed, definitions=emit_places(program))
+    columns = context.emitting(context.incoming, program)
+    return context.node(columns, (program, *conditions), blocking=windowed, definitions=emit_places(program))
 
 
-def bind_aggregate(site: BindContext[models.AggregateNode]) -> Node[Any]:
-    config, incoming = site.model.config, site.incoming
-    program = site.check(
+def bind_aggregate(context: BindContext[models.AggregateNode]) -> Node[Any]:
+    config, incoming = context.model.config, context.incoming
+    program = context.check(
         config.cxl, CxlContext.AGGREGATE, group_keys=_group_keys(config, "group_by", incoming)
     )
     keys = NO_COLUMNS.adding(*(incoming[key] for key in config.group_by if key in incoming))
-    columns = site.emitting(keys, program)
+    columns = context.emitting(keys, program)
     if set(incoming.correlation_keys) - set(config.group_by):
-        columns = columns.stamping(GROUP_INDEX + site.name)
+        columns = columns.stamping(GROUP_INDEX + context.name)
     if incoming.widened:
         columns = columns.stamping(WIDENED)
     if "group_by" in config.broken or any(key not in incoming and key[:1] != "$" for key in config.group_by):
         columns = columns.incomplete()
-    return site.node(
+    return context.node(
         columns.opened() if incoming.open else columns,
         [program],
         blocking=config.strategy != "streaming",
@@ -84,67 +84,69 @@ def bind_aggregate(site: BindContext[models.AggregateNode]) -> Node[Any]:
     )
 
 
-def bind_reshape(site: BindContext[models.ReshapeNode]) -> Node[Any]:
+def bind_reshape(context: BindContext[models.ReshapeNode]) -> Node[Any]:
     def expressions() -> Iterator[Expression]:
-        for rule in site.model.config.rules:
-            yield site.check(rule.when, CxlContext.RESHAPE_WHEN)
+        for rule in context.model.config.rules:
+            yield context.check(rule.when, CxlContext.RESHAPE_WHEN)
             for values in (rule.mutate and rule.mutate.set, rule.synthesize and rule.synthesize.overrides):
                 for column, value in (values or {}).items():
-                    yield site.check(value, CxlContext.RESHAPE_VALUE, target=str(column))
+                    yield context.check(value, CxlContext.RESHAPE_VALUE, target=str(column))
 
     checked = list(expressions())
-    columns = _no_longer_csv(site.incoming, {expression.scope.target for expression in checked})
-    return site.node(columns.stamping(*RESHAPE_MARKS), checked, blocking=True)
+    columns = _no_longer_csv(context.incoming, {expression.scope.target for expression in checked})
+    return context.node(columns.stamping(*RESHAPE_MARKS), checked, blocking=True)
 
 
-def bind_cull(site: BindContext[models.CullNode]) -> Node[Any]:
-    config = site.model.config
-    keys = _group_keys(config, "partition_by", site.incoming)
-    tests = (site.check(rule.drop_group_when, CxlContext.CULL, group_keys=keys) for rule in config.rules)
-    return site.node(site.incoming, tests, (None, *_port_names(config.removed_to)), blocking=True)
+def bind_cull(context: BindContext[models.CullNode]) -> Node[Any]:
+    config = context.model.config
+    keys = _group_keys(config, "partition_by", context.incoming)
+    tests = (context.check(rule.drop_group_when, CxlContext.CULL, group_keys=keys) for rule in config.rules)
+    return context.node(context.incoming, tests, (None, *_port_names(config.removed_to)), blocking=True)
 
 
-def bind_route(site: BindContext[models.RouteNode]) -> Node[Any]:
-    config = site.model.config
-    tests = (site.check(condition, CxlContext.ROUTE_CONDITION) for condition in config.conditions.values())
-    return site.node(site.incoming, tests, _port_names(*config.conditions, config.default))
+def bind_route(context: BindContext[models.RouteNode]) -> Node[Any]:
+    config = context.model.config
+    tests = (context.check(condition, CxlContext.ROUTE_CONDITION) for condition in config.conditions.values())
+    return context.node(context.incoming, tests, _port_names(*config.conditions, config.default))
 
 
-def bind_merge(site: BindContext[models.MergeNode]) -> Node[Any]:
-    others = {edge.columns for edge in site.around.inputs[1:]}
+def bind_merge(context: BindContext[models.MergeNode]) -> Node[Any]:
+    others = {edge.columns for edge in context.dependencies.inputs[1:]}
     doubtful = {column.name for columns in others for column in columns.values() if not column.csv_text}
-    return site.node(_no_longer_csv(site.incoming, doubtful))
+    return context.node(_no_longer_csv(context.incoming, doubtful))
 
 
-def bind_combine(site: BindContext[models.CombineNode]) -> Node[Any]:
-    config = site.model.config
-    edges = {str(edge.role): edge for edge in site.around.inputs}
+def bind_combine(context: BindContext[models.CombineNode]) -> Node[Any]:
+    config = context.model.config
+    edges = {str(edge.alias): edge for edge in context.dependencies.inputs}
     driver = str(config.drive) if config.drive in edges else next(iter(edges), "")
     # A row that finds no match is null throughout, whatever its file holds.
     rows = {name: edge.columns.row.replace(csv_strings=()) for name, edge in edges.items()}
-    trusted = len(edges) > 1 and "input" not in site.model.broken and all(map(is_qualifier, edges))
-    where = site.check(config.where, CxlContext.COMBINE_WHERE, inputs=rows, trusted=trusted)
+    trusted = len(edges) > 1 and "input" not in context.model.broken and all(map(is_qualifier, edges))
+    where = context.check(config.where, CxlContext.COMBINE_WHERE, inputs=rows, trusted=trusted)
     collects = config.match == "collect"
-    program = site.check(config.cxl, CxlContext.COMBINE_BODY, inputs=rows, trusted=trusted and not collects)
+    program = context.check(
+        config.cxl, CxlContext.COMBINE_BODY, inputs=rows, trusted=trusted and not collects
+    )
 
     driving = edges[driver].columns if edges else UNKNOWN_COLUMNS
     others = [edge for name, edge in edges.items() if name != driver]
     if collects:
-        columns = driving.adding(*(Column(str(edge.role), ARRAY, site.name) for edge in others))
-        places = {str(name): name.place for name in site.model.input if name != driver}
+        columns = driving.adding(*(Column(str(edge.alias), ARRAY, context.name) for edge in others))
+        places = {str(name): name.place for name in context.model.input if name != driver}
     else:
         kept = (name for name in driving.system_columns if name == WIDENED or name.startswith(CORRELATION))
-        columns, places = site.emitting(NO_COLUMNS, program).stamping(*kept), emit_places(program)
+        columns, places = context.emitting(NO_COLUMNS, program).stamping(*kept), emit_places(program)
     columns = columns.stamping(*_propagated(config, others))
     if not (trusted and places) or "match" in config.broken or (collects and config.cxl.strip()):
         columns = columns.incomplete()
-    return site.node(columns, (where, program), blocking=True, definitions=places, driver=driver)
+    return context.node(columns, (where, program), blocking=True, definitions=places, driver=driver)
 
 
-def bind_envelope(site: BindContext[models.EnvelopeNode]) -> Node[Any]:
-    config = site.model.config
+def bind_envelope(context: BindContext[models.EnvelopeNode]) -> Node[Any]:
+    config = context.model.config
     fields = (
-        site.check(value, role)
+        context.check(value, role)
         for role, sections in (
             (CxlContext.ENVELOPE_HEADER, config.header),
             (CxlContext.ENVELOPE_FOOTER, config.footer),
@@ -152,11 +154,11 @@ def bind_envelope(site: BindContext[models.EnvelopeNode]) -> Node[Any]:
         for section in sections.values()
         for value in section.values()
     )
-    return site.node(site.incoming, fields, blocking=True)
+    return context.node(context.incoming, fields, blocking=True)
 
 
-def bind_sink(site: BindContext[models.SinkNode]) -> Node[Any]:
-    return site.node(site.incoming, blocking=bool(site.model.config.sort_order))
+def bind_sink(context: BindContext[models.SinkNode]) -> Node[Any]:
+    return context.node(context.incoming, blocking=bool(context.model.config.sort_order))
 
 
 BINDERS: Mapping[str, Callable[[BindContext[Any]], Node[Any]]] = {
@@ -170,7 +172,7 @@ BINDERS: Mapping[str, Callable[[BindContext[Any]], Node[Any]]] = {
     "combine": bind_combine,
     "envelope": bind_envelope,
     "sink": bind_sink,
-    "unknown": lambda site: site.node(UNKNOWN_COLUMNS),
+    "unknown": lambda context: context.node(UNKNOWN_COLUMNS),
 }
 
 

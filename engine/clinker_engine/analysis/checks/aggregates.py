@@ -53,7 +53,9 @@ def _leaving(node: Node[Any], incoming: list[_Stream]) -> _Stream:
         case "merge":
             return lost._replace(files=frozenset().union(*(other.files for other in incoming)))
         case "combine" if node.inputs:
-            return lost._replace(files=incoming[[edge.role for edge in node.inputs].index(node.driver)].files)
+            return lost._replace(
+                files=incoming[[edge.alias for edge in node.inputs].index(node.driver)].files
+            )
         case "cull":
             return lost
         case "aggregate" if config and config.strategy != "hash" and _sorted_by(stream, config.group_by):

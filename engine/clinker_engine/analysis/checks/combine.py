@@ -66,7 +66,7 @@ def check_join(node: Node[CombineNode]) -> Iterator[Problem]:
         return
     join = join_of(node)
     if apart := _unjoined(join, [str(name) for name in node.model.input]):
-        first = node.inputs[0].role
+        first = node.inputs[0].alias
         message = (
             f"nothing links {listed(apart)} to `{first}`; compare them, as in `{first}.id == {apart[0]}.id`, "
             "outside any `or` or `not`"

@@ -85,7 +85,7 @@ def _passing_columns(node: Node[Any], graph: Graph) -> set[str] | None:
             found |= names - reader.outgoing.keys()
         elif reader.kind != "aggregate":
             edges = (
-                edge for edge in reader.inputs if edge.columns.widened and reader.driver in (None, edge.role)
+                edge for edge in reader.inputs if edge.columns.widened and reader.driver in (None, edge.alias)
             )
             further = {graph.by_name[edge.node] for edge in edges if edge.node} - seen
             seen |= further

@@ -108,7 +108,7 @@ class Combine(Operator[CombineNode]):
 
     def prepare(self) -> dict[Port, RowSchema]:
         self._config = config = self.node.model.config
-        self._numbers = {str(edge.role): number for number, edge in enumerate(self.node.inputs)}
+        self._numbers = {str(edge.alias): number for number, edge in enumerate(self.node.inputs)}
         self._join = join_of(self.node)
         self.driver = self._numbers[str(self.node.driver)]
         self._layout = self.inputs[self.driver]
@@ -232,7 +232,7 @@ class Combine(Operator[CombineNode]):
 
     def _collection(self) -> dict[str, Any]:
         self._run: Callable[..., Iterable[Batch]] = self._collect
-        self._array = str(self.node.inputs[self._stages[-1].input].role)
+        self._array = str(self.node.inputs[self._stages[-1].input].alias)
         return {**self._layout.types, self._array: ARRAY}
 
     def _body(self) -> dict[str, Any]:

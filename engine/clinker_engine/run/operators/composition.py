@@ -18,7 +18,7 @@ class PortEntry(Operator[InputPort]):
         if not self.inputs:
             return {None: RowSchema({name: column.type for name, column in declared.items()})}
         given = self.inputs[0]
-        edge = next(edge for edge in self.step.callers[-1].node.inputs if edge.role == self.node.name)
+        edge = next(edge for edge in self.step.callers[-1].node.inputs if edge.alias == self.node.name)
         self._shapes = quirks.with_hidden_columns(edge.columns), quirks.with_hidden_columns(declared)
         self._picks: list[int | None] | None = None
         types = given.types

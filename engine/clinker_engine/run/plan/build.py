@@ -99,7 +99,7 @@ class Plan:
             case "port":
                 return self._add(PortEntry, step, feeds)
             case "composition" if node.body and (result := result_of(node.body)):
-                given = {edge.role: [feed] for edge, feed in zip(node.inputs, feeds, strict=True)}
+                given = {edge.alias: [feed] for edge, feed in zip(node.inputs, feeds, strict=True)}
                 inner = self._add_graph(node.body, (*step.callers, step), given)
                 return self._add(
                     PortExit, step.replace(rank=len(self.plan_nodes)), [(inner[result.name], None)]

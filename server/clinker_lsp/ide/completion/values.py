@@ -81,7 +81,7 @@ def _names(cursor: Cursor, role: NameKind, kept: str) -> Iterator[Suggestion]:
         ):
             yield Suggestion(node.name, Category.NODE, "this node's name")
         case NameKind.QUALIFIER if node and cursor.slot and not cursor.slot.is_key:
-            yield from (Suggestion(str(edge.role), Category.NODE, edge.node or "") for edge in node.inputs)
+            yield from (Suggestion(str(edge.alias), Category.NODE, edge.node or "") for edge in node.inputs)
         case NameKind.CALLED_PORT if signature:
             yield from (Suggestion(str(name), Category.PORT, "port") for name in signature.inputs)
         case NameKind.ARGUMENT if signature:

@@ -25,7 +25,7 @@ def cxl_occurrences(fragment: Fragment, checked: Checked) -> Iterator[Occurrence
 
 def columns_read_by(node: Node[Any] | None, qualifier: str | None = None) -> Columns:
     edges = node.inputs if node else ()
-    return next((edge.columns for edge in edges if qualifier in (None, edge.role)), UNKNOWN_COLUMNS)
+    return next((edge.columns for edge in edges if qualifier in (None, edge.alias)), UNKNOWN_COLUMNS)
 
 
 def imported(checked: Checked) -> dict[str, Module]:

@@ -137,7 +137,7 @@ def _same_symbols(analysis: Analysis, node: Node[Any], name: str) -> Iterator[tu
         yield from same(node.incoming, other.outgoing)
     if body := node.body:
         for edge in node.inputs:
-            if port := body.by_name.get(edge.role or ""):
+            if port := body.by_name.get(edge.alias or ""):
                 yield from same(edge.columns, port.outgoing, body)
         for scope in WRITABLE_NAMESPACES:
             outer = Symbol(SymbolKind.VARIABLE, name, analysis.source.path, scope)

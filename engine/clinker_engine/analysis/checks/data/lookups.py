@@ -26,11 +26,11 @@ def check_lookups(graph: Graph) -> Iterator[Problem]:
         config = combine.model.config
         if config.match != "first" or config.broken or combine.driver is None or len(combine.inputs) != 2:
             continue
-        edge = next((edge for edge in combine.inputs if edge.role != combine.driver), None)
+        edge = next((edge for edge in combine.inputs if edge.alias != combine.driver), None)
         source = graph.by_name[edge.node] if edge and edge.node else None
         if not (edge and source and source.kind == "source"):
             continue
-        keys, read_options = _key_columns(combine, edge.role), read_options_for(source)
+        keys, read_options = _key_columns(combine, edge.alias), read_options_for(source)
         for head in heads_of(source, graph)[:1] if keys else ():
             if read_options and (repeat := _repeat(head, read_options, keys)):
                 values, earlier, later = repeat

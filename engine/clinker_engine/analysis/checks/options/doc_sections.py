@@ -87,7 +87,7 @@ def _documents_by_node(graph: Graph) -> dict[str, list[Node[SourceNode]]]:
     """The sources whose documents a node's rows belong to. A joined row keeps its driver's."""
     found: dict[str, list[Node[SourceNode]]] = {}
     for node in graph.nodes:
-        edges = [edge for edge in node.inputs if node.driver in (None, edge.role)]
+        edges = [edge for edge in node.inputs if node.driver in (None, edge.alias)]
         inherited = (source for edge in edges for source in found.get(edge.node or "", ()))
         found[node.name] = [node] if node.kind == "source" else list(dict.fromkeys(inherited))
     return found

@@ -63,7 +63,7 @@ def _same_documents(sink: Node[SinkNode], graph: Graph, *, bodies_only: bool) ->
             node.kind == "envelope" and node.model.config.strategy == "concat"
         ):
             continue
-        edges = [edge for edge in node.inputs if not (bodies_only and edge.role == "header")]
+        edges = [edge for edge in node.inputs if not (bodies_only and edge.alias == "header")]
         further = [graph.by_name[edge.node] for edge in edges if edge.node]
         found += [one for one in dict.fromkeys(further) if one not in seen]
         seen.update(further)
