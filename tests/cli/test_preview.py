@@ -76,6 +76,14 @@ def test_wide_long_and_hostile_cells_stay_in_their_columns(project, monkeypatch)
     assert {width(line) for line in out.splitlines()[1:-1]} == {70}
 
 
+def test_each_cell_comes_with_its_text(project):
+    tenants = ['"a\nb\u202e"', '" x"', "null"]
+    write_files(project, {"data/leases.csv": HEADER + "".join(f"1A,{x},2024-01-01,0,1\n" for x in tenants)})
+    texts = report()["nodes"][0]["ports"][0]["texts"]
+    assert texts[0] == ["1A", "a\\nb\\u202e", "2024-01-01", "0", "1"]
+    assert [row[1] for row in texts[1:]] == ['" x"', '"null"']
+
+
 def test_a_fixture_stands_in_for_a_source(project):
     write_files(project, {"one.csv": HEADER + "9Z,Eve,2024-01-01,0,1\n", "none.csv": HEADER})
     write_files(project, {"clinker-lsp.toml": '[preview.fixtures]\nleases = "one.csv"'})

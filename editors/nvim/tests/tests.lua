@@ -102,7 +102,7 @@ tests["cells stay text, and wide ones line up"] = function(editor)
   editor:type("/emit<CR>:ClinkerPreview<CR>")
   editor:sees("日本語" .. (" "):rep(33) .. " │ 9007199254740991")
   editor:sees("two\\nlines" .. (" "):rep(29) .. " │")
-  editor:sees("^[[31m" .. (" "):rep(33) .. " │")
+  editor:sees("\\x1b[31m" .. (" "):rep(31) .. " │")
   editor:sees(("語"):rep(19) .. "… │")
 end
 

@@ -49,8 +49,12 @@ export interface Port {
   name: string | null;
   row_count: number;
   columns: Column[];
+  /** The columns' names, fit to show. */
+  headings: string[];
   /** The first of the `row_count` rows. */
   rows: Cell[][];
+  /** Their cells, fit to show. */
+  texts: string[][];
   marks: Mark[];
 }
 

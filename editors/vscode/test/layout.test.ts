@@ -8,7 +8,15 @@ function node(name: string, inputs: string[], ports: (string | null)[] = [null])
     ...{ name, type: "transform", line: 1, end_line: 1, name_line: 1 },
     ...{ problem: null, sampled: false, summary: "", rules: [] },
     inputs: inputs.map((input) => ({ node: input, port: null })),
-    ports: ports.map((port) => ({ name: port, row_count: 1200, columns: [], rows: [], marks: [] })),
+    ports: ports.map((port) => ({
+      name: port,
+      row_count: 1200,
+      columns: [],
+      headings: [],
+      rows: [],
+      texts: [],
+      marks: [],
+    })),
   };
 }
 

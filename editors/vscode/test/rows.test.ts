@@ -1,14 +1,16 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import type { Cell, Port } from "../src/protocol";
-import { listRows, type Order, textOf } from "../webview/rows";
+import { listRows, type Order } from "../webview/rows";
 
 function port(type: string, cells: Cell[], groups: number[] = []): Port {
   return {
     name: null,
     row_count: cells.length,
     columns: [{ name: "a", type }],
+    headings: ["a"],
     rows: cells.map((cell) => [cell]),
+    texts: cells.map((cell) => [String(cell)]),
     marks: cells.map((_, at) => ({ group: groups[at] ?? null, changed: [], synthesized: false })),
   };
 }
@@ -45,8 +47,4 @@ test("the band flips from one group to the next", () => {
     rows.map((row) => row.banded),
     [false, false, true, false],
   );
-});
-
-test("invisible characters are shown", () => {
-  assert.equal(textOf("a\nb\u001b[0m\u202e"), "a\\nb\\u{1b}[0m\\u{202e}");
 });

@@ -60,6 +60,7 @@ export function PortView({ node, port, choose, choosePort }: Props) {
       </div>
       <Table
         columns={port.columns}
+        headings={port.headings}
         rows={rows}
         order={order}
         traced={traced}

@@ -5,6 +5,7 @@ export interface Row {
   /** The row's place in the port, whatever the order on show. */
   index: number;
   cells: Cell[];
+  texts: string[];
   mark: Mark | undefined;
   /** Flips from one group to the next. */
   banded: boolean;
@@ -20,18 +21,20 @@ const natural = new Intl.Collator("en", { numeric: true });
 export function listRows(port: Port, filter: string, order?: Order): Row[] {
   const words = filter.toLowerCase().split(/\s+/);
   const rows = port.rows
-    .map((cells, index) => ({ index, cells, mark: port.marks[index], banded: false }))
-    .filter(({ cells }) =>
-      words.every((word) => cells.some((cell) => textOf(cell).toLowerCase().includes(word))),
-    );
+    .map((cells, index) => ({
+      index,
+      cells,
+      texts: port.texts[index] ?? [],
+      mark: port.marks[index],
+      banded: false,
+    }))
+    .filter(({ texts }) => words.every((word) => texts.some((text) => text.toLowerCase().includes(word))));
 
   const at = port.columns.findIndex(({ name }) => name === order?.column);
   const column = port.columns[at];
   if (column) {
     const sign = order?.direction === "descending" ? -1 : 1;
-    rows.sort(({ cells: { [at]: a = null } }, { cells: { [at]: b = null } }) =>
-      a === null || b === null ? Number(a === null) - Number(b === null) : sign * compare(a, b, column),
-    );
+    rows.sort((first, second) => compare(first, second, at, column, sign));
   }
 
   for (const [position, row] of rows.entries()) {
@@ -51,18 +54,12 @@ export function isNumeric({ type }: Column): boolean {
   return /^(?:int|float|decimal|numeric)\b/.test(type);
 }
 
-/** Control characters, and those that turn the text's direction, are shown as escapes. */
-export function textOf(cell: Cell): string {
-  const text = typeof cell === "string" ? cell : JSON.stringify(cell);
-  return text.replace(/[\p{Cc}\p{Bidi_Control}]/gu, (character) => {
-    const named = { "\n": "\\n", "\r": "\\r", "\t": "\\t" }[character];
-    return named ?? `\\u{${character.charCodeAt(0).toString(16)}}`;
-  });
-}
-
-function compare(a: Cell, b: Cell, column: Column): number {
+function compare(first: Row, second: Row, at: number, column: Column, direction: number): number {
+  const [a = null, b = null] = [first.cells[at], second.cells[at]];
+  if (a === null || b === null) return Number(a === null) - Number(b === null);
   // Decimals and long integers come as strings; their digits decide where a float cannot.
   const numbers = isNumeric(column) || (typeof a === "number" && typeof b === "number");
   const sign = numbers && Number(a) < 0 ? -1 : 1;
-  return (numbers && Number(a) - Number(b)) || sign * natural.compare(textOf(a), textOf(b));
+  const byText = sign * natural.compare(first.texts[at] ?? "", second.texts[at] ?? "");
+  return direction * ((numbers && Number(a) - Number(b)) || byText);
 }

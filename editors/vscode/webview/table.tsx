@@ -2,7 +2,7 @@
 import { useRef, useState } from "preact/hooks";
 import type { Cell, Column } from "../src/protocol";
 import { onKeys } from "./keys";
-import { isNumeric, type Order, type Row, textOf } from "./rows";
+import { isNumeric, type Order, type Row } from "./rows";
 
 const PAGE = 10;
 /** A cell longer than this may be cut short, so it gets a tooltip. */
@@ -10,6 +10,7 @@ const LONG_CELL = 30;
 
 interface Props {
   columns: Column[];
+  headings: string[];
   rows: Row[];
   order: Order | undefined;
   traced: number | undefined;
@@ -17,7 +18,7 @@ interface Props {
   trace(row: number): void;
 }
 
-export function Table({ columns, rows, order, traced, sort, trace }: Props) {
+export function Table({ columns, headings, rows, order, traced, sort, trace }: Props) {
   const body = useRef<HTMLTableSectionElement>(null);
   const [focused, setFocused] = useState(0);
   const clamp = (position: number) => Math.max(0, Math.min(position, rows.length - 1));
@@ -49,21 +50,21 @@ export function Table({ columns, rows, order, traced, sort, trace }: Props) {
         <thead>
           <tr>
             <th class="number" scope="col" aria-label="Row" />
-            {columns.map((column) => (
+            {columns.map((column, at) => (
               <th
                 scope="col"
                 class={isNumeric(column) ? "numeric" : ""}
                 aria-sort={order?.column === column.name ? order.direction : undefined}
               >
                 <button type="button" onClick={() => sort(column.name)}>
-                  <span class="name">{textOf(column.name)}</span> <span class="type">{column.type}</span>
+                  <span class="name">{headings[at]}</span> <span class="type">{column.type}</span>
                 </button>
               </th>
             ))}
           </tr>
         </thead>
         <tbody ref={body} onKeyDown={keys}>
-          {rows.map(({ index, cells, mark, banded }, position) => (
+          {rows.map(({ index, cells, texts, mark, banded }, position) => (
             <tr
               class={`${banded ? "banded" : ""} ${mark?.synthesized ? "synthesized" : ""}`}
               aria-selected={index === traced}
@@ -77,6 +78,7 @@ export function Table({ columns, rows, order, traced, sort, trace }: Props) {
               {columns.map((column, at) => (
                 <CellView
                   cell={cells[at] ?? null}
+                  text={texts[at] ?? ""}
                   column={column}
                   changed={mark?.changed.includes(at) ?? false}
                 />
@@ -89,8 +91,17 @@ export function Table({ columns, rows, order, traced, sort, trace }: Props) {
   );
 }
 
-function CellView({ cell, column, changed }: { cell: Cell; column: Column; changed: boolean }) {
-  const text = textOf(cell);
+function CellView({
+  cell,
+  text,
+  column,
+  changed,
+}: {
+  cell: Cell;
+  text: string;
+  column: Column;
+  changed: boolean;
+}) {
   return (
     <td
       class={`${isNumeric(column) ? "numeric" : ""} ${cell === null ? "null" : ""}`}

@@ -1,6 +1,5 @@
 """A preview's report, drawn for a terminal."""
 
-import json
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -38,11 +37,11 @@ def node_lines(node: Json, columns: int, paint: Paint) -> Iterator[str]:
 
 def _table(port: Json, room: int, paint: Paint, *, marks_changes: bool) -> Iterator[str]:
     grid = [
-        [_Cell(visible(column["name"]), "bold") for column in port["columns"]],
+        [_Cell(heading, "bold") for heading in port["headings"]],
         [_Cell(column["type"], "dim") for column in port["columns"]],
         *(
-            [_cell(value, index, mark) for index, value in enumerate(row)]
-            for row, mark in zip(port["rows"], port["marks"], strict=True)
+            [_Cell(text, _style(row[index], index, mark)) for index, text in enumerate(texts)]
+            for row, texts, mark in zip(port["rows"], port["texts"], port["marks"], strict=True)
         ),
     ]
     widths = _fitted([max(width(cell.text) for cell in column) for column in zip(*grid, strict=True)], room)
@@ -68,12 +67,10 @@ def _table(port: Json, room: int, paint: Paint, *, marks_changes: bool) -> Itera
         yield _MARGIN + paint(f"… {', '.join(notes)}", "dim")
 
 
-def _cell(value: Any, index: int, mark: Json) -> _Cell:
-    plain = isinstance(value, str) and value == value.strip() and value not in ("", "null")
-    text = visible((value if plain else json.dumps(value, ensure_ascii=False))[: _WIDEST_CELL * 4])
+def _style(value: Any, index: int, mark: Json) -> str | None:
     if mark["synthesized"]:
-        return _Cell(text, "green")
-    return _Cell(text, "yellow" if index in mark["changed"] else "dim" if value is None else None)
+        return "green"
+    return "yellow" if index in mark["changed"] else "dim" if value is None else None
 
 
 def _fitted(natural: list[int], room: int) -> list[int]:

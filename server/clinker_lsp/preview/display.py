@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from math import isfinite
 from typing import Any
 
-from clinker_engine.text.wording import shortened
+from clinker_engine.text.wording import shortened, visible
 from clinker_engine.values.dates import DateTime
 from clinker_engine.values.values import Value, to_literal, to_text
 
@@ -32,11 +32,11 @@ def brief(value: Value) -> str:
     return shortened(to_literal(value), _MOST_CHARACTERS)
 
 
-def bare(value: Value) -> str:
-    """Short, and without quotes where that leaves no doubt: for a table, whose header gives the type."""
+def bare(value: Value, most: int = _MOST_CHARACTERS) -> str:
+    """A table's cell: on one line, and without quotes where that leaves no doubt."""
     shown = as_json(value)
     plain = isinstance(shown, str) and shown == shown.strip() and shown not in ("", "null")
-    return shortened(shown, _MOST_CHARACTERS) if plain else brief(value)
+    return shortened(visible(shown[: most + 1]) if plain else to_literal(value), most)
 
 
 def assignments(cells: Iterable[tuple[str, Value]], most: int = 6) -> str:

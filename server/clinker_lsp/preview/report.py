@@ -3,17 +3,19 @@
 from typing import Any
 
 from clinker_engine.run.trace.model import TracedNode, TracedPort
-from clinker_lsp.preview.display import as_json
+from clinker_engine.text.wording import visible
+from clinker_lsp.preview.display import as_json, bare
 from clinker_lsp.preview.findings import RunFinding, findings, new_findings
 from clinker_lsp.preview.hints import firings, summary
 from clinker_lsp.preview.model import Preview
 
 Json = dict[str, Any]
 DEFAULT_ROWS = 50
+_LONGEST_TEXT = 1000
 
 
 def report(preview: Preview, rows: int = DEFAULT_ROWS, *, only_new_findings: bool = False) -> Json:
-    """`only_news` leaves out the findings that diagnostics show too."""
+    """`only_new_findings` leaves out the findings that diagnostics show too."""
     trace = preview.trace
     return empty_report(trace.problem) | {
         "sampled": trace.sampled,
@@ -54,7 +56,9 @@ def _port(port: TracedPort, most: int) -> Json:
         "name": port.name,
         "row_count": len(port.rows),
         "columns": [{"name": column.name, "type": str(column.type)} for column in port.columns],
+        "headings": [visible(column.name) for column in port.columns],
         "rows": [list(map(as_json, row.cells)) for row in rows],
+        "texts": [[bare(cell, _LONGEST_TEXT) for cell in row.cells] for row in rows],
         "marks": [
             {"group": row.group, "changed": list(row.changed), "synthesized": row.synthesized} for row in rows
         ],

@@ -19,7 +19,9 @@
 ---@field name string? The main port has none.
 ---@field row_count integer
 ---@field columns { name: string, type: string }[]
+---@field headings string[] The columns' names, fit to show.
 ---@field rows any[][] The first of the `row_count` rows.
+---@field texts string[][] Their cells, fit to show.
 ---@field marks { group: integer?, changed: integer[], synthesized: boolean }[]
 
 ---@class clinker.RowAddress

@@ -26,24 +26,9 @@ function M.chunk(text, group)
   return { M.printable(text), group }
 end
 
----@param value any
-local function cell_text(value)
-  if type(value) == "number" then
-    -- The shortest digits that read back as the same number.
-    for digits = 15, 17 do
-      local text = ("%." .. digits .. "g"):format(value)
-      if tonumber(text) == value then
-        return text
-      end
-    end
-  end
-  return type(value) == "string" and value or vim.json.encode(value)
-end
-
 ---@param text string
 ---@param group string?
 local function cell(text, group)
-  text = M.printable(text)
   if vim.api.nvim_strwidth(text) > WIDEST_CELL then
     text = vim.fn.matchstr(text, [[^.*\%<]] .. WIDEST_CELL + 1 .. "v") .. "…"
   end
@@ -57,7 +42,7 @@ end
 local function grid(port, limit)
   local names, types = {}, {}
   for at, column in ipairs(port.columns) do
-    names[at], types[at] = cell(column.name, "ClinkerColumn"), cell(column.type, "ClinkerMuted")
+    names[at], types[at] = cell(port.headings[at], "ClinkerColumn"), cell(column.type, "ClinkerMuted")
   end
   local rows = { names, types }
   for index, values in ipairs(vim.list_slice(port.rows, 1, limit)) do
@@ -66,7 +51,7 @@ local function grid(port, limit)
       local group = mark.synthesized and "ClinkerSynthesized"
         or vim.list_contains(mark.changed, at - 1) and "ClinkerChanged"
         or value == vim.NIL and "ClinkerMuted"
-      cells[at] = cell(cell_text(value), group or nil)
+      cells[at] = cell(port.texts[index][at], group or nil)
     end
     table.insert(rows, cells)
   end
