@@ -6,12 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from clinker_engine.config.model.source import SourceConfig
+from clinker_engine.config.model.source import MATCHERS, SourceConfig
 from clinker_engine.formats.errors import DataError
 from clinker_engine.workspace.files import Missing, Outside, Workspace, absolute
 from clinker_engine.workspace.globs import BadGlob, expand, folders, glob_matches, glob_regex
-
-MATCHERS = ("path", "paths", "glob", "regex")
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 

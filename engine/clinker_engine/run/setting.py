@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from clinker_engine.analysis.graph import Analysis
+from clinker_engine.analysis.sources import base_dir
 from clinker_engine.config.model.pipeline import Pipeline
 from clinker_engine.run.context import Context
 from clinker_engine.run.dlq.policy import ErrorPolicy
@@ -22,7 +23,7 @@ _DEFAULT_MEMORY = 512 << 20
 
 def folder_of(analysis: Analysis) -> Path:
     """A buffer that was never saved has none, so its relative paths find nothing that a workspace holds."""
-    return analysis.source.path.parent if analysis.source.path else Path(Path.cwd().anchor, "untitled")
+    return base_dir(analysis) or Path(Path.cwd().anchor, "untitled")
 
 
 def refusal_of(analysis: Analysis) -> RunError | None:

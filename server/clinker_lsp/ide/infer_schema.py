@@ -3,12 +3,14 @@
 from pathlib import Path
 
 from clinker_engine.analysis.graph import Analysis
+from clinker_engine.analysis.node import Node
+from clinker_engine.analysis.sources import files_of
 from clinker_engine.config.edits import Data, Edits, flow, set_key
+from clinker_engine.config.model.nodes import SourceNode
 from clinker_engine.config.model.source import SourceConfig
 from clinker_engine.config.tree import YamlMap
 from clinker_engine.diagnostics.diagnostic import Edit, Fix, with_newline
 from clinker_engine.formats.errors import DataError
-from clinker_engine.formats.file_matching import discover
 from clinker_engine.formats.inference import Inferred, InferredColumn, infer_schema
 from clinker_engine.text.source import Span
 from clinker_lsp.ide.names.fragments import node_at
@@ -20,7 +22,7 @@ def schema_from_file(analysis: Analysis, offset: int) -> Fix[Span] | None:
     node = node_at(analysis, offset)
     if not (node and node.kind == "source" and isinstance(node.model.config.schema, tuple)):
         return None
-    config, found = node.model.config, inferred(analysis, node.model.config)
+    config, found = node.model.config, inferred(analysis, node)
     if found is None:
         return None
     path, (columns, options) = found
@@ -34,15 +36,15 @@ def schema_from_file(analysis: Analysis, offset: int) -> Fix[Span] | None:
     return Fix(f"Write the schema from `{path.name}`", tuple(edits))
 
 
-def inferred(analysis: Analysis, config: SourceConfig) -> tuple[Path, Inferred] | None:
+def inferred(analysis: Analysis, node: Node[SourceNode]) -> tuple[Path, Inferred] | None:
     """A source's first file, or else its fixture, and what that holds."""
-    here, workspace = analysis.source.path, with_buffers(analysis.workspace, {})
+    workspace = with_buffers(analysis.workspace, {})
     try:
-        paths = [file.path for file in discover(config, here.parent, workspace)] if here else []
+        paths = [file.path for file in files_of(node, analysis, workspace)]
     except DataError:
         paths = []
-    path = paths[0] if paths else analysis.settings.fixtures(here).get(config.name)
-    found = path and infer_schema(path, config, workspace)
+    path = paths[0] if paths else analysis.settings.fixtures(analysis.source.path).get(node.name)
+    found = path and infer_schema(path, node.model.config, workspace)
     return (path, found) if path and found else None
 
 

@@ -4,6 +4,7 @@ import io
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+from clinker_engine.analysis.sources import files_place, read_options_for
 from clinker_engine.config.model.nodes import SourceNode
 from clinker_engine.formats.chunks import Chunk
 from clinker_engine.formats.errors import BrokenDocument, DataError
@@ -15,7 +16,7 @@ from clinker_engine.run.operators.base import Flow, Operator
 from clinker_engine.run.ordering import Ordering, sort_keys
 from clinker_engine.run.origins import SourceFile
 from clinker_engine.run.rows import Batch, Port, Row, RowSchema, Tag
-from clinker_engine.run.source.files import files_of, files_place, read_options_for
+from clinker_engine.run.source.files import files_of
 from clinker_engine.run.spill.buffer import RowBuffer
 from clinker_engine.run.spill.sorter import Sorter
 from clinker_engine.text.wording import listed
@@ -29,7 +30,8 @@ class Source(Operator[SourceNode]):
     def prepare(self) -> dict[Port, RowSchema]:
         self._files = files_of(self.node, self.context)
         self.context.publisher.protect(file.path for file in self._files)
-        self.read_options = read_options_for(self.node, self.context)
+        fixture = self.context.fixtures.get(self.node.name)
+        self.read_options = read_options_for(self.node, self.context.workspace, fixture)
         self._binder = Binder(self.read_options)
         # Of columns that share a name, the last counts.
         self._places = {field.name: index for index, field in enumerate(self.read_options.fields)}

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from clinker_engine.analysis.checks.data import cells, shape
-from clinker_engine.analysis.checks.data.files import heads_of, read_options_for
+from clinker_engine.analysis.checks.data.files import checked_read_options, heads_of
 from clinker_engine.analysis.checks.data.issue import STOPS, Change, DataIssue, named, place_in
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.analysis.schemas import entries, schema_of
+from clinker_engine.analysis.sources import files_place
 from clinker_engine.config.edits import Edits, set_key
 from clinker_engine.config.model.nodes import SourceNode
 from clinker_engine.config.model.schema import ColumnConfig
@@ -26,7 +27,7 @@ from clinker_engine.text.wording import listed, visible
 def check_contents(graph: Graph) -> Iterator[Problem]:
     fate = _fate(graph)
     for node in graph.of(SourceNode):
-        read_options = read_options_for(node)
+        read_options = checked_read_options(node)
         if read_options is None or encoding_named(read_options.encoding) is None:
             continue
         heads = heads_of(node, graph)
@@ -90,12 +91,11 @@ def _inline_entries(node: Node[SourceNode]) -> dict[str, ColumnConfig]:
 
 
 def blame(node: Node[SourceNode], column: str | None, key: str) -> Place:
-    config = node.model.config
     if column is None:
-        return config.at(matcher_of(config) or "type")
+        return files_place(node)
     entry = schema_entry(node, column)
     if entry is None:
-        return config.at("schema")
+        return node.model.config.at("schema")
     return entry.at("source_name" if key == "name" and entry.source_name else key)
 
 

@@ -7,11 +7,12 @@ from pathlib import Path
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Node
 from clinker_engine.analysis.schemas import schema_of
+from clinker_engine.analysis.sources import base_dir, files_of
 from clinker_engine.config.model.nodes import SourceNode
-from clinker_engine.config.model.source import SourceConfig
+from clinker_engine.config.model.source import MATCHERS, SourceConfig
 from clinker_engine.config.model.transport import RestTransport
 from clinker_engine.formats.errors import DataError
-from clinker_engine.formats.file_matching import MATCHERS, DataFile, discover
+from clinker_engine.formats.file_matching import DataFile
 from clinker_engine.formats.options import ReadOptions, read_options_of
 from clinker_engine.formats.reading import READABLE
 from clinker_engine.formats.sampling import Head, head_of, sample_of
@@ -21,12 +22,8 @@ _MOST_FILES = 4
 _READING_KEYS = frozenset({"type", "options", "split_to_rows", "split_values", "on_unmapped", "envelope"})
 
 
-def folder_of(graph: Graph) -> Path | None:
-    return graph.source.path and graph.source.path.parent
-
-
 def names_files(config: SourceConfig) -> bool:
-    """Whether it says in one sound way which files it reads."""
+    """Whether a source has exactly one of `path`, `paths`, `glob` and `regex`, with no mistake in it."""
     return (
         sum(map(config.has, MATCHERS)) == 1
         and config.broken.isdisjoint({*MATCHERS, "exclude", "files", "transport"})
@@ -34,16 +31,16 @@ def names_files(config: SourceConfig) -> bool:
     )
 
 
-def files_of(node: Node[SourceNode], graph: Graph) -> Sequence[DataFile]:
-    """None where they cannot be found. A search is repeated only when one of its folders has changed."""
-    config, folder, workspace = node.model.config, folder_of(graph), graph.workspace
+def found_files(node: Node[SourceNode], graph: Graph) -> Sequence[DataFile]:
+    """A source's files, if they can be found. A search is repeated only when one of its folders changes."""
+    config, folder, workspace = node.model.config, base_dir(graph), graph.workspace
     if folder is None or not names_files(config):
         return ()
     stamps, files = _search(config, folder, workspace.root, workspace.allowed)
     if not stamps or any(workspace.stamp(path) != stamp for path, stamp in stamps.items()):
         witness = Workspace(workspace.root, workspace.allowed, workspace.buffers, {})
         try:
-            files[:] = discover(config, folder, witness)
+            files[:] = files_of(node, graph, witness)
         except DataError:
             files.clear()
         stamps.clear()
@@ -55,14 +52,14 @@ def files_of(node: Node[SourceNode], graph: Graph) -> Sequence[DataFile]:
 
 
 def heads_of(node: Node[SourceNode], graph: Graph) -> list[Head]:
-    """Of its first few files."""
-    heads = (head_of(file.path, graph.workspace) for file in files_of(node, graph)[:_MOST_FILES])
+    """The beginnings of a source's first few files."""
+    heads = (head_of(file.path, graph.workspace) for file in found_files(node, graph)[:_MOST_FILES])
     return [head for head in heads if head]
 
 
 @lru_cache(maxsize=256)
-def read_options_for(node: Node[SourceNode]) -> ReadOptions | None:
-    """None where a mistake, or the format, leaves it open how the files are read."""
+def checked_read_options(node: Node[SourceNode]) -> ReadOptions | None:
+    """How a source's files are read. None if the source has a mistake, or its format has no reader."""
     config, schema = node.model.config, schema_of(node)
     if (
         config.type not in READABLE
@@ -78,7 +75,7 @@ def read_options_for(node: Node[SourceNode]) -> ReadOptions | None:
 
 def file_columns(node: Node[SourceNode], graph: Graph) -> frozenset[str] | None:
     """The names in the heads of a source's files. None if no file can be read."""
-    read_options = read_options_for(node)
+    read_options = checked_read_options(node)
     samples = [sample_of(head, read_options) for head in heads_of(node, graph)] if read_options else []
     return frozenset(name for sample in samples for name in sample.names) or None
 
@@ -87,5 +84,5 @@ def file_columns(node: Node[SourceNode], graph: Graph) -> frozenset[str] | None:
 def _search(
     config: SourceConfig, folder: Path, root: Path | None, allowed: tuple[Path, ...]
 ) -> tuple[dict[Path, FileStamp], list[DataFile]]:
-    """Room for what one search depended on, and what it found."""
+    """The cache entry of one search, for the caller to fill: what it looked at, and what it found."""
     return {}, []

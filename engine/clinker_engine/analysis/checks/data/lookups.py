@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from clinker_engine.analysis.checks.data.contents import blame
-from clinker_engine.analysis.checks.data.files import heads_of, read_options_for
+from clinker_engine.analysis.checks.data.files import checked_read_options, heads_of
 from clinker_engine.analysis.checks.data.issue import named, place_in
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.joins import join_of
@@ -30,7 +30,7 @@ def check_lookups(graph: Graph) -> Iterator[Problem]:
         source = graph.by_name[edge.node] if edge and edge.node else None
         if not (edge and source and source.kind == "source"):
             continue
-        keys, read_options = _key_columns(combine, edge.alias), read_options_for(source)
+        keys, read_options = _key_columns(combine, edge.alias), checked_read_options(source)
         for head in heads_of(source, graph)[:1] if keys else ():
             if read_options and (repeat := _repeat(head, read_options, keys)):
                 values, earlier, later = repeat

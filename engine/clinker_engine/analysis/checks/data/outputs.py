@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from clinker_engine.analysis.checks.data.files import folder_of, names_files
+from clinker_engine.analysis.checks.data.files import names_files
 from clinker_engine.analysis.checks.options.dead_letters import queues_of
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Problem
+from clinker_engine.analysis.sources import base_dir
 from clinker_engine.config.edits import make_fixes, set_key
 from clinker_engine.config.model.base import Text
 from clinker_engine.config.model.nodes import SinkNode, SourceNode
@@ -55,7 +56,7 @@ def named_inputs(graph: Graph) -> Iterator[Text]:
 
 def check_outputs(graph: Graph) -> Iterator[Problem]:
     # A buffer that was never saved can still overwrite its own input.
-    folder, workspace = folder_of(graph) or Path("/"), graph.workspace
+    folder, workspace = base_dir(graph) or Path("/"), graph.workspace
     inputs = {os.path.realpath(absolute(name, folder)): name for name in named_inputs(graph)}
     searches = [node.model.config for node in graph.of(SourceNode) if names_files(node.model.config)]
     searches = [config for config in searches if config.glob is not None or config.regex is not None]

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from clinker_engine.analysis.checks.data.files import files_of, folder_of, names_files
+from clinker_engine.analysis.checks.data.files import found_files, names_files
 from clinker_engine.analysis.checks.data.outputs import named_inputs, outputs_of
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Node, Problem
+from clinker_engine.analysis.sources import base_dir
 from clinker_engine.config.edits import retyped
 from clinker_engine.config.model.base import Text
 from clinker_engine.config.model.nodes import SinkNode, SourceNode
@@ -30,7 +31,7 @@ _FAILS = "the dry run passes, and the run fails"
 
 
 def check_paths(graph: Graph) -> Iterator[Problem]:
-    folder, model = folder_of(graph), graph.pipeline
+    folder, model = base_dir(graph), graph.pipeline
     paths = [node.model.config.path for node in graph.of(SourceNode)]
     paths += (node.model.config.path for node in graph.of(SinkNode))
     for path in (*paths, model.pipeline.rules_path if model else None):
@@ -64,7 +65,7 @@ def _malformed(config: SourceConfig) -> Iterator[Problem]:
 
 def _missing(node: Node[SourceNode], folder: Path, graph: Graph) -> Iterator[Problem]:
     config, workspace = node.model.config, graph.workspace
-    if files_of(node, graph) or node.name in graph.settings.fixtures(graph.source.path):
+    if found_files(node, graph) or node.name in graph.settings.fixtures(graph.source.path):
         return
     if (pattern := config.glob or config.regex) is not None:
         yield _unmatched(config, pattern, folder, graph)
@@ -118,7 +119,7 @@ def _spare_files(paths: list[Path], folder: Path, graph: Graph) -> list[Path]:
     """The data files among `paths` that the pipeline has no other use for."""
     used = {
         *(absolute(name, folder) for name in named_inputs(graph)),
-        *(file.path for node in graph.of(SourceNode) for file in files_of(node, graph)),
+        *(file.path for node in graph.of(SourceNode) for file in found_files(node, graph)),
         *(output.path for output in outputs_of(graph, folder)),
         *graph.settings.fixtures(graph.source.path).values(),
     }

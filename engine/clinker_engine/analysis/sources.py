@@ -1,0 +1,102 @@
+"""Which files a source reads, and with what options. Checks, runs and editor features all ask here."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from clinker_engine.analysis.graph import Graph
+from clinker_engine.analysis.node import Node
+from clinker_engine.analysis.schemas import schema_of
+from clinker_engine.config.model.nodes import SourceNode
+from clinker_engine.config.model.transport import RestTransport
+from clinker_engine.config.tree import Place
+from clinker_engine.formats.errors import DataError
+from clinker_engine.formats.file_matching import DataFile, discover, found_at, matcher_of
+from clinker_engine.formats.options import Field, ReadOptions, ValueSplit, read_options_of
+from clinker_engine.formats.reading import READABLE, open_file
+from clinker_engine.values.types import ANY
+from clinker_engine.workspace.files import Workspace
+
+_FORMATS = {".csv": "csv", ".tsv": "csv", ".json": "json", ".ndjson": "json", ".jsonl": "json", ".xml": "xml"}
+
+
+class UnknownFiles(DataError):
+    """The pipeline does not say which files a source reads, or not in a way that can be followed here."""
+
+    def __init__(self, message: str, place: Place) -> None:
+        super().__init__(message)
+        self.place = place
+
+
+def base_dir(graph: Graph) -> Path | None:
+    """Where the relative paths of sources and sinks start. None for a file that was never saved."""
+    return graph.source.path and graph.source.path.parent
+
+
+def files_place(node: Node[SourceNode]) -> Place:
+    """What to blame for a problem with a source's files: its `path`, `glob` or the like."""
+    config = node.model.config
+    return config.at(matcher_of(config) or "type")
+
+
+def fixture_advice(node: Node[SourceNode]) -> str:
+    return f"give it a CSV or JSON file with `--fixture {node.name}=FILE` or in `clinker-lsp.toml`"
+
+
+def files_of(
+    node: Node[SourceNode], graph: Graph, workspace: Workspace, fixture: Path | None = None
+) -> list[DataFile]:
+    """The files that a source reads, in order, or else the fixture that replaces them.
+
+    A pattern may match none. Raises `DataError`, which is `UnknownFiles` where no search can be made.
+    """
+    config, folder, advice = node.model.config, base_dir(graph), fixture_advice(node)
+    if fixture:
+        return [found_at(fixture, folder) if folder else DataFile(fixture.as_posix(), fixture)]
+    if isinstance(config.transport, RestTransport):
+        raise UnknownFiles(f"REST sources are never called; {advice}", config.key_at("transport"))
+    if folder is None:
+        raise UnknownFiles("save this file first: its paths start at its folder", files_place(node))
+    key = matcher_of(config)
+    if key is None or key in config.broken:
+        why = (
+            "a `resource` is bound only by Clinker" if config.resource else "its path needs an unset variable"
+        )
+        raise UnknownFiles(f"the file of this source is not known, as {why}; {advice}", files_place(node))
+    return discover(config, folder, workspace)
+
+
+def read_options_for(
+    node: Node[SourceNode], workspace: Workspace, fixture: Path | None = None
+) -> ReadOptions:
+    """How to read a source's files, or the fixture that replaces them, which may be in another format."""
+    own = read_options_of(node.model.config, schema_of(node))
+    if fixture is None:
+        return own
+    format = _FORMATS.get(fixture.suffix.lower(), own.format if own.format in READABLE else "csv")
+    if format == own.format and (own.format != "json" or _header(fixture, own, workspace) is not None):
+        return own
+    return _plain_table(node, own, format, fixture, workspace)
+
+
+def _plain_table(
+    node: Node[SourceNode], own: ReadOptions, format: str, fixture: Path, workspace: Workspace
+) -> ReadOptions:
+    """For a fixture that just lists the source's columns, each under its `name` or its `source_name`."""
+    plain = ReadOptions(format, delimiter="\t" if fixture.suffix.lower() == ".tsv" else ",")
+    header = _header(fixture, plain, workspace) or ()
+    if own.fields and not own.record_types:
+        fields = [field if field.key in header else field._replace(source_name=None) for field in own.fields]
+    else:
+        fields = [Field(name, column.type.or_null()) for name, column in node.outgoing.items()]
+    splits = [own.split_of(field.key) or ValueSplit(field.key) for field in fields if field.multiple]
+    return plain._replace(
+        fields=tuple(fields or [Field(name, ANY) for name in header]),
+        on_unmapped=own.on_unmapped,
+        split_values=tuple(splits) if format == "csv" else (),
+    )
+
+
+def _header(path: Path, read_options: ReadOptions, workspace: Workspace) -> tuple[str, ...] | None:
+    with suppress(DataError), open_file(path, read_options, workspace) as opened:
+        return opened.header
+    return None
