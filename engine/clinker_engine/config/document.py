@@ -1,4 +1,4 @@
-"""One version of a YAML file, read: its tree, its model and what is wrong with their shape."""
+"""Reads one version of a YAML file into its tree, its model and their diagnostics."""
 
 from bisect import bisect_right
 from collections.abc import Mapping as Environment
@@ -43,10 +43,10 @@ class Document(Record):
     diagnostics: tuple[Diagnostic[Place], ...]
     # Whether nothing in the model is missing, broken or unset.
     sound: bool = False
-    # All that is not a node of its own; and where each of those starts, in order.
+    # The chunk of everything but the nodes; and the file offset of each node's chunk, in order.
     frame: Piece = NO_PIECE
     starts: dict[Piece, int] = {}  # noqa: RUF012
-    # The part of the file that the nodes take, and how much longer that is than their stand-in.
+    # The part of the file that the nodes take, and how much longer it is than their stand-in in `frame`.
     gap: Span = Span(0, 0)
     shift: int = 0
 
@@ -91,8 +91,8 @@ class Document(Record):
         )
 
 
-class _Memory:
-    """What is kept of a file from one reading to the next."""
+class _FileCache:
+    """What is cached of a file between one read and the next."""
 
     def __init__(self) -> None:
         self.chunk_cache = ChunkCache()
@@ -100,25 +100,25 @@ class _Memory:
 
 
 @lru_cache(maxsize=128)
-def _memory(path: Path | None) -> _Memory:
-    return _Memory()
+def _file_cache(path: Path | None) -> _FileCache:
+    return _FileCache()
 
 
 def read_document(
     source: SourceText, environment: Environment[str, str], kind: FileKind | None = None
 ) -> Document:
-    """Never fails. Without `kind`, the file's name and text decide."""
+    """Reads a file, reusing unchanged chunks. It never raises. `kind` is detected if not given."""
     kind = kind or kind_of(source)
-    memory, values = _memory(source.path), values_used(source.text, environment)
+    cache, values = _file_cache(source.path), values_used(source.text, environment)
     if (
-        memory.last
-        and memory.last[0].source is source
-        and (memory.last[0].kind, memory.last[1]) == (kind, values)
+        cache.last
+        and cache.last[0].source is source
+        and (cache.last[0].kind, cache.last[1]) == (kind, values)
     ):
-        return memory.last[0]
-    memory.chunk_cache.next_version()
-    document = _read(source, kind, dict(values) if kind == "pipeline" else None, memory.chunk_cache)
-    memory.last = document, values
+        return cache.last[0]
+    cache.chunk_cache.next_version()
+    document = _read(source, kind, dict(values) if kind == "pipeline" else None, cache.chunk_cache)
+    cache.last = document, values
     return document
 
 
@@ -131,9 +131,9 @@ def _read(
         return _unread(source, kind, Diagnostic(YAML_LIMIT, Place(NO_PIECE, 0, 0), message))
     # A value with a line break in it can change the structure around it.
     is_local = not any("\n" in value or "\r" in value for value in (environment or {}).values())
-    pieces = cut(text) if kind != "schema" and is_local else None
+    chunks = cut(text) if kind != "schema" and is_local else None
     try:
-        document = _read_pieces(source, kind, pieces, environment, chunk_cache) if pieces else None
+        document = _read_chunks(source, kind, chunks, environment, chunk_cache) if chunks else None
         if document is None:
             whole = chunk_cache.read(text, environment, SHAPES[kind], excused=_HEADER)
             document = _document(source, kind, whole)
@@ -147,23 +147,23 @@ def _document(source: SourceText, kind: FileKind, part: Part) -> Document:
     return Document(source, kind, part.yaml.root, model, tuple(part.diagnostics), sound, part.piece)
 
 
-def _read_pieces(
+def _read_chunks(
     source: SourceText,
     kind: FileKind,
-    pieces: Cut,
+    chunks: Cut,
     environment: Environment[str, str] | None,
     chunk_cache: ChunkCache,
 ) -> Document | None:
-    """None where the pieces depend on each other, or a limit is passed: the file must be read whole."""
+    """Reads a file chunk by chunk. None if aliases link chunks or a limit is passed: then read it whole."""
     try:
-        frame = chunk_cache.read(pieces.frame, environment, SHAPES[kind], excused=_HEADER)
+        frame = chunk_cache.read(chunks.frame, environment, SHAPES[kind], excused=_HEADER)
         root = frame.yaml.root
         listed = root.get("nodes") if isinstance(root, YamlMap) else None
         if frame.yaml.linked or not isinstance(root, YamlMap) or not isinstance(listed, YamlSeq):
             return None
-        if len(listed.items) != 1 or listed.items[0].place.end != pieces.start + len(pieces.stand_in) - 1:
+        if len(listed.items) != 1 or listed.items[0].place.end != chunks.start + len(chunks.stand_in) - 1:
             return None
-        room, offset = MAX_VALUES - frame.yaml.size + 1, pieces.start
+        room, offset = MAX_VALUES - frame.yaml.size + 1, chunks.start
         starts, nodes, items, sound = (
             {},
             list[Any](),
@@ -172,7 +172,7 @@ def _read_pieces(
         )
         stand_in = listed.items[0].place
         diagnostics = [found for found in frame.diagnostics if not stand_in.holds(found.at)]
-        for text in pieces.items:
+        for text in chunks.items:
             part = chunk_cache.read(text, environment, None, room + 1)
             yaml, decoded = part
             if yaml.linked:
@@ -199,8 +199,8 @@ def _read_pieces(
         diagnostics=tuple(diagnostics),
         sound=sound,
         starts=starts,
-        gap=Span(pieces.start, offset),
-        shift=offset - pieces.start - len(pieces.stand_in),
+        gap=Span(chunks.start, offset),
+        shift=offset - chunks.start - len(chunks.stand_in),
     )
 
 
@@ -212,7 +212,7 @@ def _unread(source: SourceText, kind: FileKind, reason: Diagnostic[Place]) -> Do
 
 
 def _with_header(document: Document) -> Document:
-    """A recipe without a header is named after its file."""
+    """Adds the warning, and its fix, for a pipeline that has no `pipeline:` header."""
     model, tree = document.model, document.tree
     if not (isinstance(model, Pipeline) and isinstance(tree, YamlMap) and tree.complete):
         return document

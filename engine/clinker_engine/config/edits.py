@@ -1,4 +1,4 @@
-"""Edits of the YAML that keep its comments and its style. Each returns no edit where it cannot be made."""
+"""Edits of YAML that keep its comments and style. An edit that cannot be made is an empty tuple."""
 
 import re
 from textwrap import indent
@@ -31,7 +31,7 @@ def removal(mapping: YamlMap, key: str, *, safe: bool = False) -> tuple[Fix[Plac
 
 
 def flow(data: Data) -> str:
-    """On one line."""
+    """`data` as YAML in flow style, on one line."""
     if isinstance(data, dict):
         return "{" + ", ".join(f"{written(key)}: {flow(value)}" for key, value in data.items()) + "}"
     if isinstance(data, list):
@@ -66,14 +66,14 @@ def set_key(mapping: YamlMap, key: str, value: str, after: str | None = None) ->
 
 
 def append_item(sequence: YamlSeq, item: str) -> Edits:
-    """`item` is YAML on one line."""
+    """Adds `item`, which is YAML on one line, to the end of a list."""
     if sequence.flow:
         return _add_in_brackets(sequence, item)
     return (Edit(_line_end(sequence.place), f"\n{' ' * sequence.place.column}- {item}"),)
 
 
 def add_node(nodes: YamlSeq, node: dict[str, Data], after: YamlNode | None = None) -> Edits:
-    """After the item `after`, or else at the end; in flow style if that neighbour is."""
+    """Adds a node after the item `after`, or else at the end, in the style of that neighbour."""
     neighbour = after or (nodes.items[-1] if nodes.items else None)
     if nodes.flow or neighbour is None:
         return (Edit(after.place.after, f", {flow(node)}"),) if after else append_item(nodes, flow(node))
@@ -85,7 +85,7 @@ def add_node(nodes: YamlSeq, node: dict[str, Data], after: YamlNode | None = Non
 
 
 def move_key(origin: YamlMap, key: str, target: YamlMap, path: tuple[str, ...] = ()) -> Edits:
-    """Into `target`, under the new keys of `path`."""
+    """Moves a key from `origin` to `target`, nested under the new keys of `path`."""
     removed = remove_key(origin, key)
     if not removed or (*path, key)[0] in target.entries or len(origin.entries) == 1:
         return ()
@@ -120,14 +120,14 @@ def _suits_flow(value: YamlNode) -> bool:
 
 
 def _joined(removed: Edits, added: Edits) -> Edits:
-    """Where one edit touches the other, a single edit does the work of both."""
+    """Combines a removal and an insertion, as a single edit if they touch."""
     if not added or not removed[0].at.holds(added[0].at):
         return removed + added if added else ()
     return (Edit(removed[0].at, removed[0].text + added[0].text),)
 
 
 def _own(mapping: YamlMap) -> list[YamlEntry]:
-    """Without what `<<` brings in."""
+    """A mapping's entries, without those merged in by `<<`."""
     return [entry for entry in mapping.entries.values() if mapping.start <= entry.key.start < mapping.end]
 
 
@@ -174,7 +174,7 @@ def _add_in_brackets(collection: YamlMap | YamlSeq, text: str) -> Edits:
 
 
 def _line_end(place: Place) -> Place:
-    """Of the last line of `place`, after any comment."""
+    """The end of the last line of `place`, after any comment."""
     found = LINE_BREAK.search(place.piece.text, place.end)
     end = found.start() if found else len(place.piece.text)
     return Place(place.piece, end, end)

@@ -1,4 +1,4 @@
-"""Cuts a file into pieces, one a node, and keeps each decoded for as long as its text stays the same."""
+"""Incremental reading: splits a file into a chunk for each node, and caches each chunk by its text."""
 
 import re
 from collections.abc import Mapping as Environment
@@ -20,17 +20,17 @@ _LIST_END = re.compile(r"\n(?=---|\.\.\.|[?:]\s|[^\s#-][^\n]*:(?:\s|\Z))")
 
 
 class Cut(NamedTuple):
-    """A file as the text of each node, and a frame in which one item stands for them all."""
+    """A split file: the text of each node, and a frame in which one stand-in item replaces them all."""
 
     frame: str
     items: list[str]
-    # Of that item in the frame, which is where the nodes start in the file.
+    # The stand-in's offset in the frame, which is also where the nodes start in the file.
     start: int
     stand_in: str
 
 
 class Part(NamedTuple):
-    """A piece, read."""
+    """A chunk, parsed and decoded."""
 
     yaml: Composed
     decoded: Decoded
@@ -45,7 +45,7 @@ class Part(NamedTuple):
 
 
 def cut(text: str) -> Cut | None:
-    """None unless `nodes` is a list in block style."""
+    """Splits a file at its nodes. None unless `nodes` is a list in block style."""
     found = _LIST_START.search(text)
     if not found or text.count("\r") != text.count("\r\n"):
         return None
@@ -59,7 +59,7 @@ def cut(text: str) -> Cut | None:
 
 
 class ChunkCache:
-    """The pieces of one file's last version. It holds no others, so editing all day costs no memory."""
+    """The decoded chunks of one file's last version. Older ones are dropped, which bounds memory."""
 
     def __init__(self) -> None:
         self._old: dict[tuple[object, ...], Part] = {}
@@ -76,10 +76,10 @@ class ChunkCache:
         room: int = MAX_VALUES,
         excused: frozenset[str] = frozenset(),
     ) -> Part:
-        """Without a shape, `text` is items of `nodes`. Raises `OverLimit`."""
+        """Parses and decodes a chunk: items of `nodes` if `shape` is None. Raises `OverLimit`."""
         values = None if environment is None else values_used(text, environment)
         key: tuple[object, ...] = (text, values, shape)
-        # Twins must be different pieces, since a place says only which piece it is in.
+        # Nodes with equal text need separate chunks, since a place is located by its chunk.
         while key in self._new:
             key = (*key[:3], len(self._new))
         part = self._old.get(key)
@@ -90,10 +90,10 @@ class ChunkCache:
 
 
 def _read(text: str, values: Values | None, shape: Shape | None, room: int, excused: frozenset[str]) -> Part:
-    def misfits(root: YamlNode) -> int:
+    def count_errors(root: YamlNode) -> int:
         return len(decode(shape or _NODES, root, excused).diagnostics)
 
-    yaml = read_yaml(text, values, room, 0 if shape else 1, misfits)
+    yaml = read_yaml(text, values, room, 0 if shape else 1, count_errors)
     if not shape and not isinstance(yaml.root, YamlSeq):
         yaml = yaml._replace(root=YamlSeq(yaml.root.piece, 0, 0, False))
     return Part(yaml, decode(shape or _NODES, yaml.root, excused))

@@ -1,4 +1,4 @@
-"""The YAML tree. Its places are relative to a piece, so an edit elsewhere in the file leaves them true."""
+"""The YAML tree. Positions are relative to a chunk, so an edit elsewhere in the file leaves them valid."""
 
 from functools import cached_property
 from typing import NamedTuple
@@ -20,20 +20,20 @@ class Piece(Record):
     """A part of a file that is read on its own: one node, or all but the nodes, or the whole file."""
 
     text: str
-    # What the parser saw: variables substituted and syntax errors mended.
+    # What the parser saw: variables substituted and syntax errors repaired.
     parsed: Rewritten
-    mended: bool = False
+    repaired: bool = False
 
     def __repr__(self) -> str:
         return f"Piece({self.text[:30]!r})"
 
     def place(self, start: int, end: int) -> "Place":
-        """Where a stretch of the parsed text was written."""
+        """Maps a range of the parsed text back to the text as written."""
         return Place(self, *self.parsed.original(start, end))
 
 
 class Place(NamedTuple):
-    """Offsets into the text of a piece, as it is written. `Document.span` makes them absolute."""
+    """A range in the text of a chunk, as written. `Document.span` turns it into file offsets."""
 
     piece: Piece
     start: int
@@ -59,12 +59,12 @@ class Place(NamedTuple):
         return Place(self.piece, self.start, last.end)
 
     def holds(self, other: "Place") -> bool:
-        """Edges count, so it holds a cursor at either end."""
+        """Whether `other` lies inside this place, edges included."""
         return self.piece is other.piece and self.start <= other.start and other.end <= self.end
 
 
-class _Written:
-    """The composer builds these by the thousand, so they are plain classes. Nothing else changes them."""
+class _Positioned:
+    """The base of tree nodes. They are built by the thousand, so they are plain classes, kept unchanged."""
 
     def __init__(self, piece: Piece, start: int, end: int) -> None:
         self.piece = piece
@@ -74,11 +74,11 @@ class _Written:
 
     @property
     def place(self) -> Place:
-        """Without its anchor or tag. An alias has the place of what it stands for."""
+        """Where it is written, without its anchor or tag. An alias has the place of its anchor's value."""
         return self.piece.place(self.start, self.end)
 
 
-class Scalar(_Written):
+class Scalar(_Positioned):
     tag: str | None = None
     # False where it holds an unset `${VAR}`, or a syntax error makes its text a guess.
     known = True
@@ -102,12 +102,12 @@ class Scalar(_Written):
 
     @property
     def is_typed(self) -> bool:
-        """Whether a tag such as `!!int` says what it is. Clinker takes that only from a key of that type."""
+        """Whether it has a type tag such as `!!int`, which Clinker accepts only for a key of that type."""
         return self.tag in ("int", "float", "bool", "timestamp", "seq", "map")
 
     @property
     def value(self) -> Plain:
-        """What it is where no key decides its type."""
+        """The value that its text implies, for use where no key decides its type."""
         if self.is_null:
             return None
         return self.text if self.style or self.tag == "str" else untyped(self.text)
@@ -130,36 +130,36 @@ class Scalar(_Written):
         )
 
     def edits(self, *changes: Edit[Span]) -> tuple[Edit[Place], ...]:
-        """Changes to `text` as changes to the file. None at all if they would overwrite a `${VAR}`."""
+        """Edits of `text` as edits of the file. Empty if they would overwrite a `${VAR}`."""
         result, done = "", 0
         for change in sorted(changes, key=lambda change: change.at):
             result += self.text[done : change.at.start] + change.text
             done = change.at.end
         result += self.text[done:]
         if fits(result, self._spelling, changes, self.in_flow):
-            stretches = [
+            replacements = [
                 (self._spelling.written(change.at), escaped(change.text, self._spelling))
                 for change in changes
             ]
         else:
-            stretches = [(Span(self.start, self.end), quoted(result))]
-        if any(self.piece.parsed.is_rewritten(stretch) for stretch, _ in stretches):
+            replacements = [(Span(self.start, self.end), quoted(result))]
+        if any(self.piece.parsed.is_rewritten(span) for span, _ in replacements):
             return ()
-        return tuple(Edit(self.piece.place(*stretch), text) for stretch, text in stretches)
+        return tuple(Edit(self.piece.place(*span), text) for span, text in replacements)
 
     @cached_property
     def _spelling(self) -> Spelling:
         return spelling(self.piece.parsed.text, self.start, self.end, self.style, self.text)
 
 
-class YamlSeq(_Written):
+class YamlSeq(_Positioned):
     def __init__(self, piece: Piece, start: int, end: int, flow: bool) -> None:
         super().__init__(piece, start, end)
         self.flow = flow
         self.items: list[YamlNode] = []
 
     def __repr__(self) -> str:
-        return f"Sequence({self.items})"
+        return f"YamlSeq({self.items})"
 
 
 class YamlEntry(NamedTuple):
@@ -174,17 +174,17 @@ class YamlEntry(NamedTuple):
         return self.key.piece.place(self.key.start, self.end)
 
 
-class YamlMap(_Written):
+class YamlMap(_Positioned):
     def __init__(self, piece: Piece, start: int, end: int, flow: bool) -> None:
         super().__init__(piece, start, end)
         self.flow = flow
         # By the text of the key: its own, then those that `<<` brings in.
         self.entries: dict[str, YamlEntry] = {}
         # False where a syntax error may have cost it a key.
-        self.complete = not piece.mended
+        self.complete = not piece.repaired
 
     def __repr__(self) -> str:
-        return f"Mapping({ {key: entry.value for key, entry in self.entries.items()} })"
+        return f"YamlMap({ {key: entry.value for key, entry in self.entries.items()} })"
 
     def get(self, key: str) -> "YamlNode | None":
         entry = self.entries.get(key)
@@ -193,12 +193,12 @@ class YamlMap(_Written):
 
 YamlNode = Scalar | YamlSeq | YamlMap
 
-# Where what is written nowhere stands. A document maps it to the start of the file.
+# The chunk of values that are not in the text, such as defaults. It maps to the start of the file.
 NO_PIECE = Piece("", Rewritten(""))
 
 
 def plain(value: YamlNode) -> object:
-    """As JSON would hold it, each scalar deciding its own type."""
+    """A tree as plain Python data, with each scalar's type inferred from its text."""
     if isinstance(value, Scalar):
         return value.value
     if isinstance(value, YamlSeq):

@@ -10,7 +10,7 @@ _SPECIAL = re.compile(r"[\\`*_\[\]<>&|~$#!@]|:(?=//)|(?<=www)\.")
 
 
 def escaped(text: str) -> str:
-    """`text` as one line of prose."""
+    """Escapes `text` so that it shows literally, on one line."""
     return _SPECIAL.sub(r"\\\g<0>", visible(text))
 
 
@@ -27,7 +27,7 @@ def block(text: str, language: str = "") -> str:
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    """The cells are Markdown already."""
+    """A Markdown table. Its cells must be escaped already."""
     return "\n".join(f"| {' | '.join(cells)} |" for cells in [header, ["---"] * len(header), *rows])
 
 
@@ -41,5 +41,5 @@ _MARKUP = re.compile(
 
 
 def without_markdown(text: str) -> str:
-    """Inline code keeps its backticks, as in our messages."""
+    """Markdown as plain text. Inline code keeps its backticks, as in our messages."""
     return _MARKUP.sub(lambda found: found["block"] or found["code"] or found["escaped"] or "", text)

@@ -1,4 +1,4 @@
-"""A text, and offsets into it."""
+"""Source text, and spans and positions in it."""
 
 import re
 from bisect import bisect_right
@@ -13,7 +13,7 @@ LINE_BREAK = re.compile(r"\r\n|\r|\n")
 
 
 class Span(NamedTuple):
-    """Offsets in code points. The end is exclusive."""
+    """A range of text, as offsets in code points. The end is exclusive."""
 
     start: int
     end: int
@@ -34,7 +34,7 @@ class Span(NamedTuple):
 
 
 class Position(NamedTuple):
-    """Both count from 0; the column is in code points."""
+    """A line and a column, both counted from 0. The column is in code points."""
 
     line: int
     column: int

@@ -15,7 +15,7 @@ def nearest(name: str, known: Iterable[str]) -> str | None:
         folded = _folded(candidate)
         if candidate != name and abs(len(folded) - len(wanted)) < least:
             distance = _distance(wanted, folded, least)
-            # Replacing every character of a short name is no slip.
+            # Replacing every character of a short name is not a typo.
             if distance < min(least, max(len(wanted), len(folded), 1)):
                 best, least = candidate, distance
     return best
@@ -26,7 +26,7 @@ def _folded(name: str) -> str:
 
 
 def _distance(a: str, b: str, limit: int) -> int:
-    """Edits from `a` to `b`, where a swap of neighbours is one. Gives up at `limit`."""
+    """The edit distance from `a` to `b`, counting a swap of neighbours as one, capped at `limit`."""
     older: list[int] = []
     above = list(range(len(b) + 1))
     for i, x in enumerate(a):
@@ -43,7 +43,7 @@ def _distance(a: str, b: str, limit: int) -> int:
 
 
 def listed(names: Iterable[str], conjunction: str = "and", most: int = 8) -> str:
-    """`a`, `b` and `c`."""
+    """Names as a list in prose: `a`, `b` and `c`."""
     quoted = [f"`{name}`" for name in names]
     if len(quoted) > most:
         quoted[most - 1 :] = [f"{len(quoted) - most + 1} more"]
@@ -51,7 +51,7 @@ def listed(names: Iterable[str], conjunction: str = "and", most: int = 8) -> str
 
 
 def an(name: object) -> str:
-    """A `float`, an `int`."""
+    """A quoted name with its article: a `float`, an `int`."""
     return f"{'an' if str(name).startswith((*'aeio', 'x', 'hl7')) else 'a'} `{name}`"
 
 
@@ -62,12 +62,12 @@ def numbered(name: str) -> Iterator[str]:
 
 
 def counted(count: int, noun: str) -> str:
-    """1 row, 1,200 rows."""
+    """A count with its noun: 1 row, 1,200 rows."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def visible(text: str) -> str:
-    """`text` on one line, with whatever a terminal or an editor would obey spelt out as an escape."""
+    """`text` on one line, with control characters escaped so that no terminal or editor obeys them."""
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() or c in _HARMLESS else ascii(c)[1:-1] for c in text)

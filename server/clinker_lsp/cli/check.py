@@ -1,4 +1,4 @@
-"""`clinker-lsp check`."""
+"""`clinker-lsp check`: reports the diagnostics of files, and can fix them."""
 
 import argparse
 import codecs
@@ -44,7 +44,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="skip named files that are excluded or not Clinker's; check the users of a named file too",
     )
-    add("--stdin-filename", type=absolute, default="-", metavar="PATH", help="where standard input belongs")
+    add("--stdin-filename", type=absolute, default="-", metavar="PATH", help="the path of standard input")
     add_allow_read(parser)
 
 
@@ -60,7 +60,7 @@ def main(arguments: argparse.Namespace) -> int:
         if found.source.path not in seen:
             seen.add(found.source.path)
             checked = _fixed(found, arguments) if fixing else found
-            # A module's fault is met again in each pipeline that uses it.
+            # Each pipeline that uses a module repeats the module's diagnostics; keep one of each.
             for finding in findings_of(checked.source, checked.diagnostics):
                 findings[finding.source.path, finding.diagnostic.at, finding.diagnostic.message] = finding
     shown = [finding for finding in findings.values() if arguments.advice or finding.severity.serious]
@@ -149,7 +149,7 @@ def _summary(findings: list[FileDiagnostic], files: int, fixing: bool) -> str:
     fixes = [finding.diagnostic.fixes for finding in findings if finding.diagnostic.fixes]
     safe = sum(any(fix.safe for fix in offered) for offered in fixes)
     if safe and not fixing:
-        summary += f" `--fix` mends {safe}."
+        summary += f" `--fix` fixes {safe}."
     if len(fixes) > safe:
-        summary += f" `--fix --unsafe-fixes` mends {len(fixes)}; read its `--diff` first."
+        summary += f" `--fix --unsafe-fixes` fixes {len(fixes)}; read its `--diff` first."
     return summary

@@ -1,4 +1,4 @@
-"""`clinker-lsp eval`."""
+"""`clinker-lsp eval`: evaluates CXL on one row."""
 
 import argparse
 import json
@@ -74,7 +74,7 @@ def _evaluate(checked: Checked, row: dict[str, Value], names: list[str]) -> list
 def _row(text: str) -> dict[str, Value]:
     try:
         row = json.loads(text, parse_int=_number)
-        # Nested too deeply to print is nested too deeply to use.
+        # Raises `RecursionError` here, rather than later, for a row that is nested too deeply.
         to_literal(row)
     except (ValueError, RecursionError) as error:
         raise UsageError(f"`--row` cannot be read as JSON: {error}") from None
@@ -84,6 +84,6 @@ def _row(text: str) -> dict[str, Value]:
 
 
 def _number(digits: str) -> int | float:
-    """An integer past 64 bits is read as a float, as in a JSON source."""
+    """Parses a JSON integer. One past 64 bits becomes a float, as in a JSON source."""
     number = parse_int(digits)
     return float(digits) if number is None else number

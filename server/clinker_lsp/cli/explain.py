@@ -1,4 +1,4 @@
-"""`clinker-lsp explain`."""
+"""`clinker-lsp explain`: prints the documentation of a diagnostic code."""
 
 import argparse
 
@@ -25,7 +25,7 @@ def main(arguments: argparse.Namespace) -> int:
 
 
 def explanation(code: Code) -> str:
-    """Markdown, for the terminal and the reference alike."""
+    """A code's documentation in Markdown, for the terminal and for the reference page."""
     facts = f"{code.severity.value.capitalize()}."
     if code.rejected:
         facts += " Clinker rejects this."

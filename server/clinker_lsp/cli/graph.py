@@ -1,4 +1,4 @@
-"""`clinker-lsp graph`."""
+"""`clinker-lsp graph`: prints a pipeline's nodes and edges as text, Mermaid or JSON."""
 
 import argparse
 import json
@@ -35,7 +35,7 @@ def _text(analysis: Analysis) -> Iterator[str]:
     for node in analysis.nodes:
         reads = ", ".join(_reference(edge.node or edge.reference, edge.port) for edge in node.inputs)
         yield (
-            f"{paint(visible(node.name), 'bold')}  {node.kind}, {_manner(node)}"
+            f"{paint(visible(node.name), 'bold')}  {node.kind}, {_mode(node)}"
             + f"  ← {visible(reads)}" * bool(reads)
         )
         if any(node.ports):
@@ -68,7 +68,7 @@ def _mermaid(analysis: Analysis) -> Iterator[str]:
     ids = {node: f"n{number}" for number, node in enumerate(analysis.nodes)}
     yield "flowchart TD"
     for node in analysis.nodes:
-        yield f'  {ids[node]}["{_entities(node.name)}<br>{node.kind}, {_manner(node)}"]'
+        yield f'  {ids[node]}["{_entities(node.name)}<br>{node.kind}, {_mode(node)}"]'
         for edge in node.inputs:
             if edge.node:
                 label = f'|"{_entities(edge.port)}"|' if edge.port else ""
@@ -76,7 +76,7 @@ def _mermaid(analysis: Analysis) -> Iterator[str]:
 
 
 def _entities(text: str) -> str:
-    """Mermaid reads markup even between quotes."""
+    """Escapes `text` as entities, since Mermaid reads markup even between quotes."""
     return "".join(c if c.isalnum() or c in "_- " else f"#{ord(c)};" for c in text)
 
 
@@ -84,7 +84,7 @@ def _reference(node: str, port: str | None) -> str:
     return f"{node}.{port}" if port else node
 
 
-def _manner(node: Node[Any]) -> str:
+def _mode(node: Node[Any]) -> str:
     return "blocking" if node.blocking else "streaming"
 
 

@@ -29,7 +29,7 @@ class InputFile(Record):
 
 
 def named(path: Path, allowed: Sequence[Path]) -> InputFile:
-    """A file that the user chose is read whatever it is, and wherever it links to."""
+    """Analyses a file named on the command line, whatever its kind and wherever it links to."""
     workspace = Workspace(root_of(path), allowed)
     try:
         with path.open("rb") as file:
@@ -40,7 +40,7 @@ def named(path: Path, allowed: Sequence[Path]) -> InputFile:
 
 
 def piped(path: Path, allowed: Sequence[Path]) -> InputFile:
-    """Standard input, as if it were the file at `path`."""
+    """Analyses standard input as if it were the file at `path`."""
     return _decoded(sys.stdin.buffer.read(MAX_TEXT_BYTES + 1), path, Workspace(root_of(path), allowed))
 
 
@@ -82,7 +82,7 @@ def _unreadable(path: Path, workspace: Workspace, reason: str) -> InputFile:
 
 
 def _best_guess(path: Path, workspace: Workspace) -> SourceText:
-    """Enough of a file that is not UTF-8 to tell whose it is."""
+    """Decodes the start of a file that is not UTF-8, to tell whether it is Clinker's."""
     try:
         with workspace.open(path) as file:
             head = file.read(_HEAD_BYTES)

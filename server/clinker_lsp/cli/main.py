@@ -25,34 +25,34 @@ COMMANDS = {
 }
 INTERRUPTED = 130
 PIPE_CLOSED = 141
-_ASCII_SIGNS = str.maketrans({"─": "-", "→": "->", "…": "~", "·": "."})
+_ASCII_SYMBOLS = str.maketrans({"─": "-", "→": "->", "…": "~", "·": "."})
 _YOUNG_OBJECTS = 100_000
 
 
 def start() -> int:
-    """`main`, as a process of its own."""
+    """The process's entry point: `main`, with the garbage collector tuned for speed."""
     # Most of what is made lives to the end, so frequent collections find nothing.
     gc.set_threshold(_YOUNG_OBJECTS)
     try:
         return main()
     finally:
-        # Nor need Python look through it all as it exits.
+        # Skips the collection at exit too.
         gc.freeze()
 
 
-def _plainly(error: UnicodeError) -> tuple[str, int]:
-    """For a terminal that lacks a character: our own signs in ASCII, and anything else as an escape."""
+def _ascii_fallback(error: UnicodeError) -> tuple[str, int]:
+    """Encodes what the terminal cannot: our own symbols as ASCII, and anything else as an escape."""
     assert isinstance(error, UnicodeEncodeError)
-    text = error.object[error.start : error.end].translate(_ASCII_SIGNS)
+    text = error.object[error.start : error.end].translate(_ASCII_SYMBOLS)
     return text.encode("ascii", "backslashreplace").decode(), error.end
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
-    codecs.register_error(_plainly.__name__, _plainly)
+    codecs.register_error(_ascii_fallback.__name__, _ascii_fallback)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors=_plainly.__name__)
+            stream.reconfigure(errors=_ascii_fallback.__name__)
     parser = argparse.ArgumentParser(
         prog="clinker-lsp", description="Check, preview and run Clinker pipelines."
     )

@@ -16,7 +16,7 @@ from clinker_lsp.cli.usage import UsageError, existing_file
 
 
 def load(path: Path, allowed: Sequence[Path]) -> Analysis | None:
-    """None, after saying why, for a file that is not text."""
+    """Analyses a pipeline file. If it is not text, prints why and returns None."""
     found = inputs.named(path, allowed)
     if not found.analysis:
         show(found.source, found.diagnostics)

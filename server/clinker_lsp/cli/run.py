@@ -1,4 +1,4 @@
-"""`clinker-lsp run`."""
+"""`clinker-lsp run`: runs a pipeline on its whole input and writes its sinks."""
 
 import argparse
 import shutil

@@ -1,4 +1,4 @@
-"""`clinker-lsp serve`."""
+"""`clinker-lsp serve`: starts the language server."""
 
 import argparse
 

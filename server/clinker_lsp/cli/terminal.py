@@ -30,13 +30,13 @@ class Paint:
 
 
 def width(text: str) -> int:
-    """The cells that `text` takes."""
+    """The number of terminal cells that `text` takes."""
     text = _STYLED.sub("", text)
     return len(text) if text.isascii() else sum(map(_cells, text))
 
 
 def clipped(text: str, most: int) -> str:
-    """Unstyled `text` in at most `most` cells."""
+    """Cuts unstyled `text` to at most `most` cells, ending it with an ellipsis."""
     if width(text) <= most:
         return text
     used = 0
@@ -54,7 +54,7 @@ def _cells(character: str) -> int:
 
 
 def shown_path(path: Path | None) -> str:
-    """Relative to the current folder where it lies below it."""
+    """A path for display: relative if it is below the current folder."""
     if path is None:
         return "-"
     here = Path.cwd()

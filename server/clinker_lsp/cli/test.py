@@ -1,4 +1,4 @@
-"""`clinker-lsp test`."""
+"""`clinker-lsp test`: runs fixture tests, and creates or updates them."""
 
 import argparse
 import os
@@ -69,7 +69,7 @@ def main(arguments: argparse.Namespace) -> int:
 
 
 def _tests_at(path: Path, arguments: argparse.Namespace) -> list[tuple[Path, FixtureTest | None]]:
-    """Each test's folder; and the test itself, where it is yet to be stored."""
+    """The folder of each test at `path`, with the test itself if it is new and not yet stored."""
     is_pipeline = path.is_file() and path.name != MANIFEST
     below = fixture_tests.folder_for(path) if is_pipeline else path if path.is_dir() else path.parent
     folders = [
@@ -115,9 +115,9 @@ def _results(test: FixtureTest, workspace: Workspace) -> dict[str, list[str]]:
     if analysis.blocking_errors:
         pipeline.show(analysis.source, analysis.blocking_errors)
         raise BrokenTest("the pipeline has errors")
-    if strangers := test.fixtures.keys() - analysis.by_name.keys():
+    if unknown := test.fixtures.keys() - analysis.by_name.keys():
         raise BrokenTest(
-            f"`{MANIFEST}` has a fixture for `{min(strangers)}`, but the pipeline has no such source"
+            f"`{MANIFEST}` has a fixture for `{min(unknown)}`, but the pipeline has no such source"
         )
     fixtures = analysis.settings.fixtures(test.pipeline) | test.fixtures
     trace = trace_pipeline(analysis, workspace, fixtures=fixtures, sample=None)

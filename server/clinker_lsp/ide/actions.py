@@ -1,4 +1,4 @@
-"""What can be done to the text at a selection."""
+"""Code actions: the quick fixes and rewrites that apply to a selection."""
 
 from collections.abc import Iterator
 from enum import Enum, auto
@@ -23,7 +23,7 @@ class Action(Record):
     purpose: Purpose
     fix: Fix[Span]
     diagnostic: Diagnostic[Span] | None = None
-    # Whether it is the one to take without asking.
+    # Whether the editor's "auto fix" should choose it.
     preferred: bool = False
 
 
@@ -45,7 +45,7 @@ def actions(
 
 
 def _difference(old: str, new: str) -> Edit[Span]:
-    """Whole lines, from the first that differs to the last."""
+    """One edit that turns `old` into `new`, from the first line that differs to the last."""
     before, after = old.split("\n"), new.split("\n")
     most = min(len(before), len(after)) - 1
     head = next((n for n in range(most) if before[n] != after[n]), most)

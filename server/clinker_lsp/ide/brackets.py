@@ -1,4 +1,4 @@
-"""What is open at the end of some half-typed CXL."""
+"""Finds the brackets that are still open at the end of half-typed CXL."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,14 +9,14 @@ _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 
 class Bracket(NamedTuple):
-    # Of its token.
+    # The index of its token.
     position: int
     closer: str
     commas: int = 0
 
 
 def open_brackets(tokens: Sequence[Token]) -> list[Bracket]:
-    """The outermost first."""
+    """The brackets that `tokens` leave open, outermost first."""
     found: list[Bracket] = []
     for position, token in enumerate(tokens):
         if token.type in _CLOSERS:

@@ -1,7 +1,7 @@
-"""A cursor in half-typed text.
+"""The cursor's context in half-typed text, for completion and signature help.
 
-Where nothing is typed yet the YAML has no scalar to stand in, and a key without its colon is not a key. So we
-finish the text in the least way, and read that draft. Only the node at the cursor is read again.
+An empty value has no YAML scalar, and a key without its colon is not a key. So we make a draft that adds just
+enough text to parse, and analyse that. Only the node at the cursor is read again.
 """
 
 import re
@@ -13,7 +13,7 @@ from clinker_engine.config.document import Document, read_document
 from clinker_engine.config.model.base import NameKind
 from clinker_engine.record import Record
 from clinker_engine.text.source import SourceText
-from clinker_lsp.ide.completion.expected import ExpectedValue, slot_at
+from clinker_lsp.ide.completion.expected import ExpectedValue, expected_at
 from clinker_lsp.ide.names.fragments import Fragment, fragment_at
 from clinker_lsp.ide.names.index import with_buffers
 
@@ -25,23 +25,23 @@ class Cursor(Record):
     typed: Analysis
     typed_offset: int
     # What the draft puts before the word: the dash of a list item that has none yet.
-    lead: str = ""
+    prefix: str = ""
 
     @property
     def offset(self) -> int:
-        """In the draft."""
-        return self.typed_offset + len(self.lead)
+        """The cursor's offset in the draft."""
+        return self.typed_offset + len(self.prefix)
 
     @cached_property
     def line(self) -> tuple[str, str]:
-        """As it is typed, before the cursor and after it."""
+        """The current line as typed: the text before the cursor, and the text after it."""
         source = self.typed.source
         line, column = source.position(self.typed_offset)
         return source.line(line)[:column], source.line(line)[column:]
 
     @property
     def is_alone(self) -> bool:
-        """Whether its word is all that the line holds, but for dashes."""
+        """Whether the line holds only the word at the cursor, and perhaps list dashes."""
         before, after = self.line
         return bool(re.fullmatch(r" *(- +)*\w*", before) and re.fullmatch(r"\w*(\s+#.*|\s*)", after))
 
@@ -59,8 +59,8 @@ class Cursor(Record):
         return analyse(self._draft, with_buffers(self.typed.workspace, {}))
 
     @cached_property
-    def slot(self) -> ExpectedValue | None:
-        return slot_at(self.document, self.offset) if self.document else None
+    def expected(self) -> ExpectedValue | None:
+        return expected_at(self.document, self.offset) if self.document else None
 
     @cached_property
     def fragment(self) -> Fragment | None:
@@ -72,12 +72,12 @@ class Cursor(Record):
         document, fragment = self.typed.document, fragment_at(self.typed, offset)
         if document is None:
             return source
-        # A lone word is CXL only if no repair of the YAML has made it so.
-        is_settled = before.strip() and not (self.is_alone and document.diagnostics)
-        if fragment and fragment.role is NameKind.CXL and is_settled:
+        # A lone word may look like CXL only because error recovery put it in a scalar.
+        is_surely_cxl = before.strip() and not (self.is_alone and document.diagnostics)
+        if fragment and fragment.role is NameKind.CXL and is_surely_cxl:
             return source
         start, end = offset - len(word_before(before)), offset + len(word_after(after))
-        word = self.lead + (source.text[start:end] or _FILLER) + ":" * self.is_alone
+        word = self.prefix + (source.text[start:end] or _FILLER) + ":" * self.is_alone
         if word == source.text[start:end]:
             return source
         return SourceText(source.text[:start] + word + source.text[end:], source.path)

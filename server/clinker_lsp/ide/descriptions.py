@@ -1,4 +1,4 @@
-"""What hover and completion say of a thing, in Markdown."""
+"""The Markdown that hover and completion show for keys, nodes, columns and functions."""
 
 from collections.abc import Iterable
 from inspect import cleandoc
@@ -34,14 +34,14 @@ _NODES = shape_of(AnyNode)
 KEYWORDS = {
     "emit": "`emit name = value` adds a column, or replaces one. Later lines still read the old value.",
     "emit each": "`emit each item in array { ... }` makes one row for each item of an array.",
-    "let": "`let name = value` names a value for the lines below. It is no column, and is not written.",
+    "let": "`let name = value` names a value for the lines below. It is not a column.",
     "filter": "`filter test` keeps the row only if the test is true. The test may not be nullable: use `??`.",
-    "distinct": "`distinct` drops a row that came before; `distinct by column` compares one column.",
+    "distinct": "`distinct` drops duplicate rows; `distinct by column` compares one column.",
     "trace": "`trace message` writes to the run's log.",
     "use": "`use a.b` loads the module `rules/a/b.cxl`, whose members are then read as `b.name`.",
     "fn": "`fn name(parameters) = value` defines a function of a module.",
     "if": "`if test then a else b`. Without `else`, the value is null when the test is not true.",
-    "match": "`match value { pattern => result, _ => other }` takes the first arm that fits. It needs `_`.",
+    "match": "`match value { pattern => result, _ => other }` takes the first matching arm. It needs `_`.",
     "??": "`a ?? b` is `b` where `a` is null. It binds loosest, so write `(a ?? 0) > 2`.",
     "now": "The current date and time.",
 }
@@ -56,7 +56,7 @@ def typed(name: str, kind: object) -> str:
 
 
 def class_doc(model: type) -> str:
-    """A doc string with each paragraph on one line."""
+    """A model class's docstring, with each paragraph on one line."""
     return paragraphs(*(" ".join(part.split()) for part in cleandoc(model.__doc__ or "").split("\n\n")))
 
 
@@ -73,7 +73,7 @@ def key_heading(key: Key) -> str:
 
 
 def choice_doc(key: Key | None, value: str) -> str:
-    """A kind of node has its own; any other choice is explained by its key."""
+    """The documentation of an enum value: that of the node kind if it names one, or else of its key."""
     assert isinstance(_NODES, Variants)
     if key and getattr(key.shape, "values", None) == tuple(_NODES.sections) and value in _NODES.sections:
         return class_doc(_NODES.sections[value])
@@ -102,7 +102,7 @@ def member_signature(member: Member) -> str:
 
 
 def member_doc(member: Member) -> str:
-    """The comment above its definition, and then the definition."""
+    """The documentation of a module's member: the comment above it, then its definition."""
     text, span = member.module.checked.text, member.definition.span
     above = [line.strip() for line in reversed(text[: span.start].split("\n")[:-1])]
     comment = [line.lstrip("# ") for line in takewhile(lambda line: line.startswith("#"), above)]
@@ -110,16 +110,16 @@ def member_doc(member: Member) -> str:
 
 
 def node_doc(node: Node[Any]) -> str:
-    """Its kind, its ports and its columns."""
+    """The documentation of a node: its kind, its ports and its columns."""
     if node.kind == "port":
         return paragraphs(f"{markdown.code(node.name)}: input port", columns_doc(node.outgoing))
-    pace = "blocking: it holds rows back until its input ends" if node.blocking else "streaming"
+    mode = "blocking: it holds rows back until its input ends" if node.blocking else "streaming"
     note = node.model.description
     ports = [f"{node.name}.{port}" if port else node.name for port in node.ports]
     return paragraphs(
-        f"{markdown.code(node.name)}: {node.kind}, {pace}",
+        f"{markdown.code(node.name)}: {node.kind}, {mode}",
         markdown.escaped(" ".join(note.split())) if note else None,
-        f"Ports: {_codes(ports)}" if any(node.ports) else None,
+        f"Ports: {_code_list(ports)}" if any(node.ports) else None,
         columns_doc(node.outgoing),
     )
 
@@ -138,15 +138,15 @@ def columns_doc(columns: Columns) -> str:
 def _choices(shape: Shape) -> str | None:
     for form in forms(shape):
         if isinstance(form, Choice):
-            return f"One of {_codes(form.values)}."
+            return f"One of {_code_list(form.values)}."
         if isinstance(form, Formatted):
             return f"It is {form.notation.description}."
         if isinstance(form, Keyed):
-            return f"Keys: {_codes(keys_of(form.section))}." if keys_of(form.section) else None
+            return f"Keys: {_code_list(keys_of(form.section))}." if keys_of(form.section) else None
         if isinstance(form, ListOf) and isinstance(form.item, Keyed):
-            return f"Each item's keys: {_codes(keys_of(form.item.section))}."
+            return f"Each item's keys: {_code_list(keys_of(form.item.section))}."
     return None
 
 
-def _codes(names: Iterable[str]) -> str:
+def _code_list(names: Iterable[str]) -> str:
     return ", ".join(map(markdown.code, names))

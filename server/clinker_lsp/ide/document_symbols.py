@@ -30,7 +30,7 @@ class OutlineItem(Record):
     name: str
     category: Category
     detail: str
-    # All of it, and just its name, which lies inside that.
+    # The whole item, and its name within it.
     span: Span
     name_span: Span
     children: tuple["OutlineItem", ...] = ()
@@ -59,7 +59,7 @@ def search(
 
 
 def flattened(items: list[OutlineItem]) -> Iterator[tuple[OutlineItem, OutlineItem | None]]:
-    """Each with its parent."""
+    """Every item of an outline, paired with its parent."""
     for item in items:
         yield item, None
         yield from ((child, item) for child in item.children)
@@ -100,12 +100,12 @@ def _node(analysis: Analysis, node: Node[Any], children: list[OutlineItem]) -> O
 
 
 def _trimmed(span: Span, source: SourceText) -> Span:
-    """Without the blank lines that YAML counts to the end of a block."""
+    """`span` without the trailing blank lines that YAML includes in a block."""
     return Span(span.start, span.start + len(span.of(source.text).rstrip()))
 
 
 def _inside(whole: Span, part: Span) -> Span:
-    """A name that is missing, or comes through an alias, lies elsewhere."""
+    """`part` if it lies in `whole`, or else the start of `whole`: a missing or aliased name may not."""
     return part if whole.touches(part.start) and whole.touches(part.end) else Span(whole.start, whole.start)
 
 

@@ -13,7 +13,7 @@ _MOST_ROUNDS = 10
 
 
 def fix_edits(diagnostics: Iterable[Diagnostic[Span]], *, unsafe: bool = False) -> list[list[Edit[Span]]]:
-    """The edits of each diagnostic's first fitting fix, less the fixes that touch an earlier one."""
+    """The edits of each diagnostic's first allowed fix, skipping fixes that touch an earlier one."""
     chosen: list[list[Edit[Span]]] = []
     taken: list[Span] = []
     for diagnostic in diagnostics:

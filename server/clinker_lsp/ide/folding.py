@@ -1,4 +1,4 @@
-"""The stretches of lines that can be folded away."""
+"""The ranges of lines that an editor can fold."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -13,7 +13,7 @@ class FoldingRange(NamedTuple):
 
 
 def folds(analysis: Analysis) -> list[FoldingRange]:
-    """By indentation, which holds for YAML, for CXL, and for text that does not parse."""
+    """The folding ranges, found by indentation so that they work in YAML, CXL and broken text alike."""
     source = analysis.source
     lines = [source.line(number) for number in range(len(source.line_starts))]
     return sorted([*_blocks(lines), *_comments(lines)])

@@ -1,4 +1,4 @@
-"""What is known of the thing under the cursor."""
+"""Hover text for the name, expression or key under the cursor."""
 
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from clinker_engine.text.source import Span
 from clinker_engine.text.wording import shortened
 from clinker_engine.values.types import ANY, UNKNOWN
 from clinker_lsp.ide import descriptions
-from clinker_lsp.ide.completion.expected import slot_at
+from clinker_lsp.ide.completion.expected import expected_at
 from clinker_lsp.ide.descriptions import paragraphs, typed
 from clinker_lsp.ide.names.cxl_occurrences import columns_read_by
 from clinker_lsp.ide.names.fragments import Fragment, fragment_at
@@ -81,12 +81,12 @@ def _of_occurrence(occurrence: Occurrence) -> str:
 
 
 def _origin(occurrence: Occurrence, column: Column) -> str:
-    maker = occurrence.fragment.analysis.by_name.get(column.origin)
-    if maker is None:
+    producer = occurrence.fragment.analysis.by_name.get(column.origin)
+    if producer is None:
         return ""
-    verb = {"source": "Read by", "port": "Brought by"}.get(maker.kind, "Made by")
-    inner = f", in its node {markdown.code(str(occurrence.symbol.owner))}" if maker.body else ""
-    return f"{verb} the {maker.kind} {markdown.code(maker.name)}{inner}."
+    verb = {"source": "Read by", "port": "Brought by"}.get(producer.kind, "Made by")
+    inner = f", in its node {markdown.code(str(occurrence.symbol.owner))}" if producer.body else ""
+    return f"{verb} the {producer.kind} {markdown.code(producer.name)}{inner}."
 
 
 def _of_variable(occurrence: Occurrence) -> str:
@@ -116,12 +116,14 @@ def _of_cxl(fragment: Fragment, checked: Checked, offset: int) -> Hover | None:
 
 
 def _of_yaml(analysis: Analysis, offset: int) -> Hover | None:
-    slot = analysis.document and slot_at(analysis.document, offset)
-    if not (slot and slot.key):
+    expected = analysis.document and expected_at(analysis.document, offset)
+    if not (expected and expected.key):
         return None
-    span = analysis.span(slot.scalar.place)
-    if slot.is_key:
-        return Hover(span, paragraphs(descriptions.key_heading(slot.key), descriptions.key_doc(slot.key)))
-    if any(isinstance(shape, Choice) and slot.scalar.text in shape.values for shape in slot.shapes):
-        return Hover(span, descriptions.choice_doc(slot.key, slot.scalar.text))
+    span = analysis.span(expected.scalar.place)
+    if expected.is_key:
+        return Hover(
+            span, paragraphs(descriptions.key_heading(expected.key), descriptions.key_doc(expected.key))
+        )
+    if any(isinstance(shape, Choice) and expected.scalar.text in shape.values for shape in expected.shapes):
+        return Hover(span, descriptions.choice_doc(expected.key, expected.scalar.text))
     return None

@@ -18,7 +18,7 @@ from clinker_lsp.ide.names.index import with_buffers
 
 
 def schema_from_file(analysis: Analysis, offset: int) -> Fix[Span] | None:
-    """For the source at `offset`, unless its schema has a file of its own, or several kinds of record."""
+    """The fix that infers the schema of the source at `offset`, if it is an inline list of columns."""
     node = node_at(analysis, offset)
     if not (node and node.kind == "source" and isinstance(node.model.config.schema, tuple)):
         return None

@@ -1,4 +1,4 @@
-"""Links to the files that a file names."""
+"""Clickable links from paths and `use` lines to their files."""
 
 from pathlib import Path
 from typing import NamedTuple

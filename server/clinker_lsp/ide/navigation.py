@@ -19,13 +19,13 @@ def definitions(analysis: Analysis, offset: int) -> list[Elsewhere]:
 
 
 def references(analysis: Analysis, offset: int) -> list[Occurrence]:
-    """In every file of the workspace, definitions included."""
+    """The occurrences of the name at `offset` in the whole workspace, definitions included."""
     occurrence = occurrence_at(analysis, offset)
     return NameIndex(occurrence).widened().occurrences() if occurrence else []
 
 
 def highlights(analysis: Analysis, offset: int) -> list[Occurrence]:
-    """In this file alone."""
+    """The occurrences of the name at `offset` in this file."""
     occurrence = occurrence_at(analysis, offset)
     found = NameIndex(occurrence).occurrences() if occurrence else []
     return [one for one in found if one.source.path == analysis.source.path]

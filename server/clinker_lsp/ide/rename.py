@@ -1,4 +1,4 @@
-"""Rename a symbol wherever it is named, so that the pipeline does what it did."""
+"""Renames a symbol everywhere, without changing what the pipeline does."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -32,11 +32,11 @@ _BARE_NAMES = (
 
 
 class Refusal(Exception):
-    """Its text says why, for the user."""
+    """A rename that cannot be done safely. The message tells the user why."""
 
 
 def prepare_rename(analysis: Analysis, offset: int) -> Occurrence | None:
-    """What would be renamed. Raises `Refusal` for a name that cannot be."""
+    """The occurrence at `offset` that would be renamed. Raises `Refusal` if it cannot be."""
     occurrence = occurrence_at(analysis, offset)
     if occurrence is None:
         return None
@@ -49,7 +49,7 @@ def prepare_rename(analysis: Analysis, offset: int) -> Occurrence | None:
 
 
 def rename(analysis: Analysis, offset: int, new: str) -> Changes:
-    """Raises `Refusal`."""
+    """The edits, by file, that rename the symbol at `offset` to `new`. Raises `Refusal`."""
     occurrence = prepare_rename(analysis, offset)
     if occurrence is None:
         raise Refusal("there is no name of a node, a port, a column or a variable here")
@@ -83,7 +83,7 @@ def _bad_name(symbol: Symbol, found: list[Occurrence], new: str) -> Iterator[str
 
 
 def _obstacles(index: NameIndex, found: list[Occurrence]) -> Iterator[str]:
-    """What no new name can get around."""
+    """The reasons why the symbol cannot be renamed, whatever the new name."""
     name, root = index.symbol.name, index.analyses[0].workspace.root
     if not any(occurrence.defines for occurrence in found):
         yield f"Clinker itself names `{name}`"
@@ -125,7 +125,7 @@ def _collisions(index: NameIndex, found: list[Occurrence], new: str) -> Iterator
 
 
 def _is_looked_up(occurrence: Occurrence) -> bool:
-    """Whether it is a name of CXL that can hide another, or be hidden. The target of an `emit` is not."""
+    """Whether it is a CXL name that can shadow another or be shadowed. An `emit` target is not."""
     kind = occurrence.symbol.kind
     return (
         occurrence.fragment.role is NameKind.CXL
@@ -157,7 +157,7 @@ def _changes(index: NameIndex, found: list[Occurrence], new: str) -> Changes:
 
 
 def _implicit_ports(index: NameIndex, new: str) -> Iterator[tuple[Fragment, str]]:
-    """The inputs that find a branch by their node's name, each with the port to write out."""
+    """The inputs that select a port implicitly by their node's name, and the port each must now name."""
     symbol = index.symbol
     for analysis in index.analyses:
         if analysis.source.path != symbol.file:
@@ -174,7 +174,7 @@ def _implicit_ports(index: NameIndex, new: str) -> Iterator[tuple[Fragment, str]
 
 
 def _keep_header(occurrence: Occurrence) -> Iterator[Edit[Span]]:
-    """A source's column goes on reading the same field of its file."""
+    """Adds `source_name` to a source's renamed column, so that it still reads the same field."""
     document, node = occurrence.fragment.document, occurrence.fragment.node
     if not document or not (node.kind == "source" if node else document.kind == "schema"):
         return
@@ -190,21 +190,23 @@ def _keep_header(occurrence: Occurrence) -> Iterator[Edit[Span]]:
 
 
 def _verify(index: NameIndex, changes: Changes) -> None:
-    """The last word is the analysis's: nothing new may be wrong, and each node must read what it read."""
+    """Analyses the edited files, and refuses if a new problem appears or a node's input changes."""
     edited = {source.path: apply_edits(source, edits) for source, edits in changes.items()}
     buffers = {path: source.text for path, source in edited.items() if path}
     workspace = with_buffers(index.analyses[0].workspace, buffers)
     for before in index.analyses:
         if before.caller is None:
             after = analyse(edited.get(before.source.path, before.source), workspace)
-            added = Counter(one.code for one in _faults(after)) - Counter(one.code for one in _faults(before))
-            for fault in _faults(after):
-                if fault.code in added:
-                    raise Refusal(f"it would cause a problem: {fault.message}")
+            added = Counter(one.code for one in _problems(after)) - Counter(
+                one.code for one in _problems(before)
+            )
+            for problem in _problems(after):
+                if problem.code in added:
+                    raise Refusal(f"it would cause a problem: {problem.message}")
             for old, node in zip(before.nodes, after.nodes, strict=False):
                 if [edge.port is None for edge in old.inputs] != [edge.port is None for edge in node.inputs]:
                     raise Refusal(f"`{old.name}` would read another port, which shares its name")
 
 
-def _faults(analysis: Analysis) -> list[Diagnostic[Span]]:
+def _problems(analysis: Analysis) -> list[Diagnostic[Span]]:
     return [one for one in analysis.diagnostics if one.code.severity in (Severity.ERROR, Severity.WARNING)]

@@ -15,7 +15,7 @@ from clinker_lsp.ide.names.symbols import Occurrence, SymbolKind
 
 
 class TokenType(Enum):
-    """Named as editors' themes name them."""
+    """The standard token types, which editors' themes colour."""
 
     KEYWORD = "keyword"
     OPERATOR = "operator"
@@ -58,7 +58,7 @@ _BY_TOKEN = {
 
 
 def colours(analysis: Analysis, within: Span | None = None) -> list[SemanticToken]:
-    """In order. None overlaps another, or goes past the end of its line."""
+    """The file's tokens in order. They never overlap, and each lies on one line."""
     found: list[SemanticToken] = []
     for fragment in fragments(analysis):
         if fragment.source is analysis.source and (within is None or _meets(fragment, within)):
@@ -127,7 +127,7 @@ def _of_token(token: Token, previous: Token | None) -> TokenType | None:
 
 
 def _lines(span: Span, source: SourceText) -> Iterator[Span]:
-    """A token that YAML folds is written on several lines."""
+    """Splits a span by line, since YAML can fold a token over several."""
     start = span.start
     for line in span.of(source.text).replace("\r", "\n").split("\n"):
         if line.strip():

@@ -15,7 +15,7 @@ from clinker_lsp.ide.names.cxl_occurrences import imported
 
 class Signature(Record):
     label: str
-    # Each as it stands in the label.
+    # Each is a substring of the label.
     parameters: tuple[str, ...]
     active: int
     # Markdown.
@@ -42,7 +42,7 @@ def signature_at(analysis: Analysis, offset: int) -> Signature | None:
 
 
 def _callee(words: list[str], checked: Checked) -> Builtin | Member | None:
-    """What the words before a parenthesis call."""
+    """The function or method that the tokens before an opening parenthesis name."""
     match words:
         case ["$", "window", ".", name]:
             return WINDOW_FUNCTIONS.get(name)

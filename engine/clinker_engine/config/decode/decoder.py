@@ -1,4 +1,4 @@
-"""Turns YAML into the model, as Clinker would, led by the shapes alone. It never fails and never stops."""
+"""Decodes a YAML tree into the config model, guided by its shapes. It reports errors and never raises."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -36,14 +36,14 @@ class Decoded(NamedTuple):
 
 
 def decode(shape: Shape, value: YamlNode, excused: frozenset[str] = frozenset()) -> Decoded:
-    """The keys `excused` are not reported if they are missing from `value` itself."""
+    """Decodes `value` as `shape`. The top-level keys in `excused` may be missing without an error."""
     decoder = _Decoder(excused)
     model = decoder.decode(shape, value, None, False)
-    return Decoded(model, decoder.diagnostics, not decoder.faults)
+    return Decoded(model, decoder.diagnostics, not decoder.errors)
 
 
 def placeholder(shape: Shape, near: YamlNode) -> Any:
-    """Stands for a required value that is missing or broken."""
+    """A value to use in place of a required one that is missing or broken."""
     if isinstance(shape, String):
         blank = Scalar(near.piece, near.start, near.start, "", "", False)
         blank.known = False
@@ -67,160 +67,165 @@ _BROKEN: Any = object()
 
 
 class _Decoder:
-    """Each method takes a shape, a value, its key, and whether scalars decide their own type."""
+    """Has a method for each shape, which takes the shape, the value, its key and `infer_type`.
+
+    With `infer_type`, a scalar's own text decides its type, so that a bare `1` is not a string.
+    """
 
     def __init__(self, excused: frozenset[str]) -> None:
         self.excused = excused
         self.diagnostics: list[Diagnostic[Place]] = []
         # Counts the reported mistakes and the values that are not known.
-        self.faults = 0
+        self.errors = 0
         # The sections that enclose the value, outermost first.
         self.levels: list[Level] = []
 
-    def decode(self, shape: Shape, value: YamlNode, key: Scalar | None, own_type: bool) -> Any:
-        found = _METHODS[type(shape)](self, shape, value, key, own_type)
+    def decode(self, shape: Shape, value: YamlNode, key: Scalar | None, infer_type: bool) -> Any:
+        found = _METHODS[type(shape)](self, shape, value, key, infer_type)
         return placeholder(shape, value) if found is _BROKEN else found
 
-    def _fault(self, value: YamlNode, diagnostic: Callable[[], Diagnostic[Place]]) -> Any:
-        self.faults += 1
+    def _error(self, value: YamlNode, diagnostic: Callable[[], Diagnostic[Place]]) -> Any:
+        self.errors += 1
         if not isinstance(value, Scalar) or value.known:
             self.diagnostics.append(diagnostic())
         return _BROKEN
 
     def _wrong(self, shape: Shape, value: YamlNode, key: Scalar | None) -> Any:
-        return self._fault(value, lambda: value_errors.wrong_type(shape, value, key))
+        return self._error(value, lambda: value_errors.wrong_type(shape, value, key))
 
-    def _string(self, shape: String, value: YamlNode, key: Scalar | None, own_type: bool) -> Any:
+    def _string(self, shape: String, value: YamlNode, key: Scalar | None, infer_type: bool) -> Any:
         if not isinstance(value, Scalar) or value.is_null:
             return self._wrong(shape, value, key)
         if not value.known:
-            self.faults += 1
+            self.errors += 1
         elif value.is_typed:
-            self._fault(value, lambda: value_errors.needs_no_tag(value))
-        elif own_type and not isinstance(value.value, str):
-            self._fault(value, lambda: value_errors.needs_quotes(value))
+            self._error(value, lambda: value_errors.needs_no_tag(value))
+        elif infer_type and not isinstance(value.value, str):
+            self._error(value, lambda: value_errors.needs_quotes(value))
         return Text.of(value, shape.role)
 
     def _literal(
-        self, shape: Boolean | Integer | Number, value: YamlNode, key: Scalar | None, own_type: bool
+        self, shape: Boolean | Integer | Number, value: YamlNode, key: Scalar | None, infer_type: bool
     ) -> Any:
         if not isinstance(value, Scalar) or (found := _PARSERS[type(shape)](value.text)) is None:
             return self._wrong(shape, value, key)
-        if own_type and value.is_typed:
-            return self._fault(value, lambda: value_errors.needs_no_tag(value))
-        if own_type and isinstance(value.value, str):
-            return self._fault(value, lambda: value_errors.needs_no_quotes(shape, value))
+        if infer_type and value.is_typed:
+            return self._error(value, lambda: value_errors.needs_no_tag(value))
+        if infer_type and isinstance(value.value, str):
+            return self._error(value, lambda: value_errors.needs_no_quotes(shape, value))
         if isinstance(shape, Integer) and not shape.range.least <= found <= shape.range.most:
-            return self._fault(value, lambda: value_errors.out_of_range(shape, value, key))
+            return self._error(value, lambda: value_errors.out_of_range(shape, value, key))
         return found
 
-    def _choice(self, shape: Choice, value: YamlNode, key: Scalar | None, own_type: bool) -> Any:
+    def _choice(self, shape: Choice, value: YamlNode, key: Scalar | None, infer_type: bool) -> Any:
         if isinstance(value, Scalar) and value.text in shape.values:
             return value.text
         if not isinstance(value, Scalar) or value.is_null:
             return self._wrong(shape, value, key)
-        return self._fault(value, lambda: value_errors.not_a_choice(shape.values, value, key))
+        return self._error(value, lambda: value_errors.not_a_choice(shape.values, value, key))
 
-    def _formatted(self, shape: Formatted, value: YamlNode, key: Scalar | None, own_type: bool) -> Any:
+    def _formatted(self, shape: Formatted, value: YamlNode, key: Scalar | None, infer_type: bool) -> Any:
         if isinstance(value, Scalar):
             text = str(value.value) if shape.notation.numeric else value.text
             if (found := shape.notation.parse(text)) is not None:
                 return found
         return self._wrong(shape, value, key)
 
-    def _anything(self, shape: Anything, value: YamlNode, key: Scalar | None, own_type: bool) -> Any:
+    def _anything(self, shape: Anything, value: YamlNode, key: Scalar | None, infer_type: bool) -> Any:
         if isinstance(value, Scalar) and (value.is_typed or not value.known):
-            self._fault(value, lambda: value_errors.needs_no_tag(value))
+            self._error(value, lambda: value_errors.needs_no_tag(value))
         return value
 
-    def _list(self, shape: ListOf, value: YamlNode, key: Scalar | None, own_type: bool) -> Any:
+    def _list(self, shape: ListOf, value: YamlNode, key: Scalar | None, infer_type: bool) -> Any:
         if isinstance(value, YamlSeq):
             items = value.items
-        elif _is_null(value) and not own_type:
+        elif _is_null(value) and not infer_type:
             items = []
         elif shape.one_or_more and isinstance(value, Scalar):
-            items, own_type = [value], True
+            items, infer_type = [value], True
         else:
             return self._wrong(shape, value, key)
         if (shape.one_or_more and not items) or shape.length not in (None, len(items)):
             return self._wrong(shape, value, key)
-        return tuple([self.decode(shape.item, item, None, own_type) for item in items])
+        return tuple([self.decode(shape.item, item, None, infer_type) for item in items])
 
-    def _map(self, shape: MapOf, value: YamlNode, key: Scalar | None, own_type: bool) -> Any:
+    def _map(self, shape: MapOf, value: YamlNode, key: Scalar | None, infer_type: bool) -> Any:
         if not isinstance(value, YamlMap):
-            return {} if _is_null(value) and not own_type else self._wrong(shape, value, key)
-        self.faults += not value.complete
+            return {} if _is_null(value) and not infer_type else self._wrong(shape, value, key)
+        self.errors += not value.complete
         return {
-            self.decode(shape.key, name, None, own_type): self.decode(shape.value, inner, name, own_type)
+            self.decode(shape.key, name, None, infer_type): self.decode(shape.value, inner, name, infer_type)
             for name, inner, _ in value.entries.values()
             if name.known or not _is_null(inner)
         }
 
-    def _either(self, shape: Either, value: YamlNode, key: Scalar | None, own_type: bool) -> Any:
+    def _either(self, shape: Either, value: YamlNode, key: Scalar | None, infer_type: bool) -> Any:
         for one in shape.shapes:
             if _WRITTEN_AS.get(type(one), Scalar) is type(value):
-                # To see what it has, Clinker lets a scalar say what it is.
-                own_type = own_type or isinstance(value, Scalar)
-                return _METHODS[type(one)](self, one, value, key, own_type)
+                # To choose among the shapes, Clinker infers a scalar's type from its text.
+                infer_type = infer_type or isinstance(value, Scalar)
+                return _METHODS[type(one)](self, one, value, key, infer_type)
         return self._wrong(shape, value, key)
 
-    def _variant(self, shape: Variants, value: YamlNode, key: Scalar | None, own_type: bool) -> Any:
+    def _variant(self, shape: Variants, value: YamlNode, key: Scalar | None, infer_type: bool) -> Any:
         if shape.sibling:
             section = shape.chosen(self.levels[-1].mapping)
-            return self._section(Keyed(section), value, key, own_type) if section else _BROKEN
+            return self._section(Keyed(section), value, key, infer_type) if section else _BROKEN
         if isinstance(value, Scalar) and (brief := shape.sections.get(value.text)) and brief.shorthand:
-            return self._section(Keyed(brief), value, key, own_type)
+            return self._section(Keyed(brief), value, key, infer_type)
         if not isinstance(value, YamlMap):
             return self._wrong(shape, value, key)
         if section := shape.chosen(value):
-            return self._section(Keyed(section), value, key, own_type, shape.key)
+            return self._section(Keyed(section), value, key, infer_type, shape.key)
         if (tag := value.get(shape.key)) is None:
-            self.faults += 1
+            self.errors += 1
             if value.complete:
                 self.diagnostics.append(value_errors.untagged(shape, value, key))
         else:
-            self._choice(Choice(tuple(shape.sections)), tag, value.entries[shape.key].key, own_type)
+            self._choice(Choice(tuple(shape.sections)), tag, value.entries[shape.key].key, infer_type)
         if shape.otherwise is None:
             return _BROKEN
         quiet = _Decoder(frozenset())._section(Keyed(shape.otherwise), value, key, False)
         return quiet.replace(broken=quiet.broken | {shape.key})
 
     def _section(
-        self, shape: Keyed, value: YamlNode, key: Scalar | None, own_type: bool, tag: str | None = None
+        self, shape: Keyed, value: YamlNode, key: Scalar | None, infer_type: bool, tag: str | None = None
     ) -> Any:
-        """The keys that come before `tag` are read before Clinker knows what they should hold."""
+        """Decodes a section. Clinker infers the types of the keys that are written before its `tag` key."""
         section = shape.section
-        mapping = _as_mapping(section, value, own_type)
+        mapping = _as_mapping(section, value, infer_type)
         if mapping is None:
             return self._wrong(shape, value, key)
-        own_type = own_type or (isinstance(value, Scalar) and not value.is_null)
+        infer_type = infer_type or (isinstance(value, Scalar) and not value.is_null)
         level = Level(section, mapping, key)
         parent = self.levels[-1] if self.levels and key else None
         review = Review(level, parent, frozenset() if self.levels else self.excused)
         self.diagnostics += review.diagnostics
-        self.faults += len(review.broken)
+        self.errors += len(review.broken)
         keys, fields = keys_of(section), dict[str, Any]()
         self.levels.append(level)
         for name, entry in review.entries.items():
-            declared, faults = keys[name], self.faults
+            declared, errors = keys[name], self.errors
             if name == tag:
                 tag = None
             if declared.nullable and _is_null(entry.value) and not section.exclusive:
                 continue
-            is_loose = tag is not None or (declared.typing or section.typing) is Typing.BY_SCALAR
-            if (found := self._field(declared, entry, own_type or is_loose)) is not _BROKEN:
+            is_inferred = tag is not None or (declared.typing or section.typing) is Typing.BY_SCALAR
+            if (found := self._field(declared, entry, infer_type or is_inferred)) is not _BROKEN:
                 fields[name] = found
-            if self.faults > faults:
+            if self.errors > errors:
                 review.broken.add(name)
         self.levels.pop()
-        return section(yaml=mapping, broken=frozenset(review.broken), **_stand_ins(level, fields), **fields)
+        return section(
+            yaml=mapping, broken=frozenset(review.broken), **_placeholders(level, fields), **fields
+        )
 
-    def _field(self, declared: Key, entry: YamlEntry, own_type: bool) -> Any:
+    def _field(self, declared: Key, entry: YamlEntry, infer_type: bool) -> Any:
         key, value, _ = entry
         reported = len(self.diagnostics)
-        found = _METHODS[type(declared.shape)](self, declared.shape, value, key, own_type)
+        found = _METHODS[type(declared.shape)](self, declared.shape, value, key, infer_type)
         if not key.known or key.text != declared.name:
-            # A misspelt or half-typed key has had its one diagnostic.
+            # A misspelt or half-typed key is reported already; errors in its value would be noise.
             del self.diagnostics[reported:]
         elif code := declared.clinker_code:
             self.diagnostics[reported:] = [
@@ -229,8 +234,8 @@ class _Decoder:
         return placeholder(declared.shape, value) if found is _BROKEN and declared.required else found
 
 
-def _stand_ins(level: Level, fields: dict[str, Any]) -> dict[str, Any]:
-    """For the keys that have no value, and no default that would do."""
+def _placeholders(level: Level, fields: dict[str, Any]) -> dict[str, Any]:
+    """Placeholders for missing required keys, and default options for the format that was chosen."""
     found = {}
     for name, key in keys_of(level.section).items():
         if key.required and name not in fields:
@@ -245,15 +250,15 @@ def _is_null(value: YamlNode) -> bool:
     return isinstance(value, Scalar) and value.is_null
 
 
-def _as_mapping(section: type[Section], value: YamlNode, own_type: bool) -> YamlMap | None:
+def _as_mapping(section: type[Section], value: YamlNode, infer_type: bool) -> YamlMap | None:
     """A section's keys, whichever way Clinker lets it be written."""
     if isinstance(value, YamlMap):
         return value
     mapping = YamlMap(value.piece, value.start, value.end, flow=True)
     if isinstance(value, YamlSeq):
-        return mapping if own_type and not value.items and not section.shorthand else None
+        return mapping if infer_type and not value.items and not section.shorthand else None
     if value.is_null:
-        return None if own_type or section.shorthand else mapping
+        return None if infer_type or section.shorthand else mapping
     if section.shorthand is None:
         return None
     key = Scalar(value.piece, value.start, value.start, section.shorthand, "", True)

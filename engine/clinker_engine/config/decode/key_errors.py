@@ -1,4 +1,4 @@
-"""Keys that a section does not know, and keys that it lacks: often the two halves of one mistake."""
+"""Diagnostics for unknown and missing keys. A misspelt or misplaced key is both, and is reported once."""
 
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
@@ -19,7 +19,7 @@ class Level(NamedTuple):
     mapping: YamlMap
     key: Scalar | None
 
-    def strays(self, name: str) -> bool:
+    def has_unknown(self, name: str) -> bool:
         return name in self.mapping.entries and name not in keys_of(self.section)
 
     def children(self) -> Iterator[tuple[str, type[Section], YamlMap | None]]:
@@ -41,7 +41,7 @@ class Level(NamedTuple):
 
     @property
     def place(self) -> Place:
-        """What to blame for a missing key."""
+        """Where to report a missing key."""
         mapping, key = self.mapping, self.key
         if mapping.flow and mapping.start < mapping.end:
             return key.place.to(mapping.place) if key and key.end <= mapping.start else mapping.place
@@ -52,7 +52,7 @@ class Level(NamedTuple):
 
 
 class Review:
-    """A mapping's keys, held against its section's. `parent` is the section that holds it under a key."""
+    """Compares a mapping's keys with its section's. `parent` is the enclosing section."""
 
     def __init__(self, level: Level, parent: Level | None, excused: frozenset[str]) -> None:
         self._level, self._parent = level, parent
@@ -68,23 +68,25 @@ class Review:
         self.diagnostics: list[Diagnostic[Place]] = []
         self._unknown = [entry for name, entry in written.items() if name not in self._keys]
         if self._missing or self._unknown:
-            self._review_strays()
+            self._review_keys()
         if level.section.exclusive and len(self.entries) != 1:
             self._review_choice()
 
-    def _review_strays(self) -> None:
-        # A key that is written one level off is reported there.
+    def _review_keys(self) -> None:
+        # A key written one level too high or too low is reported as misplaced, not as missing.
         self._missing = [name for name in self._missing if not self._is_nearby(name)]
-        for entry in self._unknown[:1] if self._is_misconceived() else self._unknown:
+        for entry in self._unknown[:1] if self._is_all_unknown() else self._unknown:
             if entry.key.known:
-                self._review_stray(entry)
+                self._review_unknown(entry)
         if self._unknown and not self.entries and not self._level.section.open:
             self.broken.update(self._keys)
         if self._missing and self._level.mapping.complete and all(entry.key.known for entry in self._unknown):
             message = f"{self._level.title} needs {listed(self._missing)}"
             if len(self._missing) == 1:
                 message += f": {_summary(self._keys[self._missing[0]])}"
-            self.diagnostics.append(Diagnostic(MISSING_KEY, self._level.place, message, fixes=self._naming()))
+            self.diagnostics.append(
+                Diagnostic(MISSING_KEY, self._level.place, message, fixes=self._add_name_fix())
+            )
 
     def _review_choice(self) -> None:
         level, written = self._level, list(self.entries.values())
@@ -94,24 +96,24 @@ class Review:
             code, at = (UNKNOWN_KEY, written[1].key.place) if written else (MISSING_KEY, level.place)
             self.diagnostics.append(Diagnostic(code, at, message))
 
-    def _is_misconceived(self) -> bool:
-        """Whether no key is anything like a right one, so that one diagnostic will do for them all."""
+    def _is_all_unknown(self) -> bool:
+        """Whether no key resembles a valid one, in which case one diagnostic covers them all."""
         if self._level.section.open or self.entries or self._missing:
             return False
         names = (entry.key.text for entry in self._unknown)
-        return not any(nearest(name, self._keys) or self._home(name) for name in names)
+        return not any(nearest(name, self._keys) or self._move(name) for name in names)
 
     def _is_nearby(self, name: str) -> bool:
-        if self._parent and self._parent.strays(name):
+        if self._parent and self._parent.has_unknown(name):
             return True
         for child, section, inner in self._level.children():
             if inner and name in inner.entries and name not in keys_of(section):
                 return True
-            if not inner and child == name and any(map(self._level.strays, keys_of(section))):
+            if not inner and child == name and any(map(self._level.has_unknown, keys_of(section))):
                 return True
         return False
 
-    def _naming(self) -> tuple[Fix[Place], ...]:
+    def _add_name_fix(self) -> tuple[Fix[Place], ...]:
         """The fix for a `config` that lacks its copy of the node's name."""
         name = self._parent.mapping.get("name") if self._parent and "name" in self._missing else None
         shape = self._keys["name"].shape if name else None
@@ -120,7 +122,7 @@ class Review:
         edits = set_key(self._level.mapping, "name", flow(name.text)) if name.known else ()
         return make_fixes(f"Add `name: {name.text}`", edits, safe=True)
 
-    def _review_stray(self, entry: YamlEntry) -> None:
+    def _review_unknown(self, entry: YamlEntry) -> None:
         section, mapping, _ = self._level
         name = entry.key.text
         if retired := section.retired.get(name):
@@ -137,10 +139,10 @@ class Review:
             self._report(entry, "write the list directly, without it", fixes, is_fatal=True)
         elif meant := nearest(name, needed):
             self._misspelt(entry, meant, needed)
-        elif home := self._home(name):
-            if home.child and (home.required or not section.open):
-                self.broken.add(home.child)
-            self._report(entry, home.advice, home.fixes, is_fatal=home.required)
+        elif move := self._move(name):
+            if move.child and (move.required or not section.open):
+                self.broken.add(move.child)
+            self._report(entry, move.advice, move.fixes, is_fatal=move.required)
         elif meant := self._guess(name, needed):
             self._misspelt(entry, meant, needed)
         elif not (section.open and name.startswith(("_", "x-"))):
@@ -167,7 +169,7 @@ class Review:
         return meant_by(name, needed) or meant_by(name, free) or lone
 
     def _misspelt(self, entry: YamlEntry, meant: str, needed: list[str]) -> None:
-        """Where Clinker would stop, the entry is read as the key that it was meant to be."""
+        """Reports a misspelt key. If Clinker would reject it, decoding goes on under the intended key."""
         section = self._level.section
         is_fatal = meant in needed or not section.open
         fixes = retyped(entry.key, meant, safe=is_fatal and nearest(entry.key.text, [meant]) is not None)
@@ -196,12 +198,12 @@ class Review:
             code, message = IGNORED_KEY, f"Clinker ignores `{name}` here without a word; {advice}"
         self.diagnostics.append(Diagnostic(code, entry.key.place, message, clinker_code, fixes))
 
-    def _home(self, name: str) -> "_Home | None":
-        return _home_below(name, self._level) or _home_above(name, self._level, self._parent)
+    def _move(self, name: str) -> "_Move | None":
+        return _move_down(name, self._level) or _move_up(name, self._level, self._parent)
 
 
-class _Home(NamedTuple):
-    """Where a misplaced key belongs."""
+class _Move(NamedTuple):
+    """The advice and fix that take a misplaced key to where it belongs."""
 
     advice: str
     fixes: tuple[Fix[Place], ...]
@@ -209,7 +211,7 @@ class _Home(NamedTuple):
     child: str | None = None
 
 
-def _home_below(name: str, level: Level) -> _Home | None:
+def _move_down(name: str, level: Level) -> _Move | None:
     for child, section, inner in level.children():
         keys = keys_of(section)
         if name not in keys or (inner and name in inner.entries):
@@ -219,18 +221,18 @@ def _home_below(name: str, level: Level) -> _Home | None:
         if child not in level.mapping.entries and is_enough:
             edits = move_key(level.mapping, name, level.mapping, (child,))
         required = keys[name].required and (inner is not None or keys_of(level.section)[child].required)
-        return _Home(
+        return _Move(
             f"it belongs under `{child}`", make_fixes(f"Move it under `{child}`", edits), required, child
         )
     return None
 
 
-def _home_above(name: str, level: Level, parent: Level | None) -> _Home | None:
+def _move_up(name: str, level: Level, parent: Level | None) -> _Move | None:
     if not (parent and level.key) or name in parent.mapping.entries or name not in keys_of(parent.section):
         return None
     fixes = make_fixes("Move it one level up", move_key(level.mapping, name, parent.mapping))
     required = keys_of(parent.section)[name].required
-    return _Home(f"it belongs beside `{level.key.text}`, one level up", fixes, required)
+    return _Move(f"it belongs beside `{level.key.text}`, one level up", fixes, required)
 
 
 def _summary(key: Key) -> str:

@@ -55,7 +55,7 @@ class Formatted(Shape):
 
 
 class Anything(Shape):
-    """Kept as YAML."""
+    """Any YAML, kept undecoded."""
 
 
 class ListOf(Shape):
@@ -78,7 +78,7 @@ class Keyed(Shape):
 
 
 class Either(Shape):
-    """At most one shape each for a scalar, a list and a mapping."""
+    """A union of shapes: at most one each for a scalar, a list and a mapping."""
 
     shapes: tuple[Shape, ...]
 
@@ -114,7 +114,7 @@ _KEYS: dict[type[Section], dict[str, Key]] = {}
 
 
 def keys_of(section: type[Section]) -> dict[str, Key]:
-    """In the order in which they are best written. Worked out on first use, since few files need them all."""
+    """A section's keys, in their usual order. Computed on first use, since few files need every section."""
     if section not in _KEYS:
         _KEYS[section] = _declared_keys(section)
     return _KEYS[section]
@@ -146,7 +146,7 @@ def _key(section: type[Section], name: str, hint: Any) -> Key:
 
 
 def shape_of(hint: Any, module: str = __name__, markers: tuple[object, ...] = ()) -> Shape:
-    """Of a type of the model. Names in a quoted type are those of `module`."""
+    """The shape of a type annotation of the model. Forward references are looked up in `module`."""
     origin, arguments = get_origin(hint), get_args(hint)
     if origin is Annotated:
         return shape_of(arguments[0], module, markers + arguments[1:])

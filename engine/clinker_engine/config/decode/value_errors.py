@@ -1,4 +1,4 @@
-"""What to say of a value that does not have its key's shape, and how to mend it."""
+"""Diagnostics and fixes for values that do not have the shape that their key needs."""
 
 import re
 
@@ -30,7 +30,7 @@ _QUANTITY = r"(?i)([0-9]+) *(s|secs?|seconds?|mins?|minutes?|h|hrs?|hours?|d|day
 
 
 def described(shape: Shape) -> str:
-    """As it would follow "must be"."""
+    """A shape in words, to follow "must be" in a message."""
     match shape:
         case Choice(values=choices):
             return listed(choices, "or", most=13)
@@ -61,10 +61,10 @@ def wrong_type(shape: Shape, value: YamlNode, key: Scalar | None) -> Diagnostic[
         message += ", but it is blank" if value.is_null and not value.text else f", not `{_brief(value)}`"
     elif not isinstance(shape, ListOf) or isinstance(value, YamlMap):
         message += ", not a list" if isinstance(value, YamlSeq) else ", not a mapping"
-    mended = _mended(shape, value)
-    fixes = (replacement(value.place, mended),) if mended and "${" not in value.place.text else ()
+    corrected = _corrected(shape, value)
+    fixes = (replacement(value.place, corrected),) if corrected and "${" not in value.place.text else ()
     code = INVALID_VALUE if isinstance(shape, Formatted) else WRONG_TYPE
-    return Diagnostic(code, _blamed(value, key), message, fixes=fixes)
+    return Diagnostic(code, _error_place(value, key), message, fixes=fixes)
 
 
 def needs_quotes(value: Scalar) -> Diagnostic[Place]:
@@ -101,22 +101,22 @@ def not_a_choice(choices: tuple[str, ...], value: Scalar, key: Scalar | None) ->
             INVALID_VALUE, value.place, f"{message}write `{nullable}`", fixes=_respelt(value, nullable)
         )
     message += f"did you mean `{meant}`?" if meant else f"write {described(Choice(choices))}"
-    fixes = retyped(value, meant, safe=_letters(meant) == _letters(value.text)) if meant else ()
+    fixes = retyped(value, meant, safe=_normalised(meant) == _normalised(value.text)) if meant else ()
     return Diagnostic(INVALID_VALUE, value.place, message, fixes=fixes)
 
 
-def _letters(word: str) -> str:
+def _normalised(word: str) -> str:
     return re.sub("[-_]", "", word.lower())
 
 
 def untagged(shape: Variants, mapping: YamlMap, key: Scalar | None) -> Diagnostic[Place]:
-    """For a mapping that lacks the key that says which section it is."""
+    """The diagnostic for a mapping that lacks the key, such as `type`, that selects its variant."""
     known = {name for section in shape.sections.values() for name in keys_of(section)}
-    for name, (stray, value, _) in mapping.entries.items():
+    for name, (unknown, value, _) in mapping.entries.items():
         holds_tag = isinstance(value, Scalar) and value.text in shape.sections
         if name not in known and (holds_tag or meant_by(name, [shape.key])):
             message = f"there is no key `{name}` here; did you mean `{shape.key}`?"
-            return Diagnostic(UNKNOWN_KEY, stray.place, message, fixes=retyped(stray, shape.key))
+            return Diagnostic(UNKNOWN_KEY, unknown.place, message, fixes=retyped(unknown, shape.key))
     first = next(iter(mapping.entries.values()), None)
     at = key.place if key else first.key.place if first and not mapping.flow else mapping.place
     return Diagnostic(
@@ -124,8 +124,8 @@ def untagged(shape: Variants, mapping: YamlMap, key: Scalar | None) -> Diagnosti
     )
 
 
-def _mended(shape: Shape, value: YamlNode) -> str | None:
-    """The YAML that was surely meant."""
+def _corrected(shape: Shape, value: YamlNode) -> str | None:
+    """The YAML that the author clearly meant, if there is any."""
     if isinstance(value, YamlMap):
         is_one_item = isinstance(shape, ListOf) and isinstance(shape.item, Keyed) and value.flow
         return f"[{value.place.text}]" if is_one_item and value.entries else None
@@ -145,22 +145,22 @@ def _mended(shape: Shape, value: YamlNode) -> str | None:
             return next((one for one in _respellings(value.text) if notation.parse(one) is not None), None)
         case ListOf(item=item, length=None):
             names = [name.strip() for name in value.text.split(",")]
-            items = [_mended_name(item, name) for name in names]
+            items = [_corrected_name(item, name) for name in names]
             return f"[{', '.join(filter(None, items))}]" if all(items) else None
         case Keyed():
-            return _mended_name(shape, value.text)
+            return _corrected_name(shape, value.text)
     return None
 
 
 def _respellings(text: str) -> list[str]:
-    """Of a quantity as a duration or a size, and of a date as a time."""
+    """Other spellings to try: a quantity as a duration or a size, a date as a timestamp."""
     if found := re.fullmatch(_QUANTITY, text):
         return [found[1] + found[2][0].lower(), f"{found[1]}{found[2][0].upper()}B"]
     return [f"{text}T00:00:00Z", f"{text}Z"]
 
 
-def _mended_name(shape: Shape, name: str) -> str | None:
-    """A bare name as the value of a section's only required key, or of its first."""
+def _corrected_name(shape: Shape, name: str) -> str | None:
+    """Wraps a bare name as the value of a section's only required key, or of its first key."""
     if isinstance(shape, Either):
         shape = shape.shapes[0]
     if isinstance(shape, String) or (isinstance(shape, Keyed) and shape.section.shorthand):
@@ -178,7 +178,7 @@ def _respelt(value: Scalar, yaml: str) -> tuple[Fix[Place], ...]:
     return () if value.tag else (replacement(value.place, yaml, safe=True),)
 
 
-def _blamed(value: YamlNode, key: Scalar | None) -> Place:
+def _error_place(value: YamlNode, key: Scalar | None) -> Place:
     if key and (value.start == value.end or (not isinstance(value, Scalar) and not value.flow)):
         return key.place
     return value.place

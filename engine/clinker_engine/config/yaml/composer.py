@@ -1,4 +1,4 @@
-"""Builds the tree from the parser's events, in one flat loop, and holds it to Clinker's rules and limits."""
+"""Builds the YAML tree from the parser's events, without recursion, enforcing Clinker's rules and limits."""
 
 import re
 from collections.abc import Iterator
@@ -32,17 +32,17 @@ ALIASES_PER_ANCHOR = 10
 
 
 class Unparsable(Exception):
-    """Offsets into the parsed text: where the parser gave up, and where what it was reading began."""
+    """A syntax error: `at` is where the parser gave up, `since` where the construct it was in began."""
 
     def __init__(self, at: int, since: int, flow_start: int | None) -> None:
         self.at = at
         self.since = since
-        # Of the outermost bracket that is open.
+        # The offset of the outermost open bracket.
         self.flow_start = flow_start
 
 
 class LostDash(Unparsable):
-    """An item of a list repeats its keys from the first on, so it is two items."""
+    """A list item repeats its keys from the first on, so it is probably two items with a dash missing."""
 
 
 class OverLimit(Exception):
@@ -80,7 +80,7 @@ class _Anchored(NamedTuple):
 
 
 def compose(piece: Piece, room: int = MAX_VALUES, depth: int = 0) -> Composed:
-    """`depth` collections enclose the piece. Raises `Unparsable`, or `OverLimit` past `room` values."""
+    """Parses a chunk nested `depth` deep. Raises `Unparsable`, or `OverLimit` past `room` values."""
     return _Composer(piece, room, depth).run()
 
 
@@ -95,11 +95,11 @@ class _Composer:
         self.size = self.aliases = self.anchors = self.merges = 0
         self.named: dict[str, _Anchored] = {}
         self.stack: list[_Open] = []
-        # Of the outermost open bracket; and the column of the block around it, which all inside must pass.
+        # The outermost open bracket's offset, and the enclosing block's column: lines inside indent past it.
         self.flow_start: int | None = None
         self.margin = -1
         # A quote in brackets may go on at any column. But if an error follows, it was probably left open.
-        self.runaway: Unparsable | None = None
+        self.unclosed_quote: Unparsable | None = None
         self.root: YamlNode = Scalar(piece, 0, 0, "", "", False)
         self.diagnostics: list[Diagnostic[Place]] = []
 
@@ -126,11 +126,11 @@ class _Composer:
             if "nesting depth" in (error.problem or ""):
                 # libyaml's own limit, which it meets as it looks ahead.
                 self._count(0, MAX_DEPTH + 1, at)
-            raise self.runaway or Unparsable(
+            raise self.unclosed_quote or Unparsable(
                 at, error.context_mark.index if error.context_mark else at, self.flow_start
             ) from None
         except (ValueError, OverflowError):
-            # The pure parser's answer to an escape that is no character.
+            # The pure Python parser raises these for an escape that is not a valid character.
             raise Unparsable(parser.index, parser.index, self.flow_start) from None
         if self.aliases >= MANY_ALIASES and self.aliases > ALIASES_PER_ANCHOR * self.anchors:
             raise OverLimit(
@@ -191,7 +191,7 @@ class _Composer:
             value.end = event.end_mark.index
             self._check_gap(value.end)
             if value.start == self.flow_start:
-                self.flow_start = self.runaway = None
+                self.flow_start = self.unclosed_quote = None
         if isinstance(value, YamlMap):
             for other in done.merged:
                 value.entries |= {
@@ -283,7 +283,7 @@ class _Composer:
     def _second_document(self, start: int) -> None:
         line = re.compile(r"[^\r\n]*").match(self.text, start)
         at = self.piece.place(start, line.end() if line else start)
-        self._report(SEVERAL_DOCUMENTS, at, "a second YAML document starts here; Clinker reads one a file")
+        self._report(SEVERAL_DOCUMENTS, at, "a second YAML document starts here; Clinker reads only one")
 
     def _count(self, size: int, height: int, start: int) -> None:
         self.size += size
@@ -304,9 +304,9 @@ class _Composer:
     def _check_quoted(self, scalar: Scalar) -> None:
         block = next(self._blocks(), None)
         if block and (at := strictness.shallow_quote(self.masked, scalar, block)) is not None:
-            self.runaway = self.runaway or Unparsable(at, scalar.start, self.flow_start)
+            self.unclosed_quote = self.unclosed_quote or Unparsable(at, scalar.start, self.flow_start)
             if not scalar.in_flow:
-                raise self.runaway
+                raise self.unclosed_quote
         self._check_gap(scalar.end)
 
     def _check_gap(self, end: int) -> None:
@@ -314,7 +314,7 @@ class _Composer:
             raise Unparsable(end, end, self.flow_start)
 
     def _check_masked(self, scalar: Scalar) -> None:
-        at = strictness.stray_tab(self.text, scalar, self._blocks())
+        at = strictness.misplaced_tab(self.text, scalar, self._blocks())
         if at is None and not scalar.style and not scalar.in_flow:
             at = strictness.masked_start(self.text, scalar)
         if at is not None:

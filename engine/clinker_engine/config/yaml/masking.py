@@ -1,4 +1,4 @@
-"""Makes PyYAML's C parser and its pure one take all that Clinker takes.
+"""Makes both of PyYAML's parsers, C and pure Python, accept all the YAML that Clinker accepts.
 
 Both read YAML 1.1, and each refuses some YAML 1.2. So they are given a copy of the text, of the same length,
 in which the characters that they would stumble on are masked. `strictness` refuses what this lets through.
@@ -30,7 +30,7 @@ def _without_tabs(found: re.Match[str]) -> str:
     return found[1].replace("\t", " ") + re.sub(r"\A\t", "_", found[3])
 
 
-# Each is tried only where the text holds one of its signs, which spares compiling most of them.
+# Each is tried only where the text holds one of its triggers, which spares compiling most of them.
 _MASKS: tuple[tuple[tuple[str, ...], str, str | Callable[[re.Match[str]], str]], ...] = (
     (("\t",), _TAB, _without_tabs),
     (("?",), _QUESTION, lambda found: found[1] or "_"),
@@ -43,8 +43,8 @@ _MASKS: tuple[tuple[tuple[str, ...], str, str | Callable[[re.Match[str]], str]],
 
 
 def masked(text: str) -> str:
-    for signs, pattern, mask in _MASKS:
-        if any(sign in text for sign in signs):
+    for triggers, pattern, mask in _MASKS:
+        if any(trigger in text for trigger in triggers):
             text = re.sub(pattern, mask, text, flags=re.MULTILINE)
     is_ordinary = text.replace("\n", "").replace("\r", "").isprintable()
     return text if is_ordinary else re.sub(_ODD, "_", text)

@@ -1,4 +1,4 @@
-"""Reads one piece: substitutes its variables, and mends its syntax errors one by one until it parses."""
+"""Parses one chunk: substitutes its variables, and repairs its syntax errors one by one until it parses."""
 
 from bisect import bisect_left
 from collections.abc import Callable
@@ -25,30 +25,30 @@ def read_yaml(
     values: Values | None = (),
     room: int = MAX_VALUES,
     depth: int = 0,
-    misfits: Callable[[YamlNode], int] = lambda root: 0,
+    count_errors: Callable[[YamlNode], int] = lambda root: 0,
 ) -> Composed:
-    """With `values` None, nothing is substituted. Raises only `OverLimit`.
+    """Parses `text`, substituting `values` unless that is None. Raises only `OverLimit`.
 
-    `misfits` counts the mistakes in a tree, which tells a right repair from one that merely parses.
+    `count_errors` counts the mistakes in a tree, which tells a right repair from one that merely parses.
     """
     made = [] if values is None else list(substitutions(text, values))
     mark = [(Span(0, 1), "")] if text.startswith("\ufeff") else []
     parsed = Rewritten(text).changed([*mark, *((one.at, one.text) for one in made)])
     problems = [one.problem for one in made if one.problem]
-    doubts = [problem.at for problem in problems]
+    uncertain = [problem.at for problem in problems]
 
-    reading = _Reading(text, room, depth, misfits)
-    outcome = reading.attempt(parsed, mended=False)
+    recovery = _Recovery(text, room, depth, count_errors)
+    outcome = recovery.attempt(parsed, repaired=False)
     while isinstance(outcome, Unparsable):
-        repair, mended, outcome = reading.mend(parsed, outcome)
+        repair, repaired, outcome = recovery.recover(parsed, outcome)
         if repair:
             problems.append(_diagnostic(repair, parsed))
-            doubts += [problems[-1].at] * repair.doubtful
-        parsed = mended
+            uncertain += [problems[-1].at] * repair.uncertain
+        parsed = repaired
 
     piece = outcome.root.piece
-    if doubts:
-        _cast_doubt(outcome.root, sorted(doubts))
+    if uncertain:
+        _mark_unknown(outcome.root, sorted(uncertain))
     outcome.diagnostics.extend(problem.moved(lambda span: Place(piece, *span)) for problem in problems)
     return outcome
 
@@ -56,28 +56,28 @@ def read_yaml(
 class _Step(NamedTuple):
     # None where there is nothing more to report.
     repair: Repair | None
-    mended: Rewritten
+    repaired: Rewritten
     outcome: Composed | Unparsable
 
 
-class _Reading:
-    def __init__(self, text: str, room: int, depth: int, misfits: Callable[[YamlNode], int]) -> None:
+class _Recovery:
+    def __init__(self, text: str, room: int, depth: int, count_errors: Callable[[YamlNode], int]) -> None:
         self.text = text
         self.room = room
         self.depth = depth
-        self.misfits = misfits
+        self.count_errors = count_errors
         self.repairs_left = MAX_REPAIRS
         self.characters_left = MAX_REPARSED_CHARACTERS
         self.gave_up = False
 
-    def attempt(self, parsed: Rewritten, mended: bool = True) -> Composed | Unparsable:
+    def attempt(self, parsed: Rewritten, repaired: bool = True) -> Composed | Unparsable:
         self.characters_left -= len(parsed.text)
         try:
-            return compose(Piece(self.text, parsed, mended), self.room, self.depth)
+            return compose(Piece(self.text, parsed, repaired), self.room, self.depth)
         except Unparsable as error:
             return error.with_traceback(None)
 
-    def mend(self, parsed: Rewritten, error: Unparsable) -> _Step:
+    def recover(self, parsed: Rewritten, error: Unparsable) -> _Step:
         if self.gave_up:
             # Cutting the text short left something open.
             opened = min(error.since, error.at if error.flow_start is None else error.flow_start)
@@ -91,28 +91,28 @@ class _Reading:
         return self._step(parsed, last_resort(parsed.text, error))
 
     def _best_guess(self, parsed: Rewritten, error: Unparsable) -> _Step | None:
-        """The one that parses with the fewest mistakes, or else the one that gets furthest."""
+        """The repair that parses with the fewest mistakes, or else the one that parses furthest."""
         best, fewest, furthest = None, None, _line_reached(parsed, error.at, self.text)
         for repair in repairs(parsed.text, error):
             if self.repairs_left < 0 or self.characters_left < 0:
                 break
-            step = _, mended, outcome = self._step(parsed, repair)
+            step = _, repaired, outcome = self._step(parsed, repair)
             if isinstance(outcome, Composed):
                 if len(self.text) > MAX_COMPARED_CHARACTERS:
                     return step
                 # Dropping a line hides whatever is wrong in it.
-                count = len(outcome.diagnostics) + self.misfits(outcome.root) + (repair.title is None)
+                count = len(outcome.diagnostics) + self.count_errors(outcome.root) + (repair.title is None)
                 if not count:
                     return step
                 if fewest is None or count < fewest:
                     best, fewest = step, count
-            elif fewest is None and (reached := _line_reached(mended, outcome.at, self.text)) > furthest:
+            elif fewest is None and (reached := _line_reached(repaired, outcome.at, self.text)) > furthest:
                 best, furthest = step, reached
         return best
 
     def _step(self, parsed: Rewritten, repair: Repair) -> _Step:
-        mended = parsed.changed(repair.changes)
-        return _Step(repair, mended, self.attempt(mended))
+        repaired = parsed.changed(repair.changes)
+        return _Step(repair, repaired, self.attempt(repaired))
 
 
 def _line_reached(parsed: Rewritten, offset: int, text: str) -> int:
@@ -124,18 +124,18 @@ def _diagnostic(repair: Repair, parsed: Rewritten) -> Diagnostic[Span]:
     if repair.title and not any(parsed.is_rewritten(at) for at, _ in repair.changes):
         edits = (Edit(Span(*parsed.original(*at)), text) for at, text in repair.changes)
         fixes.append(Fix(repair.title, tuple(edits)))
-    return Diagnostic(YAML_SYNTAX, Span(*parsed.original(*repair.blamed)), repair.message, fixes=tuple(fixes))
+    return Diagnostic(YAML_SYNTAX, Span(*parsed.original(*repair.at)), repair.message, fixes=tuple(fixes))
 
 
-def _cast_doubt(root: YamlNode, doubts: list[Span]) -> None:
-    """Marks the scalars that overlap any of `doubts` as not known."""
+def _mark_unknown(root: YamlNode, uncertain: list[Span]) -> None:
+    """Marks the scalars that overlap any span of `uncertain` as not known."""
     pending = [root]
     while pending:
         value = pending.pop()
         if isinstance(value, Scalar):
             _, start, end = value.place
-            index = bisect_left(doubts, Span(end, 0))
-            if index and doubts[index - 1].end > start:
+            index = bisect_left(uncertain, Span(end, 0))
+            if index and uncertain[index - 1].end > start:
                 value.known = False
         elif isinstance(value, YamlMap):
             pending += (part for key, inner, _ in value.entries.values() for part in (key, inner))

@@ -1,4 +1,4 @@
-"""Guesses at what a syntax error is, each with the change that would mend it. The likeliest come first."""
+"""Error recovery: guesses the cause of a YAML syntax error, with a repair for each guess, likeliest first."""
 
 import re
 from collections.abc import Iterator
@@ -19,13 +19,13 @@ _CLOSERS = {"[": "]", "{": "}"}
 
 
 class Repair(NamedTuple):
-    blamed: Span
+    at: Span
     message: str
     changes: tuple[tuple[Span, str], ...]
-    # Of the fix that makes the changes. None where they only let the rest be read.
+    # The title of the quick fix. None if the changes only let parsing go on, and are not offered.
     title: str | None = None
-    # Whether the text that it blames may still not be what the author means.
-    doubtful: bool = True
+    # Whether the repaired text may still not be what the author means.
+    uncertain: bool = True
 
 
 class _Line(NamedTuple):
@@ -63,8 +63,8 @@ def repairs(text: str, error: Unparsable) -> Iterator[Repair]:
     if isinstance(error, LostDash) and here.indent >= 2:
         message = "these keys repeat those above; if a new item starts here, it needs its `- `"
         dash = Span(here.content.start - 2, here.content.start)
-        yield Repair(here.content, message, ((dash, "- "),), "Add the dash", doubtful=False)
-    yield from _false_spaces(text, here, error.at)
+        yield Repair(here.content, message, ((dash, "- "),), "Add the dash", uncertain=False)
+    yield from _bad_white_space(text, here, error.at)
     began = list(_lines_up(text, error.since, 1))
     suspects = list(dict.fromkeys([*(line for line in began if line in above[:2]), here, *before]))
     for line in dict.fromkeys([*began, *suspects]):
@@ -72,7 +72,7 @@ def repairs(text: str, error: Unparsable) -> Iterator[Repair]:
         yield from _open_quote(line)
     yield from _in_brackets(text, error, above)
     for line in suspects:
-        yield from _flush_block(text, line)
+        yield from _unindented_block(text, line)
         yield from _key_without_colon(line)
         yield from _dash_without_space(line)
     for line in above:
@@ -81,13 +81,13 @@ def repairs(text: str, error: Unparsable) -> Iterator[Repair]:
     yield from _unquoted(here, error.at)
     yield from _misaligned(text, above)
     for line in dict.fromkeys([*suspects, *began]):
-        yield from _stray_marks(line)
+        yield from _extra_punctuation(line)
     for line in dict.fromkeys([*suspects, *began]):
         yield Repair(line.content, "this line is not valid YAML here", ((line.content, ""),))
 
 
 def last_resort(text: str, error: Unparsable) -> Repair:
-    """Gives up on all that follows the error."""
+    """The repair that drops everything from the error's line on."""
     line = next(_lines_up(text, error.at, 1), _Line(0, ""))
     message = "this is not valid YAML, and what follows it cannot be read"
     return Repair(line.content, message, ((Span(line.start, len(text)), ""),))
@@ -110,32 +110,30 @@ def _insertion(offset: int, text: str) -> tuple[tuple[Span, str]]:
     return ((Span(offset, offset), text),)
 
 
-def _false_spaces(text: str, line: _Line, at: int) -> Iterator[Repair]:
-    """Tabs and no-break spaces come by the file, so one repair mends every line."""
+def _bad_white_space(text: str, line: _Line, at: int) -> Iterator[Repair]:
+    """Repairs wrong white space. Tabs and no-break spaces tend to fill a file, so all lines are fixed."""
     if text.startswith("#", at):
         message = "a comment needs a space before its `#`"
-        yield Repair(Span(at, at + 1), message, _insertion(at, " "), "Add the space", doubtful=False)
+        yield Repair(Span(at, at + 1), message, _insertion(at, " "), "Add the space", uncertain=False)
     elif text.startswith(":\t", at - 1):
         message, tab = "a colon must be followed by a space, not a tab", Span(at, at + 1)
-        yield Repair(tab, message, ((tab, " "),), "Write a space", doubtful=False)
+        yield Repair(tab, message, ((tab, " "),), "Write a space", uncertain=False)
     elif lead := re.match(" *([\t\xa0])[ \t\xa0]*", line.text):
         name, widths = ("tabs", (2, 4, 8)) if lead[1] == "\t" else ("no-break spaces", (1,))
         leads = list(re.finditer(f"(?m)^ *+{lead[1]}[ {lead[1]}]*+(?=\\S)", text))
         for width in widths:
             changes = tuple((Span(*one.span()), " " * len(one[0].expandtabs(width))) for one in leads)
             message = f"YAML is indented with spaces, never with {name}"
-            yield Repair(line.span(lead), message, changes, "Indent with spaces", doubtful=False)
+            yield Repair(line.span(lead), message, changes, "Indent with spaces", uncertain=False)
 
 
 def _bad_escapes(line: _Line) -> Iterator[Repair]:
     for string in re.finditer(r'(?<![^\s\[{,:])"(?:[^"\\]|\\.)*"', line.text):
         escapes = re.compile(rf"{_VALID_ESCAPE}|(\\.)").finditer(line.text, *string.span())
         if bad := next((found for found in escapes if found[1]), None):
-            mended = re.sub(r'\\[\\"]?', lambda found: found[0].ljust(2, "\\"), string[0])
-            message = (
-                f"`{bad[0]}` is no escape in YAML's double quotes; double the backslash, or use single quotes"
-            )
-            yield Repair(line.span(bad), message, ((line.span(string), mended),), "Double the backslashes")
+            doubled = re.sub(r'\\[\\"]?', lambda found: found[0].ljust(2, "\\"), string[0])
+            message = f"`{bad[0]}` is not a YAML escape; double the backslash, or use single quotes"
+            yield Repair(line.span(bad), message, ((line.span(string), doubled),), "Double the backslashes")
 
 
 def _open_quote(line: _Line) -> Iterator[Repair]:
@@ -144,14 +142,14 @@ def _open_quote(line: _Line) -> Iterator[Repair]:
         return
     tokens = re.compile(_FLOW_TOKEN).finditer(line.text, start)
     if quote := next((token for token in tokens if token[0] in ("'", '"')), None):
-        blamed = Span(line.start + quote.start(), line.end)
+        span = Span(line.start + quote.start(), line.end)
         message = f"this `{quote[0]}` is never closed"
         closing = " " * (quote[0] == '"' and line.text.endswith("\\")) + quote[0]
         still_open = "".join(closer for _, closer in reversed(_unclosed(line.text, start, quote.start())))
         end = len(line.text.rstrip(" ,]}"))
         if quote.start() > start and end > quote.start():
-            yield Repair(blamed, message, _insertion(line.start + end, closing), "Close the quote")
-        yield Repair(blamed, message, _insertion(line.end, closing + still_open), "Close the quote")
+            yield Repair(span, message, _insertion(line.start + end, closing), "Close the quote")
+        yield Repair(span, message, _insertion(line.end, closing + still_open), "Close the quote")
 
 
 def _unclosed(text: str, start: int, end: int) -> list[tuple[int, str]]:
@@ -176,10 +174,10 @@ def _in_brackets(text: str, error: Unparsable, above: list[_Line]) -> Iterator[R
         end = line.start + len(re.sub(r"\s+#[^'\"]*$", "", line.text))
         if stack := _unclosed(text, start, end):
             opener = stack[-1][0]
-            blamed = Span(opener, next(_lines_up(text, opener, 1), here).end)
+            span = Span(opener, next(_lines_up(text, opener, 1), here).end)
             closers = "".join(closer for _, closer in reversed(stack))
             message = f"this `{text[opener]}` is never closed"
-            yield Repair(blamed, message, _insertion(end, closers), f"Add `{closers}`", doubtful=False)
+            yield Repair(span, message, _insertion(end, closers), f"Add `{closers}`", uncertain=False)
     seen = text[start : error.at]
     if text.startswith(("]", "}"), error.at) and (stack := _unclosed(text, start, error.at)):
         opener, closer = stack[-1]
@@ -190,14 +188,14 @@ def _in_brackets(text: str, error: Unparsable, above: list[_Line]) -> Iterator[R
     if found := re.search(gap, seen[-200:]):
         at = error.at - len(seen[-200:]) + found.start(1)
         word = re.search(r"""[^\s,\[{]*\Z""", text[max(at - 40, 0) : at])
-        blamed = Span(at - len(word[0] if word else ""), min(error.at + 1, len(text)))
-        yield Repair(blamed, "a comma is missing here", _insertion(at, ","), "Add the comma", doubtful=False)
+        span = Span(at - len(word[0] if word else ""), min(error.at + 1, len(text)))
+        yield Repair(span, "a comma is missing here", _insertion(at, ","), "Add the comma", uncertain=False)
     for value in re.finditer(r"(?<=[:,\[] )[^\s,\[{'\"][^,]*?(?= *(?:,|[\]} ]+$))", here.text):
         if here.span(value).touches(error.at):
             yield _quoting(here.span(value), value[0], "inside `[ ]` or `{ }`, this text needs quotes")
 
 
-def _flush_block(text: str, line: _Line) -> Iterator[Repair]:
+def _unindented_block(text: str, line: _Line) -> Iterator[Repair]:
     header = next(_lines_up(text, line.start - 1, 1), None) if line.start else None
     if header and re.search(r": +[|>][-+]?$", header.text) and line.value_start == line.indent:
         lines = re.compile(rf"(?:[ \t]*+(?!{_KEY}|- )[^\r\n]+(?:\r?\n|\Z))+", re.MULTILINE).match(
@@ -207,7 +205,7 @@ def _flush_block(text: str, line: _Line) -> Iterator[Repair]:
             deeper = " " * (len(header.text) - len(header.text.lstrip(" -")) + 2)
             changes = ((Span(*lines.span()), re.sub(r"(?m)^[ \t]*(?=\S)", deeper, lines[0])),)
             message = "the lines of a block must be indented further than its key"
-            yield Repair(line.content, message, changes, "Indent the block", doubtful=False)
+            yield Repair(line.content, message, changes, "Indent the block", uncertain=False)
 
 
 def _key_without_colon(line: _Line) -> Iterator[Repair]:
@@ -227,8 +225,8 @@ def _dash_without_space(line: _Line) -> Iterator[Repair]:
         yield Repair(line.content, "a list's dash needs a space after it", change, "Add the space", False)
 
 
-def _stray_marks(line: _Line) -> Iterator[Repair]:
-    """One before a key, or one after its colon."""
+def _extra_punctuation(line: _Line) -> Iterator[Repair]:
+    """Removes a quote, comma or bracket just before a key, or just after its colon."""
     for found in re.finditer(rf"""^{_LEAD}(["',\[\]{{}}])(?=\w+:)|\w:(["',\[\]{{}}])$""", line.text):
         mark = line.span(found, found.lastindex or 0)
         sign = found[1] or found[2]
@@ -248,7 +246,7 @@ def _unquoted(line: _Line, at: int) -> Iterator[Repair]:
         yield _quoting(span, value, f"YAML gives a leading `{value[0]}` a meaning; put the value in quotes")
     elif re.search(r":(\s|$)", value):
         yield _quoting(
-            span, value, "YAML takes this `: ` for a key's; put the value in quotes, or in a `|` block"
+            span, value, "YAML reads this `: ` as ending a key; put the value in quotes, or in a `|` block"
         )
 
 
@@ -280,7 +278,7 @@ def _misaligned(text: str, above: list[_Line]) -> Iterator[Repair]:
 def _moved(line: _Line, column: int) -> Repair:
     indentation = Span(line.start, line.content.start)
     if "\t" in line.text[: line.indent]:
-        blamed, message = Span(line.start, line.end), "YAML is indented with spaces, never with tabs"
+        span, message = Span(line.start, line.end), "YAML is indented with spaces, never with tabs"
     else:
-        blamed, message = line.content, f"this line is out of line with its neighbours; indent it by {column}"
-    return Repair(blamed, message, ((indentation, " " * column),), f"Indent by {column}", doubtful=False)
+        span, message = line.content, f"this line is not aligned with its neighbours; indent it by {column}"
+    return Repair(span, message, ((indentation, " " * column),), f"Indent by {column}", uncertain=False)

@@ -1,4 +1,4 @@
-"""A text that was changed before parsing, and the way back to what the author wrote."""
+"""Tracks the changes made to a text before parsing, to map offsets back to what the author wrote."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
@@ -18,7 +18,7 @@ class Rewritten(NamedTuple):
     rounds: tuple[tuple[_Change, ...], ...] = ()
 
     def changed(self, changes: Iterable[tuple[Span, str]]) -> "Rewritten":
-        """With each span replaced. They must be in order, and not overlap."""
+        """A copy with each span replaced. The spans must be in order, and not overlap."""
         parts, made, done, shift = [], [], 0, 0
         for old, text in changes:
             parts += [self.text[done : old.start], text]
@@ -29,7 +29,7 @@ class Rewritten(NamedTuple):
         return Rewritten("".join(parts) + self.text[done:], (*self.rounds, tuple(made)))
 
     def original(self, start: int, end: int) -> tuple[int, int]:
-        """A part of a replacement stands for all that it replaced."""
+        """Maps a range back to the original text. Part of a replacement maps to all that it replaced."""
         for changes in reversed(self.rounds):
             first = _start_before(changes, start)
             start, end = first, max(first, _end_before(changes, end))

@@ -1,4 +1,4 @@
-"""Text that PyYAML parses, masked or not, and Clinker refuses. Each check gives the offset of the fault."""
+"""Finds YAML that PyYAML parses but Clinker refuses. Each check returns the error's offset, or None."""
 
 import re
 from collections.abc import Iterable
@@ -9,7 +9,7 @@ _LINE_START = re.compile(r"[\r\n]( *+)[^\r\n]")
 
 
 def shallow_quote(text: str, scalar: Scalar, block: YamlMap | YamlSeq) -> int | None:
-    """A quoted scalar that goes on too far left. PyYAML lets it swallow the keys that follow."""
+    """Finds a line of a quoted scalar that is indented too little. PyYAML would swallow later keys."""
     for line in _LINE_START.finditer(text, scalar.start, scalar.end - 1):
         if len(line[1]) <= column_of(text, block.start) + isinstance(block, YamlMap):
             return line.end(1)
@@ -17,12 +17,12 @@ def shallow_quote(text: str, scalar: Scalar, block: YamlMap | YamlSeq) -> int | 
 
 
 def masked_start(text: str, scalar: Scalar) -> int | None:
-    """Outside brackets, a plain scalar that starts as none may."""
+    """Finds a plain scalar that starts with `|`, `>` or `? `, which masking hid from the parser."""
     return scalar.start if re.compile(r"[|>]|\?(?!\S)").match(text, scalar.start, scalar.end) else None
 
 
-def stray_tab(text: str, scalar: Scalar, blocks: Iterable[YamlMap | YamlSeq]) -> int | None:
-    """A tab that indents a scalar, or parts a word from its colon. `blocks` hold it, innermost first."""
+def misplaced_tab(text: str, scalar: Scalar, blocks: Iterable[YamlMap | YamlSeq]) -> int | None:
+    """Finds a tab that indents a scalar or follows its key's colon. `blocks` enclose it, innermost first."""
     start = max(scalar.start - 200, 0)
     if "\t" not in (before := text[start : scalar.start]):
         return None

@@ -1,4 +1,4 @@
-"""The five ways to write a scalar: where each character of its text is written, and how to write more."""
+"""YAML's five scalar styles: maps a scalar's text to where it is written, and quotes new text."""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -37,7 +37,7 @@ class Spelling(NamedTuple):
     runs: list[TextRun]
     # Where each run begins in the scalar's text.
     offsets: list[int]
-    # Of a block's lines.
+    # The indentation of a block scalar's lines.
     indent: int
 
     def written(self, span: Span) -> Span:
@@ -64,7 +64,7 @@ class Spelling(NamedTuple):
 
 
 def spelling(source: str, start: int, end: int, style: Style, text: str) -> Spelling:
-    """Of the scalar at `source[start:end]`. `text` is what the parser made of it."""
+    """How the scalar at `source[start:end]` is written. `text` is its parsed value."""
     indent = 0
     if style in _SPECIAL:
         inner = start + len(style)
@@ -106,7 +106,7 @@ def _meaning(special: str) -> str:
 
 
 def _block_runs(source: str, start: int, end: int, text: str) -> tuple[list[TextRun], int]:
-    """A block drops only indentation and line breaks, so its lines can be matched with `text` in order."""
+    """The runs of a block scalar, and its indentation. Its lines appear in `text` in the same order."""
     runs: list[TextRun] = []
     done, indent, last = 0, 0, end
     lines = re.compile(r"(?<=[\r\n])( *)([^ \r\n][^\r\n]*)").finditer(source, start, end)
@@ -123,7 +123,7 @@ def _block_runs(source: str, start: int, end: int, text: str) -> tuple[list[Text
         )
         runs.append(TextRun(source[first : line.end()], first, line.end()))
         done, last = gap.end() + len(line[2]), line.end()
-    # The closing line break stands for nothing, so that no edit can take it away.
+    # The final line break maps to an empty span, so that no edit can remove it.
     runs.append(TextRun(text[done:], last, last))
     return runs, indent
 
@@ -145,7 +145,7 @@ def fits(result: str, old: Spelling, changes: Iterable[Edit[Span]], in_flow: boo
 
 
 def escaped(text: str, old: Spelling) -> str:
-    """`text`, to be inserted in a scalar."""
+    """Escapes `text` for insertion into a scalar of the style `old`."""
     if old.style == '"':
         return _double_quoted(text)[1:-1]
     if old.style == "'":
@@ -154,7 +154,7 @@ def escaped(text: str, old: Spelling) -> str:
 
 
 def quoted(text: str) -> str:
-    """In the quotes that need the fewest escapes."""
+    """`text` in the kind of quotes that needs the fewest escapes."""
     if '"' in text and "'" not in text and not re.search(_UNPRINTABLE, text):
         return f"'{text}'"
     return _double_quoted(text)

@@ -30,7 +30,7 @@ def number(text: str) -> float | None:
 
 
 def untyped(text: str) -> Plain:
-    """An unquoted scalar, where no key decides its type."""
+    """The value of an unquoted scalar, with its type inferred from its text."""
     if text in NULLS:
         return None
     if (truth := boolean(text)) is not None:

@@ -1,1 +1,1 @@
-"""One module a `--format` of `check`, each with `report(findings, stream)`."""
+"""The output formats of `check`: a module for each, with `report(findings, stream)`."""

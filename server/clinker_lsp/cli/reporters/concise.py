@@ -1,4 +1,4 @@
-"""One line a finding."""
+"""`--format concise`: one line for each diagnostic."""
 
 from collections.abc import Sequence
 from typing import TextIO

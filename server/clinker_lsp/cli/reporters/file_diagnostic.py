@@ -11,7 +11,7 @@ from clinker_lsp.cli.terminal import shown_path
 
 
 class Location(Record):
-    """Lines and columns count from 1, in code points; the end is exclusive."""
+    """A range in a file. Lines and columns count from 1, in code points; the end is exclusive."""
 
     path: str
     line: int
@@ -49,6 +49,6 @@ class FileDiagnostic(Record):
 
 
 def findings_of(source: SourceText, diagnostics: Iterable[Diagnostic[Span]]) -> list[FileDiagnostic]:
-    """A fault of a file that `source` uses is shown in that file."""
+    """Pairs each diagnostic with its file: `source`, or the used file that it comes from."""
     origins = (found.origin or Origin(source, found) for found in diagnostics)
     return [FileDiagnostic(origin.source, origin.diagnostic) for origin in origins]

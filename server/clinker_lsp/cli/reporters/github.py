@@ -1,4 +1,4 @@
-"""Workflow commands, which GitHub Actions turns into annotations."""
+"""`--format github`: workflow commands, which GitHub Actions turns into annotations."""
 
 from collections.abc import Sequence
 from typing import TextIO

@@ -1,4 +1,4 @@
-"""One array, for programs."""
+"""`--format json`: one array of diagnostics, for programs."""
 
 import json
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""SARIF 2.1.0, for code scanning services."""
+"""`--format sarif`: SARIF 2.1.0, for code scanning services."""
 
 import json
 from collections.abc import Sequence

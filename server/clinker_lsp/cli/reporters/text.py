@@ -1,4 +1,4 @@
-"""Each finding with its text underlined."""
+"""`--format text`: each diagnostic with an underlined excerpt of its file."""
 
 from collections.abc import Iterator, Sequence
 from typing import TextIO
@@ -12,7 +12,7 @@ from clinker_lsp.cli.terminal import Paint, width
 _COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.INFO: "cyan", Severity.HINT: "cyan"}
 _MOST_LINES = 4
 # Of a long line, only this much on each side of the mistake's start is shown.
-_REACH = 100
+_CONTEXT_WIDTH = 100
 
 
 def report(findings: Sequence[FileDiagnostic], stream: TextIO) -> None:
@@ -35,7 +35,7 @@ def headline(severity: Severity, code: str | None, message: str, paint: Paint) -
 def excerpts(
     severity: Severity, places: Sequence[tuple[SourceText, Span, str]], notes: Sequence[str], paint: Paint
 ) -> Iterator[str]:
-    """The blamed text, then each related text with its label, then the notes."""
+    """The lines under a headline: the diagnostic's excerpt, each related excerpt, then the notes."""
     margin = " " * max(
         (len(str(source.position(span.end).line + 1)) for source, span, _ in places), default=1
     )
@@ -62,7 +62,7 @@ def _excerpt(source: SourceText, span: Span) -> Iterator[tuple[int, str, str, st
         line = source.line_span(number)
         text = line.of(source.text)
         start = span.start - line.start if number == first else len(text) - len(text.lstrip())
-        shown = Span(max(0, start - _REACH), min(len(text), start + _REACH))
+        shown = Span(max(0, start - _CONTEXT_WIDTH), min(len(text), start + _CONTEXT_WIDTH))
         end = max(start, min(span.end - line.start, shown.end))
         before = "…" * (shown.start > 0) + text[shown.start : start]
         after = text[end : shown.end] + "…" * (shown.end < len(text))

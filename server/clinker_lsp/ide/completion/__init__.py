@@ -1,1 +1,1 @@
-"""Completion, by context only."""
+"""Completion of what is valid at the cursor: keys, values, paths and CXL."""

@@ -1,4 +1,4 @@
-"""What can be written at the cursor."""
+"""The entry point of completion: decides whether the cursor is in a key, a value or CXL."""
 
 import re
 from collections.abc import Iterable
@@ -24,12 +24,12 @@ def complete(analysis: Analysis, offset: int) -> Completions:
     if not before.endswith(typed):
         # The word is written with escapes, or over several lines.
         return Completions(Span(offset, offset))
-    if cursor.lead:
+    if cursor.prefix:
         found = (
             one.replace(snippet=DASH + (one.snippet or literal(one.label)).replace("\n", "\n  "))
             for one in found
         )
-    is_whole_scalar = cursor.slot is not None and not _in_cxl(cursor)
+    is_whole_scalar = cursor.expected is not None and not _in_cxl(cursor)
     span = Span(offset - len(typed), offset + len(word_after(after)) * bool(typed or is_whole_scalar))
     suggestions = tuple(found)
     if len(suggestions) <= _MOST_SUGGESTIONS:
@@ -39,46 +39,46 @@ def complete(analysis: Analysis, offset: int) -> Completions:
 
 
 def is_begun(source: SourceText) -> bool:
-    """Whether a file holds too little to tell whose it is: at most a pipeline's name, and a word."""
+    """Whether a file is too short to recognise as Clinker's: at most a pipeline's name, and one word."""
     text = re.sub(r"(?m)^\s*#.*", "", source.text[:2000])
     return bool(re.fullmatch(r"\s*+(pipeline:\s*+\{?\s*+name:.*+\s*+)?\w*+\s*", text))
 
 
 def _suggestions(cursor: Cursor) -> tuple[str, Iterable[Suggestion]]:
-    """What has been typed of the name, and what it can become."""
+    """The part of the word that is typed, and the suggestions for it."""
     if _in_cxl(cursor):
         fragment = cursor.fragment
         if fragment and fragment.checked:
             return complete_cxl(fragment, fragment.checked, fragment.offset(cursor.offset))
-    elif cursor.slot and cursor.slot.is_key:
-        return word_before(cursor.line[0]), complete_key(cursor, cursor.slot)
-    elif cursor.slot:
-        return complete_value(cursor, cursor.slot)
+    elif cursor.expected and cursor.expected.is_key:
+        return word_before(cursor.line[0]), complete_key(cursor, cursor.expected)
+    elif cursor.expected:
+        return complete_value(cursor, cursor.expected)
     return "", ()
 
 
 def _in_cxl(cursor: Cursor) -> bool:
     if cursor.document is None:
         return True
-    slot = cursor.slot
-    holds_cxl = slot and any(
-        isinstance(shape, String) and shape.role is NameKind.CXL for shape in slot.shapes
+    expected = cursor.expected
+    holds_cxl = expected and any(
+        isinstance(shape, String) and shape.role is NameKind.CXL for shape in expected.shapes
     )
     return bool(holds_cxl) and not re.search(r": +[|>][-+\d]*\s*(#.*)?$", cursor.line[0])
 
 
 def _with_dash_if_wanted(cursor: Cursor) -> Cursor:
-    """On a line where only a new item of a list can stand."""
+    """Adds a dash before the word if only a new list item can stand on this line."""
     before = cursor.line[0]
     if cursor.typed.document is None or not cursor.is_alone or "-" in before:
         return cursor
-    dashed = cursor.replace(lead=DASH)
+    dashed = cursor.replace(prefix=DASH)
     if _follows_item(cursor.typed.source, cursor.typed_offset, len(before) - len(before.lstrip())):
         return dashed
-    slot = cursor.slot
+    expected = cursor.expected
     return (
         dashed
-        if slot and slot.is_first_word and isinstance(next(iter(slot.shapes), None), ListOf)
+        if expected and expected.is_first_word and isinstance(next(iter(expected.shapes), None), ListOf)
         else cursor
     )
 

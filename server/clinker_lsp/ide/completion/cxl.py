@@ -57,7 +57,7 @@ _TEMPLATES = {
 
 
 def complete_cxl(fragment: Fragment, checked: Checked, offset: int) -> tuple[str, Iterable[Suggestion]]:
-    """The part of a word that has been typed, and what it can become."""
+    """The part of the word that is typed, and the suggestions for it."""
     text = fragment.text[:offset]
     before = tokens(text)
     last = before[-1] if before and before[-1].span.end == offset else None
@@ -131,12 +131,12 @@ class _Context(Record):
     def _operators(self) -> Iterator[Suggestion]:
         if re.fullmatch(r"\s*(emit|let)\s+\w+\s+", self.line):
             return
-        said = [token.type for token in tokens(self.line)]
-        if said.count("if") > said.count("then"):
+        token_types = [token.type for token in tokens(self.line)]
+        if token_types.count("if") > token_types.count("then"):
             yield _keyword("then")
-        elif said.count("then") > said.count("else"):
+        elif token_types.count("then") > token_types.count("else"):
             yield _keyword("else")
-        if said[:1] == ["use"]:
+        if token_types[:1] == ["use"]:
             yield _keyword("as")
         elif re.search(r"\b(for|each)\s+\w+\s+\Z", self.line):
             yield _keyword("in")
@@ -211,10 +211,10 @@ class _Context(Record):
             yield from _columns(self._readable)
             return
         kind = (probe.types.get(receiver, UNKNOWN) if receiver else UNKNOWN).not_null()
-        fitting = [one for one in METHODS.values() if one.receiver and one.receiver.accepts(kind)]
-        # Those made for the type come before those that every value has.
-        fitting.sort(key=lambda one: not (one.receiver and one.receiver.kinds))
-        yield from (_builtin(method, Category.METHOD) for method in fitting)
+        applicable = [one for one in METHODS.values() if one.receiver and one.receiver.accepts(kind)]
+        # Methods specific to the type come before those that every value has.
+        applicable.sort(key=lambda one: not (one.receiver and one.receiver.kinds))
+        yield from (_builtin(method, Category.METHOD) for method in applicable)
 
     def _variables_below(self, path: list[str]) -> Iterator[Suggestion]:
         scope, prefix = self.checked.scope, ".".join([*path, ""])
@@ -235,15 +235,18 @@ class _Context(Record):
                     yield from (Suggestion(str(f), Category.VARIABLE, t) for f, t in section.fields.items())
 
     def _probe(self, filler: str) -> Checked:
-        """The text so far, finished in the least way."""
-        said = [token.type for token in tokens(self.line)]
+        """Checks the text before the cursor, completed with `filler` and whatever must close it."""
+        token_types = [token.type for token in tokens(self.line)]
         closers = "".join(bracket.closer for bracket in reversed(open_brackets(self.before)))
         rest_of_line = re.match(r"\w*(.*)", self.fragment.text[self.start :])
         text = self.fragment.text[: self.start] + filler
         whole = check(text + (rest_of_line[1] if rest_of_line else ""), self.checked.scope)
         if not any(error.at.end >= self.start - len(self.line) for error in whole.program.errors):
             return whole
-        return check(text + closers + " then 0" * (said.count("if") - said.count("then")), self.checked.scope)
+        return check(
+            text + closers + " then 0" * (token_types.count("if") - token_types.count("then")),
+            self.checked.scope,
+        )
 
 
 def _columns(columns: Columns) -> Iterator[Suggestion]:

@@ -20,11 +20,11 @@ from clinker_engine.record import Record
 
 
 class ExpectedValue(Record):
-    """A scalar, and what may be written in its stead."""
+    """The scalar at the cursor, and what the model allows in its position."""
 
     scalar: Scalar
     parent: YamlMap | YamlSeq | None
-    # The forms that it may take, or if it is a key, that its mapping may.
+    # The shapes allowed for it or, if it is a key, for its mapping.
     shapes: tuple[Shape, ...]
     is_key: bool
     # The key that it is, or is the value of.
@@ -32,7 +32,7 @@ class ExpectedValue(Record):
 
     @property
     def is_first_word(self) -> bool:
-        """Whether it is the only key of a block, which could as well become a scalar or a list."""
+        """Whether it is a block mapping's only key, so the user may mean a scalar or a list instead."""
         mapping = self.parent
         return self.is_key and isinstance(mapping, YamlMap) and not mapping.flow and len(mapping.entries) == 1
 
@@ -48,7 +48,7 @@ class ExpectedValue(Record):
         return {other.text for other in others if isinstance(other, Scalar) and other is not self.scalar}
 
 
-def slot_at(document: Document, offset: int) -> ExpectedValue | None:
+def expected_at(document: Document, offset: int) -> ExpectedValue | None:
     value, shape = document.tree, SHAPES[document.kind]
     parent: YamlMap | YamlSeq | None = None
     key: Key | None = None
@@ -101,7 +101,7 @@ def forms(shape: Shape, parent: YamlNode | None = None) -> Iterator[Shape]:
 
 
 def keys_in(shapes: tuple[Shape, ...], mapping: YamlMap) -> dict[str, Key]:
-    """The keys that a mapping may have. Until its tag is written, those that any variant needs."""
+    """The keys that a mapping may have. Until its variant is chosen, those that all variants share."""
     for shape in shapes:
         if isinstance(shape, Keyed):
             return keys_of(shape.section)

@@ -15,32 +15,32 @@ from clinker_lsp.ide.completion.values import names_for, values_for
 from clinker_lsp.ide.cursor import Cursor, word_before
 
 
-def complete_key(cursor: Cursor, slot: ExpectedValue) -> Iterator[Suggestion]:
+def complete_key(cursor: Cursor, expected: ExpectedValue) -> Iterator[Suggestion]:
     before, after = cursor.line
     colon = "" if re.match(r"""\w*["']?\s*:""", after) else ": "
     # On the line of a dash, the lines that follow must be indented past it.
     margin = "\n" + " " * (len(before.lstrip()) - len(word_before(before)))
-    if slot.is_first_word and cursor.is_alone:
+    if expected.is_first_word and cursor.is_alone:
         yield from (
             one.replace(snippet=one.snippet and one.snippet.replace("\n", margin))
-            for one in _wholes(cursor, slot)
+            for one in _whole_values(cursor, expected)
         )
-    for key in _missing_keys(slot):
+    for key in _missing_keys(expected):
         snippet = key.name + colon
-        if cursor.is_alone and isinstance(slot.parent, YamlMap) and not slot.parent.flow:
+        if cursor.is_alone and isinstance(expected.parent, YamlMap) and not expected.parent.flow:
             snippet = Template(cursor).of_key(key).replace("\n", margin)
         yield Suggestion(
             key.name, Category.KEY, "required" * key.required, descriptions.key_doc(key), snippet
         )
-    for shape in slot.shapes:
-        for one in names_for(cursor, slot, shape.key.role) if isinstance(shape, MapOf) else ():
+    for shape in expected.shapes:
+        for one in names_for(cursor, expected, shape.key.role) if isinstance(shape, MapOf) else ():
             yield one.replace(snippet=literal(written(one.label) + colon))
 
 
-def _wholes(cursor: Cursor, slot: ExpectedValue) -> Iterator[Suggestion]:
-    """What can stand in place of a mapping that has only been begun."""
-    yield from values_for(cursor, slot, "")
-    for shape in slot.shapes:
+def _whole_values(cursor: Cursor, expected: ExpectedValue) -> Iterator[Suggestion]:
+    """Whole values and node templates that can replace a mapping whose first key is being typed."""
+    yield from values_for(cursor, expected, "")
+    for shape in expected.shapes:
         for tag, section in shape.sections.items() if isinstance(shape, Variants) else ():
             if issubclass(section, NodeConfig) and tag != _other_dialect(cursor):
                 snippet = Template(cursor).of_node(tag, section)
@@ -49,17 +49,17 @@ def _wholes(cursor: Cursor, slot: ExpectedValue) -> Iterator[Suggestion]:
                 )
 
 
-def _missing_keys(slot: ExpectedValue) -> list[Key]:
-    assert isinstance(slot.parent, YamlMap)
-    present = slot.neighbours
-    if present and any(isinstance(shape, Keyed) and shape.section.exclusive for shape in slot.shapes):
+def _missing_keys(expected: ExpectedValue) -> list[Key]:
+    assert isinstance(expected.parent, YamlMap)
+    present = expected.neighbours
+    if present and any(isinstance(shape, Keyed) and shape.section.exclusive for shape in expected.shapes):
         return []
-    missing = (key for name, key in keys_in(slot.shapes, slot.parent).items() if name not in present)
+    missing = (key for name, key in keys_in(expected.shapes, expected.parent).items() if name not in present)
     return sorted(missing, key=lambda key: not key.required)
 
 
 def _other_dialect(cursor: Cursor) -> str:
-    """The spelling of the terminal node that this file must not use."""
+    """Of `sink` and `output`, the node type that this file's dialect does not use."""
     analysis = cursor.typed
     spelt = {node.model.type for node in analysis.nodes if node.kind == "sink"}
     return "sink" if "output" in {*spelt, analysis.settings.options.dialect} else "output"

@@ -1,4 +1,4 @@
-"""What completion offers."""
+"""The results of completion, as plain data."""
 
 import re
 from enum import Enum, auto
@@ -34,7 +34,7 @@ class Suggestion(Record):
     # Markdown.
     doc: str = ""
     # What to insert where that is not the label, in TextMate's syntax.
-    # Its later lines are indented from where the text of the cursor's line starts.
+    # Its later lines are indented relative to the cursor's line.
     snippet: str | None = None
 
     def inserted(self, source: SourceText, offset: int) -> str:
@@ -55,7 +55,7 @@ class Completions(Record):
 
 
 def literal(text: str) -> str:
-    """`text` as a snippet that inserts just that."""
+    """Escapes `text` so that a snippet inserts it unchanged."""
     return re.sub(r"[\\$}]", r"\\\g<0>", text)
 
 

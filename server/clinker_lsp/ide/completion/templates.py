@@ -1,4 +1,4 @@
-"""Snippets of a key or a node with all that the model requires of it."""
+"""Snippets that insert a key or a node together with its required keys."""
 
 from collections.abc import Iterator
 from itertools import count
@@ -27,7 +27,7 @@ _FILES = {NameKind.FILE: "input.csv", NameKind.OUTPUT_FILE: "output.csv"}
 
 
 class Template:
-    """Makes one snippet."""
+    """Builds one snippet, numbering its tab stops."""
 
     def __init__(self, cursor: Cursor) -> None:
         self._analysis, self._offset = cursor.typed, cursor.typed_offset
@@ -41,7 +41,7 @@ class Template:
         return "\n".join([f"type: {tag}", *map(self._entry, rest)])
 
     def of_key(self, key: Key) -> str:
-        """A plain value is left to the next completion."""
+        """The snippet for a key. A scalar value is left out, for the next completion to offer."""
         if isinstance(_usual(key.shape), Keyed | ListOf | MapOf) or _is_script(key):
             node = node_at(self._analysis, self._offset)
             self._name = literal(written(node.name)) if node and node.name else "$1"
@@ -112,7 +112,7 @@ class Template:
 
 
 def _needed(section: type[Section]) -> Iterator[Key]:
-    """`path` is optional only because there are other ways to name files."""
+    """The keys to put in a snippet: the required ones, and `path`, which is optional but usual."""
     return (
         key for key in keys_of(section).values() if key.required or getattr(key.shape, "role", None) in _FILES
     )

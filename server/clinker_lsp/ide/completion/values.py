@@ -17,42 +17,45 @@ from clinker_lsp.ide.cursor import Cursor
 from clinker_lsp.ide.names.fragments import node_at
 from clinker_lsp.ide.names.occurrences import columns_named_in
 
-# What ends the part of a value that is kept as it is typed.
+# Only the text after the last separator is completed; the prefix before it stays.
 _SEPARATORS = {NameKind.INPUT: ".", NameKind.FILE: "/", NameKind.OUTPUT_FILE: "/", NameKind.FOLDER: "/"}
 
 
-def complete_value(cursor: Cursor, slot: ExpectedValue) -> tuple[str, Iterable[Suggestion]]:
-    """What has been typed of the name, and what it can become."""
+def complete_value(cursor: Cursor, expected: ExpectedValue) -> tuple[str, Iterable[Suggestion]]:
+    """The part of the value that is typed, and the suggestions for it."""
     assert cursor.document
-    text = slot.scalar.text[: slot.scalar.offset(cursor.document.place(cursor.offset))]
-    roles = [shape.role for shape in slot.shapes if isinstance(shape, String)]
-    kept = max((text.rfind(_SEPARATORS[role]) + 1 for role in roles if role in _SEPARATORS), default=0)
-    return text[kept:], (*values_for(cursor, slot, text[:kept]), *_small_mappings(slot))
+    text = expected.scalar.text[: expected.scalar.offset(cursor.document.place(cursor.offset))]
+    roles = [shape.role for shape in expected.shapes if isinstance(shape, String)]
+    prefix = max((text.rfind(_SEPARATORS[role]) + 1 for role in roles if role in _SEPARATORS), default=0)
+    return text[prefix:], (*values_for(cursor, expected, text[:prefix]), *_small_mappings(expected))
 
 
-def values_for(cursor: Cursor, slot: ExpectedValue, kept: str) -> Iterator[Suggestion]:
-    for shape in slot.shapes:
+def values_for(cursor: Cursor, expected: ExpectedValue, prefix: str) -> Iterator[Suggestion]:
+    for shape in expected.shapes:
         if isinstance(shape, Choice | Boolean):
             for value in shape.values if isinstance(shape, Choice) else ("true", "false"):
-                is_default = slot.key is not None and value == str(slot.key.default).lower()
+                is_default = expected.key is not None and value == str(expected.key.default).lower()
                 yield Suggestion(
-                    value, Category.VALUE, "default" * is_default, descriptions.choice_doc(slot.key, value)
+                    value,
+                    Category.VALUE,
+                    "default" * is_default,
+                    descriptions.choice_doc(expected.key, value),
                 )
         elif isinstance(shape, String):
-            for one in names_for(cursor, slot, shape.role, kept):
-                is_whole = not (kept or slot.scalar.style) and written(one.label) != one.label
+            for one in names_for(cursor, expected, shape.role, prefix):
+                is_whole = not (prefix or expected.scalar.style) and written(one.label) != one.label
                 yield one.replace(snippet=literal(written(one.label))) if is_whole else one
 
 
 def names_for(
-    cursor: Cursor, slot: ExpectedValue, role: NameKind | None, kept: str = ""
+    cursor: Cursor, expected: ExpectedValue, role: NameKind | None, prefix: str = ""
 ) -> Iterator[Suggestion]:
-    """Less those that are listed beside it already."""
-    taken = slot.neighbours
-    return (one for one in (_names(cursor, role, kept) if role else ()) if one.label not in taken)
+    """The names of kind `role`, except those already in the same list or mapping."""
+    taken = expected.neighbours
+    return (one for one in (_names(cursor, role, prefix) if role else ()) if one.label not in taken)
 
 
-def _names(cursor: Cursor, role: NameKind, kept: str) -> Iterator[Suggestion]:
+def _names(cursor: Cursor, role: NameKind, prefix: str) -> Iterator[Suggestion]:
     analysis = cursor.analysis
     node = node_at(analysis, cursor.offset)
     signature = node.body.signature if node and node.body else None
@@ -61,8 +64,8 @@ def _names(cursor: Cursor, role: NameKind, kept: str) -> Iterator[Suggestion]:
             yield from map(column_suggestion, columns_named_in(node).values())
         case NameKind.NEW_COLUMN if node and node.kind == "sink":
             yield from map(column_suggestion, node.incoming.values())
-        case NameKind.INPUT if kept:
-            producer = analysis.by_name.get(kept[:-1])
+        case NameKind.INPUT if prefix:
+            producer = analysis.by_name.get(prefix[:-1])
             yield from (Suggestion(port, Category.PORT, "port") for port in _ports(producer))
         case NameKind.INPUT:
             for producer in _readable(analysis, node):
@@ -80,7 +83,7 @@ def _names(cursor: Cursor, role: NameKind, kept: str) -> Iterator[Suggestion]:
             node and node.name and not analysis.span(node.model.name.place).touches(cursor.offset)
         ):
             yield Suggestion(node.name, Category.NODE, "this node's name")
-        case NameKind.QUALIFIER if node and cursor.slot and not cursor.slot.is_key:
+        case NameKind.QUALIFIER if node and cursor.expected and not cursor.expected.is_key:
             yield from (Suggestion(str(edge.alias), Category.NODE, edge.node or "") for edge in node.inputs)
         case NameKind.CALLED_PORT if signature:
             yield from (Suggestion(str(name), Category.PORT, "port") for name in signature.inputs)
@@ -90,9 +93,9 @@ def _names(cursor: Cursor, role: NameKind, kept: str) -> Iterator[Suggestion]:
                     str(name), Category.VARIABLE, parameter.type, descriptions.variable_doc(parameter)
                 )
         case NameKind.FILE if node and node.kind == "composition":
-            yield from file_names(analysis, kept, (SUFFIX,))
+            yield from file_names(analysis, prefix, (SUFFIX,))
         case NameKind.FILE | NameKind.OUTPUT_FILE | NameKind.FOLDER:
-            yield from file_names(analysis, kept, () if role is NameKind.FOLDER else ("",))
+            yield from file_names(analysis, prefix, () if role is NameKind.FOLDER else ("",))
 
 
 def _readable(analysis: Analysis, reader: Node[Any] | None) -> list[Node[Any]]:
@@ -115,10 +118,10 @@ def _ports(node: Node[Any] | None) -> Iterable[str]:
     return filter(None, node.ports if node else ())
 
 
-def _small_mappings(slot: ExpectedValue) -> Iterator[Suggestion]:
-    """A mapping that needs one key, such as `{nullable: int}`, can be written where a scalar would."""
-    for shape in slot.shapes:
-        if isinstance(shape, Keyed) and not (shape.section.shorthand or slot.scalar.style):
+def _small_mappings(expected: ExpectedValue) -> Iterator[Suggestion]:
+    """Suggests mappings with one required key, such as `{nullable: int}`, in place of a scalar."""
+    for shape in expected.shapes:
+        if isinstance(shape, Keyed) and not (shape.section.shorthand or expected.scalar.style):
             required = [key for key in keys_of(shape.section).values() if key.required]
             for key in required if len(required) == 1 else ():
                 yield Suggestion(key.name, Category.KEY, doc=key.doc, snippet=f"{{{key.name}: $0}}")

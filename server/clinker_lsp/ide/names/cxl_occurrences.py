@@ -1,4 +1,4 @@
-"""The symbols that a piece of CXL names."""
+"""Finds the occurrences of symbols in a CXL program."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -29,7 +29,7 @@ def columns_read_by(node: Node[Any] | None, qualifier: str | None = None) -> Col
 
 
 def imported(checked: Checked) -> dict[str, Module]:
-    """The modules of its `use` lines, by what they are called."""
+    """The modules that a program's `use` lines load, by their local names."""
     uses = (node for node in checked.program.statements if isinstance(node, syntax.Use))
     found = ((use.name.text, checked.references.get(use)) for use in uses)
     return {name: module for name, module in found if isinstance(module, Module)}

@@ -1,4 +1,4 @@
-"""The texts of a file that can name something: the strings of its model, or all of a `.cxl` file."""
+"""The texts in which names can occur: each string of a YAML file's model, or all of a `.cxl` file."""
 
 from bisect import bisect_right
 from collections.abc import Iterator
@@ -19,10 +19,10 @@ from clinker_engine.text.source import SourceText, Span
 
 
 class Fragment(Record):
-    """A text with offsets of its own, which quotes, escapes and folds set apart from the file's."""
+    """One such text. Its offsets differ from the file's because of YAML's quotes, escapes and folds."""
 
     analysis: Analysis
-    # Both None for a `.cxl` file. The document is not the analysed one where a node has a schema file.
+    # Both None for a `.cxl` file. For a string of a schema file, `document` is that file.
     document: Document | None = None
     written: Text | None = None
     node: Node[Any] | None = None
@@ -53,21 +53,21 @@ class Fragment(Record):
         return self.document.span(self.written.scalar.locate(inner))
 
     def offset(self, outer: int) -> int:
-        """The offset in the text that is nearest to one of the file."""
+        """The offset in this text that is nearest to the file offset `outer`."""
         if self.document is None or self.written is None:
             return outer
-        # A block's closing line break is written nowhere, so no cursor is past it.
+        # A block scalar's final line break is outside its span, so a cursor cannot be past it.
         return min(self.written.scalar.offset(self.document.place(outer)), len(self.text.rstrip("\n")))
 
     def edits(self, *changes: Edit[Span]) -> list[Edit[Span]]:
-        """Changes to the text as changes to the file. None where they would overwrite a `${VAR}`."""
+        """Edits of this text as edits of the file. Empty if they would overwrite a `${VAR}`."""
         if self.document is None or self.written is None:
             return list(changes)
         return [Edit(self.document.span(edit.at), edit.text) for edit in self.written.scalar.edits(*changes)]
 
 
 def fragments(analysis: Analysis) -> Iterator[Fragment]:
-    """Those of the file, and of its nodes' schema files."""
+    """Every fragment of the file, and of its nodes' schema files."""
     yield from _outside_nodes(analysis)
     for node in analysis.nodes:
         yield from _of_node(analysis, node)

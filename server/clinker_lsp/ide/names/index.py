@@ -1,7 +1,7 @@
-"""Every mention of one thing.
+"""Finds every occurrence of one name, across files.
 
-A column is several symbols where an `emit` overwrites it, a merge joins it with its namesakes, or it enters
-a composition. They share a name, so an index is built for one name, and costs little.
+One column is several symbols when an `emit` overwrites it, a merge joins it with others of its name, or it
+enters a composition. Those symbols share a name, so an index covers just one name and is cheap.
 """
 
 from collections import defaultdict
@@ -24,7 +24,7 @@ from clinker_lsp.ide.names.symbols import Occurrence, Symbol, SymbolKind, column
 
 
 class NameIndex:
-    """It covers the file of a mention, and the files that this one uses."""
+    """The occurrences of a name in the file of `start`, and in the files which that one uses."""
 
     def __init__(self, start: Occurrence) -> None:
         self.symbol = start.symbol
@@ -35,7 +35,7 @@ class NameIndex:
         self._add(start.fragment.analysis)
 
     def symbols(self) -> set[Hashable]:
-        """The symbols that are one thing with the first."""
+        """The starting symbol and all that are linked to it, which must be renamed together."""
         found: set[Hashable] = {self.symbol}
         pending = list(found)
         while pending:
@@ -45,34 +45,34 @@ class NameIndex:
         return found
 
     def occurrences(self) -> list[Occurrence]:
-        """One for each place, in order."""
+        """The occurrences of those symbols, one for each position, in file order."""
         symbols = self.symbols()
         found = {
-            _spot(occurrence): occurrence
+            _position(occurrence): occurrence
             for occurrence in self._occurrences[::-1]
             if occurrence.symbol in symbols
         }
-        return [found[spot] for spot in sorted(found)]
+        return [found[position] for position in sorted(found)]
 
     def definitions(self) -> list[Occurrence]:
-        """Those of the first symbol alone: of a column, the entry or the `emit` that last made it."""
+        """Where the starting symbol is defined: for a column, its schema entry or its latest `emit`."""
         own = (
             occurrence
             for occurrence in self._occurrences
             if occurrence.defines and occurrence.symbol == self.symbol
         )
-        return list({_spot(occurrence): occurrence for occurrence in own}.values())
+        return list({_position(occurrence): occurrence for occurrence in own}.values())
 
     def widened(self) -> "NameIndex":
-        """Take in the users of each composition, schema and module that holds a mention."""
+        """Also index the files that use a composition, schema or module in which the name occurs."""
         root, searched = self._workspace.root, set[Path]()
         sources: list[SourceText] | None = None
         while root and (shared := self._shared_files() - searched):
             searched |= shared
             sources = list(sources_in(root, self._workspace)) if sources is None else sources
-            clues = {self.symbol.name, *(path.name.partition(".")[0] for path in shared)}
+            needles = {self.symbol.name, *(path.name.partition(".")[0] for path in shared)}
             for source in sources:
-                if any(clue in source.text for clue in clues):
+                if any(needle in source.text for needle in needles):
                     self._add_file(source)
         return self
 
@@ -94,17 +94,17 @@ class NameIndex:
             if spelt in fragment.text or self.symbol.kind is SymbolKind.MODULE:
                 for occurrence in occurrences(fragment):
                     if occurrence.symbol.name == name:
-                        self._note(occurrence)
+                        self._record(occurrence)
         for node in analysis.nodes:
             for one, other in _same_symbols(analysis, node, name):
                 self._link(one, other)
             if node.body and node.body not in self.analyses:
                 self._add(node.body)
 
-    def _note(self, occurrence: Occurrence) -> None:
+    def _record(self, occurrence: Occurrence) -> None:
         self._occurrences.append(occurrence)
         # Through an alias or a shared schema file, one text can name several symbols.
-        self._link(occurrence.symbol, _spot(occurrence))
+        self._link(occurrence.symbol, _position(occurrence))
         if isinstance(occurrence.meaning, Member) and occurrence.meaning.module.source:
             self._add_file(occurrence.meaning.module.source)
 
@@ -114,11 +114,11 @@ class NameIndex:
 
 
 def with_buffers(workspace: Workspace, buffers: dict[Path, str]) -> Workspace:
-    """A copy, so that a search does not make the open file depend on all that it reads."""
+    """A copy of `workspace` with more buffers. What it reads is not a dependency of the open file."""
     return Workspace(workspace.root, workspace.allowed, workspace.buffers | buffers, workspace.environment)
 
 
-def _spot(occurrence: Occurrence) -> tuple[str, int]:
+def _position(occurrence: Occurrence) -> tuple[str, int]:
     return str(occurrence.source.path), occurrence.span.start
 
 

@@ -1,4 +1,4 @@
-"""Which symbols a text names. YAML's go by the model's roles, and CXL's by the checker's references."""
+"""Finds the symbols in a fragment: in YAML by the key's `NameKind`, in CXL by the checker's references."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -28,7 +28,7 @@ def occurrence_at(analysis: Analysis, offset: int) -> Occurrence | None:
 
 
 def occurrences(fragment: Fragment) -> Iterator[Occurrence]:
-    """A name that stands for nothing is left out."""
+    """The occurrences of symbols in a fragment. Unresolved names are left out."""
     if checked := fragment.checked:
         yield from cxl_occurrences(fragment, checked)
     elif fragment.written and fragment.written.known:

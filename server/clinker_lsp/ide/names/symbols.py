@@ -1,4 +1,4 @@
-"""What names stand for."""
+"""Symbols, the things that names refer to, and their occurrences in text."""
 
 from enum import Enum
 from pathlib import Path
@@ -17,7 +17,7 @@ from clinker_lsp.ide.names.fragments import Fragment
 
 
 class SymbolKind(Enum):
-    """The value names it in messages."""
+    """What a symbol is. The value is the word that messages use."""
 
     NODE = "node"
     PORT = "port"
@@ -36,7 +36,7 @@ class Symbol(NamedTuple):
     name: str
     # The file that defines it; for a module or a file, that file itself.
     file: Path | None = None
-    # What tells it from its namesakes there: its node, a variable's namespace, where a local is defined.
+    # Tells equal names in that file apart: the node, a variable's namespace, or a local's offset.
     owner: str | int | None = None
 
 
@@ -44,7 +44,7 @@ class Occurrence(Record):
     """One place where a symbol is named."""
 
     fragment: Fragment
-    # Of just the name, in the passage's text.
+    # The name's span in the fragment's text.
     inner: Span
     symbol: Symbol
     defines: bool = False
@@ -61,7 +61,7 @@ class Occurrence(Record):
 
 
 def column_symbol(analysis: Analysis, column: Column) -> Symbol:
-    """A column that a composition makes belongs to the node in its body."""
+    """The symbol of a column. One made in a composition belongs to the body's node that made it."""
     while (call := analysis.by_name.get(column.origin)) and call.body and (result := result_of(call.body)):
         if column.name not in result.outgoing:
             break
