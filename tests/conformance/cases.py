@@ -3,10 +3,13 @@
 import csv
 import io
 import json
+import os
 from functools import cache
 from pathlib import Path
 
 FOLDER = Path(__file__).with_name("cases")
+# All that a stored case holds. Clinker's own message is not ours to keep.
+KEYS = {"id", "kind", "why", "files", "entry", "flags", "run_from", "expect"}
 
 # Dead-letter columns that hold a clock, a random id or Clinker's own wording.
 MASKED = ("_cxl_dlq_id", "_cxl_dlq_timestamp", "_cxl_dlq_error_detail")
@@ -25,6 +28,13 @@ def materialise(case, folder):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(text.encode("utf-8", "surrogateescape"))
     return folder / case["entry"]
+
+
+def start_of(case, folder):
+    """The folder that a command starts in, and the path of the pipeline from there."""
+    entry = folder / case["entry"]
+    start = folder / case["run_from"] if "run_from" in case else entry.parent
+    return start, os.path.relpath(entry, start)
 
 
 def files_in(folder):

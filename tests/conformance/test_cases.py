@@ -1,108 +1,70 @@
 """`check` and `run` against the answers recorded from the real Clinker."""
 
-import json
 import tomllib
-from functools import cache
 from pathlib import Path
 
-import jsonschema
 import pytest
 
-from clinker_engine.diagnostics.code import Severity
-from clinker_engine.diagnostics.diagnostic import apply_edits
 from tests.conformance import cases
-from tests.support import ROOT, analyse_file, command, plain_yaml
+from tests.conformance.judge import TRAP_CODES, judge
 
 KNOWN_MISSES = tomllib.loads(Path(__file__).with_name("known_misses.toml").read_text(encoding="utf-8"))
 
 
 @pytest.mark.parametrize("case", cases.load(), ids=lambda case: case["id"])
 def test_we_agree_with_clinker(case, tmp_path):
-    entry = cases.materialise(case, tmp_path)
-    verdicts = dict(judge_check(case, entry))
-    verdicts.update(judge_fixes(entry))
-    if case["kind"] == "run":
-        verdicts.update(judge_run(case, entry, tmp_path))
-    missed = {measure: evidence for measure, (held, evidence) in verdicts.items() if not held}
-    assert missed.keys() == {measure for measure in KNOWN_MISSES if case["id"] in KNOWN_MISSES[measure]}, (
-        missed
-    )
+    if report := failure_report(case, tmp_path):
+        pytest.fail(report, pytrace=False)
 
 
-def test_every_known_miss_names_a_case():
+def test_every_listed_case_exists():
     assert {name for misses in KNOWN_MISSES.values() for name in misses} <= {c["id"] for c in cases.load()}
+    assert TRAP_CODES.keys() <= {case["id"] for case in cases.load() if case["kind"] == "trap"}
 
 
-def judge_check(case, entry):
-    expect = case["expect"]
-    if expect.get("exit", 0) not in (0, 2):
-        return
-    result = command("check", "--format", "json", entry)
-    found = json.loads(result.out)
-    errors = [finding for finding in found if finding["severity"] == "error"]
-    assert result.status == bool(errors)
-    if case["kind"] == "trap":
-        yield "traps", (any(points_at(finding, expect["at"]) for finding in found), found)
-    elif case["kind"] == "invalid":
-        blamed = found if expect.get("warning_is_enough") else errors
-        yield "rejects", (bool(blamed), found)
-        if expect.get("at"):
-            yield "places", (any(points_at(finding, expect["at"]) for finding in blamed), found)
-        if expect.get("code"):
-            yield "codes", (any(finding["clinker_code"] == expect["code"] for finding in blamed), found)
-    else:
-        yield "accepts", (not errors, errors)
-        if expect.get("exit") == 0:
-            yield "quiet", (not found, found)
-        misfits = [error.message for error in pipeline_schema().iter_errors(plain_yaml(entry))]
-        yield "schema", (not misfits, misfits)
+def test_no_case_quotes_clinker():
+    assert [case["id"] for case in cases.load() if case.keys() - cases.KEYS] == []
 
 
-def judge_fixes(entry):
-    """Every fix removes its diagnostic and adds no error."""
-    if (before := analyse_file(entry)) is None:
-        return
-    faults = []
-    for diagnostic in before.diagnostics:
-        for fix in diagnostic.fixes:
-            after = analyse_file(entry, apply_edits(before.source, fix.edits).text)
-            if like(diagnostic, after) >= like(diagnostic, before) or errors(after) > errors(before):
-                faults.append((fix.title, [remaining.message for remaining in after.diagnostics]))
-    yield "fixes", (not faults, faults)
+def test_a_wrong_row_is_shown_with_its_pipeline(tmp_path):
+    case = cases.load("transform/")[0]
+    outputs = {name: f"{text}one more row\n" for name, text in case["expect"]["outputs"].items()}
+    report = failure_report(case | {"expect": case["expect"] | {"outputs": outputs}}, tmp_path)
+    assert "\n  -one more row\n" in report
+    assert all(line in report for line in case["files"][case["entry"]].split("\n"))
 
 
-def like(diagnostic, analysis):
-    return sum(
-        (other.code, other.message) == (diagnostic.code, diagnostic.message) for other in analysis.diagnostics
-    )
+def test_a_trap_fails_on_another_code_at_its_place(tmp_path, monkeypatch):
+    case = next(case for case in cases.load() if case["kind"] == "trap")
+    monkeypatch.setitem(TRAP_CODES, case["id"], "another-code")
+    report = failure_report(case, tmp_path)
+    assert "expected `another-code`" in report
+    assert "^ marked" in report
 
 
-def errors(analysis):
-    return sum(diagnostic.code.severity is Severity.ERROR for diagnostic in analysis.diagnostics)
+def failure_report(case, folder):
+    """Where we differ from the case other than as known_misses.toml says, with the case. Empty if nowhere."""
+    missed = {verdict.measure: verdict.evidence for verdict in judge(case, folder) if not verdict.held}
+    known = {measure for measure, misses in KNOWN_MISSES.items() if case["id"] in misses}
+    if missed.keys() == known:
+        return ""
+    lines = [f"{case['id']}: {case['why']}", f"its files are in {folder}", *listing(case), ""]
+    for measure in sorted(missed.keys() - known):
+        lines += [f"`{measure}` does not hold:", *(f"  {line}" for line in missed[measure])]
+    lines += [
+        f"`{measure}` holds: remove the case from known_misses.toml" for measure in known - missed.keys()
+    ]
+    # A carriage return, or a byte that is not UTF-8, may be the very difference.
+    return "\n".join("".join(c if c.isprintable() else ascii(c)[1:-1] for c in line) for line in lines)
 
 
-def judge_run(case, entry, folder):
-    expect = case["expect"]
-    result = command("run", entry)
-    ours, theirs = (
-        cases.comparable(files, unordered=expect.get("unordered"))
-        for files in (cases.written(case, folder), expect["outputs"])
-    )
-    yield "runs", ((result.status, ours) == (expect["exit"], theirs), (result, ours, theirs))
-
-
-def points_at(finding, at):
-    """It touches the marked text, and is at most a line longer than it."""
-    start, end = [finding["line"], finding["column"]], [finding["end_line"], finding["end_column"]]
-    return (
-        Path(finding["path"]).name == Path(at["file"]).name
-        and start <= at["end"]
-        and at["start"] <= end
-        and end[0] - start[0] <= at["end"][0] - at["start"][0] + 1
-    )
-
-
-@cache
-def pipeline_schema():
-    schema = json.loads((ROOT / "schemas/pipeline.schema.json").read_text(encoding="utf-8"))
-    return jsonschema.validators.validator_for(schema)(schema)
+def listing(case):
+    """The numbered lines of the pipeline and of the file to blame, with the marked text underlined."""
+    at = case["expect"].get("at")
+    for name in dict.fromkeys([case["entry"], *([at["file"]] if at else [])]):
+        yield from ("", " ".join([name, *case.get("flags", ())]) if name == case["entry"] else name)
+        for number, line in enumerate(case["files"].get(name, "").removesuffix("\n").split("\n"), 1):
+            yield f"{number:4} | {line}"
+            if at and (at["file"], at["start"][0]) == (name, number):
+                start, end = at["start"][1], at["end"][1] if at["end"][0] == number else len(line) + 1
+                yield f"     | {' ' * (start - 1)}{'^' * max(end - start, 1)} marked"
