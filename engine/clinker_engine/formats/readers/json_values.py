@@ -15,6 +15,11 @@ _MAX_DEPTH = 127
 # A value that ends or fails this near the end of what has been read may only have been cut short.
 _MARGIN = 16
 _SPACE = re.compile(r"[ \t\r\n]*")
+_IN_STRING = re.compile(r'(?:[^"\\]++|\\.)*+', re.DOTALL)
+_IN_WORD = re.compile(r"[^ \t\r\n,\]}]*")
+_NO_MARK = re.compile(r'[^"\[\]{}]*')
+_NOT_BRACKETS = bytes(byte for byte in range(256) if byte not in b"[]{}")
+_CLOSING = {"[": "]", "{": "}"}
 
 
 def _float(text: str) -> Value:
@@ -84,8 +89,7 @@ class Scanner:
     def peek(self) -> str:
         """The next character that is not white space, or nothing at the end."""
         while True:
-            if spaces := _SPACE.match(self._buffer, self._at):
-                self._advance(spaces.end())
+            self._skip_held(_SPACE)
             if self._at < len(self._buffer) or not self._read_more():
                 return self._buffer[self._at : self._at + 1]
 
@@ -102,7 +106,7 @@ class Scanner:
             self._expect(":")
             if name == key:
                 return
-            self._value()
+            self._skip_value()
         raise DataError(f"there is no key `{key}`, which `record_path` names", self.line)
 
     def elements(self, *, to_the_end: bool) -> Iterator[tuple[int, Value]]:
@@ -136,6 +140,60 @@ class Scanner:
                     raise _broken(error, self.line) from None
             except (ValueError, RecursionError) as error:
                 raise _broken(error, self.line) from None
+
+    def _skip_value(self) -> None:
+        """Holds none of it, however large. As in Clinker, only its brackets and quotes need be in order."""
+        awaited: list[str] = []
+        tried = None
+        while True:
+            mark = self.peek()
+            if mark == '"':
+                self._at += 1
+                self._skip(_IN_STRING)
+                self._expect('"')
+            elif mark in _CLOSING:
+                self._at += 1
+                awaited.append(_CLOSING[mark])
+                if len(awaited) > _MAX_DEPTH:
+                    raise _broken(RecursionError(), self.line)
+            elif not awaited:
+                self._at += len(mark)
+                self._skip(_IN_WORD)
+            elif mark in ("]", "}", ""):
+                self._expect(awaited.pop())
+            if not awaited:
+                return
+            if tried is not self._buffer:
+                tried = self._buffer
+                self._skip_block(awaited)
+            self._skip_held(_NO_MARK)
+
+    def _skip_block(self, awaited: list[str]) -> None:
+        """A short cut through all that is held, unless the value ends or breaks in it."""
+        held = self._buffer[self._at :].replace("\\\\", "__").replace('\\"', "__")
+        parts = held.split('"')
+        brackets = "".join(parts[::2]).encode(errors="replace").translate(None, _NOT_BRACKETS).decode()
+        for _ in range(3):
+            brackets = brackets.replace("[]", "").replace("{}", "")
+        left = awaited.copy()
+        for bracket in brackets:
+            if bracket in _CLOSING:
+                left.append(_CLOSING[bracket])
+            elif left.pop() != bracket or not left:
+                return
+        awaited[:] = left
+        ends_in_a_string = len(parts) % 2 == 0
+        self._advance(self._at + (held.rindex('"') if ends_in_a_string else len(held)))
+
+    def _skip(self, pattern: re.Pattern[str]) -> None:
+        self._skip_held(pattern)
+        # One character is left over where a block ends within an escape.
+        while len(self._buffer) - self._at <= 1 and self._read_more():
+            self._skip_held(pattern)
+
+    def _skip_held(self, pattern: re.Pattern[str]) -> None:
+        if found := pattern.match(self._buffer, self._at):
+            self._advance(found.end())
 
     def _expect(self, mark: str, wanted: str | None = None) -> None:
         if (found := self.peek()) != mark:
