@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from clinker_engine.analysis.node import Input, Node
 from clinker_engine.analysis.project_config import Catalog
+from clinker_engine.analysis.properties import Stream, streams_of
 from clinker_engine.config.document import Document
 from clinker_engine.config.model import nodes as models
 from clinker_engine.config.model.composition import Composition, CompositionSignature
@@ -99,6 +100,18 @@ class Graph(Record):
             further = [other for other in dict.fromkeys(self.producers(producer)) if other not in seen]
             seen.update(further)
             found += further
+
+    def stream_from(self, node: Node[Any]) -> Stream:
+        """The properties of the rows that leave a node."""
+        return self._streams[node.name]
+
+    def stream_into(self, node: Node[Any]) -> Stream:
+        """The properties of the rows that reach a node through its first input."""
+        return self._streams[node.inputs[0].node if node.inputs else None]
+
+    @cached_property
+    def _streams(self) -> Mapping[str | None, Stream]:
+        return streams_of(self.nodes)
 
     @cached_property
     def _by_model(self) -> Mapping[type, Sequence[Node[Any]]]:

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 from functools import cached_property
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from clinker_engine.analysis.columns import UNKNOWN_COLUMNS, Columns
 from clinker_engine.config.document import Document
 from clinker_engine.config.model.base import Text
+from clinker_engine.config.model.traits import Traits
 from clinker_engine.config.tree import Place
 from clinker_engine.cxl.scope import Scope
 from clinker_engine.cxl.semantic_model import Checked
@@ -81,6 +82,11 @@ class Node(Record, Generic[Model]):
     body: Analysis | None = None
     # The qualifier of the input that drives a combine.
     driver: str | None = None
+
+    @property
+    def traits(self: Node[Any]) -> Traits:
+        traits: Traits = self.model.traits
+        return traits
 
     @property
     def incoming(self) -> Columns:

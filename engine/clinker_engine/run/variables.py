@@ -168,12 +168,10 @@ def new_id() -> str:
 def _files_above(input: str, graph: Graph) -> Iterator[str]:
     """For `$source.INPUT.name`: the `path` of each source above a combine's qualifier or a merge's input."""
     edges = (edge for node in graph.nodes if node.kind in ("combine", "merge") for edge in node.inputs)
-    for near in (
-        graph.by_name[edge.node] for edge in edges if edge.node and (edge.alias or edge.node) == input
-    ):
-        for node in (near, *graph.upstream(near)):
-            if isinstance(node.model, SourceNode) and node.model.config.path:
-                yield node.model.config.path
+    for edge in edges:
+        if edge.node and (edge.alias or edge.node) == input:
+            sources = graph.stream_from(graph.by_name[edge.node]).sources
+            yield from filter(None, (source.model.config.path for source in sources))
 
 
 def _defaults(declared: Iterable[Declared]) -> Iterator[tuple[str, Value]]:

@@ -79,7 +79,6 @@ NODE_CHECKS: Mapping[str, tuple[Callable[[Node[Any]], Iterable[Problem]], ...]] 
         reshape_cull.check_cull,
         reshape_cull.check_null_order,
     ),
-    "envelope": (),
     "composition": (composition_calls.check_call,),
     "sink": (
         names.check_config_name,

@@ -1,7 +1,6 @@
 """The columns that a sink names."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from clinker_engine.analysis.checks.data.files import file_columns
 from clinker_engine.analysis.checks.keys import unknown_columns
@@ -73,21 +72,11 @@ def _undeclared(node: Node[SinkNode]) -> Iterator[tuple[Text, str, list[str]]]:
                 yield name, harm, [*columns, *also]
 
 
-def _passing_columns(node: Node[Any], graph: Graph) -> set[str] | None:
+def _passing_columns(node: Node[SinkNode], graph: Graph) -> set[str] | None:
     """The undeclared columns of data files that ride along to a sink. None if a file cannot be read."""
     found: set[str] = set()
-    pending, seen = [node], {node}
-    while pending:
-        reader = pending.pop()
-        if reader.kind == "source":
-            if (names := file_columns(reader, graph)) is None:
-                return None
-            found |= names - reader.outgoing.keys()
-        elif reader.kind != "aggregate":
-            edges = (
-                edge for edge in reader.inputs if edge.columns.widened and reader.driver in (None, edge.alias)
-            )
-            further = {graph.by_name[edge.node] for edge in edges if edge.node} - seen
-            seen |= further
-            pending += further
+    for source in graph.stream_into(node).widening_sources:
+        if (names := file_columns(source, graph)) is None:
+            return None
+        found |= names - source.outgoing.keys()
     return found

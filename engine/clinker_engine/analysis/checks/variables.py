@@ -59,12 +59,11 @@ def _reach(graph: Graph, owners: _Owners) -> Iterator[Problem]:
     """Clinker follows only the reads in a `cxl`."""
     bits = {owner: 1 << index for index, (owner, _) in enumerate(owners.values())}
     above: dict[str | None, int] = {None: -1}  # the owners upstream of each node; a broken input may be any
-    merged: dict[str | None, Node[Any] | None] = {None: None}
     for node in graph.nodes:
-        seen, merge = bits.get(node, 0), node if node.kind in ("merge", "combine") else None
+        seen = bits.get(node, 0)
         for edge in node.inputs:
-            seen, merge = seen | above[edge.node], merge or merged[edge.node]
-        above[node.name], merged[node.name] = seen, merge
+            seen |= above[edge.node]
+        above[node.name] = seen
         program = node.program
         for read in program.checked.variables_read if program and program.trusted else ():
             if read.key not in owners or len(read.path) > 1 or program is None:
@@ -77,7 +76,7 @@ def _reach(graph: Graph, owners: _Owners) -> Iterator[Problem]:
                     f"is written by `{owner.name}`, which is not upstream; read from that node",
                     "E171",
                 )
-            elif merge and read.namespace == "source":
+            elif read.namespace == "source" and (merge := graph.stream_from(node).mixed_by):
                 fault = (
                     f"cannot be read once `{merge.name}` has mixed sources; `emit` it as a column before that"
                 )

@@ -18,21 +18,18 @@ from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit, Fix
 from clinker_engine.text.source import Span
 from clinker_engine.values.types import Kind
 
-# The kinds of node from whose rows Clinker forgets to build a window.
-FILL_NO_WINDOW = ("reshape", "cull", "envelope")
-
 
 def check_windows(graph: Graph) -> Iterator[Problem]:
     for node in graph.of(models.TransformNode):
         window = node.model.config.analytic_window
-        if window and (root := _root(node, graph)):
+        if window and (root := graph.stream_into(node).root):
             yield from (_in_body if graph.signature else _in_pipeline)(node, window, root, graph)
             yield from _misplaced(node, root, graph)
 
 
 def _misplaced(node: Node[models.TransformNode], root: Node[Any], graph: Graph) -> Iterator[Problem]:
     edge = node.inputs[0]
-    if root.kind in FILL_NO_WINDOW:
+    if not root.traits.fills_windows:
         harm = f"Clinker's run fails on a window over the rows of the {root.kind} `{root.name}`"
     elif root.kind != "merge" and edge.node != root.name:
         harm = f"Clinker fills this window with all rows of `{root.name}`, not just this branch's"
@@ -60,15 +57,6 @@ def _transform_before(node: Node[models.TransformNode], graph: Graph) -> tuple[F
     added = add_node(listed, between, listed.items[index - 1]) if index else ()
     rewired = reference.scalar.edits(Edit(Span(0, len(reference)), name))
     return make_fixes("Put a transform between", (*added, *rewired) if added and rewired else ())
-
-
-def _root(node: Node[Any], graph: Graph) -> Node[Any] | None:
-    """The node whose rows the window holds: its input, seen through any routes."""
-    while producers := graph.producers(node):
-        node = producers[0]
-        if node.kind != "route":
-            return node
-    return None
 
 
 def _in_body(

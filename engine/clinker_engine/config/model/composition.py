@@ -15,6 +15,7 @@ from clinker_engine.config.model.base import (
 from clinker_engine.config.model.common import VariableType
 from clinker_engine.config.model.nodes import AnyNode
 from clinker_engine.config.model.schema import ColumnConfig
+from clinker_engine.config.model.traits import ROW_BY_ROW
 from clinker_engine.config.tree import YamlNode
 
 Description = Annotated[Text | None, "A note for those who call it."]
@@ -24,6 +25,7 @@ Required = Annotated[bool, "Whether every call must give it.", NOT_NULL]
 class InputPort(Section):
     """A stream that the caller supplies. The nodes read it by the port's name."""
 
+    traits = ROW_BY_ROW
     schema: Annotated[
         tuple[ColumnConfig, ...] | None, "Its columns. List all that the caller has, in order."
     ] = None

@@ -25,6 +25,7 @@ from clinker_engine.config.model.route_merge_combine import (
 )
 from clinker_engine.config.model.sink import SinkConfig
 from clinker_engine.config.model.source import SourceConfig
+from clinker_engine.config.model.traits import ROW_BY_ROW, Traits
 from clinker_engine.config.model.transform import TransformConfig
 from clinker_engine.config.tree import YamlNode
 
@@ -37,6 +38,7 @@ class NodeConfig(Section):
 
     # As `type`, but `sink` for both its spellings.
     kind: ClassVar[str]
+    traits: ClassVar[Traits]
 
     type: Annotated[str, _TYPE]
     name: Annotated[NodeName, "The name that other nodes read it by: unique, and without a dot."]
@@ -48,6 +50,7 @@ class SourceNode(NodeConfig):
     """Reads rows from files, and gives them the columns and types of its `schema`."""
 
     kind = "source"
+    traits = ROW_BY_ROW
     type: Annotated[Literal["source"], _TYPE]
     config: Annotated[SourceConfig, "What to read, and its columns."]
 
@@ -56,6 +59,7 @@ class TransformNode(NodeConfig):
     """Runs CXL on each row, to compute columns and to filter. It streams, and passes every column on."""
 
     kind = "transform"
+    traits = ROW_BY_ROW
     type: Annotated[Literal["transform"], _TYPE]
     input: OneInput
     config: Annotated[TransformConfig, "The CXL to run."]
@@ -70,6 +74,14 @@ class ReshapeNode(NodeConfig):
     """
 
     kind = "reshape"
+    traits = Traits(
+        keeps_order=False,
+        keeps_files=False,
+        keeps_documents=True,
+        holds_input=True,
+        fills_windows=False,
+        streams_to_sink=False,
+    )
     type: Annotated[Literal["reshape"], _TYPE]
     input: OneInput
     config: Annotated[ReshapeConfig, "The groups and the rules."]
@@ -84,6 +96,14 @@ class CullNode(NodeConfig):
     """
 
     kind = "cull"
+    traits = Traits(
+        keeps_order=False,
+        keeps_files=True,
+        keeps_documents=True,
+        holds_input=True,
+        fills_windows=False,
+        streams_to_sink=False,
+    )
     type: Annotated[Literal["cull"], _TYPE]
     input: OneInput
     config: Annotated[CullConfig, "The groups, the rules and the side port."]
@@ -93,6 +113,14 @@ class AggregateNode(NodeConfig):
     """Makes one row of each group: its keys, then what the CXL emits. It groups each input file apart."""
 
     kind = "aggregate"
+    traits = Traits(
+        keeps_order=False,
+        keeps_files=False,
+        keeps_documents=False,
+        holds_input=True,
+        fills_windows=True,
+        streams_to_sink=False,
+    )
     type: Annotated[Literal["aggregate"], _TYPE]
     input: OneInput
     config: Annotated[AggregateConfig, "The groups, and what to compute of each."]
@@ -102,6 +130,14 @@ class RouteNode(NodeConfig):
     """Sends each row down a branch, by CXL tests. Each branch is a port, read as `NODE.BRANCH`."""
 
     kind = "route"
+    traits = Traits(
+        keeps_order=True,
+        keeps_files=True,
+        keeps_documents=True,
+        holds_input=False,
+        fills_windows=True,
+        streams_to_sink=True,
+    )
     type: Annotated[Literal["route"], _TYPE]
     input: OneInput
     config: Annotated[RouteConfig, "The branches."]
@@ -111,6 +147,14 @@ class MergeNode(NodeConfig):
     """Makes one stream of several that have the same columns, in the same order."""
 
     kind = "merge"
+    traits = Traits(
+        keeps_order=False,
+        keeps_files=True,
+        keeps_documents=True,
+        holds_input=False,
+        fills_windows=True,
+        streams_to_sink=True,
+    )
     type: Annotated[Literal["merge"], _TYPE]
     inputs: Annotated[tuple[InputName, ...], "The nodes or ports to read, in order.", "inputs: [east, west]"]
     config: Annotated[MergeConfig, "The order of the rows."] = MergeConfig()
@@ -120,6 +164,14 @@ class CombineNode(NodeConfig):
     """Joins the rows of two to eight inputs. The first input drives, and the others are looked up."""
 
     kind = "combine"
+    traits = Traits(
+        keeps_order=False,
+        keeps_files=True,
+        keeps_documents=False,
+        holds_input=True,
+        fills_windows=True,
+        streams_to_sink=True,
+    )
     type: Annotated[Literal["combine"], _TYPE]
     input: Annotated[
         dict[Qualifier, InputName],
@@ -133,6 +185,14 @@ class EnvelopeNode(NodeConfig):
     """Frames rows as documents, each with a header and a footer. The rows themselves are unchanged."""
 
     kind = "envelope"
+    traits = Traits(
+        keeps_order=True,
+        keeps_files=True,
+        keeps_documents=True,
+        holds_input=False,
+        fills_windows=False,
+        streams_to_sink=False,
+    )
     type: Annotated[Literal["envelope"], _TYPE]
     body: Annotated[InputName, "The node whose rows are framed."]
     header: Annotated[InputName | None, "A node whose rows replace each document's header."] = None
@@ -149,6 +209,14 @@ class CompositionNode(NodeConfig):
     """Calls the nodes of a `.comp.yaml` file as one step. It has no `config` block of the usual kind."""
 
     kind = "composition"
+    traits = Traits(
+        keeps_order=True,
+        keeps_files=False,
+        keeps_documents=False,
+        holds_input=False,
+        fills_windows=True,
+        streams_to_sink=False,
+    )
     type: Annotated[Literal["composition"], _TYPE]
     input: OneInput
     use: Annotated[FilePath, "The composition's file, relative to this one.", "use: clean.comp.yaml"]
@@ -176,6 +244,7 @@ class SinkNode(NodeConfig):
     """Writes its input to a file. Older Clinker calls it `output`, and current Clinker `sink`."""
 
     kind = "sink"
+    traits = ROW_BY_ROW
     type: Annotated[Literal["sink", "output"], _TYPE]
     input: OneInput
     config: Annotated[SinkConfig, "What to write, and where."]
@@ -185,6 +254,7 @@ class UnknownNode(NodeConfig):
     """A node whose `type` is missing or wrong. It keeps its name and inputs, so no more errors follow."""
 
     kind = "unknown"
+    traits = ROW_BY_ROW
     input: Annotated[InputName | dict[Text, InputName] | None, "What it reads."] = None
     inputs: Annotated[tuple[InputName, ...] | dict[Text, InputName], "What it reads."] = ()
     body: Annotated[InputName | None, "What it reads."] = None

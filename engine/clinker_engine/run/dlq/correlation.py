@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 from itertools import chain, groupby
 from operator import itemgetter
-from typing import Any
 
-from clinker_engine.analysis.node import Node
 from clinker_engine.config.model.nodes import SinkNode, SourceNode
 from clinker_engine.run import quirks
 from clinker_engine.run.context import Context
@@ -21,8 +19,6 @@ from clinker_engine.values.types import INT, STRING
 from clinker_engine.values.values import Value, group_value, to_literal, to_text
 
 _STAGE = "correlation_commit"
-# The nodes through which Clinker counts on rows staying in order.
-_ORDERLY = ("transform", "route", "envelope", "composition")
 
 
 class KeySort(Operator[SourceNode]):
@@ -54,11 +50,10 @@ class KeyGate(Operator[SinkNode]):
 
     def restore_order(self, written: RowSchema) -> None:
         """Rows that come straight from a sorted source are sorted again, by the keys that are written."""
-        node: Node[Any] = self.node
-        while (above := self.step.analysis.producers(node)) and (node := above[0]).kind in _ORDERLY:
-            pass
-        resorted = isinstance(node.model, SourceNode) and sorts_by_key(node.model)
-        keys = _key_order(node.model) if resorted and not self.node.model.config.sort_order else []
+        source = self.step.analysis.stream_into(self.node).in_order_of
+        keys = []
+        if source and sorts_by_key(source.model) and not self.node.model.config.sort_order:
+            keys = _key_order(source.model)
         ordering = Ordering(self.inputs[0], (key for key in keys if key.column in written.index))
         self.passed = Sorter(self.context.memory, ordering)
 

@@ -4,8 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, groupby
 
+from clinker_engine.analysis.graph import Graph
+from clinker_engine.analysis.node import Node
 from clinker_engine.analysis.schemas import schema_of
-from clinker_engine.config.model.nodes import SinkNode
+from clinker_engine.config.model.nodes import SinkNode, SourceNode
 from clinker_engine.formats.errors import JoinCollision, Unwritable
 from clinker_engine.formats.options import field_of
 from clinker_engine.formats.paths import is_per_file
@@ -14,8 +16,8 @@ from clinker_engine.formats.writing import WRITABLE, writer_for
 from clinker_engine.run import quirks
 from clinker_engine.run.errors import AbortRun, RowError, Status, Unsupported
 from clinker_engine.run.operators.base import Flow, Operator
+from clinker_engine.run.plan.clinker_order import fused_sources
 from clinker_engine.run.rows import Batch, Port, Row, RowSchema, origin_of, tag_of
-from clinker_engine.run.sink import upstream
 from clinker_engine.run.sink.destination import Destination
 from clinker_engine.run.sink.path_template import path_for
 from clinker_engine.run.sink.projection import Projection, Reader, columns_of, extra_names
@@ -33,7 +35,10 @@ class Sink(Operator[SinkNode]):
         self._vet()
         schema = schema_of(self.node)
         self._fields = list(map(field_of, schema)) if isinstance(schema, tuple) else None
-        emitted = upstream.last_emitted(self.node, graph)
+        stream = graph.stream_into(self.node)
+        # After a transform, `include_unmapped: false` keeps only what that emits.
+        program = stream.root.program if stream.root and stream.root.kind == "transform" else None
+        emitted = set(program.checked.emits if program else ())
         self._projection = Projection(config, self._fields or (), layout, self.node.incoming, emitted)
         self._plan = lru_cache(maxsize=256)(self._plan_for)
         self._writer: Writer | None = None
@@ -41,25 +46,27 @@ class Sink(Operator[SinkNode]):
         # The first rows that have no destination.
         self._strays: Batch = []
         self._sort = SinkSort(config, layout, self.context)
-        self._by_group = upstream.writes_by_group(self.node, graph)
+        self._by_group = _writes_by_group(self.node, graph)
 
         # A CSV file has one header for all its rows, so they wait if a later one may add to it.
         self._header: dict[str, None] | None = None
         # Quirk: a sink that is not given all its rows at once takes its header from the first.
-        is_streamed = None in self._destinations and upstream.is_streamed(self.node, graph)
-        self._is_did_you_mean = quirks.loses_sink_rows(self.node)
-        if self._is_did_you_mean and is_streamed:
+        is_streamed = None in self._destinations and _is_streamed(self.node, graph)
+        self._loses_rows = quirks.loses_sink_rows(self.node)
+        if self._loses_rows and is_streamed:
             message = (
                 f"Clinker fails on this sink, whose `config.name` is not its `name`; write `{self.node.name}`"
             )
             raise AbortRun(RowError(message, Status.INVALID, config.name.place))
-        may_grow = config.type == "csv" and config.include_unmapped and upstream.may_vary(self.node, graph)
+        may_grow = (
+            config.type == "csv" and config.include_unmapped and self.node.incoming.widened and stream.ragged
+        )
         waits = may_grow and not (is_streamed or self._by_group)
         self._waiting = RowBuffer(self.context.memory) if waits else None
         return {None: RowSchema(self._projection.types())}
 
     def push(self, rows: Batch, input: int) -> Flow:
-        for batch in () if self._is_did_you_mean else self._sort.add(rows):
+        for batch in () if self._loses_rows else self._sort.add(rows):
             yield from self._accept(batch)
 
     def finish(self) -> Flow:
@@ -92,9 +99,9 @@ class Sink(Operator[SinkNode]):
         """By the source file whose rows each gets, or else one for all."""
         config, context = self.node.model.config, self.context
         per_file = is_per_file(config.path)
-        source = upstream.partitioning_source(self.node, self.step.analysis) if per_file else None
+        source = self.step.analysis.stream_into(self.node).partitioned_by if per_file else None
         # Quirk: Clinker loses its way back to the source at a fork, and opens no file.
-        if source and upstream.forks_below(source, self.node, self.step.analysis):
+        if source and _forks_between(source, self.node, self.step.analysis):
             return {}
         names: list[str | None] = [file.name for file in files_of(source, context)] if source else [None]
         try:
@@ -195,3 +202,27 @@ class Sink(Operator[SinkNode]):
         cells = {name: read(row) for name, read in readers.items()}
         declared = [cells.pop(name) for name in self.layouts[None].columns]
         return (*declared, tag_of(row)._replace(extras=cells or None))
+
+
+def _writes_by_group(sink: Node[SinkNode], graph: Graph) -> bool:
+    """Whether Clinker hands the sink whole correlation groups or documents, so that no row fails alone."""
+    sources = (node.model.config for node in graph.of(SourceNode))
+    return sink.model.config.reconstruct_envelope or any(
+        source.correlation_key or source.dlq_granularity == "document" for source in sources
+    )
+
+
+def _is_streamed(sink: Node[SinkNode], graph: Graph) -> bool:
+    """Whether Clinker hands the sink its rows as they come, rather than all at once."""
+    config, [producer] = sink.model.config, graph.producers(sink)
+    if config.has("sort_order") or config.split or len(graph.readers[producer.name]) > 1:
+        return False
+    if any(_writes_by_group(other, graph) for other in graph.of(SinkNode)):
+        return False
+    return producer.traits.streams_to_sink or producer in fused_sources(graph)
+
+
+def _forks_between(source: Node[SourceNode], sink: Node[SinkNode], graph: Graph) -> bool:
+    """Whether a node between the two has another reader."""
+    forks = (node for node in graph.upstream(sink) if len(graph.readers[node.name]) > 1)
+    return any(source in graph.stream_from(node).sources for node in forks if node is not source)

@@ -5,7 +5,6 @@ from importlib import import_module
 from typing import Any
 
 from clinker_engine.analysis.binding.calls import result_of
-from clinker_engine.analysis.checks.windows import FILL_NO_WINDOW
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.analysis.node import Node
 from clinker_engine.config.model.nodes import CompositionNode, SourceNode
@@ -165,7 +164,7 @@ def _vet(step: Step[Any], feeds: Feeds) -> None:
         message = f"Clinker fails on a source whose `config.name` is not its `name`; write `{node.name}`"
         raise AbortRun(RowError(message, Status.INVALID, node.model.config.name.place))
     is_window = node.kind == "transform" and node.model.config.analytic_window
-    if is_window and feeds and (root := _above_routes(feeds[0])[0].step.node).kind in FILL_NO_WINDOW:
+    if is_window and (root := step.analysis.stream_into(node).root) and not root.traits.fills_windows:
         message = f"Clinker fails on a window over the rows of {an(root.kind)}; put a transform between"
         raise AbortRun(RowError(message, Status.INVALID, node.inputs[0].reference.place))
     for edge, (producer, port) in zip(node.inputs, feeds, strict=False):

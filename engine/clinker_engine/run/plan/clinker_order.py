@@ -11,8 +11,6 @@ from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Node
 from clinker_engine.config.model.nodes import SourceNode, TransformNode
 
-_HOLDING = ("aggregate", "combine", "reshape", "cull")
-
 
 def clinker_order(graph: Graph) -> list[Node[Any]]:
     """A source that is fused with its transform comes just before it."""
@@ -23,7 +21,7 @@ def clinker_order(graph: Graph) -> list[Node[Any]]:
     for node in nodes:
         volume[node] = sum(volume.get(producer, 0) for producer in graph.producers(node)) or 1
     for node in reversed(nodes):
-        own = volume[node] * (node.kind in _HOLDING or _sorts_by_key(node))
+        own = volume[node] * (node.traits.holds_input or _sorts_by_key(node))
         below = (freed[reader][1] for reader in _readers(graph, node) if len(reader.inputs) == 1)
         freed[node] = own * (node.kind != "source"), max([own, *below])
 

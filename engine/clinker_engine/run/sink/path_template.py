@@ -4,7 +4,6 @@ from clinker_engine.analysis.node import Node
 from clinker_engine.config.model.nodes import SinkNode
 from clinker_engine.formats.paths import rendered, stem_of
 from clinker_engine.run.context import Context
-from clinker_engine.run.sink.upstream import sources_of
 from clinker_engine.values.date_patterns import format_moment
 
 
@@ -21,10 +20,9 @@ def path_for(sink: Node[SinkNode], context: Context, source_file: str | None = N
             case "source_path":
                 return source_file or ""
             case "source_name":
-                sources = (
-                    node for node in sources_of(sink, context.analysis) if argument in (None, node.name)
-                )
-                return next((stem_of(node.model.config.path or "") for node in sources), "")
+                sources = context.analysis.stream_into(sink).sources
+                named = (node.model.config for node in sources if argument in (None, node.name))
+                return next((stem_of(source.path or "") for source in named), "")
             case "pipeline_hash":
                 return _pipeline_hash(context)[: 64 if argument == "full" else int(argument or 8)]
             case "timestamp":

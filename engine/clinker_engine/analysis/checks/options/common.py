@@ -6,7 +6,6 @@ from typing import Any, TypeVar
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.config.model.base import Section, Text
-from clinker_engine.config.model.nodes import SourceNode
 from clinker_engine.config.model.pipeline import Pipeline
 from clinker_engine.config.tree import Place
 from clinker_engine.diagnostics.code import Code
@@ -63,12 +62,3 @@ def in_schema(node: Node[Any], problem: Problem) -> Problem:
         at = node.model.config.at("schema")
         return relayed(problem.moved(file.span), file.source, at).replace(origin=None)
     return problem
-
-
-def sources_of(node: Node[Any], graph: Graph) -> list[Node[SourceNode]] | None:
-    """Those whose rows can reach a node. None where a mistake upstream hides some."""
-    upstream = list(graph.upstream(node))
-    for one in (node, *upstream):
-        if one.kind != "source" and not (one.inputs and all(edge.node for edge in one.inputs)):
-            return None
-    return [one for one in upstream if one.kind == "source"]

@@ -8,6 +8,7 @@ from clinker_engine.analysis.checks.options.common import sound
 from clinker_engine.analysis.checks.options.formats import HL7_FIELDS
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Expression, Node, Problem
+from clinker_engine.analysis.properties import Sources
 from clinker_engine.analysis.schemas import schema_of
 from clinker_engine.config.edits import removal, retyped
 from clinker_engine.config.model.formats import Hl7Reading, X12Reading
@@ -63,12 +64,12 @@ def check_doc_paths(graph: Graph) -> Iterator[Problem]:
     readers = [
         node for node in graph.nodes if node.body or any("$doc" in one.text for one in node.expressions)
     ]
-    sources = _documents_by_node(graph) if readers else {}
     for node in readers:
+        sources = graph.stream_from(node).driving_sources
         for expression in node.expressions:
-            yield from map(expression.text.scalar.embed, _unknown_paths(expression, sources[node.name]))
+            yield from map(expression.text.scalar.embed, _unknown_paths(expression, sources))
         for expression in _called(node):
-            for fault in _unknown_paths(expression, sources[node.name]):
+            for fault in _unknown_paths(expression, sources):
                 message = f"in the composition, {fault.message}"
                 yield Diagnostic(fault.code, node.model.at("use"), message, fault.clinker_code)
 
@@ -83,17 +84,7 @@ def _called(node: Node[Any]) -> Iterator[Expression]:
                 bodies.append(inner.body)
 
 
-def _documents_by_node(graph: Graph) -> dict[str, list[Node[SourceNode]]]:
-    """The sources whose documents a node's rows belong to. A joined row keeps its driver's."""
-    found: dict[str, list[Node[SourceNode]]] = {}
-    for node in graph.nodes:
-        edges = [edge for edge in node.inputs if node.driver in (None, edge.alias)]
-        inherited = (source for edge in edges for source in found.get(edge.node or "", ()))
-        found[node.name] = [node] if node.kind == "source" else list(dict.fromkeys(inherited))
-    return found
-
-
-def _unknown_paths(expression: Expression, sources: list[Node[SourceNode]]) -> Iterator[Diagnostic[Span]]:
+def _unknown_paths(expression: Expression, sources: Sources) -> Iterator[Diagnostic[Span]]:
     for variable in expression.checked.variables_read if expression.trusted else ():
         if variable.namespace == "doc" and len(variable.path) > 1:
             faults = (_path_fault(variable, source) for source in sources)

@@ -1,9 +1,8 @@
 """Sinks that write documents: an EDI envelope, or a header and a footer from `$doc`."""
 
 from collections.abc import Iterator
-from typing import Any
 
-from clinker_engine.analysis.checks.options.common import EDI_FORMATS, key_and_value, sound, sources_of
+from clinker_engine.analysis.checks.options.common import EDI_FORMATS, key_and_value, sound
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.analysis.wording import did_you_mean
@@ -16,15 +15,17 @@ from clinker_engine.diagnostics.diagnostic import Diagnostic
 from clinker_engine.formats.paths import is_per_file
 from clinker_engine.text.wording import an
 
-# Their rows belong to no document.
-_LOSE_DOCUMENTS = ("aggregate", "combine", "composition")
-
 
 def check_framing(graph: Graph) -> Iterator[Problem]:
     for sink in graph.of(SinkNode):
         config = sink.model.config
         is_parted = config.split is not None or is_per_file(config.path)
-        if config.type in EDI_FORMATS and not is_parted and config.path.known and _gets_several(sink, graph):
+        if (
+            config.type in EDI_FORMATS
+            and not is_parted
+            and config.path.known
+            and graph.stream_into(sink).several_documents
+        ):
             message = (
                 f"{an(config.type)} file holds one document, but several can arrive here; join them first "
                 "with an envelope of `strategy: concat`, or put `{source_file}` in the path"
@@ -53,47 +54,22 @@ def check_framing(graph: Graph) -> Iterator[Problem]:
             yield from _sections(framing, sink, graph)
 
 
-def _same_documents(sink: Node[SinkNode], graph: Graph, *, bodies_only: bool) -> Iterator[Node[Any]]:
-    """The nodes upstream, as far as each that makes its documents anew."""
-    found: list[Node[Any]] = [sink]
-    seen = set(found)
-    for node in found:
-        yield node
-        if node.kind in _LOSE_DOCUMENTS or (
-            node.kind == "envelope" and node.model.config.strategy == "concat"
-        ):
-            continue
-        edges = [edge for edge in node.inputs if not (bodies_only and edge.alias == "header")]
-        further = [graph.by_name[edge.node] for edge in edges if edge.node]
-        found += [one for one in dict.fromkeys(further) if one not in seen]
-        seen.update(further)
-
-
-def _gets_several(sink: Node[SinkNode], graph: Graph) -> bool:
-    return any(
-        len(node.inputs) > 1 if node.kind == "merge" else len(node.model.config.paths or ()) > 1
-        for node in _same_documents(sink, graph, bodies_only=True)
-        if node.kind in ("merge", "source")
-    )
-
-
 def _obstacle(sink: Node[SinkNode], graph: Graph) -> str | None:
     for source in graph.of(SourceNode):
         if source.model.config.dlq_granularity == "document":
             return f"the `dlq_granularity: document` of `{source.name}`"
         if source.model.config.correlation_key:
             return f"the `correlation_key` of `{source.name}`"
-    for node in _same_documents(sink, graph, bodies_only=False):
-        if node.kind in _LOSE_DOCUMENTS:
-            return (
-                f"the {node.kind} `{node.name}`, whose rows belong to no document; "
-                "put an envelope of `strategy: concat` after it"
-            )
+    if node := graph.stream_into(sink).documents_lost_by:
+        return (
+            f"the {node.kind} `{node.name}`, whose rows belong to no document; "
+            "put an envelope of `strategy: concat` after it"
+        )
     return None
 
 
 def _sections(framing: Framing, sink: Node[SinkNode], graph: Graph) -> Iterator[Problem]:
-    sources = [source.model.config for source in sources_of(sink, graph) or ()]
+    sources = [source.model.config for source in graph.stream_into(sink).known_sources]
     if sources and all(sound(config, "envelope") for config in sources):
         known = [name for config in sources if config.envelope for name in config.envelope.sections]
         for name in (framing.header_from_doc, framing.footer_from_doc):

@@ -9,7 +9,6 @@ from clinker_engine.analysis.checks.options.common import (
     key_and_value,
     repeated,
     sound,
-    sources_of,
 )
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Node, Problem
@@ -189,8 +188,8 @@ def check_writable(graph: Graph) -> Iterator[Problem]:
         config = sink.model.config
         if config.type in ("csv", "json") or not sound(config, "type"):
             continue
-        sources = sources_of(sink, graph) if several else None
-        names = [*_multiple(sink), *(name for source in sources or () for name in several.get(source, ()))]
+        sources = graph.stream_into(sink).known_sources if several else ()
+        names = [*_multiple(sink), *(name for source in sources for name in several.get(source, ()))]
         reason = f"`{config.type}` cannot write several values in one column; write JSON, CSV or XML"
         if isinstance(config.options, XmlWriting):
             prefix = "@" if config.options.attribute_prefix is None else config.options.attribute_prefix

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from clinker_engine.analysis.checks.options.common import pipeline_of, repeats, sources_of
+from clinker_engine.analysis.checks.options.common import pipeline_of, repeats
 from clinker_engine.analysis.checks.options.dead_letters import queues_of
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Node, Problem
@@ -42,7 +42,7 @@ def _file_of(sink: Node[SinkNode], graph: Graph) -> str:
     def value_of(token: str, argument: str | None) -> str:
         if token != "source_name":
             return "" if token in ("n", "channel") else f"{{{token}:{argument}}}"
-        sources = [one.model.config for one in sources_of(sink, graph) or ()]
+        sources = [one.model.config for one in graph.stream_into(sink).known_sources]
         named = (config for config in sources if argument in (None, config.name))
         return next((stem_of(config.path or "") for config in named), sink.name)
 
@@ -80,7 +80,7 @@ def _argument_fault(name: str, rest: list[str], sink: Node[SinkNode], graph: Gra
     if name == "pipeline_hash" and argument is not None:
         is_valid = re.fullmatch(r"full|\+?0*([1-9]|[1-5][0-9]|6[0-4])", argument)
         return None if is_valid else "`pipeline_hash` takes `full`, or a length from 1 to 64"
-    if name == "source_name" and (sources := sources_of(sink, graph)):
+    if name == "source_name" and (sources := graph.stream_into(sink).known_sources):
         names = [source.model.config.name for source in sources]
         choice = listed((f"{{source_name:{one}}}" for one in names), "or")
         if argument is None and len(names) > 1:
