@@ -12,7 +12,7 @@ from clinker_engine.cxl.parser.parse import parse
 
 @lru_cache(maxsize=256)
 def wired_columns(*texts: str) -> frozenset[tuple[str, str]]:
-    """Each qualifier and name, given the combine's `where` and `cxl`."""
+    """The (qualifier, column) pairs that are readable, given the combine's `where` and `cxl`."""
     found = set()
     pending: list[syntax.SyntaxNode] = [parse(text) for text in texts]
     while pending:

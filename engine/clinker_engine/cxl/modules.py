@@ -18,7 +18,7 @@ MAX_IMPORT_DEPTH = 32
 
 
 class Modules:
-    """The modules of one analysis. Each is the same object for as long as it and its imports are unchanged.
+    """Loads the modules of one analysis. Each stays the same object while it and its imports are unchanged.
 
     `use a.b` reads `a/b.cxl` in `folder`, unless the catalogue gives that name a file.
     """

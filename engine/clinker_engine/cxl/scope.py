@@ -1,4 +1,4 @@
-"""What a piece of CXL can see: where it stands, its columns, its `$` variables and its modules."""
+"""The scope of a CXL program: its context, columns, `$` variables and modules."""
 
 from collections.abc import Callable, Container, Mapping
 from enum import Enum
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 class CxlContext(Enum):
-    """The kind of place that CXL stands in. The value names it in messages."""
+    """Where in a pipeline the CXL is written. The value is the phrase that messages use."""
 
     TRANSFORM = "a transform"
     AGGREGATE = "an aggregate node"
@@ -30,7 +30,7 @@ class CxlContext(Enum):
 
     @property
     def takes_statements(self) -> bool:
-        """Otherwise it takes one expression."""
+        """Whether it holds statements, rather than a single expression."""
         return self in (
             CxlContext.TRANSFORM,
             CxlContext.AGGREGATE,
@@ -53,10 +53,10 @@ class CxlContext(Enum):
 
 
 class RowType(Record):
-    """The columns of one input. A check only looks names up, so these may be views of something larger."""
+    """The columns of one input. The checker only looks names up, so the mappings can be lazy views."""
 
     types: Mapping[str, Type] = MappingProxyType({})
-    # False where something upstream is broken: a name that is not in `types` is then silent.
+    # False where something upstream is broken: a name that is not in `types` is then not reported.
     complete: bool = True
     # The string columns that come unchanged from a CSV file, where a blank is `""` and never null.
     csv_strings: Container[str] = ()
@@ -74,7 +74,7 @@ class Scope(Record):
     # The declared variables, by `Variable.key`: `vars.limit`, `config.rate`, `pipeline.total`, `source.x`,
     # `record.x`. Any `$doc.section.field` passes here; the analysis checks those.
     variables: Mapping[str, Type] = MappingProxyType({})
-    # False where a declaration is broken or out of sight: a variable that is not declared is then silent.
+    # False where a declaration is broken or not visible: an undeclared variable is then not reported.
     variables_complete: bool = True
     # In a composition's body, the caller's variables that `scoped_vars` does not let in.
     hidden_variables: Container[str] = ()
@@ -84,7 +84,7 @@ class Scope(Record):
     target: str | None = None
     # Whether YAML folded several lines into this text: a `>` block, or a plain or quoted scalar.
     folded: bool = False
-    # Gives the module of a dotted name: `Modules(workspace, folder).load`. Without it, modules are silent.
+    # Loads a module by its dotted name, as `Modules.load` does. If None, modules are not checked.
     load_module: "Callable[[str], Module] | None" = None
     # For a log condition, the text of its transform, whose `use` lines it shares.
     imports_from: str = ""

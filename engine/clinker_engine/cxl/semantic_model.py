@@ -1,4 +1,4 @@
-"""What checking finds out about a piece of CXL."""
+"""The result of checking CXL: the type of each expression, and what each name refers to."""
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
@@ -36,7 +36,7 @@ class ColumnRef(NamedTuple):
 
 
 class Local(Record):
-    """One object for each definition, so it can key a table of Python variables."""
+    """A local variable. There is one object for each definition, so it can be a dictionary key."""
 
     word: Word
     # A `Let`, `EmitEach`, `Comprehension`, `Closure` or `Function`; or the `WindowCall` that offers `it`.
@@ -46,12 +46,12 @@ class Local(Record):
 
 
 class Module(Record):
-    """A `.cxl` file. One that cannot be used has no `source`, and says why."""
+    """A `.cxl` file. If it cannot be used, it has no `source`, and `problem` says why."""
 
     name: str
     source: SourceText | None
     program: Program
-    # Its check is put off because the names in a module refer to the module itself.
+    # Checking is deferred, because the names in a module refer to the module itself.
     check: "Callable[[Module], Checked]"
     # The end of a sentence that starts with the module's name.
     problem: str | None = None
@@ -74,7 +74,7 @@ class Module(Record):
 
     @cached_property
     def faults(self) -> list[Diagnostic[Span]]:
-        """Why Clinker refuses to load it."""
+        """The diagnostics for which Clinker refuses to load it."""
         return [found for found in self.checked.diagnostics if found.code.rejected]
 
 
@@ -90,9 +90,11 @@ Findings = Iterator[Diagnostic[Span]]
 
 
 class Checked(Record):
+    """A CXL program with its types, resolved names and diagnostics."""
+
     program: Program
     scope: Scope
-    # Every expression has one. In a module they hold for any arguments, so parameters are `any`.
+    # Every expression has a type. In a module, a function's parameters are `any`.
     types: Mapping[Expr, Type]
     # A `Name` refers to a column, a local, a module or a member of its own module; a `Dotted` to a column or
     # a constant; a `MethodCall` to a module's function, or to the column of `$window.lag(1).column`; a `Use`
@@ -113,25 +115,25 @@ class Checked(Record):
         return {child: node for node in self.nodes for child in node.children}
 
     def written(self, expr: Expr) -> str:
-        """Its text, with the parentheses around it."""
+        """The text of `expr`, with any parentheses around it."""
         return expr.outer.of(self.text)
 
     def operand(self, expr: Expr) -> str:
-        """Its text, fit to stand before `.method()` or beside any operator."""
-        loose = isinstance(expr, Binary | Unary | If) or (
+        """The text of `expr`, in parentheses if it needs them before `.method()` or beside an operator."""
+        binds_loosely = isinstance(expr, Binary | Unary | If) or (
             isinstance(expr, Variable) and expr.namespace == "source"
         )
-        return f"({self.written(expr)})" if loose and not expr.parentheses else self.written(expr)
+        return f"({self.written(expr)})" if binds_loosely and not expr.parentheses else self.written(expr)
 
     @cached_property
     def value(self) -> Expr | None:
-        """The expression that counts, where the role takes one."""
+        """The program's expression, in a context that takes just one."""
         first = next(iter(self.program.statements), None)
         return first.value if isinstance(first, Bare) else None
 
     @cached_property
     def emit_statements(self) -> tuple[Emit, ...]:
-        """In the order of the text, those inside `emit each` too."""
+        """Every `emit` of a column, in source order, including those inside `emit each`."""
         return tuple(node for node in self.nodes if isinstance(node, Emit))
 
     @cached_property
@@ -141,7 +143,7 @@ class Checked(Record):
 
     @property
     def complete(self) -> bool:
-        """False where text that did not parse may hold more emits."""
+        """Whether `emits` is complete. Text that did not parse may hold more."""
         return not self.program.errors
 
     @cached_property

@@ -42,7 +42,7 @@ class SyntaxNode(Record):
 
     @cached_property
     def children(self) -> tuple["SyntaxNode", ...]:
-        """In the order of the text."""
+        """The nodes directly below this one, in source order."""
         found: list[SyntaxNode] = []
         for field in self.fields:
             value = getattr(self, field)
@@ -54,11 +54,11 @@ class SyntaxNode(Record):
 
 
 class Expr(SyntaxNode):
-    """Its span leaves out any parentheses around it."""
+    """An expression. Its span leaves out any parentheses around it."""
 
     @cached_property
     def parentheses(self) -> list[Span]:
-        """The pairs around it, innermost first. The parser fills it in."""
+        """The spans of the parentheses around it, innermost first. The parser fills in the list."""
         return []
 
     @property
@@ -74,7 +74,7 @@ class Broken(Expr):
 
 
 class Literal(Expr):
-    """A string holds what Clinker makes of it: one character for each byte of its UTF-8."""
+    """A constant. A string has one character for each byte of its UTF-8, as in Clinker."""
 
     value: bool | int | float | str | None
 
@@ -115,7 +115,7 @@ class Variable(Expr):
 
     @property
     def key(self) -> str:
-        """How scopes name it: `vars.limit`. The input of `$source.INPUT.name` is left out."""
+        """Its name in a `Scope`, such as `vars.limit`. The input of `$source.INPUT.name` is left out."""
         path = self.path if self.namespace == "doc" else self.path[-1:]
         return ".".join([self.namespace, *(word.text for word in path)])
 
@@ -161,7 +161,7 @@ class Comprehension(Expr):
 
 
 class MapEntry(SyntaxNode):
-    """A key that is written as a name or a string is a `Literal`, and not `computed`."""
+    """`key: value` in a map. A key written as a name or a string is a `Literal`, and not `computed`."""
 
     key: Expr
     value: Expr
@@ -184,7 +184,7 @@ class Closure(Expr):
 
 
 class MethodCall(Expr):
-    """Also `module.function(x)` and `$window.lag(1).column`: `Checked.references` tells those apart."""
+    """`value.method()`; also `module.function(x)` and `$window.lag(1).column`: see `Checked.references`."""
 
     receiver: Expr
     method: Word
@@ -197,7 +197,7 @@ class WindowCall(Expr):
 
 
 class AggregateCall(Expr):
-    """`count()` and `count(*)` both have one `Wildcard` argument."""
+    """`sum(x)` and the like. `count()` and `count(*)` both have one `Wildcard` argument."""
 
     function: Word
     arguments: tuple[Expr, ...]
@@ -275,7 +275,7 @@ class Function(Statement):
 
 
 class Bare(Statement):
-    """An expression on its own: a predicate or a value where one is wanted, else computed for nothing."""
+    """An expression used as a statement. Unless the context takes one expression, its value is discarded."""
 
     value: Expr
 
@@ -320,7 +320,7 @@ def path_to(root: SyntaxNode, offset: int) -> list[SyntaxNode]:
 
 
 def operands(expr: Expr, operator: str) -> list[Expr]:
-    """`a`, `b` and `c` of `a and (b and c)`; or just `expr`, if it has another operator or none."""
+    """Flattens a chain of `operator`: `a and (b and c)` gives `a`, `b`, `c`. Anything else gives itself."""
     found, pending = [], [expr]
     while pending:
         node = pending.pop()

@@ -19,7 +19,7 @@ _WEEKDAYS = ("Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "
 
 
 class _Number(NamedTuple):
-    """A numeric code. It shows the field of the same letter."""
+    """A numeric `%` code, with the width, padding and range of the field of the same letter."""
 
     width: int
     pad: str = "0"
@@ -71,7 +71,7 @@ _MINUTES = "[0-5][0-9]"
 
 
 class _Word(NamedTuple):
-    """Any other code. One that names a zone has no field: it is skipped on reading and cannot be written."""
+    """A `%` code that is not a plain number. A time zone's has no field: it is skipped, and never written."""
 
     regex: str
     field: str = ""
@@ -123,7 +123,7 @@ _TIME_FIELDS = frozenset("HIMSfps")
 
 
 class _Item(NamedTuple):
-    """Literal text, or a code. An unknown code is in neither table."""
+    """One part of a pattern: literal text, or a `%` code."""
 
     text: str
     code: str | None = None
@@ -176,7 +176,7 @@ def format_problem(pattern: str, has_time: bool) -> str | None:
     """Why Clinker aborts when it writes a date, or a date_time, with this pattern."""
     for item in _items(pattern):
         if item.unknown:
-            return f"`{item.text}` is no date code"
+            return f"`{item.text}` is not a date code"
         if item.code is not None and not item.field:
             return f"`{item.text}` needs a time zone, which no value has"
         if item.field in _TIME_FIELDS and not has_time:
@@ -188,7 +188,7 @@ def parse_problem(pattern: str, has_time: bool) -> str | None:
     """Why this pattern can never read a date, or a date_time."""
     for item in _items(pattern):
         if item.unknown:
-            return f"`{item.text}` is no date code"
+            return f"`{item.text}` is not a date code"
     fields = {item.field.replace("u", "w") for item in _items(pattern)}
     if has_time and "s" in fields:
         return None
@@ -202,15 +202,15 @@ def parse_problem(pattern: str, has_time: bool) -> str | None:
 
 
 def _date_fields(day: Date, wanted: frozenset[str]) -> dict[str, int]:
-    years, twin = day.twin()
-    year = twin.year + years
-    fields = {"Y": year, "C": year // 100, "y": year % 100, "m": twin.month, "d": twin.day}
+    years, equivalent = day.equivalent()
+    year = equivalent.year + years
+    fields = {"Y": year, "C": year // 100, "y": year % 100, "m": equivalent.month, "d": equivalent.day}
     if not wanted.isdisjoint("GgqjUWVwu"):
-        iso_year, week, weekday = twin.isocalendar()
-        ordinal = twin.timetuple().tm_yday
+        iso_year, week, weekday = equivalent.isocalendar()
+        ordinal = equivalent.timetuple().tm_yday
         fields |= {"G": iso_year + years, "g": iso_year % 100, "V": week, "u": weekday, "w": weekday % 7}
         fields |= {"U": (ordinal - weekday % 7 + 6) // 7, "W": (ordinal - weekday + 7) // 7}
-        fields |= {"j": ordinal, "q": (twin.month + 2) // 3}
+        fields |= {"j": ordinal, "q": (equivalent.month + 2) // 3}
     return fields
 
 
@@ -244,7 +244,7 @@ def _writers(pattern: str) -> tuple[frozenset[str], list[tuple[str, str, Callabl
 
 
 def format_moment(moment: Date | DateTime, pattern: str) -> str | None:
-    """None where `format_problem` has an answer."""
+    """Writes a date or a date_time with a pattern. None if `format_problem` rejects the pattern."""
     if format_problem(pattern, isinstance(moment, DateTime)):
         return None
     wanted, writers = _writers(pattern)
@@ -320,7 +320,7 @@ def _resolve_date(fields: dict[str, int]) -> Date | None:
 
 
 def _weekday(day: Date) -> int:
-    """Sunday is 0."""
+    """The day of the week, counting Sunday as 0."""
     return (day + 4) % 7
 
 
@@ -334,7 +334,7 @@ def parse_date(text: str, pattern: str) -> Date | None:
 
 
 def parse_datetime(text: str, pattern: str) -> DateTime | None:
-    """Only the seconds have a default. An offset is read and dropped."""
+    """Parses a date_time with a pattern. Only the seconds may be missing. An offset is ignored."""
     if not (fields := _read(text, pattern)):
         return None
     second, nanos = fields.get("S", 0), fields.get("f", 0)
@@ -352,7 +352,7 @@ def parse_datetime(text: str, pattern: str) -> DateTime | None:
 
 
 def parse_rfc3339(text: str) -> DateTime | None:
-    """`2025-01-31T09:30:00+01:00`, moved to UTC. The offset is required."""
+    """Parses a time such as `2025-01-31T09:30:00+01:00` into UTC. The offset is required."""
     shape = r"(?a)(\d{4}-\d\d-\d\d)[tT ](\d\d:\d\d:\d\d(?:\.\d+)?)(?:[zZ]|([-+−])([01]\d|2[0-3]):([0-5]\d))"
     found = re.fullmatch(shape, text)
     if not found or (local := parse_datetime(f"{found[1]}T{found[2]}", ISO_DATE_TIME)) is None:

@@ -33,7 +33,7 @@ class Date(int):
 
     @staticmethod
     def of(year: int, month: int, day: int) -> "Date | None":
-        """None if there is no such day."""
+        """The date of a year, month and day, or None if there is no such day."""
         try:
             return Date.at(_days(year, month, day))
         except (ValueError, OverflowError):
@@ -45,10 +45,10 @@ class Date(int):
 
     def parts(self) -> tuple[int, int, int]:
         """Year, month and day."""
-        years, twin = self.twin()
-        return twin.year + years, twin.month, twin.day
+        years, equivalent = self.equivalent()
+        return equivalent.year + years, equivalent.month, equivalent.day
 
-    def twin(self) -> tuple[int, date]:
+    def equivalent(self) -> tuple[int, date]:
         """A Python date with the same month, day and weekday, and the years to add to it."""
         cycles, rest = divmod(self + _EPOCH - 1, _DAYS_A_CYCLE)
         return cycles * 400, date.fromordinal(rest + 1)
@@ -57,15 +57,15 @@ class Date(int):
         return DateTime(self * SECONDS_A_DAY * _TICKS_A_SECOND)
 
     def __str__(self) -> str:
-        years, twin = self.twin()
-        return year_text(twin.year + years) + twin.isoformat()[4:]
+        years, equivalent = self.equivalent()
+        return year_text(equivalent.year + years) + equivalent.isoformat()[4:]
 
     def __repr__(self) -> str:
         return f"#{self}#"
 
 
 class DateTime(int):
-    """A moment without a zone; its integer is only good for order. Prints as `2025-01-31T09:30:00.500`."""
+    """A time without a zone, whose integer is good only for ordering. Prints as `2025-01-31T09:30:00.500`."""
 
     __slots__ = ()
 
@@ -94,7 +94,7 @@ class DateTime(int):
         return self.seconds * NANOS + self.nanosecond
 
     def shifted(self, seconds: int) -> "DateTime | None":
-        """A leap second counts as the second before it going forward, and as the one after it going back."""
+        """Adds seconds. A leap second counts as :59 going forward, and as the next :00 going back."""
         leap, nanosecond = divmod(self.nanosecond, NANOS)
         return DateTime.at(self.seconds + seconds + leap * (seconds < 0), nanosecond) if seconds else self
 
@@ -123,7 +123,7 @@ def year_text(year: int) -> str:
 
 
 def fraction_text(nanosecond: int) -> str:
-    """Nothing, or a dot and 3, 6 or 9 digits."""
+    """The fraction of a second as it is printed: nothing, or a dot and 3, 6 or 9 digits."""
     if not nanosecond:
         return ""
     return f".{nanosecond:09}".removesuffix("000").removesuffix("000")

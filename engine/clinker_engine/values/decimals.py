@@ -42,7 +42,7 @@ def _nearest(dividend: int, divisor: int) -> int:
 
 
 def _fit(exact: Decimal) -> Decimal | None:
-    """Drops as few places as it takes."""
+    """Rounds an exact result to fit 96 bits and 28 places, dropping as few as it can. None on overflow."""
     text = str(exact)
     if len(text) <= MAX_SCALE and "E" not in text:
         return exact
@@ -54,7 +54,7 @@ def _fit(exact: Decimal) -> Decimal | None:
 
 
 def add(a: Decimal, b: Decimal) -> Decimal | None:
-    """A zero operand gives the other as it is, whatever their scales."""
+    """`a + b`. If one is zero the result is the other, with its own scale."""
     return _fit(_add(a, b)) if a and b else a or b
 
 
@@ -76,7 +76,7 @@ def multiply(a: Decimal, b: Decimal) -> Decimal | None:
 
 
 def divide(a: Decimal, b: Decimal) -> Decimal | None:
-    """Places are added nine at a time and not all spare zeros are taken back, so `10 / 4` is `2.50`."""
+    """`a / b`. Clinker adds places nine at a time and keeps some trailing zeros: `10 / 4` is `2.50`."""
     if not a:
         return ZERO
     (dividend, scale), (divisor, divisor_scale) = parts(a), parts(b)
@@ -105,14 +105,14 @@ def divide(a: Decimal, b: Decimal) -> Decimal | None:
 
 
 def remainder(a: Decimal, b: Decimal) -> Decimal:
-    """With the sign of `a`."""
+    """`a % b`, with the sign of `a`."""
     if not a or a.copy_abs() == b.copy_abs():
         return ZERO
     return a if a.copy_abs() < b.copy_abs() else _unsigned_zero(_EXACT.remainder(a, b))
 
 
 def rounded(number: Decimal, places: int) -> Decimal:
-    """Half to even. It never adds places."""
+    """Rounds half to even. It never adds places."""
     if parts(number)[1] <= places:
         return number
     result = number.quantize(_UNITS[places], context=_EXACT)
@@ -132,7 +132,7 @@ def _unsigned_zero(number: Decimal) -> Decimal:
 
 
 def parse(text: str) -> Decimal | None:
-    """Digits with an optional sign, point, exponent and `_`. Places that do not fit are rounded half up."""
+    """Parses digits with an optional sign, point, exponent and `_`. Extra places are rounded half up."""
     if _SHORT.fullmatch(text):
         return Decimal(text)
     if not (found := _SCIENTIFIC.fullmatch(text)):
@@ -165,7 +165,7 @@ def _parse_plain(text: str) -> Decimal | None:
 
 
 def from_float(number: float) -> Decimal | None:
-    """Keeps the float's binary error, as far as 96 bits reach: 0.1 is 0.1000000000000000055511151231."""
+    """Converts a float with its binary error, to 96 bits: 0.1 is 0.1000000000000000055511151231."""
     if not isfinite(number) or abs(number) >= _LIMIT:
         return None
     if number.is_integer():
@@ -184,7 +184,7 @@ def from_float(number: float) -> Decimal | None:
 
 
 def to_float(number: Decimal) -> float:
-    """Not always the nearest float: the whole part and the fraction are converted apart."""
+    """Converts as Clinker does, the whole part and the fraction apart, so not always to the nearest float."""
     digits, scale = parts(number)
     whole, fraction = divmod(digits, 10**scale)
     size = round_to_places(whole + float(fraction) / 10**scale, scale) if fraction else float(whole)

@@ -1,13 +1,13 @@
-"""How evaluation fails."""
+"""The errors that evaluating CXL can raise."""
 
 from traceback import walk_tb
 from typing import NamedTuple
 
 from clinker_engine.text.source import Span
 
-# The global of a compiled function that lists a `ErrorSite` for each of its line numbers.
+# The global of a compiled function that lists an `ErrorSite` for each of its line numbers.
 SITES = "__sites__"
-# Past this comes an `ExpansionError`, unless a transform sets its own `max_expansion`.
+# The default of `max_expansion`: the most rows that `emit each` may make from one.
 MAX_EXPANSION = 10_000
 
 
@@ -33,7 +33,7 @@ class EvalError(Exception):
 
     @property
     def site(self) -> ErrorSite | None:
-        """Read from the traceback's line numbers, so rows that succeed pay nothing for it."""
+        """The expression that failed, found from the traceback so that rows which succeed cost nothing."""
         found: ErrorSite | None = None
         for frame, line in walk_tb(self.__traceback__):
             if SITES in frame.f_globals:

@@ -24,7 +24,7 @@ def round_to_places(number: float, places: int) -> float:
 
 
 def _power_of_ten(exponent: int) -> float:
-    """By repeated squaring, whose error past 1e22 differs from that of `**`."""
+    """`10 ** exponent` by repeated squaring, as Rust does. Past 1e22 it rounds unlike `**`."""
     if 0 <= exponent <= 22:
         return 10.0**exponent
     power, square = 1.0, 10.0

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 
 class Kind(StrEnum):
-    """Spelt as in a schema."""
+    """A type without its nullability. The value is its name in a schema."""
 
     NULL = "null"
     BOOL = "bool"
@@ -21,7 +21,7 @@ class Kind(StrEnum):
     NUMERIC = "numeric"
     # Clinker's own: known only at run time.
     ANY = "any"
-    # Ours: the type of something broken. It silences whatever follows from it.
+    # Not in Clinker: the type of an expression with an error. It suppresses follow-on errors.
     UNKNOWN = "unknown"
 
 

@@ -15,7 +15,7 @@ from clinker_engine.values.dates import Date, DateTime
 from clinker_engine.values.errors import EvalError
 from clinker_engine.values.types import Kind
 
-# Values are told apart at run time, so a union would only buy casts.
+# Values are told apart at run time, so a union type would only add casts.
 Value: TypeAlias = Any
 
 INT_MIN, INT_MAX = -(2**63), 2**63 - 1
@@ -37,7 +37,7 @@ KINDS: dict[type, Kind] = {
     list: Kind.ARRAY,
     dict: Kind.MAP,
 }
-CLASSES = {kind: held for held, kind in KINDS.items()}
+CLASSES = {kind: cls for cls, kind in KINDS.items()}
 ORDERED = frozenset({int, float, Decimal, str, Date, DateTime})
 
 _INT = re.compile(r"([+-]?)0*([0-9]{1,19})")
@@ -48,13 +48,13 @@ def kind_of(value: Value) -> Kind:
 
 
 def parse_int(text: str) -> int | None:
-    """As Rust reads one: ASCII digits and a sign, no spaces and no `_`."""
+    """Parses an int as Rust does: ASCII digits and a sign, no spaces and no `_`."""
     found = _INT.fullmatch(text)
     return number if found and INT_MIN <= (number := int(found[1] + found[2])) <= INT_MAX else None
 
 
 def parse_float(text: str) -> float | None:
-    """As Rust reads one: also `inf` and `nan`, but no spaces and no `_`."""
+    """Parses a float as Rust does: `inf` and `nan` too, but no spaces and no `_`."""
     if not text.isascii() or "_" in text or text != text.strip():
         return None
     try:
@@ -69,7 +69,7 @@ def saturated(number: float) -> int:
 
 
 def float_text(number: float) -> str:
-    """The shortest digits, with no exponent and no `.0`."""
+    """Prints a float as Rust does: the shortest digits, with no exponent and no `.0`."""
     text = repr(number)
     if len(text) > 16 and number % 2**-25 == 0:
         # The float may lie exactly between two shortest spellings. Python takes the even one, Rust the upper.
@@ -83,35 +83,35 @@ def float_text(number: float) -> str:
 
 def to_text(value: Value) -> str:
     """What `to_string` gives. Null is empty, and a date_time has a space for its `T`."""
-    held = type(value)
-    if held is float:
+    cls = type(value)
+    if cls is float:
         return float_text(value)
-    if held is Decimal:
+    if cls is Decimal:
         return format(value, "f")
-    if held is bool:
+    if cls is bool:
         return "true" if value else "false"
-    if held is DateTime:
+    if cls is DateTime:
         return DateTime.text(value, " ")
-    if held is list:
+    if cls is list:
         return f"[{', '.join(map(to_text, value))}]"
-    if held is dict:
+    if cls is dict:
         return f"{{{', '.join(f'{key}: {to_text(item)}' for key, item in value.items())}}}"
     return "" if value is None else str(value)
 
 
 def to_literal(value: Value) -> str:
-    """For people: much as CXL would spell the value, so that `"1"`, `1` and `1.0` differ."""
-    held = type(value)
-    if held is str:
+    """Prints a value for people, much as CXL would write it, so that `"1"`, `1` and `1.0` differ."""
+    cls = type(value)
+    if cls is str:
         escaped = value.replace("\\", "\\\\").replace('"', '\\"')
         return '"' + "".join(c if c.isprintable() else ascii(c)[1:-1] for c in escaped) + '"'
-    if held is float:
+    if cls is float:
         return "NaN" if value != value else repr(value)
-    if held is list:
+    if cls is list:
         return f"[{', '.join(map(to_literal, value))}]"
-    if held is dict:
+    if cls is dict:
         return f"{{{', '.join(f'{to_literal(key)}: {to_literal(item)}' for key, item in value.items())}}}"
-    if held in (Date, DateTime):
+    if cls in (Date, DateTime):
         return repr(value)
     return "null" if value is None else to_text(value)
 
@@ -131,22 +131,22 @@ def compare(a: Value, b: Value) -> int | None:
 
 def equal(a: Value, b: Value) -> bool:
     """CXL's `==`. Arrays and maps equal nothing, not even themselves."""
-    held = type(a)
-    if held is type(b):
-        return held is not list and held is not dict and a == b
+    cls = type(a)
+    if cls is type(b):
+        return cls is not list and cls is not dict and a == b
     return compare(a, b) == 0
 
 
 def identical(a: Value, b: Value) -> bool:
     """The engine's own equality: no conversion between numbers, `0.0` is not `-0.0`, and NaN is NaN."""
-    held = type(a)
-    if held is not type(b):
+    cls = type(a)
+    if cls is not type(b):
         return False
-    if held is float:
+    if cls is float:
         return float_order(a) == float_order(b)
-    if held is list:
+    if cls is list:
         return len(a) == len(b) and all(map(identical, a, b))
-    if held is dict:
+    if cls is dict:
         return a.keys() == b.keys() and all(identical(item, b[key]) for key, item in a.items())
     return bool(a == b)
 
@@ -158,22 +158,22 @@ def float_order(number: float) -> tuple[float, float]:
 
 
 def group_value(value: Value) -> Value:
-    """A key as a group gives it back: an int has become a float, and a decimal has lost trailing zeros."""
-    held = type(value)
-    if held is int or (held is float and value == value):
+    """A group key as it is output: an int becomes a float, and a decimal loses its trailing zeros."""
+    cls = type(value)
+    if cls is int or (cls is float and value == value):
         return value + 0.0
-    if held is Decimal:
+    if cls is Decimal:
         text = format(value, "f")
         return Decimal(text.rstrip("0").removesuffix(".") if "." in text else text) if value else Decimal(0)
-    if held in (float, list, dict):
-        what = "NaN" if held is float else "an array" if held is list else "a map"
+    if cls in (float, list, dict):
+        what = "NaN" if cls is float else "an array" if cls is list else "a map"
         raise EvalError(f"{what} cannot be a key")
     return value
 
 
 def group_key(value: Value) -> Hashable:
-    """Equal for values that Clinker puts in one group: 1 and 1.0, but not true, a date or a decimal."""
-    held = type(value)
-    if held is str or value is None:
+    """A hash key for grouping as Clinker does: 1 and 1.0 share one, but true, a date or a decimal do not."""
+    cls = type(value)
+    if cls is str or value is None:
         return value  # type: ignore[no-any-return]
-    return (KINDS[held], value) if held in (bool, Decimal, Date, DateTime) else group_value(value)
+    return (KINDS[cls], value) if cls in (bool, Decimal, Date, DateTime) else group_value(value)

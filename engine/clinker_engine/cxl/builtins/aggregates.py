@@ -1,6 +1,6 @@
 """The functions of aggregate nodes and cull predicates.
 
-Each is a `Fold`: a group's values may come in several lists, and the result is the same as from one.
+Each has an `Accumulator`: a group's values may come in several lists, and the result is the same as from one.
 """
 
 from collections.abc import Callable, Sequence
@@ -37,21 +37,21 @@ def _total(so_far: _Total, values: list[Value]) -> _Total:
     if inexact is None and exact is None and {*map(type, values)} == {int}:
         return _Total(terms + len(values), whole + sum(values))
     for value in values:
-        held = type(value)
-        if held is int:
+        cls = type(value)
+        if cls is int:
             whole += value
-        elif held is float:
+        elif cls is float:
             inexact = float(whole) if inexact is None else inexact
-        elif held is Decimal:
+        elif cls is Decimal:
             exact = Decimal(whole) if exact is None else exact
         else:
             continue
         terms += 1
-        if inexact is not None and held is not Decimal:
+        if inexact is not None and cls is not Decimal:
             term = value - lost
             grown = inexact + term
             inexact, lost = grown, (grown - inexact) - term
-        if exact is not None and held is not float:
+        if exact is not None and cls is not float:
             if (added := decimals.add(exact, Decimal(value))) is None:
                 overflowed = True
             else:
@@ -82,34 +82,34 @@ def _ratio(top: _Total, bottom: _Total) -> Value:
 
 
 def _weigh(totals: tuple[_Total, _Total], pairs: list[tuple[Value, Value]]) -> tuple[_Total, _Total]:
-    products, weights, spoilt = [], [], False
+    products, weights, overflowed = [], [], False
     for value, weight in pairs:
-        held = {type(value), type(weight)}
-        if held <= {int, float}:
+        cls = {type(value), type(weight)}
+        if cls <= {int, float}:
             products.append(value * weight)
-            weights.append(float(weight) if float in held else weight)
-        elif held <= {int, float, Decimal}:
-            product = None if float in held else decimals.multiply(Decimal(value), Decimal(weight))
-            spoilt = spoilt or product is None
+            weights.append(float(weight) if float in cls else weight)
+        elif cls <= {int, float, Decimal}:
+            product = None if float in cls else decimals.multiply(Decimal(value), Decimal(weight))
+            overflowed = overflowed or product is None
             products.append(decimals.ZERO if product is None else product)
             weights.append(Decimal(weight))
     top = _total(totals[0], products)
-    return top._replace(overflowed=True) if spoilt else top, _total(totals[1], weights)
+    return top._replace(overflowed=True) if overflowed else top, _total(totals[1], weights)
 
 
 def _extreme(pick: Callable[..., Value], best: Value, values: list[Value]) -> Value:
-    """The first value that is not null sets the type, and values of any other are passed over."""
+    """The minimum or maximum. The first non-null value sets the type, and other types are skipped."""
     if best is None:
         best = next((value for value in values if value is not None), None)
-    held = type(best)
-    if held not in ORDERED and held is not bool:
+    cls = type(best)
+    if cls not in ORDERED and cls is not bool:
         return best
-    rivals = [best, *[value for value in values if type(value) is held]]
-    return pick(rivals, key=float_order) if held is float else pick(rivals)
+    candidates = [best, *[value for value in values if type(value) is cls]]
+    return pick(candidates, key=float_order) if cls is float else pick(candidates)
 
 
 def _collected(linked: Value) -> list[Value]:
-    """The state is a chain of (earlier, values), so that a step neither copies nor changes it."""
+    """The result of `collect`. Its state is a linked list of batches, so that no step copies it."""
     parts = []
     while linked:
         linked, values = linked

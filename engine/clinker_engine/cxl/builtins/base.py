@@ -1,4 +1,4 @@
-"""What an entry of the table of builtins holds."""
+"""`Builtin`, the definition of a method or a function, and helpers for writing one."""
 
 from collections.abc import Callable, Sequence
 from enum import Enum
@@ -37,7 +37,7 @@ class Parameter(Record):
 
     @property
     def kinds(self) -> tuple[Kind, ...]:
-        """The kinds of value that it is meant for; none if any will do."""
+        """The kinds of value that it takes; empty if it takes any."""
         if self.type == ANY:
             return ()
         return (
@@ -63,7 +63,7 @@ class Example(NamedTuple):
 
 
 class Accumulator(NamedTuple):
-    """`finish(step(step(start, values), more))`. With two parameters, the values are pairs."""
+    """An aggregate as a fold: `finish(step(step(start, batch), ...))`. Two arguments come as pairs."""
 
     start: Any
     step: Callable[[Any, list[Any]], Any]
@@ -71,7 +71,7 @@ class Accumulator(NamedTuple):
 
 
 class Builtin(Record):
-    """It drives checking, completion, signature help, running and the reference."""
+    """One definition serves checking, completion, signature help, running and the reference."""
 
     name: str
     # None for an aggregate or a window function.
@@ -125,7 +125,7 @@ class Builtin(Record):
         return self.parameters[-1] if self.most is None else None
 
     def real_type(self, receiver: Type) -> Type:
-        """What a method gives at run time, if it is called: `NULL` where that is all that it can give."""
+        """The type that a method really returns at run time: `NULL` if it only ever gives null."""
         return self.gives(receiver.not_null()) if self.gives else self.result
 
     def result_type(self, *given: Type) -> Type:
@@ -154,15 +154,15 @@ def always(given: Type) -> Callable[[Type], Type]:
 
 
 def only_for(wanted: Type, given: Type) -> Callable[[Type], Type]:
-    """What a method gives that is null for all receivers but one."""
+    """The run-time typing of a method that returns `given` on `wanted`, and null on any other receiver."""
     return lambda receiver: given if receiver == wanted else given.or_null() if receiver == ANY else NULL
 
 
 def whole(value: Value) -> int | None:
-    """An argument that counts something. A float is cut to an int; any other value is no count."""
+    """An argument as a count: an int, or a float truncated to one. None for any other value."""
     return value if type(value) is int else saturated(value) if type(value) is float else None
 
 
 def wrapped(number: int) -> int:
-    """What is left of a count that Clinker keeps in 32 bits."""
+    """Wraps an int to 32 bits, as Clinker does with some counts."""
     return (number + 2**31) % 2**32 - 2**31

@@ -116,7 +116,7 @@ DATE_METHODS = (
     Builtin(
         "add_years", _MOMENT, (count("years"),), DATE,
         "The date so many years later. 29 February may become the 28th. A date_time gives null.",
-        Example("#2024-02-29#.add_years(1)", "#2025-02-28#"),
+        Example("#2028-02-29#.add_years(-3)", "#2025-02-28#"),
         partial(_add_months, 12), gives=only_for(DATE, DATE.or_null()),
     ),
     Builtin(

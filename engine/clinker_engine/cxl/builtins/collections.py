@@ -32,7 +32,7 @@ def _remove_field(entries: dict[str, Value], key: str) -> dict[str, Value]:
 
 
 def _steps(path: str) -> list[str | int] | None:
-    """`a.b[0]` is `a`, `b`, 0."""
+    """Splits a path: `a.b[0]` is `a`, `b`, 0. None if it is malformed."""
     steps: list[str | int] = []
     for part in path.split("."):
         if not (found := re.fullmatch(r"([^\[]*)((?:\[\+?[0-9]{1,19}\])*)", part)):
@@ -42,7 +42,7 @@ def _steps(path: str) -> list[str | int] | None:
 
 
 def _rewritten(root: dict[str, Value], path: str, value: Value) -> Value:
-    """A copy with `value` at the path, or nothing there if it is `_ABSENT`. None if the way is blocked."""
+    """A copy with `value` at `path`, or without that entry for `_ABSENT`. None if the path cannot exist."""
     if (steps := _steps(path)) is None:
         return None
     holders: list[Value] = [root]

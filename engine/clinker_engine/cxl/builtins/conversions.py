@@ -4,6 +4,7 @@ from collections.abc import Callable
 from decimal import Decimal
 
 from clinker_engine.cxl.builtins.base import ArgumentKind, Builtin, Example, Parameter, always
+from clinker_engine.text.wording import shortened
 from clinker_engine.values import decimals
 from clinker_engine.values.date_patterns import ISO_DATE, ISO_DATE_TIME, parse_date, parse_datetime
 from clinker_engine.values.errors import EvalError
@@ -26,10 +27,10 @@ _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0
 
 
 def _try_int(value: Value) -> int | None:
-    held = type(value)
-    if held is str:
+    cls = type(value)
+    if cls is str:
         return parse_int(value)
-    return saturated(value) if held is float else int(value) if held in (int, bool) else None
+    return saturated(value) if cls is float else int(value) if cls in (int, bool) else None
 
 
 def _int_or_decimal(value: Value) -> int | None:
@@ -39,8 +40,8 @@ def _int_or_decimal(value: Value) -> int | None:
 
 
 def _try_float(value: Value) -> float | None:
-    held = type(value)
-    return parse_float(value) if held is str else float(value) if held in (int, float) else None
+    cls = type(value)
+    return parse_float(value) if cls is str else float(value) if cls in (int, float) else None
 
 
 def _float_or_decimal(value: Value) -> float | None:
@@ -48,15 +49,15 @@ def _float_or_decimal(value: Value) -> float | None:
 
 
 def _try_decimal(value: Value) -> Decimal | None:
-    held = type(value)
-    if held is str:
+    cls = type(value)
+    if cls is str:
         return decimals.parse(value)
-    return decimals.from_float(value) if held is float else Decimal(value) if held in (int, Decimal) else None
+    return decimals.from_float(value) if cls is float else Decimal(value) if cls in (int, Decimal) else None
 
 
 def _try_bool(value: Value) -> bool | None:
-    held = type(value)
-    return _TRUTHS.get(value.lower()) if held is str else bool(value) if held in (int, bool) else None
+    cls = type(value)
+    return _TRUTHS.get(value.lower()) if cls is str else bool(value) if cls in (int, bool) else None
 
 
 def _reader(parse: Callable[[str, str], Value], default: str) -> Callable[..., Value]:
@@ -77,29 +78,20 @@ def _conversions(
     """`to_x`, which fails the row, and `try_x`, which gives null."""
     attempt = strictly or convert
 
-    def insist(value: Value, *pattern: Value) -> Value:
+    def convert_or_fail(value: Value, *pattern: Value) -> Value:
         if (converted := attempt(value, *pattern)) is None:
             how = f" with the pattern {to_literal(pattern[0])}" if pattern else ""
-            shown = to_literal(value)
-            shown = shown if len(shown) <= 80 else f"{shown[:79]}…"
+            shown = shortened(to_literal(value), 80)
             raise EvalError(f"cannot convert the {kind_of(value)} {shown} to {result}{how}", to_text(value))
         return converted
 
     parameters = _PATTERN if result in (DATE, DATE_TIME) else ()
-    lenient = f"Like `to_{name}`, but gives null where that fails." + " A decimal gives null too." * bool(
-        strictly
-    )
+    strict = f"{doc} Anything else fails the row."
+    lenient = f"Like `to_{name}`, but gives null where that fails."
+    lenient += " A decimal gives null too." if strictly else ""
     gives = always(result.or_null())
     return (
-        Builtin(
-            f"to_{name}",
-            _VALUE,
-            parameters,
-            result,
-            f"{doc} Anything else fails the row.",
-            examples[0],
-            insist,
-        ),
+        Builtin(f"to_{name}", _VALUE, parameters, result, strict, examples[0], convert_or_fail),
         Builtin(f"try_{name}", _VALUE, parameters, result, lenient, examples[1], convert, gives=gives),
     )
 
@@ -177,7 +169,7 @@ INSPECTION_METHODS = (
     Builtin(
         "is_empty", _VALUE, (), BOOL,
         "Whether the value is null, an empty string or an empty array. A map is never empty.",
-        Example('"".is_empty()', "true"), lambda value: value is None or value in ("", []), takes_null=True,
+        Example('" ".is_empty()', "false"), lambda value: value is None or value in ("", []), takes_null=True,
     ),
     Builtin(
         "catch", _VALUE, (Parameter("fallback"),), ANY,

@@ -101,7 +101,7 @@ def _find(items: list[Value], test: Callable[[Value], Value]) -> Value:
 
 
 def _trimmed(path: str) -> str:
-    """Without the slashes and `/.` at its end."""
+    """`path` without its trailing slashes and `/.`."""
     end = len(path)
     while end > 1 and path.endswith(("/", "/."), 0, end):
         end -= 1
@@ -201,7 +201,7 @@ STRING_METHODS = (
         "pad_left", _TEXT, _PADDING, STRING,
         "The text filled at its start to `width` characters. It fills with the first character of `fill`, "
         "or with spaces, and never cuts.",
-        Example('"42".pad_left(5, "0")', '"00042"'), partial(_pad, str.rjust), gives=_OR_NULL,
+        Example('"B7".pad_left(6, "*")', '"****B7"'), partial(_pad, str.rjust), gives=_OR_NULL,
     ),
     Builtin(
         "pad_right", _TEXT, _PADDING, STRING,
@@ -216,7 +216,7 @@ STRING_METHODS = (
     ),
     Builtin(
         "split", _TEXT, (text("separator"),), ARRAY,
-        "The pieces between the separators, empty ones included. An empty separator gives each character, "
+        "The parts between the separators, empty ones included. An empty separator gives each character, "
         "and an empty string at both ends.",
         Example('"red;;blue".split(";")', '["red", "", "blue"]'), _split,
     ),

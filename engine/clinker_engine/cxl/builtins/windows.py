@@ -16,7 +16,7 @@ ColumnReader = Callable[[Any], Value]
 
 
 class Partition:
-    """Rows in the window's order. What holds for all of them is computed once."""
+    """The rows of one window partition, in order, with a cache of results that hold for all of them."""
 
     __slots__ = ("known", "order", "rows")
 
@@ -53,7 +53,7 @@ def ask_every_row(
     test: Callable[[Any], Value],
     key: Hashable,
 ) -> Value:
-    """The answer is remembered under `key`, which is None if it may differ from row to row."""
+    """Tests every row of the partition and combines the answers. Cached under `key`, unless it is None."""
     known = window.partition.known
     if key is None or key not in known:
         known[key] = combine(map(test, window.partition.rows))

@@ -1,1 +1,1 @@
-"""The passes that give Clinker's verdict on CXL. `check` is the way in."""
+"""Checks CXL as Clinker does: names, types and placement. The entry point is `check`."""

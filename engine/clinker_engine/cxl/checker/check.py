@@ -1,4 +1,4 @@
-"""Checks a piece of CXL in its scope."""
+"""Checks a CXL program in its scope, running each pass in turn."""
 
 from bisect import bisect_right
 from collections import Counter
@@ -23,15 +23,15 @@ from clinker_engine.values.types import UNKNOWN, Type
 
 Diagnostics = list[Diagnostic[Span]]
 
-# Each fix is tried out before it is offered, for as long as that costs no more than this many characters.
+# Each fix is tried before it is offered, unless that means checking more than this many characters.
 _TRIAL_BUDGET = 20_000
 # The search for what a name meant goes through every column, so only so many are explained.
 _MOST_UNKNOWN = 100
 
 
 def check(text: str, scope: Scope, module: Module | None = None) -> Checked:
-    """Never raises. `module` is the one that `text` is the whole of, if any."""
-    checked = _check(module.program if module else _as_meant(text, scope), scope, module)
+    """Checks `text`, and never raises. If `text` is a module's source, `module` is that module."""
+    checked = _check(module.program if module else _parse_in_scope(text, scope), scope, module)
     fixes = sum(len(found.fixes) for found in checked.diagnostics)
     if module or not 0 < fixes * len(text) <= _TRIAL_BUDGET:
         return checked
@@ -43,8 +43,8 @@ def check(text: str, scope: Scope, module: Module | None = None) -> Checked:
     )
 
 
-def _as_meant(text: str, scope: Scope) -> Program:
-    """Takes back the parser's guesses at words that really are names here."""
+def _parse_in_scope(text: str, scope: Scope) -> Program:
+    """Parses `text`, undoing the parser's guesses for words that really are names in this scope."""
     read = parse if scope.role.takes_statements else partial(parse, expression=True)
     program = read(text)
     if not program.guesses:
@@ -89,7 +89,7 @@ def _did_you_mean(checked: Checked, resolved: Resolved, module: Module | None) -
 
 
 def _code_for_guesses(checked: Checked) -> str | None:
-    """To Clinker `any(x)` is the unknown name `any` and a second statement, if that much parses."""
+    """Clinker's code for a call like `any(x)`, which it reads as a name and a second statement."""
     literal = parse(checked.text, frozenset(word.text for word in checked.program.guesses))
     if literal.errors:
         return None
@@ -99,26 +99,26 @@ def _code_for_guesses(checked: Checked) -> str | None:
 def _one_for_each_mistake(
     program: Program, errors: Diagnostics, types: dict[syntax.Expr, Type]
 ) -> Diagnostics:
-    """Where a line fell apart, its pieces make no sense alone: keeps only the likeliest cause there."""
-    runs = _fallen_apart(program)
+    """Drops follow-on errors: a line that parsed as several statements keeps only its first."""
+    runs = _misparsed(program)
     spans = [Span(run[0].span.start, run[-1].span.end) for run in runs]
-    blamed: set[int] = set()
+    reported: set[int] = set()
     kept = list(program.errors)
     for index, error in enumerate([*program.errors, *errors]):
         place = bisect_right(spans, (error.at.start, len(program.text))) - 1
         inside = place >= 0 and spans[place].touches(error.at.start)
-        if index >= len(program.errors) and not (inside and place in blamed):
+        if index >= len(program.errors) and not (inside and place in reported):
             kept.append(error)
         if inside:
-            blamed.add(place)
-    for place in blamed:
+            reported.add(place)
+    for place in reported:
         types.update(
             (statement.value, UNKNOWN) for statement in runs[place] if isinstance(statement, syntax.Emit)
         )
     return list({(error.at, error.code): error for error in reversed(kept)}.values())
 
 
-def _fallen_apart(program: Program) -> list[list[syntax.Statement]]:
+def _misparsed(program: Program) -> list[list[syntax.Statement]]:
     """The broken statements, and the runs of statements on one line where the later ones are bare."""
     runs: list[list[syntax.Statement]] = []
     for node in program.nodes:
@@ -146,5 +146,5 @@ def _fixes(checked: Checked, found: Diagnostic[Span], fix: Fix[Span]) -> bool:
         )
 
     text = apply_edits(SourceText(checked.text), fix.edits).text
-    after = _check(_as_meant(text, checked.scope), checked.scope, None)
+    after = _check(_parse_in_scope(text, checked.scope), checked.scope, None)
     return tally(after.diagnostics) <= tally([one for one in checked.diagnostics if one is not found])

@@ -1,4 +1,4 @@
-"""Explains calls in the style of other languages, which the parser took at their word."""
+"""Diagnostics for calls in the style of other languages, such as `upper(x)`, which CXL does not have."""
 
 from clinker_engine.cxl import syntax
 from clinker_engine.cxl.builtins.table import AGGREGATES, METHODS
@@ -54,7 +54,7 @@ def method_meant(name: str) -> str | None:
 
 
 def guessed(checked: Checked, modules: dict[str, Module | None], own: Module | None) -> Findings:
-    """They carry no code of Clinker's yet: that depends on how Clinker itself parses the text."""
+    """A diagnostic for each of the parser's guesses. The caller adds Clinker's code."""
     calls = {node.function.span: node for node in checked.nodes if isinstance(node, Call)}
     for word in checked.program.guesses:
         if call := calls.get(word.span):

@@ -1,4 +1,4 @@
-"""Where aggregates may stand, and where the values of single rows may."""
+"""Checks that aggregates are used only on groups, and row values only inside aggregates there."""
 
 from collections.abc import Iterator
 

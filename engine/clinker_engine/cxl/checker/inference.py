@@ -47,7 +47,7 @@ _FIXED: dict[type, Type] = {
 
 
 class _Use(NamedTuple):
-    """Clinker checks a function's body anew for the types of each call's arguments."""
+    """A use of a module's member. Clinker checks a function's body again for each call's argument types."""
 
     member: Member
     arguments: tuple[Type, ...]
@@ -55,14 +55,14 @@ class _Use(NamedTuple):
 
 class _Outcome(NamedTuple):
     type: Type
-    fault: Related[Span] | None = None
+    error: Related[Span] | None = None
 
 
 _Steps = Generator[_Use, _Outcome, None]
 
 
 def infer(checked: Checked, types: dict[Expr, Type]) -> list[Diagnostic[Span]]:
-    """Fills in `types`, which is `checked.types`."""
+    """Fills in `types`, which is `checked.types`, and returns the type errors."""
     top = _Inference(checked, types, {})
     # A stack of our own, since a module's functions may call each other to any depth.
     frames: list[tuple[_Use | None, _Inference, _Steps]] = [(None, top, top.steps(checked.nodes))]
@@ -78,7 +78,7 @@ def infer(checked: Checked, types: dict[Expr, Type]) -> list[Diagnostic[Span]]:
                 outcomes[use] = inference.outcome(waiting.member)
             continue
         if waiting not in outcomes:
-            outcomes[waiting] = _Outcome(UNKNOWN)  # what a cycle meets
+            outcomes[waiting] = _Outcome(UNKNOWN)  # ends a recursive call
             frames.append((waiting, *_enter(checked, waiting)))
             waiting = None
     return top.errors
@@ -152,10 +152,10 @@ class _Inference:
             # Only inside a module does Clinker look at a constant's value.
             return ANY
         outcome = yield _Use(member, arguments)
-        if outcome.fault:
+        if outcome.error:
             given = f" for {', '.join(f'`{argument}`' for argument in arguments)}" if arguments else ""
-            message = f"`{name}` does not check{given}: {outcome.fault.message}"
-            raise Mismatch(node.span, message, related=(outcome.fault,))
+            message = f"`{name}` does not check{given}: {outcome.error.message}"
+            raise Mismatch(node.span, message, related=(outcome.error,))
         return outcome.type
 
     def statement(self, node: SyntaxNode) -> None:

@@ -1,4 +1,4 @@
-"""The rules of a module's own text."""
+"""Checks a module's definitions: only `use`, `let` and `fn`, no duplicates, and no recursion."""
 
 from graphlib import CycleError, TopologicalSorter
 

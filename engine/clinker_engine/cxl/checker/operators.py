@@ -21,7 +21,7 @@ class _Usage(NamedTuple):
 
 
 class Operators:
-    """Besides matching its two sides, an operator holds a bare name to the way that it is used.
+    """Types binary operators. Each also constrains an operand that is a bare name to the type it needs.
 
     Clinker does that by name alone, over the whole program: against the column of that name if there is one,
     even where a `let` hides it, and else against the name's first use.
@@ -43,7 +43,7 @@ class Operators:
             raise self._clash(node, left, right)
         for side, other in ((node.left, right), (node.right, left)):
             if isinstance(side, Name) and not self._is_parameter(side):
-                self._hold(
+                self._constrain(
                     node, side, other if operator in COMPARISONS else BOOL if operator in LOGICAL else NUMERIC
                 )
         result = (both or ANY) if operator in ARITHMETIC else BOOL
@@ -55,7 +55,7 @@ class Operators:
         inline = isinstance(local, Local) and isinstance(local.binder, syntax.Closure | syntax.Comprehension)
         return inline or self._checked.scope.role is CxlContext.MODULE
 
-    def _hold(self, node: Binary, name: Name, used: Type) -> None:
+    def _constrain(self, node: Binary, name: Name, used: Type) -> None:
         if used == ANY:
             return
         scope = self._checked.scope
@@ -68,8 +68,8 @@ class Operators:
         first = self._first_uses.setdefault(name.name, _Usage(used, name.span))
         if not unify(first.type, used):
             message = (
-                f"`{name.name}` is used as `{used}` here but as `{first.type}` before, and Clinker holds a "
-                "local to its first use; write its value out here, or give it a second name"
+                f"`{name.name}` is used as `{used}` here but as `{first.type}` before, and Clinker types a "
+                "local by its first use; write its value out here, or give it a second name"
             )
             raise Mismatch(name.span, message, related=(Related(first.at, f"used as `{first.type}` here"),))
 
@@ -79,7 +79,7 @@ class Operators:
         message = f"`{operator}` needs {needed}, but `{name.name}` is `{declared}`"
         if isinstance(self._checked.references.get(name), Local):
             message = (
-                f"this local is used as `{used}`, but Clinker holds it to the `{declared}` column that it "
+                f"this local is used as `{used}`, but Clinker types it as the `{declared}` column that it "
                 "hides; rename it"
             )
         elif operator in COMPARISONS:
@@ -112,17 +112,17 @@ class Operators:
         return Mismatch(node.span, with_advice(message, fix), fix)
 
     def _agreement(self, node: Binary) -> Fix[Span] | None:
-        """Converts one side to the kind of the other: a constant for choice, else a string."""
+        """The fix that converts one operand to the other's kind: a constant first, then a string."""
         checked = self._checked
 
-        def reluctance(sides: tuple[Expr, Expr]) -> tuple[bool, bool]:
+        def preference(sides: tuple[Expr, Expr]) -> tuple[bool, bool]:
             constant = not any(
                 isinstance(part, Name | syntax.Dotted | syntax.AggregateCall)
                 for part in syntax.walk(sides[0])
             )
             return not constant, checked.types[sides[0]].kind is not Kind.STRING
 
-        choices = sorted([(node.right, node.left), (node.left, node.right)], key=reluctance)
+        choices = sorted([(node.right, node.left), (node.left, node.right)], key=preference)
         fixes = (conversion(checked, side, checked.types[other].kind) for side, other in choices)
         return next(filter(None, fixes), None)
 

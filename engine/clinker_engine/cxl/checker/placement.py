@@ -1,4 +1,4 @@
-"""What each kind of place lets CXL hold, beyond names and types."""
+"""Checks what each context allows beyond names and types: modules, variables, windows and statements."""
 
 from clinker_engine.cxl import syntax
 from clinker_engine.cxl.checker.resolve import tests_each_row
@@ -32,7 +32,7 @@ def _imports(checked: Checked) -> Findings:
             if module.problem:
                 yield Diagnostic(codes.UNUSABLE_MODULE, at, f"module `{module.name}` {module.problem}")
             elif module.source:
-                yield from (relayed(fault, module.source, at) for fault in module.faults[:20])
+                yield from (relayed(error, module.source, at) for error in module.faults[:20])
 
 
 def _variables(checked: Checked) -> Findings:
@@ -100,7 +100,7 @@ def _windows(checked: Checked) -> Findings:
 
 
 def _one_expression(checked: Checked) -> Findings:
-    """Clinker puts `filter ` or `emit x = ` before the text, and parses that."""
+    """Checks a context of one expression, which Clinker parses after `filter ` or `emit x = `."""
     role, text, statements = checked.scope.role, checked.text, checked.program.statements
 
     def error(at: Span, message: str, code: str, fix: Fix[Span] | None = None) -> Diagnostic[Span]:
@@ -132,7 +132,7 @@ def _one_expression(checked: Checked) -> Findings:
 
 
 def joined(checked: Checked) -> Fix[Span] | None:
-    """Makes one condition of the expressions that stand in place of one."""
+    """The fix that joins several expressions with `and`, where one condition is expected."""
     values = [
         statement.value for statement in checked.program.statements if isinstance(statement, syntax.Bare)
     ]

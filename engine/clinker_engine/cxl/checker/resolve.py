@@ -1,4 +1,4 @@
-"""Finds what each name refers to. What has no answer here is explained by `unknown.py`."""
+"""Resolves each name to what it refers to. `unresolved.py` reports the names that are left."""
 
 from collections.abc import Iterable, Mapping
 
@@ -24,7 +24,7 @@ class Resolved(Record):
 
 
 def resolve(program: Program, scope: Scope, module: Module | None) -> Resolved:
-    """`module` is the one that `program` is the text of, if any."""
+    """Resolves the names of `program`. If it is a module's source, `module` is that module."""
     resolver = _Resolver(scope, module)
     if scope.imports_from:
         for statement in parse(scope.imports_from).statements:

@@ -45,7 +45,7 @@ class Mismatch(Exception):
 
 
 def conversion(checked: Checked, expr: Expr, to: Kind) -> Fix[Span] | None:
-    """Makes `expr` of kind `to`: a literal by spelling it anew, anything else with a method."""
+    """The fix that converts `expr` to kind `to`: it rewrites a literal, or else adds a method call."""
     if (respelt := _respelt(checked.written(expr), expr, to)) is not None:
         return replacement(expr.outer, respelt)
     method, sources = _CONVERSIONS.get(to, ("", set()))

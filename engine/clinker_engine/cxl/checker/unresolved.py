@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from clinker_engine.cxl import syntax
 from clinker_engine.cxl.builtins.table import METHODS
 from clinker_engine.cxl.checker.resolve import Resolved
-from clinker_engine.cxl.parser.errors import habit_at
+from clinker_engine.cxl.parser.errors import common_mistake_at
 from clinker_engine.cxl.parser.literals import quoted
 from clinker_engine.cxl.scope import BUILTIN_VARIABLES, CxlContext
 from clinker_engine.cxl.semantic_model import Checked, Findings, Local, Module
@@ -42,7 +42,7 @@ def unresolved(checked: Checked, resolved: Resolved) -> Findings:
 def misspelling(
     code: Code, word: Word, problem: str, known: Iterable[str], clinker_code: str | None, advice: str = ""
 ) -> Diagnostic[Span]:
-    """`problem`, then the nearest known name with a fix, or else the advice."""
+    """A diagnostic of `problem`, with a fix to the nearest known name, or else with `advice`."""
     near = nearest(word.text, known)
     if near is None:
         return Diagnostic(code, word.span, f"{problem}; {advice}" if advice else problem, clinker_code)
@@ -68,18 +68,18 @@ def _name(checked: Checked, node: Name) -> Findings:
         yield error("`it` exists only in a closure; write `it => ...` as the method's argument")
     elif not all(row.complete for row in scope.rows) or _may_be_defined(checked, name):
         return
-    elif habit := habit_at(checked.text, node.span, parsed=True):
-        yield habit.replace(clinker_code="E203")
+    elif mistake := common_mistake_at(checked.text, node.span, parsed=True):
+        yield mistake.replace(clinker_code="E203")
     elif keyword := _CONSTANTS.get(name.lower()):
         yield error(f"CXL writes `{keyword}`, not `{name}`", replacement(node.span, keyword, safe=True))
     elif definition := _definition_elsewhere(checked, node):
-        yield _out_of_reach(checked, node, definition)
+        yield _out_of_scope(checked, node, definition)
     elif name in scope.inputs:
         yield error(f"`{name}` is an input, not a column; write `{name}.column`")
     elif f"vars.{name}" in scope.variables:
         yield error(f"`{name}` is a variable; write `$vars.{name}`", replacement(node.span, f"$vars.{name}"))
     else:
-        yield _stranger(checked, node)
+        yield _unknown_name(checked, node)
 
 
 def _may_be_defined(checked: Checked, name: str) -> bool:
@@ -100,7 +100,7 @@ def _definition_elsewhere(checked: Checked, node: Name) -> syntax.SyntaxNode | N
     return None
 
 
-def _out_of_reach(checked: Checked, node: Name, definition: syntax.SyntaxNode) -> Diagnostic[Span]:
+def _out_of_scope(checked: Checked, node: Name, definition: syntax.SyntaxNode) -> Diagnostic[Span]:
     name = node.name
     fixes = []
     if isinstance(definition, syntax.Emit):
@@ -122,7 +122,7 @@ def _out_of_reach(checked: Checked, node: Name, definition: syntax.SyntaxNode) -
     return Diagnostic(codes.UNKNOWN_NAME, node.span, message, "E203", tuple(fixes), related)
 
 
-def _stranger(checked: Checked, node: Name) -> Diagnostic[Span]:
+def _unknown_name(checked: Checked, node: Name) -> Diagnostic[Span]:
     scope, name = checked.scope, node.name
     columns = [column for row in scope.rows for column in row.types]
     locals_ = [found.word.text for found in checked.references.values() if isinstance(found, Local)]
@@ -145,12 +145,12 @@ def _stranger(checked: Checked, node: Name) -> Diagnostic[Span]:
 
 
 def _unquoted_text(checked: Checked, node: Name) -> Span | None:
-    """Where a string is wanted: the span to put in quotes."""
+    """The span to put in quotes, if an unknown name stands where a string is expected."""
     scope, parent = checked.scope, checked.parents[node]
     if scope.role is CxlContext.RESHAPE_VALUE and re.fullmatch(r"[A-Za-z][\w /-]*\s*", checked.text):
         target = scope.row.types.get(scope.target or "")
-        stray = not checked.columns_read or isinstance(parent, syntax.Bare)
-        if stray and (target is None or target.kind in (Kind.STRING, Kind.ANY)):
+        is_prose = not checked.columns_read or isinstance(parent, syntax.Bare)
+        if is_prose and (target is None or target.kind in (Kind.STRING, Kind.ANY)):
             return Span(0, len(checked.text.rstrip()))
     peers: Iterable[syntax.SyntaxNode | None] = ()
     match parent:
@@ -235,17 +235,17 @@ def _member(module: Module | None, alias: str, word: Word, node: Dotted | Method
 
 def undeclared(checked: Checked, variable: Variable) -> Diagnostic[Span]:
     scope, key, namespace = checked.scope, variable.key, variable.namespace
-    if habit := habit_at(checked.text, variable.span, parsed=True):
-        return habit.replace(clinker_code="E203")
+    if mistake := common_mistake_at(checked.text, variable.span, parsed=True):
+        return mistake.replace(clinker_code="E203")
     if key in scope.hidden_variables:
         message = f"`${key}` belongs to the caller; let it in under `_compose.scoped_vars.{namespace}`"
         return Diagnostic(codes.UNKNOWN_VARIABLE, variable.span, message, "E173")
     word = variable.path[-1]
     keys = [*scope.variables, *(BUILTIN_VARIABLES if len(variable.path) == 1 else ())]
-    if twin := next((other for other in keys if other.partition(".")[2] == word.text), None):
+    if namesake := next((other for other in keys if other.partition(".")[2] == word.text), None):
         message, fix = (
-            f"there is no `${key}`; did you mean `${twin}`?",
-            replacement(variable.span, f"${twin}"),
+            f"there is no `${key}`; did you mean `${namesake}`?",
+            replacement(variable.span, f"${namesake}"),
         )
         return Diagnostic(codes.UNKNOWN_VARIABLE, variable.span, message, "E203", (fix,))
     known = [other.partition(".")[2] for other in keys if other.startswith(f"{namespace}.")]

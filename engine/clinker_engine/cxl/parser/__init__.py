@@ -1,1 +1,1 @@
-"""From CXL text to its syntax tree. `parse` is the way in."""
+"""Parses CXL text into its syntax tree. The entry point is `parse`."""

@@ -6,16 +6,17 @@ from typing import Any
 
 from clinker_engine.cxl import syntax
 from clinker_engine.cxl.parser.lexer import Token
-from clinker_engine.cxl.parser.literals import date_value, int_value, string_value
+from clinker_engine.cxl.parser.literals import date_value, string_value
 from clinker_engine.cxl.syntax import Expr, SyntaxNode, Word
 from clinker_engine.text.source import Span
+from clinker_engine.values.values import parse_int
 
 # What a rule matched: tokens and nodes, without line ends.
 Parts = list[Any]
 
 
 def callback(alias: str | None) -> Callable[[Parts], object]:
-    """What Lark calls for a rule. One without an alias passes its part on; `_rule` splices its parts in."""
+    """Lark's callback for a rule: by its alias, its only part if it has none, or spliced if it is `_rule`."""
     if alias is None:
         return itemgetter(0)
     if alias.startswith("_"):
@@ -45,7 +46,7 @@ def _word(token: Token) -> Word:
 
 
 def _operator(token: Token) -> Word:
-    """By its kind, since `&&` and `AND` are taken for `and`."""
+    """An operator, named by its token type, since `&&` and `AND` are read as `and`."""
     return Word(token.span, token.type)
 
 
@@ -66,12 +67,12 @@ def _statement(part: Any) -> Any:
 
 
 class Recovered:
-    """The token that carries a statement which did not parse."""
+    """A token that stands for a statement which did not parse."""
 
     type = "RECOVERED"
 
     def __init__(self, parts: Parts, span: Span) -> None:
-        """Keeps the name that the statement defines, so that its readers are not blamed too."""
+        """Keeps the name that the statement defines, so that its uses are not reported too."""
         names, value = _words(parts), syntax.Broken(span, tuple(p for p in parts if isinstance(p, Expr)))
         opening = [part.type if type(part) is Token else None for part in parts[:3]]
         if opening[1:] in (["NAME", "="], ["NAME", "("]):
@@ -147,7 +148,7 @@ def index(parts: Parts) -> SyntaxNode:
 
 
 def member(parts: Parts) -> SyntaxNode:
-    """On a name a dot makes a longer name. On anything else it calls a method, parentheses or not."""
+    """Builds `a.b`: a dotted name after a name, and otherwise a method call, even without parentheses."""
     match parts[0]:
         case syntax.Name(span, text):
             return syntax.Dotted(span_of(parts), (Word(span, text), _word(parts[2])))
@@ -162,7 +163,7 @@ def method_call(parts: Parts) -> SyntaxNode:
 
 def literal(parts: Parts) -> syntax.Literal:
     kind, text, span = parts[0]
-    read = {"INT": int_value, "FLOAT": float, "STRING": string_value}.get(kind)
+    read = {"INT": parse_int, "FLOAT": float, "STRING": string_value}.get(kind)
     return syntax.Literal(span, read(text) if read else {"true": True, "false": False, "null": None}[kind])
 
 

@@ -1,18 +1,18 @@
-"""Puts syntax errors into words. Most are habits from SQL, Python or JavaScript, and have a known remedy."""
+"""Messages and fixes for syntax errors. Most come from writing SQL, Python or JavaScript in CXL."""
 
 import re
 from collections.abc import Container
 from typing import NamedTuple
 
 from clinker_engine.cxl.parser.lexer import Token, tokens
-from clinker_engine.cxl.parser.literals import MAX_INT
 from clinker_engine.cxl.parser.postlex import END
 from clinker_engine.cxl.syntax import KEYWORDS
 from clinker_engine.diagnostics.codes.cxl import CXL_SYNTAX
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit, Fix, replacement
 from clinker_engine.text.source import Span
+from clinker_engine.values.values import INT_MAX
 
-# What each token may have been meant for, if that fits where it stands.
+# Other languages' operators, each with the CXL tokens to try in its place.
 SPELLINGS = {
     "&&": ("and",),
     "&": ("and",),
@@ -33,8 +33,8 @@ SPELLINGS = {
 }
 
 
-class Habit(NamedTuple):
-    """Applies where the pattern touches the offending token. Group `at`, if any, is blamed and rewritten."""
+class Mistake(NamedTuple):
+    """A common mistake, found where `pattern` touches the bad token. Group `at`, if any, is its span."""
 
     pattern: str
     message: str
@@ -44,103 +44,109 @@ class Habit(NamedTuple):
 _VALUE = r"[\w.]+"
 _KEYWORD = "|".join(sorted(KEYWORDS))
 # These can parse, as a row of statements, and then fail as unknown names.
-_WORDY_HABITS = (
-    Habit(r"(?P<at>--) [A-Za-z].*|^\s*--", "comments start with `#`", "#"),
-    Habit(r"(?i)(?P<at>\bcase\s+when\b).*", "CXL has no `case`; write `if c then a else b`, or a `match`"),
-    Habit(r"\b(?P<at>elif|elsif|elseif)\b.*", "write `else if`", "else if"),
-    Habit(rf"(?i)({_VALUE})\s+is\s+not\s+null\b", "CXL has no `is`; use `is_null`", r"not \1.is_null()"),
-    Habit(rf"(?i)({_VALUE})\s+is\s+(null|none)\b", "CXL has no `is`; use `is_null`", r"\1.is_null()"),
-    Habit(
+_MISTAKES_THAT_PARSE = (
+    Mistake(r"(?P<at>--) [A-Za-z].*|^\s*--", "comments start with `#`", "#"),
+    Mistake(r"(?i)(?P<at>\bcase\s+when\b).*", "CXL has no `case`; write `if c then a else b`, or a `match`"),
+    Mistake(r"\b(?P<at>elif|elsif|elseif)\b.*", "write `else if`", "else if"),
+    Mistake(rf"(?i)({_VALUE})\s+is\s+not\s+null\b", "CXL has no `is`; use `is_null`", r"not \1.is_null()"),
+    Mistake(rf"(?i)({_VALUE})\s+is\s+(null|none)\b", "CXL has no `is`; use `is_null`", r"\1.is_null()"),
+    Mistake(
         rf"(?i)({_VALUE})\s+between\s+(\S+)\s+and\s+([^\s)]+)",
         "CXL has no `between`; compare with each bound",
         r"(\1 >= \2 and \1 <= \3)",
     ),
-    Habit(r"(?i)(?<=\w )i?like(?= *[\"'])", "CXL has no `like`; use `starts_with`, `contains` or `matches`"),
-    Habit(
+    Mistake(
+        r"(?i)(?<=\w )i?like(?= *[\"'])", "CXL has no `like`; use `starts_with`, `contains` or `matches`"
+    ),
+    Mistake(
         r"(?i)(?<=[\w)\"'] )(not +)?in(?= *[\[(])",
         "CXL has no `in` test; join comparisons with `or`, or write `[a, b].any(it => it == x)`",
     ),
-    Habit(r"(?<![\w.])[0-9]+(\.[0-9]+)?[eE][-+]?[0-9]+", "numbers have no exponent; write all the digits"),
-    Habit(r"(?<![\w.])0[xob][0-9A-Fa-f]+", "numbers are written in decimal only"),
-    Habit(r"(?<![\w.])([0-9]+)_([0-9]+)(?:_([0-9]+))?\b", "numbers cannot hold `_`", r"\1\2\3"),
-    Habit(r"\b(?P<at>f)[\"']", "strings have no placeholders; join the parts with `concat`"),
-    Habit(
+    Mistake(r"(?<![\w.])[0-9]+(\.[0-9]+)?[eE][-+]?[0-9]+", "numbers have no exponent; write all the digits"),
+    Mistake(r"(?<![\w.])0[xob][0-9A-Fa-f]+", "numbers are written in decimal only"),
+    Mistake(r"(?<![\w.])([0-9]+)_([0-9]+)(?:_([0-9]+))?\b", "numbers cannot hold `_`", r"\1\2\3"),
+    Mistake(r"\b(?P<at>f)[\"']", "strings have no placeholders; join the parts with `concat`"),
+    Mistake(
         r"(?P<at>\$source\.\w+)(?=\.\w+\().*",
         "a method cannot follow a `$source` variable directly; put the variable in parentheses",
         r"(\g<at>)",
     ),
 )
-_HABITS = (
-    *_WORDY_HABITS,
-    Habit(r"^\s*(?P<at>//)", "comments start with `#`", "#"),
-    Habit(r"(?P<at>//) *[A-Za-z]+ [A-Za-z].*", "comments start with `#`", "#"),
-    Habit(r"/\*(.*?)\*/\s*$", "comments start with `#` and run to the end of the line", r"#\1"),
-    Habit(r"/\*", "comments start with `#` and run to the end of the line"),
-    Habit(r"//", "there is no `//`: comments start with `#`, and `/` on two ints already drops the rest"),
-    Habit(r"\*\*|\^", "CXL has no power operator; multiply instead"),
-    Habit(r"[-+*/]=", "CXL has no such operator; write the whole sum, as in `emit n = n + 1`"),
-    Habit(r"(?P<at>\$\w+)\b(?! *\.) *\S?", "a variable has two parts, as in `$vars.limit` or `$source.row`"),
-    Habit(r"[“”„]([^“”\"]*)[“”]", "these are typographic quotes; write plain ones", r'"\1"'),
-    Habit(r"[‘’]([^‘’']*)[‘’]", "these are typographic quotes; write plain ones", r"'\1'"),
-    Habit("\u00a0", "this is a no-break space; write an ordinary one", " "),
-    Habit(r"`[^`]*`", "names cannot be quoted, and strings take `\"` or `'`"),
-    Habit(r"(?i)(?P<at>\bcast)\(.*", "convert with a method, such as `x.to_int()` or `x.to_string()`"),
-    Habit(r"(?P<at>\bfor\b)(?= \w+ in\b)", "a comprehension has one `for`, inside `[ ]`; use `flat_map`"),
-    Habit(
+_MISTAKES = (
+    *_MISTAKES_THAT_PARSE,
+    Mistake(r"^\s*(?P<at>//)", "comments start with `#`", "#"),
+    Mistake(r"(?P<at>//) *[A-Za-z]+ [A-Za-z].*", "comments start with `#`", "#"),
+    Mistake(r"/\*(.*?)\*/\s*$", "comments start with `#` and run to the end of the line", r"#\1"),
+    Mistake(r"/\*", "comments start with `#` and run to the end of the line"),
+    Mistake(r"//", "there is no `//`: comments start with `#`, and `/` on two ints already truncates"),
+    Mistake(r"\*\*|\^", "CXL has no power operator; multiply instead"),
+    Mistake(r"[-+*/]=", "CXL has no such operator; write it out, as in `emit n = n + 1`"),
+    Mistake(
+        r"(?P<at>\$\w+)\b(?! *\.) *\S?", "a variable has two parts, as in `$vars.limit` or `$source.row`"
+    ),
+    Mistake(r"[“”„]([^“”\"]*)[“”]", "these are typographic quotes; write plain ones", r'"\1"'),
+    Mistake(r"[‘’]([^‘’']*)[‘’]", "these are typographic quotes; write plain ones", r"'\1'"),
+    Mistake("\u00a0", "this is a no-break space; write an ordinary one", " "),
+    Mistake(r"`[^`]*`", "names cannot be quoted, and strings take `\"` or `'`"),
+    Mistake(r"(?i)(?P<at>\bcast)\(.*", "convert with a method, such as `x.to_int()` or `x.to_string()`"),
+    Mistake(r"(?P<at>\bfor\b)(?= \w+ in\b)", "a comprehension has one `for`, inside `[ ]`; use `flat_map`"),
+    Mistake(
         r"(?<=[\w)] )as +(int|float|string|bool|decimal|date)\b",
         "CXL has no casts; convert with a method, such as `to_float()`",
     ),
-    Habit(r"(?<![\w)\]\"'])\.([0-9]+)", "a float needs a digit before the dot", r"0.\1"),
-    Habit(r"(?<![\w.])(?P<at>([0-9]+)\.)(?!\w) *\S?", "a float needs a digit after the dot", r"\2.0"),
-    Habit(r"\b(?P<at>now *\( *\))", "`now` takes no parentheses", "now"),
-    Habit(r"(?P<at>\blambda +\w+ *:|(?<=\()(?!it\b)\(?\w+\)? *=>)", "a closure is written `it => ...`"),
-    Habit(r"\bit *=>", "a closure can only be the argument of a method, such as `map` or `filter`"),
-    Habit(
+    Mistake(r"(?<![\w)\]\"'])\.([0-9]+)", "a float needs a digit before the dot", r"0.\1"),
+    Mistake(r"(?<![\w.])(?P<at>([0-9]+)\.)(?!\w) *\S?", "a float needs a digit after the dot", r"\2.0"),
+    Mistake(r"\b(?P<at>now *\( *\))", "`now` takes no parentheses", "now"),
+    Mistake(r"(?P<at>\blambda +\w+ *:|(?<=\()(?!it\b)\(?\w+\)? *=>)", "a closure is written `it => ...`"),
+    Mistake(r"\bit *=>", "a closure can only be the argument of a method, such as `map` or `filter`"),
+    Mistake(
         r"(?P<at>\bcount *\( *distinct\b)", "there is no `count(distinct x)`; put `distinct by x` upstream"
     ),
-    Habit(r"\$window\.distinct\b", "Clinker cannot parse `$window.distinct`; use `$window.collect`"),
-    Habit(
+    Mistake(r"\$window\.distinct\b", "Clinker cannot parse `$window.distinct`; use `$window.collect`"),
+    Mistake(
         r"\bdistinct by \w+(?P<at> *[,.].*)", "`distinct by` takes one plain name; build the key in a `let`"
     ),
-    Habit(r"\bemit (?P<at>each *=)", "`each` starts a block after `emit`; choose another name"),
-    Habit(r"\bemit (?P<at>\w+(\.\w+)+) *=", "an emitted name cannot hold a dot; rename it in the sink"),
-    Habit(r"\bemit (?P<at>[\"'].*?[\"']) *=", "an emitted name cannot be quoted; rename it in the sink"),
-    Habit(r"\b(emit|let) (?P<at>[0-9]\w*) *=", "a name cannot start with a digit"),
-    Habit(rf"\b(emit|let) (?P<at>{_KEYWORD}) *=", "this is a keyword, so it cannot be a name"),
-    Habit(r"\bemit (?P<at>(\w+))\s*$", "`emit` needs a value: `emit name = value`", r"\2 = \2"),
-    Habit(
+    Mistake(r"\bemit (?P<at>each *=)", "`each` starts a block after `emit`; choose another name"),
+    Mistake(r"\bemit (?P<at>\w+(\.\w+)+) *=", "an emitted name cannot hold a dot; rename it in the sink"),
+    Mistake(r"\bemit (?P<at>[\"'].*?[\"']) *=", "an emitted name cannot be quoted; rename it in the sink"),
+    Mistake(r"\b(emit|let) (?P<at>[0-9]\w*) *=", "a name cannot start with a digit"),
+    Mistake(rf"\b(emit|let) (?P<at>{_KEYWORD}) *=", "this is a keyword, so it cannot be a name"),
+    Mistake(r"\bemit (?P<at>(\w+))\s*$", "`emit` needs a value: `emit name = value`", r"\2 = \2"),
+    Mistake(
         r"^\s*(?P<at>(\w+) *=)(?![=>])",
         "to write a column, start with `emit`; for a local, `let`",
         r"emit \2 =",
     ),
-    Habit(r"\btrace\b.*?\bif\b.*?(?P<at>\bthen +)", "`trace if` takes no `then`", ""),
-    Habit(r"\buse [\w.]+(?P<at>\.\*)", "import the module itself, and call `module.function(x)`", ""),
-    Habit(r"\bfn .*?(?P<at>: *\w+)", "parameters have no types", ""),
-    Habit(r"(?:^|[{,])\s*(?P<at>else|default) *=>", "the last arm of a `match` is `_ => value`", "_"),
-    Habit(r"(?P<at>, *)\)", "a comma cannot follow the last argument", ""),
-    Habit(r"\[[^\[\]{]*(?P<at>:)[^\[\]]*\]", "CXL has no slices; use `substring`, `left` or `right`"),
-    Habit(r"(?P<at>\?)(?!\?)(?<!\?\?)", "CXL has no `c ? a : b`; write `if c then a else b`"),
-    Habit(r"\|", "CXL has no `|`; chain methods with `.`, and give each `match` pattern its own arm"),
-    Habit(r"\w*[^\W\x00-\x7f]\w*", "names are ASCII letters, digits and `_`; rename with `source_name`"),
+    Mistake(r"\btrace\b.*?\bif\b.*?(?P<at>\bthen +)", "`trace if` takes no `then`", ""),
+    Mistake(r"\buse [\w.]+(?P<at>\.\*)", "import the module itself, and call `module.function(x)`", ""),
+    Mistake(r"\bfn .*?(?P<at>: *\w+)", "parameters have no types", ""),
+    Mistake(r"(?:^|[{,])\s*(?P<at>else|default) *=>", "the last arm of a `match` is `_ => value`", "_"),
+    Mistake(r"(?P<at>, *)\)", "a comma cannot follow the last argument", ""),
+    Mistake(r"\[[^\[\]{]*(?P<at>:)[^\[\]]*\]", "CXL has no slices; use `substring`, `left` or `right`"),
+    Mistake(r"(?P<at>\?)(?!\?)(?<!\?\?)", "CXL has no `c ? a : b`; write `if c then a else b`"),
+    Mistake(r"\|", "CXL has no `|`; chain methods with `.`, and give each `match` pattern its own arm"),
+    Mistake(r"\w*[^\W\x00-\x7f]\w*", "names are ASCII letters, digits and `_`; rename with `source_name`"),
 )
-_REACH = 160
+_SEARCH_WIDTH = 160
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "ARMS": "}"}
 
 
-def habit_at(text: str, span: Span, *, parsed: bool = False) -> Diagnostic[Span] | None:
-    """The habit from another language that explains the trouble at `span`, if there is one."""
-    start = max(text.rfind("\n", max(span.start - _REACH, 0), span.start) + 1, span.start - _REACH)
-    line = text[start : span.start + _REACH].partition("\n")[0].rstrip("\r")
+def common_mistake_at(text: str, span: Span, *, parsed: bool = False) -> Diagnostic[Span] | None:
+    """The diagnostic for a common mistake that explains the error at `span`, if there is one."""
+    start = max(
+        text.rfind("\n", max(span.start - _SEARCH_WIDTH, 0), span.start) + 1, span.start - _SEARCH_WIDTH
+    )
+    line = text[start : span.start + _SEARCH_WIDTH].partition("\n")[0].rstrip("\r")
     here = span.start - start
     strings = [token.span for token in tokens(line) if token.type == "STRING"]
-    for habit in _WORDY_HABITS if parsed else _HABITS:
-        for found in re.finditer(habit.pattern, line):
+    for mistake in _MISTAKES_THAT_PARSE if parsed else _MISTAKES:
+        for found in re.finditer(mistake.pattern, line):
             if any(string.start < found.start() < string.end for string in strings):
                 continue
             if found.start() <= here < found.end() or here >= found.end() == len(line):
                 at = Span(*found.span("at" if found.groupdict().get("at") else 0)).shifted(start)
-                fixes = () if habit.rewrite is None else (_rewritten(at, found.expand(habit.rewrite)),)
-                return Diagnostic(CXL_SYNTAX, at, habit.message, fixes=fixes)
+                fixes = () if mistake.rewrite is None else (_rewritten(at, found.expand(mistake.rewrite)),)
+                return Diagnostic(CXL_SYNTAX, at, mistake.message, fixes=fixes)
     return None
 
 
@@ -151,8 +157,8 @@ def _rewritten(at: Span, text: str) -> Fix[Span]:
 def misspelt(text: str, token: Token, meant: str) -> Diagnostic[Span]:
     start, end = token.span
     if token.text == ";":
-        rest = text[end : end + _REACH].lstrip(" \t")
-        gap = Span(start, min(end + _REACH, len(text)) - len(rest))
+        rest = text[end : end + _SEARCH_WIDTH].lstrip(" \t")
+        gap = Span(start, min(end + _SEARCH_WIDTH, len(text)) - len(rest))
         fix = Fix(
             "Remove the `;`",
             (Edit(gap, "\n" if rest[:1].isalpha() else " " * rest.startswith("#")),),
@@ -179,12 +185,12 @@ def misspelt(text: str, token: Token, meant: str) -> Diagnostic[Span]:
 def broken_line(text: str, before: Token, after: Token) -> Diagnostic[Span]:
     gap = Span(before.span.end, after.span.start)
     leads = before.type in ("NAME", "INT", "FLOAT", "STRING", "DATE", ")", "]", "true", "false", "null")
-    blamed = after if leads else before
+    culprit = after if leads else before
     where = f"start with `{after.text}`" if leads else f"end after `{before.text}`"
     message = f"a line cannot {where}, even inside parentheses; join the lines, or split the work with `let`"
     tight = before.type in ("(", ".") or after.type in (")", ".", ",")
     fix = Fix("Join the lines", (Edit(gap, "" if tight else " "),), safe=True)
-    return Diagnostic(CXL_SYNTAX, blamed.span, message, fixes=() if "#" in gap.of(text) else (fix,))
+    return Diagnostic(CXL_SYNTAX, culprit.span, message, fixes=() if "#" in gap.of(text) else (fix,))
 
 
 def unclosed(opener: Token) -> Diagnostic[Span]:
@@ -192,15 +198,15 @@ def unclosed(opener: Token) -> Diagnostic[Span]:
 
 
 def unexpected(text: str, statement: list[Token], expected: Container[str]) -> Diagnostic[Span]:
-    """`statement` runs from its first token to the one that does not fit."""
+    """The diagnostic for an unexpected token, the last of `statement`, which holds the tokens so far."""
     token = statement[-1]
     if message := _bad_literal(token):
         return Diagnostic(CXL_SYNTAX, token.span, message)
     written = [one for one in statement if one.type not in ("NEWLINE", END)]
     ends = token is not written[-1]
     place = Span(written[-1].span.end, written[-1].span.end) if ends else token.span
-    if habit := habit_at(text, place):
-        return habit
+    if mistake := common_mistake_at(text, place):
+        return mistake
     opener = _innermost_open(written[: None if ends else -1])
     wants_value = "INT" in expected and "let" not in expected and "}" not in expected
     if wants_value and (ends or len(written) > 1):
@@ -226,7 +232,7 @@ def _bad_literal(token: Token) -> str | None:
     if token.type != "INVALID":
         return None
     if token.text.isascii() and token.text.isdigit():
-        return f"this number is too large for an int, which ends at {MAX_INT}; add `.0` for a float"
+        return f"this number is too large for an int, which ends at {INT_MAX}; add `.0` for a float"
     if not token.text.startswith("#"):
         return None
     if re.fullmatch(r"#\d{1,4}-\d\d?-\d\d?#", token.text):

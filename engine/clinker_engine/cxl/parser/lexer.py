@@ -1,4 +1,4 @@
-"""Cuts CXL into tokens. It never fails: what CXL has no token for is `INVALID`."""
+"""Splits CXL into tokens. It never fails: text that is not a CXL token becomes `INVALID`."""
 
 import re
 from functools import cache
@@ -21,7 +21,7 @@ class Token(NamedTuple):
 
 
 def tokens(text: str) -> list[Token]:
-    """Everything but spaces and tabs."""
+    """The tokens of `text`, including comments and line ends."""
     pattern, literals = _scanner()
     found = []
     for match in pattern.finditer(text):

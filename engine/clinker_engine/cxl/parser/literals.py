@@ -2,15 +2,9 @@
 
 import re
 
-MAX_INT = 2**63 - 1
+from clinker_engine.values.dates import Date
+
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\", "'": "'", '"': '"'}
-_DAYS = (31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)
-
-
-def int_value(text: str) -> int | None:
-    """None past 64 bits."""
-    digits = text.lstrip("0") or "0"
-    return int(digits) if len(digits) <= 19 and int(digits) <= MAX_INT else None
 
 
 def string_value(text: str) -> str:
@@ -27,11 +21,9 @@ def quoted(text: str, quote: str = '"') -> str:
 
 
 def date_value(text: str) -> tuple[int, int, int] | None:
-    """None unless it is a real day."""
+    """The year, month and day of a date literal, or None if there is no such day."""
     found = re.fullmatch(r"#([0-9]{1,4})-\s*([0-9]{1,2})-\s*([0-9]{1,2})#", text)
     if not found:
         return None
     year, month, day = map(int, found.groups())
-    leap = year % 4 == 0 and (year % 100 != 0 or year % 400 == 0)
-    real = 1 <= month <= 12 and 1 <= day <= _DAYS[month - 1] and (leap or (month, day) != (2, 29))
-    return (year, month, day) if real else None
+    return None if Date.of(year, month, day) is None else (year, month, day)

@@ -1,4 +1,4 @@
-"""Parses CXL. It never fails: a slip is reported and read as meant, and a broken statement is skipped."""
+"""Parses CXL, and never fails: a small mistake is reported and corrected, and a broken statement skipped."""
 
 from functools import cache, lru_cache
 from typing import Any
@@ -18,9 +18,9 @@ from clinker_engine.text.source import Span
 
 @lru_cache(maxsize=4096)
 def parse(text: str, names: frozenset[str] = frozenset(), *, expression: bool = False) -> Program:
-    """`names` are read as plain names, as Clinker reads them, whatever they look like.
+    """The syntax tree of `text`. The words in `names` are read as plain names, whatever they look like.
 
-    `expression` says that one is wanted, not statements, which only changes how a slip is understood.
+    `expression` says that the context takes one expression, which changes only how errors are explained.
     """
     whole = Span(0, len(text))
     if error := validation.too_long(text):
@@ -32,7 +32,9 @@ def parse(text: str, names: frozenset[str] = frozenset(), *, expression: bool = 
     nodes = [node for statement in statements for node in bottom_up(statement)]
     if len(ready) > validation.MAX_BLOCK_DEPTH and (error := validation.too_deep(statements)):
         return Program(whole, (), text, (error,), (), [], ())
-    errors = sorted([*parser.errors, *validation.faults(text, statements, nodes)], key=lambda error: error.at)
+    errors = sorted(
+        [*parser.errors, *validation.syntax_errors(text, statements, nodes)], key=lambda error: error.at
+    )
     comments = tuple(token.span for token in raw if token.type == "COMMENT")
     return Program(whole, statements, text, tuple(errors), comments, nodes, tuple(guesses))
 
@@ -118,7 +120,7 @@ class _Parser:
         return tables().lalr.states[state].get(build.Recovered.type, (None,))[0] is Shift
 
     def _recover(self, at: int) -> int:
-        """Reports the statement that broke at `at`, puts a stand-in in the tree, and says where to go on."""
+        """Reports the statement that broke at `at`, adds a placeholder, and returns where to resume."""
         from clinker_engine.cxl.parser import errors as syntax_errors
 
         states, values = self.state.state_stack, self.state.value_stack

@@ -1,24 +1,25 @@
-"""Readies tokens for the parser: gives each the kind that its neighbours imply, and joins line ends."""
+"""Prepares tokens for the parser: sets each one's type from its neighbours, and merges line ends."""
 
 from collections.abc import Container
 from itertools import pairwise
 
 from clinker_engine.cxl.parser.lexer import Token
-from clinker_engine.cxl.parser.literals import date_value, int_value
+from clinker_engine.cxl.parser.literals import date_value
 from clinker_engine.cxl.syntax import AGGREGATE_NAMES, KEYWORDS, Word
 from clinker_engine.text.source import Span
+from clinker_engine.values.values import parse_int
 
 END = "$END"
 STATEMENT_KEYWORDS = frozenset({"use", "let", "emit", "filter", "distinct", "trace", "fn"})
 _LEVELS = frozenset({"debug", "info", "warn", "error"})
 _MEMBER_KEYWORDS = KEYWORDS - {"for", "in"}
 _BEFORE_A_PLAIN_NAME = frozenset({".", "$", "use", "as", "by", "fn", "let", "emit", "EACH"})
-_SHOUTED = frozenset({"and", "or", "not", "if", "then", "else"})
+_KEYWORDS_IN_ANY_CASE = frozenset({"and", "or", "not", "if", "then", "else"})
 _ENDS_A_VALUE = frozenset({"NAME", "STRING", "it", "null", "INT", "FLOAT", ")", "]", "}"})
 
 
 def in_context(raw: list[Token], length: int, names: Container[str]) -> tuple[list[Token], list[Word]]:
-    """The tokens, which end with a line end and `END`; and the guesses. `names` are never guessed at."""
+    """The parser's tokens, and the words guessed to be functions or keywords: never those in `names`."""
     end = Span(length, length)
     code = [token for token in raw if token.type != "COMMENT"]
     code += Token("NEWLINE", "", end), Token(END, "", end)
@@ -59,7 +60,7 @@ def _kind_of_name(name: str, ready: list[Token], after: Token) -> str:
 def _guess(name: str, before: Token, after: Token) -> str | None:
     lower = name.lower()
     opens_statement = lower in ("emit", "let", "filter") and before.type == "NEWLINE" and after.type == "NAME"
-    if opens_statement or (lower in _SHOUTED and after.type not in (":", ".", ",", "NEWLINE")):
+    if opens_statement or (lower in _KEYWORDS_IN_ANY_CASE and after.type not in (":", ".", ",", "NEWLINE")):
         return lower
     return "FUNCTION" if after.type == "(" and lower != "in" else None
 
@@ -72,7 +73,7 @@ def _kind_of_other(token: Token, ready: list[Token]) -> str:
         return "GUARD"
     if kind == "{" and before == "match":
         return "ARMS"
-    if (kind == "INT" and int_value(token.text) is None) or (kind == "DATE" and not date_value(token.text)):
+    if (kind == "INT" and parse_int(token.text) is None) or (kind == "DATE" and not date_value(token.text)):
         return "INVALID"
     return kind
 

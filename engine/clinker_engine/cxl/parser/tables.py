@@ -16,7 +16,7 @@ START = "start"
 
 
 class Tables(Record):
-    """A keyword or an operator is named by its own text, and any other terminal as in the grammar."""
+    """The parser's tables. Keywords and operators are named by their text, the rest as in the grammar."""
 
     patterns: dict[str, str]
     literals: list[str]
@@ -41,7 +41,7 @@ def tables() -> Tables:
 
 
 def render() -> str:
-    """What `SAVED` must hold. Lark numbers states differently in every process, so they are numbered anew."""
+    """Builds the contents of `SAVED`. States are renumbered, since Lark's numbers vary by process."""
     from lark import Lark
 
     lark = Lark(GRAMMAR.read_text(encoding="utf-8"), parser="lalr", lexer="basic", start=START)

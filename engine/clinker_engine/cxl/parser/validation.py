@@ -1,4 +1,4 @@
-"""What Clinker's parser refuses although the grammar lets it through, and its limits."""
+"""Finds what the grammar allows but Clinker's parser refuses, including its size limits."""
 
 from collections.abc import Iterator
 
@@ -24,7 +24,7 @@ def too_long(text: str) -> Diagnostic[Span] | None:
 
 
 def too_deep(statements: tuple[Statement, ...]) -> Diagnostic[Span] | None:
-    """Counts levels as Clinker's parser recurses: a left operand or a receiver adds none."""
+    """Checks the nesting limits. As in Clinker's parser, a left operand or a receiver adds no level."""
     pending: list[tuple[SyntaxNode, int, int]] = [(statement, 0, 0) for statement in statements]
     while pending:
         node, depth, blocks = pending.pop()
@@ -43,7 +43,7 @@ def too_deep(statements: tuple[Statement, ...]) -> Diagnostic[Span] | None:
     return None
 
 
-def faults(
+def syntax_errors(
     text: str, statements: tuple[Statement, ...], nodes: list[SyntaxNode]
 ) -> Iterator[Diagnostic[Span]]:
     yield from _late_imports(text, statements)

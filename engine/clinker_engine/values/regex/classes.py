@@ -17,7 +17,7 @@ def span(first: int, last: int) -> int:
 
 
 def _ranges(text: str) -> int:
-    """From `30-39 5F`."""
+    """Parses a set from hexadecimal ranges such as `30-39 5F`."""
     return sum(span(int(part.split("-")[0], 16), int(part.split("-")[-1], 16)) for part in text.split())
 
 
@@ -43,7 +43,7 @@ _OTHER_WORD_CHARACTERS = "200C-200D 24B6-24E9 1F130-1F149 1F150-1F169 1F170-1F18
 
 
 class Alphabet:
-    """The code points below some limit. Its sets are right for those, and say nothing of the rest."""
+    """Character classes over the code points below a limit. A small limit keeps them cheap to build."""
 
     def __init__(self, size: int) -> None:
         self.size = size
@@ -60,7 +60,7 @@ class Alphabet:
         return self._category("Nd") if letter == "d" else _SPACES
 
     def folded(self, members: int) -> int:
-        """With the other cases of its letters."""
+        """`members` together with the other cases of its letters."""
         for cases in self._cases:
             if members & cases:
                 members |= cases

@@ -29,7 +29,7 @@ class RegexError(ValueError):
 
 
 class Regex:
-    """Classes are spelt out only as far as a text's characters reach, which keeps ASCII data quick."""
+    """A regex, compiled on demand for the smallest alphabet that covers the text, so ASCII is quick."""
 
     def __init__(self, pattern: str) -> None:
         self._pattern = pattern
@@ -47,7 +47,7 @@ class Regex:
 
 @lru_cache(maxsize=256)
 def problem(pattern: str) -> str | None:
-    """Why Rust refuses the pattern."""
+    """Why Rust refuses the pattern, or None if it is valid."""
     try:
         _Translator(pattern, ASCII, checking=True).translate()
     except RegexError as error:
@@ -83,7 +83,7 @@ class _Translator:
         return found
 
     def peek(self) -> str:
-        """The next character that counts."""
+        """The next character, skipping white space and comments under the flag `x`."""
         if "x" in self.flags:
             self.take(r"(?:\s|#[^\n]*)*")
         return self.pattern[self.at : self.at + 1]
@@ -116,7 +116,7 @@ class _Translator:
         return symbol + "?" * (bool(self.take(r"\?")) != ("U" in self.flags))
 
     def group(self, depth: int) -> str:
-        """Gives nothing for `(?flags)`, which lasts to the end of the group around it."""
+        """Translates a group. `(?flags)` gives "", and sets flags to the end of the enclosing group."""
         outer, opening = self.flags, "("
         self.peek()
         if self.take(r"\?<?[=!]"):
@@ -152,7 +152,7 @@ class _Translator:
             if found[0] in ("A", "z"):
                 return r"\A" if found[0] == "A" else r"\Z"
             if found[0] not in _BOUNDARIES:
-                _refuse(f"`\\{found[0]}` is no kind of word boundary")
+                _refuse(f"`\\{found[0]}` is not a word boundary")
             return _BOUNDARIES[found[0]].replace("W", self.alphabet.regex(self.perl_class("w")))
         meant = self.escape() if char == "\\" else char
         if isinstance(meant, _Class):
@@ -184,7 +184,7 @@ class _Translator:
         if char in "0123456789":
             _refuse(f"back-references such as `\\{char}` are not supported")
         if char not in _CONTROLS and (char.isalnum() or char in "<>" or not char.isascii()):
-            _refuse(f"`\\{char}` is no escape here" + "; write `\\z` for the end of the text" * (char == "Z"))
+            _refuse(f"`\\{char}` is not an escape" + "; write `\\z` for the end of the text" * (char == "Z"))
         return _CONTROLS.get(char, char)
 
     def perl_class(self, letter: str) -> int:
