@@ -1,8 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 VENV := .venv/installed
+TOOLS := .tools
+# The oldest Python that we support, and the newest that conda-forge has.
+PYTHONS := python@3.11 python
 
-.PHONY: install demo test lint generate fuzz benchmark
+# $(call need,PROGRAM,WHAT TO INSTALL)
+need = @command -v $(1) >/dev/null || { echo "This needs $(1) on PATH: install $(2)." >&2; exit 1; }
+
+.PHONY: install demo test test-pythons lint generate fuzz benchmark
 
 install: $(VENV)
 
@@ -17,6 +23,16 @@ demo: $(VENV)
 
 test: $(VENV)
 	$(BIN)/pytest --quiet --numprocesses auto
+
+test-pythons: $(PYTHONS:%=.venv/%/installed)
+	for python in $(PYTHONS); do \
+		.venv/$$python/bin/python --version && .venv/$$python/bin/pytest --quiet --numprocesses auto || exit; \
+	done
+
+$(PYTHONS:%=.venv/%/installed): .venv/%/installed: $(TOOLS)/%/installed pyproject.toml
+	$(TOOLS)/$*/bin/python -m venv --clear $(@D)
+	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check --editable '.[test]'
+	touch $@
 
 lint: $(VENV)
 	$(BIN)/ruff check
@@ -34,5 +50,12 @@ benchmark: $(VENV)
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[benchmark]'
 	npm install --silent --no-save --prefix .tools/benchmark yaml-language-server@2.0.0
 	$(BIN)/python -m benchmarks
+
+# A package of conda-forge, as NAME or NAME@VERSION.
+$(TOOLS)/%/installed:
+	$(call need,micromamba,it to get $* from conda-forge)
+	rm -rf $(@D)
+	micromamba create --quiet --yes --prefix "$(CURDIR)/$(@D)" --override-channels --channel conda-forge $(subst @,=,$*)
+	touch $@
 
 include editors/editors.mk

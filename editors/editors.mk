@@ -1,6 +1,5 @@
 # The editors and the pre-commit hooks. The root Makefile includes this file.
 
-TOOLS := .tools
 VSCODE := editors/vscode
 VSIX := dist/clinker-lsp.vsix
 NPM := npm --prefix $(VSCODE) --silent
@@ -13,8 +12,6 @@ LUA_SERVER := $(TOOLS)/lua-language-server@3.17.1
 CODE_SERVER := $(TOOLS)/code-server@4.114.0
 PRE_COMMIT := $(TOOLS)/pre-commit-4.7.0
 
-# $(call need,PROGRAM,WHAT TO INSTALL)
-need = @command -v $(1) >/dev/null || { echo "This needs $(1) on PATH: install $(2)." >&2; exit 1; }
 # $(call apt,PACKAGE...)
 apt = { [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null || { echo "Install $(1) first." >&2; exit 1; }; \
 	apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq -y $(1) >/dev/null; }
@@ -51,8 +48,9 @@ test-pre-commit: $(VENV) $(PRE_COMMIT)/installed
 	PRE_COMMIT_PROGRAM="$(CURDIR)/$(PRE_COMMIT)/bin/pre-commit" $(BIN)/pytest --quiet editors/pre-commit
 
 test-vscode screenshot: export CODE_SERVER_PREFIX := $(CURDIR)/$(CODE_SERVER)
+test-vscode: export TEST_PYTHONS ?= $(PYTHONS:%=$(CURDIR)/$(TOOLS)/%/bin/python)
 
-test-vscode: vsix chromium $(CODE_SERVER)/installed
+test-vscode: vsix chromium $(CODE_SERVER)/installed $(PYTHONS:%=$(TOOLS)/%/installed)
 	cd $(VSCODE) && npx vscode-tmgrammar-test test/grammar/* $$(printf -- '--grammar %s ' syntaxes/cxl*.json \
 		../../$(CODE_SERVER)/share/code-server/lib/vscode/extensions/yaml/syntaxes/*.json)
 	cd $(VSCODE) && PATH="$(CURDIR)/$(BIN):$$PATH" node --test --test-concurrency=1 --test-reporter=spec dist/test/*.test.js
@@ -72,10 +70,4 @@ $(NODE_MODULES): $(VSCODE)/package-lock.json
 $(PRE_COMMIT)/installed: | $(VENV)
 	$(BIN)/python -m venv --clear $(@D)
 	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check $(subst commit-,commit==,$(notdir $(@D)))
-	touch $@
-
-$(TOOLS)/%/installed:
-	$(call need,micromamba,it to get $* from conda-forge)
-	rm -rf $(@D)
-	micromamba create --quiet --yes --prefix "$(CURDIR)/$(@D)" --override-channels --channel conda-forge $(subst @,=,$*)
 	touch $@
