@@ -1,6 +1,7 @@
 """Helpers for tests of whole pipelines and of the command."""
 
 import contextlib
+import difflib
 import io
 import re
 import tempfile
@@ -23,16 +24,27 @@ EXAMPLES = ROOT / "examples"
 _MARKER = re.compile(r"\s*(?:#\s*)?(\^+) ([a-z0-9-]+)(?:: (.*))?$")
 
 
-def check(text, files=None):
-    """Assert that the errors and warnings of a pipeline are just those marked in it.
+class Mark(NamedTuple):
+    """A line `^^^ code`: where a diagnostic starts, and how far it reaches on that line."""
 
-    A line `#   ^^^ code` or `#   ^^^ code: part of the message` marks the line above; to reach the
-    first column, leave out the `#`. A text that starts with `- ` is a list of nodes, and follows the
-    sample source `orders`. Returns the analysis.
+    line: int
+    start: int
+    end: int
+    code: str
+    # A part of the diagnostic's message.
+    words: str = ""
+
+
+def check(text, files=None):
+    """Assert that the errors and warnings of a pipeline are just those marked in it. Returns the analysis.
+
+    It is for tests that go on to look at the analysis; other cases belong in `tests/mdtest`, whose README
+    describes the marks. A text that starts with `- ` is a list of nodes, and follows the sample source
+    `orders`.
     """
     with _pipeline(text, files) as (path, marks):
         analysis = analyse_file(path)
-        _assert_marks(analysis, marks)
+        assert_marks(analysis.source, _reported(analysis, marks), marks)
         return analysis
 
 
@@ -40,10 +52,46 @@ def check_fix(text, *, becomes, files=None, fix=0):
     """As `check`; then the first diagnostic's fix must give a text that holds `becomes`, and mend it."""
     with _pipeline(text, files) as (path, marks):
         analysis = analyse_file(path)
-        blamed = _assert_marks(analysis, marks)
+        blamed = assert_marks(analysis.source, _reported(analysis, marks), marks)
         fixed = apply_edits(analysis.source, blamed[0].fixes[fix].edits).text
         assert becomes in fixed
-        assert len(_reported(analyse_file(path, fixed), set())) < max(len(_reported(analysis, set())), 1)
+        assert len(_reported(analyse_file(path, fixed))) < max(len(_reported(analysis)), 1)
+
+
+def split_marks(text):
+    """The text without its lines of marks, and the marks."""
+    lines, marks = [], []
+    for line in text.split("\n"):
+        if marker := _MARKER.match(line):
+            marks.append(Mark(len(lines) - 1, *marker.span(1), marker[2], marker[3] or ""))
+        else:
+            lines.append(line)
+    return "\n".join(lines), sorted(marks)
+
+
+def mark_of(diagnostic, source):
+    line, column = source.position(diagnostic.at.start)
+    end = min(diagnostic.at.end, source.line_span(line).end)
+    return Mark(line, column, column + max(end - diagnostic.at.start, 1), diagnostic.code.name)
+
+
+def assert_marks(source, diagnostics, marks):
+    """Assert that there is one diagnostic for each mark, and no other. Returns them in the marks' order."""
+    found = sorted(diagnostics, key=lambda one: mark_of(one, source))
+    actual = []
+    for diagnostic in found:
+        mark = mark_of(diagnostic, source)
+        met = (one for one in marks if one[:4] == mark[:4] and one.words in diagnostic.message)
+        actual.append(next(met, mark._replace(words=diagnostic.message)))
+    assert_same(_with_marks(source.text, marks), _with_marks(source.text, actual), "diagnostics")
+    return found
+
+
+def assert_same(expected, actual, what):
+    """Compare two lists of lines. A failure shows all the lines, with the differences among them."""
+    if expected != actual:
+        _, _, _, *lines = difflib.unified_diff(expected, actual, n=len(expected), lineterm="")
+        raise AssertionError("\n".join([f"wrong {what} (- expected, + found):", *lines]))
 
 
 def write_files(folder, files):
@@ -115,35 +163,21 @@ def _pipeline(text, files):
     text = dedent(text).lstrip("\n")
     if text.startswith("- "):
         text = SAMPLE_PIPELINE + indent(text, "  ")
-    lines, marks = [], []
-    for line in text.split("\n"):
-        if marker := _MARKER.match(line):
-            marks.append(((len(lines) - 1, *marker.span(1), marker[2]), marker[3] or ""))
-        else:
-            lines.append(line)
+    text, marks = split_marks(text)
     with tempfile.TemporaryDirectory() as folder:
-        write_files(
-            Path(folder), {"orders.csv": SAMPLE_DATA, **(files or {}), "pipeline.yaml": "\n".join(lines)}
-        )
-        yield Path(folder, "pipeline.yaml"), sorted(marks)
+        write_files(Path(folder), {"orders.csv": SAMPLE_DATA, **(files or {}), "pipeline.yaml": text})
+        yield Path(folder, "pipeline.yaml"), marks
 
 
-def _reported(analysis, advice):
-    return [
-        found for found in analysis.diagnostics if found.code.severity.serious or found.code.name in advice
-    ]
+def _reported(analysis, marks=()):
+    """Errors and warnings, and advice of the codes that are marked."""
+    marked = {mark.code for mark in marks}
+    return [one for one in analysis.diagnostics if one.code.severity.serious or one.code.name in marked]
 
 
-def _assert_marks(analysis, marks):
-    source = analysis.source
-
-    def place(diagnostic):
-        line, column = source.position(diagnostic.at.start)
-        end = min(diagnostic.at.end, source.line_span(line).end)
-        return line, column, column + max(end - diagnostic.at.start, 1), diagnostic.code.name
-
-    found = sorted(_reported(analysis, {at[-1] for at, _ in marks}), key=place)
-    assert list(map(place, found)) == [at for at, _ in marks], [(place(one), one.message) for one in found]
-    for diagnostic, (_, words) in zip(found, marks, strict=True):
-        assert words in diagnostic.message
-    return found
+def _with_marks(text, marks):
+    lines = text.split("\n")
+    for mark in sorted(marks, reverse=True):
+        carets = ("#" if mark.start else "").ljust(mark.start) + "^" * (mark.end - mark.start)
+        lines.insert(mark.line + 1, f"{carets} {mark.code}{mark.words and ': '}{mark.words}")
+    return lines
