@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from clinker_engine.analysis.node import Node
 from clinker_engine.config.model.nodes import SourceNode
 from clinker_engine.cxl.syntax import Distinct
+from clinker_engine.formats.registry import FORMATS
 
 Sources = tuple[Node[SourceNode], ...]
 
@@ -79,7 +80,7 @@ def _read(source: Node[SourceNode]) -> Stream:
         complete=True,
         driving_sources=itself,
         widening_sources=itself if source.outgoing.widened else (),
-        ragged=config.type != "csv",
+        ragged=not FORMATS[config.type].delimited,
         order=tuple(order),
         ordered_by=source,
         in_order_of=source,

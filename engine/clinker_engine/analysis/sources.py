@@ -12,11 +12,10 @@ from clinker_engine.config.tree import Place
 from clinker_engine.formats.errors import DataError
 from clinker_engine.formats.file_matching import DataFile, discover, found_at, matcher_of
 from clinker_engine.formats.options import Field, ReadOptions, ValueSplit, read_options_of
-from clinker_engine.formats.reading import READABLE, open_file
+from clinker_engine.formats.reading import open_file
+from clinker_engine.formats.registry import FORMAT_OF_SUFFIX, FORMATS
 from clinker_engine.values.types import ANY
 from clinker_engine.workspace.files import Workspace
-
-_FORMATS = {".csv": "csv", ".tsv": "csv", ".json": "json", ".ndjson": "json", ".jsonl": "json", ".xml": "xml"}
 
 
 class UnknownFiles(DataError):
@@ -72,8 +71,11 @@ def read_options_for(
     own = read_options_of(node.model.config, schema_of(node))
     if fixture is None:
         return own
-    format = _FORMATS.get(fixture.suffix.lower(), own.format if own.format in READABLE else "csv")
-    if format == own.format and (own.format != "json" or _header(fixture, own, workspace) is not None):
+    candidates = (FORMAT_OF_SUFFIX.get(fixture.suffix.lower()), own.format, "csv")
+    format = next(name for name in candidates if name and FORMATS[name].reader)
+    # A plain list of JSON rows may replace a file whose records are at a `record_path`.
+    may_be_plain = own.traits.nested and not own.traits.markup
+    if format == own.format and not (may_be_plain and _header(fixture, own, workspace) is None):
         return own
     return _plain_table(node, own, format, fixture, workspace)
 
@@ -92,7 +94,7 @@ def _plain_table(
     return plain._replace(
         fields=tuple(fields or [Field(name, ANY) for name in header]),
         on_unmapped=own.on_unmapped,
-        split_values=tuple(splits) if format == "csv" else (),
+        split_values=tuple(splits) if plain.traits.delimited else (),
     )
 
 

@@ -12,6 +12,7 @@ from clinker_engine.formats import sniffing
 from clinker_engine.formats.coercion import fits
 from clinker_engine.formats.errors import Repeated
 from clinker_engine.formats.options import Field, ReadOptions, read_options_of
+from clinker_engine.formats.registry import FORMATS, load
 from clinker_engine.formats.sampling import Head, Sample, head_of, sample_of
 from clinker_engine.text.wording import numbered
 from clinker_engine.values.types import ANY, Kind, Type
@@ -30,7 +31,7 @@ _MOST_REPEATED = 20
 
 
 class InferredColumn(NamedTuple):
-    # One that CXL can spell.
+    # A name that is valid in CXL.
     name: str
     type: str
     nullable: bool = False
@@ -47,13 +48,13 @@ class Inferred(NamedTuple):
 
 
 def infer_schema(path: Path, config: SourceConfig, workspace: Workspace) -> Inferred | None:
-    """None where the file cannot be read, or its format does not name its columns."""
-    head = head_of(path, workspace)
-    if head is None or config.type not in ("csv", "json", "xml") or sniffing.foreign_form(head):
+    """The columns of a file. None if it cannot be read, or its format does not name its columns."""
+    head, sniffer = head_of(path, workspace), FORMATS[config.type].sniffer
+    if head is None or sniffer is None or sniffing.foreign_form(head):
         return None
     declared = read_options_of(config, ())
-    options = _options(head, declared)
-    read_options, sample = _with_repeats(head, declared._replace(**options))  # type: ignore[arg-type]
+    options = load(sniffer)(head, declared)
+    read_options, sample = _with_repeats(head, declared._replace(**options))
     if not sample.names or (sample.error and not sample.rows):
         return None
     columns = []
@@ -63,27 +64,8 @@ def infer_schema(path: Path, config: SourceConfig, workspace: Workspace) -> Infe
     return Inferred(tuple(columns), options)
 
 
-def _options(head: Head, read_options: ReadOptions) -> dict[str, str]:
-    options = {}
-    if read_options.format == "csv":
-        if read_options.encoding == "utf-8" and not sniffing.is_utf8(head):
-            options["encoding"] = "latin-1"
-        if (delimiter := sniffing.delimiter(head, read_options)) != read_options.delimiter:
-            options["delimiter"] = delimiter
-    elif read_options.record_path is None and read_options.json_format is None:
-        # Several lines of JSON are records as they stand.
-        is_wrapped = read_options.format == "xml" or len(sample_of(head, read_options).lines) < 2
-        if (
-            is_wrapped
-            and not read_options.split_to_rows
-            and (paths := sniffing.record_paths(head, read_options))
-        ):
-            options["record_path"] = paths[0]
-    return options
-
-
 def _with_repeats(head: Head, read_options: ReadOptions) -> tuple[ReadOptions, Sample]:
-    """A name that a record repeats can only be read as `multiple`."""
+    """Reads the head, declaring as `multiple` each name that a record repeats, since it fails otherwise."""
     read_options = read_options._replace(on_unmapped="drop")
     for _ in range(_MOST_REPEATED):
         error = sample_of(head, read_options).error
@@ -120,7 +102,7 @@ def _column(name: str, cells: Sequence[Value], read_options: ReadOptions) -> Inf
         return InferredColumn(name, Kind.ANY, multiple=multiple)
     nullable = None in cells or (kind is not Kind.STRING and "" in cells)
     return InferredColumn(
-        name, kind, nullable or (read_options.format != "csv" and not cells), pattern, None, multiple
+        name, kind, nullable or (read_options.traits.nested and not cells), pattern, None, multiple
     )
 
 
@@ -129,7 +111,7 @@ def _held(cells: Sequence[Value]) -> set[type]:
 
 
 def _kind(cells: Sequence[Value]) -> tuple[Kind, str | None]:
-    """Of cells that are not blank, with the pattern that dates need."""
+    """The type that fits these cells, which are not blank, and the `format` if they are dates."""
     kinds = set(map(kind_of, cells))
     if kinds != {Kind.STRING}:
         if kinds == {Kind.INT, Kind.FLOAT} and fits(cells, Field("", Type(Kind.FLOAT))):

@@ -1,12 +1,14 @@
 """All that decides how a file is read, with Clinker's defaults.
 
-Equal recipes read alike, so they key caches, and `_replace` tries out another delimiter or type.
+Equal options read a file alike, so they serve as keys of caches.
 """
 
 from typing import Any, NamedTuple
 
+from clinker_engine.config.decode.shapes import keys_of
 from clinker_engine.config.model.schema import ColumnConfig, InlineSchema, MultiRecordSchema
 from clinker_engine.config.model.source import SourceConfig
+from clinker_engine.formats.registry import FORMATS, Format
 from clinker_engine.values.types import ANY, STRING, UNKNOWN, Kind, Type
 
 RECORD_TYPE = "record_type"
@@ -16,7 +18,7 @@ class Field(NamedTuple):
     """A declared column."""
 
     name: str
-    # Of each value, if it is `multiple`.
+    # For a `multiple` column, the type of each value.
     type: Type
     source_name: str | None = None
     format: str | None = None
@@ -89,11 +91,17 @@ class ReadOptions(NamedTuple):
     attribute_prefix: str = "@"
     namespace_handling: str = "strip"
     line_separator: str = "lf"
+    # The source's remaining `options`, as pairs of key and value, for the one reader that knows them.
+    other_options: tuple[tuple[str, Any], ...] = ()
+
+    @property
+    def traits(self) -> Format:
+        return FORMATS[self.format]
 
     @property
     def positional(self) -> bool:
         """Whether cells are found by their place, and typed as they are cut."""
-        return self.format == "fixed_width" or self.record_types is not None
+        return self.traits.positional or self.record_types is not None
 
     @property
     def multiple_keys(self) -> frozenset[str]:
@@ -104,16 +112,17 @@ class ReadOptions(NamedTuple):
 
 
 def read_options_of(config: SourceConfig, schema: InlineSchema | None) -> ReadOptions:
-    """`schema` is the source's own, or what its schema file holds."""
+    """How a source's files are read. `schema` is the source's own, or what its schema file holds."""
     record_types = _record_types(config, schema) if isinstance(schema, MultiRecordSchema) else None
     if record_types:
         names = dict.fromkeys(field.name for kind in record_types.types for field in kind.fields)
         fields = (Field(RECORD_TYPE, STRING), *(Field(name, ANY) for name in names))
     else:
         fields = tuple(map(field_of, schema)) if isinstance(schema, tuple) else ()
-    options = _copied(config.options, ReadOptions._fields)
+    options = _copied(config.options, tuple(keys_of(FORMATS[config.type].source_options)))
     if "format" in options:
         options["json_format"] = options.pop("format")
+    others = tuple((key, options.pop(key)) for key in list(options) if key not in ReadOptions._fields)
     return ReadOptions(
         config.type,
         fields,
@@ -124,6 +133,7 @@ def read_options_of(config: SourceConfig, schema: InlineSchema | None) -> ReadOp
             for split in config.split_to_rows
         ),
         tuple(ValueSplit(**_copied(split, ValueSplit._fields)) for split in config.split_values),
+        other_options=others,
         **options,
     )
 
@@ -150,7 +160,7 @@ def _record_types(config: SourceConfig, layout: MultiRecordSchema) -> RecordType
 
 
 def _copied(section: object, keys: tuple[str, ...]) -> dict[str, Any]:
-    """Those of `keys` that are set, with plain strings, which keep no version of a file alive in a cache."""
+    """The values of those `keys` that are set. A `Text` becomes a `str`, or caches would keep its YAML."""
     values = {key: getattr(section, key, None) for key in keys}
     return {
         key: str(value) if isinstance(value, str) else value

@@ -1,8 +1,7 @@
 """Reading a data file: its reader finds the cells, and the schema makes typed columns of them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from importlib import import_module
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -10,10 +9,11 @@ from clinker_engine.formats.chunks import Cells, Chunk, Opened
 from clinker_engine.formats.coercion import Converter, Misfit, confirm, convert
 from clinker_engine.formats.errors import DataError
 from clinker_engine.formats.options import Field, ReadOptions
+from clinker_engine.formats.registry import FORMATS, load
 from clinker_engine.values.values import Value
 from clinker_engine.workspace.files import Unreadable, Workspace
 
-READABLE = ("csv", "json", "xml", "fixed_width")
+READABLE = tuple(name for name, format in FORMATS.items() if format.reader)
 
 
 class BadCell(NamedTuple):
@@ -35,15 +35,15 @@ class Rows(NamedTuple):
 
 
 def open_bytes(file: BinaryIO, read_options: ReadOptions) -> Opened:
-    """Raises `DataError`. Only the reader of this format is imported."""
-    module = "record_types" if read_options.record_types else read_options.format
-    reader: Callable[[BinaryIO, ReadOptions], Opened] = import_module(f"{__package__}.readers.{module}").read
-    return reader(file, read_options)
+    """Starts to read data with the reader of its format. Raises `DataError`."""
+    reader = "readers.record_types.read" if read_options.record_types else read_options.traits.reader
+    opened: Opened = load(reader)(file, read_options)
+    return opened
 
 
 @contextmanager
 def open_file(path: Path, read_options: ReadOptions, workspace: Workspace) -> Iterator[Opened]:
-    """Whatever goes wrong in reading is a `DataError` that knows its file."""
+    """Starts to read a data file. Whatever goes wrong in reading is a `DataError` with the file's path."""
     try:
         with workspace.open(path) as file:
             yield open_bytes(file, read_options)
@@ -57,7 +57,7 @@ def open_file(path: Path, read_options: ReadOptions, workspace: Workspace) -> It
 
 
 class Binder:
-    """Applies a recipe's schema to chunks."""
+    """Turns the cells that a reader found into the typed columns that the schema declares."""
 
     def __init__(self, read_options: ReadOptions) -> None:
         self._read_options = read_options

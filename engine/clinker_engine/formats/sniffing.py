@@ -9,7 +9,8 @@ from itertools import islice
 
 from clinker_engine.formats.errors import DataError
 from clinker_engine.formats.options import ReadOptions
-from clinker_engine.formats.sampling import Head
+from clinker_engine.formats.registry import load
+from clinker_engine.formats.sampling import Head, sample_of
 from clinker_engine.formats.text import as_text
 from clinker_engine.values.date_patterns import parse_date, parse_datetime
 from clinker_engine.values.values import Value
@@ -39,7 +40,7 @@ _CLOCKS = (
 
 
 def foreign_form(head: Head) -> str | None:
-    """What the file is, if no option can make Clinker read it."""
+    """What a file is, such as UTF-16 or a workbook, if no option can make Clinker read it."""
     for signature, form in _SIGNATURES.items():
         if head.data.startswith(signature):
             return form
@@ -67,7 +68,7 @@ def first_records(head: Head, read_options: ReadOptions, count: int = 20) -> lis
 
 
 def delimiter(head: Head, read_options: ReadOptions) -> str:
-    """The one that cuts the most rows as it cuts the first, and then into the most cells."""
+    """The likeliest delimiter: it gives most rows the first row's width, and on a tie the most cells."""
 
     def evenness(candidate: str) -> tuple[int, int]:
         widths = [len(row) for _, row in first_records(head, read_options._replace(delimiter=candidate))]
@@ -76,11 +77,34 @@ def delimiter(head: Head, read_options: ReadOptions) -> str:
     return max([read_options.delimiter, *DELIMITERS], key=evenness)
 
 
+def csv_options(head: Head, read_options: ReadOptions) -> dict[str, str]:
+    """The `encoding` and `delimiter` that a file needs, where they are not the declared ones."""
+    options = {}
+    if read_options.encoding == "utf-8" and not is_utf8(head):
+        options["encoding"] = "latin-1"
+    if (found := delimiter(head, read_options)) != read_options.delimiter:
+        options["delimiter"] = found
+    return options
+
+
+def json_options(head: Head, read_options: ReadOptions) -> dict[str, str]:
+    """A `record_path`, unless the file already gives several records without one."""
+    is_wrapped = read_options.json_format is None and len(sample_of(head, read_options).lines) < 2
+    return record_path_option(head, read_options) if is_wrapped else {}
+
+
+def record_path_option(head: Head, read_options: ReadOptions) -> dict[str, str]:
+    """The likeliest `record_path`, unless the source already says where its records are."""
+    is_declared = read_options.record_path is not None or read_options.split_to_rows
+    paths = [] if is_declared else record_paths(head, read_options)
+    return {"record_path": paths[0]} if paths else {}
+
+
 def record_paths(head: Head, read_options: ReadOptions) -> list[str]:
     """Where the records of JSON or XML may be, the likeliest first."""
     found = Counter[str]()
     with suppress(DataError):
-        for path in _json_arrays(head) if read_options.format == "json" else _xml_parents(head, read_options):
+        for path in load(read_options.traits.record_finder)(head, read_options):
             found[path] += 1
     # Of elements that repeat, the outermost.
     return sorted(
@@ -88,7 +112,7 @@ def record_paths(head: Head, read_options: ReadOptions) -> list[str]:
     )[:8]
 
 
-def _json_arrays(head: Head) -> Iterator[str]:
+def json_arrays(head: Head, read_options: ReadOptions) -> Iterator[str]:
     """The keys down to each array of objects. The text may be cut short, so it is only skimmed."""
     keys: list[str | None] = []
     key = None
@@ -105,7 +129,7 @@ def _json_arrays(head: Head) -> Iterator[str]:
             keys, key = keys[:-1], None
 
 
-def _xml_parents(head: Head, read_options: ReadOptions) -> Iterator[str]:
+def xml_parents(head: Head, read_options: ReadOptions) -> Iterator[str]:
     """The path of each element that has children or attributes."""
     from clinker_engine.formats.readers.xml import local_name
     from clinker_engine.formats.readers.xml_tokens import Markup, tokens
@@ -124,7 +148,7 @@ def _xml_parents(head: Head, read_options: ReadOptions) -> Iterator[str]:
 
 
 def date_pattern(cells: Sequence[Value], *, has_time: bool) -> str | None:
-    """One that reads every cell, and takes no two digits for a whole year."""
+    """A date format that reads every cell. It has `%Y` only if each cell has a year of four digits."""
     if not cells or set(map(type, cells)) != {str}:
         return None
     texts = list(dict.fromkeys(cells))

@@ -23,6 +23,7 @@ from clinker_engine.config.model.route_merge_combine import CombineConfig, Named
 from clinker_engine.config.model.schema import MultiRecordSchema
 from clinker_engine.cxl.scope import CxlContext
 from clinker_engine.formats.options import RECORD_TYPE
+from clinker_engine.formats.registry import FORMATS
 from clinker_engine.text.wording import nearest
 from clinker_engine.values.types import ARRAY, STRING, Kind
 
@@ -38,7 +39,7 @@ def bind_source(context: BindContext[models.SourceNode]) -> Node[Any]:
         found = [Column(name, STRING, context.name) for name in generated_columns(config)]
     elif isinstance(schema, MultiRecordSchema):
         found.insert(0, Column(RECORD_TYPE, STRING, context.name))
-    elif config.type == "csv":
+    elif FORMATS[config.type].delimited:
         found = [column._replace(csv_text=column.type.kind is Kind.STRING) for column in found]
 
     keys = (CORRELATION + key for key in config.correlation_key)

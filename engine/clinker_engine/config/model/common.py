@@ -12,7 +12,6 @@ from clinker_engine.config.model.base import (
 
 VariableType = Literal["string", "int", "float", "bool", "date", "datetime"]
 FieldType = Literal["string", "int", "float", "bool", "date", "date_time"]
-Format = Literal["csv", "json", "xml", "fixed_width", "edifact", "x12", "hl7", "swift"]
 Fanout = Annotated[
     Literal["any", "all", "primary"] | None,
     "When a row made from several correlation groups is rolled back: if `any` of them failed, "

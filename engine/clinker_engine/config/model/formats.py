@@ -10,6 +10,10 @@ from clinker_engine.config.model.base import (
 )
 from clinker_engine.config.model.common import Bytes, FieldType
 
+FormatName = Literal["csv", "json", "xml", "fixed_width", "edifact", "x12", "hl7", "swift"]
+# How many numbered columns a segment has, unless `max_elements` or `max_fields` says.
+EDI_ELEMENTS, HL7_FIELDS = 32, 64
+
 LineSeparator = Annotated[Literal["lf", "cr_lf", "none"], "What ends a record."]
 Encoding = Annotated[Text | None, "The file's encoding: `utf-8`, or `iso-8859-1`.", "encoding: iso-8859-1"]
 Delimiter = Annotated[

@@ -15,8 +15,8 @@ from clinker_engine.config.model.base import (
     Text,
     Typing,
 )
-from clinker_engine.config.model.common import BriefSortKey, Fanout, Format
-from clinker_engine.config.model.formats import Writing
+from clinker_engine.config.model.common import BriefSortKey, Fanout
+from clinker_engine.config.model.formats import FormatName, Writing
 from clinker_engine.config.model.schema import Schema
 
 
@@ -62,7 +62,7 @@ class SinkConfig(Section):
     open = True
 
     name: Annotated[NodeName, "The node's name again. The two must be the same."]
-    type: Annotated[Format, "The format of the file."]
+    type: Annotated[FormatName, "The format of the file."]
     path: Annotated[
         OutputPath,
         "The file to write, relative to the pipeline. "

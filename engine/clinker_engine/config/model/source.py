@@ -21,8 +21,8 @@ from clinker_engine.config.model.base import (
     Text,
     Typing,
 )
-from clinker_engine.config.model.common import BriefSortKey, Bytes, FieldType, Format, Milliseconds
-from clinker_engine.config.model.formats import Reading
+from clinker_engine.config.model.common import BriefSortKey, Bytes, FieldType, Milliseconds
+from clinker_engine.config.model.formats import FormatName, Reading
 from clinker_engine.config.model.schema import Schema
 from clinker_engine.config.model.transport import FileTransport, RestTransport
 
@@ -142,7 +142,7 @@ class SourceConfig(Section):
     one_of = OneOf((*MATCHERS, "transport", "resource"), "E211")
 
     name: Annotated[NodeName, "The node's name again. The two must be the same."]
-    type: Annotated[Format, "The format of the files."]
+    type: Annotated[FormatName, "The format of the files."]
     path: Annotated[FilePath | None, "The one file to read, relative to the pipeline."] = None
     schema: Annotated[
         Schema,

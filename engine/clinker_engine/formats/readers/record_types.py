@@ -22,15 +22,15 @@ def read(file: BinaryIO, read_options: ReadOptions) -> Opened:
     layout = read_options.record_types
     assert layout is not None
     _vet(layout)
-    is_csv = read_options.format == "csv"
+    is_delimited = read_options.traits.delimited
     cutters = {
         kind.id: [
-            Cutter(field, range(index, index + 1) if is_csv else extent(field))
+            Cutter(field, range(index, index + 1) if is_delimited else extent(field))
             for index, field in enumerate(kind.fields)
         ]
         for kind in layout.types
     }
-    if is_csv:
+    if is_delimited:
         lines = _csv_lines(file, read_options, _tag_column(layout, read_options))
     elif layout.tag_start is None:
         raise DataError("the `discriminator` of a fixed-width file needs a `start`")

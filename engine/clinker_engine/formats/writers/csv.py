@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Sequence
 from functools import partial
 
-from clinker_engine.config.model.sink import ValueJoin
+from clinker_engine.config.model.formats import CsvWriting
+from clinker_engine.config.model.sink import SinkConfig, ValueJoin
 from clinker_engine.formats.errors import JoinCollision
+from clinker_engine.formats.options import Field
 from clinker_engine.formats.writers.base import ColumnValues, Writer, texts, too_nested
 from clinker_engine.values.dates import DateTime
 from clinker_engine.values.values import Value, to_text
@@ -43,6 +45,12 @@ class CsvWriter(Writer):
 
     def _quoted(self, text: str) -> str:
         return '"' + text.replace('"', '""') + '"' if self._needs_quotes(text) else text
+
+
+def for_sink(
+    names: Sequence[str], options: CsvWriting, config: SinkConfig, fields: Sequence[Field]
+) -> Writer:
+    return CsvWriter(names, "," if options.delimiter is None else str(options.delimiter), config.join_values)
 
 
 def _scalar(name: str, value: Value) -> str:

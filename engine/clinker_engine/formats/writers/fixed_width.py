@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from itertools import pairwise, repeat
 
+from clinker_engine.config.model.formats import FixedWidthWriting
+from clinker_engine.config.model.sink import SinkConfig
 from clinker_engine.formats.coercion import shown
 from clinker_engine.formats.errors import DataError, Unwritable
 from clinker_engine.formats.options import Field
@@ -18,9 +20,11 @@ _PATTERNS = {Date: "%Y%m%d", DateTime: "%Y%m%d%H%M%S"}
 
 
 class FixedWidthWriter(Writer):
-    def __init__(self, names: Sequence[str], fields: Iterable[Field], line_separator: str = "lf") -> None:
+    def __init__(
+        self, names: Sequence[str], options: FixedWidthWriting, config: SinkConfig, fields: Sequence[Field]
+    ) -> None:
         super().__init__(names)
-        self.separator = self.closing = LINE_ENDS[line_separator]
+        self.separator = self.closing = LINE_ENDS[options.line_separator]
         self._places: list[tuple[range, Field]] = []
         try:
             for field in fields:

@@ -4,20 +4,23 @@ from collections.abc import Iterable, Sequence
 from json.encoder import encode_basestring
 from math import isfinite
 
+from clinker_engine.config.model.formats import JsonWriting
+from clinker_engine.config.model.sink import SinkConfig
 from clinker_engine.formats.errors import Unwritable
+from clinker_engine.formats.options import Field
 from clinker_engine.formats.writers.base import ColumnValues, Tree, Writer, deeper, literal_keys, tree_of
 from clinker_engine.values.values import Value, float_text, to_text
 
 
 class JsonWriter(Writer):
     def __init__(
-        self, names: Sequence[str], *, array: bool = True, pretty: bool = False, nulls: bool = False
+        self, names: Sequence[str], options: JsonWriting, config: SinkConfig, fields: Sequence[Field]
     ) -> None:
         super().__init__(names)
-        self._tree, self._nulls = tree_of(names), nulls
-        self._margin = "\n" if pretty else ""
+        self._tree, self._nulls = tree_of(names), config.preserve_nulls
+        self._margin = "\n" if options.pretty else ""
         self.separator = "\n"
-        if array:
+        if options.format == "array":
             self.opening, self.separator, self.closing, self.empty = "[\n", ",\n", "\n]\n", "[]\n"
 
     def encode(self, columns: Sequence[ColumnValues], count: int) -> list[str]:

@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
-from clinker_engine.config.model.sink import ValueJoin
+from clinker_engine.config.model.formats import XmlWriting
+from clinker_engine.config.model.sink import SinkConfig
 from clinker_engine.formats.errors import Unwritable
+from clinker_engine.formats.options import Field
 from clinker_engine.formats.writers.base import (
     ColumnValues,
     Tree,
@@ -28,26 +30,17 @@ _IN_ATTRIBUTE = _IN_TEXT | str.maketrans({"\t": "&#9;", "\n": "&#10;", "\r": "&#
 
 
 class XmlWriter(Writer):
-    """Below, None is what is left out altogether. An empty text still makes its parent an element."""
+    """Writes each row as an element. Its methods give None for what is left out, and "" for what is empty."""
 
     def __init__(
-        self,
-        names: Sequence[str],
-        root: str = "Root",
-        record: str = "Record",
-        attribute_prefix: str = "@",
-        joins: Iterable[ValueJoin] = (),
-        *,
-        nulls: bool = False,
+        self, names: Sequence[str], options: XmlWriting, config: SinkConfig, fields: Sequence[Field]
     ) -> None:
         super().__init__(names)
-        self._tree, self._record, self._prefix, self._nulls = (
-            tree_of(names),
-            _name(record),
-            attribute_prefix,
-            nulls,
-        )
-        self._joins = {str(join.field): join for join in reversed(list(joins))}
+        root = "Root" if options.root_element is None else str(options.root_element)
+        self._tree, self._nulls = tree_of(names), config.preserve_nulls
+        self._record = _name("Record" if options.record_element is None else str(options.record_element))
+        self._prefix = "@" if options.attribute_prefix is None else str(options.attribute_prefix)
+        self._joins = {str(join.field): join for join in reversed(config.join_values)}
         self.opening, self.closing = f"<{_name(root)}>", f"</{root}>"
         self.empty = self.opening + self.closing
 

@@ -11,8 +11,9 @@ from clinker_engine.config.model.nodes import SinkNode, SourceNode
 from clinker_engine.formats.errors import JoinCollision, Unwritable
 from clinker_engine.formats.options import field_of
 from clinker_engine.formats.paths import is_per_file
+from clinker_engine.formats.registry import FORMATS
 from clinker_engine.formats.writers.base import Writer
-from clinker_engine.formats.writing import WRITABLE, writer_for
+from clinker_engine.formats.writing import writer_for
 from clinker_engine.run import quirks
 from clinker_engine.run.errors import AbortRun, RowError, Status, Unsupported
 from clinker_engine.run.operators.base import Flow, Operator
@@ -58,9 +59,8 @@ class Sink(Operator[SinkNode]):
                 f"Clinker fails on this sink, whose `config.name` is not its `name`; write `{self.node.name}`"
             )
             raise AbortRun(RowError(message, Status.INVALID, config.name.place))
-        may_grow = (
-            config.type == "csv" and config.include_unmapped and self.node.incoming.widened and stream.ragged
-        )
+        may_widen = config.include_unmapped and self.node.incoming.widened and stream.ragged
+        may_grow = FORMATS[config.type].delimited and may_widen
         waits = may_grow and not (is_streamed or self._by_group)
         self._waiting = RowBuffer(self.context.memory) if waits else None
         return {None: RowSchema(self._projection.types())}
@@ -81,7 +81,7 @@ class Sink(Operator[SinkNode]):
 
     def _vet(self) -> None:
         config = self.node.model.config
-        if config.type not in WRITABLE:
+        if FORMATS[config.type].writer is None:
             raise Unsupported(f"`{config.type}` files are not written yet", config.at("type"))
         framing = getattr(config.options, "envelope", None)
         if config.reconstruct_envelope and framing and framing.yaml.entries:
@@ -114,7 +114,7 @@ class Sink(Operator[SinkNode]):
 
     def _accept(self, rows: Batch) -> Flow:
         config = self.node.model.config
-        if rows and config.type == "csv" and (self._header is None or self._waiting is not None):
+        if rows and FORMATS[config.type].delimited and (self._header is None or self._waiting is not None):
             shapes = [shape for shape, _ in self._shapes(rows[:1] if self._waiting is None else rows)]
             self._header = dict.fromkeys(chain(self._header or (), *shapes))
         if self._waiting is None:
@@ -130,7 +130,7 @@ class Sink(Operator[SinkNode]):
 
     def _plan_for(self, shape: ColumnNames) -> tuple[dict[str, Reader], Writer]:
         config = self.node.model.config
-        if config.type == "fixed_width" and self._fields is None:
+        if FORMATS[config.type].positional and self._fields is None:
             raise AbortRun(
                 RowError("a fixed-width sink needs a `schema` that lists its columns", Status.INVALID)
             )

@@ -51,7 +51,7 @@ def misfits(head: Head, read_options: ReadOptions, fate: str) -> Iterator[DataIs
     for rows in sample.rows:
         for index, cells in rows.bad.items():
             line = rows.raw.lines[index]
-            if stray := _stray(rows.raw.record(index)) if read_options.format == "csv" else None:
+            if stray := _stray(rows.raw.record(index)) if read_options.traits.delimited else None:
                 strays.setdefault(stray, line)
                 continue
             for field, cell, problem in cells:
@@ -101,12 +101,12 @@ def _remedy(field: Field, bad: Sequence[Value], cells: Sequence[Value], read_opt
         nullable = f"{{nullable: {kind}}}"
         return _Remedy(f"write `type: {nullable}` to allow that", value=None if wrong else nullable)
     if kind is Kind.STRING:
-        typed_first = "XML is typed before the schema is applied; " if read_options.format == "xml" else ""
+        typed_first = "XML is typed before the schema is applied; " if read_options.traits.markup else ""
         return _Remedy(f"{typed_first}declare it `any`", value=None if field.multiple else "any")
     # A new type or format mends every bad cell but the blanks.
     fixes_all = len(wrong) == len(bad)
     if set(map(type, wrong)) == {str} and not field.multiple:
-        as_string = "string" if read_options.format == "csv" else "any"
+        as_string = "string" if read_options.traits.delimited else "any"
         if fits([cell.strip(WHITESPACE) for cell in wrong], field):
             return _Remedy(
                 f"cells are not trimmed; {_AS_STRING} `.trim().{_converter(kind)}`",
@@ -163,7 +163,7 @@ def _changed(
                 f"on {on_line(head, line)}, Clinker reads {shown(cell)} as {to_text(value)}, and writes it "
                 "so; if it is a code, declare it `string`"
             )
-            changes = (Change(field.name, "type", "string"),) if read_options.format == "csv" else ()
+            changes = (Change(field.name, "type", "string"),) if read_options.traits.delimited else ()
             return DataIssue(codes.CELL_CHANGED, message, line, cell, blamed, "type", changes)
         if kind in _MOMENTS and _is_early(value) and not re.search(r"\d{4}", cell):
             pattern = field.format.replace("%Y", "%y") if field.format else None

@@ -19,6 +19,7 @@ from clinker_engine.diagnostics.codes import data as codes
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Fix, Related
 from clinker_engine.formats.file_matching import matcher_of
 from clinker_engine.formats.options import ReadOptions
+from clinker_engine.formats.registry import FORMATS
 from clinker_engine.formats.sampling import Head, sample_of
 from clinker_engine.formats.text import encoding_named
 from clinker_engine.text.wording import listed, visible
@@ -103,7 +104,7 @@ def _diagnostic(finding: DataIssue, head: Head, node: Node[SourceNode], graph: G
     first, *others = finding.columns or [None]
     related = [Related[Place](blame(node, other, finding.key), "this column too") for other in others]
     if finding.line:
-        is_labelled = node.model.config.type in ("json", "xml") and finding.key != "name"
+        is_labelled = FORMATS[node.model.config.type].nested and finding.key != "name"
         there = place_in(head, finding.line, finding.cell, first if first and is_labelled else "")
         related.insert(0, Related[Place](there, "here in the file"))
     in_file = node.schema_file and first and finding.key != "name"

@@ -19,13 +19,12 @@ from clinker_engine.diagnostics.codes import data as codes
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit, Fix
 from clinker_engine.formats.file_matching import found_at, would_read
 from clinker_engine.formats.paths import refusal
+from clinker_engine.formats.registry import FORMAT_OF_SUFFIX
 from clinker_engine.text.wording import listed, nearest, visible
 from clinker_engine.workspace.files import Outside, absolute
 from clinker_engine.workspace.globs import BadGlob, anchored, glob_regex, has_wildcard
 
-_DATA_SUFFIXES = frozenset(
-    {".csv", ".tsv", ".txt", ".dat", ".json", ".ndjson", ".jsonl", ".xml", ".edi", ".hl7"}
-)
+_DATA_SUFFIXES = frozenset({*FORMAT_OF_SUFFIX, ".txt", ".dat", ".edi"})
 _MOST_FOLDERS = 30
 _FAILS = "the dry run passes, and the run fails"
 

@@ -34,9 +34,11 @@ def whole_file_cause(head: Head, read_options: ReadOptions) -> DataIssue | None:
     found = _score(sample.names, read_options)
     if read_options.positional or found == len({_folded(field.key) for field in read_options.fields}):
         return None
-    if read_options.format == "csv":
+    if read_options.traits.delimited:
         return _csv_cause(head, read_options, sample, found)
-    return _record_path_cause(head, read_options, sample, found)
+    if read_options.traits.record_finder:
+        return _record_path_cause(head, read_options, sample, found)
+    return None
 
 
 def garbled(head: Head, read_options: ReadOptions) -> DataIssue | None:
@@ -56,7 +58,7 @@ def garbled(head: Head, read_options: ReadOptions) -> DataIssue | None:
 def malformed(head: Head, read_options: ReadOptions) -> Iterator[DataIssue]:
     sample = sample_of(head, read_options)
     repeats = [name for name, count in Counter(sample.header).items() if name and count > 1]
-    if repeats and read_options.format == "csv" and not read_options.positional:
+    if repeats and read_options.traits.delimited and not read_options.positional:
         message = f"the header of {named(head)} has {shown(repeats[0])} twice; Clinker keeps only the last"
         yield DataIssue(codes.MALFORMED_DATA, message, 1, repeats[0])
     if (error := sample.error) is None:
@@ -87,11 +89,11 @@ def absent_columns(head: Head, read_options: ReadOptions, fate: str) -> Iterator
     if not read_options.has_header:
         # Other names are a mistake that the pipeline shows by itself.
         absent = [field for field in absent if field.key.startswith("col_")]
-    elif read_options.format != "csv" and sample.error:
+    elif not read_options.traits.delimited and sample.error:
         return
     keys = {field.key for field in read_options.fields}
     spare = [name for name in sample.names if name not in keys]
-    line = 1 if read_options.format == "csv" or not sample.lines else sample.lines[0]
+    line = 1 if read_options.traits.delimited or not sample.lines else sample.lines[0]
     alike = {_folded(name): name for name in reversed(spare)}
     respelt = {field: name for field in absent if (name := alike.get(_folded(field.key)))}
     if respelt:
@@ -105,7 +107,7 @@ def absent_columns(head: Head, read_options: ReadOptions, fate: str) -> Iterator
             lost.append(field)
     needed = [field for field in lost if not _may_be_absent(field)]
     blamed = tuple(field.name for field in needed or lost)
-    if needed or (lost and read_options.format == "csv"):
+    if needed or (lost and read_options.traits.delimited):
         has = f"; it has {listed(visible(shortened(name, 30)) for name in spare)}" if spare else ""
         what = listed([field.key for field in needed or lost], "or")
         message = f"{named(head)} has no column {what}, so {_effect(needed or lost, fate)}{has}"
@@ -156,7 +158,7 @@ def _score(names: Iterable[str], read_options: ReadOptions) -> int:
 
 def _not_utf8(head: Head, read_options: ReadOptions, line: int | None) -> DataIssue:
     message = f"{on_line(head, line)} is not UTF-8, and {STOPS}; save the file as UTF-8"
-    if read_options.format != "csv" or read_options.positional:
+    if not read_options.traits.delimited or read_options.positional:
         return DataIssue(codes.DATA_ENCODING, message, line)
     message += ", or write `encoding: latin-1`"
     if any(0x80 <= byte < 0xA0 for byte in head.data):
@@ -225,7 +227,7 @@ def _record_path_cause(head: Head, read_options: ReadOptions, sample: Sample, fo
     }
     best = max(scores, key=scores.__getitem__)
     if scores[best] <= found or (found and scores[best] < len(read_options.fields)):
-        if read_options.format == "xml" and sample.header == () and not sample.rows and len(paths) > 2:
+        if read_options.traits.markup and sample.header == () and not sample.rows and len(paths) > 2:
             message = (
                 f"{named(head)} has no element at `{read_options.record_path}`, so Clinker reads no rows"
             )

@@ -14,8 +14,6 @@ from clinker_engine.diagnostics.diagnostic import Diagnostic, Related, relayed
 
 Identity = TypeVar("Identity", bound=Hashable)
 
-EDI_FORMATS = ("edifact", "x12", "hl7", "swift")
-
 
 def pipeline_of(graph: Graph) -> Pipeline:
     assert graph.pipeline

@@ -5,13 +5,12 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from clinker_engine.analysis.checks.options.common import sound
-from clinker_engine.analysis.checks.options.formats import HL7_FIELDS
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Expression, Node, Problem
 from clinker_engine.analysis.properties import Sources
 from clinker_engine.analysis.schemas import schema_of
 from clinker_engine.config.edits import removal, retyped
-from clinker_engine.config.model.formats import Hl7Reading, X12Reading
+from clinker_engine.config.model.formats import EDI_ELEMENTS, HL7_FIELDS, Hl7Reading, X12Reading
 from clinker_engine.config.model.nodes import SourceNode
 from clinker_engine.config.model.schema import MultiRecordSchema
 from clinker_engine.config.model.source import SourceConfig
@@ -19,31 +18,26 @@ from clinker_engine.config.model.transport import RestTransport
 from clinker_engine.cxl.syntax import Variable, Word
 from clinker_engine.diagnostics.codes import documents as codes
 from clinker_engine.diagnostics.diagnostic import Diagnostic, replacement
+from clinker_engine.formats.registry import FORMATS
 from clinker_engine.text.source import Span
 from clinker_engine.text.wording import an, listed, nearest
 
-_FILE_HEADERS = {"x12": "ISA", "edifact": "UNB", "hl7": "FHS"}
-_X12_ELEMENTS = 32
 _MOST_LISTED = 999
 
 
 def check_sections(node: Node[SourceNode]) -> Iterator[Problem]:
-    config = node.model.config
+    config, format = node.model.config, FORMATS[node.model.config.type]
     if config.envelope is None or not sound(config, "type", "transport"):
         return
     at, fixes = config.key_at("envelope"), removal(config.yaml, "envelope")
     if isinstance(config.transport, RestTransport):
         yield Diagnostic(codes.INVALID_SECTION, at, "a REST source has no envelope", "E349", fixes)
-    elif (
-        config.type in ("csv", "fixed_width")
-        and isinstance(schema_of(node), tuple)
-        and sound(config, "schema")
-    ):
+    elif format.flat and isinstance(schema_of(node), tuple) and sound(config, "schema"):
         message = (
             "a file of one kind of record has no envelope; declare its header among the schema's `records`"
         )
         yield Diagnostic(codes.INVALID_SECTION, at, message, "E356", fixes)
-    header = _FILE_HEADERS.get(config.type)
+    header = format.edi and format.edi.file_header
     for section in config.envelope.sections.values():
         extract, pointer = section.extract, section.extract.json_pointer
         if not sound(section, "extract"):
@@ -99,10 +93,11 @@ def _path_fault(variable: Variable, source: Node[SourceNode]) -> Diagnostic[Span
     if isinstance(config.transport, RestTransport):
         message = f"`{source.name}` is a REST source, which has no `$doc`"
         return None if config.envelope else Diagnostic(codes.UNKNOWN_DOC_PATH, variable.span, message, "E349")
-    is_flat = config.type in ("csv", "fixed_width") and not isinstance(schema_of(source), MultiRecordSchema)
-    if is_flat or config.type == "swift":
+    format = FORMATS[config.type]
+    is_flat = format.flat and not isinstance(schema_of(source), MultiRecordSchema)
+    if is_flat or (format.edi and format.edi.file_header is None):
         return None
-    sections, clinker_code = sections_of(config), "E348" if config.type in _FILE_HEADERS else "E341"
+    sections, clinker_code = sections_of(config), "E348" if format.edi else "E341"
     if section.text not in sections:
         return _did_you_mean(
             section, f"`{source.name}` has no section `{section.text}`", sections, clinker_code
@@ -119,7 +114,7 @@ def sections_of(config: SourceConfig) -> dict[str, list[str]]:
     sections: dict[str, list[str]] = {name: list(section.fields) for name, section in declared.items()}
     options, supplied = config.options, dict[str, list[str]]()
     if isinstance(options, X12Reading):
-        elements = _positions("e", options.max_elements or _X12_ELEMENTS)
+        elements = _positions("e", options.max_elements or EDI_ELEMENTS)
         for name, own in (
             ("functional_group", options.group_section),
             ("transaction_set", options.set_section),

@@ -12,26 +12,23 @@ from clinker_engine.config.model import formats
 from clinker_engine.config.model.base import Text
 from clinker_engine.diagnostics.codes import options as codes
 from clinker_engine.diagnostics.diagnostic import Diagnostic
+from clinker_engine.formats.registry import FORMATS
 from clinker_engine.formats.text import encoding_named
-
-HL7_FIELDS = 64
 
 _CHARACTER_NAMES = {"\\t": "\t", "tab": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
 _XML_NAME = r"[^\W\d][\w.\-·]*"
 
 
 def check_options(node: Node[Any]) -> Iterator[Problem]:
-    """For a source or a sink."""
+    """Checks the `options` of a source or a sink. Formats that share an option share its check."""
     options = node.model.config.options
-    if isinstance(options, formats.CsvReading | formats.CsvWriting):
-        yield from _one_character(options.delimiter, "delimiter")
+    for key in ("delimiter", "quote_char"):
+        yield from _one_character(getattr(options, key, None), key)
     if isinstance(options, formats.CsvReading):
-        yield from _one_character(options.quote_char, "quote_char")
         yield from _headerless(node, options)
-    if isinstance(options, formats.CsvReading | formats.X12Reading | formats.X12Writing):
-        yield from _encoding(options.encoding)
-    if isinstance(options, formats.JsonReading | formats.XmlReading) and sound(options, "record_path"):
-        yield from _record_path(options.record_path, is_xml=options.of == "xml")
+    yield from _encoding(getattr(options, "encoding", None))
+    if hasattr(options, "record_path") and sound(options, "record_path"):
+        yield from _record_path(options.record_path, is_xml=FORMATS[options.of].markup)
     if isinstance(options, formats.Hl7Reading):
         yield from _field_splits(options)
 
@@ -108,7 +105,7 @@ def _is_record_path(path: str, is_xml: bool) -> bool:
 
 
 def _field_splits(options: formats.Hl7Reading) -> Iterator[Problem]:
-    most = HL7_FIELDS if options.max_fields is None else options.max_fields
+    most = formats.HL7_FIELDS if options.max_fields is None else options.max_fields
     positions = []
     for split in options.split_fields:
         yield from zeros(split, "components", "subcomponents", "repetitions")

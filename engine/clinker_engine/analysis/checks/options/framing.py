@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from clinker_engine.analysis.checks.options.common import EDI_FORMATS, key_and_value, sound
+from clinker_engine.analysis.checks.options.common import key_and_value, sound
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.analysis.wording import did_you_mean
@@ -13,6 +13,7 @@ from clinker_engine.diagnostics.codes import documents as codes
 from clinker_engine.diagnostics.codes.options import INERT_SETTING
 from clinker_engine.diagnostics.diagnostic import Diagnostic
 from clinker_engine.formats.paths import is_per_file
+from clinker_engine.formats.registry import FORMATS
 from clinker_engine.text.wording import an
 
 
@@ -21,7 +22,7 @@ def check_framing(graph: Graph) -> Iterator[Problem]:
         config = sink.model.config
         is_parted = config.split is not None or is_per_file(config.path)
         if (
-            config.type in EDI_FORMATS
+            FORMATS[config.type].edi
             and not is_parted
             and config.path.known
             and graph.stream_into(sink).several_documents
@@ -77,7 +78,7 @@ def _sections(framing: Framing, sink: Node[SinkNode], graph: Graph) -> Iterator[
                 message = f"no source of this sink declares a section `{name}`"
                 yield did_you_mean(codes.INVALID_FRAMING, name, message, known, "E346")
     key = "footer_record_count_field"
-    if framing.has(key) and (framing.footer_from_doc is None or sink.model.config.type == "fixed_width"):
+    if framing.has(key) and (framing.footer_from_doc is None or FORMATS[sink.model.config.type].positional):
         message = "a fixed-width footer has no place for a count"
         if framing.footer_from_doc is None:
             message = "the count goes into a footer, so it needs `footer_from_doc`"

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from itertools import permutations
 
 from clinker_engine.analysis.checks.options.common import (
-    EDI_FORMATS,
     in_schema,
     key_and_value,
     repeated,
@@ -25,9 +24,8 @@ from clinker_engine.config.tree import Place, YamlSeq
 from clinker_engine.config.yaml.styles import written
 from clinker_engine.diagnostics.codes.options import CANNOT_HOLD_SEVERAL, INVALID_JOIN, INVALID_SPLIT
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Fix
+from clinker_engine.formats.registry import FORMATS, Format
 from clinker_engine.text.wording import listed, nearest
-
-_NESTING = ("json", "xml")
 
 
 def check_splits(node: Node[SourceNode]) -> Iterator[Problem]:
@@ -35,10 +33,9 @@ def check_splits(node: Node[SourceNode]) -> Iterator[Problem]:
     if not sound(config, "type", "split_to_rows", "split_values"):
         return
     columns = {_physical(column): column for column in reversed(entries(schema))}
-    reads_cells = config.type in _NESTING or not (
-        config.type in EDI_FORMATS or isinstance(schema, MultiRecordSchema)
-    )
-    if config.type in _NESTING:
+    format = FORMATS[config.type]
+    reads_cells = format.nested or not (format.edi or isinstance(schema, MultiRecordSchema))
+    if format.nested:
         yield from _row_splits(config, columns)
     elif config.split_to_rows:
         message = "only JSON and XML repeat a field; here use `split_values`, then `emit each` in a transform"
@@ -50,7 +47,7 @@ def check_splits(node: Node[SourceNode]) -> Iterator[Problem]:
             INVALID_SPLIT, (one.field for one in config.split_values), "`split_values`", "E358"
         )
         for split in config.split_values:
-            yield from _separators(split, config.type)
+            yield from _separators(split, format)
             if columns and sound(config, "schema"):
                 yield from _split_column(split, columns, node)
     elif config.split_values:
@@ -59,7 +56,7 @@ def check_splits(node: Node[SourceNode]) -> Iterator[Problem]:
             key_and_value(config, "split_values"), message, removal(config.yaml, "split_values")
         )
         return
-    if config.type not in _NESTING:
+    if not format.nested:
         yield from _unsupplied(node, columns, reads_cells)
 
 
@@ -90,17 +87,17 @@ def _row_splits(config: SourceConfig, columns: dict[str, ColumnConfig]) -> Itera
     for outer, inner in permutations(splits[:200], 2):
         if inner.field.startswith(f"{outer.field}."):
             message = f"`{inner.field}` lies inside `{outer.field}`"
-            if config.type == "xml":
+            if FORMATS[config.type].markup:
                 yield _split_fault(inner.field.place, f"{message}, and XML can be split on only one of them")
             elif outer.mode == "extract":
                 yield _split_fault(inner.field.place, f"{message}, whose entry must then have `mode: split`")
 
 
-def _separators(split: ValueSplitConfig, format: str) -> Iterator[Problem]:
+def _separators(split: ValueSplitConfig, format: Format) -> Iterator[Problem]:
     delimiter = ";" if split.delimiter is None else split.delimiter
     if not delimiter and not split.json:
         yield _split_fault(split.at("delimiter"), "the delimiter cannot be empty")
-    elif format != "csv" and (split.json or split.escape):
+    elif not format.delimited and (split.json or split.escape):
         key = "json" if split.json else "escape"
         yield _split_fault(key_and_value(split, key), f"`{key}` is for CSV alone", removal(split.yaml, key))
     elif split.escape and split.json:
@@ -156,16 +153,16 @@ def _listing(section: Section, key: str, name: str) -> Edits:
 
 
 def check_joins(node: Node[SinkNode]) -> Iterator[Problem]:
-    config = node.model.config
+    config, format = node.model.config, FORMATS[node.model.config.type]
     if not config.join_values or not sound(config, "type", "join_values"):
         return
-    if config.type not in ("csv", "xml"):
+    if not (format.delimited or format.markup):
         message = f"`join_values` is for CSV and XML, not for `{config.type}`"
         at = key_and_value(config, "join_values")
         yield Diagnostic(INVALID_JOIN, at, message, "E362", removal(config.yaml, "join_values", safe=True))
         return
     yield from repeated(INVALID_JOIN, (join.field for join in config.join_values), "`join_values`", "E362")
-    for join in config.join_values if config.type == "csv" else ():
+    for join in config.join_values if format.delimited else ():
         for key, message in _csv_join_faults(join):
             yield Diagnostic(INVALID_JOIN, key_and_value(join, key), message, "E362")
 
@@ -185,8 +182,8 @@ def check_writable(graph: Graph) -> Iterator[Problem]:
     """Clinker goes by what the sources declare, whatever the nodes in between make of it."""
     several = {node: names for node in graph.of(SourceNode) if (names := _multiple(node))}
     for sink in graph.of(SinkNode):
-        config = sink.model.config
-        if config.type in ("csv", "json") or not sound(config, "type"):
+        config, format = sink.model.config, FORMATS[sink.model.config.type]
+        if (format.writes_lists and not format.markup) or not sound(config, "type"):
             continue
         sources = graph.stream_into(sink).known_sources if several else ()
         names = [*_multiple(sink), *(name for source in sources for name in several.get(source, ()))]

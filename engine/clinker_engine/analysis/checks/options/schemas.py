@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from clinker_engine.analysis.checks.options.common import EDI_FORMATS, in_schema, sound
+from clinker_engine.analysis.checks.options.common import in_schema, sound
 from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.analysis.schemas import entries, schema_of
 from clinker_engine.config.edits import removal, retyped
@@ -12,6 +12,7 @@ from clinker_engine.config.model.schema import ColumnConfig, MultiRecordSchema
 from clinker_engine.config.tree import Scalar, YamlMap
 from clinker_engine.diagnostics.codes import options as codes
 from clinker_engine.diagnostics.diagnostic import Diagnostic
+from clinker_engine.formats.registry import FORMATS
 
 
 def check_layout(node: Node[Any]) -> Iterator[Problem]:
@@ -36,7 +37,7 @@ def check_layout(node: Node[Any]) -> Iterator[Problem]:
     elif others := [key for key in ("discriminator", "records", "structure") if layout.has(key)]:
         message = f"a `generated` schema takes no `{others[0]}`"
         yield in_schema(node, Diagnostic(codes.INVALID_SCHEMA, layout.key_at(others[0]), message))
-    elif node.kind == "source" and config.type not in EDI_FORMATS and sound(config, "type"):
+    elif node.kind == "source" and not FORMATS[config.type].edi and sound(config, "type"):
         message = f"only the EDI formats supply their own columns; list those of this `{config.type}` source"
         yield in_schema(node, Diagnostic(codes.INVALID_SCHEMA, layout.key_at("generated"), message, "E159"))
 
@@ -47,7 +48,7 @@ def check_columns(node: Node[SourceNode]) -> Iterator[Problem]:
         if column.type_name == "numeric":
             yield in_schema(node, _numeric(column))
         if node.schema_file is None and sound(config, "type"):
-            trims = config.type not in ("csv", "json") or isinstance(schema, MultiRecordSchema)
+            trims = not FORMATS[config.type].ignores_trim or isinstance(schema, MultiRecordSchema)
             for key, message in _inert_keys(column, trims):
                 yield Diagnostic(
                     codes.INERT_SETTING, column.key_at(key), message, fixes=removal(column.yaml, key)

@@ -11,9 +11,8 @@ from clinker_engine.config.model.nodes import SinkNode
 from clinker_engine.config.tree import Place, YamlSeq
 from clinker_engine.diagnostics.codes import options as codes
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit, Related, replacement
+from clinker_engine.formats.registry import FORMATS
 from clinker_engine.text.source import Span
-
-_ONE_DOCUMENT = {"edifact": "E323", "x12": "E338", "hl7": "E339", "swift": "E342"}
 
 
 def check_mapping(node: Node[SinkNode]) -> Iterator[Problem]:
@@ -53,16 +52,16 @@ def check_mapping(node: Node[SinkNode]) -> Iterator[Problem]:
 
 def check_split(node: Node[SinkNode]) -> Iterator[Problem]:
     config = node.model.config
-    split = config.split
+    split, format = config.split, FORMATS[config.type]
     if split is None:
         return
-    if clinker_code := _ONE_DOCUMENT.get(config.type):
+    if format.edi:
         message = f"`{config.type}` output is one envelope, which cannot be split over files"
-        at = key_and_value(config, "split")
-        yield Diagnostic(codes.CONFLICTING_SETTINGS, at, message, clinker_code, removal(config.yaml, "split"))
+        at, fixes = key_and_value(config, "split"), removal(config.yaml, "split")
+        yield Diagnostic(codes.CONFLICTING_SETTINGS, at, message, format.edi.split_error, fixes)
     if split.naming is not None and split.naming.known:
         yield from _naming(split.naming)
-    if not split.repeat_header and config.include_header and config.type == "csv" and not config.broken:
+    if not split.repeat_header and config.include_header and format.delimited and not config.broken:
         message = (
             "Clinker writes the header into every file in spite of this; only with `include_header: false` "
             "too are the files without one"

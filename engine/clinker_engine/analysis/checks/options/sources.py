@@ -10,6 +10,7 @@ from clinker_engine.config.model.source import MATCHERS
 from clinker_engine.config.model.transport import RestTransport
 from clinker_engine.diagnostics.codes import options as codes
 from clinker_engine.diagnostics.diagnostic import Diagnostic
+from clinker_engine.formats.registry import FORMATS
 from clinker_engine.text.wording import listed
 
 
@@ -24,7 +25,7 @@ def check_matchers(node: Node[SourceNode]) -> Iterator[Problem]:
             yield Diagnostic(
                 codes.SOURCE_LOCATION, key_and_value(config, key), message, "E219", removal(config.yaml, key)
             )
-        if config.type not in ("json", "xml") and sound(config, "type"):
+        if not FORMATS[config.type].nested and sound(config, "type"):
             message = f"a REST source reads `json` or `xml`, not `{config.type}`"
             yield Diagnostic(codes.SOURCE_LOCATION, config.at("type"), message, "E220")
     elif len(given) > 1:
@@ -58,7 +59,7 @@ def check_sort_order(node: Node[SourceNode]) -> Iterator[Problem]:
             yield fault("on_unsorted", "`on_unsorted` needs a `sort_order` to hold the files to")
     elif not config.sort_order:
         yield fault("sort_order", "`sort_order` needs at least one column; otherwise leave it out")
-    elif config.type in ("x12", "hl7"):
+    elif (edi := FORMATS[config.type].edi) and edi.nests_documents:
         yield fault(
             "sort_order", f"Clinker cannot sort the nested documents of `{config.type}`; sort in the sink"
         )

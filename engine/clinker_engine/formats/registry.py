@@ -1,0 +1,106 @@
+"""Every data format, and all that the rest of the code needs to know about it.
+
+Ask a format for a trait instead of testing its name, so that a new format changes no other code.
+"""
+
+from importlib import import_module
+from typing import Any, NamedTuple
+
+from clinker_engine.config.model import formats as model
+
+
+class Edi(NamedTuple):
+    """What tells one EDI format from another. Each row is one segment of a message."""
+
+    # The columns of `schema: {generated: {}}` that come before the numbered ones.
+    leading_columns: tuple[str, ...]
+    # The one segment that a source may declare as a `$doc` section. None where it may declare any.
+    file_header: str | None
+    # Clinker's code for a sink that has `split`.
+    split_error: str
+    # Whether documents hold other documents, which Clinker cannot sort.
+    nests_documents: bool = False
+
+
+class Format(NamedTuple):
+    # The `options` of a source, and those of a sink.
+    source_options: type[model.FormatOptions]
+    sink_options: type[model.FormatOptions]
+
+    # Code is named by its path in this package, and `load` imports it only when it is needed.
+    # (file, ReadOptions) -> Opened. None if the format is only checked.
+    reader: str | None = None
+    # (column names, sink options, SinkConfig, the sink's fields) -> Writer. None likewise.
+    writer: str | None = None
+    # (Head, ReadOptions) -> the options that a file seems to need. None if no schema can be inferred.
+    sniffer: str | None = None
+    # (Head, ReadOptions) -> the path of each thing that may be a record. For a format with `record_path`.
+    record_finder: str | None = None
+    # The file endings that mean this format and no other.
+    suffixes: tuple[str, ...] = ()
+
+    # Rows are lines of text cells, and one header names the columns of them all.
+    delimited: bool = False
+    # Only the schema says where on a line each cell is.
+    positional: bool = False
+    # A record can hold other records and lists, and the file names each value.
+    nested: bool = False
+    # Values are elements and attributes, and the reader guesses their types from their text.
+    markup: bool = False
+    # A `multiple` column can be written.
+    writes_lists: bool = False
+    # A column's `trim` has no effect.
+    ignores_trim: bool = False
+    edi: Edi | None = None
+
+    @property
+    def flat(self) -> bool:
+        """Whether each line is a record, so that a header or trailer is another kind of record."""
+        return self.delimited or self.positional
+
+
+_ALL = (
+    Format(
+        model.CsvReading, model.CsvWriting, "readers.csv.read", "writers.csv.for_sink",
+        sniffer="sniffing.csv_options", suffixes=(".csv", ".tsv"),
+        delimited=True, writes_lists=True, ignores_trim=True,
+    ),
+    Format(
+        model.JsonReading, model.JsonWriting, "readers.json.read", "writers.json.JsonWriter",
+        sniffer="sniffing.json_options", record_finder="sniffing.json_arrays",
+        suffixes=(".json", ".ndjson", ".jsonl"), nested=True, writes_lists=True, ignores_trim=True,
+    ),
+    Format(
+        model.XmlReading, model.XmlWriting, "readers.xml.read", "writers.xml.XmlWriter",
+        sniffer="sniffing.record_path_option", record_finder="sniffing.xml_parents",
+        suffixes=(".xml",), nested=True, markup=True, writes_lists=True,
+    ),
+    Format(
+        model.FixedWidthReading, model.FixedWidthWriting,
+        "readers.fixed_width.read", "writers.fixed_width.FixedWidthWriter", positional=True,
+    ),
+    Format(
+        model.EdifactReading, model.EdifactWriting,
+        edi=Edi(("seg_id", "msg_ref", "msg_type"), "UNB", "E323"),
+    ),
+    Format(
+        model.X12Reading, model.X12Writing,
+        edi=Edi(("seg_id", "set_ref", "set_type"), "ISA", "E338", nests_documents=True),
+    ),
+    Format(
+        model.Hl7Reading, model.Hl7Writing, suffixes=(".hl7",),
+        edi=Edi(("seg_id", "set_ref", "set_type"), "FHS", "E339", nests_documents=True),
+    ),
+    Format(model.SwiftReading, model.SwiftWriting, edi=Edi(("block", "tag", "value"), None, "E342")),
+)  # fmt: skip
+
+# By the `type` of a source or a sink.
+FORMATS = {format.source_options.of: format for format in _ALL}
+FORMAT_OF_SUFFIX = {suffix: name for name, format in FORMATS.items() for suffix in format.suffixes}
+
+
+def load(path: str | None) -> Any:
+    """The function or class that a `Format` names. The caller has made sure that it names one."""
+    assert path
+    module, _, name = path.rpartition(".")
+    return getattr(import_module(f"{__package__}.{module}"), name)
