@@ -1,12 +1,17 @@
-"""How an operator says that something is wrong."""
+"""The errors of a run: as an operator reports them, and as the user is shown them."""
 
 from enum import IntEnum
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from clinker_engine.config.tree import Place
 from clinker_engine.record import Record
 from clinker_engine.run.rows import Row
+from clinker_engine.text.source import Span
+
+# `cell`: it does not fit its column. `evaluation`: an expression failed on a row. `conflict`: two reshape
+# rules set one cell. `failure`: anything else that loses rows or ends the run. `warning`: the run goes on.
+EventKind = Literal["cell", "evaluation", "conflict", "failure", "warning"]
 
 
 class Status(IntEnum):
@@ -21,7 +26,7 @@ class Status(IntEnum):
 
 
 class RowError(Record):
-    """One thing wrong. Raise it in a `AbortRun` to end the run, or `Operator.reject` it to lose one row."""
+    """An error that an operator met. Raise it in an `AbortRun`, or `Operator.reject` its row."""
 
     # Ours, in the style of a diagnostic. The node, file and line are added to it.
     message: str
@@ -40,12 +45,29 @@ class RowError(Record):
     only_ours: bool = False
 
 
+class RunError(Record):
+    """A `RowError` as the user is shown it, with its node, expression, file, line and value."""
+
+    message: str
+    status: Status
+    node: str | None = None
+    # In the pipeline's own file: inside a composition, the node that calls it.
+    span: Span | None = None
+    # The text that is blamed, such as an expression.
+    expression: str | None = None
+    file: Path | None = None
+    line: int | None = None
+    column: str | None = None
+    # As text.
+    value: str | None = None
+
+
 class AbortRun(Exception):
     """Ends the run. In a preview it ends only this node and those below it."""
 
-    def __init__(self, fault: RowError) -> None:
-        super().__init__(fault.message)
-        self.fault = fault
+    def __init__(self, error: RowError) -> None:
+        super().__init__(error.message)
+        self.error = error
 
 
 class Unsupported(AbortRun):

@@ -6,15 +6,12 @@ from pathlib import Path
 from types import MappingProxyType
 
 from clinker_engine.analysis.graph import Analysis
-from clinker_engine.run.context import Context
+from clinker_engine.run.context import Context, Mode, context_for, refusal_of
 from clinker_engine.run.dlq.writer import write_dlq
-from clinker_engine.run.errors import AbortRun, Status
+from clinker_engine.run.errors import AbortRun, RunError, Status
 from clinker_engine.run.executor import Loop
-from clinker_engine.run.outcome import Outcome, Progress, RunError
+from clinker_engine.run.outcome import Outcome, Progress
 from clinker_engine.run.plan.build import Plan
-from clinker_engine.run.publish import Publisher
-from clinker_engine.run.reporting import failure_of
-from clinker_engine.run.setting import context_for, folder_of, refusal_of
 from clinker_engine.run.unset_variables import unset_refusal
 from clinker_engine.workspace.files import Workspace
 
@@ -30,21 +27,20 @@ def run_pipeline(
     """Writes every sink and dead-letter file, or on a failure none."""
     if refusal := refusal_of(analysis) or unset_refusal(analysis):
         return Outcome(refusal.status, failure=refusal)
-    with Publisher(folder_of(analysis), out_dir) as publisher:
-        context = context_for(analysis, workspace, publisher, fixtures)
-        with closing(context.memory):
-            try:
-                failure = _run(context, progress)
-                written = () if failure else publisher.commit()
-            except AbortRun as stop:
-                failure, written = failure_of(stop.fault, None, context), ()
-    letters = context.letters
+    context = context_for(analysis, workspace, Mode.RUN, fixtures, out_dir=out_dir)
+    with context.publisher, closing(context.memory):
+        try:
+            failure = _run(context, progress)
+            written = () if failure else context.publisher.commit()
+        except AbortRun as abort:
+            failure, written = context.run_error(abort.error), ()
+    policy = context.error_policy
     return Outcome(
-        failure.status if failure else Status.DEAD_LETTERS if letters.count else Status.CLEAN,
+        failure.status if failure else Status.DEAD_LETTERS if policy.count else Status.CLEAN,
         written,
-        0 if failure else letters.count,
+        0 if failure else policy.count,
         failure,
-        tuple(failure_of(fault, step, context) for step, fault in letters.warnings),
+        tuple(context.run_error(error, step) for step, error in policy.warnings),
         context.origins.rows_read.total(),
         context.memory.spilled_bytes,
     )
@@ -56,12 +52,12 @@ def _run(context: Context, progress: Callable[[Progress], None] | None) -> RunEr
     ]
     context.publisher.protect([*own_files, *filter(None, [context.analysis.source.path])])
     plan = Plan(context)
-    failed = next((plan_node for plan_node in plan.plan_nodes if plan_node.fault), None)
+    failed = next((plan_node for plan_node in plan.plan_nodes if plan_node.error), None)
     if not failed:
         loop = Loop(progress)
         loop.run(plan.run_order())
         failed = loop.failed
-    if failed and failed.fault:
-        return failure_of(failed.fault, failed.step, context)
+    if failed and failed.error:
+        return context.run_error(failed.error, failed.step)
     write_dlq(context, plan.source_ranks)
     return None

@@ -7,10 +7,11 @@ from contextlib import contextmanager
 from typing import Any
 
 from clinker_engine.run.errors import AbortRun, RowError, Status
-from clinker_engine.run.operators.base import Flow, Operator, Step
+from clinker_engine.run.operators.base import Flow, Operator
 from clinker_engine.run.outcome import Progress
 from clinker_engine.run.rows import Batch, Port
 from clinker_engine.run.spill.buffer import RowBuffer
+from clinker_engine.run.step import Step
 
 
 class PlanNode:
@@ -26,8 +27,8 @@ class PlanNode:
         # Whether it takes no row before its turn, when all that come before it have finished.
         self.waits = False
         self.finished = False
-        self.fault: RowError | None = None
-        # The station at or above this one whose fault has stopped it.
+        self.error: RowError | None = None
+        # The plan node at or above this one whose error has stopped it.
         self.stopped_by: PlanNode | None = next(filter(None, (feed.stopped_by for feed, _ in feeds)), None)
         self._held: dict[int, RowBuffer] = {}
 
@@ -50,8 +51,8 @@ class PlanNode:
     def finish(self) -> Flow:
         return self.operator.finish()
 
-    def stop(self, fault: RowError) -> None:
-        self.fault = fault
+    def stop(self, error: RowError) -> None:
+        self.error = error
         below = [self]
         while below:
             plan_node = below.pop()
@@ -76,14 +77,14 @@ class PlanNode:
 
 
 class Loop:
-    """Finishes each station in turn. Whatever one lets go runs on down at once, as far as it can."""
+    """Finishes each plan node in turn. Whatever one lets go runs on down at once, as far as it can."""
 
     def __init__(
         self, progress: Callable[[Progress], None] | None = None, *, to_the_end: bool = False
     ) -> None:
-        """After a fault it runs only what Clinker runs before that, unless told to go `to_the_end`."""
+        """After an error it runs only what Clinker runs before that, unless told to go `to_the_end`."""
         self._progress, self._to_the_end = progress, to_the_end
-        # The station whose fault Clinker would meet first.
+        # The plan node whose error Clinker would meet first.
         self.failed: PlanNode | None = None
 
     def run(self, plan_nodes: Sequence[PlanNode]) -> None:
@@ -94,7 +95,7 @@ class Loop:
                     plan_node.finished = True
 
     def _drive(self, first: PlanNode) -> None:
-        # What is still to do, innermost last: a batch for an input of a station, or a flow to draw from.
+        # What is still to do, innermost last: a batch for an input of a plan node, or a flow to draw from.
         pending: list[tuple[PlanNode, int, Batch] | tuple[PlanNode, None, Iterator[tuple[Port, Batch]]]]
         pending, let_go = [(first, None, iter(first.conclude()))], 0
         while pending:
@@ -116,8 +117,8 @@ class Loop:
                         self._progress(Progress(first.step.name, let_go))
                 else:
                     continue
-            except AbortRun as stop:
-                self._fail(plan_node, stop.fault)
+            except AbortRun as abort:
+                self._fail(plan_node, abort.error)
             except OSError as error:
                 self._fail(
                     plan_node, RowError(f"rows cannot be spilled to disk: {error.strerror}", Status.IO)
@@ -134,10 +135,10 @@ class Loop:
             return False
         return not plan_node.stopped_by
 
-    def _fail(self, plan_node: PlanNode, fault: RowError) -> None:
-        plan_node.stop(fault)
+    def _fail(self, plan_node: PlanNode, error: RowError) -> None:
+        plan_node.stop(error)
         # Clinker learns that a file could not be read only after it has run the rows that it did get.
-        unreadable = not plan_node.feeds and fault.row is None
+        unreadable = not plan_node.feeds and error.row is None
         if not self.failed or (plan_node.step.rank < self.failed.step.rank and not unreadable):
             self.failed = plan_node
 

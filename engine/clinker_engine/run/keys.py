@@ -13,9 +13,9 @@ from clinker_engine.values.values import Value
 _OWN_KEYS = (STRING, DECIMAL, BOOL, DATE, DATE_TIME)
 
 
-def group_keys(layout: RowSchema, columns: Sequence[str], key_of: Callable[[Value], Hashable]) -> Keys:
+def group_keys(schema: RowSchema, columns: Sequence[str], key_of: Callable[[Value], Hashable]) -> Keys:
     """`key_of` makes a key of any value. It is called only where a column's type leaves a doubt."""
-    readers = [_reader(layout, column, key_of) for column in columns if column in layout.index]
+    readers = [_reader(schema, column, key_of) for column in columns if column in schema.index]
     if len(readers) == 1:
         return readers[0]
     return lambda rows: (
@@ -30,8 +30,8 @@ def cells_at(indexes: Sequence[int]) -> Callable[[Row], Row]:
     return itemgetter(slice(indexes[0], indexes[0] + 1) if indexes else slice(0))
 
 
-def _reader(layout: RowSchema, column: str, key_of: Callable[[Value], Hashable]) -> Keys:
-    cell, kind = itemgetter(layout.index[column]), layout.types[column]
+def _reader(schema: RowSchema, column: str, key_of: Callable[[Value], Hashable]) -> Keys:
+    cell, kind = itemgetter(schema.index[column]), schema.types[column]
 
     def read(rows: Batch) -> Iterable[Hashable]:
         cells = map(cell, rows)

@@ -26,8 +26,8 @@ def sort_keys(written: Iterable[common.SortKeyConfig] | None) -> list[SortKey]:
 class Ordering:
     """Stable. A column that the rows lack orders nothing."""
 
-    def __init__(self, layout: RowSchema, keys: Iterable[SortKey]) -> None:
-        self._passes = [(_reader(layout, key), key.descending) for key in keys if key.column in layout.index]
+    def __init__(self, schema: RowSchema, keys: Iterable[SortKey]) -> None:
+        self._passes = [(_reader(schema, key), key.descending) for key in keys if key.column in schema.index]
 
     def __bool__(self) -> bool:
         return bool(self._passes)
@@ -46,8 +46,8 @@ class Ordering:
         return [_Reversed(read(row)) if descending else read(row) for read, descending in self._passes]
 
 
-def _reader(layout: RowSchema, key: SortKey) -> Callable[[Row], Any]:
-    index, kind = layout.index[key.column], layout.types[key.column]
+def _reader(schema: RowSchema, key: SortKey) -> Callable[[Row], Any]:
+    index, kind = schema.index[key.column], schema.types[key.column]
     if kind in _PLAIN:
         return itemgetter(index)
     null = (-1 if key.nulls_first != key.descending else 9,)

@@ -4,25 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from clinker_engine.record import Record
-from clinker_engine.run.errors import Status
-from clinker_engine.text.source import Span
-
-
-class RunError(Record):
-    """A fault as it is shown: the node, the expression, the file, the line and the value."""
-
-    message: str
-    status: Status
-    node: str | None = None
-    # In the pipeline's own file: inside a composition, the node that calls it.
-    span: Span | None = None
-    # The text that is blamed, such as an expression.
-    expression: str | None = None
-    file: Path | None = None
-    line: int | None = None
-    column: str | None = None
-    # As text.
-    value: str | None = None
+from clinker_engine.run.errors import RunError, Status
 
 
 class Written(NamedTuple):

@@ -6,14 +6,12 @@ from pathlib import Path
 from types import MappingProxyType
 
 from clinker_engine.analysis.graph import Analysis
+from clinker_engine.run.context import NO_PIPELINE, Mode, context_for, refusal_of
 from clinker_engine.run.dlq.writer import write_dlq
 from clinker_engine.run.errors import AbortRun
 from clinker_engine.run.executor import Loop
 from clinker_engine.run.operators.source import Source
 from clinker_engine.run.plan.build import Plan
-from clinker_engine.run.publish import Publisher
-from clinker_engine.run.reporting import failure_of
-from clinker_engine.run.setting import NO_PIPELINE, context_for, folder_of, refusal_of
 from clinker_engine.run.trace.builder import TraceBuilder
 from clinker_engine.run.trace.causes import by_cause
 from clinker_engine.run.trace.model import RowId, RunEvent, Trace
@@ -31,38 +29,37 @@ def trace_pipeline(
     """Each source reads at most `sample` rows. Whatever can run does."""
     if not analysis.pipeline:
         return Trace(problem=NO_PIPELINE)
-    publisher = Publisher(folder_of(analysis), keep=False)
-    context = context_for(analysis, workspace, publisher, fixtures, RecordingPolicy)
-    context, letters = context.replace(sample=sample, tracing=True), context.letters
-    assert isinstance(letters, RecordingPolicy)
+    context = context_for(analysis, workspace, Mode.PREVIEW, fixtures, RecordingPolicy)
+    context, policy = context.replace(sample=sample, tracing=True), context.error_policy
+    assert isinstance(policy, RecordingPolicy)
     marked: list[RowId] = []
-    plan = Plan(context, partial(Recording, marked, letters))
+    plan = Plan(context, partial(Recording, marked, policy))
     plan_nodes = [plan_node for plan_node in plan.plan_nodes if isinstance(plan_node, Recording)]
     for plan_node in plan_nodes:
         if plan.exits[plan_node.step.outermost.node.name] is plan_node:
             plan_node.name = plan_node.step.node.name
     Loop(to_the_end=True).run(plan.run_order())
 
-    stops = [(one.operator.step, one.fault) for one in letters.noticed if one.fatal]
+    stops = [(one.step, one.error) for one in policy.noticed if one.fatal]
     for plan_node in plan_nodes:
-        if (fault := plan_node.fault) and not fault.only_ours:
-            stops.append((plan_node.step, fault))
+        if (error := plan_node.error) and not error.only_ours:
+            stops.append((plan_node.step, error))
             # What has no row or line to blame is the node's problem, not a finding about the data.
-            if (fault.row or fault.where[1]) and plan_node.operator not in letters.doomed:
-                letters.noticed.append(Noticed(plan_node.operator, fault, "failure", fatal=True))
-    assembly = TraceBuilder(context, letters, marked, plan_nodes)
-    nodes = {node.name: assembly.node(node) for node in analysis.nodes if analysis.by_name[node.name] is node}
-    readers = {one.operator for one in letters.noticed}
-    recipes = {one.step.name: one.read_options for one in readers if isinstance(one, Source)}
-    findings, causes = by_cause(map(assembly.finding, letters.noticed), recipes, analysis)
+            if (error.row or error.where[1]) and plan_node.step not in policy.doomed:
+                policy.noticed.append(Noticed(plan_node.step, error, "failure", fatal=True))
+    builder = TraceBuilder(context, policy, marked, plan_nodes)
+    nodes = {node.name: builder.node(node) for node in analysis.nodes if analysis.by_name[node.name] is node}
+    made = (plan_node.operator for plan_node in plan_nodes if hasattr(plan_node, "operator"))
+    read_options = {one.step.name: one.read_options for one in made if isinstance(one, Source)}
+    findings, causes = by_cause(map(builder.finding, policy.noticed), read_options, analysis)
     stop = refusal_of(analysis)
     if stops and not stop:
-        step, fault = min(stops, key=lambda one: one[0].rank)
-        stop = failure_of(fault, step, context)
+        step, error = min(stops, key=lambda one: one[0].rank)
+        stop = context.run_error(error, step)
     if not stop and not any(node.sampled or node.problem for node in nodes.values()):
         try:
             write_dlq(context, plan.source_ranks)
         except AbortRun as excess:
-            stop = failure_of(excess.fault, None, context)
+            stop = context.run_error(excess.error)
             findings += (RunEvent("failure", stop, stops_run=True),)
     return Trace(nodes, None if nodes or not stop else stop.message, findings, stop, causes)

@@ -35,12 +35,12 @@ class PendingFile:
 class Publisher:
     """`open` outputs inside a `with`, then `commit`. Leaving it any other way undoes everything.
 
-    Inside, SIGTERM and SIGHUP raise `KeyboardInterrupt`, as Ctrl-C does. Every failure is a `Stop`.
+    Inside, SIGTERM and SIGHUP raise `KeyboardInterrupt`, as Ctrl-C does. Every failure is an `AbortRun`.
     """
 
     def __init__(self, folder: Path, out_dir: Path | None = None, *, keep: bool = True) -> None:
         """Relative paths start at `out_dir`, or else at `folder`. Without `keep`, nothing is ever written."""
-        self.keep = keep
+        self._keep = keep
         self._folder, self._out_dir = folder, out_dir and absolute(out_dir)
         self._outputs: dict[Path, PendingFile] = {}
         self._inputs: set[Path] = set()
@@ -48,7 +48,7 @@ class Publisher:
         self._exits = ExitStack()
 
     def __enter__(self) -> Self:
-        if self.keep:
+        if self._keep:
             self._exits.enter_context(_handling_signals(signal.default_int_handler))
             self._exits.callback(self._discard)
         return self
@@ -58,14 +58,14 @@ class Publisher:
 
     def protect(self, inputs: Iterable[Path]) -> None:
         """These files are read, so no output may take their place."""
-        if self.keep:
+        if self._keep:
             self._inputs.update(_real(path) for path in inputs)
             self._refuse_inputs(self._inputs & self._outputs.keys())
 
     def open(self, path: str, if_exists: str = "overwrite", suffix_width: int = 0) -> PendingFile:
         """`path` is as a pipeline spells it. The file is made even if nothing is written to it."""
         target = self._placed(path)
-        if not self.keep:
+        if not self._keep:
             return PendingFile(target, None)
         with _reporting(target):
             if if_exists == "unique_suffix":

@@ -4,7 +4,7 @@ Each has a name and this one home, so that it can go when Clinker mends it.
 """
 
 from collections.abc import Hashable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from clinker_engine.analysis.columns import PROVENANCE, Columns
 from clinker_engine.analysis.node import Input, Node
@@ -14,11 +14,9 @@ from clinker_engine.run.errors import Status
 from clinker_engine.run.ordering import SortKey
 from clinker_engine.run.origins import Origins
 from clinker_engine.run.rows import Row, RowSchema, tag_of
+from clinker_engine.run.step import Step
 from clinker_engine.values.errors import EvalError
 from clinker_engine.values.values import Value, group_key, to_literal
-
-if TYPE_CHECKING:
-    from clinker_engine.run.operators.base import Step
 
 # A reshape's or a cull's expression that fails ends the run as an internal error, under any strategy.
 GROUP_RULE_FAILURE = Status.INVALID
@@ -57,15 +55,15 @@ def null_vetoes_removal(verdicts: Sequence[Value]) -> Value:
     return removed
 
 
-def forget_record_variables(layout: RowSchema) -> RowSchema:
+def forget_record_variables(schema: RowSchema) -> RowSchema:
     """A row that is built anew loses its `$record` variables, and their defaults.
 
     That happens in a merge, a reshape, and a transform that adds a column.
     """
-    return layout.replace(variables={})
+    return schema.replace(variables={})
 
 
-def short_rows_status(step: "Step[Any]", count: int) -> Status:
+def short_rows_status(step: Step[Any], count: int) -> Status:
     """An `emit each` over nothing leaves a row short of a column, which fails the next node.
 
     A sink that streams from a fused transform gathers those errors, and several count as one of I/O.
@@ -76,7 +74,7 @@ def short_rows_status(step: "Step[Any]", count: int) -> Status:
     return Status.IO if streams and count > 1 else Status.INVALID
 
 
-def tolerates_short_rows(step: "Step[Any]") -> bool:
+def tolerates_short_rows(step: Step[Any]) -> bool:
     """A reshape does not look at the shape of its rows, and reads a missing column as null."""
     return all(reader.kind == "reshape" for reader, _ in step.analysis.readers[step.node.name])
 
@@ -97,9 +95,9 @@ def whole_row(row: Row, width: int, origins: Origins) -> Row:
     return (*row[:width], str(file.source), file.name, *tag.keys, tag.event_time, *tag.rules)
 
 
-def leave_documents(layout: RowSchema) -> RowSchema:
+def leave_documents(schema: RowSchema) -> RowSchema:
     """A reshape takes rows out of their files' documents, which go on empty."""
-    return layout.replace(loose=True)
+    return schema.replace(outside_documents=True)
 
 
 def with_hidden_columns(columns: Columns) -> list[str]:

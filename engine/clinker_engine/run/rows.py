@@ -1,6 +1,6 @@
 """How rows travel: tuples, in batches.
 
-A row is its declared cells in the order of its port's `Layout`, then one last item, its tag. The tag holds
+A row is its declared cells in the order of its port's `RowSchema`, then one last item, its tag. The tag holds
 all that rides along unseen. An operator that makes a row from another only has to copy `row[-1]`.
 
 Nearly always the tag is a bare origin, an int that a source draws from a `range`. It grows into a `Tag`
@@ -13,11 +13,11 @@ from itertools import islice
 from types import MappingProxyType
 from typing import Any, NamedTuple, TypeVar
 
+from clinker_engine.cxl.compiler.bindings import Row as Row
 from clinker_engine.record import Record
 from clinker_engine.values.types import Type
 
 Item = TypeVar("Item")
-Row = tuple[Any, ...]
 # Several operators may be given one batch, so none may change it.
 Batch = list[Row]
 # The main port has no name.
@@ -81,7 +81,7 @@ class RowSchema(Record):
     # The sources whose files are still separate documents here, each of which an aggregate sums on its own.
     documents: tuple[str, ...] = ()
     # After a reshape the documents go on, but empty: the rows belong to none of them.
-    loose: bool = False
+    outside_documents: bool = False
     # The `$record` variables that still hold here, each with its value for a row whose tag lacks it.
     variables: Mapping[str, Any] = MappingProxyType({})
 

@@ -12,8 +12,7 @@ from clinker_engine.config.model.pipeline import Pipeline
 from clinker_engine.config.model.source import MATCHERS
 from clinker_engine.config.tree import Scalar, YamlMap, YamlNode
 from clinker_engine.diagnostics.codes.yaml import UNSET_ENVIRONMENT
-from clinker_engine.run.errors import AbortRun, RowError, Status
-from clinker_engine.run.outcome import RunError
+from clinker_engine.run.errors import AbortRun, RowError, RunError, Status
 
 # What says where a source's rows are, and so is not read where a fixture stands in.
 _LOCATION = (*MATCHERS, "exclude", "files", "transport", "resource")

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.variables import Declared, constants, declares
@@ -16,13 +16,11 @@ from clinker_engine.run import quirks
 from clinker_engine.run.errors import Unsupported
 from clinker_engine.run.origins import MERGED, Origins, row_number
 from clinker_engine.run.rows import Row, RowSchema, origin_of, tag_of
+from clinker_engine.run.step import Step
 from clinker_engine.run.unset_variables import require_known
 from clinker_engine.values.dates import DateTime
 from clinker_engine.values.types import INT, STRING
 from clinker_engine.values.values import Value, saturated
-
-if TYPE_CHECKING:
-    from clinker_engine.run.operators.base import Operator, Step
 
 # Clinker fills these only once the run is over.
 _COUNTERS = ("total_count", "ok_count", "dlq_count", "filtered_count", "distinct_count")
@@ -57,19 +55,19 @@ class Variables:
     def record_defaults(self) -> dict[str, Value]:
         return {name: value for name, value in self._defaults.items() if name.startswith("$record.")}
 
-    def layout(self, operator: "Operator[Any]", layout: RowSchema) -> cxl.Bindings:
-        """For CXL that reads rows of `layout` from the variable `row`."""
-        width = len(layout.types)
+    def bindings(self, step: Step[Any], schema: RowSchema) -> cxl.Bindings:
+        """For CXL that reads rows of `schema` from the variable `row`."""
+        width = len(schema.types)
         return cxl.Bindings(
-            self.slots(operator, layout),
+            self.slots(step, schema),
             store=self._store,
             distinct_values=lambda row: quirks.whole_row(row, width, self._origins),
         )
 
-    def slots(self, operator: "Operator[Any]", layout: RowSchema, row: str = "row") -> Mapping[str, cxl.Slot]:
-        return _Slots(self, operator.step, layout, row)
+    def slots(self, step: Step[Any], schema: RowSchema, row: str = "row") -> Mapping[str, cxl.Slot]:
+        return _Slots(self, step, schema, row)
 
-    def slot(self, name: str, step: "Step[Any]", layout: RowSchema, row: str) -> cxl.Slot:
+    def slot(self, name: str, step: Step[Any], schema: RowSchema, row: str) -> cxl.Slot:
         """Of a `$` variable."""
         require_known(self._declarations.get(name))
         namespace, _, member = name.partition(".")
@@ -77,8 +75,8 @@ class Variables:
             return self._of_source(member, step, row)
         if namespace == "$pipeline":
             return self._of_pipeline(member, row)
-        if namespace == "$record" and name in layout.variables:
-            default = layout.variables[name]
+        if namespace == "$record" and name in schema.variables:
+            default = schema.variables[name]
             return cxl.Computed(lambda row: (tag_of(row).variables or {}).get(name, default), row=row)
         if namespace == "$config":
             return cxl.Fixed(_parameter(member, step))
@@ -98,7 +96,7 @@ class Variables:
         name = f"$pipeline.{member}"
         return cxl.Computed(lambda _: self._written.get((name, None), self._defaults.get(name)), row=row)
 
-    def _of_source(self, member: str, step: "Step[Any]", row: str) -> cxl.Slot:
+    def _of_source(self, member: str, step: Step[Any], row: str) -> cxl.Slot:
         origins = self._origins
         match member.split("."):
             case ["row"]:
@@ -141,21 +139,21 @@ class Variables:
 class _Slots(Mapping[str, cxl.Slot]):
     """Makes a slot only when it is asked for, so that wide rows cost nothing. It lists only the columns."""
 
-    def __init__(self, variables: Variables, step: "Step[Any]", layout: RowSchema, row: str) -> None:
-        self._variables, self._step, self._layout, self._row = variables, step, layout, row
+    def __init__(self, variables: Variables, step: Step[Any], schema: RowSchema, row: str) -> None:
+        self._variables, self._step, self._schema, self._row = variables, step, schema, row
 
     def __getitem__(self, name: str) -> cxl.Slot:
-        if name in self._layout.types:
-            return cxl.Cell(self._layout.index[name], self._layout.types[name], self._row)
+        if name in self._schema.types:
+            return cxl.Cell(self._schema.index[name], self._schema.types[name], self._row)
         if name.startswith("$"):
-            return self._variables.slot(name, self._step, self._layout, self._row)
+            return self._variables.slot(name, self._step, self._schema, self._row)
         raise KeyError(name)
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._layout.types)
+        return iter(self._schema.types)
 
     def __len__(self) -> int:
-        return len(self._layout.types)
+        return len(self._schema.types)
 
 
 def new_id() -> str:
@@ -180,7 +178,7 @@ def _defaults(declared: Iterable[Declared]) -> Iterator[tuple[str, Value]]:
             yield f"${one.key}", _typed(default, one.section.type)
 
 
-def _parameter(name: str, step: "Step[Any]") -> Value:
+def _parameter(name: str, step: Step[Any]) -> Value:
     body = step.analysis.document and step.analysis.document.model
     if not (step.callers and isinstance(body, Composition) and name in body.signature.config_schema):
         return None

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.diagnostics.code import Severity
-from clinker_engine.run.errors import Status
+from clinker_engine.run.errors import RunError, Status
 from clinker_engine.run.execute import run_pipeline
-from clinker_engine.run.outcome import Outcome, Progress, RunError
+from clinker_engine.run.outcome import Outcome, Progress
 from clinker_engine.text.wording import counted, shortened, visible
 from clinker_engine.workspace.files import absolute
 from clinker_lsp.cli import pipeline

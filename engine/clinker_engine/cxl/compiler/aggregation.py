@@ -42,7 +42,7 @@ class Aggregation(Record):
     finish: Callable[[State, Sequence[Value]], tuple[Value, ...]]
     # `calls(state)` gives the value of each aggregate call.
     calls: Callable[[State], dict[Span, Value]]
-    # The sure type of each value of `finish`.
+    # The runtime type of each value of `finish`.
     types: tuple[Type, ...]
     # `admit(rows, fail)` keeps the rows that pass the filters and whose arguments can be computed.
     # With `keep_failed=True` it reports a failing argument, but keeps the row.
@@ -69,10 +69,10 @@ class _Call(Record):
 
 
 def compile_aggregation(
-    checked: Checked, layout: Bindings, keys: Sequence[str], owner: object = None
+    checked: Checked, bindings: Bindings, keys: Sequence[str], owner: object = None
 ) -> Aggregation:
     code = AstBuilder()
-    rows = Lowering(code, checked, layout, owner)
+    rows = Lowering(code, checked, bindings, owner)
     around = _Residual(rows, keys)
     lets: Names = {}
     filters, results = [], {}

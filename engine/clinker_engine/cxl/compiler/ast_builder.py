@@ -33,7 +33,7 @@ class Operand(Record):
     """A value in generated code."""
 
     node: ast.expr
-    # What it surely is: see `sure`.
+    # What it surely is: see `runtime_type`.
     type: Type = ANY
     # What must run first. A template puts it before the statement that has the hole.
     setup: tuple[ast.stmt, ...] = ()
@@ -53,17 +53,17 @@ class Operand(Record):
         return Operand(_at(0, test), BOOL, self.setup)
 
 
-def sure(promised: Type) -> Type:
+def runtime_type(promised: Type) -> Type:
     """The type if it names one class of values, else `ANY`, which may also be null."""
     return promised if promised.kind in CLASSES else ANY
 
 
 def either(*types: Type) -> Type:
-    """The sure type of a value that has one of these."""
+    """The runtime type of a value that has one of these."""
     kinds = {one.kind for one in types} - {Kind.NULL}
     if len(kinds) != 1:
         return ANY if kinds else NULL
-    return sure(Type(kinds.pop(), any(one.may_be_null for one in types)))
+    return runtime_type(Type(kinds.pop(), any(one.may_be_null for one in types)))
 
 
 @lru_cache(maxsize=512)
@@ -97,15 +97,15 @@ class AstBuilder:
             case Operand():
                 return given
             case Cell(index, promised, row):
-                return self.expression("ROW[INDEX]", sure(promised), ROW=self.name(row), INDEX=index)
+                return self.expression("ROW[INDEX]", runtime_type(promised), ROW=self.name(row), INDEX=index)
             case Computed(read, promised, row):
-                return self.expression("READ(ROW)", sure(promised), ROW=self.name(row), READ=read)
+                return self.expression("READ(ROW)", runtime_type(promised), ROW=self.name(row), READ=read)
             case Rest(start, row, stop):
                 return self.expression("*ROW[START:STOP]", ANY, ROW=self.name(row), START=start, STOP=stop)
             case list():
                 return self.expression("(*ITEMS,)", ANY, ITEMS=given)
         value: Any = given.value if isinstance(given, Fixed) else given
-        known = sure(Type(KINDS.get(type(value), Kind.ANY)))
+        known = runtime_type(Type(KINDS.get(type(value), Kind.ANY)))
         if type(value) in _LITERALS:
             return Operand(_at(self.line, ast.Constant(value)), known)
         name = f"_constant_{id(value)}"

@@ -1,4 +1,4 @@
-"""Writes the statements that compute values, and picks the fastest form that the sure types allow."""
+"""Writes the statements that compute values, and picks the fastest form that the runtime types allow."""
 
 import ast
 from collections.abc import Iterator, Sequence
@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from clinker_engine.cxl.builtins.base import Builtin, Parameter
 from clinker_engine.cxl.compiler import operations
-from clinker_engine.cxl.compiler.ast_builder import AstBuilder, Block, Operand, either, sure
+from clinker_engine.cxl.compiler.ast_builder import AstBuilder, Block, Operand, either, runtime_type
 from clinker_engine.values.errors import EvalError
 from clinker_engine.values.types import ANY, BOOL, DECIMAL, FLOAT, INT, NULL, STRING, Kind, Type
 from clinker_engine.values.values import CLASSES, INT_MAX, INT_MIN, KINDS, ORDERED, equal
@@ -134,7 +134,7 @@ class Emitter:
     def call(self, method: Builtin, receiver: Operand, arguments: Sequence[Operand]) -> Operand:
         """The call, or null where the receiver is null or an input is of the wrong kind."""
         assert method.receiver
-        result = sure(method.real_type(receiver.type))
+        result = runtime_type(method.real_type(receiver.type))
         value = self.code.expression("RUN(*INPUTS)", result, RUN=method.run, INPUTS=[receiver, *arguments])
         for parameter, given in zip(method.parameters, arguments, strict=False):
             value = self.if_fits(parameter, given, value)

@@ -43,17 +43,19 @@ class Deferred(Record):
 Names: TypeAlias = dict[str, Operand | Deferred]
 
 
-def compile_expression(code: AstBuilder, checked: Checked, layout: Bindings, owner: object = None) -> Operand:
+def compile_expression(
+    code: AstBuilder, checked: Checked, bindings: Bindings, owner: object = None
+) -> Operand:
     """The expression that counts in a condition or a value."""
-    lowering = Lowering(code, checked, layout, owner)
+    lowering = Lowering(code, checked, bindings, owner)
     value = lowering.value(checked.value) if checked.value else lowering.null
     return value.replace(setup=tuple(lowering.block))
 
 
 class Lowering(Emitter):
-    def __init__(self, code: AstBuilder, checked: Checked, layout: Bindings, owner: object) -> None:
+    def __init__(self, code: AstBuilder, checked: Checked, bindings: Bindings, owner: object) -> None:
         super().__init__(code)
-        self.checked, self.layout, self.owner = checked, layout, owner
+        self.checked, self.bindings, self.owner = checked, bindings, owner
         self.names: Names = {}
         self.references = checked.references
         # The name that the current statement emits.
@@ -122,7 +124,7 @@ class Lowering(Emitter):
                 qualifier = ".".join(word.text for word in expr.parts[:-1])
                 return self.read(self._slot(qualifier, expr.parts[-1].text) if len(expr.parts) <= 3 else None)
             case syntax.Variable():
-                return self.read(self.layout.slots.get(spelling(expr)))
+                return self.read(self.bindings.slots.get(spelling(expr)))
             case syntax.DateLiteral():
                 return self.code.operand(Date.of(expr.year, expr.month, expr.day))
             case syntax.Wildcard():
@@ -159,9 +161,9 @@ class Lowering(Emitter):
         return self.fail("this cannot be evaluated for a single row")
 
     def _slot(self, qualifier: str | None, name: str) -> Slot | None:
-        if qualifier is not None and self.layout.qualified is not None:
-            return self.layout.qualified.get((qualifier, name))
-        return self.layout.slots.get(name)
+        if qualifier is not None and self.bindings.qualified is not None:
+            return self.bindings.qualified.get((qualifier, name))
+        return self.bindings.slots.get(name)
 
     def read(self, slot: Slot | None) -> Operand:
         value = self.code.operand(slot)
@@ -324,7 +326,7 @@ class Lowering(Emitter):
         return self.call(method, receiver, arguments)
 
     def _column(self, name: str) -> ColumnReader:
-        match self.layout.slots.get(name, Fixed(None)):
+        match self.bindings.slots.get(name, Fixed(None)):
             case Cell(index):
                 return itemgetter(index)
             case Computed(read):
@@ -335,9 +337,9 @@ class Lowering(Emitter):
     def _window(self, call: syntax.WindowCall, column: str | None) -> LoweringStep:
         """`column` is the one that follows a positional call."""
         function = WINDOW_FUNCTIONS.get(call.function.text)
-        if self.layout.window is None or function is None:
+        if self.bindings.window is None or function is None:
             return self.fail("`$window` needs a transform with an `analytic_window`")
-        window = self.read(self.layout.window)
+        window = self.read(self.bindings.window)
         with self.inside(self.branch(self.equality(window, "==", self.null))[0]):
             self.fail("this row has no window, since one of its `group_by` values is null")
         holes: dict[str, object] = {"RUN": function.run, "WINDOW": window}
@@ -361,7 +363,7 @@ class Lowering(Emitter):
     def _varies(self, node: syntax.SyntaxNode) -> bool:
         """Whether it may change from one row of a partition to the next, though it is no column."""
         if isinstance(node, syntax.Variable):
-            return not isinstance(self.layout.slots.get(spelling(node)), Fixed)
+            return not isinstance(self.bindings.slots.get(spelling(node)), Fixed)
         return isinstance(node, syntax.Name) and node.name in self.names
 
 

@@ -32,29 +32,29 @@ class Probe:
 class CompiledProgram(NamedTuple):
     # For the body of a loop over rows: it appends tuples to `out`, and drops a row with `continue`.
     block: Block
-    # The sure type of each item of the output.
+    # The runtime type of each item of the output.
     types: tuple[Type, ...]
 
 
 def compile_program(
     code: AstBuilder,
     checked: Checked,
-    layout: Bindings,
+    bindings: Bindings,
     output: Sequence[OutputItem],
     *,
     max_expansion: int = MAX_EXPANSION,
     probe: Probe | None = None,
     owner: object = None,
 ) -> CompiledProgram:
-    return _Statements(Lowering(code, checked, layout, owner), output, max_expansion, probe).program()
+    return _Statements(Lowering(code, checked, bindings, owner), output, max_expansion, probe).program()
 
 
 def compile_transform(
-    checked: Checked, layout: Bindings, output: Sequence[OutputItem], **options: Any
+    checked: Checked, bindings: Bindings, output: Sequence[OutputItem], **options: Any
 ) -> tuple[Callable[[Iterable[Row], Callable[[Row, EvalError], None]], list[Row]], tuple[Type, ...]]:
-    """`run(rows, fail)`, which hands a failing row to `fail` and goes on; and the output's sure types."""
+    """`run(rows, fail)`, which hands a failing row to `fail` and goes on; and the output's runtime types."""
     code = AstBuilder()
-    program = compile_program(code, checked, layout, output, **options)
+    program = compile_program(code, checked, bindings, output, **options)
     template = """
         def transform(rows, fail):
             out = []
@@ -135,8 +135,10 @@ class _Statements:
                 value, name = self.emit(statement, statement.target.path[-1].text), spelling(statement.target)
                 if statement.target.namespace == "record":
                     self.emitted[name] = value
-                elif lowering.layout.store:
-                    self.write("STORE(NAME, row, VALUE)", STORE=lowering.layout.store, NAME=name, VALUE=value)
+                elif lowering.bindings.store:
+                    self.write(
+                        "STORE(NAME, row, VALUE)", STORE=lowering.bindings.store, NAME=name, VALUE=value
+                    )
             case syntax.EmitEach():
                 self.each(statement)
             case syntax.Filter() | syntax.Distinct() if self.depth:
@@ -176,12 +178,12 @@ class _Statements:
             self.write("if not TEST: continue", TEST=test)
 
     def distinct_values(self, statement: syntax.Distinct) -> object:
-        layout = self.lowering.layout
+        bindings = self.lowering.bindings
         if statement.by:
             return [self.lowering.value(statement.by)]
-        if layout.distinct_values:
-            return Computed(layout.distinct_values)
-        return [slot for name, slot in layout.slots.items() if isinstance(slot, Cell) and name[:1] != "$"]
+        if bindings.distinct_values:
+            return Computed(bindings.distinct_values)
+        return [slot for name, slot in bindings.slots.items() if isinstance(slot, Cell) and name[:1] != "$"]
 
     def each(self, statement: syntax.EmitEach) -> None:
         lowering = self.lowering
@@ -215,7 +217,7 @@ class _Statements:
         lowering = self.lowering
         if name not in self.carried:
             self.carried[name] = self.code.variable()
-        before = lowering.names.get(name) or lowering.layout.slots.get(name)
+        before = lowering.names.get(name) or lowering.bindings.slots.get(name)
         self.write("CARRIED = VALUE", CARRIED=self.carried[name], VALUE=before)
         lowering.names[name] = self.carried[name]
 

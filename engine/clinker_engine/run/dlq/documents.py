@@ -5,7 +5,7 @@ from itertools import chain, groupby
 from operator import itemgetter
 
 from clinker_engine.config.model.nodes import SinkNode
-from clinker_engine.run.dlq.policy import DeadLetter, ErrorPolicy, letters_in
+from clinker_engine.run.dlq.policy import DeadLetter, ErrorPolicy, dead_letters_in
 from clinker_engine.run.errors import RowError, Status
 from clinker_engine.run.operators.base import Flow, Operator
 from clinker_engine.run.ordering import Ordering, SortKey
@@ -28,7 +28,7 @@ class DocumentGate(Operator[SinkNode]):
         return super().prepare()
 
     def push(self, rows: Batch, input: int) -> Flow:
-        if self.inputs[0].loose:
+        if self.inputs[0].outside_documents:
             return ((None, rows),)
         free, turns = [], {number: turn for turn, number in enumerate(self._files())}
         held: Batch = []
@@ -46,7 +46,7 @@ class DocumentGate(Operator[SinkNode]):
 
     def _files(self) -> list[int]:
         """The numbers of the files that stand or fall whole, in the order in which they end here."""
-        whole, sources = self.context.letters.whole_file_sources, self.inputs[0].documents
+        whole, sources = self.context.error_policy.whole_file_sources, self.inputs[0].documents
         files = [
             (n, file.source) for n, file in enumerate(self.context.origins.files) if file.source in whole
         ]
@@ -54,7 +54,7 @@ class DocumentGate(Operator[SinkNode]):
         return [number for number, _ in files]
 
     def _clean_rows(self) -> Iterator[Row]:
-        failed, origins = self.context.letters.failed_files, self.context.origins
+        failed, origins = self.context.error_policy.failed_files, self.context.origins
         arrived = groupby(chain.from_iterable(self._sorter.drain()), itemgetter(0))
         next_turn, entries = next(arrived, (None, ()))
         for turn, number in enumerate(self._files()):
@@ -62,26 +62,28 @@ class DocumentGate(Operator[SinkNode]):
             if number not in failed:
                 yield from rows
             elif turn == next_turn or origins.files[number].source in self.inputs[0].documents:
-                faults = (RowError(_MESSAGE, Status.DEAD_LETTERS, row=row) for row in rows)
-                letter = self.context.letters.letter
-                others = (letter(self, fault, _CATEGORY, _STAGE, self.inputs[0]) for fault in faults)
-                reject_file(self.context.letters, number, self.step.rank, others)
+                errors = (RowError(_MESSAGE, Status.DEAD_LETTERS, row=row) for row in rows)
+                policy = self.context.error_policy
+                others = (
+                    policy.set_aside(self.step, error, _CATEGORY, _STAGE, self.inputs[0]) for error in errors
+                )
+                reject_file(policy, number, self.step.rank, others)
             if turn == next_turn:
                 next_turn, entries = next(arrived, (None, ()))
 
 
-def reject_file(letters: ErrorPolicy, number: int, rank: int, others: Iterable[DeadLetter] = ()) -> None:
-    """The first failure in the file is the trigger. Only the first sink to meet the file posts its rows."""
-    failures = letters_in(letters.failed_files[number])
+def reject_file(policy: ErrorPolicy, number: int, rank: int, others: Iterable[DeadLetter] = ()) -> None:
+    """Dead-letter a file's rows, with its first failure as the trigger. A second call does nothing."""
+    failures = dead_letters_in(policy.failed_files[number])
     if (first := next(failures, None)) is None:
         return
-    letters.keep(first._replace(rank=rank))
+    policy.keep(first._replace(rank=rank))
     seen = {first.origin}
-    for letter in chain(failures, others):
-        if letter.origin not in seen:
-            seen.add(letter.origin)
-            letters.keep(
-                letter._replace(
+    for dead_letter in chain(failures, others):
+        if dead_letter.origin not in seen:
+            seen.add(dead_letter.origin)
+            policy.keep(
+                dead_letter._replace(
                     rank=rank,
                     category=_CATEGORY,
                     stage=_STAGE,
@@ -89,6 +91,6 @@ def reject_file(letters: ErrorPolicy, number: int, rank: int, others: Iterable[D
                     column=None,
                     value=None,
                     trigger=False,
-                    merged=letter.merged or not letter.system_columns,
+                    merged=dead_letter.merged or not dead_letter.system_columns,
                 )
             )

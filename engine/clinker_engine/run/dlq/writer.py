@@ -28,21 +28,21 @@ _FIELDS = (
 
 def write_dlq(context: Context, source_ranks: Mapping[str, int]) -> None:
     """Raises `AbortRun` if there were too many at any moment of Clinker's run."""
-    letters = context.letters
+    policy = context.error_policy
     # Some failures may not have met a sink.
-    if letters.groups:
-        letters.groups.settle()
-    for number in sorted(letters.failed_files, key=lambda number: context.origins.files[number].name):
-        reject_file(letters, number, LAST_RANK)
-    settings = letters.handling.dlq
-    if not (settings and letters.count):
+    if context.key_groups:
+        context.key_groups.settle()
+    for number in sorted(policy.failed_files, key=lambda number: context.origins.files[number].name):
+        reject_file(policy, number, LAST_RANK)
+    settings = policy.handling.dlq
+    if not (settings and policy.count):
         return
     queues: dict[object, _Queue] = {}
     for batch in batches(_within_rates(context, settings, source_ranks)):
         by_path: dict[str | None, list[DeadLetter]] = {}
-        for letter in batch:
-            own = _own_queue(settings, context.origins.file(letter.origin).source)
-            by_path.setdefault((own and own.path) or settings.path, []).append(letter)
+        for dead_letter in batch:
+            own = _own_queue(settings, context.origins.file(dead_letter.origin).source)
+            by_path.setdefault((own and own.path) or settings.path, []).append(dead_letter)
         for path, some in by_path.items():
             if path is not None:
                 file = absolute(path, context.folder)
@@ -58,46 +58,50 @@ def _own_queue(settings: DeadLetters, source: str) -> DeadLetterQueue | None:
 def _within_rates(
     context: Context, settings: DeadLetters, source_ranks: Mapping[str, int]
 ) -> Iterator[DeadLetter]:
-    """Clinker tests each letter against the rows that it has read by then."""
-    posted = Counter[str]()
+    """Clinker tests each dead letter against the rows that it has read by then."""
+    rejected = Counter[str]()
     least = _LEAST_ROWS_FOR_A_RATE if settings.min_records is None else settings.min_records
-    for letter in context.letters.drain():
-        source = context.origins.file(letter.origin).source
-        posted[source] += 1
+    for dead_letter in context.error_policy.drain():
+        source = context.origins.file(dead_letter.origin).source
+        rejected[source] += 1
         own = _own_queue(settings, source)
         if settings.max_rate is not None or own:
             read = Counter(
-                {name: n for name, n in context.origins.rows_read.items() if source_ranks[name] < letter.rank}
+                {
+                    name: n
+                    for name, n in context.origins.rows_read.items()
+                    if source_ranks[name] < dead_letter.rank
+                }
             )
-            if source_ranks.get(source) == letter.rank:
-                read[source] = letter.read or row_number(letter.origin)
+            if source_ranks.get(source) == dead_letter.rank:
+                read[source] = dead_letter.read or row_number(dead_letter.origin)
             if own:
-                _check_rate(own, posted[source], read[source], least, letter)
-            _check_rate(settings, posted.total(), read.total(), least, letter)
-        yield letter
+                _check_rate(own, rejected[source], read[source], least, dead_letter)
+            _check_rate(settings, rejected.total(), read.total(), least, dead_letter)
+        yield dead_letter
 
 
-def _check_rate(queue: DeadLetterQueue, posted: int, read: int, least: int, last: DeadLetter) -> None:
+def _check_rate(queue: DeadLetterQueue, rejected: int, read: int, least: int, last: DeadLetter) -> None:
     least = least if queue.min_records is None else queue.min_records
-    if queue.max_rate is not None and read >= max(least, 1) and posted / read >= queue.max_rate:
+    if queue.max_rate is not None and read >= max(least, 1) and rejected / read >= queue.max_rate:
         message = (
-            f"{posted:,} of the {read:,} rows read so far are dead letters, "
+            f"{rejected:,} of the {read:,} rows read so far are dead letters, "
             f"which reaches the `max_rate` of {queue.max_rate:g}; the last: {last.message}"
         )
         raise AbortRun(RowError(message, Status.EVALUATION, queue.at("max_rate"), (last.origin,)))
 
 
 class _Queue:
-    """One file. Its header depends on all its letters."""
+    """One file. Its header depends on all its dead letters."""
 
     def __init__(self, context: Context, path: str) -> None:
         self._context, self._path = context, path
-        self._letters = RowBuffer(context.memory)
+        self._dead_letters = RowBuffer(context.memory)
         self._shapes: set[tuple[str, ...]] = set()
 
-    def add(self, letters: list[DeadLetter]) -> None:
-        self._shapes.update(letter.columns for letter in letters)
-        self._letters.add(list(letters))
+    def add(self, batch: list[DeadLetter]) -> None:
+        self._shapes.update(dead_letter.columns for dead_letter in batch)
+        self._dead_letters.add(list(batch))
 
     def write(self, settings: DeadLetters) -> None:
         fields = [field for field in _FIELDS if settings.include_reason or field not in _REASONS]
@@ -108,27 +112,30 @@ class _Queue:
         output = self._context.publisher.open(self._path)
         writer = CsvWriter([*(f"_cxl_dlq_{field}" for field in fields), *columns])
         output.write(writer.opening.encode(errors="replace"))
-        for letters in self._letters.drain():
+        for batch in self._dead_letters.drain():
             lines = []
-            for letter in map(DeadLetter._make, letters):
-                about, cells = self._about(letter), dict(zip(letter.columns, letter.cells, strict=True))
+            for dead_letter in map(DeadLetter._make, batch):
+                about, cells = (
+                    self._about(dead_letter),
+                    dict(zip(dead_letter.columns, dead_letter.cells, strict=True)),
+                )
                 lines.append(writer.line([*map(_text, (*map(about.get, fields), *map(cells.get, columns)))]))
             output.write("".join(lines).encode(errors="replace"), len(lines))
 
-    def _about(self, letter: DeadLetter) -> dict[str, Value]:
-        file = self._context.origins.file(letter.origin)
+    def _about(self, dead_letter: DeadLetter) -> dict[str, Value]:
+        file = self._context.origins.file(dead_letter.origin)
         return {
             "id": new_id(),
             "timestamp": datetime.now(UTC).isoformat(),
-            "source_file": (file if letter.system_columns else MERGED).name,
+            "source_file": (file if dead_letter.system_columns else MERGED).name,
             "source_name": file.source,
-            "source_row": row_number(letter.origin),
-            "triggering_field": letter.column,
-            "triggering_value": letter.value,
-            "error_category": letter.category,
-            "error_detail": letter.message,
-            "stage": letter.stage,
-            "trigger": letter.trigger,
+            "source_row": row_number(dead_letter.origin),
+            "triggering_field": dead_letter.column,
+            "triggering_value": dead_letter.value,
+            "error_category": dead_letter.category,
+            "error_detail": dead_letter.message,
+            "stage": dead_letter.stage,
+            "trigger": dead_letter.trigger,
         }
 
 

@@ -14,7 +14,7 @@ from clinker_engine.cxl.builtins.aggregates import SumOverflowError
 from clinker_engine.cxl.compiler.aggregation import State, compile_aggregation
 from clinker_engine.run.errors import AbortRun, RowError, Status
 from clinker_engine.run.keys import cells_at, group_keys
-from clinker_engine.run.operators.base import Flow, Operator, fault_of
+from clinker_engine.run.operators.base import Flow, Operator, evaluation_error
 from clinker_engine.run.operators.time_windows import Period, TimeWindows
 from clinker_engine.run.ordering import Ordering, SortKey
 from clinker_engine.run.origins import file_number, row_number
@@ -43,7 +43,7 @@ class Aggregate(Operator[AggregateNode]):
         config, given, memory = self.node.model.config, self.inputs[0], self.context.memory
         checked = self.node.expression(config.cxl).checked
         columns = [str(column) for column in config.group_by if column in given.index]
-        reads = self.context.variables.layout(self, given)
+        reads = self.context.variables.bindings(self.step, given)
         self._compiled = compile_aggregation(checked, reads, columns, config.cxl)
         self._key_cells = cells_at([given.index[column] for column in columns])
         self._group_keys = group_keys(given, columns, group_key)
@@ -71,7 +71,7 @@ class Aggregate(Operator[AggregateNode]):
         self._output = cells_at(list({name: at for at, name in enumerate(names)}.values()))
         keys = (f"aggregate.{self.node.name}",) if self._regroups else given.keys
         shape = dict(zip(names, [*types, *self._compiled.types], strict=True))
-        return {None: RowSchema(shape, keys, given.documents, loose=True)}
+        return {None: RowSchema(shape, keys, given.documents, outside_documents=True)}
 
     def push(self, rows: Batch, input: int) -> Flow:
         if self._windows and self._windows.needs_survey:
@@ -109,7 +109,7 @@ class Aggregate(Operator[AggregateNode]):
     def _buckets(self, rows: Batch) -> Iterable[Any]:
         if self._windows:
             return map(itemgetter(-2), rows)
-        if self.inputs[0].loose or not self._documents:
+        if self.inputs[0].outside_documents or not self._documents:
             return repeat(self._bucket_of_file(0), len(rows))
         files = list(map(file_number, map(origin_of, rows)))
         return map({file: self._bucket_of_file(file) for file in set(files)}.__getitem__, files)
@@ -164,10 +164,12 @@ class Aggregate(Operator[AggregateNode]):
         except EvalError as error:
             if len(rows) > 1:
                 return [row for row in rows if self._with_keys([row])]
-            fault = fault_of(error, rows[0], Status.INVALID).replace(at=self.node.model.config.at("group_by"))
+            row_error = evaluation_error(error, rows[0], Status.INVALID).replace(
+                at=self.node.model.config.at("group_by")
+            )
             if self._windows and self._windows.needs_survey:
-                raise AbortRun(fault) from None
-            self.reject(fault, _CATEGORY, f"aggregate:{self.node.name}")
+                raise AbortRun(row_error) from None
+            self.reject(row_error, _CATEGORY, f"aggregate:{self.node.name}")
             return []
         return rows
 
@@ -182,17 +184,17 @@ class Aggregate(Operator[AggregateNode]):
 
     def _reject(self, row: Row, error: EvalError) -> None:
         if isinstance(error, FatalError):
-            self.fail(fault_of(error, row, Status.INVALID))
+            self.fail(evaluation_error(error, row, Status.INVALID))
         else:
             self._filled.update(self._buckets([row]) if self._streams else ())
-            fault = fault_of(error, row).replace(column=None, value=None)
-            self.reject(fault, _CATEGORY, f"aggregate:{self.node.name}")
+            row_error = evaluation_error(error, row).replace(column=None, value=None)
+            self.reject(row_error, _CATEGORY, f"aggregate:{self.node.name}")
 
     def _late(self, row: Row, period: Period) -> None:
         end = DateTime.at(*divmod(period.end, NANOS))
         message = f"the row came after its window, which ends at {end}, had closed; see `allowed_lateness`"
-        fault = RowError(message, Status.DEAD_LETTERS, self.node.model.config.key_at("time_window"), row)
-        self.dead_letter(fault, "late_record", f"time_window:{self.node.name}")
+        error = RowError(message, Status.DEAD_LETTERS, self.node.model.config.key_at("time_window"), row)
+        self.dead_letter(error, "late_record", f"time_window:{self.node.name}")
 
     def _groups(self) -> Iterator[tuple[Any, Row | None, State]]:
         """Each one's key, first row and totals."""
@@ -238,9 +240,9 @@ class Aggregate(Operator[AggregateNode]):
     def _give_up(self, first: Row | None, error: EvalError) -> None:
         """A sum that overflows costs the rest of its bucket, in the name of that bucket's first row."""
         if not isinstance(error, SumOverflowError):
-            raise AbortRun(fault_of(error, None, Status.INVALID)) from None
-        if first is None or not self.context.letters.continues:
-            raise AbortRun(fault_of(error, None)) from None
+            raise AbortRun(evaluation_error(error, None, Status.INVALID)) from None
+        if first is None or not self.context.error_policy.continues:
+            raise AbortRun(evaluation_error(error, None)) from None
         origin = origin_of(first)
-        fault = fault_of(error, retagged(first, origin=origin - row_number(origin)))
-        self.dead_letter(fault.replace(column=None), _CATEGORY, f"aggregate:{self.node.name}")
+        row_error = evaluation_error(error, retagged(first, origin=origin - row_number(origin)))
+        self.dead_letter(row_error.replace(column=None), _CATEGORY, f"aggregate:{self.node.name}")

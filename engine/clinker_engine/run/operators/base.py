@@ -1,58 +1,28 @@
 """What every operator is, and what it can ask of the run."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, ClassVar, Generic, TypeVar
+from typing import ClassVar, Generic
 
-from clinker_engine.analysis.graph import Analysis
-from clinker_engine.analysis.node import Node
 from clinker_engine.config.model.base import Text
-from clinker_engine.config.model.nodes import CompositionNode
 from clinker_engine.cxl.compiler.ast_builder import AstBuilder, Operand
 from clinker_engine.cxl.compiler.expressions import compile_expression
-from clinker_engine.record import Record
 from clinker_engine.run.context import Context
-from clinker_engine.run.errors import RowError, Status
+from clinker_engine.run.errors import EventKind, RowError, Status
 from clinker_engine.run.rows import Batch, Port, Row, RowSchema
+from clinker_engine.run.step import Model, Step
+from clinker_engine.run.trace.annotations import TraceNotes
 from clinker_engine.run.trace.model import Reason
 from clinker_engine.values.errors import EvalError, FatalError
 
-if TYPE_CHECKING:
-    from clinker_engine.run.trace.annotations import TraceNotes
-
-Model = TypeVar("Model", covariant=True)
 # Batches on their way out, each with its port. Empty batches are allowed. A generator is drawn from lazily:
 # each batch has gone all the way down before the next is asked for.
 Flow = Iterable[tuple[Port, Batch]]
 
 
-class Step(Record, Generic[Model]):
-    """A node at its place in a plan. A composition's nodes have one for each call."""
-
-    node: Node[Model]
-    # The file that the node is in.
-    analysis: Analysis
-    # The composition nodes that lead to it, outermost first.
-    callers: tuple["Step[CompositionNode]", ...] = ()
-    # When Clinker runs it: see `schedule`.
-    rank: int = 0
-    # Whether it is a transform that Clinker runs as its source reads. The two have one rank.
-    fused: bool = False
-
-    @property
-    def outermost(self) -> "Step[object]":
-        """The step of the pipeline's own node that this one is, or lies in."""
-        return self.callers[0] if self.callers else self
-
-    @property
-    def name(self) -> str:
-        """Unique in the run: `call.inner`."""
-        return ".".join(step.node.name for step in (*self.callers, self))
-
-
 class Operator(Generic[Model]):
     """Runs one node. The loop calls `push` for each batch of each input, then `finish`.
 
-    Any method, `prepare` too, may raise `Stop`. Spill holders are closed for it, however the run ends.
+    Any method, `prepare` too, may raise `AbortRun`. Spill holders are closed for it, however the run ends.
     """
 
     # What a preview says of a row that came in, went out on no port and was not rejected.
@@ -68,10 +38,10 @@ class Operator(Generic[Model]):
         self.driver: int | None = None
         # A source sets it if it stopped at `context.sample` with rows left.
         self.sampled = False
-        self.layouts = self.prepare()
+        self.schemas = self.prepare()
 
     def prepare(self) -> dict[Port, RowSchema]:
-        """Set up, and give the layout of each port. A sink's one port has the rows that it writes."""
+        """Set up, and give the schema of each port. A sink's one port has the rows that it writes."""
         return {None: self.inputs[0]}
 
     def push(self, rows: Batch, input: int) -> Flow:
@@ -81,44 +51,58 @@ class Operator(Generic[Model]):
         """After the last batch. A source does all its reading here."""
         return ()
 
-    def explain(self, trace_notes: "TraceNotes") -> None:
+    def explain(self, trace_notes: TraceNotes) -> None:
         """Only a preview calls this, after `finish`, for what the tags of the rows do not tell it."""
 
     def compile(self, code: AstBuilder, text: Text) -> Operand:
         """One of the node's expressions, over a `row` of its first input."""
-        layout = self.context.variables.layout(self, self.inputs[0])
-        return compile_expression(code, self.node.expression(text).checked, layout, owner=text)
+        bindings = self.context.variables.bindings(self.step, self.inputs[0])
+        return compile_expression(code, self.node.expression(text).checked, bindings, owner=text)
 
-    def reject(self, fault: RowError, category: str, stage: str, input: int = 0) -> None:
-        """Give up on `fault.row`, as the error strategy says: raise `Stop`, or write a dead letter.
+    def reject(self, error: RowError, category: str, stage: str, input: int = 0) -> None:
+        """Give up on `error.row`, as the error strategy says: raise `AbortRun`, or write a dead letter.
 
         Its correlation group or its document goes with it, where the pipeline asks for that.
         """
-        self.context.letters.reject(self, fault, category, stage, self.inputs[input])
+        policy, schema = self.context.error_policy, self.inputs[input]
+        policy.notice(self.step, error, "evaluation", fatal=not policy.continues)
+        assert error.row
+        dead_letter = policy.set_aside(self.step, error, category, stage, schema, input)
+        if self.context.key_groups:
+            self.context.key_groups.add_failure(error.row, dead_letter._replace(column=None, value=None))
+        elif schema.outside_documents:
+            policy.keep(dead_letter)
+        else:
+            policy.keep_with_file(dead_letter)
 
     def dead_letter(
-        self, fault: RowError, category: str, stage: str, input: int = 0, *, trigger: bool = True
+        self, error: RowError, category: str, stage: str, input: int = 0, *, trigger: bool = True
     ) -> None:
-        """Write a dead letter for `fault.row` alone, whatever the error strategy."""
-        self.context.letters.post(self, fault, category, stage, self.inputs[input], trigger=trigger)
+        """Write a dead letter for `error.row` alone, whatever the error strategy."""
+        policy = self.context.error_policy
+        if trigger:
+            kind: EventKind = "conflict" if category == "mutation_conflict" else "failure"
+            policy.notice(self.step, error, kind, fatal=False)
+        dead_letter = policy.set_aside(self.step, error, category, stage, self.inputs[input], input)
+        policy.keep(dead_letter._replace(trigger=trigger))
 
-    def fail(self, fault: RowError) -> None:
-        """Like `raise Stop(fault)`, but a preview first goes through the node's other rows for more."""
-        self.context.letters.fail(self, fault)
+    def fail(self, error: RowError) -> None:
+        """Like `raise AbortRun(error)`, but a preview first goes through the node's other rows for more."""
+        self.context.error_policy.fail(self.step, error)
 
     def reject_failed(self, row: Row, error: EvalError, category: str, stage: str, input: int = 0) -> None:
         """`reject` a row on which CXL failed, unless it failed in a way that no strategy survives."""
         if isinstance(error, FatalError):
-            self.fail(fault_of(error, row, Status.INVALID))
+            self.fail(evaluation_error(error, row, Status.INVALID))
         else:
-            self.reject(fault_of(error, row), category, stage, input)
+            self.reject(evaluation_error(error, row), category, stage, input)
 
-    def warn(self, fault: RowError) -> None:
+    def warn(self, error: RowError) -> None:
         """Tell the user, and go on."""
-        self.context.letters.warn(self, fault)
+        self.context.error_policy.warn(self.step, error)
 
 
-def fault_of(error: EvalError, row: Row | None, status: Status = Status.EVALUATION) -> RowError:
+def evaluation_error(error: EvalError, row: Row | None, status: Status = Status.EVALUATION) -> RowError:
     """It points at the failing expression, if that was compiled with its `Text` as the `owner`."""
     site = error.site
     at = site.owner.scalar.locate(site.span) if site and isinstance(site.owner, Text) else None

@@ -17,7 +17,7 @@ from clinker_engine.cxl.compiler.programs import Probe, compile_program
 from clinker_engine.cxl.conditions import MIRRORED
 from clinker_engine.record import Record
 from clinker_engine.run.errors import AbortRun, RowError, Status
-from clinker_engine.run.operators.base import Flow, Operator, fault_of
+from clinker_engine.run.operators.base import Flow, Operator, evaluation_error
 from clinker_engine.run.ordering import Ordering, SortKey
 from clinker_engine.run.origins import file_number, row_number
 from clinker_engine.run.rows import (
@@ -111,8 +111,8 @@ class Combine(Operator[CombineNode]):
         self._numbers = {str(edge.alias): number for number, edge in enumerate(self.node.inputs)}
         self._join = join_of(self.node)
         self.driver = self._numbers[str(self.node.driver)]
-        self._layout = self.inputs[self.driver]
-        self._keys = self._layout.keys
+        self._schema = self.inputs[self.driver]
+        self._keys = self._schema.keys
         self._cells = self._cells_of(str(self.node.driver), "row", 0)
         self._stages = [
             self._stage(*step) for step in _steps(self._join, [*self._numbers], str(self.node.driver))
@@ -125,7 +125,7 @@ class Combine(Operator[CombineNode]):
         self._nothing = (*[None] * len(last.types), Tag(0, keys=(None,) * len(last.keys)))
         self._passing = self._residual()
         types = self._collection() if config.match == "collect" else self._body()
-        return {None: self._layout.replace(types=types, keys=self._keys, variables={})}
+        return {None: self._schema.replace(types=types, keys=self._keys, variables={})}
 
     def push(self, rows: Batch, input: int) -> Flow:
         if input == self.driver:
@@ -161,7 +161,7 @@ class Combine(Operator[CombineNode]):
         if len(self.inputs) == 2:
             wired = wired_columns(self._config.where, self._config.cxl)
             cells = {column: cell for column, cell in cells.items() if column in wired}
-        variables = self.context.variables.slots(self, self._layout.replace(types={}))
+        variables = self.context.variables.slots(self.step, self._schema.replace(types={}))
         slots: Any = ChainMap({name: cell for (_, name), cell in cells.items()}, cast(Any, variables))
         return cxl.Bindings(slots, cells)
 
@@ -233,7 +233,7 @@ class Combine(Operator[CombineNode]):
     def _collection(self) -> dict[str, Any]:
         self._run: Callable[..., Iterable[Batch]] = self._collect
         self._array = str(self.node.inputs[self._stages[-1].input].alias)
-        return {**self._layout.types, self._array: ARRAY}
+        return {**self._schema.types, self._array: ARRAY}
 
     def _body(self) -> dict[str, Any]:
         checked, code = self.node.expression(self._config.cxl).checked, AstBuilder()
@@ -272,7 +272,7 @@ class Combine(Operator[CombineNode]):
 
     def _match(self, number: int, rows: Batch) -> Flow:
         stage = self._stages[number]
-        lenient = self.context.letters.continues and not stage.ranged
+        lenient = self.context.error_policy.continues and not stage.ranged
         fail = (lambda row, error: self._reject(row, self._nothing, error)) if lenient else self._stop
         return self._pass_on(number, stage.lookup.match(stage.keyed_drivers(rows, fail)))
 
@@ -300,7 +300,7 @@ class Combine(Operator[CombineNode]):
         stage = self._stages[-1]
         columns, at = (
             self.inputs[stage.input].columns,
-            self._layout.index.get(self._array, len(self._layout.types)),
+            self._schema.index.get(self._array, len(self._schema.types)),
         )
 
         def collected(row: Row, matches: Sequence[Row]) -> Row:
@@ -329,13 +329,13 @@ class Combine(Operator[CombineNode]):
     def _reject(self, row: Row, match: Row, error: EvalError) -> None:
         assert self.driver is not None
         stage = f"combine:{self.node.name}"
-        self.reject_failed((*row[: len(self._layout.types)], row[-1]), error, _CATEGORY, stage, self.driver)
-        if match is not self._nothing and self.context.letters.continues:
-            fault = fault_of(error, match).replace(column=None, value=None)
-            self.dead_letter(fault, _CATEGORY, stage, self._stages[-1].input, trigger=False)
+        self.reject_failed((*row[: len(self._schema.types)], row[-1]), error, _CATEGORY, stage, self.driver)
+        if match is not self._nothing and self.context.error_policy.continues:
+            row_error = evaluation_error(error, match).replace(column=None, value=None)
+            self.dead_letter(row_error, _CATEGORY, stage, self._stages[-1].input, trigger=False)
 
     def _stop(self, row: Row, error: EvalError) -> None:
-        self.fail(fault_of(error, row, Status.INVALID))
+        self.fail(evaluation_error(error, row, Status.INVALID))
 
 
 def _steps(

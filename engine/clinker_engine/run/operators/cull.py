@@ -9,7 +9,7 @@ from clinker_engine.cxl.compiler.aggregation import Aggregation, compile_aggrega
 from clinker_engine.run import quirks
 from clinker_engine.run.errors import AbortRun
 from clinker_engine.run.keys import cells_at, group_keys
-from clinker_engine.run.operators.base import Flow, Operator, fault_of
+from clinker_engine.run.operators.base import Flow, Operator, evaluation_error
 from clinker_engine.run.ordering import Ordering
 from clinker_engine.run.rows import Batch, Port, Row, RowSchema
 from clinker_engine.run.spill.grouper import Grouper
@@ -23,19 +23,19 @@ if TYPE_CHECKING:
 
 class Cull(Operator[CullNode]):
     def prepare(self) -> dict[Port, RowSchema]:
-        config, layout = self.node.model.config, self.inputs[0]
-        columns = [column for column in config.partition_by if column in layout.index]
-        self._keys = group_keys(layout, columns, group_key)
-        self._key_cells = cells_at([layout.index[column] for column in columns])
-        self._ordering = Ordering(layout, quirks.nulls_follow_direction(config.order_by))
+        config, schema = self.node.model.config, self.inputs[0]
+        columns = [column for column in config.partition_by if column in schema.index]
+        self._keys = group_keys(schema, columns, group_key)
+        self._key_cells = cells_at([schema.index[column] for column in columns])
+        self._ordering = Ordering(schema, quirks.nulls_follow_direction(config.order_by))
         self._groups = Grouper(self.context.memory, self._keys)
-        reads = self.context.variables.layout(self, layout)
+        reads = self.context.variables.bindings(self.step, schema)
         texts = [rule.drop_group_when for rule in config.rules]
         self._rules = [
             compile_aggregation(self.node.expression(text).checked, reads, columns, text) for text in texts
         ]
         self._side = str(config.removed_to)
-        return {None: layout, self._side: layout}
+        return {None: schema, self._side: schema}
 
     def push(self, rows: Batch, input: int) -> Flow:
         try:
@@ -76,8 +76,8 @@ class Cull(Operator[CullNode]):
         try:
             return [*map(quirks.null_vetoes_removal, zip(*each, strict=True))]
         except EvalError as error:
-            fault = fault_of(error, None, quirks.GROUP_RULE_FAILURE)
-            raise AbortRun(fault.replace(at=self.node.model.config.key_at("rules"))) from None
+            row_error = evaluation_error(error, None, quirks.GROUP_RULE_FAILURE)
+            raise AbortRun(row_error.replace(at=self.node.model.config.key_at("rules"))) from None
 
     def _judge(self, rule: Aggregation, groups: list[Batch]) -> list[Value]:
         start, fold, finish, key = rule.start, rule.fold, rule.finish, self._key_cells
@@ -95,8 +95,8 @@ class Cull(Operator[CullNode]):
         try:
             list(self._keys([row]))
         except EvalError as error:
-            fault = fault_of(error, row, quirks.GROUP_RULE_FAILURE)
-            raise AbortRun(fault.replace(at=self.node.model.config.at("partition_by"))) from None
+            row_error = evaluation_error(error, row, quirks.GROUP_RULE_FAILURE)
+            raise AbortRun(row_error.replace(at=self.node.model.config.at("partition_by"))) from None
 
     def _fail(self, row: Row, error: EvalError) -> None:
-        self.fail(fault_of(error, row, quirks.GROUP_RULE_FAILURE))
+        self.fail(evaluation_error(error, row, quirks.GROUP_RULE_FAILURE))

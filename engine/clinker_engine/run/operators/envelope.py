@@ -13,4 +13,8 @@ class Envelope(Operator[EnvelopeNode]):
             if getattr(section, key):
                 message = f"an envelope's `{key}` is not run here; only Clinker can show these rows"
                 raise Unsupported(message, section.key_at(key))
-        return {None: body.replace(documents=(), loose=False) if model.config.strategy == "concat" else body}
+        return {
+            None: body.replace(documents=(), outside_documents=False)
+            if model.config.strategy == "concat"
+            else body
+        }

@@ -23,18 +23,18 @@ class Merge(Operator[MergeNode]):
         interleaves = self.node.model.config.mode == "interleave"
         self._held = {input: RowBuffer(self.context.memory) for input in self.order if interleaves}
         first = self.inputs[0]
-        layout = first.replace(
+        schema = first.replace(
             types={
-                name: either(*(layout.types.get(name, ANY) for layout in self.inputs)) for name in first.types
+                name: either(*(schema.types.get(name, ANY) for schema in self.inputs)) for name in first.types
             },
-            documents=tuple(dict.fromkeys(chain.from_iterable(layout.documents for layout in self.inputs))),
+            documents=tuple(dict.fromkeys(chain.from_iterable(schema.documents for schema in self.inputs))),
         )
-        return {None: quirks.forget_record_variables(layout)}
+        return {None: quirks.forget_record_variables(schema)}
 
     def push(self, rows: Batch, input: int) -> Flow:
         if self._shapes[input] != self._shapes[0]:
-            fault = misfit("the merge's first input", self._shapes[input], self._shapes[0])
-            raise AbortRun(fault.replace(at=self.node.inputs[input].reference.place))
+            error = misfit("the merge's first input", self._shapes[input], self._shapes[0])
+            raise AbortRun(error.replace(at=self.node.inputs[input].reference.place))
         if not self._held:
             return ((None, rows),)
         self._held[input].add(rows)

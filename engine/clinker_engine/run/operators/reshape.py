@@ -10,7 +10,7 @@ from clinker_engine.cxl.compiler.ast_builder import AstBuilder
 from clinker_engine.run import quirks
 from clinker_engine.run.errors import RowError, Status
 from clinker_engine.run.keys import group_keys
-from clinker_engine.run.operators.base import Flow, Operator, fault_of
+from clinker_engine.run.operators.base import Flow, Operator, evaluation_error
 from clinker_engine.run.operators.reshape_rules import CompiledRules, sets_of
 from clinker_engine.run.ordering import Ordering
 from clinker_engine.run.rows import Batch, Port, Row, RowSchema
@@ -36,13 +36,13 @@ class Reshape(Operator[ReshapeNode]):
     loses = "group conflict"
 
     def prepare(self) -> dict[Port, RowSchema]:
-        config, layout = self.node.model.config, self.inputs[0]
-        self._keys = group_keys(layout, config.partition_by, quirks.blank_key_is_null)
-        self._ordering = Ordering(layout, quirks.nulls_follow_direction(config.order_by))
+        config, schema = self.node.model.config, self.inputs[0]
+        self._keys = group_keys(schema, config.partition_by, quirks.blank_key_is_null)
+        self._ordering = Ordering(schema, quirks.nulls_follow_direction(config.order_by))
         self._groups = Grouper(self.context.memory, self._keys)
         self._rules = CompiledRules(self)
-        layout = layout.replace(types=self._rules.types)
-        return {None: quirks.leave_documents(quirks.forget_record_variables(layout))}
+        schema = schema.replace(types=self._rules.types)
+        return {None: quirks.leave_documents(quirks.forget_record_variables(schema))}
 
     def push(self, rows: Batch, input: int) -> Flow:
         self._groups.add(rows)
@@ -89,7 +89,7 @@ class Reshape(Operator[ReshapeNode]):
             )
 
     def _fail(self, row: Row, error: EvalError) -> None:
-        self.fail(fault_of(error, row, quirks.GROUP_RULE_FAILURE))
+        self.fail(evaluation_error(error, row, quirks.GROUP_RULE_FAILURE))
 
     def _lose(self, row: Row, column: str, first: ReshapeRule, second: ReshapeRule) -> None:
         message = (

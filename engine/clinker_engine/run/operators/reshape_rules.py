@@ -57,8 +57,8 @@ class CompiledRules:
     """
 
     def __init__(self, operator: Operator[ReshapeNode]) -> None:
-        self._operator, self._code, self._layout = operator, AstBuilder(), operator.inputs[0]
-        self.types = dict(self._layout.types)
+        self._operator, self._code, self._schema = operator, AstBuilder(), operator.inputs[0]
+        self.types = dict(self._schema.types)
         rules = operator.node.model.config.rules
         setters = Counter(column for rule in rules for column in sets_of(rule))
         self._contested = {column for column, count in setters.items() if count > 1}
@@ -101,7 +101,7 @@ class CompiledRules:
             value = self._operator.compile(self._code, text)
             if column in self.types:
                 self.types[column] = either(self.types[column], value.type)
-            index = self._layout.index.get(column, len(self.types))
+            index = self._schema.index.get(column, len(self.types))
             yield column, self._code.block(f"cell_{index} = VALUE", VALUE=value)
 
     def _row(self, base: str, written: Mapping[Text, Text], tag: object, *, copies: bool = True) -> str:

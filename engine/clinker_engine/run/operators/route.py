@@ -61,7 +61,7 @@ class Route(Operator[RouteNode]):
     def push(self, rows: Batch, input: int) -> Flow:
         branches: list[Batch] = [[] for _ in self._branches]
         self._split(rows, branches, self._fail)
-        return list(zip(self.layouts, branches, strict=True))
+        return list(zip(self.schemas, branches, strict=True))
 
     def explain(self, trace_notes: "TraceNotes") -> None:
         tested = len(trace_notes.inputs[0])

@@ -15,6 +15,7 @@ from clinker_engine.formats.registry import FORMATS
 from clinker_engine.formats.writers.base import Writer
 from clinker_engine.formats.writing import writer_for
 from clinker_engine.run import quirks
+from clinker_engine.run.context import Mode
 from clinker_engine.run.errors import AbortRun, RowError, Status, Unsupported
 from clinker_engine.run.operators.base import Flow, Operator
 from clinker_engine.run.plan.clinker_order import fused_sources
@@ -32,21 +33,21 @@ ColumnNames = tuple[str, ...]
 
 class Sink(Operator[SinkNode]):
     def prepare(self) -> dict[Port, RowSchema]:
-        config, graph, layout = self.node.model.config, self.step.analysis, self.inputs[0]
-        self._vet()
+        config, graph, row_schema = self.node.model.config, self.step.analysis, self.inputs[0]
+        self._check_supported()
         schema = schema_of(self.node)
         self._fields = list(map(field_of, schema)) if isinstance(schema, tuple) else None
         stream = graph.stream_into(self.node)
         # After a transform, `include_unmapped: false` keeps only what that emits.
         program = stream.root.program if stream.root and stream.root.kind == "transform" else None
         emitted = set(program.checked.emits if program else ())
-        self._projection = Projection(config, self._fields or (), layout, self.node.incoming, emitted)
+        self._projection = Projection(config, self._fields or (), row_schema, self.node.incoming, emitted)
         self._plan = lru_cache(maxsize=256)(self._plan_for)
         self._writer: Writer | None = None
         self._destinations = self._open()
         # The first rows that have no destination.
-        self._strays: Batch = []
-        self._sort = SinkSort(config, layout, self.context)
+        self._unplaced: Batch = []
+        self._sort = SinkSort(config, row_schema, self.context)
         self._by_group = _writes_by_group(self.node, graph)
 
         # A CSV file has one header for all its rows, so they wait if a later one may add to it.
@@ -74,24 +75,24 @@ class Sink(Operator[SinkNode]):
             yield from self._accept(rows)
         for rows in self._waiting.drain() if self._waiting is not None else ():
             yield from self._write(rows)
-        if self._strays:
-            raise AbortRun(self._stray_fault())
+        if self._unplaced:
+            raise AbortRun(self._unplaced_error())
         for destination in self._destinations.values():
             destination.close(self._writer.empty if self._writer else "")
 
-    def _vet(self) -> None:
+    def _check_supported(self) -> None:
         config = self.node.model.config
         if FORMATS[config.type].writer is None:
             raise Unsupported(f"`{config.type}` files are not written yet", config.at("type"))
         framing = getattr(config.options, "envelope", None)
         if config.reconstruct_envelope and framing and framing.yaml.entries:
             raise Unsupported("document headers and footers are not written yet", framing.place)
-        if self.context.publisher.keep and not config.path.known:
+        if self.context.mode is Mode.RUN and not config.path.known:
             raise AbortRun(
                 RowError("this path needs a variable that is not set", Status.INVALID, config.at("path"))
             )
         refuse_unsafe(config.path, self.context)
-        if self.context.publisher.keep and config.write_meta:
+        if self.context.mode is Mode.RUN and config.write_meta:
             message = "the `.meta.json` file records a run of Clinker itself, so it is not written"
             self.warn(RowError(message, Status.CLEAN, config.key_at("write_meta")))
 
@@ -109,8 +110,8 @@ class Sink(Operator[SinkNode]):
                 name: Destination(path_for(self.node, context, name), config, context.publisher)
                 for name in names
             }
-        except AbortRun as stop:
-            raise AbortRun(stop.fault.replace(at=config.at("path"))) from None
+        except AbortRun as abort:
+            raise AbortRun(abort.error.replace(at=config.at("path"))) from None
 
     def _accept(self, rows: Batch) -> Flow:
         config = self.node.model.config
@@ -153,7 +154,7 @@ class Sink(Operator[SinkNode]):
                     destination.write(self._writer, texts, self._split_keys(run, readers))
                 except Unwritable as reason:
                     raise AbortRun(RowError(str(reason), Status.IO, row=run[0])) from None
-                if not self.context.publisher.keep:
+                if self.context.mode is Mode.PREVIEW:
                     kept = (row for row, text in zip(run, texts, strict=True) if text is not None)
                     yield None, [self._as_written(row, readers) for row in kept]
 
@@ -166,17 +167,17 @@ class Sink(Operator[SinkNode]):
             if file.name in self._destinations:
                 yield self._destinations[file.name], batch
             else:
-                self._strays = [*self._strays, *batch][:2]
+                self._unplaced = [*self._unplaced, *batch][:2]
 
-    def _stray_fault(self) -> RowError:
+    def _unplaced_error(self) -> RowError:
         """Quirk: Clinker's exit status depends on whether there is one such row or more."""
         message = (
             "this row comes from no one file, so the `path` has no file for it"
             if self._destinations
             else "Clinker cannot write a file for each input file below a node that has several readers"
         )
-        status = Status.IO if len(self._strays) > 1 else Status.INVALID
-        return RowError(message, status, self.node.model.config.at("path"), self._strays[0])
+        status = Status.IO if len(self._unplaced) > 1 else Status.INVALID
+        return RowError(message, status, self.node.model.config.at("path"), self._unplaced[0])
 
     def _encode(self, rows: Batch, readers: dict[str, Reader], writer: Writer) -> Sequence[str | None]:
         """None for a row that is dead-lettered."""
@@ -185,11 +186,11 @@ class Sink(Operator[SinkNode]):
         except Unwritable as reason:
             if len(rows) > 1:
                 return [self._encode([row], readers, writer)[0] for row in rows]
-            fault = RowError(str(reason), Status.IO, row=rows[0])
+            error = RowError(str(reason), Status.IO, row=rows[0])
             if self._by_group or not isinstance(reason, JoinCollision):
-                raise AbortRun(fault) from None
-            fault = fault.replace(column=reason.column, value=reason.value)
-        self.reject(fault, "multi_value_join_collision", f"output:{self.node.name}")
+                raise AbortRun(error) from None
+            error = error.replace(column=reason.column, value=reason.value)
+        self.reject(error, "multi_value_join_collision", f"output:{self.node.name}")
         return [None]
 
     def _split_keys(self, rows: Batch, readers: dict[str, Reader]) -> list[object] | None:
@@ -200,7 +201,7 @@ class Sink(Operator[SinkNode]):
 
     def _as_written(self, row: Row, readers: dict[str, Reader]) -> Row:
         cells = {name: read(row) for name, read in readers.items()}
-        declared = [cells.pop(name) for name in self.layouts[None].columns]
+        declared = [cells.pop(name) for name in self.schemas[None].columns]
         return (*declared, tag_of(row)._replace(extras=cells or None))
 
 

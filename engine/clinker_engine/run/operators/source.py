@@ -43,7 +43,7 @@ class Source(Operator[SourceNode]):
     def finish(self) -> Flow:
         if not self._files:
             self._read_nothing()
-        ordering = Ordering(self.layouts[None], sort_keys(self.node.model.config.sort_order))
+        ordering = Ordering(self.schemas[None], sort_keys(self.node.model.config.sort_order))
         for file in self._files:
             if self.sampled:
                 return
@@ -141,7 +141,7 @@ class Source(Operator[SourceNode]):
 
     def _reject(self, bad: Row, *, whole_file: bool) -> None:
         origin, cells, record = bad
-        faults = [
+        errors = [
             RowError(
                 f"in `{field.name}`, {problem}",
                 Status.IO,
@@ -152,16 +152,16 @@ class Source(Operator[SourceNode]):
             )
             for field, cell, problem in cells
         ]
-        self.context.letters.bad_row(self, faults, record, whole_file=whole_file)
+        self.context.error_policy.bad_row(self.step, errors, record, whole_file=whole_file)
 
     def _reject_file(self, error: BrokenDocument) -> None:
         """Its first row stands for it in the dead letter, or else a row of nulls."""
-        fault = self._fault(error)
+        row_error = self._fault(error)
         if self.node.model.config.dlq_granularity == "document":
             nulls = [None] * len(self._places)
             row = self._first_row or (*nulls, *self.context.origins.draw(self._number, [error.line or 1]))
-            fault = fault.replace(row=row)
-        self.context.letters.bad_document(self, fault)
+            row_error = row_error.replace(row=row)
+        self.context.error_policy.bad_document(self.step, row_error, self.schemas[None])
 
     def _fault(self, error: DataError) -> RowError:
         """What goes wrong before the first file's first row counts as a fault of the pipeline."""

@@ -9,7 +9,7 @@ from clinker_engine.cxl.compiler import bindings as cxl
 from clinker_engine.cxl.compiler.programs import Probe, compile_transform
 from clinker_engine.run import quirks
 from clinker_engine.run.errors import RowError
-from clinker_engine.run.operators.base import Flow, Operator, fault_of
+from clinker_engine.run.operators.base import Flow, Operator, evaluation_error
 from clinker_engine.run.rows import Batch, Port, Row, RowSchema, tag_of
 from clinker_engine.run.trace.model import TracedEmit, TracedRule
 from clinker_engine.text.source import Span
@@ -47,24 +47,24 @@ class Transform(Operator[TransformNode]):
         options = {"max_expansion": config.max_expansion, "probe": self._probe, "owner": config.cxl}
         self._run, types = compile_transform(checked, reads, output, **options)
         emitted = {
-            item.name: sure
-            for item, sure in zip(output, types, strict=True)
+            item.name: runtime_type
+            for item, runtime_type in zip(output, types, strict=True)
             if isinstance(item, cxl.Emitted) and item.name in checked.emits
         }
-        layout = quirks.forget_record_variables(given) if added else given
-        variables = {**dict.fromkeys(self._variables), **layout.variables}
-        return {None: layout.replace(types={**given.types, **emitted}, variables=variables)}
+        schema = quirks.forget_record_variables(given) if added else given
+        variables = {**dict.fromkeys(self._variables), **schema.variables}
+        return {None: schema.replace(types={**given.types, **emitted}, variables=variables)}
 
     def cxl_layout(self) -> cxl.Bindings:
         """Where the CXL finds what it reads."""
-        return self.context.variables.layout(self, self.inputs[0])
+        return self.context.variables.bindings(self.step, self.inputs[0])
 
     def push(self, rows: Batch, input: int) -> Flow:
         return ((None, self.evaluate(rows)),)
 
     def finish(self) -> Flow:
-        for fault in self._short_rows:
-            self.fail(fault.replace(status=quirks.short_rows_status(self.step, len(self._short_rows))))
+        for error in self._short_rows:
+            self.fail(error.replace(status=quirks.short_rows_status(self.step, len(self._short_rows))))
         return ()
 
     def evaluate(self, rows: Batch) -> Batch:
@@ -73,7 +73,7 @@ class Transform(Operator[TransformNode]):
 
     def explain(self, trace_notes: "TraceNotes") -> None:
         assert self._probe
-        text, layout = self.node.model.config.cxl, self.layouts[None]
+        text, schema = self.node.model.config.cxl, self.schemas[None]
         tests: dict[Span, TracedRule] = {}
         for statement in self.checked.nodes:
             if statement.span in self._probe.filters and isinstance(
@@ -101,7 +101,7 @@ class Transform(Operator[TransformNode]):
         for row, at in self._dropped:
             trace_notes.lost(row, "filtered" if tests[at].kind == "filter" else "duplicate", tests[at].name)
         trace_notes.compare(
-            None, {layout.index[name]: self.inputs[0].index.get(name) for name in self.checked.emits}
+            None, {schema.index[name]: self.inputs[0].index.get(name) for name in self.checked.emits}
         )
 
     def _old_columns(self) -> Iterator[cxl.OutputItem]:
@@ -137,7 +137,7 @@ class Transform(Operator[TransformNode]):
 
     def _fail(self, row: Row, error: EvalError) -> None:
         if isinstance(error, MissingColumnError):
-            self._short_rows += [fault_of(error, row)] * (len(self._short_rows) < 2)
+            self._short_rows += [evaluation_error(error, row)] * (len(self._short_rows) < 2)
         else:
             category = (
                 "expansion_limit_exceeded"

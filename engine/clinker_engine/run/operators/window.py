@@ -9,7 +9,7 @@ from clinker_engine.cxl.builtins import windows
 from clinker_engine.cxl.compiler import bindings as cxl
 from clinker_engine.run.errors import AbortRun, Status, Unsupported
 from clinker_engine.run.keys import cells_at
-from clinker_engine.run.operators.base import Flow, fault_of
+from clinker_engine.run.operators.base import Flow, evaluation_error
 from clinker_engine.run.operators.transform import Transform
 from clinker_engine.run.ordering import Ordering, sort_keys
 from clinker_engine.run.rows import Batch, Port, Row, RowSchema, batches
@@ -60,11 +60,11 @@ class Window(Transform):
         self, rows: Batch, keys: list[Hashable]
     ) -> dict[Hashable, tuple[list[int], windows.Partition]]:
         """Each with the numbers of its rows, in its order."""
-        layout = self.inputs[0]
-        sort_by = [key for key in self._window.sort_by if key.field in layout.index]
-        ordering = Ordering(layout, sort_keys(sort_by))
-        columns = [itemgetter(layout.index[key.field]) for key in sort_by]
-        required = cells_at([layout.index[key.field] for key in sort_by if key.null_order == "drop"])
+        schema = self.inputs[0]
+        sort_by = [key for key in self._window.sort_by if key.field in schema.index]
+        ordering = Ordering(schema, sort_keys(sort_by))
+        columns = [itemgetter(schema.index[key.field]) for key in sort_by]
+        required = cells_at([schema.index[key.field] for key in sort_by if key.null_order == "drop"])
         groups: defaultdict[Hashable, Batch] = defaultdict(list)
         for number, (row, key) in enumerate(zip(rows, keys, strict=True)):
             if key is not None:
@@ -91,6 +91,6 @@ class Window(Transform):
             try:
                 keys.append(None if None in (key := cells(row)) else tuple(map(group_key, key)))
             except EvalError as error:
-                fault = fault_of(error, row, Status.INVALID)
-                raise AbortRun(fault.replace(at=self._window.at("group_by"))) from None
+                row_error = evaluation_error(error, row, Status.INVALID)
+                raise AbortRun(row_error.replace(at=self._window.at("group_by"))) from None
         return keys

@@ -1,4 +1,4 @@
-"""From an analysis to stations. Compositions are inlined, and what Clinker adds to a pipeline is added."""
+"""From an analysis to plan nodes. Compositions are inlined, and what Clinker adds to a pipeline is added."""
 
 from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
@@ -7,18 +7,19 @@ from typing import Any
 from clinker_engine.analysis.binding.calls import result_of
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.analysis.node import Node
-from clinker_engine.config.model.nodes import CompositionNode, SourceNode
+from clinker_engine.config.model.nodes import CompositionNode
 from clinker_engine.cxl.scope import BUILTIN_VARIABLES
 from clinker_engine.run.context import Context
-from clinker_engine.run.dlq.correlation import KeyGate, KeyGroups, KeySort
+from clinker_engine.run.dlq.correlation import KeyGate, KeySort
 from clinker_engine.run.dlq.documents import DocumentGate
 from clinker_engine.run.errors import AbortRun, RowError, Status
 from clinker_engine.run.executor import PlanNode
-from clinker_engine.run.operators.base import Operator, Step
+from clinker_engine.run.operators.base import Operator
 from clinker_engine.run.operators.composition import PortEntry, PortExit
 from clinker_engine.run.plan.clinker_order import clinker_order, fused_sources, sorts_by_key
 from clinker_engine.run.rows import Port
 from clinker_engine.run.source.metadata import Stamp
+from clinker_engine.run.step import Step
 from clinker_engine.run.unset_variables import require_known_node
 from clinker_engine.text.wording import an
 
@@ -29,14 +30,12 @@ class Plan:
     def __init__(
         self, context: Context, plan_node: Callable[[Step[Any], Feeds], PlanNode] = PlanNode
     ) -> None:
-        """A node that cannot run gets a station with a fault."""
+        """A node that cannot run gets a plan node with an error."""
         self._context, self._plan_node = context, plan_node
         # In Clinker's order.
         self.plan_nodes: list[PlanNode] = []
         self._last: list[PlanNode] = []
-        if any(node.model.config.correlation_key for node in context.analysis.of(SourceNode)):
-            context.letters.groups = KeyGroups(context)
-        # For each node of the pipeline, the station that its rows leave from.
+        # For each node of the pipeline, the plan node that its rows leave from.
         self.exits = self._add_graph(context.analysis, (), {})
 
     @property
@@ -48,7 +47,7 @@ class Plan:
     def run_order(self) -> list[PlanNode]:
         """Clinker's, where the result depends on it. Otherwise each node's inputs in the order that it takes
         them, so that none has to be held."""
-        handling = self._context.letters.handling
+        handling = self._context.error_policy.handling
         order = self.plan_nodes
         if handling.type_error_threshold is None and not any(plan_node.waits for plan_node in order):
             order = _on_demand(order)
@@ -81,12 +80,12 @@ class Plan:
         return exits
 
     def _add_node(self, step: Step[Any], feeds: Feeds) -> PlanNode:
-        node, letters = step.node, self._context.letters
+        node, policy = step.node, self._context.error_policy
         try:
             require_known_node(node, self._context.pipeline, has_fixture=node.name in self._context.fixtures)
-            _vet(step, feeds)
-        except AbortRun as stop:
-            return self._refuse(step, feeds, stop.fault)
+            _check_supported(step, feeds)
+        except AbortRun as abort:
+            return self._refuse(step, feeds, abort.error)
         match node.kind:
             case "source":
                 plan_node = self._add(_operator_of(node), step, feeds)
@@ -105,13 +104,13 @@ class Plan:
                 )
             case "transform" if node.model.config.analytic_window:
                 feeds = list(dict.fromkeys([feeds[0], _above_routes(feeds[0])]))
-            case "sink" if letters.groups:
+            case "sink" if self._context.key_groups:
                 gate = self._add(KeyGate, step, feeds)
                 self._last += [gate, sink := self._add(_operator_of(node), step, [(gate, None)])]
                 if not sink.stopped_by and isinstance(gate.operator, KeyGate):
-                    gate.operator.restore_order(sink.operator.layouts[None])
+                    gate.operator.restore_order(sink.operator.schemas[None])
                 return sink
-            case "sink" if letters.whole_file_sources:
+            case "sink" if policy.whole_file_sources:
                 feeds = [(self._add(DocumentGate, step, feeds), None)]
                 feeds[0][0].waits = True
         plan_node = self._add(_operator_of(node), step, feeds)
@@ -122,18 +121,18 @@ class Plan:
         self.plan_nodes.append(plan_node := self._plan_node(step, feeds))
         if not plan_node.stopped_by:
             # A route that is read without a branch gives no rows, in the shape of its branches.
-            ports = [(producer.operator.layouts, port) for producer, port in feeds]
-            layouts = [known.get(port) or next(iter(known.values())) for known, port in ports]
+            ports = [(producer.operator.schemas, port) for producer, port in feeds]
+            schemas = [known.get(port) or next(iter(known.values())) for known, port in ports]
             try:
-                plan_node.operator = operator(step, layouts, self._context)
-            except AbortRun as stop:
-                plan_node.stop(stop.fault)
+                plan_node.operator = operator(step, schemas, self._context)
+            except AbortRun as abort:
+                plan_node.stop(abort.error)
         return plan_node
 
-    def _refuse(self, step: Step[Any], feeds: Feeds, fault: RowError) -> PlanNode:
+    def _refuse(self, step: Step[Any], feeds: Feeds, error: RowError) -> PlanNode:
         self.plan_nodes.append(plan_node := self._plan_node(step, feeds))
         if not plan_node.stopped_by:
-            plan_node.stop(fault)
+            plan_node.stop(error)
         return plan_node
 
 
@@ -153,7 +152,7 @@ def _above_routes(feed: tuple[PlanNode, Port]) -> tuple[PlanNode, Port]:
     return feed
 
 
-def _vet(step: Step[Any], feeds: Feeds) -> None:
+def _check_supported(step: Step[Any], feeds: Feeds) -> None:
     """Raises `AbortRun` for a node that cannot start, though no diagnostic in it stops a run."""
     node = step.node
     if node.kind == "unknown" or len(feeds) < len(node.inputs):

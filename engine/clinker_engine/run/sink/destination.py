@@ -49,8 +49,8 @@ class Destination:
     def _open_part(self, path: str) -> PendingFile:
         try:
             return self._open(path)
-        except AbortRun as stop:
-            raise AbortRun(stop.fault.replace(status=Status.IO)) from None
+        except AbortRun as abort:
+            raise AbortRun(abort.error.replace(status=Status.IO)) from None
 
     def _opening(self, writer: Writer, number: int) -> str:
         """Quirk: `repeat_header` only gives later files a header where the first has none."""

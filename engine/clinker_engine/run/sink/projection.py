@@ -20,20 +20,20 @@ class Projection:
         self,
         config: SinkConfig,
         schema: Iterable[Field],
-        layout: RowSchema,
+        row_schema: RowSchema,
         static: Columns,
         emitted: set[str],
     ) -> None:
-        self._config, self._layout = config, layout
+        self._config, self._schema = config, row_schema
         self._scales = {
             field.name: field.scale
             for field in schema
             if field.type.kind is Kind.DECIMAL and field.scale is not None
         }
-        declared: list[tuple[str, Reader]] = [(name, itemgetter(at)) for name, at in layout.index.items()]
-        for at, key in reversed(list(enumerate(layout.keys))) if config.include_correlation_keys else ():
+        declared: list[tuple[str, Reader]] = [(name, itemgetter(at)) for name, at in row_schema.index.items()]
+        for at, key in reversed(list(enumerate(row_schema.keys))) if config.include_correlation_keys else ():
             name = CORRELATION + key
-            declared.insert(static.system_columns.get(name, len(layout.index)), (name, _key_reader(at)))
+            declared.insert(static.system_columns.get(name, len(row_schema.index)), (name, _key_reader(at)))
         only_emitted = bool(emitted) and not config.include_unmapped and config.mapping is None
         self._declared = {name: read for name, read in declared if name in emitted or not only_emitted}
 
@@ -58,7 +58,7 @@ class Projection:
     def types(self) -> dict[str, Type]:
         """Of the columns that every row has."""
         columns = dict(self._config.mapped)
-        return {name: self._layout.types.get(columns.get(name, name), ANY) for name in self.readers()}  # type: ignore[call-overload]
+        return {name: self._schema.types.get(columns.get(name, name), ANY) for name in self.readers()}  # type: ignore[call-overload]
 
 
 def extra_names(row: Row) -> tuple[str, ...]:

@@ -14,12 +14,12 @@ from clinker_engine.run.spill.sorter import Sorter
 class SinkSort:
     """Quirk: where Clinker writes one document after another, it sorts each on its own."""
 
-    def __init__(self, config: SinkConfig, layout: RowSchema, context: Context) -> None:
-        self._layout, self._context = layout, context
-        self._ordering = Ordering(layout, sort_keys(config.sort_order))
+    def __init__(self, config: SinkConfig, schema: RowSchema, context: Context) -> None:
+        self._schema, self._context = schema, context
+        self._ordering = Ordering(schema, sort_keys(config.sort_order))
         dropping = (key.field for key in config.sort_order if key.null_order == "drop")
-        self._not_null = [layout.index[name] for name in dropping if name in layout.index]
-        self._by_document = config.reconstruct_envelope or bool(context.letters.whole_file_sources)
+        self._not_null = [schema.index[name] for name in dropping if name in schema.index]
+        self._by_document = config.reconstruct_envelope or bool(context.error_policy.whole_file_sources)
         self._sorter: Sorter | None = None
         self._document: int | None = None
 
@@ -47,7 +47,9 @@ class SinkSort:
 
     def _document_of(self, row: Row) -> int | None:
         """None for a row that is in none, and so keeps its place."""
-        origin, whole = origin_of(row), self._context.letters.whole_file_sources
-        if self._layout.loose or (whole and self._context.origins.file(origin).source not in whole):
+        origin, whole = origin_of(row), self._context.error_policy.whole_file_sources
+        if self._schema.outside_documents or (
+            whole and self._context.origins.file(origin).source not in whole
+        ):
             return None
-        return file_number(origin) if whole or self._layout.documents else 0
+        return file_number(origin) if whole or self._schema.documents else 0

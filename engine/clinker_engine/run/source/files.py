@@ -9,7 +9,7 @@ from clinker_engine.formats.errors import DataError
 from clinker_engine.formats.file_matching import DataFile, matcher_of
 from clinker_engine.formats.paths import refusal
 from clinker_engine.formats.reading import READABLE
-from clinker_engine.run.context import Context
+from clinker_engine.run.context import Context, Mode
 from clinker_engine.run.errors import AbortRun, RowError, Status, Unsupported
 
 
@@ -35,5 +35,5 @@ def files_of(node: Node[SourceNode], context: Context) -> list[DataFile]:
 
 def refuse_unsafe(path: Text, context: Context) -> None:
     """Stops a run at a path that Clinker refuses. A preview goes on, as far as the workspace lets it read."""
-    if context.publisher.keep and (reason := refusal(path, context.folder, context.workspace)):
+    if context.mode is Mode.RUN and (reason := refusal(path, context.folder, context.workspace)):
         raise AbortRun(RowError(reason, Status.INVALID, path.place))

@@ -17,12 +17,12 @@ class Stamp(Operator[SourceNode]):
         return bool(config.correlation_key or config.watermark or context.variables.record_defaults)
 
     def prepare(self) -> dict[Port, RowSchema]:
-        config, layout = self.node.model.config, self.inputs[0]
-        keys = tuple(str(key) for key in config.correlation_key if key in layout.index)
-        self._keys = [layout.index[key] for key in keys]
-        self._time = layout.index.get(config.watermark.column) if config.watermark else None
+        config, schema = self.node.model.config, self.inputs[0]
+        keys = tuple(str(key) for key in config.correlation_key if key in schema.index)
+        self._keys = [schema.index[key] for key in keys]
+        self._time = schema.index.get(config.watermark.column) if config.watermark else None
         self._delay = ((config.watermark and config.watermark.delay) or 0) * 1_000_000
-        return {None: layout.replace(keys=keys, variables=self.context.variables.record_defaults)}
+        return {None: schema.replace(keys=keys, variables=self.context.variables.record_defaults)}
 
     def push(self, rows: Batch, input: int) -> Flow:
         if self._keys or self._time is not None:

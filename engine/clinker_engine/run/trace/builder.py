@@ -2,15 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
 from typing import Any
 
 from clinker_engine.analysis.node import Node
 from clinker_engine.run.context import Context
 from clinker_engine.run.errors import RowError
-from clinker_engine.run.operators.base import Step
-from clinker_engine.run.reporting import failure_of, span_of
 from clinker_engine.run.rows import Port, Row, origin_of, tag_of
+from clinker_engine.run.step import Step
 from clinker_engine.run.trace.annotations import TraceNotes
 from clinker_engine.run.trace.model import (
     Dropped,
@@ -27,19 +25,19 @@ from clinker_engine.values.types import ANY
 
 
 class TraceBuilder:
-    """A node may have several stations. Their rows are followed back until they are some node's own."""
+    """A node may have several plan nodes. Their rows are followed back until they are some node's own."""
 
     def __init__(
         self,
         context: Context,
-        letters: RecordingPolicy,
+        policy: RecordingPolicy,
         marked: Sequence[RowId],
         plan_nodes: Sequence[Recording],
     ) -> None:
-        self._context, self._letters, self._marked = context, letters, marked
+        self._context, self._policy, self._marked = context, policy, marked
         self._plan_nodes = {plan_node.name: plan_node for plan_node in plan_nodes}
         self._of_node: defaultdict[str, list[Recording]] = defaultdict(list)
-        self._stories: dict[Recording, TraceNotes] = {}
+        self._notes: dict[Recording, TraceNotes] = {}
         self._rows: dict[tuple[str, Port], list[TracedRow]] = {}
         self._sampled: set[object] = set()
         for plan_node in plan_nodes:
@@ -51,9 +49,9 @@ class TraceBuilder:
         plan_nodes, last = self._of_node[node.name], self._plan_nodes[node.name]
         inputs = tuple((edge.node, edge.port) for edge in node.inputs if edge.node)
         if cause := next(filter(None, (plan_node.stopped_by for plan_node in plan_nodes)), None):
-            return TracedNode(node.name, node.kind, inputs, self._problem(node, cause.step, cause.fault))
+            return TracedNode(node.name, node.kind, inputs, self._problem(node, cause.step, cause.error))
         ports = tuple(
-            self._port(last, port) for port in sorted(last.operator.layouts, key=lambda p: p is not None)
+            self._port(last, port) for port in sorted(last.operator.schemas, key=lambda p: p is not None)
         )
         reached = {parent for port in ports for row in port.rows for parent in row.parents}
         dropped = {
@@ -62,7 +60,7 @@ class TraceBuilder:
             for loss in self._losses(plan_node)
             if loss.row not in reached
         }
-        trace_notes = self._stories[last]
+        trace_notes = self._notes[last]
         return TracedNode(
             node.name,
             node.kind,
@@ -76,26 +74,25 @@ class TraceBuilder:
         )
 
     def finding(self, noticed: Noticed) -> RunEvent:
-        operator, fault, kind, fatal = noticed
-        finding = RunEvent(kind, failure_of(fault, operator.step, self._context), stops_run=fatal)
-        if not (fault.row and (marks := tag_of(fault.row).marks)):
+        step, error, kind, fatal = noticed
+        finding = RunEvent(kind, self._context.run_error(error, step), stops_run=fatal)
+        if not (error.row and (marks := tag_of(error.row).marks)):
             return finding
         row = self._marked[marks[0]]
         producer = self._plan_nodes[row.node]
-        cells = zip(map(str, producer.operator.layouts[row.port].columns), fault.row, strict=False)
+        cells = zip(map(str, producer.operator.schemas[row.port].columns), error.row, strict=False)
         own = None if producer.stopped_by else next(iter(self._own_rows([row])), None)
         return finding.replace(row=own, cells=tuple(cells))
 
     def _read(self, plan_node: Recording) -> None:
         operator = plan_node.operator
-        span = partial(span_of, step=plan_node.step, context=self._context)
-        trace_notes = self._stories[plan_node] = TraceNotes(
-            plan_node.name, plan_node.inputs, plan_node.outputs, self._marked, span
+        trace_notes = self._notes[plan_node] = TraceNotes(
+            plan_node.name, plan_node.inputs, plan_node.outputs, self._marked, plan_node.step.span
         )
         operator.explain(trace_notes)
         if operator.sampled or any(feed in self._sampled for feed, _ in plan_node.feeds):
             self._sampled.add(plan_node)
-        for port in operator.layouts:
+        for port in operator.schemas:
             traced = self._rows[plan_node.name, port] = []
             for row in plan_node.outputs[port]:
                 notes = trace_notes.notes.get(id(row), {})
@@ -128,11 +125,11 @@ class TraceBuilder:
     def _port(self, plan_node: Recording, port: Port) -> TracedPort:
         static, rows = plan_node.step.node.outgoing, self._rows[plan_node.name, port]
         columns = [
-            TracedColumn(str(name), static[name].type if name in static else sure)
-            for name, sure in plan_node.operator.layouts[port].types.items()
+            TracedColumn(str(name), static[name].type if name in static else runtime_type)
+            for name, runtime_type in plan_node.operator.schemas[port].types.items()
         ]
         extras = [tag_of(row).extras or {} for row in plan_node.outputs[port]]
-        declared = plan_node.operator.layouts[port].types
+        declared = plan_node.operator.schemas[port].types
         if names := [
             name for name in dict.fromkeys(name for some in extras for name in some) if name not in declared
         ]:
@@ -151,15 +148,15 @@ class TraceBuilder:
         return sum(len(self._rows.get((edge.node or "", edge.port), ())) for edge in edges)
 
     def _losses(self, plan_node: Recording) -> Iterator[Dropped]:
-        operator, trace_notes = plan_node.operator, self._stories[plan_node]
+        operator, trace_notes = plan_node.operator, self._notes[plan_node]
         reasons = {}
-        for row, letter in self._letters.lost[operator]:
+        for row, dead_letter in self._policy.lost[plan_node.step]:
             if plan_node.feeds and tag_of(row).marks:
                 reasons[trace_notes.id_of(row)] = Dropped(
-                    trace_notes.id_of(row), "dead-lettered", letter.message
+                    trace_notes.id_of(row), "dead-lettered", dead_letter.message
                 )
             elif not plan_node.feeds:
-                yield Dropped(self._line(row), "dead-lettered", letter.message)
+                yield Dropped(self._line(row), "dead-lettered", dead_letter.message)
         reasons |= {row: Dropped(row, *why) for row, why in trace_notes.losses.items()}
         reached = {
             parent
@@ -173,11 +170,11 @@ class TraceBuilder:
                 loss = reasons.get(given) or Dropped(given, operator.loses)
                 yield from (loss._replace(row=own) for own in self._own_rows([given])[:1])
 
-    def _problem(self, node: Node[Any], step: Step[Any], fault: RowError | None) -> str:
+    def _problem(self, node: Node[Any], step: Step[Any], error: RowError | None) -> str:
         owner = step.outermost.node.name
-        if owner != node.name or not fault:
+        if owner != node.name or not error:
             return f"it depends on `{owner}`, which did not run"
-        failure = failure_of(fault, step, self._context)
+        failure = self._context.run_error(error, step)
         inside = f"in `{step.node.name}`, " if step.callers else ""
         where = f" ({failure.file.name}, line {failure.line})" if failure.file and failure.line else ""
         return f"{inside}{failure.message}{where}"

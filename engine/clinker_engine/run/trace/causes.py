@@ -15,19 +15,19 @@ from clinker_engine.text.source import Span
 
 
 def by_cause(
-    findings: Iterable[RunEvent], recipes: Mapping[str, ReadOptions], analysis: Analysis
+    findings: Iterable[RunEvent], read_options: Mapping[str, ReadOptions], analysis: Analysis
 ) -> tuple[tuple[RunEvent, ...], tuple[Diagnostic[Span], ...]]:
-    """The findings that no such fault explains, and the faults. `recipes` say how each source has read."""
+    """The findings that no such fault explains, and the faults. `read_options` are by source."""
 
     @cache
     def causes_in(node: str, path: Path) -> list[tuple[Problem, tuple[str, ...]]]:
         head = head_of(path, analysis.workspace)
-        return list(causes(analysis.by_name[node], head, recipes[node], analysis)) if head else []
+        return list(causes(analysis.by_name[node], head, read_options[node], analysis)) if head else []
 
     rest, found = [], dict[Problem, None]()
     for finding in findings:
         failure = finding.failure
-        known = causes_in(failure.node, failure.file) if failure.node in recipes and failure.file else ()
+        known = causes_in(failure.node, failure.file) if failure.node in read_options and failure.file else ()
         if fitting := [cause for cause, columns in known if not columns or failure.column in columns]:
             found.setdefault(fitting[0])
         else:

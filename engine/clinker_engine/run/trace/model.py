@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 
 from clinker_engine.diagnostics.diagnostic import Diagnostic
 from clinker_engine.record import Record
-from clinker_engine.run.outcome import RunError
+from clinker_engine.run.errors import EventKind, RunError
 from clinker_engine.text.source import Span
 from clinker_engine.values.types import Type
 
@@ -110,9 +110,7 @@ class TracedEmit(Record):
 class RunEvent(Record):
     """Something that went wrong in the run."""
 
-    # `cell`: it does not fit its column. `evaluation`: an expression failed on a row. `conflict`: two reshape
-    # rules set one cell. `failure`: anything else that loses rows or ends the run. `warning`: it goes on.
-    kind: Literal["cell", "evaluation", "conflict", "failure", "warning"]
+    kind: EventKind
     failure: RunError
     # The row that the node was given, where there is one, and its cells by name.
     row: RowId | None = None

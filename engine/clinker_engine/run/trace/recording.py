@@ -1,20 +1,21 @@
-"""The wrapper that a preview puts around each operator, and around the handling of faults."""
+"""The wrapper that a preview puts around each operator, and around the handling of errors."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from clinker_engine.run.dlq.policy import DeadLetter, ErrorPolicy, EventKind
-from clinker_engine.run.errors import AbortRun, RowError
+from clinker_engine.run.dlq.policy import DeadLetter, ErrorPolicy
+from clinker_engine.run.errors import AbortRun, EventKind, RowError
 from clinker_engine.run.executor import PlanNode
-from clinker_engine.run.operators.base import Flow, Operator, Step
+from clinker_engine.run.operators.base import Flow
 from clinker_engine.run.rows import Batch, Port, Row, tag_of
+from clinker_engine.run.step import Step
 from clinker_engine.run.trace.model import RowId
 
 
 class Noticed(NamedTuple):
-    operator: Operator[Any]
-    fault: RowError
+    step: Step[Any]
+    error: RowError
     kind: EventKind
     fatal: bool
 
@@ -25,19 +26,19 @@ class RecordingPolicy(ErrorPolicy):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self.noticed: list[Noticed] = []
-        self.lost: defaultdict[Operator[Any], list[tuple[Row, DeadLetter]]] = defaultdict(list)
-        # The first fault of each operator that cannot give a true result.
-        self.doomed: dict[Operator[Any], RowError] = {}
+        self.lost: defaultdict[Step[Any], list[tuple[Row, DeadLetter]]] = defaultdict(list)
+        # The first error of each step that cannot give a true result.
+        self.doomed: dict[Step[Any], RowError] = {}
 
-    def notice(self, operator: Operator[Any], fault: RowError, kind: EventKind, *, fatal: bool) -> None:
-        self.noticed.append(Noticed(operator, fault, kind, fatal))
+    def notice(self, step: Step[Any], error: RowError, kind: EventKind, *, fatal: bool) -> None:
+        self.noticed.append(Noticed(step, error, kind, fatal))
 
-    def lose(self, operator: Operator[Any], row: Row, letter: DeadLetter) -> None:
-        self.lost[operator].append((row, letter))
+    def lose(self, step: Step[Any], row: Row, dead_letter: DeadLetter) -> None:
+        self.lost[step].append((row, dead_letter))
 
-    def fail(self, operator: Operator[Any], fault: RowError) -> None:
-        self.notice(operator, fault, "evaluation", fatal=True)
-        self.doomed.setdefault(operator, fault)
+    def fail(self, step: Step[Any], error: RowError) -> None:
+        self.notice(step, error, "evaluation", fatal=True)
+        self.doomed.setdefault(step, error)
 
 
 class Recording(PlanNode):
@@ -46,13 +47,13 @@ class Recording(PlanNode):
     def __init__(
         self,
         marked: list[RowId],
-        letters: RecordingPolicy,
+        policy: RecordingPolicy,
         step: Step[Any],
         feeds: Sequence[tuple[PlanNode, Port]],
     ) -> None:
         super().__init__(step, feeds)
-        self._marked, self._letters = marked, letters
-        # What its rows' ids call it. Only the last station of a pipeline's own node has that node's name.
+        self._marked, self._policy = marked, policy
+        # What its rows' ids call it. Only the last plan node of a pipeline's own node has that node's name.
         self.name = f"{step.name}#{id(self)}"
         self.inputs: list[Batch] = [[] for _ in feeds]
         self.outputs: defaultdict[Port, Batch] = defaultdict(list)
@@ -63,8 +64,8 @@ class Recording(PlanNode):
 
     def finish(self) -> Flow:
         yield from self._marking(super().finish())
-        if self.operator in self._letters.doomed:
-            raise AbortRun(self._letters.doomed[self.operator])
+        if self.step in self._policy.doomed:
+            raise AbortRun(self._policy.doomed[self.step])
 
     def _marking(self, flow: Flow) -> Flow:
         for port, rows in flow:
