@@ -32,6 +32,7 @@ SHAPES = {
     "schema": shape_of(InlineSchema),
 }
 _HEADER = frozenset({"pipeline"})
+_NO_VALUE = Scalar(NO_PIECE, 0, 0, "", "", False)
 
 
 class Document(Record):
@@ -84,11 +85,7 @@ class Document(Record):
     @property
     def _last_node(self) -> YamlNode:
         nodes = self.tree.get("nodes") if isinstance(self.tree, YamlMap) else None
-        return (
-            nodes.items[-1]
-            if isinstance(nodes, YamlSeq) and nodes.items
-            else Scalar(NO_PIECE, 0, 0, "", "", False)
-        )
+        return nodes.items[-1] if isinstance(nodes, YamlSeq) and nodes.items else _NO_VALUE
 
 
 class _FileCache:
@@ -164,12 +161,8 @@ def _read_chunks(
         if len(listed.items) != 1 or listed.items[0].place.end != chunks.start + len(chunks.stand_in) - 1:
             return None
         room, offset = MAX_VALUES - frame.yaml.size + 1, chunks.start
-        starts, nodes, items, sound = (
-            {},
-            list[Any](),
-            list[YamlNode](),
-            frame.decoded.model.broken <= {"nodes"},
-        )
+        starts, nodes, items = {}, list[Any](), list[YamlNode]()
+        sound = frame.decoded.model.broken <= {"nodes"}
         stand_in = listed.items[0].place
         diagnostics = [found for found in frame.diagnostics if not stand_in.holds(found.at)]
         for text in chunks.items:
@@ -205,10 +198,8 @@ def _read_chunks(
 
 
 def _unread(source: SourceText, kind: FileKind, reason: Diagnostic[Place]) -> Document:
-    nothing = Scalar(NO_PIECE, 0, 0, "", "", False)
-    return Document(
-        source, kind, nothing, placeholder(SHAPES[kind], nothing), (reason,), False, reason.at.piece
-    )
+    model = placeholder(SHAPES[kind], _NO_VALUE)
+    return Document(source, kind, _NO_VALUE, model, (reason,), False, reason.at.piece)
 
 
 def _with_header(document: Document) -> Document:

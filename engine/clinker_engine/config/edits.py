@@ -133,33 +133,22 @@ def _own(mapping: YamlMap) -> list[YamlEntry]:
 
 def _remove(places: list[Place], index: int, collection: YamlMap | YamlSeq) -> Edits:
     piece, start, end = gone = places[index]
-    if (
-        len(places) == 1
-        and not collection.flow
-        and collection.place.end == end
-        and "<<" not in collection.place.text
-    ):
+    is_only = len(places) == 1 and collection.place.end == end and "<<" not in collection.place.text
+    if is_only and not collection.flow:
         return (Edit(collection.place, "{}" if isinstance(collection, YamlMap) else "[]"),)
     if collection.flow:
         if comma := re.compile(r"\s*,\s*").match(piece.text, end):
             return (Edit(Place(piece, start, comma.end()), ""),)
-        return (
-            Edit(
-                Place(piece, start - len(re.sub(r"(?s).*?(,\s*)?\Z", r"\1", piece.text[:start][-200:])), end),
-                "",
-            ),
-        )
+        comma_before = re.sub(r"(?s).*?(,\s*)?\Z", r"\1", piece.text[:start][-200:])
+        return (Edit(Place(piece, start - len(comma_before), end), ""),)
     line_start = start - gone.column
     lead = piece.text[line_start:start]
     if isinstance(collection, YamlMap) and lead.strip():
         # The first key of a list item shares its line with the dash.
         return (Edit(gone.to(places[index + 1].before), ""),) if places[index + 1 :] else ()
     if not line_start:
-        return (
-            Edit(
-                Place(piece, 0, len(piece.text) - len(piece.text[_line_end(gone).end :].lstrip("\r\n"))), ""
-            ),
-        )
+        rest = piece.text[_line_end(gone).end :].lstrip("\r\n")
+        return (Edit(Place(piece, 0, len(piece.text) - len(rest)), ""),)
     above = line_start - (2 if piece.text.endswith("\r\n", 0, line_start) else 1)
     return (Edit(Place(piece, above, _line_end(gone).end), ""),)
 

@@ -203,6 +203,6 @@ def plain(value: YamlNode) -> object:
         return value.value
     if isinstance(value, YamlSeq):
         return list(map(plain, value.items))
-    return dict(
-        zip(value.entries, map(plain, [entry.value for entry in value.entries.values()]), strict=True)
-    )
+    # A comprehension would take a second stack frame for each level of nesting.
+    values = map(plain, [entry.value for entry in value.entries.values()])
+    return dict(zip(value.entries, values, strict=True))

@@ -59,18 +59,14 @@ class Modules:
         path = self.path(name)
         if path is None:
             return _unusable(name, "cannot be found until this file is saved")
-        shown = (
-            f"{self._folder.name}/{name.replace('.', '/')}.cxl"
-            if self._folder and name not in self._catalogue
-            else path.name
-        )
+        shown = path.name
+        if self._folder and name not in self._catalogue:
+            shown = f"{self._folder.name}/{name.replace('.', '/')}.cxl"
         try:
             return self._link(name, self._workspace.read(path))
         except Missing:
-            near = nearest(
-                path.stem,
-                (other.stem for other in self._workspace.children(path.parent) if other.suffix == ".cxl"),
-            )
+            siblings = self._workspace.children(path.parent)
+            near = nearest(path.stem, (other.stem for other in siblings if other.suffix == ".cxl"))
             return _unusable(name, f"has no file `{shown}`" + (f"; did you mean `{near}`?" if near else ""))
         except Unreadable as reason:
             return _unusable(name, f"cannot be used: `{shown}` {reason}")

@@ -48,13 +48,8 @@ def chosen_fixtures(arguments: argparse.Namespace, analysis: Analysis) -> dict[s
 def one_of(name: str, known: Sequence[str], what: str) -> str:
     if name not in known:
         near = nearest(name, known)
-        advice = (
-            f"did you mean `{near}`?"
-            if near
-            else f"choose {listed(known, 'or')}"
-            if known
-            else "there is none"
-        )
+        choices = f"choose {listed(known, 'or')}" if known else "there is none"
+        advice = f"did you mean `{near}`?" if near else choices
         raise UsageError(f"there is no {what} `{name}`; {advice}")
     return name
 

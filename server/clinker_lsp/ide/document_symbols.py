@@ -83,20 +83,11 @@ def _node(analysis: Analysis, node: Node[Any], children: list[OutlineItem]) -> O
         name = analysis.span(node.model.name.place)
     for rule in node.model.config.rules if node.kind in ("reshape", "cull") else ():
         span = _trimmed(analysis.span(rule.yaml.place), analysis.source)
-        children.append(
-            OutlineItem(
-                str(rule.name), Category.METHOD, "rule", span, _inside(span, analysis.span(rule.name.place))
-            )
-        )
+        name_span = _inside(span, analysis.span(rule.name.place))
+        children.append(OutlineItem(str(rule.name), Category.METHOD, "rule", span, name_span))
     own = [child for child in children if _inside(whole, child.span) == child.span]
-    return OutlineItem(
-        node.name or f"({node.kind})",
-        Category.NODE,
-        node.kind,
-        whole,
-        _inside(whole, name),
-        tuple(_in_order(own)),
-    )
+    label = node.name or f"({node.kind})"
+    return OutlineItem(label, Category.NODE, node.kind, whole, _inside(whole, name), tuple(_in_order(own)))
 
 
 def _trimmed(span: Span, source: SourceText) -> Span:

@@ -195,7 +195,7 @@ class Review:
         if is_fatal or not self._level.section.open:
             code, message = UNKNOWN_KEY, f"{self._level.title} has no key `{name}`; {advice}"
         else:
-            code, message = IGNORED_KEY, f"Clinker ignores `{name}` here without a word; {advice}"
+            code, message = IGNORED_KEY, f"Clinker silently ignores `{name}` here; {advice}"
         self.diagnostics.append(Diagnostic(code, entry.key.place, message, clinker_code, fixes))
 
     def _move(self, name: str) -> "_Move | None":

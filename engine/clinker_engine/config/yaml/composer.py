@@ -255,10 +255,8 @@ class _Composer:
             raise LostDash(top.restart, top.restart, None)
         if first.start == top.value.start:
             top.restart = key.start
-        message, note = (
-            f"`{key.text}` is given twice in this mapping",
-            Related[Place](first.place, "first given here"),
-        )
+        message = f"`{key.text}` is given twice in this mapping"
+        note = Related[Place](first.place, "first given here")
         self.diagnostics.append(Diagnostic(DUPLICATE_KEY, key.place, message, related=(note,)))
 
     def _merge(self, value: YamlNode, key: Scalar, into: _Open) -> None:

@@ -7,7 +7,7 @@ from clinker_engine.cxl.scope import CxlContext
 from clinker_engine.cxl.semantic_model import Checked, ColumnRef, Findings, Local
 from clinker_engine.cxl.syntax import AggregateCall, Expr, Statement, SyntaxNode
 from clinker_engine.diagnostics.codes import cxl as codes
-from clinker_engine.diagnostics.diagnostic import Diagnostic, Fix, Related, replacement
+from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit, Fix, Related, replacement
 from clinker_engine.text.source import Span
 from clinker_engine.text.wording import listed
 
@@ -77,10 +77,8 @@ def _without_group(checked: Checked, call: AggregateCall) -> Diagnostic[Span]:
         )
     elif name in ("min", "max") and len(call.arguments) == 2:
         form = f"{checked.operand(call.arguments[0])}.{name}({checked.written(call.arguments[1])})"
-        message, fixes = (
-            f"{message}to choose between two values, write `{form}`",
-            (replacement(call.span, form),),
-        )
+        message += f"to choose between two values, write `{form}`"
+        fixes = (replacement(call.span, form),)
     elif role is CxlContext.TRANSFORM:
         message += f"use an aggregate node, or `$window.{name}` with an `analytic_window`"
     else:
@@ -102,11 +100,8 @@ def _in_aggregate_node(statement: Statement) -> Findings:
         syntax.EmitVariable: "the write of a variable",
     }
     if kind := kinds.get(type(statement)):
-        at = (
-            Span(statement.span.start, statement.children[0].span.end)
-            if statement.children
-            else statement.span
-        )
+        head = statement.children[0] if statement.children else statement
+        at = Span(statement.span.start, head.span.end)
         message = f"an aggregate node cannot hold {kind}; move it to a transform"
         yield Diagnostic(codes.STATEMENT_IN_AGGREGATE, at, message, "E210")
 
@@ -152,10 +147,9 @@ class _Reader:
 
     def let_of(self, node: SyntaxNode) -> syntax.Let | None:
         local = self.checked.references.get(node)
-        found = (
-            isinstance(node, syntax.Name) and isinstance(local, Local) and 0 <= local.slot < len(self.lets)
-        )
-        return self.lets[local.slot] if found and isinstance(local, Local) else None
+        if isinstance(node, syntax.Name) and isinstance(local, Local) and 0 <= local.slot < len(self.lets):
+            return self.lets[local.slot]
+        return None
 
     def is_of_one_row(self, node: Expr) -> bool:
         if isinstance(node, syntax.Variable):
@@ -192,9 +186,7 @@ def _ungrouped(checked: Checked, root: Expr, values: list[Expr]) -> Diagnostic[S
         )
         if not checked.aggregate_calls:
             form = f"{rows_meeting(checked, root)} > 0"
-            fixes = (
-                replacement(root.outer, form).replace(title="Drop the group when any of its rows matches"),
-            )
+            fixes = (Fix("Drop the group when any of its rows matches", (Edit(root.outer, form),)),)
     else:
         keys = f", or add it to `group_by` beside {listed(scope.group_keys)}" if scope.group_keys else ""
         message = f"`{name}` differs from row to row; put it in an aggregate, such as `max({name})`"

@@ -85,18 +85,14 @@ def infer(checked: Checked, types: dict[Expr, Type]) -> list[Diagnostic[Span]]:
 
 
 def _body(member: Member) -> Expr:
-    return (
-        member.definition.body if isinstance(member.definition, syntax.Function) else member.definition.value
-    )
+    definition = member.definition
+    return definition.body if isinstance(definition, syntax.Function) else definition.value
 
 
 def _enter(caller: Checked, use: _Use) -> tuple["_Inference", _Steps]:
     module, definition = use.member.module, use.member.definition
-    home = (
-        caller
-        if module.program is caller.program and caller.scope.role is CxlContext.MODULE
-        else module.checked
-    )
+    is_own_member = module.program is caller.program and caller.scope.role is CxlContext.MODULE
+    home = caller if is_own_member else module.checked
     types: dict[Expr, Type] = {}
     inside = home.replace(types=types, scope=home.scope.replace(variables=caller.scope.variables))
     parameters = definition.parameters if isinstance(definition, syntax.Function) else ()

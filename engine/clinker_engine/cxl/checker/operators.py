@@ -158,11 +158,8 @@ class Operators:
         checked, fix = self._checked, None
         start, other = checked.operand(node.left), checked.types[node.right].kind
         if other is Kind.INT:
-            days = (
-                checked.written(node.right)
-                if node.operator.text == "+"
-                else f"-{checked.operand(node.right)}"
-            )
+            adds = node.operator.text == "+"
+            days = checked.written(node.right) if adds else f"-{checked.operand(node.right)}"
             fix = replacement(node.span, f"{start}.add_days({days})")
         elif other is Kind.DATE and node.operator.text == "-":
             fix = replacement(node.span, f"{start}.diff_days({checked.written(node.right)})")

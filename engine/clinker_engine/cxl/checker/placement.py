@@ -117,13 +117,8 @@ def _one_expression(checked: Checked) -> Findings:
         yield error(lead, f"{role.value} takes a plain expression, not a statement", "E202", fix)
     elif text[: first.span.start].strip(" \t"):
         message = f"{role.value} must start on its first line; move comments and blank lines below it"
-        yield error(
-            checked.program.comments[0]
-            if text.lstrip().startswith("#") and checked.program.comments
-            else first.span,
-            message,
-            "E202",
-        )
+        comments = checked.program.comments if text.lstrip().startswith("#") else ()
+        yield error(comments[0] if comments else first.span, message, "E202")
     elif len(statements) > 1 and role in (CxlContext.CULL, CxlContext.LOG_CONDITION):
         message = f"{role.value} takes one expression, and this starts a second; join them with `and` or `or`"
         yield error(

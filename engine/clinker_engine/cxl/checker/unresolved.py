@@ -84,9 +84,8 @@ def _name(checked: Checked, node: Name) -> Findings:
 
 def _may_be_defined(checked: Checked, name: str) -> bool:
     """Whether a statement that did not parse seems to define it."""
-    broken = (
-        (node for node in checked.nodes if isinstance(node, syntax.Broken)) if checked.program.errors else ()
-    )
+    nodes = checked.nodes if checked.program.errors else ()
+    broken = (node for node in nodes if isinstance(node, syntax.Broken))
     return any(re.search(rf"\b{name}\s*(=(?!=)|\sin\b)", node.span.of(checked.text)) for node in broken)
 
 
@@ -243,10 +242,8 @@ def undeclared(checked: Checked, variable: Variable) -> Diagnostic[Span]:
     word = variable.path[-1]
     keys = [*scope.variables, *(BUILTIN_VARIABLES if len(variable.path) == 1 else ())]
     if namesake := next((other for other in keys if other.partition(".")[2] == word.text), None):
-        message, fix = (
-            f"there is no `${key}`; did you mean `${namesake}`?",
-            replacement(variable.span, f"${namesake}"),
-        )
+        message = f"there is no `${key}`; did you mean `${namesake}`?"
+        fix = replacement(variable.span, f"${namesake}")
         return Diagnostic(codes.UNKNOWN_VARIABLE, variable.span, message, "E203", (fix,))
     known = [other.partition(".")[2] for other in keys if other.startswith(f"{namespace}.")]
     advice = _DECLARED_IN.get(namespace, "declare it under `declares` in the transform that writes it")

@@ -1,4 +1,4 @@
-"""The catalogue of codes: one module an area, whose doc string is its heading in the reference."""
+"""All diagnostic codes, a module for each area. A module's docstring is its heading in the reference."""
 
 from functools import cache
 from importlib import import_module

@@ -39,7 +39,7 @@ MAPPING_COLLISION = rejection(
 MERGE_MISMATCH = trap(
     "merge-mismatch",
     "The inputs of a merge differ in their columns, or in the order of them. The dry run passes, and the "
-    "run fails with E314 at the first row of the odd input. Clinker's hidden columns count too: a "
+    "run fails with E314 at the first row of the input that differs. Clinker's hidden columns count too: a "
     "reshape adds some, and so does a `correlation_key`.",
     nodes(
         transform("small", "orders", "filter qty < 5\\nemit size = 'S'"),

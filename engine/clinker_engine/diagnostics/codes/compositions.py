@@ -41,7 +41,7 @@ MISPLACED_COMPOSITION = Code(
     "misplaced-composition",
     Severity.INFO,
     "The folder in `use` is wrong. It works only because Clinker falls back on any file of that name below "
-    "the pipeline's folder, which may come to be another one.",
+    "the pipeline's folder, and that may one day be a different file.",
     _call(use="«shared/¦»double.comp.yaml"),
 )
 BROKEN_NEIGHBOUR = rejection(
@@ -75,7 +75,7 @@ PORT_MISMATCH = trap(
     "port-mismatch",
     "An input port must declare exactly its caller's columns, in their order. With fewer, the dry run passes "
     "and the run fails with E314, or an aggregate in the body reads the *wrong* columns. Clinker's own "
-    "hidden columns count too, so rows that a reshape has seen, or that a transform has widened, never fit.",
+    "hidden columns count too, so rows from a reshape, or that a transform has widened, never fit.",
     _call(port="«¦{name: id, type: string}, »{name: qty, type: int}"),
 )
 FAILING_BODY = trap(

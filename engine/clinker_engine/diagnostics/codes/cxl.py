@@ -1,13 +1,14 @@
 """CXL that Clinker refuses."""
 
 from clinker_engine.diagnostics.code import CodeExample, CxlExample, NodesExample, rejection
+from clinker_engine.diagnostics.examples import sink
 
 
 def aggregate_example(cxl: str) -> CodeExample:
     lines = cxl.replace("\n", "\n      ")
     return NodesExample(
         "- type: aggregate\n  name: totals\n  input: orders\n  config:\n    group_by: [customer]\n"
-        f"    cxl: |\n      {lines}\n{_sink('totals')}"
+        f"    cxl: |\n      {lines}\n{sink('totals')}"
     )
 
 
@@ -15,7 +16,7 @@ def cull_example(predicate: str) -> CodeExample:
     return NodesExample(
         "- type: cull\n  name: screen\n  input: orders\n  config:\n    partition_by: [customer]\n"
         f"    removed_to: held\n    rules:\n      - name: big\n        drop_group_when: {predicate}\n"
-        f"{_sink('screen')}{_sink('screen.held', 'held')}"
+        f"{sink('screen')}\n{sink('screen.held', 'held')}"
     )
 
 
@@ -23,31 +24,26 @@ def reshape_example(when: str, assignment: str) -> CodeExample:
     return NodesExample(
         "- type: reshape\n  name: adjust\n  input: orders\n  config:\n    partition_by: [customer]\n"
         f"    rules:\n      - name: bulk\n        when: {when}\n        mutate:\n          set:\n"
-        f"            {assignment}\n{_sink('adjust')}"
+        f"            {assignment}\n{sink('adjust')}"
     )
 
 
 def combine_example(where: str, cxl: str) -> CodeExample:
     return NodesExample(
         "- type: combine\n  name: paired\n  input: {a: orders, b: orders}\n  config:\n"
-        f"    where: {where}\n    match: all\n    propagate_ck: driver\n    cxl: {cxl}\n{_sink('paired')}"
+        f"    where: {where}\n    match: all\n    propagate_ck: driver\n    cxl: {cxl}\n{sink('paired')}"
     )
 
 
 def _envelope_example(part: str, value: str) -> CodeExample:
     return NodesExample(
         f"- type: envelope\n  name: wrapped\n  body: orders\n  config:\n    {part}:\n      summary:\n"
-        f"        about: {value}\n{_sink('wrapped')}"
+        f"        about: {value}\n{sink('wrapped')}"
     )
 
 
 def module_example(module: str, cxl: str = "emit net = money.net(price)") -> CodeExample:
     return CxlExample(f"use money\n{cxl}", {"rules/money.cxl": module})
-
-
-def _sink(reads: str, name: str = "out") -> str:
-    config = f"{{name: {name}, type: csv, path: {name}.csv}}"
-    return f"- {{type: sink, name: {name}, input: {reads}, config: {config}}}\n"
 
 
 CXL_SYNTAX = rejection(
@@ -119,7 +115,7 @@ SHADOWED_BINDING = rejection(
 )
 TYPE_MISMATCH = rejection(
     "type-mismatch",
-    "The types do not fit the operation. CXL converts nothing by itself, save an int to a float or a "
+    "The types do not fit the operation. CXL converts nothing by itself, except an int to a float or a "
     "decimal: use `to_string()`, `to_float()` and the like.",
     CxlExample('filter placed > «"2025-02-01"¦#2025-02-01#»'),
     "E200",
@@ -127,8 +123,8 @@ TYPE_MISMATCH = rejection(
 )
 NULLABLE_CONDITION = rejection(
     "nullable-condition",
-    "A condition that selects rows must not be able to be null. A comparison with a nullable column can "
-    "be, even behind an `is_null` guard, so say what null means with `?? false`.",
+    "A condition that selects rows must never be null. A comparison with a nullable column can be "
+    "null, even behind an `is_null` guard, so say what null means with `?? false`.",
     CxlExample("filter «coupon > 2¦(coupon > 2) ?? false»"),
     "E200",
     "E303",

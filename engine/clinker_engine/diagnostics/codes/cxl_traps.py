@@ -125,7 +125,7 @@ SWALLOWED_BY_COMMENT = trap(
 )
 STALE_READ = trap(
     "stale-read",
-    "A column that the block has emitted anew still reads as its input value. Hold the new value in a `let`.",
+    "A column that the block has overwritten still reads as its input value. Hold the new value in a `let`.",
     CxlExample("«emit price¦let half» = price * 0.5\n«¦emit price = half\n»emit total = qty * «price¦half»"),
 )
 DISTINCT_BY_NOTHING = trap(
@@ -147,7 +147,7 @@ DOT_READS_COLUMN = trap(
 )
 UNWIRED_COLUMN = trap(
     "unwired-column",
-    "A combine reads this column as null. Clinker wires up only the columns that it finds written as "
+    "A combine reads this column as null. Clinker passes it only the columns that it finds written as "
     "`input.column`, and it does not look beside an index or inside a closure.",
     cxl.combine_example("a.customer == b.customer", "emit units = «[b.qty][0]¦b.qty»"),
 )

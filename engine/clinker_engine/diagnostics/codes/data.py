@@ -38,7 +38,7 @@ UNSAFE_PATH = Code(
 INPUT_OVERWRITTEN = Code(
     "input-overwritten",
     Severity.ERROR,
-    "An output has the path of a file that the pipeline reads. Clinker replaces that file without a word.",
+    "An output has the path of a file that the pipeline reads. Clinker silently replaces that file.",
     _at("path: orders.csv", "«orders¦out».csv"),
     stops_run=True,
 )
@@ -57,7 +57,7 @@ MALFORMED_MATCHER = trap(
 )
 MISTYPED_PATH = trap(
     "mistyped-path",
-    "A source finds no file, and it looks like a slip. A near namesake lies beside it or in another folder, "
+    "A source finds no file, and it looks like a typo: a file of a similar name is there or elsewhere, "
     "`path` holds a wildcard, or a pattern misses the data files in its folder.",
     _at("path: «order¦orders».csv"),
     "E216",
@@ -147,7 +147,7 @@ AMBIGUOUS_DATES = Code(
 REPEATED_LOOKUP_KEY = trap(
     "repeated-lookup-key",
     "A combine with `match: first` looks up a key that its file holds more than once. Clinker takes the last "
-    "such row, and drops the others without a word.",
+    "such row, and silently drops the others.",
     CodeExample(
         """
         pipeline: {name: sample}

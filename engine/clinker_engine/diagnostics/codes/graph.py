@@ -42,7 +42,7 @@ DUPLICATE_NODE = rejection(
 )
 DOTTED_NODE_NAME = rejection(
     "dotted-node-name",
-    "A node's name holds a dot. In an `input`, the dot parts a node from its port.",
+    "A node's name holds a dot. In an `input`, the dot separates a node from its port.",
     nodes(sink("orders", "«orders.out¦orders_out»")),
     "E010",
 )
@@ -118,13 +118,13 @@ INPUT_LISTED_LATER = rejection(
 )
 UNREAD_PORT = trap(
     "unread-port",
-    "Nothing reads a route's branch or a cull's port, so its rows are dropped without a word. They do not "
+    "Nothing reads a route's branch or a cull's port, so its rows are silently dropped. They do not "
     "go to the dead-letter queue.",
     nodes(_CULL, sink("flag") + "«¦\n" + sink("flag.review", "review") + "»"),
 )
 UNREAD_NODE = trap(
     "unread-node",
-    "Nothing reads a node, so its work reaches no output. Often the next node reads past it.",
+    "Nothing reads a node, so its work reaches no output. Often the next node skips it by mistake.",
     nodes(transform("masked", "orders", "emit customer = '*'"), sink("«orders¦masked»")),
 )
 REPEATED_INPUT = trap(

@@ -7,7 +7,7 @@ _TIMED = "{name: customer, type: string}, {name: placed, type: date}"
 
 
 def _reshape(*config: str) -> NodesExample:
-    return nodes(node("reshape", "mend", "orders", "partition_by: [customer]", *config), sink("mend"))
+    return nodes(node("reshape", "adjust", "orders", "partition_by: [customer]", *config), sink("adjust"))
 
 
 def _cull(removed_to: str, rules: str) -> NodesExample:
@@ -108,7 +108,7 @@ UNFILLED_WINDOW = trap(
     "unfilled-window",
     "An `analytic_window` sits where Clinker's dry run accepts it, but its run goes wrong. Right on a "
     "reshape, a cull or an envelope, the run fails. Right on a route's branch, the window holds the rows of "
-    "every branch, and takes the wrong row for the current one. A transform between the two mends both.",
+    "every branch, and takes the wrong row for the current one. A transform between the two fixes both.",
     nodes(
         node("route", "sized", "orders", "conditions: {large: qty > 5}", "default: small"),
         transform("large", "sized.large", "emit qty = qty"),

@@ -56,7 +56,7 @@ MEMORY_LIMIT = trap(
 )
 INERT_SETTING = trap(
     "inert-setting",
-    "Clinker accepts this setting and never acts on it. So it is with `date_formats`, `validations`, a "
+    "Clinker accepts this setting and never acts on it. This applies to `date_formats`, `validations`, a "
     "column's `default`, `enum` and `required`, `trim` outside fixed-width files, `repeat_header: false` "
     "beside a header, and `options.envelope` without `reconstruct_envelope`.",
     source_with("path: orders.csv", "[{name: id, type: string«, trim: true¦»}]"),
@@ -88,7 +88,7 @@ CONFLICTING_SETTINGS = rejection(
 )
 SOURCE_LOCATION = rejection(
     "source-location",
-    "A source does not say in just one way what it reads. One that reads files has exactly one of `path`, "
+    "A source names its input in no way, or in several. One that reads files has exactly one of `path`, "
     "`paths`, `glob` and `regex`. A REST source has none of them, and reads JSON or XML.",
     source_with('path: orders.csv«\nglob: "*.csv"¦»'),
     *("E210", "E211", "E219", "E220"),
@@ -102,7 +102,7 @@ SOURCE_ORDER = rejection(
 )
 INVALID_SCHEMA = rejection(
     "invalid-schema",
-    "A schema has none of its forms, or a type that a source cannot read. It is a list of columns, the name "
+    "A schema is malformed, or has a type that a source cannot read. It is a list of columns, the name "
     "of a file, `discriminator` with `records`, or for the EDI formats `generated: {}`.",
     source_with("path: orders.csv", "[{name: price, type: «numeric¦float»}]"),
     *("E158", "E159"),

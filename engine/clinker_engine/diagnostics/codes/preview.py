@@ -14,7 +14,7 @@ FAILED_ROW = Code(
 BAD_CELL = Code(
     "bad-cell",
     Severity.WARNING,
-    "A cell that the preview read does not fit its column's type. Mend the file, or declare the type that "
+    "A cell that the preview read does not fit its column's type. Correct the file, or declare the type that "
     "the cells really have.",
     None,
 )
@@ -47,7 +47,7 @@ ONLY_NULLS = Code(
 NEVER_FIRES = Code(
     "never-fires",
     Severity.HINT,
-    "This rule or route condition holds for nothing in the preview. Either it is mistaken, or the fixture "
+    "This rule or route condition matches no row of the preview. Either it is mistaken, or the fixture "
     "does not test it.",
     None,
 )

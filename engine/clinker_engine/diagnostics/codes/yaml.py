@@ -65,8 +65,8 @@ BAD_VARIABLE_NAME = rejection(
 MISSING_HEADER = Code(
     "missing-header",
     Severity.WARNING,
-    "The file has `nodes:` but no `pipeline:` header. Recipes are often printed so, and they can be "
-    "previewed and run here, but Clinker refuses them.",
+    "The file has `nodes:` but no `pipeline:` header. Examples are often printed that way. It can be "
+    "previewed and run here, but Clinker refuses it.",
     CodeExample(SAMPLE_PIPELINE.replace("pipeline: {name: sample}\n", "«¦pipeline: {name: sample}\n»")),
     rejected=True,
 )

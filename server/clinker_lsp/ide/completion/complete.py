@@ -76,11 +76,8 @@ def _with_dash_if_wanted(cursor: Cursor) -> Cursor:
     if _follows_item(cursor.typed.source, cursor.typed_offset, len(before) - len(before.lstrip())):
         return dashed
     expected = cursor.expected
-    return (
-        dashed
-        if expected and expected.is_first_word and isinstance(next(iter(expected.shapes), None), ListOf)
-        else cursor
-    )
+    wants_list = expected and expected.is_first_word and isinstance(next(iter(expected.shapes), None), ListOf)
+    return dashed if wants_list else cursor
 
 
 def _follows_item(source: SourceText, offset: int, indent: int) -> bool:

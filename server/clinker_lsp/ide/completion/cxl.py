@@ -30,21 +30,8 @@ _STATEMENTS = {
     CxlContext.MODULE: ("fn", "let", "use"),
 }
 _OPERAND_WORDS = ("if", "match", "not", "true", "false", "null", "now")
-_ENDS_OPERAND = {
-    "NAME",
-    "INT",
-    "FLOAT",
-    "STRING",
-    "DATE",
-    ")",
-    "]",
-    "}",
-    "true",
-    "false",
-    "null",
-    "now",
-    "it",
-}
+_LITERALS = ("INT", "FLOAT", "STRING", "DATE")
+_ENDS_OPERAND = {*_LITERALS, "NAME", ")", "]", "}", "true", "false", "null", "now", "it"}
 _BEFORE_NEW_NAME = ("let", "fn", "as", "for")
 _TEMPLATES = {
     "emit": "emit ${1:name} = $0",
@@ -61,7 +48,7 @@ def complete_cxl(fragment: Fragment, checked: Checked, offset: int) -> tuple[str
     text = fragment.text[:offset]
     before = tokens(text)
     last = before[-1] if before and before[-1].span.end == offset else None
-    if last and last.type in ("COMMENT", "OPEN_STRING", "STRING", "INT", "FLOAT", "DATE"):
+    if last and last.type in ("COMMENT", "OPEN_STRING", *_LITERALS):
         return "", ()
     typed = last.text if last and last.text.isidentifier() else ""
     if text.removesuffix(typed).endswith("$"):

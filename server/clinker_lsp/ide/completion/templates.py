@@ -100,13 +100,8 @@ class Template:
         analysis, own = self._analysis, node_at(self._analysis, self._offset)
         for node in reversed(analysis.nodes):
             is_above = analysis.span(node.model.yaml.place).start < self._offset
-            if (
-                is_above
-                and node.name
-                and node.ports
-                and node.kind != "sink"
-                and (self._name.startswith("${") or node is not own)
-            ):
+            is_other = self._name.startswith("${") or node is not own
+            if is_above and is_other and node.name and node.ports and node.kind != "sink":
                 return written(node.name if None in node.ports else f"{node.name}.{next(iter(node.ports))}")
         return ""
 

@@ -107,12 +107,9 @@ class _Reader(Record):
 
     @cached_property
     def _own_members(self) -> dict[str, Member]:
-        in_module = self.fragment.written is None
-        return (
-            Module("", self.fragment.source, self.checked.program, lambda _: self.checked).members
-            if in_module
-            else {}
-        )
+        if self.fragment.written is not None:
+            return {}
+        return Module("", self.fragment.source, self.checked.program, lambda _: self.checked).members
 
     def _variable(self, node: syntax.Variable) -> Iterator[Occurrence]:
         word, key = node.path[-1], node.key

@@ -113,11 +113,8 @@ def _column(fragment: Fragment) -> Column | None:
     node = fragment.node
     # A sink's schema describes the file, so a name that `mapping` gives is not the column's.
     describes_file = node and node.kind == "sink" and fragment.role is NameKind.NEW_COLUMN
-    if (
-        node
-        and describes_file
-        and any(new == fragment.text and new is not old for new, old in node.model.config.mapped)
-    ):
+    mapped = node.model.config.mapped if node and describes_file else ()
+    if any(new == fragment.text and new is not old for new, old in mapped):
         return None
     return columns_named_in(node).get(fragment.text)
 
