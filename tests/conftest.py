@@ -13,6 +13,12 @@ settings.load_profile(os.environ.get("FUZZ", "quick"))
 
 
 @pytest.fixture
+def fuzzing():
+    """Whether this is `make fuzz`, which takes the tests marked `hypothesis` and gives them time."""
+    return settings.get_current_profile_name() == "long"
+
+
+@pytest.fixture
 def project(tmp_path, monkeypatch):
     """A copy of the examples, as the current folder and a workspace of its own."""
     folder = tmp_path / "project"

@@ -1,4 +1,4 @@
-"""Type each example from an empty file, asking at every character."""
+"""Type each example from an empty file, asking at every seventh character; in `make fuzz`, at each."""
 
 import pytest
 
@@ -16,19 +16,21 @@ from clinker_lsp.preview.hover import subject_at
 from tests.ide.support import COMPOSITION, MODULE
 from tests.support import EXAMPLES, analyse_file
 
+pytestmark = pytest.mark.hypothesis
+
 
 @pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.yaml")), ids=lambda path: path.name)
-def test_an_example(path):
-    _type(path, path.read_text("utf-8"))
+def test_an_example(path, fuzzing):
+    _type(path, path.read_text("utf-8"), fuzzing)
 
 
 @pytest.mark.parametrize(("name", "text"), [("fees.comp.yaml", COMPOSITION), ("rules/money.cxl", MODULE)])
-def test_other_kinds_of_file(project, name, text):
-    _type(project.folder / name, text)
+def test_other_kinds_of_file(project, name, text, fuzzing):
+    _type(project.folder / name, text, fuzzing)
 
 
-def _type(path, text):
-    for end in range(len(text) + 1):
+def _type(path, text, fuzzing):
+    for count, end in enumerate(range(0, len(text) + 1, 1 if fuzzing else 7)):
         analysis = analyse_file(path, text[:end])
         completions, hover = complete(analysis, end), hover_at(analysis, end)
         assert completions.span.touches(end)
@@ -39,7 +41,7 @@ def _type(path, text):
         ]
         signature_at(analysis, end)
         subject_at(analysis, end)
-        if end % 11 == 0:
+        if count % 11 == 0:
             spans += _other_spans(analysis, end)
         assert all(0 <= span.start <= span.end <= end for span in spans), text[:end]
 

@@ -4,7 +4,6 @@ import random
 import re
 
 import pytest
-from hypothesis import settings
 
 from tests.conformance import cases
 from tests.lsp.client import Client, Refused, lsp_range
@@ -29,11 +28,11 @@ def damaged(text, dice):
 
 
 @pytest.mark.hypothesis
-def test_no_request_fails(tmp_path):
-    dice = random.Random(0 if settings().derandomize else None)
+def test_no_request_fails(tmp_path, fuzzing):
+    dice = random.Random(None if fuzzing else 0)
     usable = [case for case in cases.load() if case["kind"] != "invalid" and not case["id"].startswith("cxl")]
     with Client(tmp_path) as client:
-        for number, case in enumerate(dice.choices(usable, k=settings().max_examples * 2)):
+        for number, case in enumerate(dice.choices(usable, k=10_000 if fuzzing else 40)):
             cases.materialise(case, tmp_path / str(number))
             text = damaged(case["files"][case["entry"]], dice)
             uri = client.open(f"{number}/{case['entry']}", text)

@@ -1,14 +1,14 @@
-"""Thousands of edits over many files leave nothing stale, orphaned or leaked."""
+"""Edits over many files leave nothing stale, orphaned or leaked: hundreds, and thousands in `make fuzz`."""
 
 import json
 import random
+
+import pytest
 
 from tests.lsp import processes
 from tests.lsp.client import Client
 from tests.support import command
 
-FILES = 50
-WARM_UP, EDITS = 1000, 5000
 SLIPS = [
     ("idle_days >", "idle >"),
     ("screen.review", "screen.x"),
@@ -18,13 +18,15 @@ SLIPS = [
 ]
 
 
-def test_a_long_day(project):
+@pytest.mark.hypothesis
+def test_a_long_day(project, fuzzing):
+    files, morning, afternoon = (50, 1000, 5000) if fuzzing else (10, 50, 150)
     chance, base = random.Random(7), (project / "backfill.yaml").read_text()
     texts = {}
 
     def work(client, edits):
         for _ in range(edits):
-            name = f"p{chance.randrange(FILES)}.yaml"
+            name = f"p{chance.randrange(files)}.yaml"
             uri = (project / name).as_uri()
             number = chance.randrange(10**6)
             text = (
@@ -52,11 +54,13 @@ def test_a_long_day(project):
         return pids, sum(int(processes.status(pid, "VmRSS")) for pid in pids)
 
     with Client(project) as client:
-        _, warm = work(client, WARM_UP)
-        pids, tired = work(client, EDITS)
+        _, warm = work(client, morning)
+        pids, tired = work(client, afternoon)
     assert len(pids) == 2
     assert not any(map(processes.alive, pids))
-    assert tired <= warm * 1.2
+    if fuzzing:
+        # A short day ends before the caches are full, so its growth says nothing.
+        assert tired <= warm * 1.2
 
     expected = {uri: [] for uri in client.published}
     for name, text in texts.items():
