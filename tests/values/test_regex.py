@@ -104,7 +104,7 @@ def test_a_group(pattern, text, group, expected):
 
 
 def test_a_repeated_group_that_can_be_empty_differs_from_clinker():
-    """Clinker gives `aa`. Python goes round once more, and keeps that empty match; see docs/differences.md."""
+    """Clinker gives `aa`. Python repeats once more and keeps that empty match; see docs/differences.md."""
     assert Regex("(a*)+").search("aa")[1] == ""
 
 
