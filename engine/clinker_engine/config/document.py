@@ -16,7 +16,7 @@ from clinker_engine.config.model.pipeline import Pipeline
 from clinker_engine.config.model.schema import InlineSchema
 from clinker_engine.config.recognition import FileKind, kind_of
 from clinker_engine.config.recognition import looks_like_clinker as looks_like_clinker
-from clinker_engine.config.tree import NO_PIECE, Piece, Place, Scalar, YamlMap, YamlNode, YamlSeq
+from clinker_engine.config.tree import NO_CHUNK, Chunk, Place, Scalar, YamlMap, YamlNode, YamlSeq
 from clinker_engine.config.yaml.composer import MAX_VALUES, OverLimit
 from clinker_engine.config.yaml.interpolation import Values, values_used
 from clinker_engine.config.yaml.styles import written
@@ -32,7 +32,7 @@ SHAPES = {
     "schema": shape_of(InlineSchema),
 }
 _HEADER = frozenset({"pipeline"})
-_NO_VALUE = Scalar(NO_PIECE, 0, 0, "", "", False)
+_NO_VALUE = Scalar(NO_CHUNK, 0, 0, "", "", False)
 
 
 class Document(Record):
@@ -45,8 +45,8 @@ class Document(Record):
     # Whether nothing in the model is missing, broken or unset.
     sound: bool = False
     # The chunk of everything but the nodes; and the file offset of each node's chunk, in order.
-    frame: Piece = NO_PIECE
-    starts: dict[Piece, int] = {}  # noqa: RUF012
+    frame: Chunk = NO_CHUNK
+    starts: dict[Chunk, int] = {}  # noqa: RUF012
     # The part of the file that the nodes take, and how much longer it is than their stand-in in `frame`.
     gap: Span = Span(0, 0)
     shift: int = 0
@@ -56,14 +56,14 @@ class Document(Record):
         return self.model.nodes if isinstance(self.model, Pipeline | Composition) else ()
 
     def span(self, place: Place) -> Span:
-        piece, start, end = place
-        if piece is self.frame:
+        chunk, start, end = place
+        if chunk is self.frame:
             # Only the list of nodes, and what holds it, ends in the stand-in.
             after = self.gap.end - self.shift
             last = self.span(self._last_node.place).end if self.gap.start < end < after else end
             last += self.shift * (end >= after)
             return Span(min(start + self.shift * (start >= after), last), last)
-        offset = self.starts.get(piece)
+        offset = self.starts.get(chunk)
         return Span(0, 0) if offset is None else Span(offset + start, offset + end)
 
     def place(self, offset: int) -> Place:
@@ -73,13 +73,13 @@ class Document(Record):
             and self.gap.touches(offset)
             and (offset < self.gap.end or offset == len(self.source.text))
         ):
-            piece, start = self._ordered[bisect_right(self._ordered, offset, key=lambda pair: pair[1]) - 1]
-            return Place(piece, offset - start, offset - start)
+            chunk, start = self._ordered[bisect_right(self._ordered, offset, key=lambda pair: pair[1]) - 1]
+            return Place(chunk, offset - start, offset - start)
         offset -= self.shift * (offset >= self.gap.end)
         return Place(self.frame, offset, offset)
 
     @cached_property
-    def _ordered(self) -> list[tuple[Piece, int]]:
+    def _ordered(self) -> list[tuple[Chunk, int]]:
         return list(self.starts.items())
 
     @property
@@ -125,7 +125,7 @@ def _read(
     text = source.text
     if len(text) > MAX_TEXT_BYTES:
         message = f"the file is over {MAX_TEXT_BYTES >> 20} MiB, the most that Clinker reads"
-        return _unread(source, kind, Diagnostic(YAML_LIMIT, Place(NO_PIECE, 0, 0), message))
+        return _unread(source, kind, Diagnostic(YAML_LIMIT, Place(NO_CHUNK, 0, 0), message))
     # A value with a line break in it can change the structure around it.
     is_local = not any("\n" in value or "\r" in value for value in (environment or {}).values())
     chunks = cut(text) if kind != "schema" and is_local else None
@@ -141,7 +141,7 @@ def _read(
 
 def _document(source: SourceText, kind: FileKind, part: Part) -> Document:
     model, _, sound = part.decoded
-    return Document(source, kind, part.yaml.root, model, tuple(part.diagnostics), sound, part.piece)
+    return Document(source, kind, part.yaml.root, model, tuple(part.diagnostics), sound, part.chunk)
 
 
 def _read_chunks(
@@ -171,7 +171,7 @@ def _read_chunks(
             if yaml.linked:
                 return None
             assert isinstance(yaml.root, YamlSeq)
-            starts[yaml.root.piece] = offset
+            starts[yaml.root.chunk] = offset
             offset += len(text)
             room -= yaml.size - 1
             items += yaml.root.items
@@ -199,7 +199,7 @@ def _read_chunks(
 
 def _unread(source: SourceText, kind: FileKind, reason: Diagnostic[Place]) -> Document:
     model = placeholder(SHAPES[kind], _NO_VALUE)
-    return Document(source, kind, _NO_VALUE, model, (reason,), False, reason.at.piece)
+    return Document(source, kind, _NO_VALUE, model, (reason,), False, reason.at.chunk)
 
 
 def _with_header(document: Document) -> Document:

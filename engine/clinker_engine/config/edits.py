@@ -3,7 +3,7 @@
 import re
 from textwrap import indent
 
-from clinker_engine.config.tree import NO_PIECE, Place, Scalar, YamlEntry, YamlMap, YamlNode, YamlSeq
+from clinker_engine.config.tree import NO_CHUNK, Place, Scalar, YamlEntry, YamlMap, YamlNode, YamlSeq
 from clinker_engine.config.yaml.styles import written
 from clinker_engine.diagnostics.diagnostic import Edit, Fix
 from clinker_engine.text.source import LINE_BREAK, Span
@@ -54,7 +54,7 @@ def remove_item(sequence: YamlSeq, index: int) -> Edits:
 
 def set_key(mapping: YamlMap, key: str, value: str, after: str | None = None) -> Edits:
     """Replaces a key's value, or adds the key after `after` or at the end. `value` is YAML on one line."""
-    if mapping.piece is NO_PIECE or (mapping.flow and not mapping.place.text.startswith("{")):
+    if mapping.chunk is NO_CHUNK or (mapping.flow and not mapping.place.text.startswith("{")):
         return ()
     own = {entry.key.text: entry for entry in _own(mapping)}
     if key in own:
@@ -132,38 +132,38 @@ def _own(mapping: YamlMap) -> list[YamlEntry]:
 
 
 def _remove(places: list[Place], index: int, collection: YamlMap | YamlSeq) -> Edits:
-    piece, start, end = gone = places[index]
+    chunk, start, end = gone = places[index]
     is_only = len(places) == 1 and collection.place.end == end and "<<" not in collection.place.text
     if is_only and not collection.flow:
         return (Edit(collection.place, "{}" if isinstance(collection, YamlMap) else "[]"),)
     if collection.flow:
-        if comma := re.compile(r"\s*,\s*").match(piece.text, end):
-            return (Edit(Place(piece, start, comma.end()), ""),)
-        comma_before = re.sub(r"(?s).*?(,\s*)?\Z", r"\1", piece.text[:start][-200:])
-        return (Edit(Place(piece, start - len(comma_before), end), ""),)
+        if comma := re.compile(r"\s*,\s*").match(chunk.text, end):
+            return (Edit(Place(chunk, start, comma.end()), ""),)
+        comma_before = re.sub(r"(?s).*?(,\s*)?\Z", r"\1", chunk.text[:start][-200:])
+        return (Edit(Place(chunk, start - len(comma_before), end), ""),)
     line_start = start - gone.column
-    lead = piece.text[line_start:start]
+    lead = chunk.text[line_start:start]
     if isinstance(collection, YamlMap) and lead.strip():
         # The first key of a list item shares its line with the dash.
         return (Edit(gone.to(places[index + 1].before), ""),) if places[index + 1 :] else ()
     if not line_start:
-        rest = piece.text[_line_end(gone).end :].lstrip("\r\n")
-        return (Edit(Place(piece, 0, len(piece.text) - len(rest)), ""),)
-    above = line_start - (2 if piece.text.endswith("\r\n", 0, line_start) else 1)
-    return (Edit(Place(piece, above, _line_end(gone).end), ""),)
+        rest = chunk.text[_line_end(gone).end :].lstrip("\r\n")
+        return (Edit(Place(chunk, 0, len(chunk.text) - len(rest)), ""),)
+    above = line_start - (2 if chunk.text.endswith("\r\n", 0, line_start) else 1)
+    return (Edit(Place(chunk, above, _line_end(gone).end), ""),)
 
 
 def _add_in_brackets(collection: YamlMap | YamlSeq, text: str) -> Edits:
-    piece, start, end = collection.place
-    inside = piece.text[start + 1 : end - 1].rstrip()
-    if not piece.text.startswith(("[", "{"), start) or re.search(r"\s#[^\n'\"]*\Z", inside):
+    chunk, start, end = collection.place
+    inside = chunk.text[start + 1 : end - 1].rstrip()
+    if not chunk.text.startswith(("[", "{"), start) or re.search(r"\s#[^\n'\"]*\Z", inside):
         return ()
     comma = "" if not inside else " " if inside.endswith(",") else ", "
-    return (Edit(Place(piece, start + 1 + len(inside), start + 1 + len(inside)), comma + text),)
+    return (Edit(Place(chunk, start + 1 + len(inside), start + 1 + len(inside)), comma + text),)
 
 
 def _line_end(place: Place) -> Place:
     """The end of the last line of `place`, after any comment."""
-    found = LINE_BREAK.search(place.piece.text, place.end)
-    end = found.start() if found else len(place.piece.text)
-    return Place(place.piece, end, end)
+    found = LINE_BREAK.search(place.chunk.text, place.end)
+    end = found.start() if found else len(place.chunk.text)
+    return Place(place.chunk, end, end)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from clinker_engine.config.decode.decoder import Decoded, decode
 from clinker_engine.config.decode.shapes import ListOf, Shape, shape_of
 from clinker_engine.config.model.nodes import AnyNode
-from clinker_engine.config.tree import Piece, Place, YamlNode, YamlSeq
+from clinker_engine.config.tree import Chunk, Place, YamlNode, YamlSeq
 from clinker_engine.config.yaml.composer import MAX_VALUES, Composed
 from clinker_engine.config.yaml.interpolation import Values, values_used
 from clinker_engine.config.yaml.reader import read_yaml
@@ -36,8 +36,8 @@ class Part(NamedTuple):
     decoded: Decoded
 
     @property
-    def piece(self) -> Piece:
-        return self.yaml.root.piece
+    def chunk(self) -> Chunk:
+        return self.yaml.root.chunk
 
     @property
     def diagnostics(self) -> list[Diagnostic[Place]]:
@@ -95,5 +95,5 @@ def _read(text: str, values: Values | None, shape: Shape | None, room: int, excu
 
     yaml = read_yaml(text, values, room, 0 if shape else 1, count_errors)
     if not shape and not isinstance(yaml.root, YamlSeq):
-        yaml = yaml._replace(root=YamlSeq(yaml.root.piece, 0, 0, False))
+        yaml = yaml._replace(root=YamlSeq(yaml.root.chunk, 0, 0, False))
     return Part(yaml, decode(shape or _NODES, yaml.root, excused))

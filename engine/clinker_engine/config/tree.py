@@ -16,7 +16,7 @@ def column_of(text: str, offset: int) -> int:
     return offset - max(line_start, text.rfind("\r", line_start, offset) + 1)
 
 
-class Piece(Record):
+class Chunk(Record):
     """A part of a file that is read on its own: one node, or all but the nodes, or the whole file."""
 
     text: str
@@ -25,7 +25,7 @@ class Piece(Record):
     repaired: bool = False
 
     def __repr__(self) -> str:
-        return f"Piece({self.text[:30]!r})"
+        return f"Chunk({self.text[:30]!r})"
 
     def place(self, start: int, end: int) -> "Place":
         """Maps a range of the parsed text back to the text as written."""
@@ -35,39 +35,39 @@ class Piece(Record):
 class Place(NamedTuple):
     """A range in the text of a chunk, as written. `Document.span` turns it into file offsets."""
 
-    piece: Piece
+    chunk: Chunk
     start: int
     end: int
 
     @property
     def text(self) -> str:
-        return self.piece.text[self.start : self.end]
+        return self.chunk.text[self.start : self.end]
 
     @property
     def before(self) -> "Place":
-        return Place(self.piece, self.start, self.start)
+        return Place(self.chunk, self.start, self.start)
 
     @property
     def after(self) -> "Place":
-        return Place(self.piece, self.end, self.end)
+        return Place(self.chunk, self.end, self.end)
 
     @property
     def column(self) -> int:
-        return column_of(self.piece.text, self.start)
+        return column_of(self.chunk.text, self.start)
 
     def to(self, last: "Place") -> "Place":
-        return Place(self.piece, self.start, last.end)
+        return Place(self.chunk, self.start, last.end)
 
     def holds(self, other: "Place") -> bool:
         """Whether `other` lies inside this place, edges included."""
-        return self.piece is other.piece and self.start <= other.start and other.end <= self.end
+        return self.chunk is other.chunk and self.start <= other.start and other.end <= self.end
 
 
 class _Positioned:
     """The base of tree nodes. They are built by the thousand, so they are plain classes, kept unchanged."""
 
-    def __init__(self, piece: Piece, start: int, end: int) -> None:
-        self.piece = piece
+    def __init__(self, chunk: Chunk, start: int, end: int) -> None:
+        self.chunk = chunk
         # Offsets into the parsed text.
         self.start = start
         self.end = end
@@ -75,7 +75,7 @@ class _Positioned:
     @property
     def place(self) -> Place:
         """Where it is written, without its anchor or tag. An alias has the place of its anchor's value."""
-        return self.piece.place(self.start, self.end)
+        return self.chunk.place(self.start, self.end)
 
 
 class Scalar(_Positioned):
@@ -83,8 +83,8 @@ class Scalar(_Positioned):
     # False where it holds an unset `${VAR}`, or a syntax error makes its text a guess.
     known = True
 
-    def __init__(self, piece: Piece, start: int, end: int, text: str, style: Style, in_flow: bool) -> None:
-        self.piece = piece
+    def __init__(self, chunk: Chunk, start: int, end: int, text: str, style: Style, in_flow: bool) -> None:
+        self.chunk = chunk
         self.start = start
         self.end = end
         self.text = text
@@ -114,11 +114,11 @@ class Scalar(_Positioned):
 
     def locate(self, span: Span) -> Place:
         """Where a part of `text` is written, through quotes, escapes, folds and substitution."""
-        return self.piece.place(*self._spelling.written(span))
+        return self.chunk.place(*self._spelling.written(span))
 
     def offset(self, cursor: Place) -> int:
         """The offset in `text` that is nearest to a cursor."""
-        return self._spelling.offset(self.piece.parsed.rewritten(cursor.start))
+        return self._spelling.offset(self.chunk.parsed.rewritten(cursor.start))
 
     def embed(self, diagnostic: Diagnostic[Span]) -> Diagnostic[Place]:
         """A diagnostic about `text` as one about the file, its fixes quoted as this scalar needs."""
@@ -143,18 +143,18 @@ class Scalar(_Positioned):
             ]
         else:
             replacements = [(Span(self.start, self.end), quoted(result))]
-        if any(self.piece.parsed.is_rewritten(span) for span, _ in replacements):
+        if any(self.chunk.parsed.is_rewritten(span) for span, _ in replacements):
             return ()
-        return tuple(Edit(self.piece.place(*span), text) for span, text in replacements)
+        return tuple(Edit(self.chunk.place(*span), text) for span, text in replacements)
 
     @cached_property
     def _spelling(self) -> Spelling:
-        return spelling(self.piece.parsed.text, self.start, self.end, self.style, self.text)
+        return spelling(self.chunk.parsed.text, self.start, self.end, self.style, self.text)
 
 
 class YamlSeq(_Positioned):
-    def __init__(self, piece: Piece, start: int, end: int, flow: bool) -> None:
-        super().__init__(piece, start, end)
+    def __init__(self, chunk: Chunk, start: int, end: int, flow: bool) -> None:
+        super().__init__(chunk, start, end)
         self.flow = flow
         self.items: list[YamlNode] = []
 
@@ -171,17 +171,17 @@ class YamlEntry(NamedTuple):
     @property
     def place(self) -> Place:
         """From the key to the end of the value."""
-        return self.key.piece.place(self.key.start, self.end)
+        return self.key.chunk.place(self.key.start, self.end)
 
 
 class YamlMap(_Positioned):
-    def __init__(self, piece: Piece, start: int, end: int, flow: bool) -> None:
-        super().__init__(piece, start, end)
+    def __init__(self, chunk: Chunk, start: int, end: int, flow: bool) -> None:
+        super().__init__(chunk, start, end)
         self.flow = flow
         # By the text of the key: its own, then those that `<<` brings in.
         self.entries: dict[str, YamlEntry] = {}
         # False where a syntax error may have cost it a key.
-        self.complete = not piece.repaired
+        self.complete = not chunk.repaired
 
     def __repr__(self) -> str:
         return f"YamlMap({ {key: entry.value for key, entry in self.entries.items()} })"
@@ -194,7 +194,7 @@ class YamlMap(_Positioned):
 YamlNode = Scalar | YamlSeq | YamlMap
 
 # The chunk of values that are not in the text, such as defaults. It maps to the start of the file.
-NO_PIECE = Piece("", Rewritten(""))
+NO_CHUNK = Chunk("", Rewritten(""))
 
 
 def plain(value: YamlNode) -> object:

@@ -37,6 +37,6 @@ class Step(Record, Generic[Model]):
 
     def span(self: "Step[Any]", place: Place | None) -> Span:
         """Where to show `place` in the pipeline's file: at the node's name, if it is in another file."""
-        if not place or self.callers or place.piece is not self.node.model.yaml.piece:
+        if not place or self.callers or place.chunk is not self.node.model.yaml.chunk:
             place = self.outermost.node.model.name.place
         return self.outermost.analysis.span(place)

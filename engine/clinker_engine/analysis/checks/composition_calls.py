@@ -93,7 +93,7 @@ def misfit(value: YamlNode, parameter: CompositionParameter) -> str | None:
 
 def _port_columns(name: Text, edge: Input, body: Graph) -> Iterator[Problem]:
     port, given = body.by_name[name], edge.columns
-    at = name.place.to(edge.reference.place) if name.place.piece is edge.reference.place.piece else name.place
+    at = name.place.to(edge.reference.place) if name.place.chunk is edge.reference.place.chunk else name.place
     faults = []
     for column in port.outgoing.values():
         theirs = given.get(column.name)

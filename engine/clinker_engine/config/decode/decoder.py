@@ -45,14 +45,14 @@ def decode(shape: Shape, value: YamlNode, excused: frozenset[str] = frozenset())
 def placeholder(shape: Shape, near: YamlNode) -> Any:
     """A value to use in place of a required one that is missing or broken."""
     if isinstance(shape, String):
-        blank = Scalar(near.piece, near.start, near.start, "", "", False)
+        blank = Scalar(near.chunk, near.start, near.start, "", "", False)
         blank.known = False
         return Text.of(near if isinstance(near, Scalar) and not near.known else blank, shape.role)
     if isinstance(shape, Keyed):
         required = {
             key.name: placeholder(key.shape, near) for key in keys_of(shape.section).values() if key.required
         }
-        empty = YamlMap(near.piece, near.start, near.start, flow=True)
+        empty = YamlMap(near.chunk, near.start, near.start, flow=True)
         return shape.section(yaml=empty, broken=frozenset(keys_of(shape.section)), **required)
     if isinstance(shape, Either):
         return placeholder(shape.shapes[0], near)
@@ -254,14 +254,14 @@ def _as_mapping(section: type[Section], value: YamlNode, infer_type: bool) -> Ya
     """A section's keys, whichever way Clinker lets it be written."""
     if isinstance(value, YamlMap):
         return value
-    mapping = YamlMap(value.piece, value.start, value.end, flow=True)
+    mapping = YamlMap(value.chunk, value.start, value.end, flow=True)
     if isinstance(value, YamlSeq):
         return mapping if infer_type and not value.items and not section.shorthand else None
     if value.is_null:
         return None if infer_type or section.shorthand else mapping
     if section.shorthand is None:
         return None
-    key = Scalar(value.piece, value.start, value.start, section.shorthand, "", True)
+    key = Scalar(value.chunk, value.start, value.start, section.shorthand, "", True)
     mapping.entries[key.text] = YamlEntry(key, value, value.end)
     return mapping
 

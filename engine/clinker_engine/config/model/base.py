@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from enum import Enum
 from typing import Annotated, Any, ClassVar, NamedTuple, Self, dataclass_transform
 
-from clinker_engine.config.tree import NO_PIECE, Place, Scalar, YamlMap, YamlNode
+from clinker_engine.config.tree import NO_CHUNK, Place, Scalar, YamlMap, YamlNode
 from clinker_engine.record import Record
 
 
@@ -146,7 +146,7 @@ class Section(_Keys):
     """A decoded mapping. A key that is missing or broken holds its default, or a harmless placeholder."""
 
     # What it was decoded from. For a shorthand, a made-up mapping of the one key.
-    yaml: YamlMap = YamlMap(NO_PIECE, 0, 0, flow=True)
+    yaml: YamlMap = YamlMap(NO_CHUNK, 0, 0, flow=True)
     # The keys at or below which something is missing, broken or unset. That has been reported.
     broken: frozenset[str] = frozenset()
 
@@ -190,7 +190,7 @@ class Section(_Keys):
         while pending:
             part = pending.pop()
             if isinstance(part, Text):
-                if part.scalar.piece is not NO_PIECE:
+                if part.scalar.chunk is not NO_CHUNK:
                     yield part
             elif isinstance(part, Section):
                 pending += reversed(vars(part).values())

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from clinker_engine.config.tree import Piece, Place, Scalar, YamlEntry, YamlMap, YamlNode, YamlSeq, column_of
+from clinker_engine.config.tree import Chunk, Place, Scalar, YamlEntry, YamlMap, YamlNode, YamlSeq, column_of
 from clinker_engine.config.yaml import strictness
 from clinker_engine.config.yaml.masking import masked
 from clinker_engine.config.yaml.styles import Style, decoded
@@ -55,7 +55,7 @@ class Composed(NamedTuple):
     diagnostics: list[Diagnostic[Place]]
     # How many values it holds, once aliases are expanded.
     size: int
-    # Whether it has anchors or aliases, which may tie it to other pieces.
+    # Whether it has anchors or aliases, which may tie it to other chunks.
     linked: bool
 
 
@@ -79,15 +79,15 @@ class _Anchored(NamedTuple):
     height: int
 
 
-def compose(piece: Piece, room: int = MAX_VALUES, depth: int = 0) -> Composed:
+def compose(chunk: Chunk, room: int = MAX_VALUES, depth: int = 0) -> Composed:
     """Parses a chunk nested `depth` deep. Raises `Unparsable`, or `OverLimit` past `room` values."""
-    return _Composer(piece, room, depth).run()
+    return _Composer(chunk, room, depth).run()
 
 
 class _Composer:
-    def __init__(self, piece: Piece, room: int, depth: int) -> None:
-        self.piece = piece
-        self.text = piece.parsed.text
+    def __init__(self, chunk: Chunk, room: int, depth: int) -> None:
+        self.chunk = chunk
+        self.text = chunk.parsed.text
         self.masked = masked(self.text)
         self.is_masked = self.masked != self.text
         self.room = room
@@ -100,7 +100,7 @@ class _Composer:
         self.margin = -1
         # A quote in brackets may go on at any column. But if an error follows, it was probably left open.
         self.unclosed_quote: Unparsable | None = None
-        self.root: YamlNode = Scalar(piece, 0, 0, "", "", False)
+        self.root: YamlNode = Scalar(chunk, 0, 0, "", "", False)
         self.diagnostics: list[Diagnostic[Place]] = []
 
     def run(self) -> Composed:
@@ -149,7 +149,7 @@ class _Composer:
             end = start + len(self.text[start:end].rstrip(" \r\n"))
         if self.is_masked and self.masked[start:end] != self.text[start:end]:
             text = decoded(self.text, start, end, style, text)
-        scalar = Scalar(self.piece, start, end, text, style, self.flow_start is not None)
+        scalar = Scalar(self.chunk, start, end, text, style, self.flow_start is not None)
         if scalar.in_flow and start < end and event.start_mark.column < self.margin + (not style):
             raise Unparsable(start, start, self.flow_start)
         if style in ("'", '"'):
@@ -182,7 +182,7 @@ class _Composer:
         kind = YamlMap if type(event) is yaml.MappingStartEvent else YamlSeq
         size = self.size
         self._count(1, 1, start)
-        self.stack.append(_Open(kind(self.piece, start, start + 1, flow), event.anchor, size))
+        self.stack.append(_Open(kind(self.chunk, start, start + 1, flow), event.anchor, size))
 
     def _close(self, event: Any) -> None:
         done = self.stack.pop()
@@ -204,13 +204,13 @@ class _Composer:
     def _alias(self, event: Any) -> None:
         start, end = event.start_mark.index, event.end_mark.index
         self.aliases += 1
-        self.last_alias = self.piece.place(start, end)
+        self.last_alias = self.chunk.place(start, end)
         found = self.named.get(event.anchor) or self._no_anchor(event.anchor, start, end)
         self._count(found.size, found.height, start)
         self._add(found.value, end, found.height)
 
     def _no_anchor(self, name: str, start: int, end: int) -> _Anchored:
-        at, fixes = self.piece.place(start, end), list[Fix[Place]]()
+        at, fixes = self.chunk.place(start, end), list[Fix[Place]]()
         if any(collection.anchor == name for collection in self.stack):
             message = f"`{at.text}` is inside the value that it stands for"
         elif near := nearest(name, self.named):
@@ -280,7 +280,7 @@ class _Composer:
 
     def _second_document(self, start: int) -> None:
         line = re.compile(r"[^\r\n]*").match(self.text, start)
-        at = self.piece.place(start, line.end() if line else start)
+        at = self.chunk.place(start, line.end() if line else start)
         self._report(SEVERAL_DOCUMENTS, at, "a second YAML document starts here; Clinker reads only one")
 
     def _count(self, size: int, height: int, start: int) -> None:
@@ -293,7 +293,7 @@ class _Composer:
             message = f"this is nested over {MAX_DEPTH} deep, Clinker's limit"
         else:
             return
-        raise OverLimit(self.piece.place(start, min(start + 1, len(self.text))), message)
+        raise OverLimit(self.chunk.place(start, min(start + 1, len(self.text))), message)
 
     def _blocks(self) -> Iterator[YamlMap | YamlSeq]:
         """The open collections in block style, innermost first."""
@@ -323,7 +323,7 @@ class _Composer:
         return found.end() if found else start
 
     def _unknown(self, start: int, end: int) -> Scalar:
-        scalar = Scalar(self.piece, start, end, self.text[start:end], "", self.flow_start is not None)
+        scalar = Scalar(self.chunk, start, end, self.text[start:end], "", self.flow_start is not None)
         scalar.known = False
         return scalar
 

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Callable
 from typing import NamedTuple
 
-from clinker_engine.config.tree import Piece, Place, Scalar, YamlMap, YamlNode
+from clinker_engine.config.tree import Chunk, Place, Scalar, YamlMap, YamlNode
 from clinker_engine.config.yaml.composer import MAX_VALUES, Composed, Unparsable, compose
 from clinker_engine.config.yaml.interpolation import Values, substitutions
 from clinker_engine.config.yaml.recovery import Repair, last_resort, repairs
@@ -13,10 +13,10 @@ from clinker_engine.diagnostics.codes.yaml import YAML_SYNTAX
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit, Fix
 from clinker_engine.text.source import Span
 
-# Each guess parses the piece again. Past these bounds, what follows an error is dropped.
+# Each guess parses the chunk again. Past these bounds, what follows an error is dropped.
 MAX_REPAIRS = 20
 MAX_REPARSED_CHARACTERS = 1_000_000
-# In a longer piece, the first guess that parses is taken.
+# In a longer chunk, the first guess that parses is taken.
 MAX_COMPARED_CHARACTERS = 10_000
 
 
@@ -46,10 +46,10 @@ def read_yaml(
             uncertain += [problems[-1].at] * repair.uncertain
         parsed = repaired
 
-    piece = outcome.root.piece
+    chunk = outcome.root.chunk
     if uncertain:
         _mark_unknown(outcome.root, sorted(uncertain))
-    outcome.diagnostics.extend(problem.moved(lambda span: Place(piece, *span)) for problem in problems)
+    outcome.diagnostics.extend(problem.moved(lambda span: Place(chunk, *span)) for problem in problems)
     return outcome
 
 
@@ -73,7 +73,7 @@ class _Recovery:
     def attempt(self, parsed: Rewritten, repaired: bool = True) -> Composed | Unparsable:
         self.characters_left -= len(parsed.text)
         try:
-            return compose(Piece(self.text, parsed, repaired), self.room, self.depth)
+            return compose(Chunk(self.text, parsed, repaired), self.room, self.depth)
         except Unparsable as error:
             return error.with_traceback(None)
 

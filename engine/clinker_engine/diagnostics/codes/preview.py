@@ -47,7 +47,7 @@ ONLY_NULLS = Code(
 NEVER_FIRES = Code(
     "never-fires",
     Severity.HINT,
-    "This rule or route condition matches no row of the preview. Either it is mistaken, or the fixture "
+    "This rule or route condition matches nothing in the preview. Either it is mistaken, or the fixture "
     "does not test it.",
     None,
 )

@@ -28,7 +28,7 @@ def sound(section: Section, *keys: str) -> bool:
 def key_and_value(section: Section, key: str) -> Place:
     """The key, and its value too if that is on the same line."""
     name, value = section.key_at(key), section.at(key)
-    return name.to(value) if name.piece is value.piece and name.start <= value.start else name
+    return name.to(value) if name.chunk is value.chunk and name.start <= value.start else name
 
 
 def repeats(items: Iterable[tuple[Identity, Text]]) -> Iterator[tuple[Text, tuple[Related[Place]]]]:
