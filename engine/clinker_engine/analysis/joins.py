@@ -57,7 +57,7 @@ def _conjuncts(whole: syntax.Expr | None) -> list[syntax.Expr]:
 
 
 def _link(test: syntax.Expr) -> JoinComparison | None:
-    if not (isinstance(test, syntax.Binary) and test.operator.text in syntax.COMPARISONS - {"!="}):
+    if not (isinstance(test, syntax.Binary) and test.operator.text in syntax.COMPARISONS.keys() - {"!="}):
         return None
     left, right = _qualifiers(test.left), _qualifiers(test.right)
     if len(left) != 1 or len(right) != 1 or left == right:

@@ -5,6 +5,8 @@ A tree can be thousands of levels deep (a long sum is), so go through it with `w
 
 from collections.abc import Iterator
 from functools import cached_property
+from operator import eq, ge, gt, le, lt, ne
+from typing import Any
 
 from clinker_engine.diagnostics.diagnostic import Diagnostic
 from clinker_engine.record import Record
@@ -15,7 +17,9 @@ KEYWORDS = frozenset(
     | {"null", "true", "false", "now", "it", "filter", "distinct", "by", "for", "in"}
 )
 ARITHMETIC = frozenset({"+", "-", "*", "/", "%"})
-COMPARISONS = frozenset({"==", "!=", "<", "<=", ">", ">="})
+COMPARISONS = {"==": eq, "!=": ne, "<": lt, "<=": le, ">": gt, ">=": ge}
+# What a comparison becomes when its two sides change places.
+MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 LOGICAL = frozenset({"and", "or"})
 AGGREGATE_NAMES = frozenset({"sum", "count", "avg", "min", "max", "collect", "weighted_avg"})
 
@@ -317,6 +321,18 @@ def path_to(root: SyntaxNode, offset: int) -> list[SyntaxNode]:
     while inner := [child for child in path[-1].children if child.span.touches(offset)]:
         path.append(inner[-1])
     return path
+
+
+def constant(expr: Expr) -> Any:
+    """The value of a literal, with a date as a tuple. None for null, and for what is no literal."""
+    match expr:
+        case Literal(value=value):
+            return value
+        case DateLiteral(year=year, month=month, day=day):
+            return year, month, day
+        case Unary(operator=Word(text="-"), operand=Literal(value=int(number) | float(number))):
+            return -number
+    return None
 
 
 def operands(expr: Expr, operator: str) -> list[Expr]:

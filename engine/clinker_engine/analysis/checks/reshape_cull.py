@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from clinker_engine.analysis.conditions import cases_of
 from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.analysis.wording import did_you_mean
 from clinker_engine.config.edits import retyped
@@ -10,6 +9,7 @@ from clinker_engine.config.model.base import Text
 from clinker_engine.config.model.groups import ReshapeRule
 from clinker_engine.config.model.nodes import CullNode, ReshapeNode
 from clinker_engine.config.tree import Place
+from clinker_engine.cxl.satisfiability import cases_of
 from clinker_engine.diagnostics.codes import groups as codes
 from clinker_engine.diagnostics.codes.columns import IGNORED_COLUMN, UNKNOWN_KEY_COLUMN
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Fix, Related, replacement
@@ -85,7 +85,8 @@ def check_conflicts(node: Node[ReshapeNode]) -> Iterator[Problem]:
 
 
 def _overlap(node: Node[ReshapeNode], *rules: ReshapeRule) -> bool:
-    cases = cases_of([node.expression(rule.when) for rule in rules])
+    tests = [node.expression(rule.when) for rule in rules]
+    cases = all(test.sound for test in tests) and cases_of([test.checked for test in tests])
     return bool(cases and cases.independent and cases.meeting[0] & cases.meeting[1] & cases.likely)
 
 

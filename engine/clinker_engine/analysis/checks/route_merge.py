@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from clinker_engine.analysis.columns import CORRELATION, RESHAPE_MARKS, Columns
-from clinker_engine.analysis.conditions import cases_of
 from clinker_engine.analysis.edges import MAIN_PORT, split
 from clinker_engine.analysis.node import Input, Node, Problem
 from clinker_engine.config.model.nodes import MergeNode, RouteNode
 from clinker_engine.config.tree import Place
+from clinker_engine.cxl.satisfiability import cases_of
 from clinker_engine.diagnostics.codes import graph as codes
 from clinker_engine.diagnostics.codes.columns import MERGE_MISMATCH, MERGE_WIDENING
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Related
@@ -25,8 +25,9 @@ def check_default(node: Node[RouteNode]) -> Iterator[Problem]:
 
 
 def check_shadowed(node: Node[RouteNode]) -> Iterator[Problem]:
-    config = node.model.config
-    cases = config.mode == "exclusive" and "mode" not in config.broken and cases_of(node.expressions)
+    config, tests = node.model.config, node.expressions
+    is_exclusive = config.mode == "exclusive" and "mode" not in config.broken
+    cases = is_exclusive and all(test.sound for test in tests) and cases_of([test.checked for test in tests])
     if not cases:
         return
     branches = list(zip(config.conditions, cases.meeting, strict=True))

@@ -93,6 +93,12 @@ class Builtin(Record):
     # What `run` really gives for a receiver of this type (never nullable), where that is not `result`.
     gives: Callable[[Type], Type] | None = None
     takes_null: bool = False
+    # What a warning advises where `gives` says that the call is always null.
+    null_advice: str = ""
+    # For a conversion: the kind of receiver that it cannot convert, and the calls that do.
+    detour: tuple[Kind, str] | None = None
+    # A warning for every call, of a method that does not do what its name says.
+    warning: str = ""
 
     @property
     def least(self) -> int:

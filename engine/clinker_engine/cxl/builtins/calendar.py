@@ -15,6 +15,7 @@ from clinker_engine.cxl.builtins.base import (
     whole,
     wrapped,
 )
+from clinker_engine.cxl.builtins.conversions import DATE_PART
 from clinker_engine.values.date_patterns import format_moment, format_problem
 from clinker_engine.values.dates import SECONDS_A_DAY, Date, DateTime
 from clinker_engine.values.errors import FatalError
@@ -22,6 +23,8 @@ from clinker_engine.values.types import DATE, DATE_TIME, INT, NULL, STRING, Kind
 from clinker_engine.values.values import INT_MAX, Value
 
 _MOMENT = Parameter("date", DATE, also=(Kind.DATE_TIME,), strict=True)
+_NO_TIME = "a date has no time of day"
+_DATE_FIRST = f"take its date first, with `{DATE_PART}`"
 _EARLIER = (Parameter("earlier", DATE),)
 # Clinker counts a duration in milliseconds, in 64 bits.
 _MOST_DAYS = INT_MAX // 1000 // SECONDS_A_DAY
@@ -86,19 +89,19 @@ DATE_METHODS = (
         "hour", _MOMENT, (), INT,
         "The hour of a date_time, from 0 to 23. A date gives null.",
         Example('"2025-03-14T17:05:09".to_datetime().hour()', "17"),
-        partial(_time_part, 0), gives=only_for(DATE_TIME, INT),
+        partial(_time_part, 0), gives=only_for(DATE_TIME, INT), null_advice=_NO_TIME,
     ),
     Builtin(
         "minute", _MOMENT, (), INT,
         "The minute of a date_time. A date gives null.",
         Example('"2025-03-14T17:05:09".to_datetime().minute()', "5"),
-        partial(_time_part, 1), gives=only_for(DATE_TIME, INT),
+        partial(_time_part, 1), gives=only_for(DATE_TIME, INT), null_advice=_NO_TIME,
     ),
     Builtin(
         "second", _MOMENT, (), INT,
         "The second of a date_time. A date gives null.",
         Example('"2025-03-14T17:05:09".to_datetime().second()', "9"),
-        partial(_time_part, 2), gives=only_for(DATE_TIME, INT),
+        partial(_time_part, 2), gives=only_for(DATE_TIME, INT), null_advice=_NO_TIME,
     ),
     Builtin(
         "add_days", _MOMENT, (count("days"),), DATE,
@@ -111,30 +114,32 @@ DATE_METHODS = (
         "The date so many months later, or the last day of that month if it is shorter. "
         "A date_time gives null.",
         Example("#2025-01-31#.add_months(1)", "#2025-02-28#"),
-        partial(_add_months, 1), gives=only_for(DATE, DATE.or_null()),
+        partial(_add_months, 1), gives=only_for(DATE, DATE.or_null()), null_advice=_DATE_FIRST,
     ),
     Builtin(
         "add_years", _MOMENT, (count("years"),), DATE,
         "The date so many years later. 29 February may become the 28th. A date_time gives null.",
         Example("#2028-02-29#.add_years(-3)", "#2025-02-28#"),
-        partial(_add_months, 12), gives=only_for(DATE, DATE.or_null()),
+        partial(_add_months, 12), gives=only_for(DATE, DATE.or_null()), null_advice=_DATE_FIRST,
     ),
     Builtin(
         "diff_days", _MOMENT, _EARLIER, INT,
         "The days from `earlier` to this date. It gives null if either is a date_time.",
         Example("#2025-03-14#.diff_days(#2025-03-01#)", "13"), _diff_days,
-        gives=only_for(DATE, INT.or_null()),
+        gives=only_for(DATE, INT.or_null()), null_advice=_DATE_FIRST,
     ),
     Builtin(
         "diff_months", _MOMENT, _EARLIER, INT,
         "Always null: Clinker accepts it but does not compute it. "
         "Write `(a.year() - b.year()) * 12 + a.month() - b.month()`.",
         Example("#2025-03-14#.diff_months(#2024-01-01#)", "null"), lambda *_: None, gives=always(NULL),
+        null_advice="subtract the `year()` and `month()` of the two dates",
     ),
     Builtin(
         "diff_years", _MOMENT, _EARLIER, INT,
         "Always null: Clinker accepts it but does not compute it. Write `a.year() - b.year()`.",
         Example("#2025-03-14#.diff_years(#2020-01-01#)", "null"), lambda *_: None, gives=always(NULL),
+        null_advice="subtract the `year()` of the two dates",
     ),
     Builtin(
         "format_date", _MOMENT, (text("pattern", ArgumentKind.DATE_PATTERN),), STRING,

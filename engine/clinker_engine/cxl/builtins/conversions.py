@@ -8,7 +8,7 @@ from clinker_engine.text.wording import shortened
 from clinker_engine.values import decimals
 from clinker_engine.values.date_patterns import ISO_DATE, ISO_DATE_TIME, parse_date, parse_datetime
 from clinker_engine.values.errors import EvalError
-from clinker_engine.values.types import ANY, BOOL, DATE, DATE_TIME, DECIMAL, FLOAT, INT, STRING, Type
+from clinker_engine.values.types import ANY, BOOL, DATE, DATE_TIME, DECIMAL, FLOAT, INT, STRING, Kind, Type
 from clinker_engine.values.values import (
     INT_MAX,
     INT_MIN,
@@ -23,6 +23,8 @@ from clinker_engine.values.values import (
 
 _VALUE = Parameter("value")
 _PATTERN = (Parameter("pattern", STRING, role=ArgumentKind.DATE_PATTERN, optional=True),)
+# The calls that give the date of a date_time.
+DATE_PART = 'format_date("%F").to_date()'
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
@@ -74,6 +76,7 @@ def _conversions(
     examples: tuple[Example, Example],
     convert: Callable[..., Value],
     strictly: Callable[..., Value] | None = None,
+    detour: tuple[Kind, str] | None = None,
 ) -> tuple[Builtin, Builtin]:
     """`to_x`, which fails the row, and `try_x`, which gives null."""
     attempt = strictly or convert
@@ -86,14 +89,13 @@ def _conversions(
         return converted
 
     parameters = _PATTERN if result in (DATE, DATE_TIME) else ()
-    strict = f"{doc} Anything else fails the row."
-    lenient = f"Like `to_{name}`, but gives null where that fails."
-    lenient += " A decimal gives null too." if strictly else ""
+    doc = f"{doc} Anything else fails the row."
+    to = Builtin(f"to_{name}", _VALUE, parameters, result, doc, examples[0], convert_or_fail, detour=detour)
+    doc = f"Like `to_{name}`, but gives null where that fails."
+    if strictly:
+        doc += " A decimal gives null too."
     gives = always(result.or_null())
-    return (
-        Builtin(f"to_{name}", _VALUE, parameters, result, strict, examples[0], convert_or_fail),
-        Builtin(f"try_{name}", _VALUE, parameters, result, lenient, examples[1], convert, gives=gives),
-    )
+    return to, to.replace(name=f"try_{name}", doc=doc, example=examples[1], run=convert, gives=gives)
 
 
 # fmt: off
@@ -130,7 +132,7 @@ CONVERSION_METHODS = (
             Example('"14.03.2025".to_date("%d.%m.%Y")', "#2025-03-14#"),
             Example('"2025-02-30".try_date()', "null"),
         ),
-        _reader(parse_date, ISO_DATE),
+        _reader(parse_date, ISO_DATE), detour=(Kind.DATE_TIME, DATE_PART),
     ),
     *_conversions(
         "datetime", DATE_TIME,
@@ -141,6 +143,7 @@ CONVERSION_METHODS = (
             Example('"2025-03-14 17:05:09".try_datetime()', "null"),
         ),
         _reader(parse_datetime, ISO_DATE_TIME),
+        detour=(Kind.DATE, 'format_date("%FT00:00:00").to_datetime()'),
     ),
     Builtin(
         "to_string", _VALUE, (), STRING,
@@ -151,6 +154,8 @@ CONVERSION_METHODS = (
         "format", _VALUE, (Parameter("pattern", STRING),), STRING,
         "The same as `to_string`: Clinker ignores the pattern. Use `round`, `pad_left` or `format_date`.",
         Example('3.14159.format("%.2f")', '"3.14159"'), lambda value, _: to_text(value),
+        warning="`format` ignores its pattern and works as `to_string`; "
+        "use `round`, `pad_left` or `format_date`",
     ),
 )
 

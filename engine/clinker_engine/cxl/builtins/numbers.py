@@ -77,6 +77,7 @@ NUMBER_METHODS = (
         Example('"7.125".to_decimal().round_to(2)', "7.12"),
         lambda number, places: None if type(number) is int else _round(number, places),
         typing=keeps(DECIMAL), gives=lambda receiver: NULL if receiver == INT else receiver,
+        null_advice="an int needs no rounding, or convert it with `to_float()` first",
     ),
     Builtin(
         "clamp", _COMPARED, (_OTHER.replace(name="low"), _OTHER.replace(name="high")), NUMERIC,

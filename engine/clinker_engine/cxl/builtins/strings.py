@@ -225,6 +225,7 @@ STRING_METHODS = (
         "The elements of an array as one string. A null element is empty. On a string it gives null.",
         Example('["a", 1, null].join("-")', '"a-1-"'), _join,
         gives=lambda receiver: NULL if receiver.kind is Kind.STRING else STRING.or_null(),
+        null_advice="`join` is for arrays, and `concat` joins text",
     ),
     Builtin(
         "concat", _TEXT, (Parameter("part", STRING, repeats=True),), STRING,

@@ -13,22 +13,8 @@ from clinker_engine.cxl.syntax import Expr, Literal, MethodCall, WindowCall
 from clinker_engine.diagnostics.codes import cxl_traps as traps
 from clinker_engine.diagnostics.diagnostic import Diagnostic, replacement
 from clinker_engine.text.wording import an, listed
-from clinker_engine.values.types import NULL, Kind
+from clinker_engine.values.types import ANY, NULL, Kind
 
-_AS_DATE = 'format_date("%F").to_date()'
-_INSTEAD = {
-    "diff_months": "subtract the `year()` and `month()` of the two dates",
-    "diff_years": "subtract the `year()` of the two dates",
-    "round_to": "an int needs no rounding, or convert it with `to_float()` first",
-    "join": "`join` is for arrays, and `concat` joins text",
-    "try_int": "use `to_int()`",
-    "try_float": "use `to_float()`",
-}
-# Conversions that cannot start from these kinds, and the way round.
-_NO_CONVERSION = {
-    ("date", Kind.DATE_TIME): _AS_DATE,
-    ("datetime", Kind.DATE): 'format_date("%FT00:00:00").to_datetime()',
-}
 _FOREIGN_CODES = {
     "yyyy": "%Y", "YYYY": "%Y", "yy": "%y", "YY": "%y", "MMMM": "%B", "MMM": "%b", "MON": "%b", "MM": "%m",
     "dd": "%d", "DD": "%d",
@@ -93,25 +79,19 @@ def _unknown(checked: Checked, call: MethodCall) -> Findings:
 def _receiver(checked: Checked, call: MethodCall, builtin: Builtin) -> Findings:
     name, receiver = builtin.name, checked.types[call.receiver].not_null()
     at = call.method.span
-    mode, _, target = name.partition("_")
-    if mode in ("to", "try") and (way := _NO_CONVERSION.get((target, receiver.kind))) and not call.arguments:
-        code, outcome = (traps.FAILS_WHEN_RUN, "fails") if mode == "to" else (traps.ALWAYS_NULL, "gives null")
+    if builtin.detour and builtin.detour[0] is receiver.kind and not call.arguments:
+        way, fails = builtin.detour[1], name.startswith("to_")
+        code, outcome = (traps.FAILS_WHEN_RUN, "fails") if fails else (traps.ALWAYS_NULL, "gives null")
         fix = replacement(at._replace(end=call.span.end), way)
         yield Diagnostic(
             code, at, f"`{name}` of {an(receiver)} {outcome} on every row; write `{way}`", fixes=(fix,)
         )
-    elif name == "format":
-        message = (
-            "`format` ignores its pattern and works as `to_string`; use `round`, `pad_left` or `format_date`"
-        )
-        yield Diagnostic(traps.NO_EFFECT, at, message)
+    elif builtin.warning:
+        yield Diagnostic(traps.NO_EFFECT, at, builtin.warning)
     elif receiver != NULL and builtin.gives and builtin.gives(receiver) == NULL:
-        unfinished = name in ("diff_months", "diff_years")
+        unfinished = builtin.gives(ANY) == NULL
         problem = f"Clinker has not implemented `{name}`: it" if unfinished else f"`{name}` of {an(receiver)}"
-        advice = _INSTEAD.get(name, f"take its date first, with `{_AS_DATE}`")
-        if receiver.kind is Kind.DATE and not unfinished:
-            advice = "a date has no time of day"
-        yield Diagnostic(traps.ALWAYS_NULL, at, f"{problem} always gives null; {advice}")
+        yield Diagnostic(traps.ALWAYS_NULL, at, f"{problem} always gives null; {builtin.null_advice}")
 
 
 def _date_pattern(checked: Checked, call: MethodCall, argument: Expr, pattern: str) -> Findings:

@@ -1,11 +1,11 @@
-"""Conditions that are none, or whose answer is known beforehand."""
+"""Conditions that are not booleans, or that have the same answer on every row."""
 
 from clinker_engine.cxl import syntax
 from clinker_engine.cxl.checker.signatures import UNSURE
-from clinker_engine.cxl.conditions import constant, settled
 from clinker_engine.cxl.parser.literals import quoted
+from clinker_engine.cxl.satisfiability import conflicting_operands
 from clinker_engine.cxl.semantic_model import Checked, Findings
-from clinker_engine.cxl.syntax import COMPARISONS, LOGICAL, Binary, Expr, Literal, MethodCall, Word
+from clinker_engine.cxl.syntax import COMPARISONS, LOGICAL, Binary, Expr, Literal, MethodCall, Word, constant
 from clinker_engine.diagnostics.codes import cxl_traps as traps
 from clinker_engine.diagnostics.diagnostic import Diagnostic, replacement
 from clinker_engine.text.source import Span
@@ -38,7 +38,7 @@ def logic(checked: Checked, node: Binary) -> Findings:
     for side in (node.left, node.right):
         yield from not_a_condition(checked, side, f"`{operator}` never takes it for true")
     inner = isinstance(parent, Binary) and parent.operator.text == operator
-    if not inner and (pair := settled(node)):
+    if not inner and (pair := conflicting_operands(node, checked)):
         first, second = (f"`{checked.written(part)}`" for part in pair)
         both = (
             f"no row can meet both {first} and {second}"

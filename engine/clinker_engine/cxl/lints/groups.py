@@ -3,11 +3,10 @@
 from clinker_engine.cxl import syntax
 from clinker_engine.cxl.builtins.table import AGGREGATES
 from clinker_engine.cxl.checker.grouping import outside_aggregates
-from clinker_engine.cxl.conditions import constant
 from clinker_engine.cxl.lints.constant_conditions import not_a_condition
 from clinker_engine.cxl.scope import CxlContext
 from clinker_engine.cxl.semantic_model import Checked, ColumnRef, Findings
-from clinker_engine.cxl.syntax import ARITHMETIC, AggregateCall, Binary, Expr, SyntaxNode
+from clinker_engine.cxl.syntax import ARITHMETIC, AggregateCall, Binary, Expr, SyntaxNode, constant
 from clinker_engine.diagnostics.codes import cxl_traps as traps
 from clinker_engine.diagnostics.diagnostic import Diagnostic, replacement
 from clinker_engine.text.source import Span

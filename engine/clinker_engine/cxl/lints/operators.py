@@ -2,9 +2,8 @@
 
 from clinker_engine.cxl import syntax
 from clinker_engine.cxl.checker.signatures import NUMBERS, UNSURE
-from clinker_engine.cxl.conditions import constant
 from clinker_engine.cxl.semantic_model import Checked, Findings
-from clinker_engine.cxl.syntax import ARITHMETIC, Binary, Expr, Literal
+from clinker_engine.cxl.syntax import ARITHMETIC, Binary, Expr, Literal, constant
 from clinker_engine.diagnostics.codes import cxl_traps as traps
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit, Fix, replacement
 from clinker_engine.text.source import Span

@@ -3,10 +3,19 @@
 from clinker_engine.cxl import syntax
 from clinker_engine.cxl.builtins.table import METHODS
 from clinker_engine.cxl.combine_reads import wired_columns
-from clinker_engine.cxl.conditions import constant
 from clinker_engine.cxl.scope import BUILTIN_VARIABLES, CxlContext
 from clinker_engine.cxl.semantic_model import Checked, ColumnRef, Findings, Local, Member
-from clinker_engine.cxl.syntax import COMPARISONS, Binary, Expr, Literal, MethodCall, Name, SyntaxNode, Word
+from clinker_engine.cxl.syntax import (
+    COMPARISONS,
+    Binary,
+    Expr,
+    Literal,
+    MethodCall,
+    Name,
+    SyntaxNode,
+    Word,
+    constant,
+)
 from clinker_engine.diagnostics.codes import cxl_traps as traps
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Fix, Related, replacement
 from clinker_engine.text.source import Span

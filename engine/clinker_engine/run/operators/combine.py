@@ -14,7 +14,7 @@ from clinker_engine.cxl.compiler import bindings as cxl
 from clinker_engine.cxl.compiler.ast_builder import AstBuilder, Operand
 from clinker_engine.cxl.compiler.expressions import Lowering, compile_expression
 from clinker_engine.cxl.compiler.programs import Probe, compile_program
-from clinker_engine.cxl.conditions import MIRRORED
+from clinker_engine.cxl.syntax import MIRRORED
 from clinker_engine.record import Record
 from clinker_engine.run.errors import AbortRun, RowError, Status
 from clinker_engine.run.operators.base import Flow, Operator, evaluation_error

@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import accumulate, chain, count, groupby
 from typing import Any
 
-from clinker_engine.cxl.conditions import TESTS
+from clinker_engine.cxl.syntax import COMPARISONS
 from clinker_engine.run.rows import Batch, Row, batches
 from clinker_engine.run.spill.memory import BLOCK_ITEMS, FAN_OUT, Extent, Holder, Memory, weigh
 from clinker_engine.run.spill.runs import Runs
@@ -71,7 +71,7 @@ class _Table:
     def _in_range(self, key: Hashable, bounds: tuple[Any, ...]) -> Batch:
         bucket = () if None in bounds else self._buckets.get(key, ())
         if len(bucket) <= _FEW:
-            tests = [TESTS[test] for test in self._tests]
+            tests = [COMPARISONS[test] for test in self._tests]
             return [row for _, other, row in bucket if all(map(operator.call, tests, bounds, other))]
         if key not in self._bands:
             self._bands[key] = [_Band(entries, self._tests) for entries in batches(bucket, _BAND_ROWS)]

@@ -4,20 +4,21 @@ Whatever a condition compares with constants is a *subject*. A few values of eac
 others, and each combination of them is one bit of an integer, so `and`, `or` and `not` are bit operations.
 """
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
-from math import prod
+from itertools import combinations, pairwise
+from math import inf, prod
 from typing import Any, NamedTuple
 
-from clinker_engine.analysis.node import Expression
 from clinker_engine.cxl import syntax
-from clinker_engine.cxl.conditions import MIRRORED, TESTS
 from clinker_engine.cxl.semantic_model import Checked, ColumnRef
+from clinker_engine.cxl.syntax import COMPARISONS, MIRRORED, constant
 from clinker_engine.record import Record
 from clinker_engine.values.types import Kind
 
 _MOST_COMBINATIONS = 1 << 16
-_NO_CONSTANT = object()
+# Operands are compared in pairs, so the rest of a longer chain is left alone.
+_MOST_OPERANDS = 40
 
 
 class _Subject(NamedTuple):
@@ -32,8 +33,12 @@ class _Test(NamedTuple):
     constant: Any
 
 
+# A condition in postfix form: its tests, and the connectives that join them.
+_Steps = list[_Test | str]
+
+
 class Cases(Record):
-    """Each integer is a set of imagined rows."""
+    """Which rows meet each of some conditions. Each integer is a set of imagined rows, one to a bit."""
 
     # For each condition, the rows that meet it.
     meeting: tuple[int, ...]
@@ -43,11 +48,31 @@ class Cases(Record):
     independent: bool
 
 
-def cases_of(conditions: Sequence[Expression]) -> Cases | None:
-    """None where one is broken, or there are too many combinations."""
-    if any(not (condition.sound and condition.checked.value) for condition in conditions):
-        return None
-    programs = [_steps(condition.checked) for condition in conditions]
+def cases_of(conditions: Sequence[Checked]) -> Cases | None:
+    """Solves conditions together. None if one is empty, or if there are too many combinations."""
+    programs = [_steps(condition.value, condition) for condition in conditions if condition.value]
+    return _solve(programs) if len(programs) == len(conditions) else None
+
+
+def conflicting_operands(chain: syntax.Binary, checked: Checked) -> tuple[syntax.Expr, syntax.Expr] | None:
+    """Two tests of one subject that make an `and` always false, or an `or` always true."""
+    by_subject: dict[_Subject, dict[syntax.Expr, _Steps]] = defaultdict(dict)
+    for operand in syntax.operands(chain, chain.operator.text)[:_MOST_OPERANDS]:
+        match chain.operator.text, _steps(operand, checked):
+            case "and", [_Test() as test] | [_Test() as test, "not"] as steps:
+                by_subject[test.subject][operand] = steps
+            # `x < 5 or x >= 5` is a way to test for null, so only two `!=` are surely a mistake.
+            case "or", [_Test(operator="!=") as test]:
+                by_subject[test.subject][operand] = [test, "not"]
+    for tests in by_subject.values():
+        if len(tests) > 1 and (cases := _solve(list(tests.values()))):
+            for (first, rows), (second, others) in combinations(zip(tests, cases.meeting, strict=True), 2):
+                if rows and others and not rows & others:
+                    return first, second
+    return None
+
+
+def _solve(programs: list[_Steps]) -> Cases | None:
     constants: dict[_Subject, list[Any]] = {}
     for test in (step for steps in programs for step in steps if isinstance(step, _Test)):
         constants.setdefault(test.subject, []).append(test.constant)
@@ -70,10 +95,9 @@ def cases_of(conditions: Sequence[Expression]) -> Cases | None:
     return Cases(meeting, likely, len(columns) == len(set(columns)))
 
 
-def _steps(condition: Checked) -> list[_Test | str]:
-    """Its tests and connectives, each connective after its operands."""
-    steps: list[_Test | str] = []
-    pending = [condition.value] if condition.value else []
+def _steps(whole: syntax.Expr, condition: Checked) -> _Steps:
+    steps: _Steps = []
+    pending = [whole]
     while pending:
         match expr := pending.pop():
             case syntax.Binary(operator=word) if word.text in syntax.LOGICAL:
@@ -106,32 +130,27 @@ def _test(expr: syntax.Expr, condition: Checked) -> _Test:
 
     if isinstance(expr, syntax.MethodCall) and expr.method.text == "is_null":
         return _Test(subject(expr.receiver), "==", None)
-    if not (isinstance(expr, syntax.Binary) and expr.operator.text in TESTS):
+    if not (isinstance(expr, syntax.Binary) and expr.operator.text in COMPARISONS):
         return _Test(subject(expr), "==", True)
     left, sign, right = expr.left, expr.operator.text, expr.right
     out_of_order = left.span.of(condition.text) > right.span.of(condition.text)
-    if _constant(right) is _NO_CONSTANT and (_constant(left) is not _NO_CONSTANT or out_of_order):
+    if not _is_constant(right) and (_is_constant(left) or out_of_order):
         left, sign, right = right, MIRRORED.get(sign, sign), left
-    if _constant(right) is _NO_CONSTANT:
+    if not _is_constant(right):
         return _Test(subject(left, right), sign, 0)  # their difference
-    return _Test(subject(left), sign, _constant(right))
+    if isinstance(right, syntax.DateLiteral):
+        return _Test(subject(left), sign, (right.year * 12 + right.month) * 31 + right.day)
+    return _Test(subject(left), sign, constant(right))
 
 
-def _constant(expr: syntax.Expr) -> Any:
-    match expr:
-        case syntax.Literal():
-            return expr.value
-        case syntax.DateLiteral():
-            return (expr.year * 12 + expr.month) * 31 + expr.day
-        case syntax.Unary(operator=syntax.Word(text="-"), operand=syntax.Literal(value=int() | float() as n)):
-            return -n
-    return _NO_CONSTANT
+def _is_constant(expr: syntax.Expr) -> bool:
+    return isinstance(expr, syntax.Literal) or constant(expr) is not None
 
 
 def _samples(subject: _Subject, constants: list[Any]) -> list[Any]:
-    """Null, then a value at, between and beyond the constants. None at all if they are of mixed types."""
-    known = {constant for constant in constants if constant is not None}
-    kinds = {type(constant) for constant in known}
+    """Null, then a value at, between and beyond the constants. Empty if they are of mixed types."""
+    known = {value for value in constants if value is not None}
+    kinds = {type(value) for value in constants if value is not None}
     if kinds <= {bool}:
         return [None, False, True]
     if kinds == {str}:
@@ -141,19 +160,17 @@ def _samples(subject: _Subject, constants: list[Any]) -> list[Any]:
     if subject.whole_numbers and kinds == {int}:
         return [None, *{number + step for number in known for step in (-1, 0, 1)}]
     between = ((low + high) / 2 for low, high in pairwise(sorted(known)))
-    return [None, *known, *between, min(known) - 1, max(known) + 1]
+    return [None, *known, *between, -inf, inf]
 
 
-def _evaluate(
-    steps: list[_Test | str], rows: Mapping[_Subject, list[tuple[Any, int]]], everything: int
-) -> int:
+def _evaluate(steps: _Steps, rows: Mapping[_Subject, list[tuple[Any, int]]], everything: int) -> int:
     stack: list[tuple[int, int]] = []  # where each operand is true, and where false; elsewhere it is null
     for step in steps:
         if isinstance(step, _Test):
             true = false = 0
             for value, where in rows[step.subject]:
                 if step.operator in ("==", "!=") or None not in (value, step.constant):
-                    if TESTS[step.operator](value, step.constant):
+                    if COMPARISONS[step.operator](value, step.constant):
                         true |= where
                     else:
                         false |= where
