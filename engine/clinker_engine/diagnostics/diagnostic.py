@@ -5,7 +5,8 @@ in the YAML, and an `Analysis` holds a `Span` of the file; the type checker keep
 """
 
 from collections.abc import Callable, Iterable
-from typing import Generic, TypeVar
+from pathlib import Path
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from clinker_engine.diagnostics.code import Code
 from clinker_engine.record import Record
@@ -49,7 +50,18 @@ class Origin(Record):
     diagnostic: "Diagnostic[Span]"
 
 
+class AffectedRow(NamedTuple):
+    """A row of data on which a run met a diagnostic's problem."""
+
+    path: Path | None
+    # Counts from 1.
+    line: int | None
+    message: str
+
+
 class Diagnostic(Record, Generic[At]):
+    """A problem to show the user, whether a check or a run found it."""
+
     code: Code
     at: At
     message: str
@@ -58,24 +70,25 @@ class Diagnostic(Record, Generic[At]):
     related: tuple[Related[At], ...] = ()
     # Where the fault really is, if this only relays it from a file that is used here.
     origin: Origin | None = None
+    # Whether Clinker accepts the pipeline, yet its run is sure to fail here. Our run then fails here too.
+    fails_run: bool = False
+    # The rows that have the problem, if a run found it.
+    rows: tuple[AffectedRow, ...] = ()
 
     def moved(
         self, move: Callable[[At], To], rewrite: Callable[[Edit[At]], Edit[To]] | None = None
     ) -> "Diagnostic[To]":
         """The same diagnostic in other coordinates. `rewrite` moves edits whose text must change too."""
         moved_edit = rewrite or (lambda edit: Edit(move(edit.at), edit.text))
-        return Diagnostic(
-            self.code,
-            move(self.at),
-            self.message,
-            self.clinker_code,
-            tuple(Fix(fix.title, tuple(map(moved_edit, fix.edits)), fix.safe) for fix in self.fixes),
-            tuple(
+        moved: Diagnostic[Any] = self.replace(
+            at=move(self.at),
+            fixes=tuple(Fix(fix.title, tuple(map(moved_edit, fix.edits)), fix.safe) for fix in self.fixes),
+            related=tuple(
                 Related(note.at if isinstance(note.at, Elsewhere) else move(note.at), note.message)
                 for note in self.related
             ),
-            self.origin,
         )
+        return moved
 
 
 def relayed(fault: Diagnostic[Span], source: SourceText, at: At) -> Diagnostic[At]:

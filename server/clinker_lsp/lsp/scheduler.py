@@ -76,7 +76,7 @@ class Scheduler:
         reply = run.reply.result()
         view.workspace.depend_on(reply.touched or {})
         if reply.answer and reply.answer.findings:
-            self._publish(view, [to_proto.run_finding(view, finding) for finding in reply.answer.findings])
+            self._publish(view, [to_proto.diagnostic(view, finding) for finding in reply.answer.findings])
         server.protocol.notify("clinker/previewChanged", {"uri": view.uri, "version": view.version})
         if server.session.client.declares("workspace.inlay_hint.refresh_support"):
             server.workspace_inlay_hint_refresh(None)

@@ -4,14 +4,13 @@ from collections.abc import Iterable, Mapping
 
 from lsprotocol import types
 
-from clinker_engine.diagnostics.code import Code, Severity
+from clinker_engine.diagnostics.code import Severity
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit, Elsewhere
 from clinker_engine.text.markdown import without_markdown
 from clinker_engine.text.source import SourceText, Span
 from clinker_engine.text.wording import visible
 from clinker_lsp.lsp.server import server
 from clinker_lsp.lsp.session import View
-from clinker_lsp.preview.findings import RunFinding
 
 _SEVERITIES = {
     Severity.ERROR: types.DiagnosticSeverity.Error,
@@ -27,30 +26,15 @@ def diagnostic(view: View, found: Diagnostic[Span]) -> types.Diagnostic:
     for note in found.related:
         at = note.at if isinstance(note.at, Elsewhere) else Elsewhere(view.analysis.source, note.at)
         related.append((server.session.location(at.source, at.span, view), note.message))
-    return _diagnostic(view, found.code, found.at, found.message, related)
-
-
-def run_finding(view: View, found: RunFinding) -> types.Diagnostic:
-    related = [
-        (types.Location(server.session.uri_of(path), _whole_line(line - 1)), message)
-        for path, line, message in found.occurrences[:_MOST_RELATED]
-        if path and line
-    ]
-    return _diagnostic(view, found.code, found.at, found.message, related)
-
-
-def _whole_line(line: int) -> types.Range:
-    return types.Range(types.Position(line, 0), types.Position(line + 1, 0))
-
-
-def _diagnostic(
-    view: View, code: Code, at: Span, message: str, related: list[tuple[types.Location, str]]
-) -> types.Diagnostic:
+    for path, line, message in found.rows[:_MOST_RELATED]:
+        if path and line:
+            whole_line = types.Range(types.Position(line - 1, 0), types.Position(line, 0))
+            related.append((types.Location(server.session.uri_of(path), whole_line), message))
     return types.Diagnostic(
-        range=view.positions.range(at),
-        message=visible(message),
-        severity=_SEVERITIES[code.severity],
-        code=code.name,
+        range=view.positions.range(found.at),
+        message=visible(found.message),
+        severity=_SEVERITIES[found.code.severity],
+        code=found.code.name,
         source="clinker-lsp",
         related_information=[
             types.DiagnosticRelatedInformation(where, visible(note)) for where, note in related

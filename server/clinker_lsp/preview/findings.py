@@ -2,12 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from pathlib import Path
-from typing import NamedTuple
 
 from clinker_engine.diagnostics.code import Code
 from clinker_engine.diagnostics.codes import preview as codes
-from clinker_engine.diagnostics.diagnostic import Elsewhere
+from clinker_engine.diagnostics.diagnostic import AffectedRow, Diagnostic, Elsewhere
 from clinker_engine.run.trace.model import RunEvent, TracedNode
 from clinker_engine.text.source import Span
 from clinker_engine.text.wording import counted
@@ -18,22 +16,7 @@ _CODES = {"cell": codes.BAD_CELL, "evaluation": codes.FAILED_ROW, "conflict": co
 _LINES_NAMED = 10
 
 
-class AffectedRow(NamedTuple):
-    """One row's share of a finding. Its line counts from 1."""
-
-    path: Path | None
-    line: int | None
-    message: str
-
-
-class RunFinding(NamedTuple):
-    code: Code
-    at: Span
-    message: str
-    occurrences: tuple[AffectedRow, ...] = ()
-
-
-def findings(preview: Preview) -> list[RunFinding]:
+def findings(preview: Preview) -> list[Diagnostic[Span]]:
     """One for each place in the pipeline, however many rows fail there."""
     by_place: dict[tuple[Code, Span], list[RunEvent]] = defaultdict(list)
     for finding in preview.trace.findings:
@@ -41,13 +24,13 @@ def findings(preview: Preview) -> list[RunFinding]:
         span = failure.span or (preview.name_span(failure.node) if failure.node else Span(0, 0))
         by_place[_CODES.get(finding.kind, codes.RUN_PROBLEM), span].append(finding)
     found = [_gathered(code, span, alike, preview) for (code, span), alike in by_place.items()]
-    found += [RunFinding(cause.code, cause.at, cause.message) for cause in preview.trace.causes]
+    found += [Diagnostic(cause.code, cause.at, cause.message) for cause in preview.trace.causes]
     found += [oddity for node in preview.trace.nodes.values() for oddity in _oddities(node, preview)]
     kept = [finding for finding in found if not preview.analysis.ignores(finding.code, finding.at)]
     return sorted(kept, key=lambda finding: finding.at)
 
 
-def new_findings(preview: Preview) -> list[RunFinding]:
+def new_findings(preview: Preview) -> list[Diagnostic[Span]]:
     """The findings that say more than the analysis has, which reads the head of each file too."""
     static = preview.analysis.diagnostics
     said = {(one.code, one.message) for one in static}
@@ -58,16 +41,16 @@ def new_findings(preview: Preview) -> list[RunFinding]:
         if isinstance(at, Elsewhere)
     }
 
-    def is_known(finding: RunFinding) -> bool:
-        is_data = finding.code in (codes.BAD_CELL, codes.RUN_PROBLEM) and bool(finding.occurrences)
-        on_known_lines = is_data and all((one.path, one.line) in lines for one in finding.occurrences)
+    def is_known(finding: Diagnostic[Span]) -> bool:
+        is_data = finding.code in (codes.BAD_CELL, codes.RUN_PROBLEM) and bool(finding.rows)
+        on_known_lines = is_data and all((one.path, one.line) in lines for one in finding.rows)
         return on_known_lines or (finding.code, finding.message) in said
 
     return [finding for finding in findings(preview) if not is_known(finding)]
 
 
-def _gathered(code: Code, span: Span, alike: Sequence[RunEvent], preview: Preview) -> RunFinding:
-    first, *others = occurrences = [_occurrence(finding) for finding in alike]
+def _gathered(code: Code, span: Span, alike: Sequence[RunEvent], preview: Preview) -> Diagnostic[Span]:
+    first, *others = rows = [_affected_row(finding) for finding in alike]
     message = first.message
     if first.line:
         message = f"line {first.line} of `{preview.relative(first.path)}`: {message}"
@@ -80,28 +63,28 @@ def _gathered(code: Code, span: Span, alike: Sequence[RunEvent], preview: Previe
         )
     if any(finding.stops_run for finding in alike):
         message += "; this ends the run, and nothing is written"
-    return RunFinding(code, span, message, tuple(occurrences))
+    return Diagnostic(code, span, message, rows=tuple(rows))
 
 
-def _occurrence(finding: RunEvent) -> AffectedRow:
+def _affected_row(finding: RunEvent) -> AffectedRow:
     failure = finding.failure
     row = f" (the row has {assignments(finding.cells)})" if finding.cells and finding.kind != "cell" else ""
     return AffectedRow(failure.file, failure.line, failure.message + row)
 
 
-def _oddities(node: TracedNode, preview: Preview) -> Iterator[RunFinding]:
+def _oddities(node: TracedNode, preview: Preview) -> Iterator[Diagnostic[Span]]:
     if node.problem:
         return
     within = "in the sample" if node.sampled else "in the preview"
     rows = [row for port in node.ports for row in port.rows]
     has_failures = any(dropped.reason == "dead-lettered" for dropped in node.dropped)
     if not (rows or has_failures) and (node.rows_in or not node.inputs):
-        yield RunFinding(codes.NO_ROWS, preview.name_span(node.name), f"no row leaves `{node.name}` {within}")
+        yield Diagnostic(codes.NO_ROWS, preview.name_span(node.name), f"no row leaves `{node.name}` {within}")
     for rule in node.rules:
         if rule.tested and not rule.fired and rule.kind in ("reshape", "cull", "route"):
-            yield RunFinding(codes.NEVER_FIRES, rule.span, f"`{rule.name}` never fires {within}")
+            yield Diagnostic(codes.NEVER_FIRES, rule.span, f"`{rule.name}` never fires {within}")
     definitions = preview.analysis.by_name[node.name].definitions
     for index, column in enumerate(node.ports[0].columns if rows and definitions else ()):
         if column.name in definitions and all(row.cells[index] is None for row in rows):
             message = f"`{column.name}` is null in every row {within}"
-            yield RunFinding(codes.ONLY_NULLS, preview.span(definitions[column.name]), message)
+            yield Diagnostic(codes.ONLY_NULLS, preview.span(definitions[column.name]), message)

@@ -53,8 +53,7 @@ def _placed(analysis: Analysis, labels: Iterable[tuple[Span, str, HintKind]]) ->
 def summary(node: TracedNode, trace: Trace) -> str:
     """Rows in and out, and what happened to the rest."""
     if node.problem:
-        cause = node.problem.partition(", so Clinker")[0]
-        return f"no preview: {shortened(cause, _LONGEST_PROBLEM)}"
+        return f"no preview: {shortened(node.problem, _LONGEST_PROBLEM)}"
     rows = [row for port in node.ports for row in port.rows]
     if node.kind in ("cull", "route") or len(node.ports) > 1:
         parts = [f"{len(port.rows):,} " + (f"→ {port.name}" if port.name else "kept") for port in node.ports]

@@ -2,10 +2,12 @@
 
 from typing import Any
 
+from clinker_engine.diagnostics.diagnostic import Diagnostic
 from clinker_engine.run.trace.model import TracedNode, TracedPort
+from clinker_engine.text.source import Span
 from clinker_engine.text.wording import visible
 from clinker_lsp.preview.display import as_json, bare
-from clinker_lsp.preview.findings import RunFinding, findings, new_findings
+from clinker_lsp.preview.findings import findings, new_findings
 from clinker_lsp.preview.hints import firings, summary
 from clinker_lsp.preview.model import Preview
 
@@ -65,7 +67,7 @@ def _port(port: TracedPort, most: int) -> Json:
     }
 
 
-def _finding(finding: RunFinding, preview: Preview) -> Json:
+def _finding(finding: Diagnostic[Span], preview: Preview) -> Json:
     return {
         "line": preview.line(finding.at.start),
         "severity": finding.code.severity.value,
@@ -73,6 +75,6 @@ def _finding(finding: RunFinding, preview: Preview) -> Json:
         "message": finding.message,
         "rows": [
             {"path": preview.relative(path), "line": line, "message": message}
-            for path, line, message in finding.occurrences
+            for path, line, message in finding.rows
         ],
     }
