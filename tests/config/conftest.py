@@ -9,4 +9,4 @@ from clinker_engine.config.yaml import composer
 def each_parser(request, monkeypatch):
     """The VS Code extension's server has no libyaml."""
     monkeypatch.setattr(composer, "PARSER", request.param)
-    document._memory.cache_clear()
+    document._file_cache.cache_clear()

@@ -1,10 +1,10 @@
-"""Outline, workspace symbols, folding, links and colours."""
+"""Outline, workspace symbols, folding, links and semantic tokens."""
 
 from clinker_engine.workspace.files import Workspace
 from clinker_lsp.ide.document_symbols import outline, search
 from clinker_lsp.ide.folding import folds
 from clinker_lsp.ide.links import links
-from clinker_lsp.ide.semantic_tokens import colours
+from clinker_lsp.ide.semantic_tokens import semantic_tokens
 from tests.ide.support import CALL, COLUMNS, COMPOSITION, MODULE, transform
 
 
@@ -62,7 +62,7 @@ def test_links_lead_to_files_that_exist(project):
 def test_cxl_is_coloured_through_quotes_and_folds(project):
     cxl = '"emit n = id.concat(\\"a\n      b\\") # c"'
     analysis = project.open(f"- type: transform\n  name: t\n  input: orders\n  config:\n    cxl: {cxl}")
-    found = [(one.span.of(analysis.source.text), one.colour.value) for one in colours(analysis)]
+    found = [(one.span.of(analysis.source.text), one.token_type.value) for one in semantic_tokens(analysis)]
     assert found[-13:] == [
         ("t", "class"),
         ("orders", "class"),

@@ -10,7 +10,7 @@ from clinker_lsp.ide.folding import folds
 from clinker_lsp.ide.hover import hover_at
 from clinker_lsp.ide.links import links
 from clinker_lsp.ide.navigation import highlights
-from clinker_lsp.ide.semantic_tokens import colours
+from clinker_lsp.ide.semantic_tokens import semantic_tokens
 from clinker_lsp.ide.signature import signature_at
 from clinker_lsp.preview.hover import subject_at
 from tests.ide.support import COMPOSITION, MODULE
@@ -51,6 +51,8 @@ def _other_spans(analysis, end):
     for item, _ in flattened(outline(analysis)):
         assert item.span.touches(item.name_span.start) and item.span.touches(item.name_span.end)
         yield item.span
-    yield from (one.span for one in (*colours(analysis), *links(analysis), *highlights(analysis, end)))
+    yield from (
+        one.span for one in (*semantic_tokens(analysis), *links(analysis), *highlights(analysis, end))
+    )
     for action in actions(analysis, Span(end, end), frozenset({Purpose.QUICK_FIX, Purpose.REWRITE})):
         yield from (edit.at for edit in action.fix.edits)

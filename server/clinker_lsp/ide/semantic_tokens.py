@@ -33,7 +33,7 @@ class TokenType(Enum):
 
 class SemanticToken(NamedTuple):
     span: Span
-    colour: TokenType
+    token_type: TokenType
     defines: bool = False
 
 
@@ -57,14 +57,14 @@ _BY_TOKEN = {
 }
 
 
-def colours(analysis: Analysis, within: Span | None = None) -> list[SemanticToken]:
+def semantic_tokens(analysis: Analysis, within: Span | None = None) -> list[SemanticToken]:
     """The file's tokens in order. They never overlap, and each lies on one line."""
     found: list[SemanticToken] = []
     for fragment in fragments(analysis):
         if fragment.source is analysis.source and (within is None or _meets(fragment, within)):
-            for inner, colour, defines in _of_fragment(fragment):
+            for inner, token_type, defines in _of_fragment(fragment):
                 found += (
-                    SemanticToken(part, colour, defines)
+                    SemanticToken(part, token_type, defines)
                     for part in _lines(fragment.span(inner), analysis.source)
                 )
     kept: list[SemanticToken] = []
@@ -94,11 +94,11 @@ def _of_fragment(fragment: Fragment) -> Iterator[SemanticToken]:
     for token in tokens(fragment.text):
         occurrence = by_end.get(token.span.end)
         if (
-            colour := calls.get(token.span)
+            token_type := calls.get(token.span)
             or (occurrence and _of_occurrence(occurrence))
             or _of_token(token, previous)
         ):
-            yield SemanticToken(token.span, colour, bool(occurrence and occurrence.defines))
+            yield SemanticToken(token.span, token_type, bool(occurrence and occurrence.defines))
         previous = token
 
 
