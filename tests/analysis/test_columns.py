@@ -1,11 +1,9 @@
 """The columns that each kind of node gives, and the keys that name them."""
 
-import pytest
-
 from clinker_engine.analysis.columns import NO_COLUMNS, Column
 from clinker_engine.values.types import FLOAT, INT
-from tests.analysis.support import check_nodes, columns, lines, mark, node, sink, source, transform
-from tests.support import analyse_file, check_fix, write_files
+from tests.analysis.support import check_nodes, columns, lines, mark, node, sink, transform
+from tests.support import analyse_file, write_files
 
 ID = "{name: id, type: string}"
 SINK = ("name: out", "type: csv", "path: out.csv")
@@ -40,12 +38,6 @@ def test_an_aggregate_gives_its_keys_and_then_its_emits():
     assert columns(check_nodes(totals, sink("totals")), "out") == ["placed: date", "id: string", "n: int"]
 
 
-def test_a_misspelt_group_key_is_the_only_complaint():
-    totals = node("aggregate", "totals", "orders", "cxl: emit who = customer", "group_by: [custmer]")
-    after = transform("calc", "totals", "emit name = customer")
-    check_fix(lines(mark(totals, "custmer", "unknown-key-column"), after, sink("calc")), becomes="[customer]")
-
-
 def test_record_types_share_their_columns():
     schema = """
         discriminator: {field: kind}
@@ -65,33 +57,6 @@ def test_a_fault_in_a_schema_file_is_reported_there_and_at_its_use(tmp_path):
     (alone,) = analyse_file(tmp_path / "m.schema.yaml").diagnostics
     (relayed,) = analyse_file(tmp_path / "p.yaml").blocking_errors
     assert (relayed.at.of(pipeline), relayed.origin.diagnostic.at) == ("m.schema.yaml", alone.at)
-
-
-@pytest.mark.parametrize(
-    ("branch", "says"),
-    [
-        (transform("odd", "orders", "emit extra = 1"), "has `extra`, which `orders` lacks"),
-        (node("reshape", "odd", "orders", "partition_by: [id]", "rules: []"), "that a reshape adds"),
-    ],
-)
-def test_a_merge_says_how_its_inputs_differ(branch, says):
-    merge = mark("- {type: merge, name: all, inputs: [orders, odd]}", "odd", f"merge-mismatch: {says}")
-    check_nodes(branch, merge, sink("all"))
-
-
-def test_a_sink_may_name_a_column_that_only_the_file_has():
-    few = source("few", ID)
-    check_nodes(few, node("sink", "out", "few", *SINK, "exclude: [price]"), sink("orders", "all"))
-    wrong = mark(node("sink", "out", "few", *SINK, "exclude: [salary]"), "salary", "ignored-column")
-    check_nodes(few, wrong, sink("orders", "all"))
-
-
-def test_without_the_file_only_a_near_name_is_a_slip():
-    few = source("few", "{name: salary, type: int}").replace("orders.csv", "elsewhere/staff.csv")
-    out = node("sink", "out", "few", *SINK, "exclude: [address, salry]")
-    check_fix(
-        lines(few, mark(out, "salry", "ignored-column"), sink("orders", "all")), becomes="address, salary]"
-    )
 
 
 def test_a_mapping_that_is_the_whole_output_is_checked_by_clinker():

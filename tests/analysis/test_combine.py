@@ -1,10 +1,7 @@
 """Combines."""
 
-import pytest
-
 from clinker_engine.analysis.joins import join_of
-from tests.analysis.support import check_nodes, columns, lines, mark, node, sink, source
-from tests.support import check_fix
+from tests.analysis.support import check_nodes, columns, node, sink, source
 
 
 def combine(where, *config, cxl="emit id = a.id", inputs="a: orders, b: orders"):
@@ -31,27 +28,3 @@ def test_collect_keeps_the_driver_and_adds_an_array():
         source("ids", "{name: id, type: string}"), joined, sink("joined").replace("csv", "json")
     )
     assert columns(analysis, "joined") == ["id: string", "o: array"]
-
-
-@pytest.mark.parametrize(
-    ("test", "allowed"),
-    [
-        ("a.qty < b.price", True),
-        ("a.qty.abs() < b.qty.max(1)", True),
-        ("a.qty.abs() < b.price", False),
-        ("a.qty.max(1.5) < b.qty", False),
-        ("a.id < b.id", False),
-    ],
-)
-def test_a_range_needs_a_known_kind_of_number_or_time(test, allowed):
-    check_nodes(combine(test) if allowed else mark(combine(test), test, "range-key-type"), sink("joined"))
-
-
-def test_an_int_key_is_converted_to_meet_a_float():
-    joined = mark(combine("b.price == a.qty + 1"), "b.price == a.qty + 1", "join-key-types")
-    check_fix(lines(joined, sink("joined")), becomes="b.price == (a.qty + 1).to_float()")
-
-
-def test_drive_by_a_node_name_is_fixed_to_its_qualifier():
-    joined = mark(combine("a.id == b.id", "drive: orders"), "orders", "unknown-driver")
-    check_fix(lines(joined, sink("joined")), becomes="drive: a")

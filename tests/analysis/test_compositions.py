@@ -1,9 +1,7 @@
 """Calls of compositions, and their files on their own."""
 
-import pytest
-
-from tests.analysis.support import check_nodes, columns, lines, mark, node, sink, source, transform
-from tests.support import analyse_file, check_fix, write_files
+from tests.analysis.support import check_nodes, columns, lines, mark, sink, source, transform
+from tests.support import analyse_file, write_files
 
 COLUMNS = "{name: id, type: string}, {name: qty, type: int}"
 AROUND = (source("stock", COLUMNS), sink("orders", "all"))
@@ -62,26 +60,6 @@ def test_a_composition_is_checked_on_its_own(tmp_path):
     analysis = analyse_file(tmp_path / "double.comp.yaml")
     assert [(node.name, node.kind) for node in analysis.nodes] == [("rows", "port"), ("calc", "transform")]
     assert ["nope" in found.at.of(text) for found in analysis.blocking_errors] == [True]
-
-
-def test_a_misspelt_file_is_fixed():
-    step = mark(call(use="duble.comp.yaml"), "duble.comp.yaml", "unusable-composition")
-    check_fix(
-        lines(*AROUND, step, sink("step")), files={"double.comp.yaml": body()}, becomes="use: double.comp"
-    )
-
-
-@pytest.mark.parametrize(
-    ("port", "harmless"), [("{name: id, type: string}", True), ("{name: qty, type: int}", False)]
-)
-def test_an_aggregate_needs_only_the_positions_of_its_port_to_be_right(port, harmless):
-    files = {
-        "double.comp.yaml": body(
-            node("aggregate", "calc", "rows", "group_by: []", "cxl: emit n = count(*)"), port=port
-        )
-    }
-    step = call() if harmless else mark(call(), "rows: stock", "port-mismatch: wrong columns")
-    check_nodes(*AROUND, step, sink("step"), files=files)
 
 
 def test_compositions_that_each_call_the_next_twice_are_analysed_once_each():

@@ -5,7 +5,7 @@ import pytest
 from clinker_engine.analysis.ignores import ignoring
 from clinker_engine.diagnostics.code import SAMPLE_DATA, SAMPLE_PIPELINE
 from clinker_engine.diagnostics.diagnostic import apply_edits
-from tests.analysis.support import check_nodes, mark, node, sink, transform
+from tests.analysis.support import check_nodes, node, sink
 from tests.support import analyse_file, write_files
 
 IGNORE = "# clinker-lsp: ignore[unread-node, unknown-name]"
@@ -23,17 +23,6 @@ IGNORE = "# clinker-lsp: ignore[unread-node, unknown-name]"
 )
 def test_a_comment_silences_the_diagnostic_but_the_run_still_stops(cxl):
     assert "calc" in check_nodes(node("transform", "calc", "orders", *cxl), sink("calc")).stopped
-
-
-def test_a_comment_does_not_reach_the_line_after():
-    calc = node("transform", "calc", "orders", "cxl: |", f"  emit a = nope  {IGNORE}", "  emit b = never")
-    check_nodes(mark(calc, "never", "unknown-name"), sink("calc"))
-
-
-def test_the_setting_silences_a_code_everywhere():
-    check_nodes(
-        transform("draft", "orders", "emit a = 1"), files={"clinker-lsp.toml": 'ignore = ["unread-node"]'}
-    )
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])

@@ -118,4 +118,5 @@ def _around_nodes(nodes):
         last = re.findall(r"^(?:- \{type: \w+, |  )name: ([\w.]+)", nodes, re.M)[-1]
         nodes += sink(last) + "\n"
     reads_orders = re.search(r"\borders\b(?!\.csv)", nodes) and not re.search(r"name: orders\b", nodes)
-    return f"{_HEADER}nodes:\n{_ORDERS if reads_orders else ''}{indent(nodes, '  ')}"
+    source = _ORDERS if reads_orders or "type: source" not in nodes else ""
+    return f"{_HEADER}nodes:\n{source}{indent(nodes, '  ')}"

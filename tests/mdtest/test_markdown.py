@@ -1,57 +1,37 @@
-"""Runs the Markdown cases."""
-
-import difflib
+"""Runs the Markdown cases, and sees that they cover every code."""
 
 import pytest
 
-from clinker_engine.diagnostics.diagnostic import apply_edits
-from clinker_engine.run.preview import trace_pipeline
-from clinker_lsp.cli.inputs import named
-from clinker_lsp.preview.findings import new_findings
-from clinker_lsp.preview.model import Preview
+from clinker_engine.diagnostics import codes
+from clinker_engine.diagnostics.code import Code
+from clinker_engine.diagnostics.codes import preview
 from tests.mdtest.cases import all_cases
-from tests.support import analyse_file, assert_marks, assert_same, split_marks, write_files
+from tests.mdtest.runner import run_case
 
 CASES = all_cases()
-
-
-def diagnose(case, path):
-    """The file's text, and all that a user is told about it."""
-    analysis = analyse_file(path)
-    if not analysis:
-        unreadable = named(path, ())
-        return unreadable.source, unreadable.diagnostics
-    found = list(analysis.diagnostics)
-    if "preview" in case.options:
-        found += new_findings(Preview(analysis, trace_pipeline(analysis, analysis.workspace)))
-    return analysis.source, found
-
-
-def changed_lines(before, after, depth):
-    lines = list(difflib.unified_diff(before.splitlines(), after.splitlines(), n=0, lineterm=""))[2:]
-    return [line[0] + line[1:].removeprefix(" " * depth) for line in lines if not line.startswith("@@")]
-
-
-def run_case(case, folder):
-    write_files(folder, case.folder())
-    path = folder / case.name
-    source, found = diagnose(case, path)
-    found = assert_marks(source, found, split_marks(case.text)[1])
-
-    fixable = next((one for one in found if getattr(one, "fixes", ())), None)
-    fixed = apply_edits(source, fixable.fixes[0].edits) if fixable else source
-    assert_same(case.fix, changed_lines(source.text, fixed.text, case.depth), f"fix of\n{case.text}\n")
-    if fixable:
-        write_files(folder, {case.name: fixed.text})
-        left = diagnose(case, path)[1]
-        if len(left) >= len(found):
-            messages = "".join(f"\n{one.code.name}: {one.message}" for one in left)
-            raise AssertionError(f"the fix does not mend the mistake:\n{fixed.text}{messages}")
+NAMES = list(codes.by_name())
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case.place}:{case.code}")
 def test_case(case, tmp_path):
-    try:
-        run_case(case, tmp_path)
-    except AssertionError as failure:
-        raise pytest.fail.Exception(f"{case.markdown}:{case.line}: {failure}", pytrace=False) from None
+    run_case(case, tmp_path)
+
+
+def test_every_code_has_a_marked_case():
+    covered = {case.code for case in CASES if case.code in case.marked_codes}
+    assert [name for name in NAMES if name not in covered] == [], "see tests/mdtest/README.md"
+
+
+def test_every_code_has_a_near_miss():
+    covered = {case.code for case in CASES if not case.marked_codes}
+    assert [name for name in NAMES if name not in covered] == [], "see tests/mdtest/README.md"
+
+
+def test_every_section_is_named_after_a_code():
+    assert [case.place for case in CASES if case.code not in NAMES] == []
+
+
+def test_cases_of_the_preview_run_it():
+    """Otherwise a near miss would be quiet whatever it held."""
+    of_preview = [code.name for code in vars(preview).values() if isinstance(code, Code)]
+    assert not [case.place for case in CASES if case.code in of_preview and "preview" not in case.options]
