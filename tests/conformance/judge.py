@@ -42,17 +42,17 @@ def invoke(case, folder, *words):
         return command(*words, entry, *case.get("flags", ()), *run_from)
 
 
-def findings(case, folder):
+def check(case, folder):
+    """The command's result, and its findings: none if it refuses the case's flags."""
     result = invoke(case, folder, "check", "--format", "json")
-    assert result.out, result.err
-    found = json.loads(result.out)
-    assert result.status == any(finding["severity"] == "error" for finding in found)
-    return found
+    return result, json.loads(result.out or "[]")
 
 
 def judge_check(case, folder):
-    expect, found = case["expect"], findings(case, folder)
+    expect, (result, found) = case["expect"], check(case, folder)
     errors = [finding for finding in found if finding["severity"] == "error"]
+    evidence = [f"`check` ends with {result.status} after {len(errors)} errors", *result.err.splitlines()]
+    yield Verdict("status", bool(result.out) and result.status == bool(errors), evidence)
 
     def verdict(measure, held, wanted):
         line = "found {severity}[{code}] ({clinker_code}) at {path}:{line}:{column}: {message}"

@@ -59,7 +59,8 @@ def name_trap(case):
     """List the code that `check` gives at the marked text today, for the author to review."""
     with tempfile.TemporaryDirectory() as scratch:
         cases.materialise(case, Path(scratch))
-        codes = judge.codes_at(judge.findings(case, Path(scratch)), case["expect"]["at"])
+        _, found = judge.check(case, Path(scratch))
+    codes = judge.codes_at(found, case["expect"]["at"])
     print(f"{case['id']}: {', '.join(codes) or 'we report nothing at the marked text'}")
     if codes:
         with judge.TRAP_CODES_FILE.open("a", encoding="utf-8") as file:
