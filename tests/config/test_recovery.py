@@ -55,11 +55,11 @@ def test_a_slip_costs_no_node(right, slip, words):
     ("old", "new", "words", "becomes"),
     [
         ("path: out.csv", 'path: «"out.csv»', "never closed", 'path: "out.csv"'),
-        ("path: out.csv", 'path: "out«\\i»n.csv"', "no escape", 'path: "out\\\\in.csv"'),
+        ("path: out.csv", 'path: "out«\\i»n.csv"', "not a YAML escape", 'path: "out\\\\in.csv"'),
         ("path: out.csv", 'path: "out.csv"«#»x', "needs a space", '"out.csv" #x'),
         ("path: out.csv", "path: «{timestamp}.csv»", "leading `{`", 'path: "{timestamp}.csv"'),
         ("path: in.csv", "glob: «*n.csv»", "leading `*`", 'glob: "*n.csv"'),
-        (CXL, 'cxl: «emit n = "a: b"»', "takes this `: `", "cxl: 'emit n = \"a: b\"'"),
+        (CXL, 'cxl: «emit n = "a: b"»', "reads this `: `", "cxl: 'emit n = \"a: b\"'"),
     ],
 )
 def test_text_that_yaml_misreads_is_quoted(old, new, words, becomes):
