@@ -154,6 +154,16 @@ def test_an_edit_of_a_scalar_gives_the_text_that_was_asked_for(case, new, data):
     assert (after.diagnostics, after.root.get("key").text) == ([], text[:start] + new + text[end:])
 
 
+@pytest.mark.parametrize("quote", ["", "'", '"'])
+@pytest.mark.parametrize(("new", "keeps_its_lines"), [("b ", False), ("", False), ("x", True)])
+def test_an_edit_beside_a_line_break_loses_no_space(quote, new, keeps_its_lines):
+    source = f"key: {quote}a b\n  c{quote}\n"
+    edits = read_yaml(source).root.get("key").edits(Edit(Span(2, 3), new))
+    edited = apply_edits(SourceText(source), [Edit(Span(*edit.at[1:]), edit.text) for edit in edits]).text
+    assert read_yaml(edited).root.get("key").text == f"a {new} c"
+    assert ("\n  c" in edited) == keeps_its_lines
+
+
 @given(st.text(max_size=12) | words | st.sampled_from(["no", "~", "1e3", "${X}", "$$"]))
 def test_any_text_can_be_written_as_a_scalar(text):
     assert plain(read_yaml(f"a: {written(text)}\nb: [{written(text)}]").root) == {"a": text, "b": [text]}

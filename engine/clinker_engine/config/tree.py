@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from clinker_engine.config.yaml.rewrite import Rewritten
-from clinker_engine.config.yaml.styles import Spelling, Style, escaped, fits, quoted, spelling
+from clinker_engine.config.yaml.styles import Spelling, Style, decoded, escaped, fits, quoted, spelling
 from clinker_engine.config.yaml.values import NULLS, Plain, untyped
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit, Fix
 from clinker_engine.record import Record
@@ -136,16 +136,22 @@ class Scalar(_Positioned):
             result += self.text[done : change.at.start] + change.text
             done = change.at.end
         result += self.text[done:]
-        if fits(result, self._spelling, changes, self.in_flow):
-            replacements = [
-                (self._spelling.written(change.at), escaped(change.text, self._spelling))
-                for change in changes
-            ]
-        else:
+        replacements = sorted(
+            ((self._spelling.written(change.at), escaped(change.text, self._spelling)) for change in changes),
+            key=lambda replacement: replacement[0],
+        )
+        if not (fits(result, self._spelling, changes, self.in_flow) and self._reads_as(result, replacements)):
             replacements = [(Span(self.start, self.end), quoted(result))]
         if any(self.chunk.parsed.is_rewritten(span) for span, _ in replacements):
             return ()
         return tuple(Edit(self.chunk.place(*span), text) for span, text in replacements)
+
+    def _reads_as(self, text: str, replacements: list[tuple[Span, str]]) -> bool:
+        """Whether the edited scalar has this text. Outside a block, YAML drops spaces at a line break."""
+        if self.style in ("|", ">"):
+            return True
+        source = Rewritten(self.chunk.parsed.text[: self.end]).changed(replacements).text
+        return decoded(source, self.start, len(source), self.style, text) == text
 
     @cached_property
     def _spelling(self) -> Spelling:
