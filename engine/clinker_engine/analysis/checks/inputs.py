@@ -137,9 +137,11 @@ def _port(node: Node[Any], edge: Input, producer: Node[Any], graph: Graph) -> It
         return
     elif not port:
         choices = [f"{producer.name}.{branch}" for branch in ports]
-        message = f"`{text}` is a route, so this gets no rows or fails the run; write {listed(choices, 'or')}"
+        fails = node.kind != "sink" or len(graph.readers[producer.name]) > 1
+        harm = "fails the run" if fails else "gets no rows"
+        message = f"`{text}` is a route, so this {harm}; write {listed(choices, 'or')}"
         fixes = tuple(fix for choice in choices[:8] for fix in retyped(text.scalar, choice))
-        yield Diagnostic(codes.MISSING_BRANCH, text.place, message, None, fixes)
+        yield Diagnostic(codes.MISSING_BRANCH, text.place, message, None, fixes, fails_run=fails)
     else:
         yield _unknown_port(edge, port, producer, ports, graph)
 

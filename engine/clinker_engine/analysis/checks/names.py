@@ -48,12 +48,12 @@ def _undotting(node: Node[SourceNode], graph: Graph) -> tuple[Fix[Place], ...]:
 def check_config_name(node: Node[SourceNode | SinkNode]) -> Iterator[Problem]:
     outer, inner = node.model.name, node.model.config.name
     if outer.known and inner.known and outer != inner:
-        harm = "fails the run" if node.kind == "source" else "leaves the file empty or fails the run"
+        fails = node.kind == "source"
+        harm = "fails the run" if fails else "leaves the file empty or fails the run"
         message = f"`config.name` is `{inner}` but the node is `{outer}`, which {harm}; write `{outer}`"
         related = (Related[Place](outer.place, "the node's name"),)
-        yield Diagnostic(
-            codes.NAME_MISMATCH, inner.place, message, None, retyped(inner.scalar, outer, safe=True), related
-        )
+        fixes = retyped(inner.scalar, outer, safe=True)
+        yield Diagnostic(codes.NAME_MISMATCH, inner.place, message, None, fixes, related, fails_run=fails)
 
 
 def check_has_source(graph: Graph) -> Iterator[Problem]:

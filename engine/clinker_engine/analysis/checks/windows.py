@@ -36,7 +36,8 @@ def _misplaced(node: Node[models.TransformNode], root: Node[Any], graph: Graph) 
     else:
         return
     message = f"{harm}; put a transform between"
-    yield Diagnostic(UNFILLED_WINDOW, edge.reference.place, message, fixes=_transform_before(node, graph))
+    fixes, fails = _transform_before(node, graph), not root.traits.fills_windows
+    yield Diagnostic(UNFILLED_WINDOW, edge.reference.place, message, fixes=fixes, fails_run=fails)
 
 
 def _transform_before(node: Node[models.TransformNode], graph: Graph) -> tuple[Fix[Place], ...]:

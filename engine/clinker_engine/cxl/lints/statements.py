@@ -188,7 +188,7 @@ def in_combine(checked: Checked, node: syntax.Distinct | syntax.EmitEach) -> Fin
     if checked.scope.role is CxlContext.COMBINE_BODY:
         keyword = "distinct" if isinstance(node, syntax.Distinct) else "emit each"
         message = f"Clinker cannot run `{keyword}` in a combine, and ends the run; move it to a transform"
-        yield Diagnostic(traps.FAILS_WHEN_RUN, node.span, message)
+        yield Diagnostic(traps.FAILS_WHEN_RUN, node.span, message, fails_run=True)
 
 
 LINTS = (
