@@ -29,7 +29,7 @@ from clinker_engine.values.types import UNKNOWN, Type
 
 
 class ColumnRef(NamedTuple):
-    """In a combine `qualifier` names the input, even where the text leaves it out."""
+    """A reference to a column. In a combine `qualifier` names the input, even if the text omits it."""
 
     name: str
     qualifier: str | None = None

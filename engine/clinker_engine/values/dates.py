@@ -71,7 +71,7 @@ class DateTime(int):
 
     @staticmethod
     def at(seconds: int, nanosecond: int = 0) -> "DateTime | None":
-        """From seconds since 1970. `nanosecond` reaches past a whole second only in a leap second."""
+        """The time at `seconds` since 1970. `nanosecond` passes a whole second only in a leap second."""
         if _FIRST_DAY <= seconds // SECONDS_A_DAY <= _LAST_DAY:
             return DateTime(seconds * _TICKS_A_SECOND + nanosecond)
         return None

@@ -71,7 +71,7 @@ class Accumulator(NamedTuple):
 
 
 class Builtin(Record):
-    """One definition serves checking, completion, signature help, running and the reference."""
+    """A method or a function of CXL, defined once for checking, completion, running and the reference."""
 
     name: str
     # None for an aggregate or a window function.

@@ -19,7 +19,7 @@ from clinker_engine.text.source import SourceText, Span
 
 
 class Fragment(Record):
-    """One such text. Its offsets differ from the file's because of YAML's quotes, escapes and folds."""
+    """A text that can hold names. YAML's quotes, escapes and folds make its offsets unlike the file's."""
 
     analysis: Analysis
     # Both None for a `.cxl` file. For a string of a schema file, `document` is that file.
