@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from clinker_engine.cxl.parser import tables
-from tools import builtins_reference, diagnostics_reference, json_schemas
+from tools import builtins_reference, client_file_kinds, diagnostics_reference, json_schemas
 
 ROOT = Path(__file__).parents[1]
 
@@ -14,6 +14,7 @@ def generated() -> dict[Path, str]:
         ROOT / "docs/builtins.md": builtins_reference.render(),
         ROOT / "docs/diagnostics.md": diagnostics_reference.render(),
         **{ROOT / name: text for name, text in json_schemas.render().items()},
+        **{ROOT / name: text for name, text in client_file_kinds.render().items()},
     }
 
 

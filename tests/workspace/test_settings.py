@@ -62,8 +62,16 @@ def test_broken_toml_is_one_diagnostic(tmp_path):
 @pytest.mark.parametrize(
     ("pattern", "excluded"),
     [("bad", True), ("bad/", True), ("etl/bad/*.yaml", True), ("**/p.yaml", True), ("*.yaml", True),
-     ("bad/p.yaml", False), ("/bad", False), ("etl/*.yaml", False), ("ba", False), ("build", False)],
+     ("bad/p.yaml", False), ("/bad", False), ("etl/*.yaml", False), ("ba", False), ("build", False),
+     ("./etl", True), ("./bad", False), ("p.yaml/", True), ("etl/*", True), ("etl/bad/p.yaml/**", True),
+     ("[a-c]ad", True), ("[!b]ad", False), ("!other", False), ("bad ", False), ("[z-a]", False),
+     ("[^b]ad", True), ("", False)],
 )  # fmt: skip
 def test_excludes_are_relative_to_the_settings(tmp_path, pattern, excluded):
     (folder := tmp_path / "build").mkdir()
     assert settings(folder, f"exclude = ['{pattern}']").excludes(folder / "etl/bad/p.yaml") is excluded
+
+
+@pytest.mark.parametrize("name", ["!old", "#old", "old[1", "old ", r"a\b"])
+def test_what_gitignore_treats_specially_is_plain_text_in_exclude(tmp_path, name):
+    assert settings(tmp_path, f"exclude = ['{name}']").excludes(tmp_path / name / "p.yaml")

@@ -1,7 +1,7 @@
 ---@type vim.lsp.Config
 return {
   cmd = { "clinker-lsp", "serve", "--stdio" },
-  filetypes = { "yaml", "cxl" },
+  filetypes = require("clinker.file_kinds").languages,
 
   -- Without a call of `on_dir` the server does not attach, which is how other YAML is left alone.
   root_dir = function(buffer, on_dir)

@@ -3,22 +3,23 @@
  * Once it runs, the server has the last word on what is Clinker's.
  */
 
+import { FILE_KINDS } from "./fileKinds";
+
 interface Document {
   languageId: string;
   getText(): string;
 }
 
-const NODES = /^(?:\{.*)?["']?nodes["']?\s*:/m;
-const HEADER = /^["']?(?:pipeline|_compose)["']?\s*:/m;
-const NODE_TYPE =
-  /\btype["']?:\s*["']?(?:source|transform|aggregate|route|merge|combine|reshape|cull|envelope|composition|sink|output)\b/;
+function kindOf(document: Document): string | undefined {
+  const kinds = FILE_KINDS.filter(({ language }) => language === document.languageId);
+  return kinds.find(({ patterns }) => patterns.every((pattern) => pattern.test(document.getText())))?.name;
+}
 
 export function hasNodes(document: Document): boolean {
-  if (document.languageId !== "yaml") return false;
-  const text = document.getText();
-  return NODES.test(text) && (HEADER.test(text) || NODE_TYPE.test(text));
+  const kind = kindOf(document);
+  return kind === "pipeline" || kind === "composition";
 }
 
 export function isClinkers(document: Document): boolean {
-  return document.languageId === "cxl" || hasNodes(document);
+  return kindOf(document) !== undefined;
 }

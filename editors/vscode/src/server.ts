@@ -6,6 +6,7 @@ import {
   type LanguageClientOptions,
   RevealOutputChannelOn,
 } from "vscode-languageclient/node";
+import { LANGUAGES } from "./fileKinds";
 import { findLauncher, type Launcher } from "./launcher";
 import type { Preview, RowAddress, Trace } from "./protocol";
 import { programPaths, serverSettings } from "./settings";
@@ -92,7 +93,7 @@ export class Server implements Disposable {
   private async connect({ command, args }: Launcher): Promise<LanguageClient> {
     const serve = { command, args: [...args, "serve", "--stdio"], options: { cwd: this.extensionPath } };
     const options: LanguageClientOptions = {
-      documentSelector: ["yaml", "cxl"].flatMap((language) =>
+      documentSelector: LANGUAGES.flatMap((language) =>
         ["file", "untitled"].map((scheme) => ({ language, scheme })),
       ),
       initializationOptions: serverSettings,

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from clinker_engine.analysis.binding.calls import bind_call, bind_ports
 from clinker_engine.analysis.binding.context import BindContext, Dependencies
 from clinker_engine.analysis.binding.kinds import BINDERS
-from clinker_engine.analysis.checks.registry import GRAPH_CHECKS, NODE_CHECKS, PIPELINE_CHECKS
+from clinker_engine.analysis.checks.registry import FILE_CHECKS, NODE_CHECKS
 from clinker_engine.analysis.columns import Columns
 from clinker_engine.analysis.compositions import MOST_DEPTH, read_composition
 from clinker_engine.analysis.edges import Reference, connect, references_of, run_order
@@ -28,15 +28,16 @@ from clinker_engine.diagnostics.code import Severity
 from clinker_engine.diagnostics.codes.compositions import UNUSABLE_COMPOSITION
 from clinker_engine.diagnostics.diagnostic import Diagnostic, relayed
 from clinker_engine.text.source import SourceText, Span
+from clinker_engine.workspace.file_kinds import kind_of
 from clinker_engine.workspace.files import Workspace
 from clinker_engine.workspace.settings import settings_for
 
 
 def analyse(source: SourceText, workspace: Workspace) -> Analysis:
     """For a pipeline, a `.comp.yaml`, a `.cxl` or a schema file. Never raises."""
-    path = source.path
+    path, kind = source.path, kind_of(source)
     settings, catalog = settings_for(path, workspace), catalog_for(path, workspace)
-    document = None if path and path.suffix == ".cxl" else read_document(source, workspace.environment)
+    document = None if kind == "module" else read_document(source, workspace.environment, kind)
     folder = rules_folder(path, document, catalog, workspace)
     file = Graph(source, document, settings, workspace, catalog=catalog, rules_folder=folder)
     modules = Modules(workspace, folder, catalog.rules)
@@ -84,11 +85,10 @@ class _Pass:
     def _analyse(self, document: Document, given: Mapping[str, Columns], caller: Caller | None) -> Analysis:
         nodes = tuple(self._bind(document, given, caller))
         graph = self._file.replace(source=document.source, document=document, nodes=nodes, caller=caller)
-        checks = GRAPH_CHECKS + PIPELINE_CHECKS if document.kind == "pipeline" else GRAPH_CHECKS
         problems = [
             *document.diagnostics,
             *(problem for node in nodes for problem in node.diagnostics),
-            *(problem for check in checks for problem in check(graph)),
+            *(problem for check in FILE_CHECKS[document.kind] for problem in check(graph)),
         ]
         found = [problem.moved(document.span) for problem in problems]
         return _conclude(graph, found if caller else (*graph.settings.diagnostics, *found))

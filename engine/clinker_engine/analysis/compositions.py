@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
@@ -14,9 +13,10 @@ from clinker_engine.config.edits import retyped
 from clinker_engine.config.model.base import Text
 from clinker_engine.diagnostics.codes.compositions import MISPLACED_COMPOSITION, UNUSABLE_COMPOSITION
 from clinker_engine.diagnostics.diagnostic import Diagnostic
-from clinker_engine.workspace.files import FileStamp, Unreadable, Workspace, absolute
+from clinker_engine.workspace.file_kinds import COMPOSITION_SUFFIX
+from clinker_engine.workspace.files import Unreadable, Workspace, absolute
+from clinker_engine.workspace.walk import is_hidden, walk
 
-SUFFIX = ".comp.yaml"
 MOST_DEPTH = 51
 # Clinker walks them all; we do it on every keystroke.
 _MOST_FOLDERS = 200
@@ -46,32 +46,16 @@ def read_composition(
             )
     try:
         source = workspace.read(path)
-        if not path.name.endswith(SUFFIX):
-            raise Unreadable(f"is no composition to Clinker, which takes only files that end in `{SUFFIX}`")
+        if not path.name.endswith(COMPOSITION_SUFFIX):
+            raise Unreadable(
+                f"is no composition to Clinker, which takes only files that end in `{COMPOSITION_SUFFIX}`"
+            )
     except Unreadable as reason:
         return None, [did_you_mean_file(UNUSABLE_COMPOSITION, use, path, reason, workspace)]
     return read_document(source, workspace.environment, "composition"), problems
 
 
 def compositions_below(root: Path, workspace: Workspace) -> Iterator[Path]:
-    folders = [root]
-    for folder in islice(folders, _MOST_FOLDERS):
-        if (stamp := workspace.stamp(folder)) is not None:
-            files, further = _listing(folder, stamp)
-            folders += further
-            yield from files
-
-
-@lru_cache(maxsize=2 * _MOST_FOLDERS)
-def _listing(folder: Path, stamp: FileStamp) -> tuple[list[Path], list[Path]]:
-    try:
-        with os.scandir(folder) as listed:
-            found = sorted(
-                (entry for entry in listed if not entry.is_symlink()), key=lambda entry: entry.name
-            )
-    except OSError:
-        return [], []
-    return (
-        [folder / entry.name for entry in found if entry.name.endswith(SUFFIX) and entry.is_file()],
-        [folder / entry.name for entry in found if entry.is_dir() and not entry.name.startswith(".")],
-    )
+    for listing in islice(walk(root, workspace, skip=is_hidden), _MOST_FOLDERS):
+        names = (name for name in listing.files if name.endswith(COMPOSITION_SUFFIX))
+        yield from (listing.path / name for name in names if name not in listing.links)

@@ -21,6 +21,7 @@ from clinker_engine.diagnostics.diagnostic import Diagnostic
 from clinker_engine.record import Record
 from clinker_engine.text.source import SourceText, Span
 from clinker_engine.values.types import Type
+from clinker_engine.workspace.file_kinds import KindName
 from clinker_engine.workspace.files import Workspace
 from clinker_engine.workspace.settings import Settings
 
@@ -52,8 +53,7 @@ class Graph(Record):
     caller: Caller | None = None
 
     @property
-    def kind(self) -> str:
-        """`pipeline`, `composition`, `schema` or `module`."""
+    def kind(self) -> KindName:
         return self.document.kind if self.document else "module"
 
     @property

@@ -14,8 +14,6 @@ from clinker_engine.config.model.composition import Composition
 from clinker_engine.config.model.nodes import NodeConfig
 from clinker_engine.config.model.pipeline import Pipeline
 from clinker_engine.config.model.schema import InlineSchema
-from clinker_engine.config.recognition import FileKind, kind_of
-from clinker_engine.config.recognition import looks_like_clinker as looks_like_clinker
 from clinker_engine.config.tree import NO_CHUNK, Chunk, Place, Scalar, YamlMap, YamlNode, YamlSeq
 from clinker_engine.config.yaml.composer import MAX_VALUES, OverLimit
 from clinker_engine.config.yaml.interpolation import Values, values_used
@@ -24,8 +22,10 @@ from clinker_engine.diagnostics.codes.yaml import MISSING_HEADER, YAML_LIMIT
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit, Fix
 from clinker_engine.record import Record
 from clinker_engine.text.source import SourceText, Span
+from clinker_engine.workspace.file_kinds import KindName, kind_of
 from clinker_engine.workspace.files import MAX_TEXT_BYTES
 
+# The model of each kind of file that is written in YAML.
 SHAPES = {
     "pipeline": shape_of(Pipeline),
     "composition": shape_of(Composition),
@@ -37,7 +37,7 @@ _NO_VALUE = Scalar(NO_CHUNK, 0, 0, "", "", False)
 
 class Document(Record):
     source: SourceText
-    kind: FileKind
+    kind: KindName
     tree: YamlNode
     # A node, and the other sections, are the same objects for as long as their text is unchanged.
     model: Pipeline | Composition | InlineSchema
@@ -102,7 +102,7 @@ def _file_cache(path: Path | None) -> _FileCache:
 
 
 def read_document(
-    source: SourceText, environment: Environment[str, str], kind: FileKind | None = None
+    source: SourceText, environment: Environment[str, str], kind: KindName | None = None
 ) -> Document:
     """Reads a file, reusing unchanged chunks. It never raises. `kind` is detected if not given."""
     kind = kind or kind_of(source)
@@ -120,7 +120,7 @@ def read_document(
 
 
 def _read(
-    source: SourceText, kind: FileKind, environment: Environment[str, str] | None, chunk_cache: ChunkCache
+    source: SourceText, kind: KindName, environment: Environment[str, str] | None, chunk_cache: ChunkCache
 ) -> Document:
     text = source.text
     if len(text) > MAX_TEXT_BYTES:
@@ -139,14 +139,14 @@ def _read(
     return _with_header(document)
 
 
-def _document(source: SourceText, kind: FileKind, part: Part) -> Document:
+def _document(source: SourceText, kind: KindName, part: Part) -> Document:
     model, _, sound = part.decoded
     return Document(source, kind, part.yaml.root, model, tuple(part.diagnostics), sound, part.chunk)
 
 
 def _read_chunks(
     source: SourceText,
-    kind: FileKind,
+    kind: KindName,
     chunks: Cut,
     environment: Environment[str, str] | None,
     chunk_cache: ChunkCache,
@@ -197,7 +197,7 @@ def _read_chunks(
     )
 
 
-def _unread(source: SourceText, kind: FileKind, reason: Diagnostic[Place]) -> Document:
+def _unread(source: SourceText, kind: KindName, reason: Diagnostic[Place]) -> Document:
     model = placeholder(SHAPES[kind], _NO_VALUE)
     return Document(source, kind, _NO_VALUE, model, (reason,), False, reason.at.chunk)
 

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from clinker_engine.config.model.source import MATCHERS, SourceConfig
 from clinker_engine.formats.errors import DataError
 from clinker_engine.workspace.files import Missing, Outside, Workspace, absolute
-from clinker_engine.workspace.globs import BadGlob, expand, folders, glob_matches, glob_regex
+from clinker_engine.workspace.globs import BadGlob, expand, glob_matches, glob_regex
+from clinker_engine.workspace.walk import walk
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 
@@ -26,7 +27,7 @@ def matcher_of(config: SourceConfig) -> str | None:
 
 
 def discover(config: SourceConfig, folder: Path, workspace: Workspace) -> list[DataFile]:
-    """Perhaps none. Raises `DataError` for a malformed pattern, or a named file that is not there."""
+    """A source's files, in order. Raises `DataError` for a malformed pattern or a missing named file."""
     listing = config.files
     if listing.take_first is not None and listing.take_last is not None:
         raise DataError("`files` may have `take_first` or `take_last`, but not both")
@@ -52,7 +53,7 @@ def discover(config: SourceConfig, folder: Path, workspace: Workspace) -> list[D
 
 
 def would_read(config: SourceConfig, folder: Path, path: Path) -> bool:
-    """Whether its `glob` or `regex` takes `path`, once that exists. A malformed one takes nothing."""
+    """Whether a source's `glob` or `regex` would match `path` if it existed. A malformed one would not."""
     file = found_at(path, folder)
     try:
         if _is_excluded(config, file):
@@ -86,8 +87,8 @@ def _candidates(config: SourceConfig, folder: Path, workspace: Workspace) -> Ite
         if reason := problem(config.regex):
             raise DataError(f"the `regex` is malformed: {reason}")
         pattern = Regex(config.regex)
-        tops = [folder] if config.files.recursive is False else folders(folder, workspace, links=False)
-        paths = (path for top in tops for path in workspace.children(top) if not path.is_symlink())
+        listings = walk(folder, workspace, skip=lambda below: config.files.recursive is False)
+        paths = (one.path / name for one in listings for name in one.files if name not in one.links)
         yield from (file for path in paths if pattern.search((file := found_at(path, folder)).name))
     else:
         names = config.paths or (() if config.path is None else [config.path])
@@ -95,7 +96,7 @@ def _candidates(config: SourceConfig, folder: Path, workspace: Workspace) -> Ite
 
 
 def _name_order(file: DataFile) -> tuple[bool, tuple[str, ...]]:
-    """Folder by folder, and a leading `./` before any name."""
+    """Sorts paths part by part, as Clinker does, with those that start with `./` or `/` first."""
     return not file.name.startswith(("./", "/")), Path(file.name).parts
 
 

@@ -9,11 +9,9 @@ from clinker_engine.formats.chunks import Cells, Chunk, Opened
 from clinker_engine.formats.coercion import Converter, Misfit, confirm, convert
 from clinker_engine.formats.errors import DataError
 from clinker_engine.formats.options import Field, ReadOptions
-from clinker_engine.formats.registry import FORMATS, load
+from clinker_engine.formats.registry import load
 from clinker_engine.values.values import Value
 from clinker_engine.workspace.files import Unreadable, Workspace
-
-READABLE = tuple(name for name, format in FORMATS.items() if format.reader)
 
 
 class BadCell(NamedTuple):

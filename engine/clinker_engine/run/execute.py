@@ -13,6 +13,7 @@ from clinker_engine.run.executor import Loop
 from clinker_engine.run.outcome import Outcome, Progress
 from clinker_engine.run.plan.build import Plan
 from clinker_engine.run.unset_variables import unset_refusal
+from clinker_engine.workspace.file_kinds import SUFFIXES
 from clinker_engine.workspace.files import Workspace
 
 
@@ -47,9 +48,7 @@ def run_pipeline(
 
 
 def _run(context: Context, progress: Callable[[Progress], None] | None) -> RunError | None:
-    own_files = [
-        path for path in context.workspace.touched if path.suffix in (".yaml", ".yml", ".cxl", ".toml")
-    ]
+    own_files = [path for path in context.workspace.touched if path.suffix in (*SUFFIXES, ".toml")]
     context.publisher.protect([*own_files, *filter(None, [context.analysis.source.path])])
     plan = Plan(context)
     failed = next((plan_node for plan_node in plan.plan_nodes if plan_node.error), None)

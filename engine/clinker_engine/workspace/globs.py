@@ -1,12 +1,11 @@
 """Glob patterns as Clinker reads them: `*` takes hidden files too, and a malformed pattern is refused."""
 
-import os
 import re
-from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 
 from clinker_engine.workspace.files import Workspace, absolute
+from clinker_engine.workspace.walk import walk
 
 _TOKEN = r"(?s)\*+|\?|\[!.[^\]]*\]|\[[^!][^\]]*\]|."
 
@@ -21,7 +20,7 @@ def has_wildcard(text: str) -> bool:
 
 @lru_cache(maxsize=256)
 def glob_regex(pattern: str) -> re.Pattern[str]:
-    """For a whole text, in which wildcards take `/` too. Raises `BadGlob`."""
+    """A glob pattern as a regex for `fullmatch`. Its wildcards match `/` too. Raises `BadGlob`."""
     # What lies between two stars is matched at its first place only, so that no pattern backtracks for long.
     pieces = [""]
     tokens = re.findall(_TOKEN, pattern)
@@ -70,23 +69,14 @@ def expand(pattern: str, folder: Path, workspace: Workspace) -> list[Path]:
     found = [base]
     for part in parts:
         if part == "**":
-            found = list(dict.fromkeys(below for top in found for below in folders(top, workspace)))
+            below = (listing.path for top in found for listing in walk(top, workspace, follow_links=True))
+            found = list(dict.fromkeys(below))
         elif has_wildcard(part):
             fits = glob_regex(part).fullmatch
             found = [child for parent in found for child in workspace.children(parent) if fits(child.name)]
         else:
             found = [absolute(part, parent) for parent in found]
     return found
-
-
-def folders(top: Path, workspace: Workspace, *, links: bool = True) -> Iterator[Path]:
-    """`top` and every folder below it, the nearest first. A link back to a folder above is not followed."""
-    queue = [(top, frozenset[str]())]
-    for folder, above in queue:
-        if workspace.is_folder(folder) and (real := os.path.realpath(folder)) not in above:
-            yield folder
-            children = filter(os.path.isdir, workspace.children(folder))
-            queue += [(child, above | {real}) for child in children if links or not os.path.islink(child)]
 
 
 def anchored(pattern: str, folder: Path) -> tuple[Path, list[str]]:

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Mapping
-from fnmatch import fnmatchcase
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from types import MappingProxyType, UnionType
-from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar, get_args, get_origin
 
 from clinker_engine.diagnostics import codes
 from clinker_engine.diagnostics.codes.files import INVALID_SETTING
@@ -15,6 +15,9 @@ from clinker_engine.record import Record
 from clinker_engine.text.source import SourceText, Span
 from clinker_engine.text.wording import listed, nearest
 from clinker_engine.workspace.files import SETTINGS_FILE, Unreadable, Workspace, absolute
+
+if TYPE_CHECKING:
+    from pathspec import PathSpec
 
 SettingsTable = TypeVar("SettingsTable", bound=Record)
 
@@ -58,15 +61,12 @@ class Settings(Record):
     diagnostics: tuple[Diagnostic[Span], ...] = ()
 
     def excludes(self, path: Path) -> bool:
-        """As in `.gitignore`, a pattern without a slash matches at any depth."""
+        """Whether an `exclude` pattern matches the file, or a folder that holds it."""
         if not (self.options.exclude and self.folder and path.is_relative_to(self.folder)):
             return False
-        parts = path.relative_to(self.folder).parts
-        for pattern in self.options.exclude:
-            wanted = pattern.removeprefix("./").strip("/").split("/")
-            if _starts_with(parts, wanted if "/" in pattern.rstrip("/") else ["**", *wanted]):
-                return True
-        return False
+        relative = path.relative_to(self.folder)
+        names = [one.as_posix() for one in (relative, *relative.parents[:-1])]
+        return any(map(_exclusions(self.options.exclude).match_file, names))
 
     def fixtures(self, pipeline: Path | None) -> dict[str, Path]:
         shared: dict[str, str] = {}
@@ -96,12 +96,27 @@ def settings_for(path: Path | None, workspace: Workspace) -> Settings:
     return DEFAULTS
 
 
-def _starts_with(parts: tuple[str, ...], pattern: list[str]) -> bool:
-    if not pattern:
-        return True
-    if pattern[0] == "**":
-        return any(_starts_with(parts[skip:], pattern[1:]) for skip in range(len(parts) + 1))
-    return bool(parts) and fnmatchcase(parts[0], pattern[0]) and _starts_with(parts[1:], pattern[1:])
+@lru_cache(maxsize=64)
+def _exclusions(patterns: tuple[str, ...]) -> "PathSpec[Any]":
+    from pathspec import PathSpec
+
+    spec = PathSpec.from_lines("gitignore", [])
+    for pattern in patterns:
+        # A malformed pattern, such as `[z-a]`, matches nothing.
+        with suppress(ValueError, re.error):
+            spec += PathSpec.from_lines("gitignore", _gitignore_lines(pattern))
+    return spec
+
+
+def _gitignore_lines(pattern: str) -> list[str]:
+    """An `exclude` pattern in the syntax of `.gitignore`, which gives more characters a meaning."""
+    anchor = "/" if "/" in pattern.rstrip("/") else "**/"
+    body = re.sub(r"(/\*\*)+$", "", pattern.removeprefix("./").strip("/"))
+    # A class stays as it is. A lone `[`, a backslash and a space are plain characters.
+    body = re.sub(r"(\[!?+[^/][^\]/]*\])|[\[\\ ]", lambda found: found[1] or "\\" + found[0], body)
+    # Only `!` negates a class, so a leading `^` moves to its end.
+    body = re.sub(r"(?<!\\)\[\^([^\]]*)\]", lambda found: f"[{found[1]}^]" if found[1] else "^", body)
+    return [anchor + body] if body else []
 
 
 @lru_cache(maxsize=64)
@@ -129,7 +144,7 @@ def _parse(source: SourceText) -> Settings:
 def decode_table(
     table: type[SettingsTable], values: dict[str, Any], problems: dict[str, str]
 ) -> SettingsTable:
-    """What does not fit is left out, and added to `problems`: each message with the key to blame."""
+    """A TOML table as a `table`. A bad key is left out, and `problems` gets its message and its name."""
     kinds = {name: get_args(annotated)[0] for name, annotated in table.__annotations__.items()}
     decoded: dict[str, Any] = {}
     for key, value in values.items():

@@ -10,6 +10,7 @@ from pathlib import Path
 from clinker_engine.diagnostics.code import Severity
 from clinker_engine.text.source import LINE_BREAK, SourceText
 from clinker_engine.text.wording import counted, visible
+from clinker_engine.workspace.discovery import candidates
 from clinker_engine.workspace.files import absolute
 from clinker_engine.workspace.saving import write_whole
 from clinker_lsp.cli import inputs
@@ -17,7 +18,6 @@ from clinker_lsp.cli.inputs import InputFile
 from clinker_lsp.cli.reporters.file_diagnostic import FileDiagnostic, findings_of
 from clinker_lsp.cli.terminal import Paint, shown_path
 from clinker_lsp.cli.usage import UsageError, add_allow_read, existing_path
-from clinker_lsp.ide.discovery import candidates
 from clinker_lsp.ide.fixes import fix_all
 
 FORMATS = ("text", "concise", "json", "github", "sarif")

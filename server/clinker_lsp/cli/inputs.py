@@ -10,8 +10,8 @@ from clinker_engine.diagnostics.codes.files import UNREADABLE_FILE
 from clinker_engine.diagnostics.diagnostic import Diagnostic
 from clinker_engine.record import Record
 from clinker_engine.text.source import SourceText, Span
+from clinker_engine.workspace.discovery import candidates, is_ours
 from clinker_engine.workspace.files import MAX_TEXT_BYTES, Unreadable, Workspace, decode, root_of
-from clinker_lsp.ide.discovery import candidates, is_ours
 
 _HEAD_BYTES = 1 << 16
 

@@ -11,9 +11,9 @@ from clinker_engine.cxl.semantic_model import Member
 from clinker_engine.cxl.syntax import Function
 from clinker_engine.record import Record
 from clinker_engine.text.source import SourceText, Span
+from clinker_engine.workspace.discovery import sources_in
 from clinker_engine.workspace.files import Workspace
 from clinker_lsp.ide.completion.suggestion import Category
-from clinker_lsp.ide.discovery import sources_in
 from clinker_lsp.ide.names.fragments import fragments
 from clinker_lsp.ide.names.occurrences import occurrences
 from clinker_lsp.ide.names.symbols import Occurrence, SymbolKind

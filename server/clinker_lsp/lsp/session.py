@@ -10,8 +10,8 @@ from clinker_engine.analysis.analyse import analyse
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.record import Record
 from clinker_engine.text.source import SourceText, Span
+from clinker_engine.workspace.discovery import is_ours
 from clinker_engine.workspace.files import Workspace, absolute, root_of
-from clinker_lsp.ide.discovery import is_ours
 from clinker_lsp.lsp.client import Client
 from clinker_lsp.lsp.positions import Positions
 

@@ -11,10 +11,10 @@ from urllib.parse import quote
 
 from clinker_engine.record import Record
 from clinker_engine.run.trace.model import Dropped, SourceLine, Trace, TracedPort
+from clinker_engine.workspace.discovery import candidates
 from clinker_engine.workspace.files import Unreadable, Workspace, absolute
 from clinker_engine.workspace.saving import write_whole
 from clinker_engine.workspace.settings import decode_table
-from clinker_lsp.ide.discovery import candidates
 from clinker_lsp.preview.display import as_json
 
 MANIFEST = "test.toml"

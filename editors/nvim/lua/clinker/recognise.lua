@@ -1,19 +1,14 @@
 --- Which buffers the server attaches to. Once attached, it has the last word on what is Clinker's.
 local M = {}
 
-local ROOT_MARKERS = { "clinker-lsp.toml", "clinker.toml", ".git" }
-local NODES = vim.regex([=[\v^%(\{.*)?["']?nodes["']?\s*:]=])
-local HEADER = vim.regex([=[\v^["']?%(pipeline|_compose)["']?\s*:]=])
-local NODE_TYPE = vim.regex(
-  [=[\v<type["']?:\s*["']?]=]
-    .. "%(source|transform|aggregate|route|merge|combine|reshape|cull|envelope|composition|sink|output)>"
-)
+local file_kinds = require("clinker.file_kinds")
 
 ---@param buffer integer
----@param pattern vim.regex
+---@param pattern string
 local function holds(buffer, pattern)
+  local regex = vim.regex(pattern)
   for row = 0, vim.api.nvim_buf_line_count(buffer) - 1 do
-    if pattern:match_line(buffer, row) then
+    if regex:match_line(buffer, row) then
       return true
     end
   end
@@ -22,8 +17,14 @@ end
 
 ---@param buffer integer
 function M.is_clinkers(buffer)
-  return vim.bo[buffer].filetype == "cxl"
-    or holds(buffer, NODES) and (holds(buffer, HEADER) or holds(buffer, NODE_TYPE))
+  return vim.iter(file_kinds.kinds):any(function(kind)
+    if #kind.patterns == 0 then
+      return vim.bo[buffer].filetype == kind.language
+    end
+    return vim.iter(kind.patterns):all(function(pattern)
+      return holds(buffer, pattern)
+    end)
+  end)
 end
 
 --- The folder that the server may read: the same one that `clinker-lsp check` takes.
@@ -33,7 +34,7 @@ function M.workspace(buffer)
   if path == "" then
     return vim.fn.getcwd()
   end
-  local marker = vim.fs.find(ROOT_MARKERS, { path = vim.fs.dirname(path), upward = true })[1]
+  local marker = vim.fs.find(file_kinds.root_markers, { path = vim.fs.dirname(path), upward = true })[1]
   return vim.fs.dirname(marker or path)
 end
 

@@ -124,3 +124,6 @@ PIPELINE_CHECKS: tuple[Callable[[Graph], Iterable[Problem]], ...] = (
     contents.check_contents,
     lookups.check_lookups,
 )
+
+# By the kind of a YAML file.
+FILE_CHECKS = {"pipeline": GRAPH_CHECKS + PIPELINE_CHECKS, "composition": GRAPH_CHECKS, "schema": ()}

@@ -6,6 +6,7 @@ from itertools import groupby
 from clinker_engine.config.model.sink import SinkConfig, Split
 from clinker_engine.formats.errors import Unwritable
 from clinker_engine.formats.paths import part_name
+from clinker_engine.formats.registry import FORMATS
 from clinker_engine.formats.writers.base import Writer
 from clinker_engine.run.errors import AbortRun, Status
 from clinker_engine.run.publish import PendingFile, Publisher
@@ -56,7 +57,8 @@ class Destination:
         """Quirk: `repeat_header` only gives later files a header where the first has none."""
         config = self._config
         repeats = number > 1 and config.split is not None and config.split.repeat_header
-        return writer.opening if config.type != "csv" or config.include_header or repeats else ""
+        omits_header = FORMATS[config.type].delimited and not (config.include_header or repeats)
+        return "" if omits_header else writer.opening
 
     def _append(self, writer: Writer, texts: Sequence[str | None]) -> None:
         output = self._parts[-1]

@@ -8,7 +8,7 @@ from clinker_engine.config.model.nodes import SourceNode
 from clinker_engine.formats.errors import DataError
 from clinker_engine.formats.file_matching import DataFile, matcher_of
 from clinker_engine.formats.paths import refusal
-from clinker_engine.formats.reading import READABLE
+from clinker_engine.formats.registry import FORMATS
 from clinker_engine.run.context import Context, Mode
 from clinker_engine.run.errors import AbortRun, RowError, Status, Unsupported
 
@@ -16,7 +16,7 @@ from clinker_engine.run.errors import AbortRun, RowError, Status, Unsupported
 def files_of(node: Node[SourceNode], context: Context) -> list[DataFile]:
     """Raises `AbortRun` where the run cannot go on without them."""
     config, fixture = node.model.config, context.fixtures.get(node.name)
-    if not fixture and config.type not in READABLE:
+    if not fixture and FORMATS[config.type].reader is None:
         message = f"`{config.type}` files are not read yet; {fixture_advice(node)}"
         raise Unsupported(message, config.at("type"))
     if not fixture and config.path is not None and config.path.known:

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from clinker_engine.analysis.compositions import SUFFIX
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.analysis.node import Node
 from clinker_engine.config.decode.shapes import Boolean, Choice, Keyed, String, keys_of
 from clinker_engine.config.model.base import NameKind
 from clinker_engine.config.yaml.styles import written
+from clinker_engine.workspace.file_kinds import COMPOSITION_SUFFIX
 from clinker_lsp.ide import descriptions
 from clinker_lsp.ide.completion.expected import ExpectedValue
 from clinker_lsp.ide.completion.paths import file_names
@@ -93,7 +93,7 @@ def _names(cursor: Cursor, role: NameKind, prefix: str) -> Iterator[Suggestion]:
                     str(name), Category.VARIABLE, parameter.type, descriptions.variable_doc(parameter)
                 )
         case NameKind.FILE if node and node.kind == "composition":
-            yield from file_names(analysis, prefix, (SUFFIX,))
+            yield from file_names(analysis, prefix, (COMPOSITION_SUFFIX,))
         case NameKind.FILE | NameKind.OUTPUT_FILE | NameKind.FOLDER:
             yield from file_names(analysis, prefix, () if role is NameKind.FOLDER else ("",))
 

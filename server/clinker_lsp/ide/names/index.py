@@ -16,8 +16,8 @@ from clinker_engine.analysis.node import Node
 from clinker_engine.cxl.scope import WRITABLE_NAMESPACES
 from clinker_engine.cxl.semantic_model import Member
 from clinker_engine.text.source import SourceText
+from clinker_engine.workspace.discovery import sources_in
 from clinker_engine.workspace.files import Workspace
-from clinker_lsp.ide.discovery import sources_in
 from clinker_lsp.ide.names.fragments import fragments
 from clinker_lsp.ide.names.occurrences import occurrences
 from clinker_lsp.ide.names.symbols import Occurrence, Symbol, SymbolKind, column_symbol

@@ -23,6 +23,7 @@ from clinker_engine.formats.registry import FORMAT_OF_SUFFIX
 from clinker_engine.text.wording import listed, nearest, visible
 from clinker_engine.workspace.files import Outside, absolute
 from clinker_engine.workspace.globs import BadGlob, anchored, glob_regex, has_wildcard
+from clinker_engine.workspace.walk import is_hidden, walk
 
 _DATA_SUFFIXES = frozenset({*FORMAT_OF_SUFFIX, ".txt", ".dat", ".edi"})
 _MOST_FOLDERS = 30
@@ -140,13 +141,6 @@ def _namesake(path: Path, folder: Path, graph: Graph) -> Path | None:
     # Another day's export is no slip.
     if near and (near == path.stem or re.sub(r"\d", "", near) != re.sub(r"\d", "", path.stem)):
         return beside[near]
-    elsewhere = [below / path.name for below in islice(_own_folders(folder, graph), _MOST_FOLDERS)]
+    listings = walk(folder, graph.workspace, skip=is_hidden, follow_links=True)
+    elsewhere = [listing.path / path.name for listing in islice(listings, _MOST_FOLDERS)]
     return next(iter(_spare_files(elsewhere, folder, graph)), None)
-
-
-def _own_folders(top: Path, graph: Graph) -> Iterator[Path]:
-    queue = [top]
-    for folder in queue:
-        yield folder
-        children = graph.workspace.children(folder)
-        queue += [child for child in children if not child.name.startswith(".") and os.path.isdir(child)]

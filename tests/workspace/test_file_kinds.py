@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from clinker_engine.config.recognition import kind_of, looks_like_clinker
 from clinker_engine.text.source import SourceText
+from clinker_engine.workspace.file_kinds import kind_of, looks_like_clinker
 from tests.config.support import BASE, changed
 
 
@@ -48,6 +48,7 @@ def test_other_peoples_yaml_is_not(text):
     [
         ("p.yaml", BASE, "pipeline"),
         ("p.schema.yaml", BASE, "pipeline"),
+        ("m.cxl", "", "module"),
         ("c.comp.yaml", "", "composition"),
         ("c.yaml", "_compose: {name: c}\nnodes: []\n", "composition"),
         ("s.schema.yaml", "", "schema"),

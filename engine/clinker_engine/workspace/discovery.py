@@ -1,30 +1,32 @@
-"""Tell Clinker's files from other people's."""
+"""Finds Clinker's files in a folder."""
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from clinker_engine.config.document import looks_like_clinker
 from clinker_engine.text.source import SourceText
+from clinker_engine.workspace.file_kinds import SUFFIXES, looks_like_clinker
 from clinker_engine.workspace.files import Unreadable, Workspace
 from clinker_engine.workspace.settings import settings_for
+from clinker_engine.workspace.walk import is_hidden, walk
 
-SUFFIXES = (".yaml", ".yml", ".cxl")
 _NEVER_WALKED = ("node_modules", "__pycache__", "site-packages")
 
 
 def is_ours(source: SourceText, workspace: Workspace) -> bool:
     """Whether a file that the user did not name is checked."""
     path = source.path
-    claimed = (path is not None and path.suffix == ".cxl") or looks_like_clinker(source)
-    return claimed and not (path and settings_for(path, workspace).excludes(path))
+    return looks_like_clinker(source) and not (path and settings_for(path, workspace).excludes(path))
 
 
 def candidates(folder: Path, endings: tuple[str, ...] = SUFFIXES) -> Iterator[Path]:
     """The files below `folder` that could be Clinker's, by their names. Hidden folders are passed over."""
-    for parent, folders, files in os.walk(folder):
-        folders[:] = sorted(name for name in folders if name[0] != "." and name not in _NEVER_WALKED)
-        yield from (Path(parent, name) for name in sorted(files) if name.endswith(endings))
+    listings = walk(folder, Workspace(folder), skip=_is_passed_over)
+    for listing in sorted(listings, key=lambda listing: listing.path.parts):
+        yield from (listing.path / name for name in listing.files if name.endswith(endings))
+
+
+def _is_passed_over(folder: Path) -> bool:
+    return is_hidden(folder) or folder.name in _NEVER_WALKED
 
 
 def sources_in(folder: Path, workspace: Workspace) -> Iterator[SourceText]:

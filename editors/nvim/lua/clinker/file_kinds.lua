@@ -1,0 +1,12 @@
+-- Generated from `workspace/file_kinds.py` by `make generate`. Do not edit.
+
+-- stylua: ignore
+return {
+  languages = { "cxl", "yaml" },
+  root_markers = { "clinker-lsp.toml", "clinker.toml", ".git" },
+  kinds = {
+    { name = "module", language = "cxl", patterns = {  } },
+    { name = "composition", language = "yaml", patterns = { [==[\v^%(\{.*)?["']?nodes["']?\s*:]==], [==[\v^["']?_compose["']?\s*:]==] } },
+    { name = "pipeline", language = "yaml", patterns = { [==[\v^%(\{.*)?["']?nodes["']?\s*:]==], [==[\v^["']?pipeline["']?\s*:|%(<|>)type["']?:\s*["']?%(source|transform|aggregate|route|merge|combine|reshape|cull|envelope|composition|sink|output)%(<|>)]==] } },
+  },
+}

@@ -1,0 +1,10 @@
+// Generated from `workspace/file_kinds.py` by `make generate`. Do not edit.
+
+export const LANGUAGES = ["cxl", "yaml"];
+
+// biome-ignore format: one kind a line
+export const FILE_KINDS = [
+  { name: "module", language: "cxl", patterns: [] },
+  { name: "composition", language: "yaml", patterns: [/^(?:\{.*)?["']?nodes["']?\s*:/m, /^["']?_compose["']?\s*:/m] },
+  { name: "pipeline", language: "yaml", patterns: [/^(?:\{.*)?["']?nodes["']?\s*:/m, /^["']?pipeline["']?\s*:|\btype["']?:\s*["']?(?:source|transform|aggregate|route|merge|combine|reshape|cull|envelope|composition|sink|output)\b/m] },
+];
