@@ -7,18 +7,19 @@ from typing import NamedTuple
 from clinker_engine.cxl.scope import RowType
 from clinker_engine.values.types import Type
 
-# Columns that Clinker stamps on rows for itself. CXL cannot read them, and sinks do not write them.
+# System columns, which Clinker adds for its own use. CXL cannot read them, and sinks do not write them.
 WIDENED = "$widened"
 CORRELATION = "$ck."
 GROUP_INDEX = "$ck.aggregate."
 PROVENANCE = ("$source.file", "$source.name", "$source.event_time")
 RESHAPE_MARKS = ("$meta.synthetic", "$meta.synthesized_by", "$meta.mutated_by")
 
+# How many added columns are kept apart from those shared with the nodes upstream.
 _MOST_RECENT = 32
 
 
 class Column(NamedTuple):
-    """`origin` names the node that made it, or in a composition's body the input port that brought it."""
+    """A declared column. `origin` names the node that made it, or the input port that brought it."""
 
     name: str
     type: Type
@@ -46,7 +47,7 @@ class Columns(Mapping[str, Column]):
         open: bool,
     ) -> None:
         self._shared, self._recent = shared, recent
-        # Clinker's own columns, each with the number of declared columns that come before it.
+        # The system columns, each with the number of declared columns that come before it.
         self.system_columns = system_columns
         # False after a mistake upstream: there may be more, so no name can be called unknown.
         self.complete = complete
@@ -73,7 +74,7 @@ class Columns(Mapping[str, Column]):
 
     @property
     def widened(self) -> bool:
-        """Whether a source's undeclared columns ride along, to be written by a sink."""
+        """Whether a source's undeclared columns are carried too, to be written by a sink."""
         return WIDENED in self.system_columns
 
     @property
@@ -83,7 +84,7 @@ class Columns(Mapping[str, Column]):
 
     @property
     def layout(self) -> list[str]:
-        """Every name, in the order of Clinker's own rows. A run fails where two that differ meet."""
+        """Declared and system columns in Clinker's order. Streams that meet must agree on it."""
         names = list(self)
         for name, position in reversed(list(self.system_columns.items())):
             names.insert(position, name)
@@ -99,7 +100,7 @@ class Columns(Mapping[str, Column]):
         return self.complete and name not in self and name not in self.system_columns
 
     def adding(self, *columns: Column) -> "Columns":
-        """A column that is there already keeps its place."""
+        """These and more columns. One that is there already is replaced, and keeps its place."""
         return _adding(self, columns) if columns else self
 
     def stamping(self, *names: str) -> "Columns":

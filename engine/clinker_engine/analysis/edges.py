@@ -1,4 +1,4 @@
-"""Who reads whom, and an order in which to run."""
+"""Resolves the inputs of nodes, and sorts nodes so that each follows its inputs."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -27,7 +27,7 @@ def references_of(model: models.NodeConfig) -> tuple[Reference, ...]:
 
 
 def split(reference: str) -> tuple[str, str]:
-    """The node and the port, which is empty if there is none."""
+    """Splits `node.port`. The port is empty if there is no dot."""
     node, _, port = reference.partition(".")
     return node, port
 
@@ -46,7 +46,7 @@ def _inputs(model: models.NodeConfig) -> Iterator[tuple[str | None, Text]]:
 
 
 def run_order(names: Sequence[str], references: Sequence[Sequence[Reference]]) -> Iterator[int]:
-    """Each index after those that it reads, and otherwise in turn. In a cycle, one input comes too late."""
+    """The indexes of the nodes: each after its inputs, except in a cycle, and otherwise as written."""
     first = {name: index for index, name in reversed(list(enumerate(names)))}
     seen: set[int | None] = {None}
     for start in range(len(names)):
@@ -65,6 +65,7 @@ def run_order(names: Sequence[str], references: Sequence[Sequence[Reference]]) -
 
 
 def connect(reference: Reference, reader: str, bound: Mapping[str, Node[Any]]) -> Input:
+    """Looks an input of the node `reader` up among the nodes that are bound so far."""
     producer = bound.get(reference.node) if reference.text.known else None
     if producer is None:
         return Input(reference.text, reference.alias, None, None, UNKNOWN_COLUMNS)

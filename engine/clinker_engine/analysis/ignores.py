@@ -21,6 +21,7 @@ _COMMENT = r"#[ \t]*clinker-lsp:[ \t]*ignore\[([^\]\r\n]*)\]"
 
 
 def ignorer(graph: Graph) -> Callable[[Code, Span], bool]:
+    """A test of whether a code is ignored at a place."""
     source, everywhere = graph.source, graph.settings.options.ignore
     silenced = {(line, name.of(source.text)) for line, name in _comments(source)}
     scripts = _scripts(graph) if silenced else []
@@ -73,6 +74,6 @@ def _scripts(graph: Graph) -> list[Span]:
 
 
 def _start_of(scripts: list[Span], offset: int) -> int:
-    """Of the CXL that holds `offset`, if any does."""
+    """The start of the CXL that holds `offset`, or else `offset` itself."""
     index = bisect_right(scripts, offset, key=lambda span: span.start)
     return scripts[index - 1].start if index and offset <= scripts[index - 1].end else offset

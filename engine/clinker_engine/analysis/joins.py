@@ -10,6 +10,8 @@ from clinker_engine.record import Record
 
 
 class Side(NamedTuple):
+    """One side of a comparison, and the input that it reads."""
+
     qualifier: str
     expr: syntax.Expr
 
@@ -46,14 +48,7 @@ def _conjuncts(whole: syntax.Expr | None) -> list[syntax.Expr]:
     match whole:
         case syntax.Binary(operator=syntax.Word(text="??"), right=syntax.Literal(value=False)):
             whole = whole.left
-    found, pending = [], [whole] if whole else []
-    while pending:
-        expr = pending.pop()
-        if isinstance(expr, syntax.Binary) and expr.operator.text == "and":
-            pending += expr.right, expr.left
-        else:
-            found.append(expr)
-    return found
+    return syntax.operands(whole, "and") if whole else []
 
 
 def _link(test: syntax.Expr) -> JoinComparison | None:

@@ -39,6 +39,6 @@ def imports_of(model: models.NodeConfig) -> tuple[str, ...]:
 
 
 def load_all(names: tuple[str, ...], modules: Modules, *, certain: bool) -> Mapping[str, Module] | None:
-    """None where one is missing from a folder that is only a guess."""
+    """The modules by name. None if one is missing and we are not `certain` that the folder is right."""
     found = {name: modules.load(name) for name in names}
     return found if certain or all(module.source for module in found.values()) else None

@@ -34,18 +34,18 @@ class Input(NamedTuple):
     alias: str | None
     # None where there is no such node, or the edge closes a cycle.
     node: str | None
-    # The port that Clinker really reads, also where a reader finds a branch by sharing its name. None: main.
+    # The port that Clinker reads, or None for the main one. A reader named like a branch gets that branch.
     port: str | None
     columns: Columns
 
 
 class Expression(Record):
-    """Some CXL of a node. Spans in `checked` count from the start of `text`."""
+    """One piece of a node's CXL, checked. Spans in `checked` count from the start of `text`."""
 
     text: Text
     scope: Scope
     checked: Checked
-    # False where its text or its surroundings are a guess, so that what the check found is not reported.
+    # False if its text or its scope is a guess. What the check found is then not reported.
     trusted: bool = True
 
     @property
@@ -58,7 +58,10 @@ class Expression(Record):
 
 
 class Node(Record, Generic[Model]):
-    """It depends only on its own text, its inputs and the files that it uses, so edits elsewhere keep it."""
+    """A node of the pipeline with its inputs resolved, its CXL checked and its columns worked out.
+
+    It depends only on its own text, its inputs and the files that it uses, so an edit elsewhere reuses it.
+    """
 
     name: str
     # Its `type`, with `sink` for both spellings; `port` for an input port of a composition's body.
@@ -68,13 +71,13 @@ class Node(Record, Generic[Model]):
     inputs: tuple[Input, ...] = ()
     # The main port is None. A route has only its branches; a sink has one, the columns that reach it.
     ports: Mapping[str | None, Columns] = MappingProxyType({})
-    # Also those that are empty or broken.
+    # All its CXL, including what is empty or broken.
     expressions: tuple[Expression, ...] = ()
-    # What the node shows by itself. `Analysis.diagnostics` adds what only the whole graph shows.
+    # The problems that need no other node to be seen. `Analysis.diagnostics` adds the rest.
     diagnostics: tuple[Problem, ...] = ()
     # Whether it must hold rows back until its input ends.
     blocking: bool = False
-    # Where it defines the columns whose origin it is, if they are defined in its own file.
+    # Where each column that it makes is written, unless that is in another file.
     definitions: Mapping[str, Place] = MappingProxyType({})
     # A source's or a sink's schema file.
     schema_file: Document | None = None

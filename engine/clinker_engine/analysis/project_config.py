@@ -30,7 +30,7 @@ class Catalog(Record):
 
 
 def catalog_for(path: Path | None, workspace: Workspace) -> Catalog:
-    """Clinker looks beside the pipeline, or in the folder above it that `--base-dir` names."""
+    """Reads the nearest `clinker.toml`. Clinker finds one above the pipeline through `--base-dir`."""
     if path is None:
         return Catalog(complete=False)
     for folder in path.parents:

@@ -19,7 +19,7 @@ from clinker_engine.workspace.files import Unreadable, Workspace, absolute
 def read_schema(
     schema: Schema | None, user: Document, workspace: Workspace
 ) -> tuple[Document | None, list[Problem]]:
-    """The file that `schema` names, if it names one, and that file's faults."""
+    """The file that `schema` names, if it names one, and that file's problems."""
     if not (isinstance(schema, Text) and schema.known and user.source.path):
         return None, []
     path = absolute(schema, user.source.path.parent)
@@ -42,7 +42,7 @@ def inline(schema: Schema | None, file: Document | None) -> InlineSchema | None:
 
 
 def entries(schema: InlineSchema | None) -> list[declared.ColumnConfig]:
-    """Its columns as written, record type after record type."""
+    """The columns of a schema as written, those of each record type in turn."""
     if isinstance(schema, MultiRecordSchema):
         return [column for record in schema.records or () for column in record.columns]
     return list(schema or ())
@@ -60,7 +60,7 @@ def type_of(column: declared.ColumnConfig) -> Type:
 def columns_of(
     written: Iterable[declared.ColumnConfig], origin: str, *, shared: bool = False
 ) -> list[Column]:
-    """With `shared`, a name that several record types declare gets a type that holds them all."""
+    """The typed columns. With `shared`, one that several record types declare gets a type that fits all."""
     types: dict[str, Type] = {}
     for column in written:
         if column.name.known:

@@ -18,11 +18,12 @@ from clinker_engine.values.types import DATE_TIME, STRING, UNKNOWN, Kind, Type
 
 
 class DeclaredVariables(NamedTuple):
-    """Each is known by its `VariableConfig.key`, such as `vars.limit`."""
+    """The type of each variable, by a key such as `vars.limit`."""
 
     types: Mapping[str, Type]
+    # False if a broken declaration may hide some.
     complete: bool
-    # In a composition's body, those of the caller that it has not asked for.
+    # In a composition's body: the caller's variables that `scoped_vars` does not list.
     hidden: frozenset[str] = frozenset()
 
     @property
@@ -48,7 +49,7 @@ def pipeline_variables(pipeline: Pipeline) -> DeclaredVariables:
     transforms = [node.config for node in pipeline.nodes if type(node) is models.TransformNode]
     declared = [*constants(pipeline), *(one for config in transforms for one in declares(config.declares))]
     complete = (
-        _whole(header, "vars")
+        _is_intact(header, "vars")
         and not any("declares" in config.broken for config in transforms)
         and not any(type(node) is models.UnknownNode for node in pipeline.nodes)
     )
@@ -56,12 +57,12 @@ def pipeline_variables(pipeline: Pipeline) -> DeclaredVariables:
 
 
 def body_variables(composition: Composition, outer: Iterable[str]) -> DeclaredVariables:
-    """A body sees its parameters, and what `scoped_vars` asks for. Its own `declares` add nothing."""
+    """The variables of a composition: its parameters and `scoped_vars`, but not its own `declares`."""
     signature = composition.signature
     parameters = (Declared(f"config.{name}", name, one) for name, one in signature.config_schema.items())
     types = {one.key: one.type for one in (*parameters, *shared(signature))}
     hidden = (key for key in outer if key.startswith(WRITABLE_NAMESPACES) and key not in types)
-    complete = composition.has("_compose") and _whole(signature, "config_schema", "scoped_vars")
+    complete = composition.has("_compose") and _is_intact(signature, "config_schema", "scoped_vars")
     return DeclaredVariables(types, complete, frozenset(hidden))
 
 
@@ -81,5 +82,5 @@ def shared(signature: CompositionSignature) -> Iterator[Declared]:
             yield Declared(f"{scope}.{name}", name, one)
 
 
-def _whole(section: Section, *keys: str) -> bool:
+def _is_intact(section: Section, *keys: str) -> bool:
     return section.yaml.complete and section.broken.isdisjoint(keys)

@@ -1,4 +1,4 @@
-"""What the messages and fixes of many checks share."""
+"""Diagnostics about a misspelt name, with a suggestion and its fix."""
 
 from collections.abc import Collection
 from pathlib import Path

@@ -21,7 +21,7 @@ from clinker_engine.config.model.nodes import CompositionNode
 
 
 def bind_ports(signature: CompositionSignature, given: Mapping[str, Columns]) -> list[Node[InputPort]]:
-    """A port has the columns that it declares, whatever the caller has."""
+    """A node for each input port. It has the columns that the port declares, whatever the caller has."""
     ports = []
     for name, port in signature.inputs.items():
         system_columns = given[name].system_columns if name in given else (WIDENED, *PROVENANCE)
@@ -34,7 +34,7 @@ def bind_ports(signature: CompositionSignature, given: Mapping[str, Columns]) ->
 
 
 def result_of(body: Graph) -> Node[Any] | None:
-    """The node whose rows a call gives, whichever output its reader names: that of the first."""
+    """The node behind the first output. A call gives its rows, whichever output a reader names."""
     outputs = body.signature.outputs.values() if body.signature else ()
     return next(filter(None, (body.by_name.get(split(output.ref)[0]) for output in outputs)), None)
 
@@ -42,7 +42,7 @@ def result_of(body: Graph) -> Node[Any] | None:
 def bind_call(context: BindContext[CompositionNode], body: Analysis | None) -> Node[Any]:
     result = body and result_of(body)
     if not (body and result):
-        return context.node(UNKNOWN_COLUMNS, body=body)
+        return context.node(UNKNOWN_COLUMNS, blocking=False, body=body)
     given = {edge.alias: edge.columns for edge in context.dependencies.inputs}
     columns = result.outgoing
     outside = []

@@ -1,4 +1,4 @@
-"""What a node is bound in, and how its CXL is checked there."""
+"""Binding a node is checking its CXL against its inputs, and working out its columns."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -28,12 +28,14 @@ class Dependencies(NamedTuple):
 
     inputs: tuple[Input, ...]
     variables: DeclaredVariables
-    # The modules that it imports, by name. None where there is no telling which folder holds them.
+    # The modules that it imports, by name. None if it is not known which folder holds them.
     modules: Mapping[str, Module] | None = MappingProxyType({})
     schema_file: Document | None = None
 
 
 class BindContext(Record, Generic[Model]):
+    """What a binder is given, with the steps that all binders share."""
+
     model: Model
     dependencies: Dependencies
     # The same node as the last analysis bound it, if nothing but its input columns has changed since.
@@ -48,7 +50,7 @@ class BindContext(Record, Generic[Model]):
         return self.dependencies.inputs[0].columns if self.dependencies.inputs else UNKNOWN_COLUMNS
 
     def check(self, text: Text, role: CxlContext, *, trusted: bool = True, **details: Any) -> Expression:
-        """`details` are further fields of the `Scope`."""
+        """Checks some CXL against the first input. `details` are further fields of its `Scope`."""
         variables, modules = self.dependencies.variables, self.dependencies.modules
         scope = Scope(
             role,
@@ -65,7 +67,7 @@ class BindContext(Record, Generic[Model]):
         return Expression(text, scope, check(str(text), scope), trusted and text.known)
 
     def _reads_the_same(self, old: Expression, scope: Scope, earlier: Node[Any]) -> bool:
-        """So that a new column at the top of a long chain does not have every expression checked again."""
+        """Whether the last check still holds. A new column then does not make a long chain check again."""
         then, now = earlier.incoming, self.incoming
         return (
             not (old.checked.diagnostics or scope.inputs)
@@ -77,7 +79,7 @@ class BindContext(Record, Generic[Model]):
         )
 
     def emitting(self, base: Columns, program: Expression) -> Columns:
-        """`base` with what a program emits."""
+        """The columns of `base`, and those that a program emits."""
         checked, name = program.checked, self.name
         emitted = (
             Column(key, kind if program.trusted else UNKNOWN, name) for key, kind in checked.emits.items()
@@ -90,9 +92,11 @@ class BindContext(Record, Generic[Model]):
         columns: Columns,
         expressions: Iterable[Expression] = (),
         ports: Iterable[str | None] = (None,),
+        *,
+        blocking: bool,
         **facts: Any,
     ) -> Node[Model]:
-        """`facts` are further fields of the `Node`."""
+        """The bound node, with `columns` on each of its ports. `facts` are further fields of `Node`."""
         checked = tuple(expressions)
         return Node(
             self.name,
@@ -107,13 +111,14 @@ class BindContext(Record, Generic[Model]):
                 if one.trusted
                 for found in one.checked.diagnostics
             ),
+            blocking,
             schema_file=self.dependencies.schema_file,
             **facts,
         )
 
 
 def emit_places(program: Expression) -> dict[str, Place]:
-    """The first `emit` of each column."""
+    """Where each column is first emitted."""
     return {emit.name.text: program.at(emit.name.span) for emit in reversed(program.checked.emit_statements)}
 
 

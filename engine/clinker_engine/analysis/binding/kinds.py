@@ -1,4 +1,4 @@
-"""One function for each kind of node, save the composition, which needs its file."""
+"""The binder of each kind of node. That of a composition, which needs its file, is in `calls`."""
 
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
@@ -108,13 +108,15 @@ def bind_cull(context: BindContext[models.CullNode]) -> Node[Any]:
 def bind_route(context: BindContext[models.RouteNode]) -> Node[Any]:
     config = context.model.config
     tests = (context.check(condition, CxlContext.ROUTE_CONDITION) for condition in config.conditions.values())
-    return context.node(context.incoming, tests, _port_names(*config.conditions, config.default))
+    return context.node(
+        context.incoming, tests, _port_names(*config.conditions, config.default), blocking=False
+    )
 
 
 def bind_merge(context: BindContext[models.MergeNode]) -> Node[Any]:
     others = {edge.columns for edge in context.dependencies.inputs[1:]}
-    doubtful = {column.name for columns in others for column in columns.values() if not column.csv_text}
-    return context.node(_no_longer_csv(context.incoming, doubtful))
+    nullable = {column.name for columns in others for column in columns.values() if not column.csv_text}
+    return context.node(_no_longer_csv(context.incoming, nullable), blocking=False)
 
 
 def bind_combine(context: BindContext[models.CombineNode]) -> Node[Any]:
@@ -173,7 +175,7 @@ BINDERS: Mapping[str, Callable[[BindContext[Any]], Node[Any]]] = {
     "combine": bind_combine,
     "envelope": bind_envelope,
     "sink": bind_sink,
-    "unknown": lambda context: context.node(UNKNOWN_COLUMNS),
+    "unknown": lambda context: context.node(UNKNOWN_COLUMNS, blocking=False),
 }
 
 
@@ -182,7 +184,7 @@ def is_qualifier(name: str) -> bool:
 
 
 def _group_keys(config: Section, key: str, incoming: Columns) -> tuple[str, ...]:
-    """A misspelt key counts as the column that it was meant to be, so that it is the only complaint."""
+    """The columns that a node groups by. A misspelt one counts as the nearest, so no more errors follow."""
     if key in config.broken:
         return tuple(incoming)
     return tuple(
@@ -195,6 +197,7 @@ def _port_names(*names: Text) -> list[str]:
 
 
 def _no_longer_csv(columns: Columns, names: set[Any]) -> Columns:
+    """The named columns may now hold a null, which text straight from a CSV file never does."""
     changed = (column for column in columns.values() if column.csv_text and column.name in names)
     return columns.adding(*(column._replace(csv_text=False) for column in changed))
 

@@ -73,9 +73,8 @@ def _per_file(node: Node[AggregateNode], stream: Stream) -> Iterator[Problem]:
     if several and not config.has("time_window") and not _grouped_by_file(node):
         names = listed(sorted(source.name for source in stream.files_apart))
         message = (
-            f"Clinker aggregates each file of {names} apart, "
-            "so a group comes out once for every file that holds "
-            "it; join them first with an `envelope` node that has `strategy: concat`"
+            f"Clinker aggregates each file of {names} apart, so a group comes out once for every file that "
+            "holds it; join them first with an `envelope` node that has `strategy: concat`"
         )
         yield Diagnostic(codes.AGGREGATE_PER_FILE, node.model.input.place, message)
 
@@ -90,5 +89,5 @@ def _reads_several(source: Node[Any]) -> bool:
 
 
 def _grouped_by_file(node: Node[AggregateNode]) -> bool:
-    """Whether the author shows that one row a file is what they want."""
+    """Whether `group_by` names the file, which shows that a result for each file is intended."""
     return any(key.startswith("$source.") or "file" in key.lower() for key in node.model.config.group_by)

@@ -41,7 +41,7 @@ def check_combine_inputs(node: Node[CombineNode]) -> Iterator[Problem]:
             yield Diagnostic(codes.INVALID_QUALIFIER, name.place, message, "E301")
     if drive is not None and drive.known and drive not in model.input:
         problem = did_you_mean(
-            codes.UNKNOWN_DRIVER, drive, f"`{drive}` is no key of `input`", model.input, "E306"
+            codes.UNKNOWN_DRIVER, drive, f"`{drive}` is not a key of `input`", model.input, "E306"
         )
         meant = next((name for name, reference in model.input.items() if reference == drive), None)
         yield problem.replace(fixes=retyped(drive.scalar, meant, safe=True)) if meant else problem
@@ -74,8 +74,10 @@ def check_join(node: Node[CombineNode]) -> Iterator[Problem]:
         yield Diagnostic(codes.UNJOINED_INPUT, where.at(where.checked.value.span), message, "E305")
     for link in join.ranges:
         kinds = _kind(link.left.expr, join.where), _kind(link.right.expr, join.where)
-        settled = Kind.NUMERIC not in {join.where.types[side.expr].kind for side in (link.left, link.right)}
-        ordered = any(set(kinds) <= allowed for allowed in _ORDERED) and (settled or kinds[0] is kinds[1])
+        is_definite = Kind.NUMERIC not in {
+            join.where.types[side.expr].kind for side in (link.left, link.right)
+        }
+        ordered = any(set(kinds) <= allowed for allowed in _ORDERED) and (is_definite or kinds[0] is kinds[1])
         if not ordered and Kind.UNKNOWN not in kinds:
             message = (
                 f"a join cannot compare `{kinds[0]}` with `{kinds[1]}` by `{link.test.operator.text}`; "
@@ -97,7 +99,7 @@ def _unjoined(join: Join, qualifiers: list[str]) -> list[str]:
 
 
 def _kind(expr: syntax.Expr, where: Checked) -> Kind:
-    """`abs`, `min`, `max` and `clamp` are typed numeric, but keep a kind that all their operands share."""
+    """The kind of a join key. `abs`, `min`, `max` and `clamp` keep a kind that all their operands share."""
     kinds, pending = set(), [expr]
     while pending:
         part = pending.pop()

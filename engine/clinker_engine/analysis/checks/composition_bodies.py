@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from clinker_engine.analysis.binding.calls import result_of
-from clinker_engine.analysis.checks.composition_calls import misfit
+from clinker_engine.analysis.checks.composition_calls import value_problem
 from clinker_engine.analysis.edges import split
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Node, Problem
@@ -11,11 +11,10 @@ from clinker_engine.analysis.variables import shared
 from clinker_engine.analysis.wording import did_you_mean
 from clinker_engine.config.model.composition import Composition, CompositionSignature
 from clinker_engine.config.model.nodes import SinkNode, SourceNode
+from clinker_engine.config.model.source import MATCHERS
 from clinker_engine.diagnostics.codes import compositions as codes
 from clinker_engine.diagnostics.diagnostic import Diagnostic
 from clinker_engine.values.types import UNKNOWN
-
-_MATCHERS = ("path", "paths", "glob", "regex")
 
 
 def check_body(graph: Graph) -> Iterator[Problem]:
@@ -35,7 +34,7 @@ def check_body(graph: Graph) -> Iterator[Problem]:
         message = "a sink inside a composition fails the run; give its rows to the caller through `outputs`"
         yield Diagnostic(codes.FAILING_BODY, sink.model.at("type"), message)
     for name, parameter in signature.config_schema.items():
-        if parameter.default and (fault := misfit(parameter.default, parameter)):
+        if parameter.default and (fault := value_problem(parameter.default, parameter)):
             yield Diagnostic(codes.PARAMETER_VALUE, parameter.at("default"), f"`{name}` {fault}")
     yield from _scoped_variables(signature, graph)
 
@@ -69,7 +68,7 @@ def _outputs(signature: CompositionSignature, graph: Graph) -> Iterator[Problem]
 
 def _source(node: Node[SourceNode], signature: CompositionSignature) -> Iterator[Problem]:
     config = node.model.config
-    direct = next((key for key in _MATCHERS if config.has(key)), None)
+    direct = next((key for key in MATCHERS if config.has(key)), None)
     if direct or config.resource is None:
         message = (
             "a source in a composition cannot name its files; write only `resource: SLOT`, declare that in "

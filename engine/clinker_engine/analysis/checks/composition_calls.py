@@ -35,7 +35,7 @@ def check_call(node: Node[CompositionNode]) -> Iterator[Problem]:
     yield from _bindings(model, "config", "parameter", signature.config_schema)
     yield from _bindings(model, "resources", "resource slot", signature.resources_schema)
     for name, value in model.config.items():
-        if name in signature.config_schema and (fault := misfit(value, signature.config_schema[name])):
+        if name in signature.config_schema and (fault := value_problem(value, signature.config_schema[name])):
             yield Diagnostic(codes.PARAMETER_VALUE, name.place.to(value.place), f"`{name}` {fault}")
     for name, edge in zip(model.inputs, node.inputs, strict=True):
         if name in signature.inputs and edge.columns.complete:
@@ -68,7 +68,7 @@ def _bindings(
         yield Diagnostic(codes.INVALID_CALL, at, message, "E103" if key == "resources" else "E104")
 
 
-def misfit(value: YamlNode, parameter: CompositionParameter) -> str | None:
+def value_problem(value: YamlNode, parameter: CompositionParameter) -> str | None:
     """What is wrong with a parameter's value, as the rest of a sentence."""
     if parameter.broken or (isinstance(value, Scalar) and (value.is_null or not value.known)):
         return None
@@ -172,7 +172,7 @@ def check_neighbours(graph: Graph) -> Iterator[Problem]:
         if file and (fault := next((one for one in file.diagnostics if one.code.rejected), None)):
             name = path.relative_to(folder).as_posix()
             message = (
-                f"Clinker reads every composition below this folder, and refuses `{name}`; mend or move it"
+                f"Clinker reads every composition below this folder, and refuses `{name}`; fix or move it"
             )
             there = Related[Place](Elsewhere(file.source, file.span(fault.at)), fault.message)
             yield Diagnostic(codes.BROKEN_NEIGHBOUR, first.model.use.place, message, related=(there,))

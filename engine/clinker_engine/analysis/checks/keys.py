@@ -25,7 +25,7 @@ def unknown_columns(
                 message = f"`{key}` takes the names of columns, not CXL; `emit` this in a transform first"
                 yield Diagnostic(codes.UNKNOWN_KEY_COLUMN, name.place, message, clinker_code)
             else:
-                message = f"`{key}` names `{name}`, which is no column here"
+                message = f"`{key}` names `{name}`, which is not a column here"
                 yield did_you_mean(codes.UNKNOWN_KEY_COLUMN, name, message, columns, clinker_code)
 
 

@@ -16,7 +16,7 @@ from clinker_engine.diagnostics.diagnostic import Diagnostic, Fix, Related, repl
 from clinker_engine.text.wording import listed, nearest
 
 # How many earlier rules on the same column each rule is compared with.
-_MOST_RIVALS = 16
+_MOST_COMPARED = 16
 
 
 def check_set(node: Node[ReshapeNode]) -> Iterator[Problem]:
@@ -44,12 +44,12 @@ def check_overrides(node: Node[ReshapeNode]) -> Iterator[Problem]:
         missing = [name for name in columns if name not in synthesis.overrides]
         unknown = [name for name in synthesis.overrides if name.known and columns.lacks(name)]
         if synthesis.copy_from == "none" and missing and not synthesis.broken:
-            slips = {near: name for name in unknown if (near := nearest(name, missing))}
+            typos = {near: name for name in unknown if (near := nearest(name, missing))}
             at = synthesis.at("copy_from")
             fixes: tuple[Fix[Place], ...] = (replacement(at, "trigger"),)
-            if len(slips) == len(missing) == 1:
-                at, fixes = slips[missing[0]].place, retyped(slips[missing[0]].scalar, missing[0])
-                unknown.remove(slips[missing[0]])
+            if len(typos) == len(missing) == 1:
+                at, fixes = typos[missing[0]].place, retyped(typos[missing[0]].scalar, missing[0])
+                unknown.remove(typos[missing[0]])
             message = (
                 f"`copy_from: none` starts from an empty row, but `overrides` lacks {listed(missing)}; give "
                 "every column a value, or write `copy_from: trigger`"
@@ -71,12 +71,11 @@ def check_conflicts(node: Node[ReshapeNode]) -> Iterator[Problem]:
     for rule in node.model.config.rules:
         for column in rule.mutate.set if rule.mutate else ():
             earlier = setters.setdefault(column, [])
-            for other, there in earlier[-_MOST_RIVALS:]:
+            for other, there in earlier[-_MOST_COMPARED:]:
                 if _overlap(node, other, rule):
                     message = (
                         f"a row can match both `{other.name}` and `{rule.name}`, which both set `{column}`; "
-                        "Clinker "
-                        "then drops its whole group, so make the two `when` exclude each other"
+                        "Clinker then drops its whole group, so make the two `when` exclude each other"
                     )
                     related = (Related[Place](there.place, f"`{other.name}` sets it here"),)
                     yield Diagnostic(codes.RULE_CONFLICT, column.place, message, related=related)

@@ -1,4 +1,4 @@
-"""Where streams part and meet: routes and merges."""
+"""The branches of a route, and the inputs of a merge."""
 
 from collections.abc import Iterator
 
@@ -63,8 +63,7 @@ def check_merged_columns(node: Node[MergeNode]) -> Iterator[Problem]:
             wide, narrow = (edge, first) if edge.columns.widened else (first, edge)
             message = (
                 f"`{wide.reference}` carries undeclared columns along and `{narrow.reference}` does not; "
-                "give "
-                "their sources the same `on_unmapped`"
+                "give their sources the same `on_unmapped`"
             )
             yield Diagnostic(MERGE_WIDENING, edge.reference.place, message, "E315")
         elif difference := layout_difference(edge.columns, first.columns, f"`{first.reference}`"):
@@ -77,7 +76,7 @@ def check_merged_columns(node: Node[MergeNode]) -> Iterator[Problem]:
 
 
 def layout_difference(ours: Columns, theirs: Columns, them: str) -> str | None:
-    """How `ours` differ, as the rest of a sentence."""
+    """How `ours` differ from `theirs`, as the rest of a sentence. None if they do not."""
     if ours.layout == theirs.layout:
         return None
     extra, missing = (

@@ -27,8 +27,7 @@ def check_sink_keys(node: Node[SinkNode]) -> Iterator[Problem]:
         if name in columns and name not in read and name not in config.exclude and not columns.lacks(column):
             message = (
                 f"`{column}` is written as `{name}`, beside the column of that name; choose another name, "
-                "add "
-                f"`{name}` to `exclude`, or set `include_unmapped: false`"
+                f"add `{name}` to `exclude`, or set `include_unmapped: false`"
             )
             yield Diagnostic(codes.MAPPING_COLLISION, name.place, message, "E364")
         elif name in columns and name not in read and name not in config.exclude:
@@ -42,9 +41,9 @@ def _mapping_is_checked(node: Node[SinkNode]) -> bool:
 
 def check_ignored_columns(graph: Graph) -> Iterator[Problem]:
     for node in graph.of(SinkNode):
-        doubtful = list(_undeclared(node)) if node.incoming.complete and not node.incoming.open else []
-        passing = _passing_columns(node, graph) if doubtful else None
-        for name, harm, known in doubtful:
+        undeclared = list(_undeclared(node)) if node.incoming.complete and not node.incoming.open else []
+        passing = _passing_columns(node, graph) if undeclared else None
+        for name, harm, known in undeclared:
             # Without the files, any name may be that of a column that the schema leaves out.
             if nearest(name, known) if passing is None else name not in passing:
                 yield did_you_mean(
@@ -53,7 +52,7 @@ def check_ignored_columns(graph: Graph) -> Iterator[Problem]:
 
 
 def _undeclared(node: Node[SinkNode]) -> Iterator[tuple[Text, str, list[str]]]:
-    """Each name that is no declared column, what Clinker then does, and the names that it could be."""
+    """Each name that is not a declared column, with what Clinker then does and the names it could mean."""
     config, columns = node.model.config, node.incoming
     written = [name for name, _ in config.mapped]
     blamed = {problem.at.start for problem in node.diagnostics}
@@ -62,10 +61,10 @@ def _undeclared(node: Node[SinkNode]) -> Iterator[tuple[Text, str, list[str]]]:
     group_key = config.split and config.split.group_key
     for names, harm, also in (
         (config.exclude, "nothing is left out", []),
-        ([] if _mapping_is_checked(node) else mapped, "an empty one is written", []),
+        ([] if _mapping_is_checked(node) else mapped, "an empty column is written", []),
         ([group_key] if group_key else [], "the output is not split by it", written),
         ([join.field for join in config.join_values], "this entry has no effect", written),
-        ([column.name for column in schema if not column.source_name], "this entry formats nothing", written),
+        ([column.name for column in schema if not column.source_name], "its format is never used", written),
     ):
         for name in names:
             if name.known and columns.lacks(name) and name not in also:
@@ -73,7 +72,7 @@ def _undeclared(node: Node[SinkNode]) -> Iterator[tuple[Text, str, list[str]]]:
 
 
 def _passing_columns(node: Node[SinkNode], graph: Graph) -> set[str] | None:
-    """The undeclared columns of data files that ride along to a sink. None if a file cannot be read."""
+    """The undeclared columns of data files that are carried to a sink. None if a file cannot be read."""
     found: set[str] = set()
     for source in graph.stream_into(node).widening_sources:
         if (names := file_columns(source, graph)) is None:

@@ -10,6 +10,7 @@ from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.config.edits import Data, add_node, make_fixes
 from clinker_engine.config.model import nodes as models
+from clinker_engine.config.model.base import NameKind
 from clinker_engine.config.tree import Place, YamlSeq
 from clinker_engine.diagnostics.codes import graph as codes
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Fix
@@ -19,16 +20,16 @@ from clinker_engine.values.types import Kind
 
 def check_unread(graph: Graph) -> Iterator[Problem]:
     readers = graph.readers
-    suspects = [
+    candidates = [
         node for node in graph.nodes if len(node.ports) > 1 or not (readers[node.name] or node.kind == "sink")
     ]
-    # A lone source is a pipeline just begun; a broken input was probably meant to read a suspect.
-    if not suspects or len(graph.nodes) == 1 or not _all_connected(graph):
+    # A lone source is a pipeline just begun, and a broken input was probably meant to read a candidate.
+    if not candidates or len(graph.nodes) == 1 or not _all_connected(graph):
         return
     used = set(_used_otherwise(graph))
-    for node in suspects:
+    for node in candidates:
         edges = [edge for _, edge in readers[node.name]]
-        if node.name in used or node.kind == "port" or _works_unread(node):
+        if node.name in used or node.kind == "port" or _has_side_effects(node):
             continue
         if not edges:
             message = f"nothing reads `{node.name}`, so its rows reach no output"
@@ -67,7 +68,7 @@ def _used_otherwise(graph: Graph) -> Iterator[str]:
     yield from (window.source for window in windows if window and window.source)
 
 
-def _works_unread(node: Node[Any]) -> bool:
+def _has_side_effects(node: Node[Any]) -> bool:
     if node.kind != "transform":
         return False
     config = node.model.config
@@ -75,18 +76,13 @@ def _works_unread(node: Node[Any]) -> bool:
 
 
 def _unread_port(node: Node[Any], port: str | None, graph: Graph) -> Problem:
-    config = node.model.config
-    if port is None:
-        at, rows = node.model.name.place, "the groups that it keeps"
-    elif node.kind == "cull":
-        at, rows = config.removed_to.place, "the groups that it removes"
-    elif port in config.conditions:
-        at, rows = (
-            next(name.place for name in config.conditions if name == port),
-            "the rows that take this branch",
-        )
-    else:
-        at, rows = config.default.place, "the rows that match no condition"
+    definitions = (text for text in node.model.texts() if text.role is NameKind.PORT and text == port)
+    at, rows = next(definitions, node.model.name).place, "its rows"
+    if node.kind == "cull":
+        rows = "the groups that it removes" if port else "the groups that it keeps"
+    elif node.kind == "route":
+        is_branch = port in node.model.config.conditions
+        rows = "the rows that take this branch" if is_branch else "the rows that match no condition"
     message = f"nothing reads `{_reference(node, port)}`, so {rows} reach no output"
     return Diagnostic(codes.UNREAD_PORT, at, message, None, _sink_for(node, port, graph))
 

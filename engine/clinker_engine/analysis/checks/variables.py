@@ -56,7 +56,7 @@ def _is_init(node: Node[Any]) -> bool:
 
 
 def _reach(graph: Graph, owners: _Owners) -> Iterator[Problem]:
-    """Clinker follows only the reads in a `cxl`."""
+    """Reads of a variable that its writer cannot have set yet. Clinker looks only at those in a `cxl`."""
     bits = {owner: 1 << index for index, (owner, _) in enumerate(owners.values())}
     above: dict[str | None, int] = {None: -1}  # the owners upstream of each node; a broken input may be any
     for node in graph.nodes:
@@ -105,7 +105,7 @@ def _unset(graph: Graph, empty: list[Declared]) -> Iterator[Problem]:
 
 
 def _unguarded(checked: Checked) -> set[syntax.Variable]:
-    """The variables that it reads with no `??` behind them."""
+    """The variables that some CXL reads without a `??` fallback."""
     guarded = (
         node.left for node in checked.nodes if isinstance(node, syntax.Binary) and node.operator.text == "??"
     )

@@ -33,7 +33,7 @@ class NameKind(Enum):
 
 
 class Text(str):
-    """A string that knows where it is written. It equals any equal string, so it is no key for a cache."""
+    """A string that knows where it is written. Equality ignores the place, so do not key a cache by it."""
 
     scalar: Scalar
     role: NameKind | None
@@ -48,7 +48,7 @@ class Text(str):
 
     @property
     def place(self) -> Place:
-        """Of the whole scalar, with its quotes. `scalar.locate` finds a part."""
+        """Where the whole scalar is, with its quotes. `scalar.locate` finds a part."""
         return self.scalar.place
 
 
@@ -101,7 +101,7 @@ class Tagged(NamedTuple):
 
 
 class ChosenBy(NamedTuple):
-    """A union of sections, where the one is taken whose `of` is the value of the key `sibling`."""
+    """A union of sections. The one is taken whose `of` equals the value of the key `sibling`."""
 
     sibling: str
 
@@ -123,7 +123,7 @@ class Rejected(NamedTuple):
 
 
 class OneOf(NamedTuple):
-    """Keys of which a section needs one. Where all are absent, a stray key was probably meant as one."""
+    """Keys of which a section needs one. Where all are absent, an unknown key was probably meant as one."""
 
     keys: tuple[str, ...]
     clinker_code: str

@@ -1,4 +1,4 @@
-"""What several subjects share: sort keys, variables' types, durations and sizes."""
+"""What several kinds of node share: sort keys, variables' types, durations and sizes."""
 
 import re
 from typing import Annotated, Literal

@@ -1,4 +1,4 @@
-"""The `config` of the nodes that part, join and frame streams: route, merge, combine and envelope."""
+"""The `config` of a route, a merge, a combine and an envelope."""
 
 from typing import Annotated, Literal
 

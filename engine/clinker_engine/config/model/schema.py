@@ -72,7 +72,7 @@ class ColumnConfig(Section):
 
     @property
     def type_name(self) -> TypeName:
-        """Its type, nullable or not. Meaningless if `type` is in `broken`."""
+        """The name of its type, without `nullable`. Meaningless if `type` is in `broken`."""
         declared = self.type
         while isinstance(declared, Nullable):
             declared = declared.nullable
@@ -110,7 +110,7 @@ class Generated(Section):
 
 
 class MultiRecordSchema(Section):
-    """A schema that is no plain list: several kinds of record, or the columns that an EDI format supplies."""
+    """Instead of a plain list: several kinds of record, or the columns that an EDI format supplies."""
 
     discriminator: Annotated[Discriminator | None, "Where a line says which kind of record it is."] = None
     records: Annotated[tuple[RecordTypeConfig, ...] | None, "The kinds of record."] = None

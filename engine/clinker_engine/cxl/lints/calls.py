@@ -53,7 +53,7 @@ def method(checked: Checked, call: MethodCall) -> Findings:
 
 
 def _on_module(checked: Checked, call: MethodCall) -> bool:
-    """Also where the module could not be loaded."""
+    """Whether it calls a function of a module, even one that could not be loaded."""
     if not isinstance(call.receiver, syntax.Name):
         return False
     found = checked.references.get(call.receiver)
@@ -103,7 +103,7 @@ def _date_pattern(checked: Checked, call: MethodCall, argument: Expr, pattern: s
     )
     written = argument.span.of(checked.text)
     if not date_patterns.has_codes(pattern) and "%" not in pattern:
-        outcome = "writes it as it stands" if writes else "reads no date with it"
+        outcome = "writes it literally" if writes else "cannot read a date with it"
         message = f"this pattern has no `%` codes, so Clinker {outcome}; write it like `%Y-%m-%d`"
         better = _translated(written)
     elif problem := (date_patterns.format_problem if writes else date_patterns.parse_problem)(
@@ -124,7 +124,7 @@ def _date_pattern(checked: Checked, call: MethodCall, argument: Expr, pattern: s
 
 
 def _translated(pattern: str) -> str:
-    """From the letters of Java, SQL and spreadsheets."""
+    """A date pattern in the letters of Java, SQL or a spreadsheet, rewritten with `%` codes."""
     return _unswapped(re.sub("|".join(_FOREIGN_CODES), lambda found: _FOREIGN_CODES[found[0]], pattern))
 
 

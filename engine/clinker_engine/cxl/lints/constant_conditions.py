@@ -115,7 +115,7 @@ def arms(checked: Checked, node: syntax.Match) -> Findings:
 def _unreachable(
     checked: Checked, made: Expr, wanted: Expr, at: Span, answer: str, *, whole: bool = True
 ) -> Findings:
-    """Text that the methods at the end of `made` cannot give."""
+    """Reports `wanted` if it is text that the last methods of `made` can never give."""
     if not (isinstance(wanted, Literal) and isinstance(text := wanted.value, str) and text.isascii()):
         return
     if found := _never_gives(made, text, whole):

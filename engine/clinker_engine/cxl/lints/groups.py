@@ -82,7 +82,7 @@ def _unsupported(checked: Checked, node: SyntaxNode) -> Diagnostic[Span] | None:
         found = "a variable", f"wrap it: `{form}`"
         fixes.append(replacement(node.span, form))
     elif isinstance(node, Binary) and node.operator.text in ARITHMETIC:
-        kind = _held(checked, node)
+        kind = _runtime_kind(checked, node)
         if kind is Kind.STRING or (node.operator.text, kind) == ("%", Kind.FLOAT):
             found = f"`{node.operator.text}` on {an(kind)}", _LATER
     if not found:
@@ -91,14 +91,14 @@ def _unsupported(checked: Checked, node: SyntaxNode) -> Diagnostic[Span] | None:
     return Diagnostic(traps.AFTER_AGGREGATE, node.span, message, fixes=tuple(fixes))
 
 
-def _held(checked: Checked, expr: Expr) -> Kind:
-    """The kind that it has when run: an int group key comes out as a float."""
+def _runtime_kind(checked: Checked, expr: Expr) -> Kind:
+    """The kind of an expression at run time, where an int group key is a float."""
     kind = checked.types[expr].kind
     return Kind.FLOAT if kind is Kind.INT and isinstance(checked.references.get(expr), ColumnRef) else kind
 
 
 def _mixed_equality(checked: Checked, node: Binary) -> Findings:
-    left, right = _held(checked, node.left), _held(checked, node.right)
+    left, right = _runtime_kind(checked, node.left), _runtime_kind(checked, node.right)
     if {left, right} not in ({Kind.INT, Kind.FLOAT}, {Kind.INT, Kind.DECIMAL}):
         return
     whole, other, kind = (node.left, node.right, right) if left is Kind.INT else (node.right, node.left, left)

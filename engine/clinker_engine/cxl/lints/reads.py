@@ -182,7 +182,7 @@ def stale_reads(checked: Checked, program: syntax.Program) -> Findings:
 
 
 def _means_new_value(checked: Checked, node: Name) -> bool:
-    """`emit old = price` is the way to keep or to swap input values."""
+    """Whether a read probably means the emitted value. A copy, `emit old = price`, means the input's."""
     copied = isinstance(checked.parents[node], syntax.Emit)
     return isinstance(checked.references.get(node), ColumnRef) and not copied
 

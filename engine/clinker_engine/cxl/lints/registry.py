@@ -23,7 +23,7 @@ def _by_node() -> dict[type, list[Lint]]:
 
 
 def lint(checked: Checked, errors: Sequence[Diagnostic[Span]]) -> Findings:
-    """A line with an error gets no more, and the program as a whole is judged only when it has none."""
+    """The warnings of some CXL. Where it has errors, only the statements on other lines are linted."""
     lints = _by_node()
     nodes = [*checked.nodes, checked.program]
     if errors:
