@@ -3,7 +3,7 @@
 from clinker_engine.diagnostics.examples import node, sink, source, transform
 from tests.support import check
 
-__all__ = ["CULL", "ROUTE", "check_nodes", "columns", "lines", "mark", "node", "sink", "source", "transform"]
+__all__ = ["CULL", "ROUTE", "check_nodes", "columns", "lines", "node", "sink", "source", "transform"]
 
 CULL = node(
     "cull",
@@ -22,14 +22,6 @@ def lines(*nodes):
 
 def check_nodes(*nodes, files=None):
     return check(lines(*nodes), files)
-
-
-def mark(text, blamed, code):
-    """`text` with a `^^^ code` line under the last `blamed` in it."""
-    start = text.rindex(blamed)
-    end = (text + "\n").index("\n", start)
-    column = start - text.rfind("\n", 0, start) - 1
-    return f"{text[:end]}\n#{' ' * (column - 1)}{'^' * len(blamed)} {code}{text[end:]}"
 
 
 def columns(analysis, name):

@@ -2,10 +2,9 @@
 
 from clinker_engine.analysis.columns import NO_COLUMNS, Column
 from clinker_engine.values.types import FLOAT, INT
-from tests.analysis.support import check_nodes, columns, lines, mark, node, sink, transform
+from tests.analysis.support import check_nodes, columns, lines, node, sink, transform
 from tests.support import analyse_file, write_files
 
-ID = "{name: id, type: string}"
 SINK = ("name: out", "type: csv", "path: out.csv")
 
 
@@ -60,6 +59,9 @@ def test_a_fault_in_a_schema_file_is_reported_there_and_at_its_use(tmp_path):
 
 
 def test_a_mapping_that_is_the_whole_output_is_checked_by_clinker():
-    out = node("sink", "out", "orders", *SINK, "include_unmapped: false", "mapping: [{total: prices}]")
-    (found,) = check_nodes(mark(out, "prices", "unknown-key-column")).blocking_errors
+    (found,) = check_nodes(
+        node("sink", "out", "orders", *SINK, "include_unmapped: false"),
+        "    mapping: [{total: prices}]",
+        "    #                 ^^^^^^ unknown-key-column",
+    ).blocking_errors
     assert found.clinker_code == "E365"

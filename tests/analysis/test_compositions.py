@@ -1,6 +1,6 @@
 """Calls of compositions, and their files on their own."""
 
-from tests.analysis.support import check_nodes, columns, lines, mark, sink, source, transform
+from tests.analysis.support import check_nodes, columns, lines, sink, source, transform
 from tests.support import analyse_file, write_files
 
 COLUMNS = "{name: id, type: string}, {name: qty, type: int}"
@@ -43,7 +43,14 @@ def test_a_call_gives_its_callers_columns_and_its_own():
 
 def test_a_fault_in_the_body_is_relayed_to_the_call():
     text = body(transform("calc", "rows", "emit twice = qtty"))
-    step = mark(call(), "double.comp.yaml", "unknown-name: in `double.comp.yaml`")
+    step = lines(
+        "- type: composition",
+        "  name: step",
+        "  input: stock",
+        "  use: double.comp.yaml",
+        "  #    ^^^^^^^^^^^^^^^^ unknown-name: `double.comp.yaml`",
+        "  inputs: {rows: stock}",
+    )
     analysis = check_nodes(*AROUND, step, sink("step"), files={"double.comp.yaml": text})
     assert analysis.blocking_errors[0].origin.diagnostic.at.of(text) == "qtty"
     assert set(analysis.stopped) == {"step", "out"}

@@ -6,12 +6,12 @@ from clinker_engine.analysis.analyse import analyse
 from clinker_engine.diagnostics.code import SAMPLE_PIPELINE
 from clinker_engine.text.source import SourceText
 from clinker_engine.workspace.files import Workspace
-from tests.analysis.support import CULL, ROUTE, check_nodes, lines, mark, sink, transform
+from tests.analysis.support import CULL, ROUTE, check_nodes, lines, sink, transform
 from tests.support import check
 
 
 def test_a_made_up_name_for_the_kept_rows_is_only_advice():
-    kept = mark(sink("flag.kept"), "kept", "made-up-port")
+    kept = sink("flag.kept")
     assert not check_nodes(CULL, kept, sink("flag.review", "audit")).blocking_errors
 
 
@@ -27,8 +27,12 @@ def test_a_reader_finds_a_port_by_sharing_its_name(nodes, ports):
 
 
 def test_an_unknown_input_silences_all_that_follows():
-    calc = mark(transform("calc", "nope", "emit a = x + y"), "nope", "unknown-node")
-    analysis = check_nodes(calc, transform("more", "calc", "emit b = z"), sink("more"))
+    analysis = check_nodes(
+        "- {type: transform, name: calc, input: nope, config: {cxl: emit a = x + y}}",
+        "#                                      ^^^^ unknown-node",
+        transform("more", "calc", "emit b = z"),
+        sink("more"),
+    )
     assert set(analysis.stopped) == {"calc", "more", "out"}
 
 

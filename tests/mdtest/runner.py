@@ -42,7 +42,7 @@ def _check(case, folder):
     source, found = diagnose(case, path)
     found = assert_marks(source, found, split_marks(case.text)[1])
 
-    fixable = next((one for one in found if getattr(one, "fixes", ())), None)
+    fixable = next((one for one in found if one.fixes), None)
     fixed = apply_edits(source, fixable.fixes[0].edits) if fixable else source
     assert_same(
         case.fix,
