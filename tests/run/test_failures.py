@@ -5,7 +5,7 @@ import csv
 import pytest
 
 from clinker_engine.run.errors import Status
-from tests.run.support import CONTINUE, SCHEMA, lines, run, shown, sink, source, transform
+from tests.run.support import CONTINUE, SCHEMA, analysed, lines, run, shown, sink, source, transform
 
 DIVIDE = transform("divide", "rows", "emit z = a / b")
 LATE_BAD_CELL = {"rows.csv": "k,a,b\nx,1,0\nx,oops,1\n"}
@@ -85,3 +85,11 @@ def test_a_failure_in_a_composition_is_shown_at_its_call(tmp_path):
 
 def test_a_pipeline_without_a_sink_is_refused(tmp_path):
     assert "no sink" in run(tmp_path, [source()]).failure.message
+
+
+def test_a_failure_that_a_check_foresees_ends_the_run_though_its_warning_is_ignored(tmp_path):
+    misnamed = source().replace("config: {name: rows", "config: {name: other")
+    nodes = [f"{misnamed}  # clinker-lsp: ignore[name-mismatch]", sink("rows")]
+    assert not analysed(tmp_path, nodes).diagnostics
+    failure = run(tmp_path, nodes).failure
+    assert (failure.status, failure.node, shown(tmp_path, failure.span)) == (Status.INVALID, "rows", "other")

@@ -198,6 +198,7 @@ def _conclude(graph: Graph, found: Iterable[Diagnostic[Span]], **facts: Any) -> 
         **vars(graph),
         diagnostics=tuple(one for one in ordered if not ignores(one.code, one.at)),
         blocking_errors=(*(one for one in ordered if one.code.stops_run), *silenced_inside),
+        run_failures=tuple(one for one in ordered if one.fails_run),
         ignores=ignores,
         **facts,
     )

@@ -128,6 +128,8 @@ class Analysis(Graph):
     diagnostics: tuple[Diagnostic[Span], ...] = ()
     # Those whose code stops a run, ignored or not.
     blocking_errors: tuple[Diagnostic[Span], ...] = ()
+    # Those at which a run that has started is sure to fail, ignored or not.
+    run_failures: tuple[Diagnostic[Span], ...] = ()
     # Whether the settings or a comment silence a code at a place.
     ignores: Callable[[Code, Span], bool] = staticmethod(lambda code, at: False)
     # For a `.cxl` file.
@@ -135,16 +137,17 @@ class Analysis(Graph):
 
     @cached_property
     def stopped(self) -> Mapping[str, Diagnostic[Span]]:
-        """The nodes that cannot run, each with the first stopper in it, upstream or outside all nodes."""
-        if not (self.blocking_errors and self.document):
+        """The nodes that cannot run, each with the first error in it, above it or outside all nodes."""
+        errors = (*self.blocking_errors, *self.run_failures)
+        if not (errors and self.document):
             return {}
         listed = [(self.span(model.yaml.place), model) for model in self.document.nodes]
         starts = [span.start for span, _ in listed]
         own: dict[models.NodeConfig | None, Diagnostic[Span]] = {}
-        for blocking_error in self.blocking_errors:
-            index = bisect_right(starts, blocking_error.at.start) - 1
-            inside = index >= 0 and listed[index][0].touches(blocking_error.at.start)
-            own.setdefault(listed[index][1] if inside else None, blocking_error)
+        for error in errors:
+            index = bisect_right(starts, error.at.start) - 1
+            inside = index >= 0 and listed[index][0].touches(error.at.start)
+            own.setdefault(listed[index][1] if inside else None, error)
         stopped: dict[str, Diagnostic[Span]] = {}
         for node in self.nodes:
             inherited = (stopped.get(edge.node or "") for edge in node.inputs)

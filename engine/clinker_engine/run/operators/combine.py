@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, cast
 
 from clinker_engine.analysis.joins import Join, JoinComparison, Side, join_of
 from clinker_engine.config.model.nodes import CombineNode
-from clinker_engine.cxl import syntax
 from clinker_engine.cxl.combine_reads import wired_columns
 from clinker_engine.cxl.compiler import bindings as cxl
 from clinker_engine.cxl.compiler.ast_builder import AstBuilder, Operand
@@ -223,7 +222,7 @@ class Combine(Operator[CombineNode]):
             yield one.code.function(_KEYS, ROW=one.code.name(row), SETUP=one.block, KEY=key, BOUNDS=bound)
 
     def _residual(self) -> Callable[..., Iterable[Pair]] | None:
-        """Of three inputs or more Clinker tests only the equalities and ranges, and drops the rest."""
+        """The test of what `where` has beside equalities and ranges. Past two inputs, Clinker skips it."""
         if not self._join.residual or len(self.inputs) > 2:
             return None
         code = AstBuilder()
@@ -237,12 +236,6 @@ class Combine(Operator[CombineNode]):
 
     def _body(self) -> dict[str, Any]:
         checked, code = self.node.expression(self._config.cxl).checked, AstBuilder()
-        for statement in checked.nodes:
-            if isinstance(statement, syntax.Distinct | syntax.EmitEach):
-                message = "Clinker cannot run `distinct` or `emit each` in a combine; move it to a transform"
-                raise AbortRun(
-                    RowError(message, Status.INVALID, self._config.cxl.scalar.locate(statement.span))
-                )
         last = self._stages[-1]
         retags = self.context.tracing or last.adds_keys
         tag = cxl.Computed(lambda pair: _tag(last, *pair), row="pair") if retags else cxl.Cell(-1)
@@ -257,7 +250,7 @@ class Combine(Operator[CombineNode]):
 
     @cached_property
     def _ranks(self) -> dict[str, int]:
-        """Where each node is listed."""
+        """The position of each node in the pipeline's list."""
         return {model.name: rank for rank, model in enumerate(self.context.pipeline.nodes)}
 
     def _drive(self, number: int, rows: Batch) -> Flow:
@@ -341,7 +334,7 @@ class Combine(Operator[CombineNode]):
 def _steps(
     join: Join, qualifiers: list[str], driver: str
 ) -> Iterator[tuple[str, list[JoinComparison], list[JoinComparison], bool]]:
-    """Each time, the first input that is linked to those joined so far; its links; whether it is last."""
+    """The lookups in the order of joining, each with its links to those before, and whether it is last."""
     done = {driver}
 
     def linking(links: Iterable[JoinComparison], new: str) -> list[JoinComparison]:
@@ -354,7 +347,7 @@ def _steps(
 
 
 def _sides(link: JoinComparison, lookup: str) -> tuple[Side, Side]:
-    """The driving side first."""
+    """The two sides of a comparison, the driving side first."""
     return (link.right, link.left) if link.left.qualifier == lookup else (link.left, link.right)
 
 
@@ -367,7 +360,7 @@ def _tag(stage: _Stage, row: Row, match: Row) -> int | Tag:
 
 
 def _key(value: Value) -> Hashable:
-    """Keys match within one type: 1 is not 1.0. NaN matches itself, and a null inside matches nothing."""
+    """A value as a join key. 1 does not match 1.0, NaN matches itself, and a null inside matches nothing."""
     held = type(value)
     if held is list or held is dict:
         items = sorted(value.items()) if held is dict else enumerate(value)

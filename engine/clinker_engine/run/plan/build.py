@@ -9,6 +9,7 @@ from clinker_engine.analysis.graph import Analysis
 from clinker_engine.analysis.node import Node
 from clinker_engine.config.model.nodes import CompositionNode
 from clinker_engine.cxl.scope import BUILTIN_VARIABLES
+from clinker_engine.diagnostics.diagnostic import Diagnostic
 from clinker_engine.run.context import Context
 from clinker_engine.run.dlq.correlation import KeyGate, KeySort
 from clinker_engine.run.dlq.documents import DocumentGate
@@ -21,7 +22,7 @@ from clinker_engine.run.rows import Port
 from clinker_engine.run.source.metadata import Stamp
 from clinker_engine.run.step import Step
 from clinker_engine.run.unset_variables import require_known_node
-from clinker_engine.text.wording import an
+from clinker_engine.text.source import Span
 
 Feeds = Sequence[tuple[PlanNode, Port]]
 
@@ -45,8 +46,10 @@ class Plan:
         }
 
     def run_order(self) -> list[PlanNode]:
-        """Clinker's, where the result depends on it. Otherwise each node's inputs in the order that it takes
-        them, so that none has to be held."""
+        """The order in which to finish the plan nodes: Clinker's, where the result depends on it.
+
+        Otherwise each node's inputs come in the order that it takes them, so that none has to be held.
+        """
         handling = self._context.error_policy.handling
         order = self.plan_nodes
         if handling.type_error_threshold is None and not any(plan_node.waits for plan_node in order):
@@ -68,11 +71,8 @@ class Plan:
             rank = exits[fused[node].name].step.rank if node in fused else len(self.plan_nodes)
             step = Step(node, analysis, callers, rank, node in fused)
             feeds = [(exits[edge.node], edge.port) for edge in node.inputs if edge.node]
-            if blocking_error := analysis.stopped.get(node.name):
-                at = analysis.document.place(blocking_error.at.start) if analysis.document else None
-                exits[node.name] = self._refuse(
-                    step, feeds, RowError(blocking_error.message, Status.INVALID, at)
-                )
+            if found := analysis.stopped.get(node.name):
+                exits[node.name] = self._refuse(step, feeds, _as_row_error(found, analysis))
             else:
                 exits[node.name] = self._add_node(
                     step, given.get(node.name, ()) if node.kind == "port" else feeds
@@ -83,7 +83,7 @@ class Plan:
         node, policy = step.node, self._context.error_policy
         try:
             require_known_node(node, self._context.pipeline, has_fixture=node.name in self._context.fixtures)
-            _check_supported(step, feeds)
+            _require_whole(step, feeds)
         except AbortRun as abort:
             return self._refuse(step, feeds, abort.error)
         match node.kind:
@@ -137,7 +137,7 @@ class Plan:
 
 
 def _operator_of(node: Node[Any]) -> type[Operator[Any]]:
-    """Each is in the module of its name, which is loaded only for a pipeline that needs it."""
+    """The node's operator, from the module of its name, which is loaded only when a pipeline needs it."""
     kind = "window" if node.kind == "transform" and node.model.config.analytic_window else node.kind
     operator: type[Operator[Any]] = getattr(
         import_module(f"clinker_engine.run.operators.{kind}"), kind.title()
@@ -152,25 +152,20 @@ def _above_routes(feed: tuple[PlanNode, Port]) -> tuple[PlanNode, Port]:
     return feed
 
 
-def _check_supported(step: Step[Any], feeds: Feeds) -> None:
-    """Raises `AbortRun` for a node that cannot start, though no diagnostic in it stops a run."""
+def _as_row_error(found: Diagnostic[Span], analysis: Analysis) -> RowError:
+    assert analysis.document
+    start = analysis.document.place(found.at.start)
+    at = start._replace(end=start.end + found.at.end - found.at.start)
+    return RowError(found.message, Status.INVALID, at)
+
+
+def _require_whole(step: Step[Any], feeds: Feeds) -> None:
+    """Raises `AbortRun` for a node that lacks a part, though no diagnostic in it stops a run."""
     node = step.node
     if node.kind == "unknown" or len(feeds) < len(node.inputs):
         raise AbortRun(RowError("it, or a node that it reads, has a broken `type` or `name`", Status.INVALID))
     if node.kind == "composition" and not (node.body and result_of(node.body)):
         raise AbortRun(RowError("this composition has no output", Status.INVALID))
-    if node.kind == "source" and node.model.config.name != node.name:
-        message = f"Clinker fails on a source whose `config.name` is not its `name`; write `{node.name}`"
-        raise AbortRun(RowError(message, Status.INVALID, node.model.config.name.place))
-    is_window = node.kind == "transform" and node.model.config.analytic_window
-    if is_window and (root := step.analysis.stream_into(node).root) and not root.traits.fills_windows:
-        message = f"Clinker fails on a window over the rows of {an(root.kind)}; put a transform between"
-        raise AbortRun(RowError(message, Status.INVALID, node.inputs[0].reference.place))
-    for edge, (producer, port) in zip(node.inputs, feeds, strict=False):
-        alone = node.kind == "sink" and len(step.analysis.readers[producer.step.node.name]) == 1
-        if producer.step.node.kind == "route" and port is None and not alone:
-            message = f"Clinker fails on a route that is read without a branch; write `{edge.node}.BRANCH`"
-            raise AbortRun(RowError(message, Status.INVALID, edge.reference.place))
 
 
 def _shares_state(node: Node[Any]) -> bool:
