@@ -110,7 +110,7 @@ def with_newline(text: str, source: SourceText) -> str:
 
 
 def apply_edits(source: SourceText, edits: Iterable[Edit[Span]]) -> SourceText:
-    """The edits must not overlap."""
+    """The text with these edits made. They must not overlap."""
     parts, done = [], 0
     for edit in sorted(edits, key=lambda edit: edit.at):
         parts += [source.text[done : edit.at.start], with_newline(edit.text, source)]

@@ -33,7 +33,7 @@ class PlanNode:
         self._held: dict[int, RowBuffer] = {}
 
     def take(self, rows: Batch, input: int) -> Flow:
-        """Rows that come before their input's turn are held."""
+        """Pass a batch to the operator, or hold it if it comes before its input's turn."""
         if self.waits or (len(self.feeds) > 1 and not self._is_due(input)):
             if input not in self._held:
                 self._held[input] = RowBuffer(self.operator.context.memory)
@@ -77,7 +77,7 @@ class PlanNode:
 
 
 class Loop:
-    """Finishes each plan node in turn. Whatever one lets go runs on down at once, as far as it can."""
+    """Finishes each plan node in turn. Each batch that one gives flows down at once, as far as it can."""
 
     def __init__(
         self, progress: Callable[[Progress], None] | None = None, *, to_the_end: bool = False
@@ -97,7 +97,7 @@ class Loop:
     def _drive(self, first: PlanNode) -> None:
         # What is still to do, innermost last: a batch for an input of a plan node, or a flow to draw from.
         pending: list[tuple[PlanNode, int, Batch] | tuple[PlanNode, None, Iterator[tuple[Port, Batch]]]]
-        pending, let_go = [(first, None, iter(first.conclude()))], 0
+        pending, rows_given = [(first, None, iter(first.conclude()))], 0
         while pending:
             task = pending.pop()
             plan_node = task[0]
@@ -113,8 +113,8 @@ class Loop:
                     pending.append(task)
                     flow = (drawn,)
                     if plan_node is first and self._progress:
-                        let_go += len(drawn[1])
-                        self._progress(Progress(first.step.name, let_go))
+                        rows_given += len(drawn[1])
+                        self._progress(Progress(first.step.name, rows_given))
                 else:
                     continue
             except AbortRun as abort:
@@ -145,7 +145,7 @@ class Loop:
 
 @contextmanager
 def _without_collector() -> Iterator[None]:
-    """Rows make no cycles, and each collection would walk all that are held."""
+    """Pause the garbage collector: rows make no cycles, and each collection would walk all that are held."""
     was_on = gc.isenabled()
     gc.disable()
     try:

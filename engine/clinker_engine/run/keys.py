@@ -14,7 +14,7 @@ _OWN_KEYS = (STRING, DECIMAL, BOOL, DATE, DATE_TIME)
 
 
 def group_keys(schema: RowSchema, columns: Sequence[str], key_of: Callable[[Value], Hashable]) -> Keys:
-    """`key_of` makes a key of any value. It is called only where a column's type leaves a doubt."""
+    """A reader of each row's group key. It calls `key_of` only on values that may not be their own key."""
     readers = [_reader(schema, column, key_of) for column in columns if column in schema.index]
     if len(readers) == 1:
         return readers[0]
@@ -24,7 +24,7 @@ def group_keys(schema: RowSchema, columns: Sequence[str], key_of: Callable[[Valu
 
 
 def cells_at(indexes: Sequence[int]) -> Callable[[Row], Row]:
-    """Unlike `itemgetter`, it gives a tuple however few they are."""
+    """A reader of these cells of a row. Unlike `itemgetter`, it gives a tuple however few they are."""
     if len(indexes) > 1:
         return itemgetter(*indexes)
     return itemgetter(slice(indexes[0], indexes[0] + 1) if indexes else slice(0))

@@ -24,7 +24,7 @@ def sort_keys(written: Iterable[common.SortKeyConfig] | None) -> list[SortKey]:
 
 
 class Ordering:
-    """Stable. A column that the rows lack orders nothing."""
+    """A stable order of rows. A key whose column the rows lack is ignored."""
 
     def __init__(self, schema: RowSchema, keys: Iterable[SortKey]) -> None:
         self._passes = [(_reader(schema, key), key.descending) for key in keys if key.column in schema.index]
@@ -57,7 +57,7 @@ def _reader(schema: RowSchema, key: SortKey) -> Callable[[Row], Any]:
 
 
 def _ranked(value: Any) -> tuple[Any, ...]:
-    """Clinker calls unlike values equal, which is no order at all. We keep each kind together."""
+    """A sort key for any value. It keeps each kind together, where Clinker calls unlike values equal."""
     kind = type(value).__name__
     if kind in ("int", "float", "Decimal"):
         return (0, value) if value == value else (1,)

@@ -19,7 +19,7 @@ class SourceFile(NamedTuple):
     path: Path | None = None
 
 
-# File 0, which rows that no one file gave belong to: a group's totals, a row made from nothing.
+# File 0, which rows that no single file gave belong to: a group's totals, a row made from nothing.
 MERGED = SourceFile("<merged>", "<merged>")
 
 
@@ -45,7 +45,7 @@ class Origins:
         self._lines: list[list[Sequence[int]]] = [[]]
 
     def open(self, file: SourceFile) -> int:
-        """The file's number."""
+        """Note that a file is being read, and give its number."""
         self.files.append(file)
         self._starts.append([])
         self._lines.append([])

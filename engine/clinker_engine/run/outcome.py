@@ -25,8 +25,8 @@ class Outcome(Record):
 
 
 class Progress(NamedTuple):
-    """Given to `run_pipeline`'s `progress` after each batch that a source or a blocking node lets go."""
+    """Given to `run_pipeline`'s `progress` after each batch that leaves a source or a blocking node."""
 
     node: str
-    # That it has let go so far.
+    # How many have left it so far.
     rows: int

@@ -33,8 +33,9 @@ class PendingFile:
 
 
 class Publisher:
-    """`open` outputs inside a `with`, then `commit`. Leaving it any other way undoes everything.
+    """Writes all of a run's files, or none.
 
+    `open` outputs inside a `with`, then `commit`. Leaving it any other way undoes everything.
     Inside, SIGTERM and SIGHUP raise `KeyboardInterrupt`, as Ctrl-C does. Every failure is an `AbortRun`.
     """
 
@@ -57,13 +58,13 @@ class Publisher:
         self._exits.close()
 
     def protect(self, inputs: Iterable[Path]) -> None:
-        """These files are read, so no output may take their place."""
+        """Mark files that the run reads, so that no output may take their place."""
         if self._keep:
             self._inputs.update(_real(path) for path in inputs)
             self._refuse_inputs(self._inputs & self._outputs.keys())
 
     def open(self, path: str, if_exists: str = "overwrite", suffix_width: int = 0) -> PendingFile:
-        """`path` is as a pipeline spells it. The file is made even if nothing is written to it."""
+        """Begin the file at `path`, as a pipeline spells it. It is made even if it stays empty."""
         target = self._placed(path)
         if not self._keep:
             return PendingFile(target, None)
@@ -103,7 +104,7 @@ class Publisher:
         return written
 
     def _placed(self, path: str) -> Path:
-        """Under `out_dir`, a path that leaves the pipeline's folder keeps only its name."""
+        """Where a file goes. Under `out_dir`, one outside the pipeline's folder keeps only its name."""
         target = absolute(path, self._folder)
         if self._out_dir is None:
             return target
@@ -169,7 +170,7 @@ def _real(path: Path) -> Path:
 
 
 def _hidden_beside(path: Path) -> Path:
-    """No glob for files like `path` matches it."""
+    """A temporary name in the folder of `path`, which no glob for files like it matches."""
     return path.with_name(f".clinker-lsp-{os.urandom(6).hex()}.tmp")
 
 
@@ -188,7 +189,7 @@ def _reporting(path: Path) -> Iterator[None]:
 
 @contextmanager
 def _handling_signals(handler: Callable[[int, FrameType | None], object]) -> Iterator[None]:
-    """Signals that are ignored, as under `nohup`, stay so."""
+    """Handle the signals that stop a process. Those that are ignored, as under `nohup`, stay so."""
     with ExitStack() as restore:
         for number in _STOP_SIGNALS if threading.current_thread() is threading.main_thread() else ():
             if (before := signal.getsignal(number)) not in (signal.SIG_IGN, None):

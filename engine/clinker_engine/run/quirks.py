@@ -1,18 +1,22 @@
 """What Clinker does, every time, though nobody would expect it to. We do the same.
 
-Each has a name and this one home, so that it can go when Clinker mends it.
+Each quirk of a run is named here and nowhere else, so that it can go when Clinker fixes it.
+Those of a file format are with its reader or writer.
 """
 
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 from clinker_engine.analysis.columns import PROVENANCE, Columns
+from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Input, Node
 from clinker_engine.config.model import common
-from clinker_engine.config.model.nodes import SinkNode
+from clinker_engine.config.model.nodes import SinkNode, SourceNode
+from clinker_engine.config.model.sink import SinkConfig
 from clinker_engine.run.errors import Status
 from clinker_engine.run.ordering import SortKey
 from clinker_engine.run.origins import Origins
+from clinker_engine.run.plan.clinker_order import fused_sources
 from clinker_engine.run.rows import Row, RowSchema, tag_of
 from clinker_engine.run.step import Step
 from clinker_engine.values.errors import EvalError
@@ -24,6 +28,10 @@ GROUP_RULE_FAILURE = Status.INVALID
 COMPOSITION_FAILURE = Status.INVALID
 # Every failed expression is filed under this category, division by zero too.
 EVALUATION_CATEGORY = "type_coercion_failure"
+# A source whose files may be missing, and are, reads this in their place. A CSV reader refuses it.
+CONTENT_OF_NO_FILE = b""
+# Under a split limit of 0 the first file is full before it has a row, so the first row goes to this one.
+FIRST_FILE_AT_ZERO_LIMIT = 2
 
 
 def nulls_follow_direction(order_by: Iterable[common.SortKeyConfig]) -> list[SortKey]:
@@ -66,12 +74,17 @@ def forget_record_variables(schema: RowSchema) -> RowSchema:
 def short_rows_status(step: Step[Any], count: int) -> Status:
     """An `emit each` over nothing leaves a row short of a column, which fails the next node.
 
-    A sink that streams from a fused transform gathers those errors, and several count as one of I/O.
+    A sink that streams from a fused transform gathers those errors.
     """
     readers = [reader for reader, _ in step.analysis.readers[step.node.name]]
     sinks = [reader.model.config for reader in readers if reader.kind == "sink"]
     streams = step.fused and len(readers) == len(sinks) == 1 and not (sinks[0].sort_order or sinks[0].split)
-    return Status.IO if streams and count > 1 else Status.INVALID
+    return gathered_status(count) if streams else Status.INVALID
+
+
+def gathered_status(count: int) -> Status:
+    """Where a sink gathers its errors, one makes the pipeline invalid, but several count as an I/O error."""
+    return Status.IO if count > 1 else Status.INVALID
 
 
 def tolerates_short_rows(step: Step[Any]) -> bool:
@@ -100,14 +113,6 @@ def leave_documents(schema: RowSchema) -> RowSchema:
     return schema.replace(outside_documents=True)
 
 
-def with_hidden_columns(columns: Columns) -> list[str]:
-    """Where two shapes of row must agree, Clinker's own columns count too, and their places."""
-    names = list(columns)
-    for name, place in reversed(list(columns.system_columns.items())):
-        names.insert(place, name)
-    return names
-
-
 def forgets_source(columns: Columns) -> bool:
     """Past a combine's `cxl` a row's source and file read as `<merged>`, though its document goes on."""
     return columns.complete and PROVENANCE[0] not in columns.system_columns
@@ -116,6 +121,43 @@ def forgets_source(columns: Columns) -> bool:
 def loses_sink_rows(sink: Node[SinkNode]) -> bool:
     """Clinker opens a sink's file under its `config.name`, and looks for it under the node's name."""
     return sink.model.config.name != sink.name
+
+
+def writes_by_group(sink: Node[SinkNode], graph: Graph) -> bool:
+    """Whether Clinker hands the sink whole correlation groups or documents, so that no row fails alone."""
+    sources = (node.model.config for node in graph.of(SourceNode))
+    return sink.model.config.reconstruct_envelope or any(
+        source.correlation_key or source.dlq_granularity == "document" for source in sources
+    )
+
+
+def is_streamed(sink: Node[SinkNode], graph: Graph) -> bool:
+    """Whether Clinker hands the sink its rows as they come, rather than all at once.
+
+    If so, it takes the header from the first row alone.
+    """
+    config, [producer] = sink.model.config, graph.producers(sink)
+    if config.has("sort_order") or config.split or len(graph.readers[producer.name]) > 1:
+        return False
+    if any(writes_by_group(other, graph) for other in graph.of(SinkNode)):
+        return False
+    return producer.traits.streams_to_sink or producer in fused_sources(graph)
+
+
+def forks_between(source: Node[SourceNode], sink: Node[SinkNode], graph: Graph) -> bool:
+    """Whether a node between the two has another reader. A sink with a file per input then opens none."""
+    forks = (node for node in graph.upstream(sink) if len(graph.readers[node.name]) > 1)
+    return any(source in graph.stream_from(node).sources for node in forks if node is not source)
+
+
+def sorts_each_document(sink: SinkConfig, rejects_documents: bool) -> bool:
+    """Where Clinker writes one document after another, it applies `sort_order` to each on its own."""
+    return sink.reconstruct_envelope or rejects_documents
+
+
+def has_header(sink: SinkConfig, file_number: int) -> bool:
+    """`repeat_header: false` takes no header away; `true` adds one to the later files of a split."""
+    return sink.include_header or (file_number > 1 and sink.split is not None and sink.split.repeat_header)
 
 
 def repeats_side_by_side(inputs: Sequence[Input]) -> list[int]:

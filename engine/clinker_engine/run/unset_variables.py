@@ -43,7 +43,7 @@ def require_known(value: YamlNode | None, *, but: Collection[YamlNode | None] = 
 
 
 def require_known_node(node: Node[Any], pipeline: Pipeline, *, has_fixture: bool) -> None:
-    """A source and a sink see to their own paths: one can name a fixture, and the other need not write."""
+    """`require_known` for a node, except for its paths: a fixture can stand in, and a preview writes none."""
     if node.kind == "source":
         handling = pipeline.error_handling
         require_known(handling.yaml, but=[handling.dlq.yaml.get("path")] if handling.dlq else ())

@@ -56,7 +56,7 @@ class Variables:
         return {name: value for name, value in self._defaults.items() if name.startswith("$record.")}
 
     def bindings(self, step: Step[Any], schema: RowSchema) -> cxl.Bindings:
-        """For CXL that reads rows of `schema` from the variable `row`."""
+        """The bindings of CXL that reads rows of `schema` from the variable `row`."""
         width = len(schema.types)
         return cxl.Bindings(
             self.slots(step, schema),
@@ -68,7 +68,7 @@ class Variables:
         return _Slots(self, step, schema, row)
 
     def slot(self, name: str, step: Step[Any], schema: RowSchema, row: str) -> cxl.Slot:
-        """Of a `$` variable."""
+        """Where CXL finds a `$` variable."""
         require_known(self._declarations.get(name))
         namespace, _, member = name.partition(".")
         if namespace == "$source":
@@ -190,7 +190,7 @@ def _parameter(name: str, step: Step[Any]) -> Value:
 
 
 def _typed(written: YamlNode, kind: str) -> Value:
-    """A date stays the text that it was written as, and a value of the wrong kind is null."""
+    """The value of a default or a parameter. A date stays text, and a value of the wrong kind is null."""
     value: Value = plain(written)
     if kind in ("int", "float") and type(value) in (int, float):
         return float(value) if kind == "float" else saturated(value)

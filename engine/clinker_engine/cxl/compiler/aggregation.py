@@ -1,7 +1,7 @@
 """Lowers an aggregate node's statements, or a cull's predicate.
 
 The arguments of aggregate calls are ordinary CXL. What stands around the calls is not: Clinker evaluates
-it by a smaller set of rules, which are in `residuals`.
+it by a smaller set of rules, which are in `post_aggregate`.
 """
 
 from collections.abc import Callable, Sequence
@@ -73,7 +73,7 @@ def compile_aggregation(
 ) -> Aggregation:
     code = AstBuilder()
     rows = Lowering(code, checked, bindings, owner)
-    around = _Residual(rows, keys)
+    around = _PostAggregate(rows, keys)
     lets: Names = {}
     filters, results = [], {}
     for statement in checked.program.statements:
@@ -176,7 +176,7 @@ _UNSUPPORTED: dict[type, str] = {
 }
 
 
-class _Residual(Lowering):
+class _PostAggregate(Lowering):
     """Lowers what stands around the aggregate calls, and gathers those."""
 
     def __init__(self, rows: Lowering, keys: Sequence[str]) -> None:

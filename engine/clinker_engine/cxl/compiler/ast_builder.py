@@ -33,7 +33,7 @@ class Operand(Record):
     """A value in generated code."""
 
     node: ast.expr
-    # What it surely is: see `runtime_type`.
+    # The type that every value of it has: see `runtime_type`.
     type: Type = ANY
     # What must run first. A template puts it before the statement that has the hole.
     setup: tuple[ast.stmt, ...] = ()
@@ -44,7 +44,7 @@ class Operand(Record):
 
     @property
     def truth(self) -> "Operand":
-        """For a Python test: truthy only if the value is exactly true."""
+        """The operand as a Python test: truthy only if the value is exactly true."""
         if self.type.kind is Kind.BOOL:
             return self
         if self.type != ANY:
@@ -54,7 +54,7 @@ class Operand(Record):
 
 
 def runtime_type(promised: Type) -> Type:
-    """The type if it names one class of values, else `ANY`, which may also be null."""
+    """The type that generated code can rely on: `promised` if it is one class of values, else `ANY`."""
     return promised if promised.kind in CLASSES else ANY
 
 
@@ -72,8 +72,9 @@ def _parsed(template: str) -> Block:
 
 
 class AstBuilder:
-    """A hole takes an `Operand`, a slot, a list of those (for a tuple), or any other object as a constant.
+    """Fills templates, and compiles them.
 
+    A hole takes an `Operand`, a slot, a list of those (for a tuple), or any other object as a constant.
     A hole that stands alone as a statement takes a `Block`. In a call or a display, `*HOLE` spreads a list.
     """
 

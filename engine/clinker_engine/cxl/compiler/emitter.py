@@ -24,8 +24,9 @@ _INFIX = {symbol: f"A {symbol} B" for symbol in (*operations.BINARY, "==", "!=")
 
 
 class Emitter:
-    """Whatever can fail becomes a statement at once, so errors keep their order and no tree grows deep.
+    """Appends statements to a block.
 
+    Whatever can fail becomes a statement at once, so errors keep their order and no tree grows deep.
     An operand that is returned may still be a small expression without effects.
     """
 
@@ -54,7 +55,7 @@ class Emitter:
         return self.stored(self.code.expression(template, type, **holes))
 
     def stored(self, value: Operand) -> Operand:
-        """In a variable of its own, unless it is a constant."""
+        """The value in a variable of its own, unless it is a constant."""
         if isinstance(value.node, ast.Constant):
             return value
         variable = self.code.variable(value.type)
@@ -62,7 +63,7 @@ class Emitter:
         return variable
 
     def simple(self, value: Operand) -> Operand:
-        """Cheap enough to spell twice."""
+        """The value in a form that is cheap enough to compute twice."""
         return value if isinstance(value.node, ast.Name | ast.Subscript) else self.stored(value)
 
     def fail(self, message: str, error: type[EvalError] = EvalError) -> Operand:

@@ -46,7 +46,7 @@ Names: TypeAlias = dict[str, Operand | Deferred]
 def compile_expression(
     code: AstBuilder, checked: Checked, bindings: Bindings, owner: object = None
 ) -> Operand:
-    """The expression that counts in a condition or a value."""
+    """Compile CXL that is used as one condition or one value."""
     lowering = Lowering(code, checked, bindings, owner)
     value = lowering.value(checked.value) if checked.value else lowering.null
     return value.replace(setup=tuple(lowering.block))
@@ -213,7 +213,7 @@ class Lowering(Emitter):
         )
 
     def logical(self, left: Operand, symbol: str, other: syntax.Expr) -> LoweringStep:
-        """Three-valued and lazy. A left side that is no boolean gives null; a right side is passed on."""
+        """A lazy, three-valued `and` or `or`. A non-boolean gives null on the left, itself on the right."""
         with self.inside([]) as lazy:
             right = yield self.lower(other)
         if left.type == BOOL and not lazy:
@@ -335,7 +335,7 @@ class Lowering(Emitter):
                 return lambda _: value
 
     def _window(self, call: syntax.WindowCall, column: str | None) -> LoweringStep:
-        """`column` is the one that follows a positional call."""
+        """A `$window` call. `column` is the one that follows a positional call."""
         function = WINDOW_FUNCTIONS.get(call.function.text)
         if self.bindings.window is None or function is None:
             return self.fail("`$window` needs a transform with an `analytic_window`")
@@ -368,5 +368,5 @@ class Lowering(Emitter):
 
 
 def spelling(variable: syntax.Variable) -> str:
-    """Its key in `Bindings.slots`."""
+    """The variable's key in `Bindings.slots`."""
     return ".".join([f"${variable.namespace}", *(word.text for word in variable.path)])

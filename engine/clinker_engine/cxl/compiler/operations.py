@@ -13,12 +13,12 @@ Operation = Callable[[Value, Value], Value]
 
 
 def _quotient(a: int, b: int) -> int:
-    """Toward zero."""
+    """Integer division, rounded toward zero."""
     return a // b if (a < 0) == (b < 0) else -(-a // b)
 
 
 def _remainder(a: int, b: int) -> int:
-    """With the sign of `a`. It overflows where the quotient does."""
+    """The remainder, with the sign of `a`. It overflows where the quotient does."""
     return INT_MAX + 1 if a == INT_MIN and b == -1 else a - b * _quotient(a, b)
 
 
@@ -127,7 +127,7 @@ def elements(items: Value, user: str) -> list[Value]:
 
 
 def make_map(*pairs: Value) -> dict[str, Value]:
-    """From keys and values in turn. A backslash keeps XML from reading `@x` or `#text` as markup."""
+    """A map of keys and values in turn. A backslash keeps XML from reading `@x` or `#text` as markup."""
     entries, meanings = {}, set()
     for key, value in zip(pairs[::2], pairs[1::2], strict=True):
         if type(key) is not str:

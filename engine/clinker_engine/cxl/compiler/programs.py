@@ -52,7 +52,7 @@ def compile_program(
 def compile_transform(
     checked: Checked, bindings: Bindings, output: Sequence[OutputItem], **options: Any
 ) -> tuple[Callable[[Iterable[Row], Callable[[Row, EvalError], None]], list[Row]], tuple[Type, ...]]:
-    """`run(rows, fail)`, which hands a failing row to `fail` and goes on; and the output's runtime types."""
+    """Gives `run(rows, fail)`, which hands a failing row to `fail` and goes on, and the output's types."""
     code = AstBuilder()
     program = compile_program(code, checked, bindings, output, **options)
     template = """

@@ -10,7 +10,7 @@ from clinker_engine.run.spill.sorter import Sorter
 
 
 class KeySort(Operator[SourceNode]):
-    """Clinker sorts a source by its correlation key."""
+    """Sorts a source's rows by their correlation key, as Clinker does."""
 
     def prepare(self) -> dict[Port, RowSchema]:
         self._sorter = Sorter(self.context.memory, Ordering(self.inputs[0], _key_order(self.node.model)))

@@ -45,7 +45,7 @@ class DocumentGate(Operator[SinkNode]):
         return ((None, rows) for rows in batches(self._clean_rows()))
 
     def _files(self) -> list[int]:
-        """The numbers of the files that stand or fall whole, in the order in which they end here."""
+        """The numbers of the files that are kept or rejected whole, in the order in which they end here."""
         whole, sources = self.context.error_policy.whole_file_sources, self.inputs[0].documents
         files = [
             (n, file.source) for n, file in enumerate(self.context.origins.files) if file.source in whole

@@ -101,7 +101,7 @@ class KeyGroups:
         return self._origins.file(origin).source
 
     def _key(self, row: Row) -> str:
-        """Clinker settles groups in the order of this text. A row without a key is a group of its own."""
+        """The row's group, as the text by which Clinker orders groups. A row without a key is alone."""
         tag = tag_of(row)
         parts = [_key_text(value) for value in tag.keys]
         if all(part == "null" for part in parts):

@@ -179,7 +179,7 @@ class ErrorPolicy:
 def _dlq_columns(given: Columns, schema: RowSchema) -> tuple[str, ...]:
     """The columns of a dead letter: the row's own, and its correlation key where Clinker keeps it."""
     names = [*schema.columns, *(CORRELATION + key for key in schema.keys)]
-    position = {name: index for index, name in enumerate(quirks.with_hidden_columns(given))}
+    position = {name: index for index, name in enumerate(given.layout)}
     return tuple(map(str, sorted(names, key=lambda name: position.get(name, len(position)))))
 
 

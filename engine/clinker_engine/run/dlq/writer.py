@@ -27,7 +27,7 @@ _FIELDS = (
 
 
 def write_dlq(context: Context, source_ranks: Mapping[str, int]) -> None:
-    """Raises `AbortRun` if there were too many at any moment of Clinker's run."""
+    """Write the dead-letter files. Raises `AbortRun` if `max_rate` was reached at any moment."""
     policy = context.error_policy
     # Some failures may not have met a sink.
     if context.key_groups:
@@ -58,7 +58,7 @@ def _own_queue(settings: DeadLetters, source: str) -> DeadLetterQueue | None:
 def _within_rates(
     context: Context, settings: DeadLetters, source_ranks: Mapping[str, int]
 ) -> Iterator[DeadLetter]:
-    """Clinker tests each dead letter against the rows that it has read by then."""
+    """The dead letters, each tested against `max_rate` with the rows that Clinker has read by then."""
     rejected = Counter[str]()
     least = _LEAST_ROWS_FOR_A_RATE if settings.min_records is None else settings.min_records
     for dead_letter in context.error_policy.drain():
@@ -140,7 +140,7 @@ class _Queue:
 
 
 def _text(value: Value) -> str:
-    """A time loses its fraction, and an array or a map is shown as Clinker stores it."""
+    """A cell of a dead letter. A time loses its fraction; an array or a map is as Clinker stores it."""
     if type(value) is DateTime:
         return value.text("T").partition(".")[0]
     if type(value) in (list, dict):

@@ -57,7 +57,7 @@ class Aggregate(Operator[AggregateNode]):
         self._totals: dict[Hashable, tuple[Row, State]] = {}
         self._room = memory.limit * _TOTALS_SHARE
         self._overflow = Grouper(memory, self._keys)
-        # The first row of each bucket, though it be filtered out; and the buckets that have had a row in.
+        # The first row of each bucket, even if it is filtered out; and the buckets that kept a row.
         self._firsts: dict[Any, Row] = {}
         self._filled: set[Any] = set()
         # For a preview: the rows of each group, and the row that it gave.
@@ -115,7 +115,7 @@ class Aggregate(Operator[AggregateNode]):
         return map({file: self._bucket_of_file(file) for file in set(files)}.__getitem__, files)
 
     def _bucket_of_file(self, number: int) -> tuple[int, int]:
-        """They sort in the order in which the files end. Rows of no document come last."""
+        """The bucket of a file's rows. Buckets sort as their files end; rows of no document come last."""
         source = self.context.origins.files[number].source
         return (
             (self._documents.index(source), number)
@@ -148,7 +148,7 @@ class Aggregate(Operator[AggregateNode]):
             self._room -= (len(totals) - before) * weigh([(key, totals[key])])
 
     def _noting_buckets(self, rows: Batch) -> Iterator[Row]:
-        """Lazily, so that dead letters for late rows and for failed ones keep the order of the input."""
+        """Note each bucket's first row. It is lazy, so that dead letters keep the order of the input."""
         if not self._windows:
             self._firsts = dict(zip(self._buckets(rows[::-1]), rows[::-1], strict=True)) | self._firsts
             yield from rows
@@ -158,7 +158,7 @@ class Aggregate(Operator[AggregateNode]):
             yield row
 
     def _with_keys(self, rows: Batch) -> Batch:
-        """Rejects the rows whose key cannot be one."""
+        """The rows whose `group_by` values can be a key. The others are rejected."""
         try:
             list(self._group_keys(rows))
         except EvalError as error:
@@ -197,7 +197,7 @@ class Aggregate(Operator[AggregateNode]):
         self.dead_letter(error, "late_record", f"time_window:{self.node.name}")
 
     def _groups(self) -> Iterator[tuple[Any, Row | None, State]]:
-        """Each one's key, first row and totals."""
+        """The key, first row and totals of each group."""
         start = self._compiled.start
         yield from ((key, *total) for key, total in self._totals.items())
         for groups in self._overflow.drain():
@@ -238,7 +238,7 @@ class Aggregate(Operator[AggregateNode]):
         return Tag(row_number(tag.origin), keys=keys) if keys else row_number(tag.origin)
 
     def _give_up(self, first: Row | None, error: EvalError) -> None:
-        """A sum that overflows costs the rest of its bucket, in the name of that bucket's first row."""
+        """Handle a sum that overflows: the rest of its bucket is lost, and its first row is blamed."""
         if not isinstance(error, SumOverflowError):
             raise AbortRun(evaluation_error(error, None, Status.INVALID)) from None
         if first is None or not self.context.error_policy.continues:

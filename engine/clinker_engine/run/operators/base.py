@@ -48,14 +48,14 @@ class Operator(Generic[Model]):
         return ((None, rows),)
 
     def finish(self) -> Flow:
-        """After the last batch. A source does all its reading here."""
+        """Give whatever rows remain after the last batch. A source does all its reading here."""
         return ()
 
     def explain(self, trace_notes: TraceNotes) -> None:
-        """Only a preview calls this, after `finish`, for what the tags of the rows do not tell it."""
+        """Tell a preview, after `finish`, what it cannot learn from the tags of the rows."""
 
     def compile(self, code: AstBuilder, text: Text) -> Operand:
-        """One of the node's expressions, over a `row` of its first input."""
+        """Compile one of the node's expressions, over a `row` of its first input."""
         bindings = self.context.variables.bindings(self.step, self.inputs[0])
         return compile_expression(code, self.node.expression(text).checked, bindings, owner=text)
 
@@ -103,7 +103,7 @@ class Operator(Generic[Model]):
 
 
 def evaluation_error(error: EvalError, row: Row | None, status: Status = Status.EVALUATION) -> RowError:
-    """It points at the failing expression, if that was compiled with its `Text` as the `owner`."""
+    """CXL's `error` on `row`. It points at the expression, if that was compiled with a `Text` as `owner`."""
     site = error.site
     at = site.owner.scalar.locate(site.span) if site and isinstance(site.owner, Text) else None
     return RowError(error.message, status, at, row, site.emit if site else None, error.value)

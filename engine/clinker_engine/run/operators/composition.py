@@ -19,7 +19,7 @@ class PortEntry(Operator[InputPort]):
             return {None: RowSchema({name: column.type for name, column in declared.items()})}
         given = self.inputs[0]
         edge = next(edge for edge in self.step.callers[-1].node.inputs if edge.alias == self.node.name)
-        self._shapes = quirks.with_hidden_columns(edge.columns), quirks.with_hidden_columns(declared)
+        self._shapes = edge.columns.layout, declared.layout
         self._picks: list[int | None] | None = None
         types = given.types
         if self._shapes[0] != self._shapes[1]:
@@ -45,7 +45,7 @@ class PortExit(Operator[CompositionNode]):
 
 
 def misfit(reader: str, given: list[str], wanted: list[str]) -> RowError:
-    """Clinker's E314. The shapes hold its hidden columns too."""
+    """The error (E314) for rows of the wrong shape. Both lists include Clinker's hidden columns."""
     seen = [[name for name in shape if not name.startswith("$")] for shape in (given, wanted)]
     if seen[0] == seen[1]:
         reason = (

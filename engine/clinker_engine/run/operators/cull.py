@@ -1,4 +1,4 @@
-"""Sends whole groups to a side port, by what their aggregates come to."""
+"""Sends whole groups to a side port, by conditions on their aggregates."""
 
 from itertools import chain, compress
 from operator import not_

@@ -1,4 +1,4 @@
-"""Several streams as one."""
+"""Merges several streams into one."""
 
 from collections.abc import Callable, Iterator
 from itertools import chain
@@ -19,7 +19,7 @@ _WORD = (1 << 64) - 1
 class Merge(Operator[MergeNode]):
     def prepare(self) -> dict[Port, RowSchema]:
         self.order = quirks.repeats_side_by_side(self.node.inputs)
-        self._shapes = [quirks.with_hidden_columns(edge.columns) for edge in self.node.inputs]
+        self._shapes = [edge.columns.layout for edge in self.node.inputs]
         interleaves = self.node.model.config.mode == "interleave"
         self._held = {input: RowBuffer(self.context.memory) for input in self.order if interleaves}
         first = self.inputs[0]

@@ -129,7 +129,7 @@ def _signed(signature: str, row: Row) -> Tag:
 
 
 def _unrooted(sign: Callable[[Row], int | Tag] | None, trigger: Row) -> int | Tag:
-    """A row made from nothing keeps only its trigger's row number."""
+    """The tag of a row that copies no other. It keeps only its trigger's row number."""
     tag = tag_of((sign(trigger),) if sign else trigger)
     origin = row_number(tag.origin)
     if tag.keys or tag.rules or tag.marks:

@@ -1,4 +1,4 @@
-"""Each row to the branch, or the branches, whose condition it meets."""
+"""Sends each row to the branch, or the branches, whose condition it meets."""
 
 from typing import TYPE_CHECKING
 

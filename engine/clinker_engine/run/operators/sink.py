@@ -4,10 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, groupby
 
-from clinker_engine.analysis.graph import Graph
-from clinker_engine.analysis.node import Node
 from clinker_engine.analysis.schemas import schema_of
-from clinker_engine.config.model.nodes import SinkNode, SourceNode
+from clinker_engine.config.model.nodes import SinkNode
 from clinker_engine.formats.errors import JoinCollision, Unwritable
 from clinker_engine.formats.options import field_of
 from clinker_engine.formats.paths import is_per_file
@@ -18,7 +16,6 @@ from clinker_engine.run import quirks
 from clinker_engine.run.context import Mode
 from clinker_engine.run.errors import AbortRun, RowError, Status, Unsupported
 from clinker_engine.run.operators.base import Flow, Operator
-from clinker_engine.run.plan.clinker_order import fused_sources
 from clinker_engine.run.rows import Batch, Port, Row, RowSchema, origin_of, tag_of
 from clinker_engine.run.sink.destination import Destination
 from clinker_engine.run.sink.path_template import path_for
@@ -48,12 +45,11 @@ class Sink(Operator[SinkNode]):
         # The first rows that have no destination.
         self._unplaced: Batch = []
         self._sort = SinkSort(config, row_schema, self.context)
-        self._by_group = _writes_by_group(self.node, graph)
+        self._by_group = quirks.writes_by_group(self.node, graph)
 
         # A CSV file has one header for all its rows, so they wait if a later one may add to it.
         self._header: dict[str, None] | None = None
-        # Quirk: a sink that is not given all its rows at once takes its header from the first.
-        is_streamed = None in self._destinations and _is_streamed(self.node, graph)
+        is_streamed = None in self._destinations and quirks.is_streamed(self.node, graph)
         self._loses_rows = quirks.loses_sink_rows(self.node)
         if self._loses_rows and is_streamed:
             message = (
@@ -97,12 +93,11 @@ class Sink(Operator[SinkNode]):
             self.warn(RowError(message, Status.CLEAN, config.key_at("write_meta")))
 
     def _open(self) -> dict[str | None, Destination]:
-        """By the source file whose rows each gets, or else one for all."""
+        """Open a destination for each source file, by its name; or else one for all rows, under None."""
         config, context = self.node.model.config, self.context
         per_file = is_per_file(config.path)
         source = self.step.analysis.stream_into(self.node).partitioned_by if per_file else None
-        # Quirk: Clinker loses its way back to the source at a fork, and opens no file.
-        if source and _forks_between(source, self.node, self.step.analysis):
+        if source and quirks.forks_between(source, self.node, self.step.analysis):
             return {}
         names: list[str | None] = [file.name for file in files_of(source, context)] if source else [None]
         try:
@@ -170,17 +165,17 @@ class Sink(Operator[SinkNode]):
                 self._unplaced = [*self._unplaced, *batch][:2]
 
     def _unplaced_error(self) -> RowError:
-        """Quirk: Clinker's exit status depends on whether there is one such row or more."""
+        """The error for rows that belong to none of the sink's files."""
         message = (
-            "this row comes from no one file, so the `path` has no file for it"
+            "this row does not come from a single input file, so the `path` has no file for it"
             if self._destinations
             else "Clinker cannot write a file for each input file below a node that has several readers"
         )
-        status = Status.IO if len(self._unplaced) > 1 else Status.INVALID
+        status = quirks.gathered_status(len(self._unplaced))
         return RowError(message, status, self.node.model.config.at("path"), self._unplaced[0])
 
     def _encode(self, rows: Batch, readers: dict[str, Reader], writer: Writer) -> Sequence[str | None]:
-        """None for a row that is dead-lettered."""
+        """The text of each row, or None for a row that is dead-lettered."""
         try:
             return writer.encode(columns_of(rows, readers.values()), len(rows))
         except Unwritable as reason:
@@ -203,27 +198,3 @@ class Sink(Operator[SinkNode]):
         cells = {name: read(row) for name, read in readers.items()}
         declared = [cells.pop(name) for name in self.schemas[None].columns]
         return (*declared, tag_of(row)._replace(extras=cells or None))
-
-
-def _writes_by_group(sink: Node[SinkNode], graph: Graph) -> bool:
-    """Whether Clinker hands the sink whole correlation groups or documents, so that no row fails alone."""
-    sources = (node.model.config for node in graph.of(SourceNode))
-    return sink.model.config.reconstruct_envelope or any(
-        source.correlation_key or source.dlq_granularity == "document" for source in sources
-    )
-
-
-def _is_streamed(sink: Node[SinkNode], graph: Graph) -> bool:
-    """Whether Clinker hands the sink its rows as they come, rather than all at once."""
-    config, [producer] = sink.model.config, graph.producers(sink)
-    if config.has("sort_order") or config.split or len(graph.readers[producer.name]) > 1:
-        return False
-    if any(_writes_by_group(other, graph) for other in graph.of(SinkNode)):
-        return False
-    return producer.traits.streams_to_sink or producer in fused_sources(graph)
-
-
-def _forks_between(source: Node[SourceNode], sink: Node[SinkNode], graph: Graph) -> bool:
-    """Whether a node between the two has another reader."""
-    forks = (node for node in graph.upstream(sink) if len(graph.readers[node.name]) > 1)
-    return any(source in graph.stream_from(node).sources for node in forks if node is not source)

@@ -11,6 +11,7 @@ from clinker_engine.formats.errors import BrokenDocument, DataError
 from clinker_engine.formats.file_matching import DataFile
 from clinker_engine.formats.options import Field
 from clinker_engine.formats.reading import Binder, Rows, open_bytes, open_file
+from clinker_engine.run import quirks
 from clinker_engine.run.errors import AbortRun, RowError, Status
 from clinker_engine.run.operators.base import Flow, Operator
 from clinker_engine.run.ordering import Ordering, sort_keys
@@ -53,17 +54,17 @@ class Source(Operator[SourceNode]):
             except BrokenDocument as error:
                 self._reject_file(error)
             except DataError as error:
-                raise AbortRun(self._fault(error)) from None
+                raise AbortRun(self._row_error(error)) from None
 
     def _read_nothing(self) -> None:
-        """Quirk: where no file need match and none does, Clinker reads an empty one, which CSV refuses."""
+        """Do what Clinker does where no file need match and none does."""
         if self.node.model.config.files.on_no_match == "warn":
             self.warn(RowError("no file matches this source", Status.CLEAN, files_place(self.node)))
         try:
-            next(open_bytes(io.BytesIO(), self.read_options).chunks, None)
+            next(open_bytes(io.BytesIO(quirks.CONTENT_OF_NO_FILE), self.read_options).chunks, None)
         except DataError as error:
             message = f"no file matches, so Clinker reads an empty one despite `on_no_match`: {error.message}"
-            raise AbortRun(self._fault(DataError(message))) from None
+            raise AbortRun(self._row_error(DataError(message))) from None
 
     def _stretches(self, file: DataFile) -> Iterator[Stretch]:
         origins = self.context.origins
@@ -117,7 +118,7 @@ class Source(Operator[SourceNode]):
                 self._reject(bad, whole_file=False)
 
     def _in_order(self, stretches: Iterator[Stretch], ordering: Ordering, file: DataFile) -> Flow:
-        """A file that is said to be sorted is held back whole, until that is known or has been made true."""
+        """Hold back a file that `sort_order` says is sorted, until its order is checked or repaired."""
         config = self.node.model.config
         sorter, rejects = Sorter(self.context.memory, ordering), RowBuffer(self.context.memory)
         last: Batch = []
@@ -155,16 +156,16 @@ class Source(Operator[SourceNode]):
         self.context.error_policy.bad_row(self.step, errors, record, whole_file=whole_file)
 
     def _reject_file(self, error: BrokenDocument) -> None:
-        """Its first row stands for it in the dead letter, or else a row of nulls."""
-        row_error = self._fault(error)
+        """Reject a broken file. Its dead letter shows its first row, or else a row of nulls."""
+        row_error = self._row_error(error)
         if self.node.model.config.dlq_granularity == "document":
             nulls = [None] * len(self._places)
             row = self._first_row or (*nulls, *self.context.origins.draw(self._number, [error.line or 1]))
             row_error = row_error.replace(row=row)
         self.context.error_policy.bad_document(self.step, row_error, self.schemas[None])
 
-    def _fault(self, error: DataError) -> RowError:
-        """What goes wrong before the first file's first row counts as a fault of the pipeline."""
+    def _row_error(self, error: DataError) -> RowError:
+        """A reader's error as a run's. One before the very first row makes the pipeline invalid."""
         status = Status.INVALID if self._header is None else Status.IO
         at = self.node.definitions.get(error.column or "") or files_place(self.node)
         return RowError(error.message, status, at, column=error.column, where=(error.path, error.line))

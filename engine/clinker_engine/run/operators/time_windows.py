@@ -21,7 +21,7 @@ _MILLISECOND = 1_000_000
 
 
 class Period(NamedTuple):
-    """Windows give their rows in the order of these."""
+    """One window of event time. Windows give their rows in the order in which these sort."""
 
     # A session belongs to one key.
     key: tuple[str, ...]
@@ -58,7 +58,10 @@ class TimeWindows:
         sessions[first:last] = [Period(key, start, end)]
 
     def assign(self, rows: Batch, late: Callable[[Row, Period], None]) -> Iterator[Row]:
-        """A window closes once every source that has given a row is past its end and the allowed lateness."""
+        """Each row once for each of its windows.
+
+        A window closes once every source that has given a row is past its end and the allowed lateness.
+        """
         for row in rows:
             tag = tag_of(row)
             if tag.event_time is None:

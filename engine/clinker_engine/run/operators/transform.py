@@ -35,7 +35,7 @@ class Transform(Operator[TransformNode]):
         self._short_rows: list[RowError] = []
         keys = (write.target.key for write in checked.variables_written)
         self._variables = list(dict.fromkeys(f"${key}" for key in keys if key.startswith("record.")))
-        reads = self.cxl_layout()
+        reads = self.bindings()
         added = [name for name in checked.emits if name not in given.types]
         missing = cxl.Fixed(None) if quirks.tolerates_short_rows(self.step) else None
         output = [
@@ -55,7 +55,7 @@ class Transform(Operator[TransformNode]):
         variables = {**dict.fromkeys(self._variables), **schema.variables}
         return {None: schema.replace(types={**given.types, **emitted}, variables=variables)}
 
-    def cxl_layout(self) -> cxl.Bindings:
+    def bindings(self) -> cxl.Bindings:
         """Where the CXL finds what it reads."""
         return self.context.variables.bindings(self.step, self.inputs[0])
 
@@ -119,7 +119,7 @@ class Transform(Operator[TransformNode]):
             start = stop + 1
 
     def _watched(self, rows: Batch, probe: Probe) -> Batch:
-        """A row at a time, to see which statement drops it."""
+        """Run the rows one at a time, to see which statement drops each."""
         if not probe.filters:
             return self._run(rows, self._fail)
         made: Batch = []

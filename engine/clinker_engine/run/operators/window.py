@@ -33,8 +33,8 @@ class Window(Transform):
             raise Unsupported("only Clinker fills a window from another `source`", window.source.place)
         return super().prepare()
 
-    def cxl_layout(self) -> cxl.Bindings:
-        return super().cxl_layout().replace(window=cxl.Cell(-2))
+    def bindings(self) -> cxl.Bindings:
+        return super().bindings().replace(window=cxl.Cell(-2))
 
     def push(self, rows: Batch, input: int) -> Flow:
         self._rows[input] += rows
@@ -59,7 +59,7 @@ class Window(Transform):
     def _partitions(
         self, rows: Batch, keys: list[Hashable]
     ) -> dict[Hashable, tuple[list[int], windows.Partition]]:
-        """Each with the numbers of its rows, in its order."""
+        """Each partition with the numbers of its rows, in its order."""
         schema = self.inputs[0]
         sort_by = [key for key in self._window.sort_by if key.field in schema.index]
         ordering = Ordering(schema, sort_keys(sort_by))
@@ -81,7 +81,7 @@ class Window(Transform):
         return partitions
 
     def _keys(self, rows: Batch) -> list[Hashable]:
-        """None for a row with a null in its key."""
+        """The partition key of each row, or None if it has a null in it."""
         index = self.inputs[0].index
         if not all(column in index for column in self._window.group_by):
             return [None] * len(rows)

@@ -1,5 +1,8 @@
 """The order in which Clinker runs nodes, each to its end before the next.
 
+This module follows Clinker's own scheduling rule: of the nodes that are ready, it takes the one that frees
+the most memory.
+
 We stream instead, but its order still decides which of two failures counts, how dead letters are listed, and
 what a shared variable holds when it is read.
 """
@@ -13,7 +16,7 @@ from clinker_engine.config.model.nodes import SourceNode, TransformNode
 
 
 def clinker_order(graph: Graph) -> list[Node[Any]]:
-    """A source that is fused with its transform comes just before it."""
+    """The nodes as Clinker runs them. A source that is fused with its transform comes just before it."""
     nodes = _depth_first(graph)
     early = _init_phase(graph)
     freed: dict[Node[Any], tuple[int, int]] = {}
@@ -25,7 +28,6 @@ def clinker_order(graph: Graph) -> list[Node[Any]]:
         below = (freed[reader][1] for reader in _readers(graph, node) if len(reader.inputs) == 1)
         freed[node] = own * (node.kind != "source"), max([own, *below])
 
-    # Of the nodes that are ready, it takes whichever will free the most memory.
     priority = {
         node: (node not in early, -freed[node][0], -freed[node][1], n) for n, node in enumerate(nodes)
     }
@@ -58,7 +60,7 @@ def fused_sources(graph: Graph) -> dict[Node[Any], Node[Any]]:
 
 
 def _readers(graph: Graph, node: Node[Any]) -> list[Node[Any]]:
-    """Once for each edge. Of nodes that share a name, only the first is read."""
+    """The nodes that read `node`, once for each edge. Of nodes that share a name, only the first is read."""
     return [reader for reader, _ in graph.readers[node.name]] if graph.by_name[node.name] is node else []
 
 

@@ -8,6 +8,7 @@ from clinker_engine.formats.errors import Unwritable
 from clinker_engine.formats.paths import part_name
 from clinker_engine.formats.registry import FORMATS
 from clinker_engine.formats.writers.base import Writer
+from clinker_engine.run import quirks
 from clinker_engine.run.errors import AbortRun, Status
 from clinker_engine.run.publish import PendingFile, Publisher
 from clinker_engine.values.errors import EvalError
@@ -15,19 +16,19 @@ from clinker_engine.values.values import Value, group_key
 
 
 class Destination:
-    """Among the texts of rows, None is a row that was dead-lettered, which still begins its file."""
+    """Takes the texts of rows. None stands for a dead-lettered row, which still begins its file."""
 
     def __init__(self, path: str, config: SinkConfig, publisher: Publisher) -> None:
         self._path, self._config, self._publisher = path, config, publisher
-        # By their number. A split file is made only for a row.
+        # The files so far, in order. A split file is made only for a row.
         self._parts: list[PendingFile] = [] if config.split else [self._open(path)]
-        # That of the rows in the last part, once it has begun.
+        # The writer of the rows in the last part, once it has begun.
         self._writer: Writer | None = None
         self._number = self._rows = self._bytes = 0
         self._key: Hashable = None
 
     def write(self, writer: Writer, texts: Sequence[str | None], keys: Sequence[Value] | None) -> None:
-        """`keys` holds each row's `group_key`. Raises `Unwritable`."""
+        """Append rows. `keys` holds each row's `group_key`. Raises `Unwritable`."""
         if (split := self._config.split) is None:
             self._append(writer, texts)
             return
@@ -54,10 +55,8 @@ class Destination:
             raise AbortRun(abort.error.replace(status=Status.IO)) from None
 
     def _opening(self, writer: Writer, number: int) -> str:
-        """Quirk: `repeat_header` only gives later files a header where the first has none."""
-        config = self._config
-        repeats = number > 1 and config.split is not None and config.split.repeat_header
-        omits_header = FORMATS[config.type].delimited and not (config.include_header or repeats)
+        """What the file of this number starts with, such as a CSV header."""
+        omits_header = FORMATS[self._config.type].delimited and not quirks.has_header(self._config, number)
         return "" if omits_header else writer.opening
 
     def _append(self, writer: Writer, texts: Sequence[str | None]) -> None:
@@ -80,8 +79,8 @@ class Destination:
                 split.max_bytes is not None and self._bytes >= split.max_bytes
             )
             if not self._number or (is_full and (keys is None or key != self._key)):
-                # Quirk: under a limit of 0, the first file is full before it has a row.
-                self._number += 2 if is_full and not self._number and keys is None else 1
+                full_at_once = is_full and not self._number and keys is None
+                self._number = quirks.FIRST_FILE_AT_ZERO_LIMIT if full_at_once else self._number + 1
                 self._rows, self._bytes = 0, len(self._opening(writer, self._number).encode())
             elif is_full and split.oversize_group == "error":
                 raise Unwritable(

@@ -38,7 +38,7 @@ class Projection:
         self._declared = {name: read for name, read in declared if name in emitted or not only_emitted}
 
     def readers(self, extras: Iterable[str] = ()) -> dict[str, Reader]:
-        """For rows that have these undeclared columns, by the name in the file."""
+        """How to read each written column, by its name, from rows that have these undeclared columns."""
         config = self._config
         given = dict(self._declared)
         for name in extras if config.include_unmapped else ():
@@ -56,7 +56,7 @@ class Projection:
         }
 
     def types(self) -> dict[str, Type]:
-        """Of the columns that every row has."""
+        """The types of the columns that every row has."""
         columns = dict(self._config.mapped)
         return {name: self._schema.types.get(columns.get(name, name), ANY) for name in self.readers()}  # type: ignore[call-overload]
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from clinker_engine.config.model.sink import SinkConfig
+from clinker_engine.run import quirks
 from clinker_engine.run.context import Context
 from clinker_engine.run.ordering import Ordering, sort_keys
 from clinker_engine.run.origins import file_number
@@ -12,14 +13,14 @@ from clinker_engine.run.spill.sorter import Sorter
 
 
 class SinkSort:
-    """Quirk: where Clinker writes one document after another, it sorts each on its own."""
+    """Sorts a sink's rows: all together, or one document at a time."""
 
     def __init__(self, config: SinkConfig, schema: RowSchema, context: Context) -> None:
         self._schema, self._context = schema, context
         self._ordering = Ordering(schema, sort_keys(config.sort_order))
         dropping = (key.field for key in config.sort_order if key.null_order == "drop")
         self._not_null = [schema.index[name] for name in dropping if name in schema.index]
-        self._by_document = config.reconstruct_envelope or bool(context.error_policy.whole_file_sources)
+        self._by_document = quirks.sorts_each_document(config, bool(context.error_policy.whole_file_sources))
         self._sorter: Sorter | None = None
         self._document: int | None = None
 
@@ -46,7 +47,7 @@ class SinkSort:
             yield from sorter.drain()
 
     def _document_of(self, row: Row) -> int | None:
-        """None for a row that is in none, and so keeps its place."""
+        """The number of the row's document. None for a row outside all documents, which keeps its place."""
         origin, whole = origin_of(row), self._context.error_policy.whole_file_sources
         if self._schema.outside_documents or (
             whole and self._context.origins.file(origin).source not in whole

@@ -9,7 +9,7 @@ from clinker_engine.values.values import INT_MAX, INT_MIN
 
 
 class Stamp(Operator[SourceNode]):
-    """The correlation key, the event time, and the defaults of `$record` variables."""
+    """Tags each row with its correlation key, its event time, and the defaults of `$record` variables."""
 
     @staticmethod
     def is_needed(source: SourceNode, context: Context) -> bool:

@@ -1,4 +1,4 @@
-"""Rows in the order that they came."""
+"""Holds any number of rows, and gives them back in the order that they came."""
 
 from collections import deque
 from collections.abc import Iterator

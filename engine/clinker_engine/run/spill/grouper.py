@@ -1,6 +1,6 @@
 """Whole groups of rows, in the order of their first appearance.
 
-When they outgrow memory, groups are dealt into partitions on disk by the hash of their keys, so that not even
+When they outgrow memory, groups are split into partitions on disk by the hash of their keys, so that not even
 the keys stay behind. Each partition is then put together on its own, and all are merged by group number.
 """
 
@@ -20,8 +20,8 @@ _Part = tuple[int, Hashable, Batch]
 
 # An entry of a dict, and a short list.
 _GROUP_BYTES = 140
-# Dealing again cannot split a partition that is one huge group.
-_MOST_DEALS = 3
+# Partitioning again cannot split a partition that is one huge group.
+_MOST_SPLITS = 3
 
 
 class Grouper(Holder):
@@ -77,7 +77,7 @@ class Grouper(Holder):
     def _assemble(self, blocks: list[Extent], runs: Runs, growth: float, deal: int) -> None:
         """Add a partition's groups to `runs`. `growth` is how much larger rows are in memory than on disk."""
         size = sum(length for _, length in blocks) * growth
-        if size > self.memory.limit / 2 and len(blocks) > 1 and deal < _MOST_DEALS:
+        if size > self.memory.limit / 2 and len(blocks) > 1 and deal < _MOST_SPLITS:
             partitions: list[list[Extent]] = [[] for _ in range(FAN_OUT)]
             for parts in self.load(blocks):
                 self._deal(parts, partitions, deal)

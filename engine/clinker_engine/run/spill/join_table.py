@@ -49,7 +49,7 @@ class _Band:
 
 
 class _Table:
-    """`tests` compare the driving row's side with the lookup row's, in that order."""
+    """Lookup rows by key. Each of `tests` compares a driving row's side with a lookup row's."""
 
     def __init__(self, tests: Sequence[str]) -> None:
         self._tests = tests
@@ -81,7 +81,7 @@ class _Table:
 class Lookup(Holder):
     """`add` all the lookup rows, then `match` the driving rows, then `drain` whatever `match` held back.
 
-    Past the memory limit both sides are dealt into partitions by key. Each is joined on its own, a part of
+    Past the memory limit both sides are split into partitions by key. Each is joined on its own, a part of
     its lookup rows at a time, and the results are merged by the number of the driving row.
     """
 
@@ -136,7 +136,7 @@ class Lookup(Holder):
             blocks += map(self.store, batches(hand))
 
     def _tables(self, blocks: list[Extent]) -> Iterator[_Table]:
-        """At least one, even for no rows."""
+        """A partition's lookup rows, as tables that each fit in memory. There is always at least one."""
         table, size = _Table(self._tests), 0
         for entries in self.load(blocks):
             if size > self.memory.limit / 2:

@@ -22,7 +22,7 @@ class Runs:
         self._runs.append([self._holder.store(block) for block in blocks])
 
     def merged(self) -> Iterator[Any]:
-        """Among equal items, those of an earlier run come first."""
+        """All items in order. Among equal items, those of an earlier run come first."""
         while len(self._runs) > FAN_OUT:
             runs, self._runs = self._runs, []
             for some in batches(runs, FAN_OUT):
