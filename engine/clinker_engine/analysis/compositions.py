@@ -18,14 +18,14 @@ from clinker_engine.workspace.files import Unreadable, Workspace, absolute
 from clinker_engine.workspace.walk import is_hidden, walk
 
 MOST_DEPTH = 51
-# Clinker walks them all; we do it on every keystroke.
+# Clinker searches every folder, but our search runs on every keystroke.
 _MOST_FOLDERS = 200
 
 
 def read_composition(
     use: Text, user: Document, catalog: Catalog, workspace: Workspace
 ) -> tuple[Document | None, list[Problem]]:
-    """Clinker looks from the calling file, then from its root, and then for the file's name alone."""
+    """The file that `use` names. Clinker tries the caller's folder, the root, then any file of that name."""
     if not (use.known and user.source.path and catalog.root):
         return None, []
     folder = user.source.path.parent

@@ -14,7 +14,7 @@ from clinker_engine.diagnostics.diagnostic import Diagnostic, Related
 from clinker_engine.text.source import Span
 from clinker_engine.text.wording import listed, nearest
 
-# The rest is only listed, as a search among thousands of names for each would be slow.
+# Further unknown inputs get no suggestion, since each is a search among all the names.
 _MOST_SUGGESTIONS = 20
 
 
@@ -34,7 +34,7 @@ def check_inputs(graph: Graph) -> Iterator[Problem]:
                 early.append((node, edge, producer))
             if edge.node != edge.reference or producer.kind == "route":
                 yield from _port(node, edge, producer, graph)
-    # In a cycle some node must come early, so mend that first.
+    # In a cycle some node must come early, so that is reported first.
     for node, edge, producer in () if unknown else early:
         yield from _listed_early(node, edge, producer)
 
@@ -75,7 +75,7 @@ def _unconnected(node: Node[Any], edge: Input, graph: Graph, *, suggest: bool) -
 
 
 def _meant(reference: str, reader: Node[Any], graph: Graph) -> str | None:
-    """A port without its node, a source's file, or a near name. Never one that would close a cycle."""
+    """The input that was probably meant, by a port, a file or a similar name. It never closes a cycle."""
     name, port = split(reference)
     below = {reader.name}
     for node in graph.nodes:
@@ -112,7 +112,7 @@ def _reads_sink(edge: Input, sink: Node[Any]) -> Problem:
 
 
 def _listed_early(node: Node[Any], edge: Input, producer: Node[Any]) -> Iterator[Problem]:
-    """Only the input that gives a node its columns must come first."""
+    """A node that is listed above the input from which it takes its columns."""
     takes_columns = edge is node.inputs[0] or node.kind in ("combine", "composition")
     if node.kind in ("sink", "unknown") or not takes_columns:
         return
@@ -147,7 +147,7 @@ def _port(node: Node[Any], edge: Input, producer: Node[Any], graph: Graph) -> It
 
 
 def _port_names(node: Node[Any]) -> list[str] | None:
-    """None where a mistake hides some."""
+    """The named ports of a node. None if a mistake hides some."""
     if node.kind == "composition":
         signature = node.body and node.body.signature
         return list(signature.outputs) if signature and "outputs" not in signature.broken else None

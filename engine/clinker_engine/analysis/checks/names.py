@@ -19,7 +19,7 @@ def check_node_names(graph: Graph) -> Iterator[Problem]:
         name = node.model.name
         if "." in name:
             message = f"a node's name cannot hold a dot, which marks a port; write `{name.replace('.', '_')}`"
-            yield Diagnostic(codes.DOTTED_NODE_NAME, name.place, message, "E010", _undotting(node, graph))
+            yield Diagnostic(codes.DOTTED_NODE_NAME, name.place, message, "E010", _rename_without_dots(node, graph))
         elif first.kind == "port":
             yield Diagnostic(
                 codes.DUPLICATE_NODE, name.place, f"an input port is called `{name}` too; rename one"
@@ -30,7 +30,7 @@ def check_node_names(graph: Graph) -> Iterator[Problem]:
             yield Diagnostic(codes.DUPLICATE_NODE, name.place, message, "E001", related=(earlier,))
 
 
-def _undotting(node: Node[SourceNode], graph: Graph) -> tuple[Fix[Place], ...]:
+def _rename_without_dots(node: Node[SourceNode], graph: Graph) -> tuple[Fix[Place], ...]:
     old, new = node.name, node.name.replace(".", "_")
     texts = [node.model.name, *(edge.reference for other in graph.nodes for edge in other.inputs)]
     if node.kind in ("source", "sink"):
@@ -76,11 +76,11 @@ def check_dialect(graph: Graph) -> Iterator[Problem]:
     elif len(odd) < len(sinks):
         code, message = (
             codes.WRONG_DIALECT,
-            "this file mixes `type: output` with `type: sink`, which no Clinker takes",
+            "this file mixes `type: output` with `type: sink`, which no version of Clinker accepts",
         )
     else:
         code, message = codes.OLD_SPELLING, "current Clinker refuses `type: output`"
-    # One fix mends them all, since any mixture is an error.
+    # One fix changes them all, since any mixture is an error.
     edits = tuple(Edit(place, wanted) for place in dict.fromkeys(sink.at("type") for sink in odd))
     fix = Fix(f"Write `type: {wanted}` throughout", edits, safe=pinned != "any")
     for sink in odd:

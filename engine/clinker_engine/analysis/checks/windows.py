@@ -41,7 +41,7 @@ def _misplaced(node: Node[models.TransformNode], root: Node[Any], graph: Graph) 
 
 
 def _transform_before(node: Node[models.TransformNode], graph: Graph) -> tuple[Fix[Place], ...]:
-    """Adds one that changes nothing."""
+    """A fix that puts a transform, which changes nothing, before a node."""
     reference, name = node.inputs[0].reference, f"{node.name}_rows"
     column = next(filter(syntax.is_name, node.incoming), None)
     listed = (
@@ -103,7 +103,7 @@ def _in_pipeline(
 
 
 def _recomputes(window: AnalyticWindow, node: Node[Any], graph: Graph) -> bool:
-    """Clinker buffers such a window anyway when some aggregate groups across correlation keys."""
+    """Whether Clinker buffers the window anyway, because an aggregate groups across correlation keys."""
     return bool(set(node.incoming.correlation_keys) - set(window.group_by)) and any(
         set(other.incoming.correlation_keys) - set(other.model.config.group_by)
         for other in graph.of(models.AggregateNode)

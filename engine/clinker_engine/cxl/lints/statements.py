@@ -61,8 +61,8 @@ def distinct(checked: Checked, node: syntax.Distinct) -> Findings:
 
         emitted = by.name in checked.emits
         problem = (
-            f"`{by.name}` is {'emitted here, not an input column' if emitted else 'no column'}, so Clinker "
-            "keeps one row in all"
+            f"`{by.name}` is {'emitted here, not an input column' if emitted else 'not a column'}, so Clinker "
+            "keeps only the first row"
         )
         known, advice = ((), "hold the value in a `let`") if emitted else (scope.row.types, "")
         yield misspelling(
@@ -114,7 +114,7 @@ def _repeated_emits(statements: tuple[Statement, ...]) -> Findings:
 
 def unused_lets(checked: Checked, program: Program) -> Findings:
     lets = [node for node in checked.references if isinstance(node, syntax.Let) and node.name.text[0] != "_"]
-    if not lets or not checked.scope.role.takes_statements or _swallowing(checked):
+    if not lets or not checked.scope.role.takes_statements or _folded_comments(checked):
         return
     read = {
         found.binder
@@ -131,8 +131,8 @@ def unused_lets(checked: Checked, program: Program) -> Findings:
             yield Diagnostic(traps.UNUSED_LET, let.name.span, message, fixes=fixes)
 
 
-def _swallowing(checked: Checked) -> list[Span]:
-    """The comments that folding has drawn statements into, each up to the first of those."""
+def _folded_comments(checked: Checked) -> list[Span]:
+    """The comments onto whose line YAML has folded a statement. Each span ends before that statement."""
     statement = r"\s(emit|let)\s+\$?[\w.]+\s*=|\semit each\s|\sdistinct by\s|\sfilter\s.*[<>=(]"
     test = statement if checked.scope.role.takes_statements else r"\s(and|or)\s.*[<>=(]"
     comments = checked.program.comments if checked.scope.folded else ()
@@ -144,7 +144,7 @@ def _swallowing(checked: Checked) -> list[Span]:
 
 
 def swallowed(checked: Checked, program: Program) -> Findings:
-    for comment in _swallowing(checked):
+    for comment in _folded_comments(checked):
         message = (
             "YAML folds these lines into one, so this comment swallows the CXL after it; use a `|` block"
         )
@@ -176,7 +176,7 @@ def changed_type(checked: Checked, program: Program) -> Findings:
 
 
 def _rounds_an_int(checked: Checked, value: syntax.Expr) -> bool:
-    """Clinker types that as a float, but it stays an int."""
+    """Whether it is `round` of an int, which Clinker types as a float though it stays an int."""
     return (
         isinstance(value, syntax.MethodCall)
         and value.method.text == "round"
