@@ -12,7 +12,7 @@ def test_a_column_keeps_its_place_however_many_are_added():
     grown = NO_COLUMNS
     for number in range(100):
         grown = grown.adding(Column(f"c{number}", INT, "a"))
-    changed = grown.stamping("$widened").adding(Column("c3", FLOAT, "b"), Column("last", INT, "b"))
+    changed = grown.with_system("$widened").adding(Column("c3", FLOAT, "b"), Column("last", INT, "b"))
     assert changed.layout == [*grown, "$widened", "last"]
     assert (len(changed), changed["c3"].type, grown["c3"].type) == (101, FLOAT, INT)
 

@@ -103,7 +103,8 @@ class Columns(Mapping[str, Column]):
         """These and more columns. One that is there already is replaced, and keeps its place."""
         return _adding(self, columns) if columns else self
 
-    def stamping(self, *names: str) -> "Columns":
+    def with_system(self, *names: str) -> "Columns":
+        """These and more system columns."""
         return _flagged(self, names, self.complete, self.open) if names else self
 
     def incomplete(self) -> "Columns":

@@ -26,7 +26,7 @@ def bind_ports(signature: CompositionSignature, given: Mapping[str, Columns]) ->
     for name, port in signature.inputs.items():
         system_columns = given[name].system_columns if name in given else (WIDENED, *PROVENANCE)
         columns = NO_COLUMNS.adding(*columns_of(port.schema or (), str(name))).opened()
-        columns = columns.stamping(*(mark for mark in system_columns if mark not in RESHAPE_MARKS))
+        columns = columns.with_system(*(mark for mark in system_columns if mark not in RESHAPE_MARKS))
         places = {str(column.name): column.name.place for column in reversed(port.schema or ())}
         outgoing = columns.incomplete() if port.broken else columns
         ports.append(Node(str(name), "port", port, ports={None: outgoing}, definitions=places))

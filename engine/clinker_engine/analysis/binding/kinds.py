@@ -44,7 +44,7 @@ def bind_source(context: BindContext[models.SourceNode]) -> Node[Any]:
 
     keys = (CORRELATION + key for key in config.correlation_key)
     widened = [WIDENED] if config.on_unmapped.mode == "auto_widen" else []
-    columns = NO_COLUMNS.adding(*found).stamping(*keys, *widened, *PROVENANCE)
+    columns = NO_COLUMNS.adding(*found).with_system(*keys, *widened, *PROVENANCE)
     if not found or "schema" in config.broken or (file and any(d.code.rejected for d in file.diagnostics)):
         columns = columns if schema == () and "schema" not in config.broken else columns.incomplete()
     places = {} if file else {str(column.name): column.name.place for column in reversed(written)}
@@ -72,9 +72,9 @@ def bind_aggregate(context: BindContext[models.AggregateNode]) -> Node[Any]:
     keys = NO_COLUMNS.adding(*(incoming[key] for key in config.group_by if key in incoming))
     columns = context.emitting(keys, program)
     if set(incoming.correlation_keys) - set(config.group_by):
-        columns = columns.stamping(GROUP_INDEX + context.name)
+        columns = columns.with_system(GROUP_INDEX + context.name)
     if incoming.widened:
-        columns = columns.stamping(WIDENED)
+        columns = columns.with_system(WIDENED)
     if "group_by" in config.broken or any(key not in incoming and key[:1] != "$" for key in config.group_by):
         columns = columns.incomplete()
     return context.node(
@@ -95,7 +95,7 @@ def bind_reshape(context: BindContext[models.ReshapeNode]) -> Node[Any]:
 
     checked = list(expressions())
     columns = _no_longer_csv(context.incoming, {expression.scope.target for expression in checked})
-    return context.node(columns.stamping(*RESHAPE_MARKS), checked, blocking=True)
+    return context.node(columns.with_system(*RESHAPE_MARKS), checked, blocking=True)
 
 
 def bind_cull(context: BindContext[models.CullNode]) -> Node[Any]:
@@ -139,8 +139,8 @@ def bind_combine(context: BindContext[models.CombineNode]) -> Node[Any]:
         places = {str(name): name.place for name in context.model.input if name != driver}
     else:
         kept = (name for name in driving.system_columns if name == WIDENED or name.startswith(CORRELATION))
-        columns, places = context.emitting(NO_COLUMNS, program).stamping(*kept), emit_places(program)
-    columns = columns.stamping(*_propagated(config, others))
+        columns, places = context.emitting(NO_COLUMNS, program).with_system(*kept), emit_places(program)
+    columns = columns.with_system(*_propagated(config, others))
     if not (trusted and places) or "match" in config.broken or (collects and config.cxl.strip()):
         columns = columns.incomplete()
     return context.node(columns, (where, program), blocking=True, definitions=places, driver=driver)

@@ -19,7 +19,9 @@ def check_node_names(graph: Graph) -> Iterator[Problem]:
         name = node.model.name
         if "." in name:
             message = f"a node's name cannot hold a dot, which marks a port; write `{name.replace('.', '_')}`"
-            yield Diagnostic(codes.DOTTED_NODE_NAME, name.place, message, "E010", _rename_without_dots(node, graph))
+            yield Diagnostic(
+                codes.DOTTED_NODE_NAME, name.place, message, "E010", _rename_without_dots(node, graph)
+            )
         elif first.kind == "port":
             yield Diagnostic(
                 codes.DUPLICATE_NODE, name.place, f"an input port is called `{name}` too; rename one"

@@ -60,10 +60,8 @@ def distinct(checked: Checked, node: syntax.Distinct) -> Findings:
         from clinker_engine.cxl.checker.unresolved import misspelling
 
         emitted = by.name in checked.emits
-        problem = (
-            f"`{by.name}` is {'emitted here, not an input column' if emitted else 'not a column'}, so Clinker "
-            "keeps only the first row"
-        )
+        what = "emitted here, not an input column" if emitted else "not a column"
+        problem = f"`{by.name}` is {what}, so Clinker keeps only the first row"
         known, advice = ((), "hold the value in a `let`") if emitted else (scope.row.types, "")
         yield misspelling(
             traps.DISTINCT_BY_NOTHING, syntax.Word(by.span, by.name), problem, known, None, advice
