@@ -34,7 +34,7 @@ from clinker_engine.workspace.settings import settings_for
 
 
 def analyse(source: SourceText, workspace: Workspace) -> Analysis:
-    """For a pipeline, a `.comp.yaml`, a `.cxl` or a schema file. Never raises."""
+    """Analyses a file of any kind. Never raises."""
     path, kind = source.path, kind_of(source)
     settings, catalog = settings_for(path, workspace), catalog_for(path, workspace)
     document = None if kind == "module" else read_document(source, workspace.environment, kind)
@@ -47,24 +47,24 @@ def analyse(source: SourceText, workspace: Workspace) -> Analysis:
     return _conclude(file, (*settings.diagnostics, *module.diagnostics), module=module)
 
 
-class _Outline(NamedTuple):
-    """What a node needs from outside itself."""
+class _Needs(NamedTuple):
+    """The inputs and modules that a node names."""
 
     references: tuple[Reference, ...]
     imports: tuple[str, ...]
 
 
-class _Memory:
-    """What one analysis of a file leaves for the next. An unchanged node is the same object in both."""
+class _Cache:
+    """What the next analysis of a file can reuse. An unchanged node is the same object in both."""
 
     def __init__(self) -> None:
-        self.outlines: dict[models.NodeConfig, _Outline] = {}
+        self.needs: dict[models.NodeConfig, _Needs] = {}
         self.nodes: dict[models.NodeConfig, tuple[Dependencies, Node[Any]]] = {}
 
 
 @lru_cache(maxsize=128)
-def _last_memory(path: Path | None) -> list[_Memory]:
-    return [_Memory()]
+def _last_cache(path: Path | None) -> list[_Cache]:
+    return [_Cache()]
 
 
 class _Pass:
@@ -72,14 +72,14 @@ class _Pass:
 
     def __init__(self, file: Graph, modules: Modules) -> None:
         self._file, self._modules = file, modules
-        self._earlier, self._memory = _last_memory(file.source.path)[0], _Memory()
+        self._earlier, self._cache = _last_cache(file.source.path)[0], _Cache()
         self._calls = [file.source.path]
-        # Without it, compositions that each call the next twice would take exponential time.
+        # Each body is analysed once. Otherwise compositions that call the next twice take exponential time.
         self._bodies: dict[object, Analysis] = {}
 
     def run(self, document: Document) -> Analysis:
         analysis = self._analyse(document, {}, None)
-        _last_memory(self._file.source.path)[0] = self._memory
+        _last_cache(self._file.source.path)[0] = self._cache
         return analysis
 
     def _analyse(self, document: Document, given: Mapping[str, Columns], caller: Caller | None) -> Analysis:
@@ -108,10 +108,10 @@ class _Pass:
 
         certain = self._file.kind == "pipeline" and self._file.rules_folder is not None
         listed = document.nodes
-        outlines = [self._outline(model) for model in listed]
+        needs = [self._needs(model) for model in listed]
         names = [model.name for model in listed]
-        for index in run_order(names, [outline.references for outline in outlines]):
-            model, (references, imports) = listed[index], outlines[index]
+        for index in run_order(names, [one.references for one in needs]):
+            model, (references, imports) = listed[index], needs[index]
             inputs = tuple([connect(reference, model.name, bound) for reference in references])
             dependencies = Dependencies(
                 inputs, variables, load_all(imports, self._modules, certain=certain) if imports else {}
@@ -127,10 +127,10 @@ class _Pass:
             bound.setdefault(node.name, node)
             yield node
 
-    def _outline(self, model: models.NodeConfig) -> _Outline:
-        outline = self._earlier.outlines.get(model) or _Outline(references_of(model), imports_of(model))
-        self._memory.outlines[model] = outline
-        return outline
+    def _needs(self, model: models.NodeConfig) -> _Needs:
+        needs = self._earlier.needs.get(model) or _Needs(references_of(model), imports_of(model))
+        self._cache.needs[model] = needs
+        return needs
 
     def _node(self, model: models.NodeConfig, dependencies: Dependencies) -> Node[Any]:
         then, node = self._earlier.nodes.get(model, (None, None))
@@ -139,7 +139,7 @@ class _Pass:
             node = _checked(
                 BINDERS[model.kind](BindContext(model, dependencies, node if only_inputs_differ else None))
             )
-        self._memory.nodes[model] = dependencies, node
+        self._cache.nodes[model] = dependencies, node
         return node
 
     def _call(
@@ -162,8 +162,9 @@ class _Pass:
         return _with_problems(_checked(bind_call(context, body)), problems)
 
     def _body(self, file: Document, given: Mapping[str, Columns], caller: Caller) -> Analysis:
-        stamps = tuple((port, *columns.system_columns) for port, columns in given.items())
-        key = file.source.path, stamps, None if caller.variables is None else tuple(caller.variables.items())
+        system_columns = tuple((port, *columns.system_columns) for port, columns in given.items())
+        variables = None if caller.variables is None else tuple(caller.variables.items())
+        key = file.source.path, system_columns, variables
         if key not in self._bodies:
             self._calls.append(file.source.path)
             self._bodies[key] = self._analyse(file, given, caller)
@@ -180,7 +181,8 @@ def _with_problems(node: Node[Any], problems: list[Problem]) -> Node[Any]:
 
 
 def _conclude(graph: Graph, found: Iterable[Diagnostic[Span]], **facts: Any) -> Analysis:
-    # An alias, or a file that is used twice, can bring one fault up more than once.
+    """Sorts the diagnostics, and drops those that are repeated or ignored."""
+    # An alias, or a file that is used twice, can report one problem more than once.
     distinct = {
         (one.at, one.code.name, one.message, _origin(one)): one
         for one in (*found, *unknown_codes(graph.source))

@@ -29,7 +29,7 @@ Model = TypeVar("Model")
 
 
 class Caller(Record):
-    """What surrounds the call of a composition."""
+    """The nodes and variables of the file that calls a composition."""
 
     nodes: Collection[str]
     # By `Variable.key`. None where a declaration is broken.
@@ -37,7 +37,7 @@ class Caller(Record):
 
 
 class Graph(Record):
-    """What a check of the whole file is given."""
+    """The nodes of one file and how they connect. A check of the whole file is given this."""
 
     source: SourceText
     # None for a `.cxl` file.
@@ -71,7 +71,7 @@ class Graph(Record):
 
     @cached_property
     def by_name(self) -> Mapping[str, Node[Any]]:
-        """Of nodes that share a name, the first."""
+        """Each node by its name. If several share one, the first."""
         return {node.name: node for node in reversed(self.nodes)}
 
     @cached_property
@@ -122,11 +122,11 @@ class Graph(Record):
 
 
 class Analysis(Graph):
-    """One version of one file. `workspace.touched` holds every file that it depends on."""
+    """A graph with its diagnostics, for one version of a file. `workspace.touched` lists what it read."""
 
-    # This file's, in order, without what is ignored. A fault in a file that it uses is reported at the use.
+    # In order, without those that are ignored. A problem in another file is reported where that is used.
     diagnostics: tuple[Diagnostic[Span], ...] = ()
-    # Those whose code stops a run, ignored or not.
+    # The diagnostics that stop a run, ignored or not.
     blocking_errors: tuple[Diagnostic[Span], ...] = ()
     # Those at which a run that has started is sure to fail, ignored or not.
     run_failures: tuple[Diagnostic[Span], ...] = ()
