@@ -2,8 +2,11 @@ from typing import get_args
 
 import pytest
 
+from clinker_engine.config.document import read_document
 from clinker_engine.config.model.formats import FormatName, Reading, Writing
+from clinker_engine.formats.options import read_options_of
 from clinker_engine.formats.registry import FORMATS, load
+from clinker_engine.text.source import SourceText
 
 
 def test_the_registry_and_the_config_model_list_the_same_formats():
@@ -18,3 +21,12 @@ def test_a_format_names_only_code_that_exists(name):
     paths = filter(None, (format.reader, format.writer, format.sniffer, format.record_finder))
     assert [path for path in paths if not callable(load(path))] == []
     assert bool(format.record_finder) == hasattr(format.source_options, "record_path")
+
+
+def test_a_reader_gets_the_options_that_only_its_format_has():
+    text = """nodes:
+      - {type: source, name: a, config: {type: x12, options: {max_elements: 7, encoding: latin-1}}}
+    """
+    config = read_document(SourceText(text, None), {}, "pipeline").nodes[0].config
+    options = read_options_of(config, ())
+    assert (options.encoding, dict(options.other_options)) == ("latin-1", {"max_elements": 7})

@@ -66,7 +66,7 @@ class Opened(NamedTuple):
 
     # Every file of a source must have the same.
     header: tuple[str, ...]
-    # None is empty. A `DataError` comes only after all the rows before it.
+    # No chunk is empty. A `DataError` comes only after all the rows before it.
     chunks: Iterator[Chunk]
 
 

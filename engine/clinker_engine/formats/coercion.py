@@ -39,7 +39,7 @@ class Misfit(ValueError):
 
 
 def shown(value: Value) -> str:
-    """A cell in a message."""
+    """A cell as a message quotes it."""
     if value == "":
         return "a blank cell"
     return f"`{visible(shortened(value if type(value) is str else to_literal(value), 40))}`"
@@ -50,14 +50,14 @@ def a_kind(kind: Kind) -> str:
 
 
 def convert(cell: Value, field: Field) -> Value:
-    """A cell of CSV, JSON or XML. Raises `Misfit`."""
+    """A cell as a value of its field's type. Raises `Misfit`."""
     if field.multiple and cell is not None:
         return [_convert_one(item, field) for item in (cell if type(cell) is list else [cell])]
     return _convert_one(cell, field)
 
 
 def convert_positional(text: str, field: Field) -> Value:
-    """Text that was cut from a line, which Clinker reads by rules of its own. Raises `Misfit`."""
+    """Like `convert`, for fixed-width and multi-record files, whose rules differ. Raises `Misfit`."""
     kind = field.type.kind
     if kind is Kind.BOOL:
         value: Value = _POSITIONAL_TRUTHS.get(text.lower())
@@ -73,7 +73,7 @@ def convert_positional(text: str, field: Field) -> Value:
 
 
 def confirm(cell: Value, field: Field) -> Value:
-    """A value that `convert_positional` gave, or the null of a blank. Raises `Misfit`."""
+    """Passes on a value that `convert_positional` gave. Raises `Misfit` for a forbidden null."""
     return convert(cell, field) if cell is None or field.type.kind is Kind.NULL else cell
 
 
@@ -195,7 +195,7 @@ class Converter(dict[str, Value]):
         return value
 
     def column(self, cells: Sequence[Value]) -> Sequence[Value]:
-        """Raises `Misfit` if any cell does."""
+        """The values of all the cells. Raises `Misfit` if any does not fit."""
         field = self.field
         try:
             joined = "".join(cells)
@@ -220,7 +220,7 @@ def fits(cells: Sequence[Value], field: Field) -> bool:
 
 
 def _numbers(cells: Sequence[str], joined: str, field: Field) -> list[Value] | None:
-    """Python's own conversion, where it surely agrees with Clinker's."""
+    """The cells as numbers, by Python's quick conversion. None where Clinker's might differ."""
     # Python also takes spaces, `_` and other scripts' digits.
     if not joined.isascii() or joined.encode().translate(None, b"0123456789+-.eE"):
         return None

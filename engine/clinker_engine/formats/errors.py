@@ -48,7 +48,7 @@ class BadField(DataError):
 
 
 class BrokenDocument(DataError):
-    """The lines of a multi-record file do not add up to a document, which Clinker can dead-letter whole."""
+    """A multi-record file with an unknown tag or a wrong trailer. Clinker can dead-letter all of it."""
 
 
 class Unwritable(Exception):
@@ -56,7 +56,7 @@ class Unwritable(Exception):
 
 
 class JoinCollision(Unwritable):
-    """A value holds the text that separates it from its neighbours. Only this can be dead-lettered."""
+    """One of several values holds their separator. Such a row can be dead-lettered."""
 
     def __init__(self, column: str, value: str, separator: str) -> None:
         super().__init__(

@@ -17,12 +17,12 @@ def tokens_in(template: str) -> set[str]:
 
 
 def is_per_file(template: str) -> bool:
-    """Whether it names one output for each input file."""
+    """Whether a sink's path names one output for each input file."""
     return not tokens_in(template).isdisjoint(PER_FILE_TOKENS)
 
 
 def rendered(template: str, value_of: Callable[[str, str | None], str]) -> str:
-    """`value_of` is given each token's name and argument. Only a value gets its prefix and suffix."""
+    """A path with each token replaced by `value_of(name, argument)`. An empty one has no affixes."""
 
     def expand(token: re.Match[str]) -> str:
         if token[1] is None:

@@ -7,7 +7,7 @@ LINE_ENDS = {"lf": "\n", "cr_lf": "\r\n", "none": ""}
 
 
 def extent(field: Field, default_start: int | None = None) -> range:
-    """Raises `DataError` for a field that has no place, or cannot be padded."""
+    """The bytes that a field takes. Raises `DataError` if it has no place, or cannot be padded."""
     start = default_start if field.start is None else field.start
     if start is None:
         problem = "needs a `start`"

@@ -11,14 +11,14 @@ from clinker_engine.formats.reading import Binder, Rows, open_bytes
 from clinker_engine.record import Record
 from clinker_engine.text.source import SourceText
 from clinker_engine.values.values import Value
-from clinker_engine.workspace.files import FileStamp, Unreadable, Workspace
+from clinker_engine.workspace.files import FileStamp, Unreadable, Workspace, open_version
 
 HEAD_BYTES = 128 * 1024
 HEAD_ROWS = 1000
 
 
 class Head(Record):
-    """The same object for as long as its file is unchanged."""
+    """The first bytes of a data file. It is the same object for as long as the file is unchanged."""
 
     path: Path
     data: bytes
@@ -26,19 +26,19 @@ class Head(Record):
     whole: bool
 
     def stream(self) -> io.BufferedReader:
-        """Reading past the head raises `Enough`."""
+        """The head as a file. Reading past its end raises `EndOfHead`."""
         return io.BufferedReader(_Stream(self))
 
     @cached_property
     def source(self) -> SourceText:
-        """For pointing into."""
+        """The head as text, so that a diagnostic can point into it."""
         return SourceText(self.data.decode("utf-8-sig", "replace"), self.path)
 
 
 class Sample(Record):
-    """What a recipe makes of a head."""
+    """The rows that a head gives under some read options."""
 
-    # None if not even that could be read.
+    # None if the header could not be read.
     header: tuple[str, ...] | None
     rows: tuple[Rows, ...]
     # What ended the reading early.
@@ -55,29 +55,25 @@ class Sample(Record):
         return [line for rows in self.rows for line in rows.raw.lines]
 
     def cells(self, key: str) -> list[Value]:
-        """As the file has them."""
+        """One column's cells, as the file has them."""
         return [cell for rows in self.rows for cell in rows.raw.column(key)]
 
     def values(self, index: int) -> list[Value]:
-        """Of the recipe's field at `index`. A bad cell is null."""
+        """The typed values of the declared column at `index`. A bad cell is null."""
         return [value for rows in self.rows for value in rows.columns[index]]
 
 
-class Enough(DataError):
+class EndOfHead(DataError):
     """The head has run out before the file. Nothing is wrong."""
 
 
 def head_of(path: Path, workspace: Workspace) -> Head | None:
-    """None if it cannot be read."""
-    slot = _slot(path, workspace.stamp(path))
-    if not slot:
-        try:
-            with workspace.open(path) as file:
-                data = file.read(HEAD_BYTES + 1)
-        except (Unreadable, OSError):
-            return None
-        slot.append(Head(path, data[:HEAD_BYTES], len(data) <= HEAD_BYTES))
-    return slot[0]
+    """The start of a data file. None if it cannot be read."""
+    stamp = workspace.stamp(path)
+    try:
+        return None if stamp is None else _head(path, stamp)
+    except (Unreadable, OSError):
+        return None
 
 
 @lru_cache(maxsize=32)
@@ -91,7 +87,7 @@ def sample_of(head: Head, read_options: ReadOptions) -> Sample:
                 rows.append(bound)
             if (count := count + len(chunk.lines)) >= HEAD_ROWS:
                 break
-    except Enough:
+    except EndOfHead:
         pass
     except DataError as error:
         return Sample(header, tuple(rows), error.with_traceback(None))
@@ -99,9 +95,10 @@ def sample_of(head: Head, read_options: ReadOptions) -> Sample:
 
 
 @lru_cache(maxsize=128)
-def _slot(path: Path, stamp: FileStamp) -> list[Head]:
-    """Room for the head of one version of a file."""
-    return []
+def _head(path: Path, stamp: FileStamp) -> Head:
+    with open_version(path, stamp) as file:
+        data = file.read(HEAD_BYTES + 1)
+    return Head(path, data[:HEAD_BYTES], len(data) <= HEAD_BYTES)
 
 
 class _Stream(io.RawIOBase):
@@ -119,5 +116,5 @@ class _Stream(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         if not (count := self._bytes.readinto(buffer)) and not self._whole:
-            raise Enough("only the head of the file is read")
+            raise EndOfHead("only the head of the file is read")
         return count

@@ -6,7 +6,7 @@ from clinker_engine.values.values import Value
 
 
 def split_text(text: str, delimiter: str, escape: str = "") -> list[str]:
-    """With an escape, only the first character of it and of the delimiter counts."""
+    """The values in a cell. With an escape, only the first character of it and the delimiter counts."""
     if not delimiter:
         return ["", *text, ""]
     if not escape:

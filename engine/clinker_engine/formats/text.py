@@ -22,12 +22,12 @@ def skip_bom(file: BinaryIO) -> BinaryIO:
 
 
 def as_text(file: BinaryIO, encoding: str = "utf-8", newline: str = "") -> io.TextIOWrapper:
-    """Line ends stay as written. Bad bytes become lone surrogates, so that the rows before them are read."""
+    """Decodes a file. Bad bytes become lone surrogates, so that the rows before them are still read."""
     return io.TextIOWrapper(skip_bom(file), encoding, "surrogateescape", newline)
 
 
 def is_unicode(text: str) -> bool:
-    """Whether `text` is free of lone surrogates."""
+    """Whether text from `as_text` had no bad bytes."""
     try:
         return text.isascii() or bool(text.encode())
     except UnicodeEncodeError:

@@ -20,7 +20,7 @@ FileStamp = tuple[int, int, int] | str | None
 
 
 class Unreadable(Exception):
-    """Its text completes a sentence that begins with the file's name."""
+    """A file cannot be read. The text completes a sentence that begins with the file's name."""
 
 
 class Missing(Unreadable):
@@ -93,8 +93,7 @@ class Workspace:
 
     def open(self, path: Path) -> BinaryIO:
         """The bytes of a file. Raises `Unreadable`."""
-        stamp = self._require(path)
-        return io.BytesIO(stamp.encode(errors="replace")) if isinstance(stamp, str) else _open(path)
+        return open_version(path, self._require(path))
 
     def read(self, path: Path) -> SourceText:
         """The text of a file: the same object for as long as it is unchanged. Raises `Unreadable`."""
@@ -144,7 +143,10 @@ def decode(data: bytes, path: Path | None) -> SourceText:
         ) from None
 
 
-def _open(path: Path) -> BinaryIO:
+def open_version(path: Path, stamp: FileStamp) -> BinaryIO:
+    """The bytes of a file that a workspace has stamped: its unsaved text, if it has any."""
+    if isinstance(stamp, str):
+        return io.BytesIO(stamp.encode(errors="replace"))
     try:
         # Opening a pipe or a device could block for ever.
         if not stat.S_ISREG(os.stat(path).st_mode):
@@ -158,5 +160,5 @@ def _open(path: Path) -> BinaryIO:
 def _read(path: Path, stamp: FileStamp) -> SourceText:
     if isinstance(stamp, str):
         return SourceText(stamp.removeprefix("\ufeff"), path)
-    with _open(path) as file:
+    with open_version(path, stamp) as file:
         return decode(file.read(MAX_TEXT_BYTES + 1), path)

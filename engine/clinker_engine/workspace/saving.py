@@ -5,7 +5,7 @@ from pathlib import Path
 
 
 def write_whole(path: Path, content: bytes) -> None:
-    """If the write fails, the file stays as it was. It keeps its mode."""
+    """Replaces a file's content and keeps its mode. If the write fails, the file stays as it was."""
     temporary = path.with_name(f".{path.name}.{os.getpid()}")
     file = temporary.open("xb")
     try:

@@ -50,7 +50,7 @@ def records(text: TextIO, read_options: ReadOptions) -> Iterator[tuple[int, list
 
 
 def _parse(lines: Iterable[str], read_options: ReadOptions) -> Iterator[list[str]]:
-    """A blank line gives an empty row."""
+    """Rows by way of Python's `csv`. A blank line gives an empty row."""
     marks = {read_options.delimiter, read_options.quote_char}
     if len(marks - {"\r", "\n"}) < 2 or any(len(mark) != 1 for mark in marks):
         raise DataError("`delimiter` and `quote_char` must be two different characters, and no line break")
@@ -82,7 +82,7 @@ def _tables(text: TextIO, read_options: ReadOptions, header: tuple[str, ...], li
 
 
 def _plain_table(block: str, read_options: ReadOptions, header: tuple[str, ...], line: int) -> Table | None:
-    """None unless every line is one well-formed row without quotes."""
+    """Cuts a block the quick way. None unless every line is one well-formed row without quotes."""
     if read_options.quote_char in block or not is_unicode(block):
         return None
     if "\r" in block:

@@ -50,7 +50,7 @@ class Cutter:
         self._pad = " " if field.pad is None else field.pad
 
     def text(self, record: bytes | list[str], line: int) -> str:
-        """Without its padding. A field that lies wholly past the end is blank."""
+        """The field's text, without its padding. It is blank if it lies wholly past the line's end."""
         start, stop = self.place.start, self.place.stop
         if start >= len(record):
             return ""

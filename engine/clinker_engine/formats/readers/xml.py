@@ -50,7 +50,7 @@ def typed(text: str) -> Value:
 
 
 def elements(file: BinaryIO, read_options: ReadOptions) -> Iterator[Element]:
-    """Quirk: once the path has matched in full, any element at that depth is a record, whatever its name.
+    """The records. Quirk: once `record_path` has matched, any element at that depth is one.
 
     The path then stays matched one step too far, so records under a later parent are missed.
     """

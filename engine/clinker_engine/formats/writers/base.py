@@ -1,11 +1,14 @@
-"""What every writer is, and what the nesting formats share."""
+"""The writer for a sink, and what the writers share."""
 
 import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import TypeAlias
 
+from clinker_engine.config.model.sink import SinkConfig
 from clinker_engine.formats.errors import Unwritable
+from clinker_engine.formats.options import Field
+from clinker_engine.formats.registry import FORMATS, load
 from clinker_engine.values.dates import Date
 from clinker_engine.values.values import Value, float_text, to_text
 
@@ -17,7 +20,7 @@ MAX_DEPTH = 64
 
 
 class Writer:
-    """For rows with these `names`. A file is `opening`, the rows with `separator` between, and `closing`."""
+    """Turns rows into text. A file is `opening`, the rows with `separator` between, and `closing`."""
 
     opening = separator = closing = ""
     # A file with no rows, beside others that have some.
@@ -31,6 +34,13 @@ class Writer:
         raise NotImplementedError
 
 
+def writer_for(config: SinkConfig, fields: Sequence[Field], names: Sequence[str]) -> Writer:
+    """A writer of rows with the columns `names`. `fields` is the sink's schema. Raises `Unwritable`."""
+    format = FORMATS[config.type]
+    writer: Writer = load(format.writer)(names, config.options or format.sink_options(), config, fields)
+    return writer
+
+
 _DAYS_REMEMBERED = 100 * 365
 _PRINTERS: dict[type, Callable[[Value], str]] = {
     int: repr,
@@ -40,7 +50,7 @@ _PRINTERS: dict[type, Callable[[Value], str]] = {
 
 
 def texts(column: ColumnValues, text_of: Callable[[Value], str] = to_text) -> Sequence[str]:
-    """`text_of` each value, which must print strings, numbers and dates as `to_text` does."""
+    """A column as texts. `text_of` must print strings, numbers and dates as `to_text` does."""
     kinds = set(map(type, column))
     if kinds == {str}:
         return column
@@ -53,7 +63,7 @@ def texts(column: ColumnValues, text_of: Callable[[Value], str] = to_text) -> Se
 
 
 def tree_of(names: Sequence[str]) -> Tree:
-    """Dotted names nest, grouped where their prefix first appears. `\\.` is a plain dot."""
+    """Nests the columns by their dotted names, in order of first appearance. `\\.` is a plain dot."""
     root: Tree = {}
     for index, name in enumerate(names):
         *branches, leaf = _parts(name)

@@ -27,7 +27,7 @@ class JsonWriter(Writer):
         return [text or "{}" for text in self._objects(self._tree, columns, self._margin)] or ["{}"] * count
 
     def _objects(self, tree: Tree, columns: Sequence[ColumnValues], margin: str) -> list[str]:
-        """One for each row. What is left out is the empty text."""
+        """The JSON object of each row, or "" for a row that has nothing to write in it."""
         inner = _indented(margin)
         members = []
         for name, below in tree.items():
@@ -51,7 +51,7 @@ class JsonWriter(Writer):
 
 
 def json_text(value: Value, column: str, margin: str = "", depth: int = 0) -> str:
-    """`margin` is empty for compact text, and otherwise a line break and the indentation so far."""
+    """A value as JSON. `margin` is a line break and the indentation so far, or "" for compact text."""
     held = type(value)
     if held is float:
         return _number(value, column)

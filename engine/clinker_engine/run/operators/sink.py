@@ -10,8 +10,7 @@ from clinker_engine.formats.errors import JoinCollision, Unwritable
 from clinker_engine.formats.options import field_of
 from clinker_engine.formats.paths import is_per_file
 from clinker_engine.formats.registry import FORMATS
-from clinker_engine.formats.writers.base import Writer
-from clinker_engine.formats.writing import writer_for
+from clinker_engine.formats.writers.base import Writer, writer_for
 from clinker_engine.run import quirks
 from clinker_engine.run.context import Mode
 from clinker_engine.run.errors import AbortRun, RowError, Status, Unsupported

@@ -1,4 +1,4 @@
-"""Cells that do not fit their column, or that fit and change. Columns with one cause share one finding."""
+"""Cells that do not fit their column's type, or that Clinker changes as it reads them."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -20,7 +20,7 @@ from clinker_engine.values.values import WHITESPACE, Value, to_text
 _NUMBERS = (Kind.INT, Kind.FLOAT, Kind.DECIMAL)
 _MOMENTS = (Kind.DATE, Kind.DATE_TIME)
 _AS_STRING = "read it as a `string`, and convert it with"
-# What a number may be written with, and the CXL that mends it.
+# What a number may be written with, and the CXL that removes it.
 _NOTATIONS = {
     r"[-+]?\d{1,3}(,\d{3})+(\.\d+)?": ("commas between thousands", '.replace(",", "")'),
     r"[-+]?\d+,\d+": ("decimal commas", '.replace(",", ".")'),
@@ -38,27 +38,27 @@ class _Remedy(NamedTuple):
     advice: str
     key: str = "type"
     value: str | None = None
-    # Columns share a finding if they have the same cause.
+    # Columns share an issue if they have the same cause.
     cause: str | None = None
 
 
 def misfits(head: Head, read_options: ReadOptions, fate: str) -> Iterator[DataIssue]:
-    """`fate` is what becomes of a row that fails."""
+    """One issue for each cause, however many columns it has. `fate` says what happens to a bad row."""
     sample = sample_of(head, read_options)
     absent = set(absent_fields(sample, read_options))
-    strays: dict[str, int] = {}
+    non_data: dict[str, int] = {}
     bad: dict[Field, list[_Bad]] = {}
     for rows in sample.rows:
         for index, cells in rows.bad.items():
             line = rows.raw.lines[index]
-            if stray := _stray(rows.raw.record(index)) if read_options.traits.delimited else None:
-                strays.setdefault(stray, line)
+            if reason := _why_no_data(rows.raw.record(index)) if read_options.traits.delimited else None:
+                non_data.setdefault(reason, line)
                 continue
             for field, cell, problem in cells:
                 if field not in absent:
                     bad.setdefault(field, []).append(_Bad(line, cell, problem))
-    for stray, line in strays.items():
-        yield DataIssue(codes.MALFORMED_DATA, f"{on_line(head, line)} {stray}, so it fails and {fate}", line)
+    for reason, line in non_data.items():
+        yield DataIssue(codes.MALFORMED_DATA, f"{on_line(head, line)} {reason}, so it fails and {fate}", line)
 
     groups: dict[object, dict[Field, _Remedy]] = {}
     for field in filter(bad.__contains__, dict.fromkeys(read_options.fields)):
@@ -82,12 +82,12 @@ def misfits(head: Head, read_options: ReadOptions, fate: str) -> Iterator[DataIs
             "E126",
         )
     for index, field in enumerate(read_options.fields) if not read_options.positional else ():
-        if field not in bad and (finding := _changed(head, sample, field, index, read_options)):
-            yield finding
+        if field not in bad and (issue := _changed(head, sample, field, index, read_options)):
+            yield issue
 
 
-def _stray(record: dict[str, Value]) -> str | None:
-    """What a row is, if it is no data at all."""
+def _why_no_data(record: dict[str, Value]) -> str | None:
+    """Why a row holds no data, as words for a message. None for an ordinary row."""
     if len(record) > 1 and all(cell == "" for cell in record.values()):
         return "has only blank cells"
     return "repeats the header" if all(name == cell for name, cell in record.items()) else None
@@ -101,9 +101,13 @@ def _remedy(field: Field, bad: Sequence[Value], cells: Sequence[Value], read_opt
         nullable = f"{{nullable: {kind}}}"
         return _Remedy(f"write `type: {nullable}` to allow that", value=None if wrong else nullable)
     if kind is Kind.STRING:
-        typed_first = "XML is typed before the schema is applied; " if read_options.traits.markup else ""
+        typed_first = (
+            "Clinker guesses the type of XML text before it applies the schema; "
+            if read_options.traits.markup
+            else ""
+        )
         return _Remedy(f"{typed_first}declare it `any`", value=None if field.multiple else "any")
-    # A new type or format mends every bad cell but the blanks.
+    # A new type or format fixes every bad cell but the blanks.
     fixes_all = len(wrong) == len(bad)
     if set(map(type, wrong)) == {str} and not field.multiple:
         as_string = "string" if read_options.traits.delimited else "any"
@@ -124,9 +128,9 @@ def _remedy(field: Field, bad: Sequence[Value], cells: Sequence[Value], read_opt
                 "format",
                 quoted(pattern) if fixes_all else None,
             )
-        for shape, (cause, mend) in _NOTATIONS.items() if kind in _NUMBERS else ():
+        for shape, (cause, cleanup) in _NOTATIONS.items() if kind in _NUMBERS else ():
             if all(re.fullmatch(shape, cell) for cell in wrong):
-                advice = f"Clinker has no option for {cause}; {_AS_STRING} `{mend}.{_converter(kind)}`"
+                advice = f"Clinker has no option for {cause}; {_AS_STRING} `{cleanup}.{_converter(kind)}`"
                 return _Remedy(advice, value=as_string, cause=cause)
         if kind is Kind.BOOL:
             advice = (
@@ -188,7 +192,7 @@ def _is_early(moment: Date | DateTime) -> bool:
 
 
 def _ambiguous(head: Head, read: dict[str, tuple[int, Value]], field: Field) -> DataIssue | None:
-    """Every date could be day-first too, and one would then differ."""
+    """Dates that Clinker reads month first, where all of them could be day first too."""
     pattern = sniffing.date_pattern(list(read), has_time=field.type.kind is Kind.DATE_TIME)
     if not (pattern and pattern.startswith("%m")):
         return None

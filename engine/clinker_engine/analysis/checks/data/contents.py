@@ -34,29 +34,29 @@ def check_contents(graph: Graph) -> Iterator[Problem]:
         heads = heads_of(node, graph)
         reported = set()
         for head in heads:
-            for finding in _disagreement(heads[0], head, read_options) or _findings(head, read_options, fate):
-                if (finding.code, finding.columns) not in reported:
-                    reported.add((finding.code, finding.columns))
-                    yield _diagnostic(finding, head, node, graph)
+            for issue in _disagreement(heads[0], head, read_options) or _issues(head, read_options, fate):
+                if (issue.code, issue.columns) not in reported:
+                    reported.add((issue.code, issue.columns))
+                    yield _diagnostic(issue, head, node, graph)
 
 
 def causes(
     node: Node[SourceNode], head: Head, read_options: ReadOptions, graph: Graph
 ) -> Iterator[tuple[Problem, tuple[str, ...]]]:
-    """What makes every row of a file fail, each with the columns that it fails in: none means any."""
+    """Why every row of a file fails. Each cause has the columns that it explains; if empty, all."""
     whole = shape.whole_file_cause(head, read_options)
-    for finding in (whole,) if whole else shape.absent_columns(head, read_options, _fate(graph)):
-        yield _diagnostic(finding, head, node, graph), () if whole else finding.columns
+    for issue in (whole,) if whole else shape.absent_columns(head, read_options, _fate(graph)):
+        yield _diagnostic(issue, head, node, graph), () if whole else issue.columns
 
 
 def _fate(graph: Graph) -> str:
-    """Of a row that fails."""
+    """What happens to a row that fails, as words for a message."""
     continues = graph.pipeline and graph.pipeline.error_handling.strategy == "continue"
     return "Clinker dead-letters it" if continues else "Clinker stops with exit status 4"
 
 
 @lru_cache(maxsize=256)
-def _findings(head: Head, read_options: ReadOptions, fate: str) -> tuple[DataIssue, ...]:
+def _issues(head: Head, read_options: ReadOptions, fate: str) -> tuple[DataIssue, ...]:
     if cause := shape.garbled(head, read_options) or shape.whole_file_cause(head, read_options):
         return (cause,)
     return (
@@ -81,7 +81,7 @@ def _disagreement(first: Head, head: Head, read_options: ReadOptions) -> tuple[D
 
 
 def schema_entry(node: Node[SourceNode], name: str) -> ColumnConfig | None:
-    """None where it is in a schema file."""
+    """A column's entry in a source's schema. None if there is none, or it is in a schema file."""
     return _inline_entries(node).get(name)
 
 
@@ -100,18 +100,18 @@ def blame(node: Node[SourceNode], column: str | None, key: str) -> Place:
     return entry.at("source_name" if key == "name" and entry.source_name else key)
 
 
-def _diagnostic(finding: DataIssue, head: Head, node: Node[SourceNode], graph: Graph) -> Problem:
-    first, *others = finding.columns or [None]
-    related = [Related[Place](blame(node, other, finding.key), "this column too") for other in others]
-    if finding.line:
-        is_labelled = FORMATS[node.model.config.type].nested and finding.key != "name"
-        there = place_in(head, finding.line, finding.cell, first if first and is_labelled else "")
+def _diagnostic(issue: DataIssue, head: Head, node: Node[SourceNode], graph: Graph) -> Problem:
+    first, *others = issue.columns or [None]
+    related = [Related[Place](blame(node, other, issue.key), "this column too") for other in others]
+    if issue.line:
+        is_labelled = FORMATS[node.model.config.type].nested and issue.key != "name"
+        there = place_in(head, issue.line, issue.cell, first if first and is_labelled else "")
         related.insert(0, Related[Place](there, "here in the file"))
-    in_file = node.schema_file and first and finding.key != "name"
-    message = f"in the column `{first}`, {finding.message}" if in_file else finding.message
-    fixes = _fixes(finding.changes, node, graph)
+    in_file = node.schema_file and first and issue.key != "name"
+    message = f"in the column `{first}`, {issue.message}" if in_file else issue.message
+    fixes = _fixes(issue.changes, node, graph)
     return Diagnostic(
-        finding.code, blame(node, first, finding.key), message, finding.clinker_code, fixes, tuple(related)
+        issue.code, blame(node, first, issue.key), message, issue.clinker_code, fixes, tuple(related)
     )
 
 
@@ -140,7 +140,7 @@ def _edits(change: Change, node: Node[SourceNode], graph: Graph) -> Edits:
 
 
 def _is_relied_on(column: str, node: Node[SourceNode], graph: Graph) -> bool:
-    """Whether another type might make an error somewhere else."""
+    """Whether changing a column's type might cause an error elsewhere in the pipeline."""
     watermark = node.model.config.watermark
     occurrence = re.compile(rf"(?<!\w){re.escape(column)}(?!\w)")
     return bool(watermark and watermark.column == column) or any(

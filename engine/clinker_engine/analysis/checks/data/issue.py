@@ -1,4 +1,4 @@
-"""What is wrong with a data file, in terms that hold for any pipeline that reads it alike."""
+"""A problem in a data file. It holds no position in a pipeline, so it can be cached across edits."""
 
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ STOPS = "Clinker stops there, even under `continue`"
 
 
 class Change(NamedTuple):
-    """Set a key of a column's schema entry, or with no column one of the source's `options`."""
+    """Part of a fix: set `key` in a column's schema entry, or in `options` where `column` is None."""
 
     column: str | None
     key: str
@@ -26,7 +26,7 @@ class DataIssue(NamedTuple):
     line: int | None = None
     # The text on or after that line to point at.
     cell: str = ""
-    # The schema entries to blame, the first most of all. With none, the source's path.
+    # The schema entries to blame: the first is underlined. If it is empty, the source's path is.
     columns: tuple[str, ...] = ()
     # Which key of those entries.
     key: str = "name"
@@ -43,7 +43,7 @@ def on_line(head: Head, line: int | None) -> str:
 
 
 def place_in(head: Head, line: int, cell: str = "", column: str = "") -> Elsewhere:
-    """A cell that stands whole on or soon after `line`, or else the line. `column` may label it."""
+    """Where `cell` is, on or soon after `line` and after the name `column`; or else the whole line."""
     source = head.source
     whole = source.line_span(line - 1)
     label = source.text.find(column.rpartition(".")[2], whole.start, whole.start + 2000) if column else -1

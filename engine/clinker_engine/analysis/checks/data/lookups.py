@@ -1,4 +1,4 @@
-"""Keys that a combine looks up once, and its file holds twice."""
+"""Lookup files that repeat a key, where a combine with `match: first` expects each key once."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -49,7 +49,7 @@ def check_lookups(graph: Graph) -> Iterator[Problem]:
 
 
 def _key_columns(combine: Node[CombineNode], qualifier: str | None) -> tuple[str, ...]:
-    """None unless the join is nothing but equalities on plain columns of that input."""
+    """One input's key columns. Empty unless the join only tests plain columns for equality."""
     join = join_of(combine)
     sides = [
         side.expr

@@ -25,7 +25,7 @@ from clinker_engine.workspace.files import absolute
 
 class OutputPath(NamedTuple):
     written: Text
-    # Of the file, or of one such file.
+    # The file, or one of the files if there are several.
     path: Path
     # Whether that is its only file.
     is_exact: bool = True
@@ -47,7 +47,7 @@ def outputs_of(graph: Graph, folder: Path) -> Iterator[OutputPath]:
 
 
 def named_inputs(graph: Graph) -> Iterator[Text]:
-    """Every file that a source names outright."""
+    """Every file that a source names by its path, not by a pattern."""
     for source in graph.of(SourceNode):
         config = source.model.config
         names = (config.path, *(config.paths or ()), config.schema)

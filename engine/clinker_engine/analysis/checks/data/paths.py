@@ -89,7 +89,7 @@ def _missing(node: Node[SourceNode], folder: Path, graph: Graph) -> Iterator[Pro
         elif workspace.is_folder(path):
             message = f"`{name}` is a folder, so {_FAILS}; to read the files in it, use `glob`"
             yield Diagnostic(codes.MISTYPED_PATH, name.place, message, "E216")
-        elif meant := _namesake(path, folder, graph):
+        elif meant := _intended_file(path, folder, graph):
             spelt = "./" * name.startswith("./") + found_at(meant, folder).name
             message = f"there is no file `{name}`, so {_FAILS}; did you mean `{visible(spelt)}`?"
             yield Diagnostic(codes.MISTYPED_PATH, name.place, message, "E216", retyped(name.scalar, spelt))
@@ -101,7 +101,7 @@ def _missing(node: Node[SourceNode], folder: Path, graph: Graph) -> Iterator[Pro
 def _unmatched(config: SourceConfig, pattern: Text, folder: Path, graph: Graph) -> Problem:
     top = anchored(pattern, folder)[0] if config.glob is not None else folder
     beside = _spare_files(graph.workspace.children(top), folder, graph)
-    # What the source leaves out on purpose, by its limits or its `exclude`, is no slip.
+    # What the source leaves out on purpose, by its limits or its `exclude`, is not a typo.
     if (
         beside
         and config.files.on_no_match == "error"
@@ -111,7 +111,10 @@ def _unmatched(config: SourceConfig, pattern: Text, folder: Path, graph: Graph) 
         message = f"this matches no file, though its folder has {names}; {_FAILS}"
         return Diagnostic(codes.MISTYPED_PATH, pattern.place, message, "E216")
     return Diagnostic(
-        codes.MISSING_DATA, pattern.place, "no file matches here, so the schema is not compared", "E216"
+        codes.MISSING_DATA,
+        pattern.place,
+        "no file matches here, so the schema is not compared with any data",
+        "E216",
     )
 
 
@@ -130,15 +133,15 @@ def _spare_files(paths: list[Path], folder: Path, graph: Graph) -> list[Path]:
     ]
 
 
-def _namesake(path: Path, folder: Path, graph: Graph) -> Path | None:
-    """Beside it with a slip in its name, or under that very name in another folder."""
+def _intended_file(path: Path, folder: Path, graph: Graph) -> Path | None:
+    """The file that a missing path probably means: a like name beside it, or its name elsewhere."""
     beside = {
         other.stem: other for other in _spare_files(graph.workspace.children(path.parent), folder, graph)
     }
     near = (
         path.stem if path.stem in beside else path.name if path.name in beside else nearest(path.stem, beside)
     )
-    # Another day's export is no slip.
+    # Another day's export is not a typo.
     if near and (near == path.stem or re.sub(r"\d", "", near) != re.sub(r"\d", "", path.stem)):
         return beside[near]
     listings = walk(folder, graph.workspace, skip=is_hidden, follow_links=True)

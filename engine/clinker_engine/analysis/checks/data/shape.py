@@ -19,7 +19,7 @@ _DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "`|`"}
 
 
 def whole_file_cause(head: Head, read_options: ReadOptions) -> DataIssue | None:
-    """A cause that makes whatever else is seen in the file meaningless."""
+    """A problem of the whole file, such as a wrong delimiter, that would explain any other in it."""
     if form := sniffing.foreign_form(head):
         text = (
             f"{read_options.format.replace('_', ' ')} text"
@@ -83,7 +83,7 @@ def absent_fields(sample: Sample, read_options: ReadOptions) -> list[Field]:
 
 
 def absent_columns(head: Head, read_options: ReadOptions, fate: str) -> Iterator[DataIssue]:
-    """`fate` is what becomes of a row that fails."""
+    """Declared columns that the file lacks. `fate` says what happens to a row that fails."""
     sample = sample_of(head, read_options)
     absent = absent_fields(sample, read_options)
     if not read_options.has_header:
@@ -97,12 +97,12 @@ def absent_columns(head: Head, read_options: ReadOptions, fate: str) -> Iterator
     alike = {_folded(name): name for name in reversed(spare)}
     respelt = {field: name for field in absent if (name := alike.get(_folded(field.key)))}
     if respelt:
-        yield _respelt(head, respelt, line, fate)
+        yield _spelt_differently(head, respelt, line, fate)
     spare = [name for name in spare if name not in respelt.values()]
     lost = []
     for field in absent:
-        if field not in respelt and (near := _namesake(field.key, spare)):
-            yield _respelt(head, {field: near}, line, fate)
+        if field not in respelt and (near := _similar_name(field.key, spare)):
+            yield _spelt_differently(head, {field: near}, line, fate)
         elif field not in respelt:
             lost.append(field)
     needed = [field for field in lost if not _may_be_absent(field)]
@@ -116,7 +116,7 @@ def absent_columns(head: Head, read_options: ReadOptions, fate: str) -> Iterator
         )
 
 
-def _respelt(head: Head, spellings: dict[Field, str], line: int, fate: str) -> DataIssue:
+def _spelt_differently(head: Head, spellings: dict[Field, str], line: int, fate: str) -> DataIssue:
     (field, name), *others = spellings.items()
     more = f", and differs in {listed(other.key for other, _ in others)} too" if others else ""
     message = (
@@ -128,8 +128,8 @@ def _respelt(head: Head, spellings: dict[Field, str], line: int, fate: str) -> D
     return DataIssue(codes.COLUMN_NOT_IN_FILE, message, line, name, columns, changes=changes)
 
 
-def _namesake(key: str, spare: list[str]) -> str | None:
-    """Also an attribute, or a nested name, that ends in `key`. `line_2` is no slip for `line_1`."""
+def _similar_name(key: str, spare: list[str]) -> str | None:
+    """The name in the file that `key` probably means, such as `@id` for `id`, but not `a2` for `a1`."""
     ends = (name for name in spare if name.rpartition(".")[2].lstrip("@") == key.lstrip("@"))
     near = next(ends, None) or (nearest(key, spare) if len(key) > 3 else None)
     return near if near and near.rstrip("0123456789") != key.rstrip("0123456789") else None

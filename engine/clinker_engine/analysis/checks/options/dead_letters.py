@@ -30,7 +30,7 @@ def check_error_handling(graph: Graph) -> Iterator[Problem]:
         if name.known and name not in sources:
             yield did_you_mean(codes.UNKNOWN_SOURCE, name, f"there is no source `{name}`", sources, "E317")
     if sound(handling, "strategy", "dlq") and handling.yaml.complete:
-        yield from _unkept(handling, graph)
+        yield from _strategy_against_dlq(handling, graph)
 
 
 def _share(section: Section, key: str, clinker_code: str, *, may_be_zero: bool) -> Iterator[Problem]:
@@ -44,17 +44,17 @@ def _share(section: Section, key: str, clinker_code: str, *, may_be_zero: bool) 
     yield Diagnostic(codes.OUT_OF_RANGE, section.at(key), message, clinker_code, fixes)
 
 
-def _unkept(handling: ErrorHandling, graph: Graph) -> Iterator[Problem]:
+def _strategy_against_dlq(handling: ErrorHandling, graph: Graph) -> Iterator[Problem]:
     has_file = any(queue.path is not None for queue in queues_of(handling))
     if handling.strategy == "continue" and not has_file:
-        message = "`continue` drops each failed row and, without `dlq.path`, keeps it nowhere; add that file"
+        message = "without `dlq.path`, `continue` loses each failed row; add a dead-letter file"
         if handling.dlq:
             edits = set_key(handling.dlq.yaml, "path", "dead_letters.csv")
         else:
             edits = set_key(handling.yaml, "dlq", "{path: dead_letters.csv}")
         fixes = make_fixes("Add a dead-letter file", edits)
         yield Diagnostic(codes.LOST_DEAD_LETTERS, handling.at("strategy"), message, fixes=fixes)
-    elif handling.strategy == "fail_fast" and has_file and not _always_sets_aside(graph):
+    elif handling.strategy == "fail_fast" and has_file and not _always_dead_letters(graph):
         message = (
             "without `strategy: continue` the first failed row stops the run, and no dead letter is written"
         )
@@ -62,8 +62,8 @@ def _unkept(handling: ErrorHandling, graph: Graph) -> Iterator[Problem]:
         yield Diagnostic(codes.UNUSED_DEAD_LETTERS, handling.key_at("dlq"), message, fixes=fixes)
 
 
-def _always_sets_aside(graph: Graph) -> bool:
-    """Clashing reshape rules and late rows are dead-lettered even under `fail_fast`."""
+def _always_dead_letters(graph: Graph) -> bool:
+    """Whether rows can be dead-lettered even under `fail_fast`, as late ones and reshape clashes are."""
     return (
         any(sum(bool(rule.mutate) for rule in node.model.config.rules) > 1 for node in graph.of(ReshapeNode))
         or any(node.model.config.time_window for node in graph.of(AggregateNode))
@@ -72,7 +72,7 @@ def _always_sets_aside(graph: Graph) -> bool:
 
 
 def check_document_rejection(graph: Graph) -> Iterator[Problem]:
-    """What `dlq_granularity: document` cannot go with."""
+    """Settings that conflict with `dlq_granularity: document`."""
     sources = [node.model.config for node in graph.of(SourceNode)]
     source = next((config for config in sources if config.dlq_granularity == "document"), None)
     if source is None:
@@ -80,7 +80,7 @@ def check_document_rejection(graph: Graph) -> Iterator[Problem]:
     pipeline, at = pipeline_of(graph), key_and_value(source, "dlq_granularity")
     handling = pipeline.error_handling
     if handling.strategy == "fail_fast" and sound(pipeline, "error_handling"):
-        message = "setting a whole document aside needs `error_handling.strategy: continue`"
+        message = "`dlq_granularity: document` needs `error_handling.strategy: continue`"
         yield Diagnostic(codes.CONFLICTING_SETTINGS, at, message, "E344")
     if keyed := next((config for config in sources if config.correlation_key), None):
         message = "rows fail either by document or by `correlation_key`; remove one of the two"

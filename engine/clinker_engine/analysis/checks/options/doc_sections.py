@@ -69,7 +69,7 @@ def check_doc_paths(graph: Graph) -> Iterator[Problem]:
 
 
 def _called(node: Node[Any]) -> Iterator[Expression]:
-    """Each body once, however often it is called."""
+    """The expressions in the compositions that a node calls, at any depth, each once."""
     bodies = [node.body] if node.body else []
     for body in bodies:
         for inner in body.nodes:
@@ -132,7 +132,7 @@ def _positions(prefix: str, count: int) -> list[str]:
 
 
 def _is_far_position(field: str, known: list[str]) -> bool:
-    """Positions are listed only so far; past that, any may exist."""
+    """Whether a field such as `e1200` lies beyond the positions that are listed, and so may exist."""
     return f"{field[:1]}{_MOST_LISTED}" in known and bool(re.fullmatch(r".[0-9]{4,}", field))
 
 

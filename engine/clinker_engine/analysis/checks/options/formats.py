@@ -73,8 +73,8 @@ def _headerless(node: Node[Any], options: formats.CsvReading) -> Iterator[Proble
             f"filled; give it `source_name: col_{index}`"
         )
         edits = [set_key(one.yaml, "source_name", f"col_{at}", after="name") for at, one in lost.items()]
-        can_mend = all(edits) and node.schema_file is None
-        fixes = make_fixes("Name each column's cell by its position", sum(edits, ())) if can_mend else ()
+        can_fix = all(edits) and node.schema_file is None
+        fixes = make_fixes("Name each column's cell by its position", sum(edits, ())) if can_fix else ()
         yield Diagnostic(codes.HEADERLESS_COLUMNS, key_and_value(options, "has_header"), message, fixes=fixes)
 
 

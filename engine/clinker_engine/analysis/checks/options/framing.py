@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from clinker_engine.analysis.checks.options.common import key_and_value, sound
+from clinker_engine.analysis.checks.options.common import key_and_value, sound, unwanted_key
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.analysis.wording import did_you_mean
-from clinker_engine.config.edits import make_fixes, removal, set_key
+from clinker_engine.config.edits import make_fixes, set_key
 from clinker_engine.config.model.formats import FramedWriting, Framing
 from clinker_engine.config.model.nodes import SinkNode, SourceNode
 from clinker_engine.diagnostics.codes import documents as codes
@@ -82,6 +82,4 @@ def _sections(framing: Framing, sink: Node[SinkNode], graph: Graph) -> Iterator[
         message = "a fixed-width footer has no place for a count"
         if framing.footer_from_doc is None:
             message = "the count goes into a footer, so it needs `footer_from_doc`"
-        yield Diagnostic(
-            codes.INVALID_FRAMING, key_and_value(framing, key), message, "E346", removal(framing.yaml, key)
-        )
+        yield unwanted_key(codes.INVALID_FRAMING, framing, key, message, "E346")

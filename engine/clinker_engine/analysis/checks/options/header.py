@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from clinker_engine.analysis.checks.options.common import pipeline_of, sound, zeros
+from clinker_engine.analysis.checks.options.common import inert_key, pipeline_of, sound, zeros
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Problem
-from clinker_engine.config.edits import removal, retyped
+from clinker_engine.config.edits import retyped
 from clinker_engine.config.model.pipeline import MemoryConfig, VariableConfig
 from clinker_engine.config.model.transform import Declaration
 from clinker_engine.config.tree import Scalar
@@ -34,8 +34,7 @@ def check_header(graph: Graph) -> Iterator[Problem]:
             "Clinker never uses `date_formats`, and reads `03/04/2025` month first; "
             "give each date column a `format`, and `to_date` its pattern"
         )
-        fixes = removal(header.yaml, "date_formats")
-        yield Diagnostic(codes.INERT_SETTING, header.key_at("date_formats"), message, fixes=fixes)
+        yield inert_key(header, "date_formats", message)
     for variable in header.vars.values():
         yield from misfit_default(variable)
 
@@ -47,18 +46,18 @@ def misfit_default(variable: VariableConfig | Declaration) -> Iterator[Problem]:
     value = default.value if isinstance(default, Scalar) else default
     if type(value) in wanted and not (variable.type == "int" and isinstance(value, int) and value >= 2**63):
         return
-    message, mended = f"the default must be of the variable's type, `{variable.type}`", None
+    message, corrected = f"the default must be of the variable's type, `{variable.type}`", None
     if isinstance(default, Scalar) and wanted == (str,):
         kind = "a boolean" if isinstance(value, bool) else "a number"
-        message, mended = (
+        message, corrected = (
             f"{message}, but a bare `{default.text}` is {kind}; quote it",
             quoted(default.place.text),
         )
     elif (
         isinstance(default, Scalar) and default.style in ("'", '"') and type(untyped(default.text)) in wanted
     ):
-        message, mended = f"{message}, but quotes make it a string; remove them", default.place.text[1:-1]
-    fixes = (replacement(default.place, mended, safe=True),) if mended else ()
+        message, corrected = f"{message}, but quotes make it a string; remove them", default.place.text[1:-1]
+    fixes = (replacement(default.place, corrected, safe=True),) if corrected else ()
     yield Diagnostic(codes.DEFAULT_TYPE, variable.at("default"), message, fixes=fixes)
 
 

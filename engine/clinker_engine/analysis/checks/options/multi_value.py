@@ -8,6 +8,7 @@ from clinker_engine.analysis.checks.options.common import (
     key_and_value,
     repeated,
     sound,
+    unwanted_key,
 )
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Node, Problem
@@ -32,16 +33,14 @@ def check_splits(node: Node[SourceNode]) -> Iterator[Problem]:
     config, schema = node.model.config, schema_of(node)
     if not sound(config, "type", "split_to_rows", "split_values"):
         return
-    columns = {_physical(column): column for column in reversed(entries(schema))}
+    columns = {_name_in_file(column): column for column in reversed(entries(schema))}
     format = FORMATS[config.type]
     reads_cells = format.nested or not (format.edi or isinstance(schema, MultiRecordSchema))
     if format.nested:
         yield from _row_splits(config, columns)
     elif config.split_to_rows:
         message = "only JSON and XML repeat a field; here use `split_values`, then `emit each` in a transform"
-        yield _split_fault(
-            key_and_value(config, "split_to_rows"), message, removal(config.yaml, "split_to_rows")
-        )
+        yield unwanted_key(INVALID_SPLIT, config, "split_to_rows", message, "E358")
     if reads_cells:
         yield from repeated(
             INVALID_SPLIT, (one.field for one in config.split_values), "`split_values`", "E358"
@@ -51,16 +50,14 @@ def check_splits(node: Node[SourceNode]) -> Iterator[Problem]:
             if columns and sound(config, "schema"):
                 yield from _split_column(split, columns, node)
     elif config.split_values:
-        message = "this kind of source splits no cells; use `.split(...)` in a transform"
-        yield _split_fault(
-            key_and_value(config, "split_values"), message, removal(config.yaml, "split_values")
-        )
+        message = "this kind of source cannot split a cell; use `.split(...)` in a transform"
+        yield unwanted_key(INVALID_SPLIT, config, "split_values", message, "E358")
         return
     if not format.nested:
-        yield from _unsupplied(node, columns, reads_cells)
+        yield from _never_split(node, columns, reads_cells)
 
 
-def _physical(column: ColumnConfig) -> str:
+def _name_in_file(column: ColumnConfig) -> str:
     return column.source_name or column.name
 
 
@@ -99,10 +96,10 @@ def _separators(split: ValueSplitConfig, format: Format) -> Iterator[Problem]:
         yield _split_fault(split.at("delimiter"), "the delimiter cannot be empty")
     elif not format.delimited and (split.json or split.escape):
         key = "json" if split.json else "escape"
-        yield _split_fault(key_and_value(split, key), f"`{key}` is for CSV alone", removal(split.yaml, key))
+        yield unwanted_key(INVALID_SPLIT, split, key, f"`{key}` is for CSV alone", "E358")
     elif split.escape and split.json:
         message = "a JSON cell has its own escapes; remove `escape`"
-        yield _split_fault(key_and_value(split, "escape"), message, removal(split.yaml, "escape"))
+        yield unwanted_key(INVALID_SPLIT, split, "escape", message, "E358")
     elif split.escape and len(delimiter) > 1:
         yield _split_fault(split.at("delimiter"), "with `escape`, the delimiter must be one character")
     elif split.escape and (len(split.escape) > 1 or split.escape == delimiter):
@@ -125,7 +122,7 @@ def _split_column(
         yield did_you_mean(INVALID_SPLIT, field, f"the schema has no column `{field}`", list(columns), "E358")
 
 
-def _unsupplied(
+def _never_split(
     node: Node[SourceNode], columns: dict[str, ColumnConfig], reads_cells: bool
 ) -> Iterator[Problem]:
     config = node.model.config
@@ -179,7 +176,7 @@ def _csv_join_faults(join: ValueJoin) -> Iterator[tuple[str, str]]:
 
 
 def check_writable(graph: Graph) -> Iterator[Problem]:
-    """Clinker goes by what the sources declare, whatever the nodes in between make of it."""
+    """Sinks that cannot write a `multiple` column. Clinker looks only at what the sources declare."""
     several = {node: names for node in graph.of(SourceNode) if (names := _multiple(node))}
     for sink in graph.of(SinkNode):
         config, format = sink.model.config, FORMATS[sink.model.config.type]

@@ -37,7 +37,7 @@ def check_output_paths(graph: Graph) -> Iterator[Problem]:
 
 
 def _file_of(sink: Node[SinkNode], graph: Graph) -> str:
-    """The same for two sinks just when Clinker finds that they share a file."""
+    """A sink's path as Clinker expands it to find two sinks that write one file."""
 
     def value_of(token: str, argument: str | None) -> str:
         if token != "source_name":
@@ -53,7 +53,7 @@ def _token_faults(sink: Node[SinkNode], graph: Graph) -> Iterator[Diagnostic[Spa
     for token in re.finditer(r"\{\{|\}\}|\{([^}]*)\}|(\{\w*|\})", sink.model.config.path):
         at = Span(*token.span())
         if token[2]:
-            message = f"this `{token[2][0]}` has no partner; for a brace in the name, write it twice"
+            message = f"this `{token[2][0]}` is unmatched; for a brace in the name, write it twice"
             fixes = (replacement(at, token[2] + "}"),) if token[2][1:] in _TOKENS else ()
             yield Diagnostic(codes.PATH_TEMPLATE, at, message, fixes=fixes)
         elif token[1] is not None:

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from clinker_engine.analysis.checks.options.common import in_schema, sound
+from clinker_engine.analysis.checks.options.common import in_schema, inert_key, sound
 from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.analysis.schemas import entries, schema_of
-from clinker_engine.config.edits import removal, retyped
+from clinker_engine.config.edits import retyped
 from clinker_engine.config.model.nodes import SourceNode
 from clinker_engine.config.model.schema import ColumnConfig, MultiRecordSchema
 from clinker_engine.config.tree import Scalar, YamlMap
@@ -16,7 +16,7 @@ from clinker_engine.formats.registry import FORMATS
 
 
 def check_layout(node: Node[Any]) -> Iterator[Problem]:
-    """For a source or a sink."""
+    """A schema of several kinds of record, or a generated one, whose keys do not fit together."""
     layout, config = schema_of(node), node.model.config
     if (
         not isinstance(layout, MultiRecordSchema)
@@ -49,10 +49,7 @@ def check_columns(node: Node[SourceNode]) -> Iterator[Problem]:
             yield in_schema(node, _numeric(column))
         if node.schema_file is None and sound(config, "type"):
             trims = not FORMATS[config.type].ignores_trim or isinstance(schema, MultiRecordSchema)
-            for key, message in _inert_keys(column, trims):
-                yield Diagnostic(
-                    codes.INERT_SETTING, column.key_at(key), message, fixes=removal(column.yaml, key)
-                )
+            yield from (inert_key(column, key, message) for key, message in _inert_keys(column, trims))
 
 
 def _numeric(column: ColumnConfig) -> Problem:

@@ -3,7 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from clinker_engine.analysis.checks.options.common import key_and_value, repeated, sound
+from clinker_engine.analysis.checks.options.common import (
+    inert_key,
+    repeated,
+    sound,
+    unwanted_key,
+)
 from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.config.edits import make_fixes, removal, remove_item
 from clinker_engine.config.model.base import Text
@@ -57,17 +62,12 @@ def check_split(node: Node[SinkNode]) -> Iterator[Problem]:
         return
     if format.edi:
         message = f"`{config.type}` output is one envelope, which cannot be split over files"
-        at, fixes = key_and_value(config, "split"), removal(config.yaml, "split")
-        yield Diagnostic(codes.CONFLICTING_SETTINGS, at, message, format.edi.split_error, fixes)
+        yield unwanted_key(codes.CONFLICTING_SETTINGS, config, "split", message, format.edi.split_error)
     if split.naming is not None and split.naming.known:
         yield from _naming(split.naming)
     if not split.repeat_header and config.include_header and format.delimited and not config.broken:
-        message = (
-            "Clinker writes the header into every file in spite of this; only with `include_header: false` "
-            "too are the files without one"
-        )
-        fixes = removal(split.yaml, "repeat_header")
-        yield Diagnostic(codes.INERT_SETTING, split.key_at("repeat_header"), message, fixes=fixes)
+        message = "Clinker still writes a header in every file, unless `include_header` is `false` too"
+        yield inert_key(split, "repeat_header", message)
 
 
 def _naming(naming: Text) -> Iterator[Problem]:

@@ -1,10 +1,9 @@
-"""Where a source reads from, and the order that it promises."""
+"""Where a source reads from, and the `sort_order` that it declares."""
 
 from collections.abc import Iterator
 
-from clinker_engine.analysis.checks.options.common import key_and_value, repeated, sound
+from clinker_engine.analysis.checks.options.common import repeated, sound, unwanted_key
 from clinker_engine.analysis.node import Node, Problem
-from clinker_engine.config.edits import removal
 from clinker_engine.config.model.nodes import SourceNode
 from clinker_engine.config.model.source import MATCHERS
 from clinker_engine.config.model.transport import RestTransport
@@ -22,16 +21,13 @@ def check_matchers(node: Node[SourceNode]) -> Iterator[Problem]:
     if isinstance(config.transport, RestTransport):
         for key in given:
             message = f"a REST source reads its `url`, and no file; remove `{key}`"
-            yield Diagnostic(
-                codes.SOURCE_LOCATION, key_and_value(config, key), message, "E219", removal(config.yaml, key)
-            )
+            yield unwanted_key(codes.SOURCE_LOCATION, config, key, message, "E219")
         if not FORMATS[config.type].nested and sound(config, "type"):
             message = f"a REST source reads `json` or `xml`, not `{config.type}`"
             yield Diagnostic(codes.SOURCE_LOCATION, config.at("type"), message, "E220")
     elif len(given) > 1:
         message = f"a source takes only one of {listed(given)}; to read several files, use `paths` or `glob`"
-        at = key_and_value(config, given[1])
-        yield Diagnostic(codes.SOURCE_LOCATION, at, message, "E210", removal(config.yaml, given[1]))
+        yield unwanted_key(codes.SOURCE_LOCATION, config, given[1], message, "E210")
     elif not given and not _is_reported(node.model):
         message = f"this source does not say what to read; give it {listed(MATCHERS, 'or')}"
         yield Diagnostic(codes.SOURCE_LOCATION, node.model.key_at("config"), message, "E211")
@@ -48,15 +44,13 @@ def check_sort_order(node: Node[SourceNode]) -> Iterator[Problem]:
     config = node.model.config
 
     def fault(key: str, message: str) -> Problem:
-        return Diagnostic(
-            codes.SOURCE_ORDER, key_and_value(config, key), message, "E003", removal(config.yaml, key)
-        )
+        return unwanted_key(codes.SOURCE_ORDER, config, key, message, "E003")
 
     if not sound(config, "sort_order"):
         return
     if config.sort_order is None:
         if config.has("on_unsorted"):
-            yield fault("on_unsorted", "`on_unsorted` needs a `sort_order` to hold the files to")
+            yield fault("on_unsorted", "`on_unsorted` has no meaning without a `sort_order`")
     elif not config.sort_order:
         yield fault("sort_order", "`sort_order` needs at least one column; otherwise leave it out")
     elif (edi := FORMATS[config.type].edi) and edi.nests_documents:
@@ -69,7 +63,5 @@ def check_sort_order(node: Node[SourceNode]) -> Iterator[Problem]:
         )
         for key in config.sort_order:
             if key.null_order == "drop":
-                message = (
-                    "a source's order drops no rows; write `first` or `last`, and `filter` in a transform"
-                )
+                message = "a source cannot `drop` nulls; write `first` or `last`, and `filter` in a transform"
                 yield Diagnostic(codes.SOURCE_ORDER, key.at("null_order"), message, "E003")

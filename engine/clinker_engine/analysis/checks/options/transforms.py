@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from clinker_engine.analysis.checks.options.common import key_and_value, repeated, sound, zeros
+from clinker_engine.analysis.checks.options.common import key_and_value, repeated, sound, unwanted_key, zeros
 from clinker_engine.analysis.checks.options.header import misfit_default
 from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.config.edits import make_fixes, removal, retyped, set_key
@@ -46,7 +46,7 @@ def check_transform(node: Node[TransformNode]) -> Iterator[Problem]:
             yield Diagnostic(codes.INVALID_LOG, config.key_at("log"), message)
         for event in config.log:
             yield from _timing(event)
-            yield from _wording(event)
+            yield from _texts(event)
 
 
 def _syntax_errors(cxl: str) -> tuple[Diagnostic[Span], ...]:
@@ -61,9 +61,7 @@ def _timing(event: LogEvent) -> Iterator[Problem]:
     for key, timings in _TIMED_KEYS.items():
         if event.has(key) and event.when not in timings:
             message = f"`{key}` goes only with `when: {'` or `'.join(timings)}`"
-            yield Diagnostic(
-                codes.INVALID_LOG, key_and_value(event, key), message, fixes=removal(event.yaml, key)
-            )
+            yield unwanted_key(codes.INVALID_LOG, event, key, message)
     if event.when == "per_record":
         yield from zeros(event, "every")
         if event.every is None and event.yaml.complete:
@@ -75,7 +73,7 @@ def _timing(event: LogEvent) -> Iterator[Problem]:
         yield Diagnostic(codes.INVALID_LOG, event.at("fields"), message, fixes=removal(event.yaml, "fields"))
 
 
-def _wording(event: LogEvent) -> Iterator[Problem]:
+def _texts(event: LogEvent) -> Iterator[Problem]:
     for key, most in _MOST_BYTES.items():
         if len((getattr(event, key) or "").encode(errors="replace")) > most:
             yield Diagnostic(codes.INVALID_LOG, event.at(key), f"`{key}` may be at most {most:,} bytes long")
@@ -85,10 +83,10 @@ def _wording(event: LogEvent) -> Iterator[Problem]:
     yield from repeated(codes.INVALID_LOG, event.fields or (), "`fields`")
     for name in (event.name, *(event.fields or ())):
         if name.known and not re.fullmatch(_DOTTED_NAME, name):
-            yield _undotted(name, can_rename=name is event.name)
+            yield _invalid_name(name, can_rename=name is event.name)
 
 
-def _undotted(name: Text, *, can_rename: bool) -> Problem:
+def _invalid_name(name: Text, *, can_rename: bool) -> Problem:
     meant = re.sub(r"[^A-Za-z0-9_.]+", "_", name)
     fixes = retyped(name.scalar, meant) if can_rename and re.fullmatch(_DOTTED_NAME, meant) else ()
     message = "in a log, a name is ASCII letters, digits and `_`, in parts joined by dots"
