@@ -4,11 +4,11 @@ They are generic in how they point. CXL reports a `Span` of its expression, a ch
 in the YAML, and an `Analysis` holds a `Span` of the file; the type checker keeps the kinds apart.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from clinker_engine.diagnostics.code import Code
+from clinker_engine.diagnostics.code import Code, Severity
 from clinker_engine.record import Record
 from clinker_engine.text.source import LINE_BREAK, SourceText, Span
 
@@ -43,11 +43,22 @@ class Related(Record, Generic[At]):
     message: str
 
 
-class Origin(Record):
-    """A diagnostic of another file."""
+class FileDiagnostic(Record):
+    """A diagnostic together with the file that it is in."""
 
     source: SourceText
     diagnostic: "Diagnostic[Span]"
+
+    @property
+    def severity(self) -> Severity:
+        return self.diagnostic.code.severity
+
+    def related(self) -> Iterator[tuple[SourceText, Span, str]]:
+        for note in self.diagnostic.related:
+            if isinstance(note.at, Elsewhere):
+                yield note.at.source, note.at.span, note.message
+            else:
+                yield self.source, note.at, note.message
 
 
 class AffectedRow(NamedTuple):
@@ -69,7 +80,7 @@ class Diagnostic(Record, Generic[At]):
     fixes: tuple[Fix[At], ...] = ()
     related: tuple[Related[At], ...] = ()
     # Where the fault really is, if this only relays it from a file that is used here.
-    origin: Origin | None = None
+    origin: FileDiagnostic | None = None
     # Whether Clinker accepts the pipeline, yet its run is sure to fail here. Our run then fails here too.
     fails_run: bool = False
     # The rows that have the problem, if a run found it.
@@ -93,11 +104,16 @@ class Diagnostic(Record, Generic[At]):
 
 def relayed(fault: Diagnostic[Span], source: SourceText, at: At) -> Diagnostic[At]:
     """A fault of `source`, reported at the place where another file uses it."""
-    origin = fault.origin or Origin(source, fault)
+    origin = fault.origin or FileDiagnostic(source, fault)
     name = origin.source.path.name if origin.source.path else "another file"
     there = Related[At](Elsewhere(origin.source, origin.diagnostic.at), "the fault is here")
     message = f"in `{name}`, {origin.diagnostic.message}"
     return Diagnostic(fault.code, at, message, fault.clinker_code, related=(there,), origin=origin)
+
+
+def findings_of(source: SourceText, diagnostics: Iterable[Diagnostic[Span]]) -> list[FileDiagnostic]:
+    """Pairs each diagnostic with its file: `source`, or the used file that it comes from."""
+    return [found.origin or FileDiagnostic(source, found) for found in diagnostics]
 
 
 def replacement(at: At, text: str, *, safe: bool = False) -> Fix[At]:

@@ -8,6 +8,7 @@ from importlib import import_module
 from pathlib import Path
 
 from clinker_engine.diagnostics.code import Severity
+from clinker_engine.diagnostics.diagnostic import FileDiagnostic, findings_of
 from clinker_engine.text.source import LINE_BREAK, SourceText
 from clinker_engine.text.wording import counted, visible
 from clinker_engine.workspace.discovery import candidates
@@ -15,7 +16,6 @@ from clinker_engine.workspace.files import absolute
 from clinker_engine.workspace.saving import write_whole
 from clinker_lsp.cli import inputs
 from clinker_lsp.cli.inputs import InputFile
-from clinker_lsp.cli.reporters.file_diagnostic import FileDiagnostic, findings_of
 from clinker_lsp.cli.terminal import Paint, shown_path
 from clinker_lsp.cli.usage import UsageError, add_allow_read, existing_path
 from clinker_lsp.ide.fixes import fix_all

@@ -13,11 +13,11 @@ from clinker_engine.cxl.compiler.programs import BARE_VALUE, compile_transform
 from clinker_engine.cxl.semantic_model import Checked
 from clinker_engine.diagnostics.code import Severity
 from clinker_engine.diagnostics.codes.cxl_traps import DISCARDED_VALUE
+from clinker_engine.diagnostics.diagnostic import FileDiagnostic
 from clinker_engine.text.source import SourceText
 from clinker_engine.values.errors import EvalError
 from clinker_engine.values.types import ANY, Type
 from clinker_engine.values.values import Value, kind_of, parse_int, to_literal
-from clinker_lsp.cli.reporters.file_diagnostic import FileDiagnostic
 from clinker_lsp.cli.reporters.text import excerpts, headline, report
 from clinker_lsp.cli.terminal import Paint
 from clinker_lsp.cli.usage import UsageError

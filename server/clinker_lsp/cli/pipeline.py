@@ -6,12 +6,11 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from clinker_engine.analysis.graph import Analysis
-from clinker_engine.diagnostics.diagnostic import Diagnostic
+from clinker_engine.diagnostics.diagnostic import Diagnostic, findings_of
 from clinker_engine.text.source import SourceText, Span
 from clinker_engine.text.wording import listed, nearest
 from clinker_lsp.cli import inputs
 from clinker_lsp.cli.reporters import text
-from clinker_lsp.cli.reporters.file_diagnostic import findings_of
 from clinker_lsp.cli.usage import UsageError, existing_file
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import TextIO
 
-from clinker_lsp.cli.reporters.file_diagnostic import FileDiagnostic
+from clinker_engine.diagnostics.diagnostic import FileDiagnostic
+from clinker_lsp.cli.reporters.location import Location
 from clinker_lsp.cli.reporters.text import headline
 from clinker_lsp.cli.terminal import Paint
 
@@ -12,4 +13,4 @@ def report(findings: Sequence[FileDiagnostic], stream: TextIO) -> None:
     paint = Paint(stream)
     for finding in findings:
         line = headline(finding.severity, finding.diagnostic.code.name, finding.diagnostic.message, paint)
-        print(f"{finding.location}: {line}", file=stream)
+        print(f"{Location.of(finding.source, finding.diagnostic.at)}: {line}", file=stream)

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from typing import TextIO
 
 from clinker_engine.diagnostics.code import Severity
+from clinker_engine.diagnostics.diagnostic import FileDiagnostic
 from clinker_engine.text.wording import visible
-from clinker_lsp.cli.reporters.file_diagnostic import FileDiagnostic
+from clinker_lsp.cli.reporters.location import Location
 
 _LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning"}
 _IN_MESSAGE = str.maketrans({"%": "%25"})
@@ -14,7 +15,7 @@ _IN_PROPERTY = str.maketrans({"%": "%25", ":": "%3A", ",": "%2C"})
 
 def report(findings: Sequence[FileDiagnostic], stream: TextIO) -> None:
     for finding in findings:
-        at = finding.location
+        at = Location.of(finding.source, finding.diagnostic.at)
         properties = {"file": at.path, "line": at.line, "endLine": at.end_line}
         # GitHub takes columns only within one line.
         if at.line == at.end_line:

@@ -4,8 +4,8 @@ import json
 from collections.abc import Sequence
 from typing import TextIO
 
-from clinker_engine.diagnostics.diagnostic import with_newline
-from clinker_lsp.cli.reporters.file_diagnostic import FileDiagnostic, Location
+from clinker_engine.diagnostics.diagnostic import FileDiagnostic, with_newline
+from clinker_lsp.cli.reporters.location import Location
 
 
 def report(findings: Sequence[FileDiagnostic], stream: TextIO) -> None:
@@ -14,7 +14,7 @@ def report(findings: Sequence[FileDiagnostic], stream: TextIO) -> None:
 
 def _entry(finding: FileDiagnostic) -> dict[str, object]:
     source, diagnostic = finding.source, finding.diagnostic
-    return vars(finding.location) | {
+    return vars(Location.of(finding.source, finding.diagnostic.at)) | {
         "severity": finding.severity.value,
         "code": diagnostic.code.name,
         "clinker_code": diagnostic.clinker_code,

@@ -7,8 +7,9 @@ from typing import TextIO
 from urllib.parse import quote
 
 from clinker_engine.diagnostics.code import Code, Severity
+from clinker_engine.diagnostics.diagnostic import FileDiagnostic
 from clinker_lsp import __version__
-from clinker_lsp.cli.reporters.file_diagnostic import FileDiagnostic, Location
+from clinker_lsp.cli.reporters.location import Location
 
 _LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning"}
 
@@ -32,7 +33,7 @@ def _result(finding: FileDiagnostic) -> dict[str, object]:
         "ruleId": finding.diagnostic.code.name,
         "level": _LEVELS.get(finding.severity, "note"),
         "message": {"text": finding.diagnostic.message},
-        "locations": [_location(finding.location)],
+        "locations": [_location(Location.of(finding.source, finding.diagnostic.at))],
         "relatedLocations": [
             _location(Location.of(source, span)) | {"id": number, "message": {"text": note}}
             for number, (source, span, note) in enumerate(finding.related())

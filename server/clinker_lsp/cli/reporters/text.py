@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from typing import TextIO
 
 from clinker_engine.diagnostics.code import Severity
+from clinker_engine.diagnostics.diagnostic import FileDiagnostic
 from clinker_engine.text.source import SourceText, Span
 from clinker_engine.text.wording import visible
-from clinker_lsp.cli.reporters.file_diagnostic import FileDiagnostic, Location
+from clinker_lsp.cli.reporters.location import Location
 from clinker_lsp.cli.terminal import Paint, width
 
 _COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.INFO: "cyan", Severity.HINT: "cyan"}
