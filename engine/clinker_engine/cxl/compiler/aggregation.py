@@ -207,7 +207,7 @@ class _PostAggregate(Lowering):
         with self.rows.inside([]):
             given = _argument(self.rows, call).type
         return self.compute(
-            "FINISH(STATE)", _sure_result(name, given), FINISH=call.fold.finish, STATE=call.state
+            "FINISH(STATE)", _result_type(name, given), FINISH=call.fold.finish, STATE=call.state
         )
 
     def logical(self, left: Operand, symbol: str, other: syntax.Expr) -> LoweringStep:
@@ -227,7 +227,7 @@ class _PostAggregate(Lowering):
         return self.compute("APPLY(SYMBOL, A)", ANY, APPLY=post_aggregate.unary, SYMBOL=symbol, A=value)
 
 
-def _sure_result(function: str, given: Type) -> Type:
+def _result_type(function: str, given: Type) -> Type:
     if function == "collect":
         return ARRAY
     if function in ("min", "max") or given.kind in (Kind.FLOAT, Kind.DECIMAL):

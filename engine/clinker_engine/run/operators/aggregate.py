@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from itertools import repeat
 from operator import itemgetter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from clinker_engine.config.model.nodes import AggregateNode
 from clinker_engine.cxl.builtins.aggregates import SumOverflowError
@@ -23,13 +23,11 @@ from clinker_engine.run.spill.buffer import RowBuffer
 from clinker_engine.run.spill.grouper import Grouper
 from clinker_engine.run.spill.memory import weigh
 from clinker_engine.run.spill.sorter import Sorter
+from clinker_engine.run.trace.annotations import TraceNotes
 from clinker_engine.values.dates import NANOS, DateTime
 from clinker_engine.values.errors import EvalError, FatalError
 from clinker_engine.values.types import FLOAT, INT, Kind
 from clinker_engine.values.values import group_key, group_value
-
-if TYPE_CHECKING:
-    from clinker_engine.run.trace.annotations import TraceNotes
 
 _CATEGORY = "aggregate_finalize"
 # The share of the memory limit that running totals may take. The rows of any further groups can spill.
@@ -90,7 +88,7 @@ class Aggregate(Operator[AggregateNode]):
             by_bucket.add(results)
         return ((None, [row for _, row in results]) for results in by_bucket.drain())
 
-    def explain(self, trace_notes: "TraceNotes") -> None:
+    def explain(self, trace_notes: TraceNotes) -> None:
         for number, (row, members) in enumerate(self._made):
             trace_notes.made_from(row, members)
             trace_notes.note(row, group=number)

@@ -4,7 +4,7 @@ from collections import ChainMap
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from decimal import Decimal
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 from clinker_engine.analysis.joins import Join, JoinComparison, Side, join_of
 from clinker_engine.config.model.nodes import CombineNode
@@ -33,12 +33,10 @@ from clinker_engine.run.rows import (
 )
 from clinker_engine.run.spill.join_table import KeyedRow, Lookup, Pair
 from clinker_engine.run.spill.sorter import Sorter
+from clinker_engine.run.trace.annotations import TraceNotes
 from clinker_engine.values.errors import EvalError
 from clinker_engine.values.types import ANY, ARRAY, INT, Kind
 from clinker_engine.values.values import CLASSES, KINDS, Value
-
-if TYPE_CHECKING:
-    from clinker_engine.run.trace.annotations import TraceNotes
 
 _MOST_COLLECTED = 10_000
 _CATEGORY = "combine_output_row"
@@ -139,7 +137,7 @@ class Combine(Operator[CombineNode]):
                 yield from self._match(number, [entry[-1] for entry in entries])
             yield from self._pass_on(number, stage.lookup.drain())
 
-    def explain(self, trace_notes: "TraceNotes") -> None:
+    def explain(self, trace_notes: TraceNotes) -> None:
         assert self.driver is not None
         for row in trace_notes.inputs[self.driver]:
             if self._probe and self._probe.filters and tag_of(row).marks[0] not in self._unmatched:

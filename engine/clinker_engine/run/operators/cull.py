@@ -2,7 +2,6 @@
 
 from itertools import chain, compress
 from operator import not_
-from typing import TYPE_CHECKING
 
 from clinker_engine.config.model.nodes import CullNode
 from clinker_engine.cxl.compiler.aggregation import Aggregation, compile_aggregation
@@ -13,12 +12,10 @@ from clinker_engine.run.operators.base import Flow, Operator, evaluation_error
 from clinker_engine.run.ordering import Ordering
 from clinker_engine.run.rows import Batch, Port, Row, RowSchema
 from clinker_engine.run.spill.grouper import Grouper
+from clinker_engine.run.trace.annotations import TraceNotes
 from clinker_engine.run.trace.model import RemovedGroup, TracedRule
 from clinker_engine.values.errors import EvalError
 from clinker_engine.values.values import Value, group_key
-
-if TYPE_CHECKING:
-    from clinker_engine.run.trace.annotations import TraceNotes
 
 
 class Cull(Operator[CullNode]):
@@ -52,7 +49,7 @@ class Cull(Operator[CullNode]):
             yield None, list(chain.from_iterable(compress(groups, map(not_, removed))))
             yield self._side, list(chain.from_iterable(compress(groups, removed)))
 
-    def explain(self, trace_notes: "TraceNotes") -> None:
+    def explain(self, trace_notes: TraceNotes) -> None:
         groups = trace_notes.number_groups(self._keys)
         removed = {trace_notes.id_of(row): row for row in trace_notes.outputs[self._side]}
         for rule, compiled in zip(self.node.model.config.rules, self._rules, strict=True):

@@ -13,8 +13,6 @@ class Envelope(Operator[EnvelopeNode]):
             if getattr(section, key):
                 message = f"an envelope's `{key}` is not run here; only Clinker can show these rows"
                 raise Unsupported(message, section.key_at(key))
-        return {
-            None: body.replace(documents=(), outside_documents=False)
-            if model.config.strategy == "concat"
-            else body
-        }
+        if model.config.strategy == "concat":
+            body = body.replace(documents=(), outside_documents=False)
+        return {None: body}

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from clinker_engine.config.model.groups import ReshapeRule
 from clinker_engine.config.model.nodes import ReshapeNode
@@ -15,11 +14,9 @@ from clinker_engine.run.operators.reshape_rules import CompiledRules, sets_of
 from clinker_engine.run.ordering import Ordering
 from clinker_engine.run.rows import Batch, Port, Row, RowSchema
 from clinker_engine.run.spill.grouper import Grouper
+from clinker_engine.run.trace.annotations import TraceNotes
 from clinker_engine.run.trace.model import Rewrite, RowId, TracedRule
 from clinker_engine.values.errors import EvalError
-
-if TYPE_CHECKING:
-    from clinker_engine.run.trace.annotations import TraceNotes
 
 _TRIGGERS = """
 def triggers(rows):
@@ -53,7 +50,7 @@ class Reshape(Operator[ReshapeNode]):
             self._ordering.sort_each(groups)
             yield None, self._rules.apply(groups, self._fail, self._lose)
 
-    def explain(self, trace_notes: "TraceNotes") -> None:
+    def explain(self, trace_notes: TraceNotes) -> None:
         rules, index = self.node.model.config.rules, self.inputs[0].index
         trace_notes.number_groups(self._keys)
         written = [*map(sets_of, rules), *(rule.synthesize.overrides for rule in rules if rule.synthesize)]
@@ -71,7 +68,7 @@ class Reshape(Operator[ReshapeNode]):
             )
 
     def _rewrites(
-        self, rule: ReshapeRule, families: dict[RowId, list[int]], trace_notes: "TraceNotes"
+        self, rule: ReshapeRule, families: dict[RowId, list[int]], trace_notes: TraceNotes
     ) -> Iterator[Rewrite]:
         """A family numbers an input row's output rows: itself, then one for each rule that adds one."""
         code, made = AstBuilder(), trace_notes.outputs[None]

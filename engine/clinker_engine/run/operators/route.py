@@ -1,17 +1,13 @@
 """Sends each row to the branch, or the branches, whose condition it meets."""
 
-from typing import TYPE_CHECKING
-
 from clinker_engine.config.model.nodes import RouteNode
 from clinker_engine.cxl.compiler.ast_builder import AstBuilder, Block
 from clinker_engine.run import quirks
 from clinker_engine.run.operators.base import Flow, Operator
 from clinker_engine.run.rows import Batch, Port, Row, RowSchema
+from clinker_engine.run.trace.annotations import TraceNotes
 from clinker_engine.run.trace.model import TracedRule
 from clinker_engine.values.errors import EvalError
-
-if TYPE_CHECKING:
-    from clinker_engine.run.trace.annotations import TraceNotes
 
 _EXCLUSIVE = """
 def split(rows, branches, fail):
@@ -63,7 +59,7 @@ class Route(Operator[RouteNode]):
         self._split(rows, branches, self._fail)
         return list(zip(self.schemas, branches, strict=True))
 
-    def explain(self, trace_notes: "TraceNotes") -> None:
+    def explain(self, trace_notes: TraceNotes) -> None:
         tested = len(trace_notes.inputs[0])
         for branch in self._branches:
             rows = trace_notes.outputs[branch]

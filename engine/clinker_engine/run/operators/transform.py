@@ -1,7 +1,7 @@
 """Runs CXL on each row."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from clinker_engine.config.model.nodes import TransformNode
 from clinker_engine.cxl import syntax
@@ -11,12 +11,10 @@ from clinker_engine.run import quirks
 from clinker_engine.run.errors import RowError
 from clinker_engine.run.operators.base import Flow, Operator, evaluation_error
 from clinker_engine.run.rows import Batch, Port, Row, RowSchema, tag_of
+from clinker_engine.run.trace.annotations import TraceNotes
 from clinker_engine.run.trace.model import TracedEmit, TracedRule
 from clinker_engine.text.source import Span
 from clinker_engine.values.errors import EvalError, ExpansionError, MissingColumnError
-
-if TYPE_CHECKING:
-    from clinker_engine.run.trace.annotations import TraceNotes
 
 # More cells than this, side by side, are quicker to compile and to copy as one slice.
 _MOST_SINGLE_CELLS = 8
@@ -71,7 +69,7 @@ class Transform(Operator[TransformNode]):
         made = self._watched(rows, self._probe) if self._probe else self._run(rows, self._fail)
         return [*map(self._with_variables, made)] if self._variables else made
 
-    def explain(self, trace_notes: "TraceNotes") -> None:
+    def explain(self, trace_notes: TraceNotes) -> None:
         assert self._probe
         text, schema = self.node.model.config.cxl, self.schemas[None]
         tests: dict[Span, TracedRule] = {}

@@ -17,7 +17,7 @@ from clinker_engine.run.errors import AbortRun, RowError, Status
 from clinker_engine.run.executor import PlanNode
 from clinker_engine.run.operators.base import Operator
 from clinker_engine.run.operators.composition import PortEntry, PortExit
-from clinker_engine.run.plan.clinker_order import clinker_order, fused_sources, sorts_by_key
+from clinker_engine.run.plan.clinker_order import clinker_order, fused_sources, post_order, sorts_by_key
 from clinker_engine.run.rows import Port
 from clinker_engine.run.source.metadata import Stamp
 from clinker_engine.run.step import Step
@@ -53,7 +53,8 @@ class Plan:
         handling = self._context.error_policy.handling
         order = self.plan_nodes
         if handling.type_error_threshold is None and not any(plan_node.waits for plan_node in order):
-            order = _on_demand(order)
+            ends = [plan_node for plan_node in reversed(order) if not any(plan_node.readers.values())]
+            order = post_order(ends, _producers)
         last = set(self._last)
         return [plan_node for plan_node in order if plan_node not in last] + self._last
 
@@ -184,15 +185,7 @@ def _shares_state(node: Node[Any]) -> bool:
     )
 
 
-def _on_demand(plan_nodes: Sequence[PlanNode]) -> list[PlanNode]:
-    order: dict[PlanNode, None] = {}
-    entered: set[PlanNode] = set()
-    path = [plan_node for plan_node in plan_nodes if not any(plan_node.readers.values())]
-    while path:
-        if (plan_node := path[-1]) in entered:
-            order.setdefault(path.pop())
-        else:
-            entered.add(plan_node)
-            inputs = range(len(plan_node.feeds)) if plan_node.stopped_by else plan_node.operator.order
-            path += [plan_node.feeds[input][0] for input in reversed(inputs)]
-    return list(order)
+def _producers(plan_node: PlanNode) -> list[PlanNode]:
+    """Those that feed it, in the order in which it takes their rows."""
+    inputs = range(len(plan_node.feeds)) if plan_node.stopped_by else plan_node.operator.order
+    return [plan_node.feeds[input][0] for input in inputs]

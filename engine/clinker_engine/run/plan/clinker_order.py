@@ -8,11 +8,13 @@ what a shared variable holds when it is read.
 """
 
 import heapq
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Node
 from clinker_engine.config.model.nodes import SourceNode, TransformNode
+from clinker_engine.run.rows import Item
 
 
 def clinker_order(graph: Graph) -> list[Node[Any]]:
@@ -84,15 +86,22 @@ def _init_phase(graph: Graph) -> set[Node[Any]]:
 
 def _depth_first(graph: Graph) -> list[Node[Any]]:
     """The reverse of the order in which a search, from the first node on, leaves the nodes."""
-    left: dict[Node[Any], None] = {}
-    entered: set[Node[Any]] = set()
-    for start in graph.nodes:
-        path = [start]
-        while path:
-            if (node := path[-1]) in entered:
-                left.setdefault(path.pop())
-            else:
-                entered.add(node)
-                readers = [reader for reader in _readers(graph, node) if reader not in entered]
-                path += readers if _sorts_by_key(node) else reversed(readers)
-    return list(reversed(left))
+
+    def readers(node: Node[Any]) -> list[Node[Any]]:
+        return _readers(graph, node)[::-1] if _sorts_by_key(node) else _readers(graph, node)
+
+    return post_order(graph.nodes, readers)[::-1]
+
+
+def post_order(starts: Sequence[Item], children: Callable[[Item], Sequence[Item]]) -> list[Item]:
+    """The order in which a depth-first search leaves the items: each after its children."""
+    left: dict[Item, None] = {}
+    entered: set[Item] = set()
+    path = list(reversed(starts))
+    while path:
+        if (item := path[-1]) in entered:
+            left.setdefault(path.pop())
+        else:
+            entered.add(item)
+            path += [child for child in reversed(children(item)) if child not in entered]
+    return list(left)

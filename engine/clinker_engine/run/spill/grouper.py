@@ -11,7 +11,7 @@ from operator import itemgetter
 
 from clinker_engine.run.rows import BATCH_ROWS, Batch, Item
 from clinker_engine.run.spill.memory import BLOCK_ITEMS, FAN_OUT, Extent, Holder, Memory, weigh
-from clinker_engine.run.spill.runs import Runs
+from clinker_engine.run.spill.sorter import Runs
 
 # Gives the key of each row of a batch. Keys must survive pickling as equals, which NaN does not.
 Keys = Callable[[Batch], Iterable[Hashable]]
@@ -46,7 +46,7 @@ class Grouper(Holder):
 
     def spill(self) -> None:
         parts = zip(self._numbers, self._groups, self._groups.values(), strict=False)
-        self._deal(parts, self._partitions, 0)
+        self._partition(parts, self._partitions, 0)
         self._groups.clear()
         self.release()
 
@@ -66,23 +66,23 @@ class Grouper(Holder):
             yield from self.hand_over(groups, len(groups) * BATCH_ROWS // self._rows + 1)
         self.close()
 
-    def _deal(self, parts: Iterable[_Part], partitions: list[list[Extent]], deal: int) -> None:
-        hands: list[list[_Part]] = [[] for _ in partitions]
+    def _partition(self, parts: Iterable[_Part], partitions: list[list[Extent]], depth: int) -> None:
+        shares: list[list[_Part]] = [[] for _ in partitions]
         for part in parts:
-            hands[hash((deal, part[1])) // FAN_OUT % FAN_OUT].append(part)
-        for blocks, hand in zip(partitions, hands, strict=True):
-            if hand:
-                blocks.append(self.store(hand))
+            shares[hash((depth, part[1])) // FAN_OUT % FAN_OUT].append(part)
+        for blocks, share in zip(partitions, shares, strict=True):
+            if share:
+                blocks.append(self.store(share))
 
-    def _assemble(self, blocks: list[Extent], runs: Runs, growth: float, deal: int) -> None:
+    def _assemble(self, blocks: list[Extent], runs: Runs, growth: float, depth: int) -> None:
         """Add a partition's groups to `runs`. `growth` is how much larger rows are in memory than on disk."""
         size = sum(length for _, length in blocks) * growth
-        if size > self.memory.limit / 2 and len(blocks) > 1 and deal < _MOST_SPLITS:
+        if size > self.memory.limit / 2 and len(blocks) > 1 and depth < _MOST_SPLITS:
             partitions: list[list[Extent]] = [[] for _ in range(FAN_OUT)]
             for parts in self.load(blocks):
-                self._deal(parts, partitions, deal)
+                self._partition(parts, partitions, depth)
             for smaller in partitions:
-                self._assemble(smaller, runs, growth, deal + 1)
+                self._assemble(smaller, runs, growth, depth + 1)
         elif blocks:
             groups: dict[Hashable, tuple[int, Batch]] = {}
             for number, key, rows in chain.from_iterable(self.load(blocks)):

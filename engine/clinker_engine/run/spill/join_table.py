@@ -10,7 +10,7 @@ from typing import Any
 from clinker_engine.cxl.syntax import COMPARISONS
 from clinker_engine.run.rows import Batch, Row, batches
 from clinker_engine.run.spill.memory import BLOCK_ITEMS, FAN_OUT, Extent, Holder, Memory, weigh
-from clinker_engine.run.spill.runs import Runs
+from clinker_engine.run.spill.sorter import Runs
 
 # A row after its side of each equality, and its side of each range. A null in either matches nothing.
 KeyedRow = tuple[tuple[Hashable, ...], tuple[Any, ...], Row]
@@ -108,8 +108,8 @@ class Lookup(Holder):
         return ()
 
     def spill(self) -> None:
-        self._deal(self._table.entries, self._lookups)
-        self._deal(self._waiting, self._probes)
+        self._partition(self._table.entries, self._lookups)
+        self._partition(self._waiting, self._probes)
         # A new table, since pairs may still be drawn from the old one.
         self._table, self._waiting, self._spilled = _Table(self._tests), [], True
         self.release()
@@ -128,12 +128,12 @@ class Lookup(Holder):
         self._table = _Table(self._tests)
         self.close()
 
-    def _deal(self, entries: list[KeyedRow], partitions: list[list[Extent]]) -> None:
-        hands: list[list[KeyedRow]] = [[] for _ in partitions]
+    def _partition(self, entries: list[KeyedRow], partitions: list[list[Extent]]) -> None:
+        shares: list[list[KeyedRow]] = [[] for _ in partitions]
         for entry in entries:
-            hands[hash(entry[0]) % FAN_OUT].append(entry)
-        for blocks, hand in zip(partitions, hands, strict=True):
-            blocks += map(self.store, batches(hand))
+            shares[hash(entry[0]) % FAN_OUT].append(entry)
+        for blocks, share in zip(partitions, shares, strict=True):
+            blocks += map(self.store, batches(share))
 
     def _tables(self, blocks: list[Extent]) -> Iterator[_Table]:
         """A partition's lookup rows, as tables that each fit in memory. There is always at least one."""
