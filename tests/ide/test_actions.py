@@ -47,9 +47,11 @@ def test_ignoring_a_line(take):
     assert faults(take(transform("emit n = no$0pe") + SINK, "Ignore")) == []
 
 
-def test_fix_all_keeps_line_ends(project, take):
+def test_fix_all_keeps_line_ends(project):
     text = project.open(transform("emit n = 1") + SINK).source.text.replace("pipeline: {name: sample}\n", "")
-    fixed = take("$0" + text.replace("\n", "\r\n"), "every safe fix").source.text
+    analysis = project.open(text.replace("\n", "\r\n"))
+    [action] = actions(analysis, Span(0, 0), frozenset({Purpose.FIX_ALL}))
+    fixed = apply_edits(analysis.source, action.fix.edits).text
     assert fixed == ("pipeline:\n  name: pipeline\n\n" + text).replace("\n", "\r\n")
 
 
