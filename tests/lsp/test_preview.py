@@ -72,12 +72,15 @@ def test_the_request_equals_the_command(client, name):
     )
 
 
-def test_the_whole_file_on_request(client, project):
-    write_files(project, {"clinker-lsp.toml": "preview.sample = 2"})
+def test_the_whole_file_on_request(client, project, text):
+    write_files(project, {"clinker-lsp.toml": "preview = { sample = 2, exact = false }"})
     uri = client.open("backfill.yaml")
     assert client.ask("clinker/preview", uri)["sampled"]
     assert not client.ask("clinker/preview", uri, whole=True)["sampled"]
     assert "8 rows" in client.hints(uri).values()
+    client.change(uri, text + "\n")
+    assert not client.ask("clinker/preview", uri)["sampled"]
+    assert client.ask("clinker/preview", uri, whole=False)["sampled"]
 
 
 def test_hovers_show_rows_groups_and_rewrites(client, text):
@@ -164,6 +167,17 @@ def test_a_killed_worker_is_replaced(client, text):
     assert processes.eventually(lambda: not processes.alive(worker))
     client.change(uri, text)
     assert client.hints(uri) == before
+
+
+def test_a_worker_killed_at_work_gets_one_retry(client, project, runaway):
+    write_files(project, {"clinker-lsp.toml": "preview.seconds = 600"})
+    asked = client.send("clinker/preview", textDocument={"uri": client.open("backfill.yaml", runaway)})
+    killed = set()
+    for _ in range(2):
+        [worker] = processes.eventually(lambda: set(processes.children(client.process.pid)) - killed)
+        os.kill(worker, signal.SIGKILL)
+        killed.add(worker)
+    assert "ended unexpectedly" in client.answer(asked)["problem"]
 
 
 def test_a_catastrophic_regex_is_stopped_by_the_time_limit(client, project, runaway):

@@ -29,8 +29,11 @@ class HintSettings(Record):
 
 
 class PreviewSettings(Record):
-    sample: Annotated[int, "How many rows to read from the head of each source."] = 1000
-    seconds: Annotated[int, "Stop a preview that takes longer than this."] = 10
+    sample: Annotated[int, "The most rows of a source that a sample starts from."] = 1000
+    exact: Annotated[bool, "When typing pauses, read the whole files for exact counts and findings."] = True
+    seconds: Annotated[
+        int, "Stop a preview that takes longer than this; for whole files, ten times this."
+    ] = 10
     megabytes: Annotated[int, "Stop a preview that needs more memory than this."] = 1024
     fixtures: Annotated[
         Mapping[str, str | Mapping[str, str]],

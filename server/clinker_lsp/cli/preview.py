@@ -16,9 +16,11 @@ from clinker_lsp.cli import pipeline, tables
 from clinker_lsp.cli.reporters.text import headline
 from clinker_lsp.cli.terminal import Paint, shown_path
 from clinker_lsp.cli.usage import UsageError, add_allow_read, existing_file, positive
+from clinker_lsp.preview.model import Preview
+from clinker_lsp.preview.passes import pass_report
 from clinker_lsp.preview.report import DEFAULT_ROWS, Json, empty_report, report
 from clinker_lsp.preview.row_lineage import line_lineage, row_lineage
-from clinker_lsp.preview.worker.messages import Job
+from clinker_lsp.preview.worker.jobs import Job, preview_job
 from clinker_lsp.preview.worker.parent import Worker
 
 _ROWS_IN_A_TABLE = 10
@@ -91,12 +93,20 @@ async def _preview_again(analysis: Analysis, arguments: argparse.Namespace, work
 
 
 async def _preview(analysis: Analysis, arguments: argparse.Namespace, worker: Worker) -> int:
-    job = Job.of(analysis, whole=arguments.whole, fixtures=pipeline.chosen_fixtures(arguments, analysis))
     chosen = _port(arguments.node, analysis) if arguments.node else None
     rows = arguments.rows or (DEFAULT_ROWS if arguments.format == "json" else _ROWS_IN_A_TABLE)
-    reply = await worker.ask(job, partial(report, rows=rows, only_new_findings=arguments.format == "text"))
+    make_job = partial(
+        preview_job, analysis, kept=rows, fixtures=pipeline.chosen_fixtures(arguments, analysis)
+    )
+    question = partial(report, rows=rows, only_new_findings=arguments.format == "text")
+    reply = await worker.ask(job := make_job(whole=arguments.whole), question)
+    if stopped := arguments.whole and reply.problem:
+        # The sample is better than no rows.
+        reply = await worker.ask(job := make_job(), question)
     analysis.workspace.depend_on(reply.touched or {})
     shown = reply.answer or empty_report(reply.problem)
+    if stopped and shown["sampled"]:
+        shown |= pass_report(stopped, whole=True)
     if chosen:
         shown["nodes"] = [_narrowed(node, chosen[1]) for node in shown["nodes"] if node["name"] == chosen[0]]
     failed = bool(shown["problem"] or shown["run_stops"] or any(node["problem"] for node in shown["nodes"]))
@@ -123,14 +133,19 @@ def _narrowed(node: Json, port: str | None) -> Json:
     return node | {"ports": [one for one in node["ports"] if port in (None, one["name"])]}
 
 
-async def _trace(analysis: Analysis, arguments: argparse.Namespace, worker: Worker, job: Job) -> None:
+async def _trace(
+    analysis: Analysis, arguments: argparse.Namespace, worker: Worker, job: Job[Preview]
+) -> None:
     reference, number = arguments.trace or arguments.trace_line
     node, port = _port(reference, analysis)
     if arguments.trace:
         question = partial(row_lineage, row=RowId(node, port, number - 1))
     else:
         question = partial(line_lineage, source=node, line=number)
-    if not (lineage := (await worker.ask(job, question)).answer):
+    reply = await worker.ask(job, question)
+    if reply.problem:
+        raise UsageError(reply.problem)
+    if not (lineage := reply.answer):
         raise UsageError(
             f"the preview of `{reference}` has no {'row' if arguments.trace else 'row from line'} {number}"
         )
@@ -146,7 +161,7 @@ def _print_tables(shown: Json) -> None:
     columns = shutil.get_terminal_size((sys.maxsize, 0)).columns
     for node in shown["nodes"]:
         print(*tables.node_lines(node, columns, paint), "", sep="\n")
-    if shown["sampled"]:
+    if shown["sampled"] and not shown["problem"]:
         print("This is a sample from the head of a file, so groups may be cut short. `--whole` reads it all.")
 
 

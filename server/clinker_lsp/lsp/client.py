@@ -15,6 +15,7 @@ class Client(Record):
     allow_read: tuple[Path, ...] = ()
     hidden_hints: frozenset[str] = frozenset()
     has_preview_panel: bool = False
+    wants_exact_preview: bool = True
 
     def declares(self, path: str) -> Any:
         """A capability by its dotted name, as in `workspace.inlay_hint.refresh_support`; None if absent."""
@@ -35,4 +36,6 @@ class Client(Record):
             client = client.replace(hidden_hints=frozenset(kind for kind in hints if hints[kind] is False))
         if isinstance(panel := settings.get("previewPanel"), bool):
             client = client.replace(has_preview_panel=panel)
+        if isinstance(exact := settings.get("exactPreview"), bool):
+            client = client.replace(wants_exact_preview=exact)
         return client

@@ -1,68 +1,145 @@
-"""The preview of each open pipeline's newest text."""
+"""Answers about each open pipeline, from the best preview there is of its newest text."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
+from lsprotocol import types
+
+from clinker_lsp.lsp.preview_run import PreviewRun
+from clinker_lsp.lsp.server import server
 from clinker_lsp.lsp.session import View
 from clinker_lsp.preview.hover import rows_hover, subject_at
-from clinker_lsp.preview.inline import Inline, inline
 from clinker_lsp.preview.model import Preview
-from clinker_lsp.preview.worker.messages import Answer, Job, Reply
+from clinker_lsp.preview.passes import pass_report
+from clinker_lsp.preview.report import DEFAULT_ROWS, Json, empty_report, report
+from clinker_lsp.preview.worker.jobs import Job
 from clinker_lsp.preview.worker.parent import Worker
 
 _HOVER_PATIENCE_SECONDS = 1.5
 
 
-class PreviewRun:
-    def __init__(self, view: View, job: Job, reply: asyncio.Task[Reply[Inline]]) -> None:
-        self.view, self.job, self.reply = view, job, reply
+class _Document:
+    """What outlasts an edit."""
+
+    def __init__(self) -> None:
+        # As `clinker/preview` last asked, and the job whose rows it last returned.
+        self.whole = False
+        self.rows = DEFAULT_ROWS
+        self.reported: Job[Preview] | None = None
 
 
 class Previews:
     def __init__(self) -> None:
+        # It stays warm, and holds the cached samples.
         self.worker = Worker()
-        # The documents for which the user asked for whole files.
-        self.whole: set[str] = set()
         self._runs: dict[str, PreviewRun] = {}
+        self._documents: dict[str, _Document] = defaultdict(_Document)
+        self._announced: set[str] = set()
+        self._one_slow_trace_at_a_time = asyncio.Lock()
 
-    def start(self, view: View) -> PreviewRun:
+    def start(self, view: View, changed: Callable[[PreviewRun], None]) -> None:
+        def on_change(run: PreviewRun) -> None:
+            self._announce(run.pass_problem)
+            changed(run)
+
         self.cancel(view.uri)
-        job = Job.of(view.analysis, whole=view.uri in self.whole)
-        self._runs[view.uri] = run = PreviewRun(view, job, asyncio.create_task(self.worker.ask(job, inline)))
-        return run
+        document = self._documents[view.uri]
+        wants_pass = document.whole or _passes_unasked(view)
+        self._runs[view.uri] = PreviewRun(view, self.worker, document.rows, wants_pass, on_change)
 
     def cancel(self, uri: str) -> None:
         if run := self._runs.pop(uri, None):
-            run.reply.cancel()
+            run.cancel()
 
-    async def finished(self, uri: str) -> PreviewRun | None:
-        """Waits, also through newer texts, until a run has its reply. None where there is nothing to run."""
+    def forget(self, uri: str) -> None:
+        self.cancel(uri)
+        self._documents.pop(uri, None)
+
+    def set_whole(self, uri: str, whole: bool) -> bool:
+        """Returns whether the preview must start again, to be a sample once more."""
+        document, run = self._documents[uri], self._runs.get(uri)
+        was_whole, document.whole = document.whole, whole
+        return bool(was_whole and not whole and run and not _passes_unasked(run.view))
+
+    async def sampled(self, uri: str) -> PreviewRun | None:
+        """Waits, also through newer texts, until a run has its sample. None where there is nothing to run."""
         # A text that came just before this request is analysed, and its run started, first.
         await asyncio.sleep(0)
-        while (run := self._runs.get(uri)) and not run.reply.done():
-            await asyncio.wait([run.reply])
+        while (run := self._runs.get(uri)) and not run.sampling.done():
+            await asyncio.wait([run.sampling])
             await asyncio.sleep(0)
         return run
 
-    async def ask(self, uri: str, question: Callable[[Preview], Answer]) -> Reply[Answer] | None:
-        if not (run := await self.finished(uri)):
+    async def report(self, uri: str, rows: int) -> Json | None:
+        document = self._documents[uri]
+        document.rows = max(rows, DEFAULT_ROWS)
+        if not (run := await self._best(uri)):
             return None
+        job, problem = run.job, run.problem
+        pending = pass_report(run.pass_problem, whole=document.whole) if run.passing and not run.exact else {}
         # What was stopped once would be stopped again.
-        problem = run.reply.result().problem
-        return Reply(problem=problem) if problem else await self.worker.ask(run.job, question)
+        if not problem:
+            reply = await self.worker.ask(job, partial(report, rows=rows))
+            if reply.answer:
+                document.reported = job
+                return reply.answer | pending
+            problem = reply.problem
+        document.reported = None
+        return empty_report(problem) | pending
+
+    async def trace(
+        self, uri: str, question: Callable[[Preview], Json | None], *, as_last_reported: bool
+    ) -> Json | None:
+        job = self._documents[uri].reported if as_last_reported else None
+        if not job:
+            if not (run := await self._best(uri)) or run.problem:
+                return None
+            job = run.job
+        if not job.whole:
+            return (await self.worker.ask(job, question)).answer
+        # A pass keeps too little to trace a row, so the files are read again. No keystroke waits for that.
+        async with self._one_slow_trace_at_a_time:
+            with Worker() as worker:
+                reply = await worker.ask(job, question)
+        self._announce(reply.problem)
+        return reply.answer
 
     async def rows_markdown(self, view: View, offset: int, *, markdown: bool = True) -> str | None:
         """The rows to add to a hover, unless they take too long."""
         if subject := subject_at(view.analysis, offset):
             with suppress(TimeoutError):
                 async with asyncio.timeout(_HOVER_PATIENCE_SECONDS):
-                    reply = await self.ask(
-                        view.uri, partial(rows_hover, subject=subject, as_markdown=markdown)
-                    )
-                    return reply.answer if reply else None
+                    if (run := await self.sampled(view.uri)) and not run.problem:
+                        question = partial(rows_hover, subject=subject, as_markdown=markdown)
+                        return (await self.worker.ask(run.job, question)).answer
         return None
+
+    async def _best(self, uri: str) -> PreviewRun | None:
+        """Waits for a pass only if whole files were asked for, or more rows than the last pass kept."""
+        document = self._documents[uri]
+        while run := await self.sampled(uri):
+            run.keep(document.rows)
+            if document.whole:
+                run.start_pass()
+            if not (run.passing and (document.whole or run.exact)) or run.passing.done():
+                break
+            await asyncio.wait([run.passing])
+        return run
+
+    def _announce(self, problem: str | None) -> None:
+        """Only once, since each pause in typing would meet the same limit again."""
+        if problem and problem not in self._announced:
+            self._announced.add(problem)
+            server.window_show_message(
+                types.ShowMessageParams(types.MessageType.Warning, f"Clinker: {problem}.")
+            )
+
+
+def _passes_unasked(view: View) -> bool:
+    return server.session.client.wants_exact_preview and view.analysis.settings.options.preview.exact
 
 
 previews = Previews()

@@ -3,12 +3,12 @@
 import asyncio
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
 
 from lsprotocol import types
 
 from clinker_lsp.lsp import to_proto
-from clinker_lsp.lsp.previews import PreviewRun, previews
+from clinker_lsp.lsp.preview_run import PreviewRun
+from clinker_lsp.lsp.previews import previews
 from clinker_lsp.lsp.server import server
 from clinker_lsp.lsp.session import OpenFile, View
 
@@ -53,8 +53,7 @@ class Scheduler:
 
     def forget(self, file: OpenFile) -> None:
         self._waiting.discard(file)
-        previews.cancel(file.uri)
-        previews.whole.discard(file.uri)
+        previews.forget(file.uri)
         self._clear(file.uri, None)
 
     def _analyse(self, file: OpenFile) -> None:
@@ -66,17 +65,13 @@ class Scheduler:
             return
         self._publish(view, [])
         if view.analysis.kind == "pipeline":
-            run = previews.start(view)
-            run.reply.add_done_callback(partial(self._previewed, file, run))
+            previews.start(view, self._previewed)
 
-    def _previewed(self, file: OpenFile, run: PreviewRun, _: object) -> None:
-        view = run.view
-        if run.reply.cancelled() or file.view is not view or server.session.file(file.uri) is not file:
-            return
-        reply = run.reply.result()
-        view.workspace.depend_on(reply.touched or {})
-        if reply.answer and reply.answer.findings:
-            self._publish(view, [to_proto.diagnostic(view, finding) for finding in reply.answer.findings])
+    def _previewed(self, run: PreviewRun) -> None:
+        """After the sample, and again after the pass."""
+        view, shown = run.view, run.shown
+        if run.exact or shown.findings:
+            self._publish(view, [to_proto.diagnostic(view, finding) for finding in shown.findings])
         server.protocol.notify("clinker/previewChanged", {"uri": view.uri, "version": view.version})
         if server.session.client.declares("workspace.inlay_hint.refresh_support"):
             server.workspace_inlay_hint_refresh(None)

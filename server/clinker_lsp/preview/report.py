@@ -31,7 +31,14 @@ def report(preview: Preview, rows: int = DEFAULT_ROWS, *, only_new_findings: boo
 
 
 def empty_report(problem: str | None) -> Json:
-    return {"sampled": False, "problem": problem, "run_stops": False, "findings": [], "nodes": []}
+    return {
+        "sampled": False,
+        "pass": None,
+        "problem": problem,
+        "run_stops": False,
+        "findings": [],
+        "nodes": [],
+    }
 
 
 def _node(node: TracedNode, preview: Preview, rows: int) -> Json:

@@ -10,7 +10,7 @@ from clinker_lsp.lsp.previews import previews
 from clinker_lsp.lsp.scheduler import scheduler
 from clinker_lsp.lsp.server import server
 from clinker_lsp.lsp.session import OpenFile
-from clinker_lsp.preview.report import DEFAULT_ROWS, Json, empty_report, report
+from clinker_lsp.preview.report import DEFAULT_ROWS, Json
 from clinker_lsp.preview.row_lineage import line_lineage, row_lineage
 
 Answer = TypeVar("Answer")
@@ -21,11 +21,9 @@ async def preview(params: Any) -> Json | None:
     if not (file := _file(params)):
         return None
     whole, rows = _optional(params, "whole", bool), _optional(params, "rows", int)
-    if whole is not None and whole != (file.uri in previews.whole):
-        previews.whole ^= {file.uri}
+    if whole is not None and previews.set_whole(file.uri, whole):
         scheduler.refresh([file])
-    reply = await previews.ask(file.uri, partial(report, rows=DEFAULT_ROWS if rows is None else max(rows, 0)))
-    return (reply.answer or empty_report(reply.problem)) if reply else None
+    return await previews.report(file.uri, DEFAULT_ROWS if rows is None else max(rows, 0))
 
 
 @server.feature("clinker/trace")
@@ -36,8 +34,7 @@ async def trace(params: Any) -> Json | None:
         question = partial(row_lineage, row=row)
     else:
         question = partial(line_lineage, source=node, line=line, path=_optional(params, "path", str))
-    reply = await previews.ask(file.uri, question) if file else None
-    return reply.answer if reply else None
+    return await previews.trace(file.uri, question, as_last_reported=line is None) if file else None
 
 
 def _file(params: Any) -> OpenFile | None:

@@ -10,9 +10,8 @@ from contextlib import suppress
 from subprocess import PIPE, Popen
 from typing import Any, Self
 
-from clinker_engine.text.wording import counted
-from clinker_lsp.preview.model import Preview
-from clinker_lsp.preview.worker.messages import Answer, Cancel, Job, Reply, Request, receive, send
+from clinker_lsp.preview.worker.jobs import Job, OnProgress, Result
+from clinker_lsp.preview.worker.messages import OUT_OF_MEMORY, Answer, Cancel, Reply, Request, receive, send
 
 # The worker imports just what we can, and nothing from the current folder.
 _START = "import sys; sys.path[:] = sys.argv[1:]; from clinker_lsp.preview.worker.child import main; main()"
@@ -26,33 +25,35 @@ class _Process:
     def __init__(self) -> None:
         self._popen = Popen([sys.executable, "-I", "-c", _START, *sys.path], stdin=PIPE, stdout=PIPE)
         self._writer = ThreadPoolExecutor(1)
+        self._killed = False
 
     @property
     def alive(self) -> bool:
         return self._popen.poll() is None
 
-    def send(self, message: Request[Any] | Cancel) -> None:
+    def send(self, message: Request | Cancel) -> None:
         assert self._popen.stdin
-        if self.alive:
+        if self.alive and not self._killed:
             self._writer.submit(send, self._popen.stdin, message)
 
-    def reply(self, job: Job) -> Reply[Any]:
-        """Blocks until there is one, or the process has ended."""
+    def reply(self, job: Job[Any], progress: OnProgress) -> Reply[Any] | None:
+        """Blocks until there is one. None if the process ended for no reason that we know."""
         assert self._popen.stdout
         start = time.monotonic()
         with suppress(EOFError, ValueError, pickle.UnpicklingError):
-            reply: Reply[Any] = receive(self._popen.stdout)
-            return reply
-        self._popen.wait()
-        if time.monotonic() - start >= job.seconds:
-            limit = counted(job.seconds, "second")
-            return Reply(problem=f"the preview was stopped after {limit} (the setting `preview.seconds`)")
-        return Reply(problem="the preview's process ended unexpectedly")
+            while not isinstance(message := receive(self._popen.stdout), Reply):
+                progress(message)
+            return message
+        if self._popen.wait() == OUT_OF_MEMORY:
+            return Reply(problem=job.out_of_memory)
+        return Reply(problem=job.out_of_time) if time.monotonic() - start >= job.seconds else None
 
     def kill(self) -> None:
-        with suppress(OSError), self._popen:
-            self._popen.kill()
-            self._writer.shutdown()
+        self._killed = True
+        self._popen.kill()
+        # The system takes a while to free a large process, and a keystroke must not wait for that.
+        self._writer.submit(self._popen.__exit__, None, None, None)
+        self._writer.shutdown(wait=False)
 
 
 class Worker:
@@ -60,7 +61,7 @@ class Worker:
 
     def __init__(self) -> None:
         self._process: _Process | None = None
-        self._reply: asyncio.Future[Reply[Any]] | None = None
+        self._reply: asyncio.Future[Reply[Any] | None] | None = None
         self._turn = asyncio.Lock()
         self._closed = False
 
@@ -78,23 +79,34 @@ class Worker:
             self._process = _Process()
         return self._process
 
-    async def ask(self, job: Job, question: Callable[[Preview], Answer]) -> Reply[Answer]:
+    async def ask(
+        self, job: Job[Result], question: Callable[[Result], Answer], progress: OnProgress = lambda _: None
+    ) -> Reply[Answer]:
         """Cancel the task that waits here to cancel the run."""
         async with self._turn:
-            if self._reply and not self._reply.done():
-                await asyncio.wait([self._reply], timeout=_GRACE_SECONDS)
-                if not self._reply.done():
-                    self._kill()
-            if self._closed:
-                raise asyncio.CancelledError
-            process = self.start()
-            process.send(Request(job, question))
-            self._reply = asyncio.get_running_loop().run_in_executor(None, process.reply, job)
-            try:
-                return await asyncio.shield(self._reply)
-            except asyncio.CancelledError:
-                process.send(Cancel())
-                raise
+            # A process that something else killed gets one more try.
+            for _ in range(2):
+                if reply := await self._attempt(Request(job, question), progress):
+                    return reply
+            return Reply(problem="the preview's process ended unexpectedly, twice")
+
+    async def _attempt(self, request: Request, progress: OnProgress) -> Reply[Any] | None:
+        if self._reply and not self._reply.done():
+            await asyncio.wait([self._reply], timeout=_GRACE_SECONDS)
+            if not self._reply.done():
+                self._kill()
+        if self._closed:
+            raise asyncio.CancelledError
+        process, loop = self.start(), asyncio.get_running_loop()
+        process.send(request)
+        self._reply = loop.run_in_executor(
+            None, process.reply, request.job, lambda at: loop.call_soon_threadsafe(progress, at)
+        )
+        try:
+            return await asyncio.shield(self._reply)
+        except asyncio.CancelledError:
+            process.send(Cancel())
+            raise
 
     def _kill(self) -> None:
         if self._process:
