@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
@@ -91,15 +91,14 @@ class Graph(Record):
     def producers(self, node: Node[Any]) -> list[Node[Any]]:
         return [self.by_name[edge.node] for edge in node.inputs if edge.node is not None]
 
-    def upstream(self, node: Node[Any]) -> Iterator[Node[Any]]:
-        """Every node whose rows can reach `node`, nearest first."""
-        found = list(dict.fromkeys(self.producers(node)))
-        seen = set(found)
-        for producer in found:
-            yield producer
-            further = [other for other in dict.fromkeys(self.producers(producer)) if other not in seen]
-            seen.update(further)
-            found += further
+    def downstream(self, node: Node[Any]) -> set[str]:
+        """The names of a node and of every node that its rows can reach."""
+        names = {node.name}
+        # In run order each node follows its inputs, so one pass finds them all.
+        for other in self.nodes:
+            if any(edge.node in names for edge in other.inputs):
+                names.add(other.name)
+        return names
 
     def stream_from(self, node: Node[Any]) -> Stream:
         """The properties of the rows that leave a node."""

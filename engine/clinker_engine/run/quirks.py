@@ -146,8 +146,8 @@ def is_streamed(sink: Node[SinkNode], graph: Graph) -> bool:
 
 def forks_between(source: Node[SourceNode], sink: Node[SinkNode], graph: Graph) -> bool:
     """Whether a node between the two has another reader. A sink with a file per input then opens none."""
-    forks = (node for node in graph.upstream(sink) if len(graph.readers[node.name]) > 1)
-    return any(source in graph.stream_from(node).sources for node in forks if node is not source)
+    forks = (name for name in graph.downstream(source) - {source.name} if len(graph.readers[name]) > 1)
+    return any(sink.name in graph.downstream(graph.by_name[name]) for name in forks)
 
 
 def sorts_each_document(sink: SinkConfig, rejects_documents: bool) -> bool:

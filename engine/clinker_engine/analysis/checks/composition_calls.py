@@ -130,7 +130,7 @@ def check_call_surroundings(graph: Graph) -> Iterator[Problem]:
         # Rows do not come through `input`, yet Clinker looks for cycles along it.
         named = graph.by_name.get(split(node.model.input)[0])
         apart = all(edge.node not in (None, named and named.name) for edge in node.inputs)
-        if named and apart and (named is node or node in graph.upstream(named)):
+        if named and apart and named.name in graph.downstream(node):
             yield cycle(node, node.model.input.place, named, graph)
 
 

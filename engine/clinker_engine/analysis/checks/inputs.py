@@ -77,10 +77,7 @@ def _unconnected(node: Node[Any], edge: Input, graph: Graph, *, suggest: bool) -
 def _meant(reference: str, reader: Node[Any], graph: Graph) -> str | None:
     """The input that was probably meant, by a port, a file or a similar name. It never closes a cycle."""
     name, port = split(reference)
-    below = {reader.name}
-    for node in graph.nodes:
-        if any(edge.node in below for edge in node.inputs):
-            below.add(node.name)
+    below = graph.downstream(reader)
     others = [node for node in graph.nodes if node.name not in below and node.kind != "sink"]
     for node in others:
         if reference in node.ports:

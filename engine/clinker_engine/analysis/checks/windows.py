@@ -44,11 +44,8 @@ def _transform_before(node: Node[models.TransformNode], graph: Graph) -> tuple[F
     """A fix that puts a transform, which changes nothing, before a node."""
     reference, name = node.inputs[0].reference, f"{node.name}_rows"
     column = next(filter(syntax.is_name, node.incoming), None)
-    listed = (
-        graph.document.tree.get("nodes")
-        if graph.document and isinstance(graph.document.tree, YamlMap)
-        else None
-    )
+    tree = graph.document and graph.document.tree
+    listed = tree.get("nodes") if isinstance(tree, YamlMap) else None
     if not (column and isinstance(listed, YamlSeq)) or name in graph.by_name:
         return ()
     config: Data = {"cxl": f"emit {column} = {column}"}

@@ -100,11 +100,7 @@ def _names(cursor: Cursor, role: NameKind, prefix: str) -> Iterator[Suggestion]:
 
 def _readable(analysis: Analysis, reader: Node[Any] | None) -> list[Node[Any]]:
     """The nodes that can be read without a cycle: those above, nearest first, and then those below."""
-    downstream = {reader.name} if reader else set()
-    # In run order each node follows its inputs, so one pass finds them all.
-    for node in analysis.nodes:
-        if any(edge.node in downstream for edge in node.inputs):
-            downstream.add(node.name)
+    downstream = analysis.downstream(reader) if reader else set()
     own = analysis.nodes.index(reader) if reader else len(analysis.nodes)
     nearest_first = [*reversed(analysis.nodes[:own]), *analysis.nodes[own:]]
     return [
