@@ -93,3 +93,13 @@ def test_a_failure_that_a_check_foresees_ends_the_run_though_its_warning_is_igno
     assert not analysed(tmp_path, nodes).diagnostics
     failure = run(tmp_path, nodes).failure
     assert (failure.status, failure.node, shown(tmp_path, failure.span)) == (Status.INVALID, "rows", "other")
+
+
+def test_a_config_shared_by_an_alias_fails_the_source_that_borrows_it(tmp_path):
+    lender, borrower = (
+        source().replace("config:", "config: &shared"),
+        "{type: source, name: more, config: *shared}",
+    )
+    nodes = [lender, borrower, sink("rows"), sink("more", "copy")]
+    assert run(tmp_path, nodes).failure.node == "more"
+    assert not any(found.fixes for found in analysed(tmp_path, nodes).diagnostics)

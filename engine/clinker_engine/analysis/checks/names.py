@@ -53,6 +53,10 @@ def check_config_name(node: Node[SourceNode | SinkNode]) -> Iterator[Problem]:
         fails = node.kind == "source"
         harm = "fails the run" if fails else "leaves the file empty or fails the run"
         message = f"`config.name` is `{inner}` but the node is `{outer}`, which {harm}; write `{outer}`"
+        if not node.model.yaml.place.holds(inner.place):
+            # It comes through an alias from another node, which is not to blame and which a fix would break.
+            yield Diagnostic(codes.NAME_MISMATCH, outer.place, message, fails_run=fails)
+            return
         related = (Related[Place](outer.place, "the node's name"),)
         fixes = retyped(inner.scalar, outer, safe=True)
         yield Diagnostic(codes.NAME_MISMATCH, inner.place, message, None, fixes, related, fails_run=fails)
