@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import commands, editor, inputs, table
+from benchmarks import commands, editor, inputs, real_data, table
 
 MEASUREMENTS = {
     measure.__name__: measure
@@ -16,6 +16,9 @@ MEASUREMENTS = {
         commands.running,
         commands.spilling,
         commands.growing,
+        real_data.passing,
+        real_data.sampling,
+        real_data.tenfold,
     )
 }
 

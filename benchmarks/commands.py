@@ -62,7 +62,7 @@ def spilling(folder: Path) -> Iterator[Row]:
     seconds = {}
     for rows in (few := 200_000, many := 2_000_000):
         inputs.write_leases(folder / "data/leases.csv", rows)
-        runs = [_measured([OURS, "run", "p.yaml"], folder) for _ in range(3)]
+        runs = [measured([OURS, "run", "p.yaml"], folder) for _ in range(3)]
         seconds[rows], megabytes = median(taken for taken, _ in runs), max(peak for _, peak in runs)
         yield Row(f"`run` with a 64M limit, {rows:,} rows", f"{megabytes:.0f} MB, {duration(seconds[rows])}")
     yield compared("the same", seconds[many], f"{few:,} rows", seconds[few])
@@ -79,11 +79,11 @@ def growing(folder: Path) -> Iterator[Row]:
 
 def _medians(folder: Path, rounds: int, *commands: Command) -> list[float]:
     """The commands take turns, so that a busy moment falls on all alike."""
-    times = [[_measured(command, folder)[0] for command in commands] for _ in range(rounds)]
+    times = [[measured(command, folder)[0] for command in commands] for _ in range(rounds)]
     return [median(column) for column in zip(*times, strict=True)]
 
 
-def _measured(command: Command, folder: Path) -> tuple[float, float]:
+def measured(command: Command, folder: Path) -> tuple[float, float]:
     """Seconds, and the most megabytes resident."""
     start = time.perf_counter()
     with subprocess.Popen(

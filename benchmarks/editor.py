@@ -36,11 +36,16 @@ class Editor:
         self._typed = ""
         client.diagnostics(self.uri)
 
-    def timed(self, wait: Callable[[], object], prepare: Callable[[], object] | None = None) -> float:
+    def timed(
+        self,
+        wait: Callable[[], object],
+        prepare: Callable[[], object] | None = None,
+        pause: Callable[[], object] = lambda: time.sleep(_PAUSE_SECONDS),
+    ) -> float:
         """The median time from an edit to the end of `wait`; with `prepare`, from the end of that."""
         times = []
         for number in range(_WARM_UP + _ROUNDS):
-            time.sleep(_PAUSE_SECONDS)
+            pause()
             self.client.forget()
             start = time.perf_counter()
             end = (self.line, self.column + len(self._typed))
