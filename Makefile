@@ -2,6 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 VENV := .venv/installed
 TOOLS := .tools
+# The virtual environment that `make test` uses.
+TESTED := .venv
 # The oldest Python that we support, and the newest that conda-forge has.
 PYTHONS := python@3.11 python
 
@@ -21,13 +23,12 @@ $(VENV): pyproject.toml
 demo: $(VENV)
 	$(BIN)/clinker-lsp preview examples/backfill.yaml
 
-test: $(VENV)
-	$(BIN)/pytest --quiet --numprocesses auto
+test: $(TESTED)/installed
+	$(TESTED)/bin/python --version
+	$(TESTED)/bin/pytest --quiet --numprocesses auto
 
-test-pythons: $(PYTHONS:%=.venv/%/installed)
-	for python in $(PYTHONS); do \
-		.venv/$$python/bin/python --version && .venv/$$python/bin/pytest --quiet --numprocesses auto || exit; \
-	done
+test-pythons:
+	for python in $(PYTHONS); do $(MAKE) test TESTED=.venv/$$python || exit; done
 
 $(PYTHONS:%=.venv/%/installed): .venv/%/installed: $(TOOLS)/%/installed pyproject.toml
 	$(TOOLS)/$*/bin/python -m venv --clear $(@D)
