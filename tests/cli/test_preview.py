@@ -102,7 +102,7 @@ def test_a_large_file_is_sampled_and_not_read_to_its_end(project):
 
 def test_the_whole_file_on_request(project):
     write_files(project, {"clinker-lsp.toml": "preview.sample = 2"})
-    assert (report()["sampled"], summaries(report())["screen"]) == (True, "2 kept, 0 → review (sample)")
+    assert (report()["sampled"], summaries(report())["screen"]) == (True, "3 kept, 5 → review (sample)")
     assert (report("--whole")["sampled"], summaries(report("--whole"))["screen"]) == (
         False,
         "5 kept, 5 → review",

@@ -2,10 +2,10 @@ import pickle
 
 from clinker_engine.run.errors import Status
 from clinker_engine.run.execute import run_pipeline
-from clinker_engine.run.preview import trace_pipeline
-from clinker_engine.run.trace.model import RemovedGroup, Rewrite, RowId
+from clinker_engine.run.preview import Sampler, trace_pipeline
+from clinker_engine.run.trace.model import RemovedGroup, RowId
 from tests.conformance import cases
-from tests.run.support import CONTINUE, node, shown, sink, source, trace, transform
+from tests.run.support import CONTINUE, analysed, node, shown, sink, source, trace, transform
 from tests.support import analyse_file, snapshot
 
 DIVIDE = transform("divide", "rows", "emit z = a / b")
@@ -66,9 +66,8 @@ def test_a_reshape_and_a_cull_explain_their_rows(tmp_path):
         (("y", 2, 0), (), (), False, 1),
     ]
     (split,), (many,) = traced.nodes["fill"].rules, traced.nodes["flag"].rules
-    assert split.rewrites == (
-        Rewrite(RowId("rows", None, 2), (RowId("fill", None, 1), RowId("fill", None, 2))),
-    )
+    ((before, after),) = split.rewrites
+    assert (before.cells, [row.cells for row in after]) == (("x", 3, 1), [("x", 2, 1), ("x", 3, 9)])
     assert (many.fired, many.tested, shown(tmp_path, many.span)) == (1, 2, "many")
     assert many.removed == (RemovedGroup(("x",), (("count(*)", 3),), 3),)
 
@@ -126,7 +125,7 @@ def test_under_fail_fast_every_fault_is_found_and_the_stop_is_told(tmp_path):
 def test_a_failing_reshape_lists_every_error_and_shows_no_rows(tmp_path):
     fill = node("reshape", "fill", "rows", "partition_by: [k], rules: [{name: r, when: 1 / (a % 2 - 1) > 0}]")
     traced = trace(tmp_path, [source(), fill, sink("fill")])
-    assert [one.row for one in traced.findings] == [RowId("rows", None, 0), RowId("rows", None, 2)]
+    assert [one.failure.line for one in traced.findings] == [2, 4]
     assert "line 2" in traced.nodes["fill"].problem
     assert (traced.nodes["fill"].ports, traced.nodes["out"].ports) == ((), ())
 
@@ -169,7 +168,8 @@ def test_a_sink_says_which_rows_went_with_their_correlation_group(tmp_path):
 
 def test_only_what_is_below_a_cut_source_is_sampled_and_nothing_is_written(tmp_path):
     nodes = [source(), source("few"), sink("rows"), sink("few", "other")]
-    traced = trace(tmp_path, nodes, {"few.csv": "k,a,b,note\nx,1,1,hi\ny,1,1,\n"}, sample=2)
+    analysis = analysed(tmp_path, nodes, {"few.csv": "k,a,b,note\nx,1,1,hi\ny,1,1,\n"})
+    traced = Sampler().sample(analysis, analysis.workspace, rows=2)
     assert [name for name, one in traced.nodes.items() if one.sampled] == ["rows", "out"]
     assert cells(traced, "other") == [("x", 1, 1, "hi"), ("y", 1, 1, "")]
     assert {path.name for path in snapshot(tmp_path)} == {"pipeline.yaml", "rows.csv", "few.csv"}

@@ -3,11 +3,13 @@
 Equal options read a file alike, so they serve as keys of caches.
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from clinker_engine.config.decode.shapes import keys_of
 from clinker_engine.config.model.schema import ColumnConfig, InlineSchema, MultiRecordSchema
 from clinker_engine.config.model.source import SourceConfig
+from clinker_engine.formats.errors import DataError
 from clinker_engine.formats.registry import FORMATS, Format
 from clinker_engine.values.types import ANY, STRING, UNKNOWN, Kind, Type
 
@@ -93,6 +95,8 @@ class ReadOptions(NamedTuple):
     line_separator: str = "lf"
     # The source's remaining `options`, as pairs of key and value, for the one reader that knows them.
     other_options: tuple[tuple[str, Any], ...] = ()
+    # Where given, a reader that can go on after a malformed row calls this instead of raising the error.
+    on_malformed: Callable[[DataError], None] | None = None
 
     @property
     def traits(self) -> Format:

@@ -53,9 +53,9 @@ class Context(Record):
     publisher: Publisher
     # The file that a source reads in place of its own, by the source's name.
     fixtures: Mapping[str, Path]
-    # The most rows that each source may read.
-    sample: int | None = None
-    # Whether `Operator.explain` will be called.
+    # In a preview, how many rows of each port the operators describe.
+    kept_rows: int = 0
+    # In a preview, whether every row carries a mark, by which it can be followed.
     tracing: bool = False
 
     def run_error(self, error: RowError, step: Step[Any] | None = None) -> RunError:

@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from clinker_engine.run.context import Context
 from clinker_engine.run.errors import AbortRun, RowError, Status
 from clinker_engine.run.operators.base import Flow, Operator
 from clinker_engine.run.outcome import Progress
-from clinker_engine.run.rows import Batch, Port
+from clinker_engine.run.rows import Batch, Port, RowSchema
 from clinker_engine.run.spill.buffer import RowBuffer
 from clinker_engine.run.step import Step
 
@@ -31,6 +32,10 @@ class PlanNode:
         # The plan node at or above this one whose error has stopped it.
         self.stopped_by: PlanNode | None = next(filter(None, (feed.stopped_by for feed, _ in feeds)), None)
         self._held: dict[int, RowBuffer] = {}
+
+    def prepare(self, operator: type[Operator[Any]], schemas: Sequence[RowSchema], context: Context) -> None:
+        """Make its operator. Raises `AbortRun`."""
+        self.operator = operator(self.step, schemas, context)
 
     def take(self, rows: Batch, input: int) -> Flow:
         """Pass a batch to the operator, or hold it if it comes before its input's turn."""
@@ -80,7 +85,7 @@ class Loop:
     """Finishes each plan node in turn. Each batch that one gives flows down at once, as far as it can."""
 
     def __init__(
-        self, progress: Callable[[Progress], None] | None = None, *, to_the_end: bool = False
+        self, progress: Callable[[Progress], object] | None = None, *, to_the_end: bool = False
     ) -> None:
         """After an error it runs only what Clinker runs before that, unless told to go `to_the_end`."""
         self._progress, self._to_the_end = progress, to_the_end

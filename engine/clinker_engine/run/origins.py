@@ -3,7 +3,7 @@
 from array import array
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -41,6 +41,8 @@ class Origins:
         self.rows_read = Counter[str]()
         # Whether any row so far has had undeclared columns. Until then, no one need look for them.
         self.widened = False
+        # The line of each row that is not read but given, as those of a slice are.
+        self.known_lines: Mapping[int, int] = {}
         self._starts: list[list[int]] = [[]]
         self._lines: list[list[Sequence[int]]] = [[]]
 
@@ -64,6 +66,8 @@ class Origins:
         return self.files[file_number(origin)]
 
     def line(self, origin: int) -> int | None:
+        if origin in self.known_lines:
+            return self.known_lines[origin]
         number = file_number(origin)
         starts = self._starts[number]
         batch = bisect_right(starts, origin) - 1

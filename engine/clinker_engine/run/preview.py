@@ -1,65 +1,200 @@
-"""Running a pipeline to see what it does. Nothing is written."""
+"""Running a pipeline to see what it does: a pass, a sample, or the path of one row. Nothing is written."""
 
-from collections.abc import Mapping
-from functools import partial
+import sys
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from pathlib import Path
 from types import MappingProxyType
 
 from clinker_engine.analysis.graph import Analysis
-from clinker_engine.run.context import NO_PIPELINE, Mode, context_for, refusal_of
-from clinker_engine.run.dlq.writer import write_dlq
-from clinker_engine.run.errors import AbortRun
-from clinker_engine.run.executor import Loop
-from clinker_engine.run.operators.source import Source
-from clinker_engine.run.plan.build import Plan
-from clinker_engine.run.trace.builder import TraceBuilder
-from clinker_engine.run.trace.causes import by_cause
-from clinker_engine.run.trace.model import RowId, RunEvent, Trace
-from clinker_engine.run.trace.recording import Noticed, Recording, RecordingPolicy
+from clinker_engine.run.context import NO_PIPELINE
+from clinker_engine.run.origins import MERGED, file_number, row_number
+from clinker_engine.run.outcome import Progress
+from clinker_engine.run.rows import Batch, origin_of
+from clinker_engine.run.slices.scan import Limit
+from clinker_engine.run.slices.slice import Slice
+from clinker_engine.run.slices.slicer import Slicer
+from clinker_engine.run.trace.builder import trace_of
+from clinker_engine.run.trace.model import RowId, Trace
+from clinker_engine.run.trace.recording import RecordedRun, RunRequest
 from clinker_engine.workspace.files import Workspace
+
+KEPT_ROWS = 50
+_NO_FIXTURES: Mapping[str, Path] = MappingProxyType({})
+# A sample takes up to this many times its size from each source, to complete its lookups and groups.
+_GROWTH, _LEAST_LIMIT = 10, 500
+# Up to this many source rows, tracing them all is as quick as finding a slice.
+_TRACED_WHOLE = 5000
+
+
+def run_pass(
+    analysis: Analysis,
+    workspace: Workspace,
+    *,
+    fixtures: Mapping[str, Path] = _NO_FIXTURES,
+    kept: int = KEPT_ROWS,
+    progress: Callable[[Progress], object] | None = None,
+) -> Trace:
+    """Exact counts and findings over whole files, with the first `kept` rows of each port."""
+    if not analysis.pipeline:
+        return Trace(problem=NO_PIPELINE)
+    return trace_of(RecordedRun(RunRequest(analysis, workspace, dict(fixtures), kept)).finish(progress))
 
 
 def trace_pipeline(
     analysis: Analysis,
     workspace: Workspace,
     *,
-    fixtures: Mapping[str, Path] = MappingProxyType({}),
-    sample: int | None = None,
+    fixtures: Mapping[str, Path] = _NO_FIXTURES,
+    slice: Slice | None = None,
 ) -> Trace:
-    """Each source reads at most `sample` rows. Whatever can run does."""
+    """Every row, with the rows that it came from. It holds them all, so it is for small files or a slice."""
     if not analysis.pipeline:
         return Trace(problem=NO_PIPELINE)
-    context = context_for(analysis, workspace, Mode.PREVIEW, fixtures, RecordingPolicy)
-    context, policy = context.replace(sample=sample, tracing=True), context.error_policy
-    assert isinstance(policy, RecordingPolicy)
-    marked: list[RowId] = []
-    plan = Plan(context, partial(Recording, marked, policy))
-    plan_nodes = [plan_node for plan_node in plan.plan_nodes if isinstance(plan_node, Recording)]
-    for plan_node in plan_nodes:
-        if plan.exits[plan_node.step.outermost.node.name] is plan_node:
-            plan_node.name = plan_node.step.node.name
-    Loop(to_the_end=True).run(plan.run_order())
+    request = RunRequest(analysis, workspace, dict(fixtures), sys.maxsize, tracing=True)
+    return trace_of(RecordedRun(request, slice).finish())
 
-    stops = [(one.step, one.error) for one in policy.noticed if one.fatal]
-    for plan_node in plan_nodes:
-        if (error := plan_node.error) and not error.only_ours:
-            stops.append((plan_node.step, error))
-            # What has no row or line to blame is the node's problem, not a finding about the data.
-            if (error.row or error.where[1]) and plan_node.step not in policy.doomed:
-                policy.noticed.append(Noticed(plan_node.step, error, "failure", fatal=True))
-    builder = TraceBuilder(context, policy, marked, plan_nodes)
-    nodes = {node.name: builder.node(node) for node in analysis.nodes if analysis.by_name[node.name] is node}
-    made = (plan_node.operator for plan_node in plan_nodes if hasattr(plan_node, "operator"))
-    read_options = {one.step.name: one.read_options for one in made if isinstance(one, Source)}
-    findings, causes = by_cause(map(builder.finding, policy.noticed), read_options, analysis)
-    stop = refusal_of(analysis)
-    if stops and not stop:
-        step, error = min(stops, key=lambda one: one[0].rank)
-        stop = context.run_error(error, step)
-    if not stop and not any(node.sampled or node.problem for node in nodes.values()):
-        try:
-            write_dlq(context, plan.source_ranks)
-        except AbortRun as excess:
-            stop = context.run_error(excess.error)
-            findings += (RunEvent("failure", stop, stops_run=True),)
-    return Trace(nodes, None if nodes or not stop else stop.message, findings, stop, causes)
+
+class Sampler:
+    """Samples one pipeline as it is edited. It may be interrupted at any point, and used again."""
+
+    def __init__(self) -> None:
+        # The last two, as a source that is being typed in comes and goes.
+        self._slicers: list[tuple[object, Slicer]] = []
+
+    def sample(
+        self,
+        analysis: Analysis,
+        workspace: Workspace,
+        *,
+        fixtures: Mapping[str, Path] = _NO_FIXTURES,
+        rows: int,
+        kept: int = KEPT_ROWS,
+        seconds: float = float("inf"),
+    ) -> Trace:
+        """A run on the slice of each source's first `rows`. What takes over `seconds` is approximate."""
+        if not analysis.pipeline:
+            return Trace(problem=NO_PIPELINE)
+        request, limit = RunRequest(analysis, workspace, dict(fixtures), kept), _limit(rows, seconds)
+        slicer = self._slicer(request, rows)
+        heads = {name: scanner.head(rows) for name, scanner in slicer.scanners.items()}
+
+        def in_head(batch: Batch) -> Batch:
+            return [row for row in batch if row_number(origin_of(row)) <= rows]
+
+        if not slicer.resume(request, heads, in_head, limit):
+            slicer.start(request, heads)
+            slicer.complete(in_head, limit, approximate=True)
+        return trace_of(slicer.run)
+
+    def _slicer(self, request: RunRequest, rows: int) -> Slicer:
+        sources = RecordedRun(request, only_sources=True).sources
+        reads = [
+            (name, source.read_options, [(file, request.workspace.stamp(file.path)) for file in source.files])
+            for name, source in sources.items()
+        ]
+        known = next((slicer for given, slicer in self._slicers if given == (rows, reads)), None)
+        slicer = known or Slicer(request, sources)
+        others = [entry for entry in self._slicers if entry[1] is not slicer]
+        self._slicers = [((rows, reads), slicer), *others[:1]]
+        return slicer
+
+
+def trace_row(analysis: Analysis, shown: Trace, row: RowId) -> tuple[Trace, RowId] | None:
+    """A trace in which a row of a sample or of a pass can be followed, and that row in it."""
+    node = shown.nodes.get(row.node)
+    port = node.port(row.port) if node else None
+    if not (port and 0 <= row.row < port.count):
+        return None
+    if small := _traced_as_it_is(analysis, shown):
+        return small, row
+    request = RunRequest(analysis, analysis.workspace, shown.fixtures)
+    origins = [one.origin for one in port.rows] if row.row < len(port.rows) else _origins_up_to(request, row)
+    if row.row >= len(origins):
+        return None
+    origin = origins[row.row]
+    slicer = _slicer_from(request, {})
+    slicer.include(row.node, row.port, origin[1], Limit())
+    trace = _trace_onwards(slicer, request, {origin})
+    # The slice has every row of that origin, in the order of the whole run.
+    traced = trace.nodes[row.node].port(row.port)
+    alike = [at for at, one in enumerate(traced.rows if traced else ()) if one.origin == origin]
+    earlier = origins[: row.row].count(origin)
+    return (trace, row._replace(row=alike[earlier])) if earlier < len(alike) else None
+
+
+def trace_line(analysis: Analysis, shown: Trace, source: str, line: int) -> Trace:
+    """A trace in which a line of a source's files can be followed, whether or not `shown` has read it."""
+    if not shown.sampled and (small := _traced_as_it_is(analysis, shown)):
+        return small
+    request = RunRequest(analysis, analysis.workspace, shown.fixtures)
+    slicer = _slicer_from(request, {})
+    numbers = slicer.scanners[source].at_line(line) if source in slicer.scanners else set()
+    slicer.start(request, {source: numbers})
+    origins, limit = {(source, number) for number in numbers}, _tracing_limit(request)
+    askers = slicer.include_askers(_descendants(slicer, origins, made=False), limit)
+    files = slicer.run.context.origins
+    origins |= {(files.file(origin_of(row)).source, row_number(origin_of(row))) for row in askers}
+    return _trace_onwards(slicer, request, origins)
+
+
+def _traced_as_it_is(analysis: Analysis, shown: Trace) -> Trace | None:
+    """The same run again, traced, if it is small. Its rows have the same numbers."""
+    read = sum(node.rows_in for node in shown.nodes.values() if node.kind == "source")
+    if shown.slice or read <= _TRACED_WHOLE:
+        return trace_pipeline(analysis, analysis.workspace, fixtures=shown.fixtures, slice=shown.slice)
+    return None
+
+
+def _slicer_from(request: RunRequest, numbers: Mapping[str, Collection[int]]) -> Slicer:
+    slicer = Slicer(request, RecordedRun(request, only_sources=True).sources)
+    slicer.start(request, numbers)
+    return slicer
+
+
+def _trace_onwards(slicer: Slicer, request: RunRequest, origins: Collection[tuple[str, int]]) -> Trace:
+    """Follow some source rows down, through each link that does not need too many others."""
+    slicer.complete(_descendants(slicer, origins, made=True), _tracing_limit(request), approximate=False)
+    return trace_pipeline(
+        request.analysis, request.workspace, fixtures=request.fixtures, slice=slicer.run.slice
+    )
+
+
+def _descendants(
+    slicer: Slicer, origins: Collection[tuple[str, int]], *, made: bool
+) -> Callable[[Batch], Batch]:
+    """Picks the rows that have one of `origins`; with `made`, also those of no file, such as totals."""
+    files = slicer.run.context.origins.files
+
+    def is_wanted(origin: int) -> bool:
+        file = files[file_number(origin)]
+        return made if file is MERGED else (file.source, row_number(origin)) in origins
+
+    return lambda rows: [row for row in rows if is_wanted(origin_of(row))]
+
+
+class _Enough(Exception):
+    """Ends a pass early."""
+
+
+def _origins_up_to(request: RunRequest, last: RowId) -> list[tuple[str, int]]:
+    """`TracedRow.origin` of a port's rows, for one that the pass did not keep."""
+    run, origins = RecordedRun(request), list[int]()
+
+    def watch(rows: Batch) -> None:
+        origins.extend(map(origin_of, rows))
+        if len(origins) > last.row:
+            raise _Enough
+
+    run.exits[last.node].watchers[last.port].append(watch)
+    with suppress(_Enough):
+        run.finish()
+    return [(run.context.origins.file(origin).source, row_number(origin)) for origin in origins]
+
+
+def _limit(sample: int, seconds: float = float("inf")) -> Limit:
+    return Limit(max(sample * _GROWTH, _LEAST_LIMIT), seconds)
+
+
+def _tracing_limit(request: RunRequest) -> Limit:
+    return _limit(max(request.analysis.settings.options.preview.sample, _TRACED_WHOLE // _GROWTH))

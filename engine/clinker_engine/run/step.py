@@ -35,6 +35,13 @@ class Step(Record, Generic[Model]):
         """Unique in the run: `call.inner`."""
         return ".".join(step.node.name for step in (*self.callers, self))
 
+    @property
+    def version(self) -> object:
+        """Equal in two analyses of a pipeline, unless the node or what it is called with has changed."""
+        return [
+            (step.node.model, step.node.expressions, step.node.schema_file) for step in (*self.callers, self)
+        ]
+
     def span(self: "Step[Any]", place: Place | None) -> Span:
         """Where to show `place` in the pipeline's file: at the node's name, if it is in another file."""
         if not place or self.callers or place.chunk is not self.node.model.yaml.chunk:

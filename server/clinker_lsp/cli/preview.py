@@ -162,7 +162,9 @@ def _print_tables(shown: Json) -> None:
     for node in shown["nodes"]:
         print(*tables.node_lines(node, columns, paint), "", sep="\n")
     if shown["sampled"] and not shown["problem"]:
-        print("This is a sample from the head of a file, so groups may be cut short. `--whole` reads it all.")
+        unsure = any(node["approximate"] for node in shown["nodes"])
+        but = " but for those of the approximate nodes" * unsure
+        print(f"This is a sample. Its rows are rows of the whole run{but}. `--whole` gives the exact counts.")
 
 
 def _print_findings(shown: Json, analysis: Analysis) -> None:

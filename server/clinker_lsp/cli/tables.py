@@ -22,6 +22,8 @@ class _Cell(NamedTuple):
 
 def node_lines(node: Json, columns: int, paint: Paint) -> Iterator[str]:
     summary = f"no preview: {node['problem']}" if node["problem"] else node["summary"]
+    if node.get("fixture"):
+        summary += f", from the fixture {node['fixture']}"
     styled = paint(visible(summary), "yellow" if node["problem"] else "cyan")
     yield f"{paint(visible(node['name']), 'bold')} {paint(f'''({node['type']})''', 'dim')}  {styled}"
     for rule in node["rules"]:

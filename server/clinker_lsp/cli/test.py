@@ -120,7 +120,7 @@ def _results(test: FixtureTest, workspace: Workspace) -> dict[str, list[str]]:
             f"`{MANIFEST}` has a fixture for `{min(unknown)}`, but the pipeline has no such source"
         )
     fixtures = analysis.settings.fixtures(test.pipeline) | test.fixtures
-    trace = trace_pipeline(analysis, workspace, fixtures=fixtures, sample=None)
+    trace = trace_pipeline(analysis, workspace, fixtures=fixtures)
     problems = [f"`{node.name}`: {node.problem}" for node in trace.nodes.values() if node.problem]
     if reason_to_stop := trace.problem or (trace.stop and trace.stop.message) or next(iter(problems), None):
         raise BrokenTest(f"the pipeline does not run to its end: {reason_to_stop}")

@@ -54,13 +54,10 @@ def _gathered(code: Code, span: Span, alike: Sequence[RunEvent], preview: Previe
     message = first.message
     if first.line:
         message = f"line {first.line} of `{preview.relative(first.path)}`: {message}"
-    if others:
+    if more := len(others) + sum(finding.more for finding in alike):
         lines = [str(other.line) for other in others[:_LINES_NAMED] if other.line]
-        where = f" (line{'s' * (len(others) > 1)} {', '.join(lines)}{', …' * (len(others) > _LINES_NAMED)})"
-        message += (
-            f"; so {'do' if len(others) > 1 else 'does'} {counted(len(others), 'more row')}"
-            + where * bool(lines)
-        )
+        where = f" (line{'s' * (more > 1)} {', '.join(lines)}{', …' * (more > _LINES_NAMED)})"
+        message += f"; so {'do' if more > 1 else 'does'} {counted(more, 'more row')}" + where * bool(lines)
     if any(finding.stops_run for finding in alike):
         message += "; this ends the run, and nothing is written"
     return Diagnostic(code, span, message, rows=tuple(rows))
@@ -73,18 +70,19 @@ def _affected_row(finding: RunEvent) -> AffectedRow:
 
 
 def _oddities(node: TracedNode, preview: Preview) -> Iterator[Diagnostic[Span]]:
-    if node.problem:
+    """Only where all rows were seen: the rest of a file may hold what a sample lacks."""
+    if node.problem or node.sampled:
         return
-    within = "in the sample" if node.sampled else "in the preview"
-    rows = [row for port in node.ports for row in port.rows]
-    has_failures = any(dropped.reason == "dead-lettered" for dropped in node.dropped)
-    if not (rows or has_failures) and (node.rows_in or not node.inputs):
-        yield Diagnostic(codes.NO_ROWS, preview.name_span(node.name), f"no row leaves `{node.name}` {within}")
+    has_rows = any(port.count for port in node.ports)
+    has_failures = "dead-lettered" in node.losses or "failed" in node.losses
+    if not (has_rows or has_failures) and (node.rows_in or not node.inputs):
+        yield Diagnostic(
+            codes.NO_ROWS, preview.name_span(node.name), f"no row leaves `{node.name}` in the preview"
+        )
     for rule in node.rules:
         if rule.tested and not rule.fired and rule.kind in ("reshape", "cull", "route"):
-            yield Diagnostic(codes.NEVER_FIRES, rule.span, f"`{rule.name}` never fires {within}")
+            yield Diagnostic(codes.NEVER_FIRES, rule.span, f"`{rule.name}` never fires in the preview")
     definitions = preview.analysis.by_name[node.name].definitions
-    for index, column in enumerate(node.ports[0].columns if rows and definitions else ()):
-        if column.name in definitions and all(row.cells[index] is None for row in rows):
-            message = f"`{column.name}` is null in every row {within}"
-            yield Diagnostic(codes.ONLY_NULLS, preview.span(definitions[column.name]), message)
+    for column in node.only_nulls if has_rows else ():
+        message = f"`{column}` is null in every row in the preview"
+        yield Diagnostic(codes.ONLY_NULLS, preview.span(definitions[column]), message)

@@ -1,6 +1,5 @@
 """The counts and values that stand at the ends of lines."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
@@ -11,7 +10,6 @@ from clinker_engine.text.wording import counted, shortened, visible
 from clinker_lsp.preview.display import brief
 from clinker_lsp.preview.model import Preview
 
-SAMPLE = " (sample)"
 _VALUES_SHOWN = 3
 _LONGEST_PROBLEM = 90
 _PHRASES = {"filtered": "filtered out", "duplicate": "repeated", "group conflict": "lost to a conflict"}
@@ -54,22 +52,24 @@ def summary(node: TracedNode, trace: Trace) -> str:
     """Rows in and out, and what happened to the rest."""
     if node.problem:
         return f"no preview: {shortened(node.problem, _LONGEST_PROBLEM)}"
-    rows = [row for port in node.ports for row in port.rows]
+    count = sum(port.count for port in node.ports)
     if node.kind in ("cull", "route") or len(node.ports) > 1:
-        parts = [f"{len(port.rows):,} " + (f"→ {port.name}" if port.name else "kept") for port in node.ports]
-    elif node.kind in ("source", "sink") and node.rows_in == len(rows):
-        parts = [counted(len(rows), "row")]
+        parts = [f"{port.count:,} " + (f"→ {port.name}" if port.name else "kept") for port in node.ports]
+    elif node.kind in ("source", "sink") and node.rows_in == count:
+        parts = [counted(count, "row")]
     else:
-        parts = [f"{node.rows_in:,} → {counted(len(rows), 'row')}"]
-    others: Counter[str] = Counter()
-    if node.kind == "reshape":
-        others["changed"] = sum(bool(row.changed) and not row.synthesized for row in rows)
-        others["synthesized"] = sum(row.synthesized for row in rows)
-    others.update(dropped.reason for dropped in node.dropped)
-    parts += [f"{count:,} {_PHRASES.get(what, what)}" for what, count in others.items() if count]
+        parts = [f"{node.rows_in:,} → {counted(count, 'row')}"]
+    # An approximate node may lose rows that the whole run keeps.
+    others = [*node.totals.items(), *(() if node.approximate else node.losses.items())]
+    parts += [f"{number:,} {_PHRASES.get(what, what)}" for what, number in others if number]
     if node.kind == "sink" and trace.stop:
         parts.append("but an error stops the run")
-    return ", ".join(parts) + SAMPLE * node.sampled
+    return ", ".join(parts) + caveat(node)
+
+
+def caveat(node: TracedNode) -> str:
+    """What follows each count of a node, unless it is the whole run's."""
+    return " (sample, approximate)" if node.approximate else " (sample)" if node.sampled else ""
 
 
 def firings(rule: TracedRule) -> str:
@@ -78,14 +78,15 @@ def firings(rule: TracedRule) -> str:
 
 
 def _first_values(emit: TracedEmit, node: TracedNode) -> str:
-    more = any(len(port.rows) > _VALUES_SHOWN for port in node.ports)
+    more = any(port.count > _VALUES_SHOWN for port in node.ports)
     return "= " + ", ".join([*map(brief, emit.values[:_VALUES_SHOWN]), *["…"] * more])
 
 
 def _labels(node: TracedNode, preview: Preview) -> Iterator[tuple[Span, str, HintKind]]:
-    yield preview.name_span(node.name), summary(node, preview.trace), "rows"
+    fixture = f", from the fixture {preview.relative(node.fixture)}" if node.fixture else ""
+    yield preview.name_span(node.name), summary(node, preview.trace) + fixture, "rows"
     for rule in node.rules:
-        yield rule.span, firings(rule) + SAMPLE * node.sampled, "rules"
+        yield rule.span, firings(rule) + caveat(node), "rules"
     for emit in node.emits:
         if emit.values:
             yield emit.span, _first_values(emit, node), "values"

@@ -10,7 +10,7 @@ from clinker_engine.run.trace.model import TracedNode, TracedPort, TracedRow, Tr
 from clinker_engine.text import markdown
 from clinker_engine.text.wording import counted, visible
 from clinker_lsp.preview.display import assignments, bare
-from clinker_lsp.preview.hints import SAMPLE, firings
+from clinker_lsp.preview.hints import caveat, firings
 from clinker_lsp.preview.model import Preview
 
 _MOST_ROWS = 8
@@ -56,11 +56,11 @@ def subject_at(analysis: Analysis, offset: int) -> Subject | None:
 
 def rows_hover(preview: Preview, subject: Subject, as_markdown: bool) -> str | None:
     node = preview.trace.nodes.get(subject.node)
-    sections = _sections(node, subject, preview) if node else ()
+    sections = _sections(node, subject) if node else ()
     return "\n\n".join(map(_markdown if as_markdown else _plain, sections)) or None
 
 
-def _sections(node: TracedNode, subject: Subject, preview: Preview) -> Iterator[HoverSection]:
+def _sections(node: TracedNode, subject: Subject) -> Iterator[HoverSection]:
     if node.problem:
         yield HoverSection(f"No preview: {node.problem}")
     elif subject.rule is None:
@@ -68,27 +68,26 @@ def _sections(node: TracedNode, subject: Subject, preview: Preview) -> Iterator[
             if subject.ports is None or port.name in subject.ports:
                 name = node.name + (f".{port.name}" if port.name else "")
                 rows = [("+" * row.synthesized, row) for row in port.rows[:_MOST_ROWS]]
-                title = f"{name}: {counted(len(port.rows), 'row')}{SAMPLE * node.sampled}"
-                yield HoverSection(title, (), port, rows, len(port.rows) - len(rows))
+                title = f"{name}: {counted(port.count, 'row')}{caveat(node)}"
+                yield HoverSection(title, (), port, rows, port.count - len(rows))
     else:
-        yield from (_rule(rule, node, preview) for rule in node.rules if rule.name == subject.rule)
+        yield from (_rule(rule, node) for rule in node.rules if rule.name == subject.rule)
 
 
-def _rule(rule: TracedRule, node: TracedNode, preview: Preview) -> HoverSection:
-    title = f"{rule.name} {firings(rule)}{SAMPLE * node.sampled}"
+def _rule(rule: TracedRule, node: TracedNode) -> HoverSection:
+    title = f"{rule.name} {firings(rule)}{caveat(node)}"
     if rule.kind == "cull":
         lines = [
             f"{', '.join(map(bare, group.key)) or 'all rows'}: {assignments(group.values)}"
             for group in rule.removed[:_MOST_ROWS]
         ]
-        return HoverSection(title, lines, left_out=len(rule.removed) - len(lines))
+        return HoverSection(title, lines, left_out=rule.fired - len(lines))
     shown = rule.rewrites[: _MOST_ROWS // 2]
     rows = []
     for rewrite in shown:
-        rows.append(("before", preview.trace.row(rewrite.before)._replace(changed=(), synthesized=False)))
-        after = map(preview.trace.row, rewrite.after)
-        rows += [("+ new" if row.synthesized else "after", row) for row in after]
-    return HoverSection(title, (), node.ports[0], rows, len(rule.rewrites) - len(shown))
+        rows.append(("before", rewrite.before))
+        rows += [("+ new" if row.synthesized else "after", row) for row in rewrite.after]
+    return HoverSection(title, (), node.ports[0], rows, rule.fired - len(shown))
 
 
 def _grid(section: HoverSection) -> tuple[list[str], list[list[tuple[str, bool]]]]:

@@ -53,6 +53,8 @@ def _node(node: TracedNode, preview: Preview, rows: int) -> Json:
         "inputs": [{"node": name, "port": port} for name, port in node.inputs],
         "problem": node.problem,
         "sampled": node.sampled,
+        "approximate": node.approximate,
+        **({"fixture": preview.relative(node.fixture)} if node.kind == "source" else {}),
         "summary": summary(node, preview.trace),
         "rules": [{"name": rule.name, "fired": rule.fired, "summary": firings(rule)} for rule in node.rules],
         "ports": [_port(port, rows) for port in node.ports],
@@ -63,13 +65,14 @@ def _port(port: TracedPort, most: int) -> Json:
     rows = port.rows[:most]
     return {
         "name": port.name,
-        "row_count": len(port.rows),
+        "row_count": port.count,
         "columns": [{"name": column.name, "type": str(column.type)} for column in port.columns],
         "headings": [visible(column.name) for column in port.columns],
         "rows": [list(map(as_json, row.cells)) for row in rows],
         "texts": [[bare(cell, _LONGEST_TEXT) for cell in row.cells] for row in rows],
         "marks": [
-            {"group": row.group, "changed": list(row.changed), "synthesized": row.synthesized} for row in rows
+            {"row": number, "group": row.group, "changed": list(row.changed), "synthesized": row.synthesized}
+            for number, row in enumerate(rows, 1)
         ],
     }
 

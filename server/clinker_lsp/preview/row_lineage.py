@@ -1,7 +1,9 @@
 """The path of one row: the source lines that it came from, what touched it, and where it ended."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
+from clinker_engine.run.preview import trace_line, trace_row
 from clinker_engine.run.trace.model import (
     Dropped,
     RowId,
@@ -21,13 +23,17 @@ _FATES = {
     "duplicate": "dropped as a repeat",
     "unmatched": "dropped, as nothing matches it",
     "group conflict": "lost with its group",
+    "held back": "not followed further, as too many other rows decide what becomes of it here",
 }
 
 
 def row_lineage(preview: Preview, row: RowId) -> Json | None:
-    node = preview.trace.nodes.get(row.node)
-    port = node.port(row.port) if node else None
-    return _lineage(preview, {row}, set()) if port and 0 <= row.row < len(port.rows) else None
+    """`row` is numbered as in the preview, whether that is a sample or a pass."""
+    if not (found := trace_row(preview.analysis, preview.trace, row)):
+        return None
+    trace, traced_row = found
+    numbers = _Numbers(preview.trace, trace, {traced_row: row.row + 1})
+    return _lineage(preview.replace(trace=trace), {traced_row}, set(), numbers)
 
 
 def line_lineage(preview: Preview, source: str, line: int, path: str | None = None) -> Json | None:
@@ -40,14 +46,35 @@ def line_lineage(preview: Preview, source: str, line: int, path: str | None = No
             and path in (None, preview.relative(where.path))
         )
 
-    if not (node := preview.trace.nodes.get(source)):
+    if source not in preview.trace.nodes:
         return None
+    trace = trace_line(preview.analysis, preview.trace, source, line)
+    node, numbers = trace.nodes[source], _Numbers(preview.trace, trace, {})
     rows = {found for port in node.ports for found, row in _rows(node, port) if wanted(row.source)}
     lost = {dropped.row for dropped in node.dropped if wanted(dropped.row)}
-    return _lineage(preview, rows, lost) if rows or lost else None
+    return _lineage(preview.replace(trace=trace), rows, lost, numbers) if rows or lost else None
 
 
-def _lineage(preview: Preview, chosen: set[RowId], lost: set[RowId | SourceLine]) -> Json:
+class _Numbers(NamedTuple):
+    """Finds the number under which the user has seen a row of a slice."""
+
+    shown: Trace
+    traced: Trace
+    known: Mapping[RowId, int]
+
+    def of(self, found: RowId) -> int | None:
+        if found in self.known:
+            return self.known[found]
+        if self.traced.slice is self.shown.slice or not self.traced.nodes[found.node].sampled:
+            return found.row + 1
+        row, port = self.traced.row(found), self.shown.nodes[found.node].port(found.port)
+        rows = enumerate(port.rows if port else (), 1)
+        return next(
+            (number for number, one in rows if (one.origin, one.cells) == (row.origin, row.cells)), None
+        )
+
+
+def _lineage(preview: Preview, chosen: set[RowId], lost: set[RowId | SourceLine], numbers: _Numbers) -> Json:
     trace = preview.trace
     ancestors = _ancestors(trace, chosen)
     followed = chosen | lost
@@ -56,10 +83,11 @@ def _lineage(preview: Preview, chosen: set[RowId], lost: set[RowId | SourceLine]
     for node in trace.nodes.values():
         for port in node.ports:
             followed |= {found for found, row in _rows(node, port) if not followed.isdisjoint(row.parents)}
-            rows = [row for found, row in _rows(node, port) if found in ancestors or found in followed]
-            lines.update(row.source for row in rows if row.source)
+            rows = {found: row for found, row in _rows(node, port) if found in ancestors or found in followed}
+            lines.update(row.source for row in rows.values() if row.source)
             if rows:
-                steps.append({"node": node.name, "port": port.name, "text": _told(rows, node, port, preview)})
+                text = _told(rows, node, port, preview, numbers) + " (approximate)" * node.approximate
+                steps.append({"node": node.name, "port": port.name, "text": text})
         fates = (_fate(dropped) for dropped in node.dropped if dropped.row in followed)
         steps += [{"node": node.name, "port": None, "text": fate} for fate in dict.fromkeys(fates)]
     sources = sorted((where.node, preview.relative(where.path) or "", where.line) for where in lines)
@@ -82,10 +110,16 @@ def _ancestors(trace: Trace, rows: set[RowId]) -> set[RowId]:
     return found
 
 
-def _told(rows: Sequence[TracedRow], node: TracedNode, port: TracedPort, preview: Preview) -> str:
+def _told(
+    rows: Mapping[RowId, TracedRow], node: TracedNode, port: TracedPort, preview: Preview, numbers: _Numbers
+) -> str:
+    if len(rows) <= 3 and node.kind == "sink":
+        return "; ".join(
+            f"written as row {number}" if number else "written" for number in map(numbers.of, rows)
+        )
     if len(rows) <= 3:
-        return "; ".join(_event(row, node, port, preview) for row in rows)
-    rules = dict.fromkeys(rule for row in rows for rule in row.rules)
+        return "; ".join(_event(row, node, port, preview) for row in rows.values())
+    rules = dict.fromkeys(rule for row in rows.values() for rule in row.rules)
     return counted(len(rows), "row") + (f", touched by {listed(rules)}" if rules else "")
 
 
@@ -93,8 +127,6 @@ def _event(row: TracedRow, node: TracedNode, port: TracedPort, preview: Preview)
     by = f" by {listed(row.rules)}" if row.rules else ""
     if row.source:
         return f"read from line {row.source.line} of {preview.relative(row.source.path)}"
-    if node.kind == "sink":
-        return f"written as row {_number(row, port)}"
     if row.synthesized:
         return f"synthesized{by}"
     if node.kind == "cull":
@@ -112,10 +144,6 @@ def _event(row: TracedRow, node: TracedNode, port: TracedPort, preview: Preview)
     if row.changed:
         return f"changed{by}: {_changes(row, port, preview.trace)}"
     return f"matched{by}" if by else "passed on"
-
-
-def _number(row: TracedRow, port: TracedPort) -> int:
-    return next(number for number, other in enumerate(port.rows, 1) if other is row)
 
 
 def _changes(row: TracedRow, port: TracedPort, trace: Trace) -> str:

@@ -28,7 +28,7 @@ def read(file: BinaryIO, read_options: ReadOptions) -> Opened:
         raise NotUtf8(line)
     tables = _tables(text, read_options, header, line + _height(first))
     if not read_options.has_header:
-        tables = chain(_checked([first], [line], header), tables)
+        tables = chain(_checked([first], [line], header, read_options), tables)
     return Opened(header, _with_splits(tables, read_options) if read_options.split_values else tables)
 
 
@@ -77,7 +77,7 @@ def _tables(text: TextIO, read_options: ReadOptions, header: tuple[str, ...], li
         if set(map(len, rows)) == {len(header)} and is_unicode(joined):
             yield _table(rows, starts[:-1], header)
         else:
-            yield from _checked(rows, starts, header)
+            yield from _checked(rows, starts, header, read_options)
         line = starts[-1]
 
 
@@ -101,23 +101,24 @@ def _plain_table(block: str, read_options: ReadOptions, header: tuple[str, ...],
     return Table({name: cells[at::stride] for at, name in enumerate(header)}, range(line, line + count))
 
 
-def _checked(rows: list[list[str]], lines: Sequence[int], header: tuple[str, ...]) -> Iterator[Chunk]:
-    """The rows that are not blank, up to the first that is malformed."""
+def _checked(
+    rows: list[list[str]], lines: Sequence[int], header: tuple[str, ...], read_options: ReadOptions
+) -> Iterator[Chunk]:
+    """The rows that are not blank. A malformed one is an error, which comes after the rows before it."""
     kept: dict[int, list[str]] = {}
-    error: DataError | None = None
     for line, row in zip(lines, rows, strict=False):
-        if row and len(row) != len(header):
-            error = Ragged(len(row), len(header), line)
-        elif not is_unicode("".join(row)):
-            error = NotUtf8(line)
-        if error:
-            break
-        if row:
+        if row and len(row) == len(header) and is_unicode("".join(row)):
             kept[line] = row
+        elif row:
+            if kept:
+                yield _table(list(kept.values()), list(kept), header)
+                kept = {}
+            error = NotUtf8(line) if len(row) == len(header) else Ragged(len(row), len(header), line)
+            if not read_options.on_malformed:
+                raise error
+            read_options.on_malformed(error)
     if kept:
         yield _table(list(kept.values()), list(kept), header)
-    if error:
-        raise error
 
 
 def _table(rows: list[list[str]], lines: Sequence[int], header: tuple[str, ...]) -> Table:

@@ -6,6 +6,7 @@ from clinker_engine.run.operators.base import Flow, Operator
 from clinker_engine.run.ordering import Ordering, SortKey, sort_keys
 from clinker_engine.run.plan.clinker_order import sorts_by_key
 from clinker_engine.run.rows import Batch, Port, RowSchema
+from clinker_engine.run.slices.links import CORRELATION_KEY, ROW, Link
 from clinker_engine.run.spill.sorter import Sorter
 
 
@@ -53,6 +54,11 @@ class KeyGate(Operator[SinkNode]):
     def finish(self) -> Flow:
         self._groups.settle()
         return ((None, rows) for rows in self._sink.passed.drain())
+
+    def links(self) -> list[Link]:
+        """A row without a correlation key shares the fate only of what is made from the same source row."""
+        key = (CORRELATION_KEY if self.inputs[0].keys else ROW,)
+        return [Link(0, key, None, key)]
 
 
 def _key_order(source: SourceNode) -> list[SortKey]:

@@ -11,6 +11,7 @@ from clinker_engine.run.operators.base import Flow, Operator
 from clinker_engine.run.ordering import Ordering, SortKey
 from clinker_engine.run.origins import file_number
 from clinker_engine.run.rows import Batch, Port, Row, RowSchema, batches, origin_of
+from clinker_engine.run.slices.links import FILE, Link
 from clinker_engine.run.spill.sorter import Sorter
 from clinker_engine.values.types import INT
 
@@ -43,6 +44,9 @@ class DocumentGate(Operator[SinkNode]):
 
     def finish(self) -> Flow:
         return ((None, rows) for rows in batches(self._clean_rows()))
+
+    def links(self) -> list[Link]:
+        return [] if self.inputs[0].outside_documents else [Link(0, (FILE,), None, (FILE,))]
 
     def _files(self) -> list[int]:
         """The numbers of the files that are kept or rejected whole, in the order in which they end here."""

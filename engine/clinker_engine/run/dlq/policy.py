@@ -112,6 +112,10 @@ class ErrorPolicy:
         self._bad_rows += 1
         self._check_threshold(source, first, self._origins.rows_read.total() - own + read)
 
+    def malformed_row(self, source: Step[Any], error: RowError) -> None:
+        """A row that cannot be cut into cells ends a run under any strategy. A preview leaves it out."""
+        raise AbortRun(error)
+
     def bad_document(self, source: Step[Any], error: RowError, schema: RowSchema) -> None:
         """Reject a file whose parts do not add up. `error.row` is one of its rows, with or without cells."""
         if source.node.name not in self.whole_file_sources or not error.row:

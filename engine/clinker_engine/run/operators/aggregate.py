@@ -4,7 +4,7 @@ Groups never span buckets. A bucket is a time window, or else the file that a ro
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from itertools import repeat
 from operator import itemgetter
 from typing import Any
@@ -19,11 +19,11 @@ from clinker_engine.run.operators.time_windows import Period, TimeWindows
 from clinker_engine.run.ordering import Ordering, SortKey
 from clinker_engine.run.origins import file_number, row_number
 from clinker_engine.run.rows import Batch, Port, Row, RowSchema, Tag, batches, origin_of, retagged, tag_of
+from clinker_engine.run.slices.links import CORRELATION_KEY, ROW, Link, group_link
 from clinker_engine.run.spill.buffer import RowBuffer
 from clinker_engine.run.spill.grouper import Grouper
 from clinker_engine.run.spill.memory import weigh
 from clinker_engine.run.spill.sorter import Sorter
-from clinker_engine.run.trace.annotations import TraceNotes
 from clinker_engine.values.dates import NANOS, DateTime
 from clinker_engine.values.errors import EvalError, FatalError
 from clinker_engine.values.types import FLOAT, INT, Kind
@@ -58,9 +58,10 @@ class Aggregate(Operator[AggregateNode]):
         # The first row of each bucket, even if it is filtered out; and the buckets that kept a row.
         self._firsts: dict[Any, Row] = {}
         self._filled: set[Any] = set()
-        # For a preview: the rows of each group, and the row that it gave.
+        # When tracing: the rows of each group, by its key and then by the `id` of the row that it gave.
         self._members: defaultdict[Hashable, Batch] = defaultdict(list)
-        self._made: list[tuple[Row, Batch]] = []
+        self._made: dict[int, Batch] = {}
+        self._columns, self._rejected = columns, 0
 
         types = [given.types[column] for column in columns]
         types = [FLOAT._replace(nullable=one.nullable) if one.kind is Kind.INT else one for one in types]
@@ -86,12 +87,25 @@ class Aggregate(Operator[AggregateNode]):
         by_bucket = Sorter(self.context.memory, Ordering(RowSchema({"bucket": INT}), [SortKey("bucket")]))
         for results in batches(self._results()):
             by_bucket.add(results)
-        return ((None, [row for _, row in results]) for results in by_bucket.drain())
+        for results in by_bucket.drain():
+            rows = [row for _, row in results]
+            if notes := self.notes:
+                for at, row in enumerate(rows[: notes.room(None)]):
+                    marks = [tag_of(member).marks[0] for member in self._made.get(id(row), ())]
+                    notes.note(None, at, group=notes.sent[None] + at, parents=marks)
+            yield None, rows
 
-    def explain(self, trace_notes: TraceNotes) -> None:
-        for number, (row, members) in enumerate(self._made):
-            trace_notes.made_from(row, members)
-            trace_notes.note(row, group=number)
+    def links(self) -> list[Link]:
+        # Whether a row is late depends on every row before it.
+        return [group_link(() if self._windows else self._columns, self.inputs[0])]
+
+    def copied_from(self, column: str) -> Mapping[int, str]:
+        if column.startswith("$"):
+            is_kept = column == ROW or (column == CORRELATION_KEY and not self._regroups)
+        else:
+            emits = self.node.expression(self.node.model.config.cxl).checked.emits
+            is_kept = column in self._columns and column not in emits
+        return {0: column} if is_kept else {}
 
     def _time_windows(self) -> TimeWindows:
         config = self.node.model.config
@@ -126,7 +140,13 @@ class Aggregate(Operator[AggregateNode]):
 
     def _add(self, rows: Batch) -> None:
         arriving = self._noting_buckets(rows)
-        rows = self._with_keys(self._compiled.admit(arriving, self._reject, keep_failed=not self._streams))
+        given, self._rejected = len(rows), 0
+        rows = self._compiled.admit(arriving, self._reject, keep_failed=not self._streams)
+        if self.notes:
+            # A row comes once for each of its time windows.
+            admitted = len({id(row[-1]) for row in rows}) if self._windows else len(rows)
+            self.notes.losses["filtered"] += max(given - admitted - self._rejected, 0)
+        rows = self._with_keys(rows)
         groups: defaultdict[Hashable, Batch] = defaultdict(list)
         for key, row in zip(self._keys(rows), rows, strict=True):
             groups[key].append(row)
@@ -184,11 +204,13 @@ class Aggregate(Operator[AggregateNode]):
         if isinstance(error, FatalError):
             self.fail(evaluation_error(error, row, Status.INVALID))
         else:
+            self._rejected += self._streams
             self._filled.update(self._buckets([row]) if self._streams else ())
             row_error = evaluation_error(error, row).replace(column=None, value=None)
             self.reject(row_error, _CATEGORY, f"aggregate:{self.node.name}")
 
     def _late(self, row: Row, period: Period) -> None:
+        self._rejected += 1
         end = DateTime.at(*divmod(period.end, NANOS))
         message = f"the row came after its window, which ends at {end}, had closed; see `allowed_lateness`"
         error = RowError(message, Status.DEAD_LETTERS, self.node.model.config.key_at("time_window"), row)
@@ -227,7 +249,7 @@ class Aggregate(Operator[AggregateNode]):
                 continue
             row = (*self._output(values), self._tag(first, number))
             if self.context.tracing:
-                self._made.append((row, self._members[key]))
+                self._made[id(row)] = self._members[key]
             yield bucket, row
 
     def _tag(self, first: Row | None, number: int) -> int | Tag:

@@ -1,22 +1,28 @@
 """What every operator is, and what it can ask of the run."""
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import ClassVar, Generic
 
 from clinker_engine.config.model.base import Text
+from clinker_engine.config.tree import Place
 from clinker_engine.cxl.compiler.ast_builder import AstBuilder, Operand
 from clinker_engine.cxl.compiler.expressions import compile_expression
-from clinker_engine.run.context import Context
+from clinker_engine.run.context import Context, Mode
 from clinker_engine.run.errors import EventKind, RowError, Status
 from clinker_engine.run.rows import Batch, Port, Row, RowSchema
+from clinker_engine.run.slices.links import Link
 from clinker_engine.run.step import Model, Step
 from clinker_engine.run.trace.annotations import TraceNotes
-from clinker_engine.run.trace.model import Reason
+from clinker_engine.run.trace.model import Reason, TracedEmit, TracedRule
+from clinker_engine.text.source import Span
 from clinker_engine.values.errors import EvalError, FatalError
 
 # Batches on their way out, each with its port. Empty batches are allowed. A generator is drawn from lazily:
 # each batch has gone all the way down before the next is asked for.
 Flow = Iterable[tuple[Port, Batch]]
+# Says where a place of the node is shown in the pipeline's file.
+Spans = Callable[[Place], Span]
 
 
 class Operator(Generic[Model]):
@@ -36,8 +42,10 @@ class Operator(Generic[Model]):
         self.order: Sequence[int] = range(len(inputs))
         # The input whose rows a preview counts as this node's. By default, all.
         self.driver: int | None = None
-        # A source sets it if it stopped at `context.sample` with rows left.
-        self.sampled = False
+        # Only a preview has them.
+        self.notes = (
+            TraceNotes(context.kept_rows, tracing=context.tracing) if context.mode is Mode.PREVIEW else None
+        )
         self.schemas = self.prepare()
 
     def prepare(self) -> dict[Port, RowSchema]:
@@ -51,8 +59,38 @@ class Operator(Generic[Model]):
         """Give whatever rows remain after the last batch. A source does all its reading here."""
         return ()
 
-    def explain(self, trace_notes: TraceNotes) -> None:
-        """Tell a preview, after `finish`, what it cannot learn from the tags of the rows."""
+    @property
+    def driving(self) -> Sequence[int]:
+        """The inputs whose tags its rows carry on."""
+        return range(len(self.inputs)) if self.driver is None else (self.driver,)
+
+    def rules(self, span: Spans) -> Iterable[TracedRule]:
+        """For a preview, after `finish`: how often each rule, branch or filter held."""
+        return ()
+
+    def emits(self, span: Spans) -> Iterable[TracedEmit]:
+        """For a preview, after `finish`: the first values of each `emit`."""
+        return ()
+
+    def losses(self) -> Counter[Reason]:
+        """For a preview, after `finish`: how many rows it dropped without an error."""
+        return self.notes.losses if self.notes else Counter()
+
+    def links(self) -> Iterable[Link]:
+        """For a slice: which rows it decides together. An operator that takes each row alone has none."""
+        return ()
+
+    def copied_from(self, column: str) -> Mapping[int, str]:
+        """For a slice: the name of an output column in each input that gives it unchanged, if any does."""
+        known = column.startswith("$") or all(column in self.inputs[input].index for input in self.driving)
+        return dict.fromkeys(self.driving, column) if known else {}
+
+    def decided_by(self, columns: set[str] | None) -> tuple[object, set[str] | None]:
+        """For a slice: what in the node decides its rows and their `columns`, and the columns that it reads.
+
+        None stands for every column.
+        """
+        return self.step.version, None
 
     def compile(self, code: AstBuilder, text: Text) -> Operand:
         """Compile one of the node's expressions, over a `row` of its first input."""

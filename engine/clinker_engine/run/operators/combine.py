@@ -1,18 +1,21 @@
 """Joins rows. Three or more inputs are joined one lookup at a time, each to all that came before."""
 
-from collections import ChainMap
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections import ChainMap, Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from functools import cached_property
 from typing import Any, cast
 
 from clinker_engine.analysis.joins import Join, JoinComparison, Side, join_of
+from clinker_engine.analysis.lineage import column_read_by, copied_columns
 from clinker_engine.config.model.nodes import CombineNode
+from clinker_engine.cxl import syntax
 from clinker_engine.cxl.combine_reads import wired_columns
 from clinker_engine.cxl.compiler import bindings as cxl
 from clinker_engine.cxl.compiler.ast_builder import AstBuilder, Operand
 from clinker_engine.cxl.compiler.expressions import Lowering, compile_expression
 from clinker_engine.cxl.compiler.programs import Probe, compile_program
+from clinker_engine.cxl.semantic_model import ColumnRef
 from clinker_engine.cxl.syntax import MIRRORED
 from clinker_engine.record import Record
 from clinker_engine.run.errors import AbortRun, RowError, Status
@@ -31,9 +34,11 @@ from clinker_engine.run.rows import (
     origin_of,
     tag_of,
 )
+from clinker_engine.run.slices.links import CORRELATION_KEY, Computed, Link, computed
 from clinker_engine.run.spill.join_table import KeyedRow, Lookup, Pair
 from clinker_engine.run.spill.sorter import Sorter
 from clinker_engine.run.trace.annotations import TraceNotes
+from clinker_engine.run.trace.model import Reason
 from clinker_engine.values.errors import EvalError
 from clinker_engine.values.types import ANY, ARRAY, INT, Kind
 from clinker_engine.values.values import CLASSES, KINDS, Value
@@ -101,7 +106,7 @@ class _Stage(Record):
 
 
 class Combine(Operator[CombineNode]):
-    loses = "unmatched"
+    loses = "filtered"
 
     def prepare(self) -> dict[Port, RowSchema]:
         self._config = config = self.node.model.config
@@ -116,8 +121,7 @@ class Combine(Operator[CombineNode]):
         ]
         self.order = [*(stage.input for stage in self._stages), self.driver]
         self._made = 0
-        self._probe = Probe() if self.context.tracing else None
-        self._unmatched: set[int] = set()
+        self._probe = Probe() if self.notes else None
         last = self.inputs[self._stages[-1].input]
         self._nothing = (*[None] * len(last.types), Tag(0, keys=(None,) * len(last.keys)))
         self._passing = self._residual()
@@ -137,11 +141,48 @@ class Combine(Operator[CombineNode]):
                 yield from self._match(number, [entry[-1] for entry in entries])
             yield from self._pass_on(number, stage.lookup.drain())
 
-    def explain(self, trace_notes: TraceNotes) -> None:
-        assert self.driver is not None
-        for row in trace_notes.inputs[self.driver]:
-            if self._probe and self._probe.filters and tag_of(row).marks[0] not in self._unmatched:
-                trace_notes.lost(row, "filtered")
+    def losses(self) -> Counter[Reason]:
+        counts = self._probe.filters.values() if self._probe else ()
+        return super().losses() + Counter[Reason]({"filtered": sum(seen - passed for passed, seen in counts)})
+
+    def links(self) -> Iterator[Link]:
+        driver = str(self.node.driver)
+        for qualifier, equalities, _, _ in _steps(self._join, [*self._numbers], driver):
+            pairs = [_sides(equality, qualifier) for equality in equalities]
+            pairs = [pair for pair in pairs if all(map(self._reads_one_input, pair))]
+            asking = pairs[0][0].qualifier if pairs else driver
+            pairs = [pair for pair in pairs if pair[0].qualifier == asking]
+            key, other_key = (tuple(self._key_part(pair[side]) for pair in pairs) for side in (0, 1))
+            yield Link(self._numbers[asking], key, self._numbers[qualifier], other_key)
+
+    def copied_from(self, column: str) -> Mapping[int, str]:
+        if column == CORRELATION_KEY and not self._schema.keys:
+            return {}
+        if column.startswith("$"):
+            return super().copied_from(column)
+        if self._config.match == "collect":
+            return {} if column == self._array else super().copied_from(column)
+        copy = copied_columns(self.node.expression(self._config.cxl).checked).get(column)
+        if copy and (copy.qualifier, copy.name) in (self._reads().qualified or ()):
+            return {self._numbers[str(copy.qualifier)]: copy.name}
+        return {}
+
+    def _reads_one_input(self, side: Side) -> bool:
+        """A bare name may be a column of another input, and a variable is read from the driving row."""
+        parts = list(syntax.walk(side.expr))
+        read = (self._join.where.references.get(part) for part in parts)
+        return not any(
+            isinstance(part, syntax.Variable) and part.namespace in ("source", "record") for part in parts
+        ) and all(column.qualifier == side.qualifier for column in read if isinstance(column, ColumnRef))
+
+    def _key_part(self, side: Side) -> str | Computed:
+        cells = self._cells_of(side.qualifier, "row", 0)
+        column = column_read_by(self._join.where, side.expr)
+        if column and (side.qualifier, column.name) in cells:
+            return column.name
+        variables = self.context.variables.slots(self.step, self._schema.replace(types={}))
+        slots: Any = ChainMap({name: cell for (_, name), cell in cells.items()}, cast(Any, variables))
+        return computed(self._join.where, side.expr, cxl.Bindings(slots, cells))
 
     def _cells_of(
         self, qualifier: str, row: str, start: int, *, optional: bool = False
@@ -273,6 +314,7 @@ class Combine(Operator[CombineNode]):
         taken = slice(1 if one else None) if stage.ranged else slice(None, -2 if one else None, -1)
         pairs = ((row, matches[taken]) for row, matches in pairs)
         if not is_last:
+            pairs = self._noting_misses(pairs, self.notes) if self.notes else pairs
             wider = (
                 (*row[:-1], *match[:-1], _tag(stage, row, match))
                 for row, matches in pairs
@@ -307,8 +349,15 @@ class Combine(Operator[CombineNode]):
         if self._config.on_miss == "error":
             message = "this row matches nothing, and `on_miss` is `error`"
             self.fail(RowError(message, Status.INVALID, self._config.where.place, row))
-        self._unmatched.update(tag_of(row).marks[:1])
+        if self.notes:
+            self.notes.lose(row, "unmatched")
         return ()
+
+    def _noting_misses(self, pairs: Iterable[Pair], notes: TraceNotes) -> Iterator[Pair]:
+        for row, matches in pairs:
+            if not matches:
+                notes.lose(row, "unmatched")
+            yield row, matches
 
     def _count(self, made: int) -> None:
         self._made += made

@@ -1,5 +1,7 @@
 """The two ends of a composition, whose body the plan has inlined between them."""
 
+from collections.abc import Mapping
+
 from clinker_engine.config.model.composition import InputPort
 from clinker_engine.config.model.nodes import CompositionNode
 from clinker_engine.run import quirks
@@ -37,6 +39,10 @@ class PortEntry(Operator[InputPort]):
         if self._shapes[0] != self._shapes[1]:
             raise AbortRun(misfit(f"the port `{self.node.name}`", *self._shapes))
         return ((None, rows),)
+
+    def copied_from(self, column: str) -> Mapping[int, str]:
+        is_moved = self.inputs and self._picks is not None and not column.startswith("$")
+        return {} if is_moved else super().copied_from(column)
 
 
 class PortExit(Operator[CompositionNode]):

@@ -1,6 +1,8 @@
 """Sends whole groups to a side port, by conditions on their aggregates."""
 
-from itertools import chain, compress
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import chain, compress, islice
 from operator import not_
 
 from clinker_engine.config.model.nodes import CullNode
@@ -8,9 +10,10 @@ from clinker_engine.cxl.compiler.aggregation import Aggregation, compile_aggrega
 from clinker_engine.run import quirks
 from clinker_engine.run.errors import AbortRun
 from clinker_engine.run.keys import cells_at, group_keys
-from clinker_engine.run.operators.base import Flow, Operator, evaluation_error
+from clinker_engine.run.operators.base import Flow, Operator, Spans, evaluation_error
 from clinker_engine.run.ordering import Ordering
 from clinker_engine.run.rows import Batch, Port, Row, RowSchema
+from clinker_engine.run.slices.links import Link, group_link
 from clinker_engine.run.spill.grouper import Grouper
 from clinker_engine.run.trace.annotations import TraceNotes
 from clinker_engine.run.trace.model import RemovedGroup, TracedRule
@@ -32,6 +35,10 @@ class Cull(Operator[CullNode]):
             compile_aggregation(self.node.expression(text).checked, reads, columns, text) for text in texts
         ]
         self._side = str(config.removed_to)
+        # For a preview: how many groups there were; and for each rule, how many it removed and the first.
+        self._tested = 0
+        self._fired = [0] * len(texts)
+        self._removed: list[list[RemovedGroup]] = [[] for _ in texts]
         return {None: schema, self._side: schema}
 
     def push(self, rows: Batch, input: int) -> Flow:
@@ -44,30 +51,49 @@ class Cull(Operator[CullNode]):
 
     def finish(self) -> Flow:
         for groups in self._groups.drain():
-            removed = [verdict is True for verdict in self._verdicts(groups)]
+            by_rule = [self._judge(rule, groups) for rule in self._rules]
+            removed = [verdict is True for verdict in self._verdicts(by_rule)]
+            if self.notes:
+                self._describe(groups, by_rule, removed, self.notes)
             self._ordering.sort_each(groups)
             yield None, list(chain.from_iterable(compress(groups, map(not_, removed))))
             yield self._side, list(chain.from_iterable(compress(groups, removed)))
 
-    def explain(self, trace_notes: TraceNotes) -> None:
-        groups = trace_notes.number_groups(self._keys)
-        removed = {trace_notes.id_of(row): row for row in trace_notes.outputs[self._side]}
-        for rule, compiled in zip(self.node.model.config.rules, self._rules, strict=True):
-            found = []
-            for group, verdict in zip(groups, self._judge(compiled, groups), strict=True):
-                if verdict is True and trace_notes.id_of(group[0]) in removed:
-                    calls = compiled.calls(compiled.fold(compiled.start, group))
-                    values = {span.of(rule.drop_group_when): value for span, value in calls.items()}
-                    found.append(RemovedGroup(self._key_cells(group[0]), tuple(values.items()), len(group)))
-                    for row in group:
-                        trace_notes.touch(removed[trace_notes.id_of(row)], rule.name)
-            span = trace_notes.span(rule.name.place)
-            trace_notes.rules.append(
-                TracedRule("cull", str(rule.name), span, len(found), len(groups), tuple(found))
+    def rules(self, span: Spans) -> Iterator[TracedRule]:
+        for rule, fired, removed in zip(
+            self.node.model.config.rules, self._fired, self._removed, strict=True
+        ):
+            yield TracedRule(
+                "cull", str(rule.name), span(rule.name.place), fired, self._tested, tuple(removed)
             )
 
-    def _verdicts(self, groups: list[Batch]) -> list[Value]:
-        each = [self._judge(rule, groups) for rule in self._rules]
+    def links(self) -> list[Link]:
+        return [group_link(self.node.model.config.partition_by, self.inputs[0])]
+
+    def _describe(
+        self, groups: list[Batch], by_rule: list[list[Value]], removed: list[bool], notes: TraceNotes
+    ) -> None:
+        rules, names = self.node.model.config.rules, defaultdict[int, tuple[str, ...]](tuple)
+        for number in compress(range(len(groups)), removed):
+            for at, (rule, compiled) in enumerate(zip(rules, self._rules, strict=True)):
+                if by_rule[at][number] is True:
+                    names[number] += (str(rule.name),)
+                    self._fired[at] += 1
+                    if len(self._removed[at]) < notes.kept:
+                        self._removed[at].append(
+                            self._removal(groups[number], compiled, rule.drop_group_when)
+                        )
+        for port, chosen in (None, map(not_, removed)), (self._side, removed):
+            numbers = (number for number in compress(range(len(groups)), chosen) for _ in groups[number])
+            for at, number in enumerate(islice(numbers, notes.room(port))):
+                notes.note(port, at, group=self._tested + number, rules=names[number])
+        self._tested += len(groups)
+
+    def _removal(self, group: Batch, rule: Aggregation, text: str) -> RemovedGroup:
+        values = {span.of(text): value for span, value in rule.calls(rule.fold(rule.start, group)).items()}
+        return RemovedGroup(self._key_cells(group[0]), tuple(values.items()), len(group))
+
+    def _verdicts(self, each: list[list[Value]]) -> list[Value]:
         if len(each) == 1:
             return each[0]
         try:

@@ -10,6 +10,7 @@ from clinker_engine.run.errors import AbortRun
 from clinker_engine.run.operators.base import Flow, Operator
 from clinker_engine.run.operators.composition import misfit
 from clinker_engine.run.rows import Batch, Port, Row, RowSchema, batches
+from clinker_engine.run.slices.links import Link
 from clinker_engine.run.spill.buffer import RowBuffer
 from clinker_engine.values.types import ANY
 
@@ -42,6 +43,13 @@ class Merge(Operator[MergeNode]):
 
     def finish(self) -> Flow:
         return ((None, rows) for rows in batches(self._interleaved()))
+
+    def links(self) -> list[Link]:
+        """Each row's place in the mix depends on all the others. Only a sink cannot be swayed by that."""
+        readers = self.step.analysis.readers[self.node.name]
+        if self._held and (self.step.callers or any(reader.kind != "sink" for reader, _ in readers)):
+            return [Link(input, (), other, ()) for input in self.driving for other in self.driving]
+        return []
 
     def _interleaved(self) -> Iterator[Row]:
         """A row from each input in turn, or with a seed from one drawn at random."""

@@ -9,6 +9,7 @@ from clinker_engine.config.model.groups import ReshapeRule, Synthesis
 from clinker_engine.config.model.nodes import ReshapeNode
 from clinker_engine.cxl import syntax
 from clinker_engine.cxl.compiler.ast_builder import AstBuilder, Block, either
+from clinker_engine.cxl.compiler.bindings import Fixed
 from clinker_engine.run.operators.base import Operator
 from clinker_engine.run.origins import row_number
 from clinker_engine.run.rows import Row, Tag, tag_of
@@ -27,6 +28,7 @@ def reshape(groups, fail, lose):
         except CONFLICT as conflict:
             del out[first:]
             lose(*conflict.args)
+        END
     return out
 """
 _RULE = """
@@ -43,6 +45,10 @@ _CLAIM = """
 if claims.setdefault((at, COLUMN), RULE) is not RULE:
     raise CONFLICT(row, COLUMN, claims[at, COLUMN], RULE)
 """
+_FIRING = "FIRINGS.append((RULE, row, len(ENDS), at, len(out)))"
+
+# The rule's number, the row, its group's number, its place in the result, and that of a row made from it.
+Firing = tuple[int, Row, int, int, int]
 
 
 class _Conflict(Exception):
@@ -63,14 +69,23 @@ class CompiledRules:
         setters = Counter(column for rule in rules for column in sets_of(rule))
         self._contested = {column for column, count in setters.items() if count > 1}
         self._signs = _has_bare_distinct(operator)
+        # In a preview `apply` adds to these: each firing, and the length of its result after each group.
+        self.firings: list[Firing] = []
+        self.ends: list[int] = []
         body: Block = []
-        for rule in rules:
+        for number, rule in enumerate(rules):
             when = operator.compile(self._code, rule.when).truth
             actions = self._mutation(rule) if sets_of(rule) else []
             actions += self._synthesis(rule, rule.synthesize) if rule.synthesize else []
+            if operator.notes:
+                actions = (
+                    self._code.block(_FIRING, FIRINGS=Fixed(self.firings), ENDS=Fixed(self.ends), RULE=number)
+                    + actions
+                )
             body += self._code.block(_RULE, WHEN=when, ACTIONS=actions)
         start = self._code.block("claims = {}") if self._contested else []
-        self.apply = self._code.function(_GROUPS, START=start, RULES=body, CONFLICT=_Conflict)
+        end = self._code.block("ENDS.append(len(out))", ENDS=Fixed(self.ends)) if operator.notes else []
+        self.apply = self._code.function(_GROUPS, START=start, END=end, RULES=body, CONFLICT=_Conflict)
 
     def _mutation(self, rule: ReshapeRule) -> Block:
         block: Block = []

@@ -1,11 +1,12 @@
 """Sends each row to the branch, or the branches, whose condition it meets."""
 
+from collections.abc import Iterator
+
 from clinker_engine.config.model.nodes import RouteNode
 from clinker_engine.cxl.compiler.ast_builder import AstBuilder, Block
 from clinker_engine.run import quirks
-from clinker_engine.run.operators.base import Flow, Operator
+from clinker_engine.run.operators.base import Flow, Operator, Spans
 from clinker_engine.run.rows import Batch, Port, Row, RowSchema
-from clinker_engine.run.trace.annotations import TraceNotes
 from clinker_engine.run.trace.model import TracedRule
 from clinker_engine.values.errors import EvalError
 
@@ -52,23 +53,27 @@ class Route(Operator[RouteNode]):
         for branch, condition in enumerate(config.conditions.values()):
             tests += code.block(test, CONDITION=self.compile(code, condition).truth, BRANCH=branch)
         self._split = code.function(loop, TESTS=tests, DEFAULT=self._branches.index(config.default))
+        self._given = 0
         return dict.fromkeys(map(str, self._branches), self.inputs[0])
 
     def push(self, rows: Batch, input: int) -> Flow:
         branches: list[Batch] = [[] for _ in self._branches]
         self._split(rows, branches, self._fail)
-        return list(zip(self.schemas, branches, strict=True))
+        flow = list(zip(self.schemas, branches, strict=True))
+        if notes := self.notes:
+            self._given += len(rows)
+            for port, taken in flow:
+                for at in range(min(len(taken), notes.room(port))):
+                    notes.note(port, at, rules=(port,))
+        return flow
 
-    def explain(self, trace_notes: TraceNotes) -> None:
-        tested = len(trace_notes.inputs[0])
+    def rules(self, span: Spans) -> Iterator[TracedRule]:
+        assert self.notes
+        tested = self._given
         for branch in self._branches:
-            rows = trace_notes.outputs[branch]
-            trace_notes.rules.append(
-                TracedRule("route", str(branch), trace_notes.span(branch.place), len(rows), tested)
-            )
-            tested -= len(rows) if self.node.model.config.mode == "exclusive" else 0
-            for row in rows:
-                trace_notes.touch(row, branch)
+            taken = self.notes.sent[branch]
+            yield TracedRule("route", str(branch), span(branch.place), taken, tested)
+            tested -= taken if self.node.model.config.mode == "exclusive" else 0
 
     def _fail(self, row: Row, error: EvalError) -> None:
         self.reject_failed(row, error, quirks.EVALUATION_CATEGORY, "route_eval")

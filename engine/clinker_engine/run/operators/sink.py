@@ -1,8 +1,9 @@
 """Sorts, projects and writes a sink's rows."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain, groupby
+from operator import itemgetter
 
 from clinker_engine.analysis.schemas import schema_of
 from clinker_engine.config.model.nodes import SinkNode
@@ -15,7 +16,7 @@ from clinker_engine.run import quirks
 from clinker_engine.run.context import Mode
 from clinker_engine.run.errors import AbortRun, RowError, Status, Unsupported
 from clinker_engine.run.operators.base import Flow, Operator
-from clinker_engine.run.rows import Batch, Port, Row, RowSchema, origin_of, tag_of
+from clinker_engine.run.rows import Batch, Port, RowSchema, Tag, origin_of, tag_of
 from clinker_engine.run.sink.destination import Destination
 from clinker_engine.run.sink.path_template import path_for
 from clinker_engine.run.sink.projection import Projection, Reader, columns_of, extra_names
@@ -74,6 +75,9 @@ class Sink(Operator[SinkNode]):
             raise AbortRun(self._unplaced_error())
         for destination in self._destinations.values():
             destination.close(self._writer.empty if self._writer else "")
+
+    def copied_from(self, column: str) -> Mapping[int, str]:
+        return super().copied_from(column) if column.startswith("$") else {}
 
     def _check_supported(self) -> None:
         config = self.node.model.config
@@ -149,8 +153,8 @@ class Sink(Operator[SinkNode]):
                 except Unwritable as reason:
                     raise AbortRun(RowError(str(reason), Status.IO, row=run[0])) from None
                 if self.context.mode is Mode.PREVIEW:
-                    kept = (row for row, text in zip(run, texts, strict=True) if text is not None)
-                    yield None, [self._as_written(row, readers) for row in kept]
+                    kept = [row for row, text in zip(run, texts, strict=True) if text is not None]
+                    yield None, self._as_written(kept, readers)
 
     def _routed(self, rows: Batch) -> Iterator[tuple[Destination, Batch]]:
         if None in self._destinations:
@@ -193,7 +197,11 @@ class Sink(Operator[SinkNode]):
             return None
         return list(map(readers[split.group_key], rows)) if split.group_key in readers else [None] * len(rows)
 
-    def _as_written(self, row: Row, readers: dict[str, Reader]) -> Row:
-        cells = {name: read(row) for name, read in readers.items()}
-        declared = [cells.pop(name) for name in self.schemas[None].columns]
-        return (*declared, tag_of(row)._replace(extras=cells or None))
+    def _as_written(self, rows: Batch, readers: dict[str, Reader]) -> Batch:
+        declared = self.schemas[None].types
+        tags: Iterable[int | Tag] = map(itemgetter(-1), rows)
+        if self.context.origins.widened:
+            others = {name: read for name, read in readers.items() if name not in declared}
+            extras = ({name: read(row) for name, read in others.items()} or None for row in rows)
+            tags = (tag_of(row)._replace(extras=own) for row, own in zip(rows, extras, strict=True))
+        return list(zip(*columns_of(rows, map(readers.__getitem__, declared)), tags, strict=True))

@@ -1,12 +1,12 @@
 """Reads a source's files, and types their cells."""
 
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 from clinker_engine.analysis.sources import files_place, read_options_for
 from clinker_engine.config.model.nodes import SourceNode
-from clinker_engine.formats.chunks import Chunk
 from clinker_engine.formats.errors import BrokenDocument, DataError
 from clinker_engine.formats.file_matching import DataFile
 from clinker_engine.formats.options import Field
@@ -24,32 +24,43 @@ from clinker_engine.text.wording import listed
 from clinker_engine.values.types import ANY, ARRAY, Kind, Type
 
 # Good rows, and the bad one that follows them, if any: its origin, its bad cells and its raw record.
+# In a preview, a row that could not be cut into cells has no bad cells, and its error in place of a record.
 Stretch = tuple[Batch, Row | None]
+
+
+class Excerpt(NamedTuple):
+    """The rows of one file that a slice holds, as they were read."""
+
+    number: int
+    stretches: Sequence[Stretch]
+    # What ended the reading early.
+    error: DataError | None
 
 
 class Source(Operator[SourceNode]):
     def prepare(self) -> dict[Port, RowSchema]:
-        self._files = files_of(self.node, self.context)
-        self.context.publisher.protect(file.path for file in self._files)
+        self.files = files_of(self.node, self.context)
+        self.context.publisher.protect(file.path for file in self.files)
         fixture = self.context.fixtures.get(self.node.name)
         self.read_options = read_options_for(self.node, self.context.workspace, fixture)
         self._binder = Binder(self.read_options)
         # Of columns that share a name, the last counts.
         self._places = {field.name: index for index, field in enumerate(self.read_options.fields)}
         self._header: tuple[str, ...] | None = None
-        self._count = 0
+        # On a slice, what to read in place of each file.
+        self.excerpts: Sequence[Excerpt] | None = None
         types = {field.name: _promised(field) for field in self.read_options.fields}
         return {None: RowSchema(types, documents=(self.step.name,))}
 
     def finish(self) -> Flow:
-        if not self._files:
+        if not self.files:
             self._read_nothing()
         ordering = Ordering(self.schemas[None], sort_keys(self.node.model.config.sort_order))
-        for file in self._files:
-            if self.sampled:
-                return
+        for at, file in enumerate(self.files):
             try:
-                stretches = self._stretches(file)
+                stretches = (
+                    self.stretches(file) if self.excerpts is None else self._replayed(self.excerpts[at])
+                )
                 yield from self._in_order(stretches, ordering, file) if ordering else self._as_read(stretches)
             except BrokenDocument as error:
                 self._reject_file(error)
@@ -66,15 +77,34 @@ class Source(Operator[SourceNode]):
             message = f"no file matches, so Clinker reads an empty one despite `on_no_match`: {error.message}"
             raise AbortRun(self._row_error(DataError(message))) from None
 
-    def _stretches(self, file: DataFile) -> Iterator[Stretch]:
+    def stretches(self, file: DataFile) -> Generator[Stretch]:
+        """Read one of its `files`. Raises `DataError`."""
         origins = self.context.origins
         self._number = origins.open(SourceFile(self.node.name, file.name, file.path))
         self._first_row: Row | None = None
-        with open_file(file.path, self.read_options, self.context.workspace) as opened:
+        malformed: list[DataError] = []
+        options = (
+            self.read_options._replace(on_malformed=malformed.append) if self.notes else self.read_options
+        )
+        with open_file(file.path, options, self.context.workspace) as opened:
             self._agree(opened.header)
-            for chunk in self._sample(opened.chunks):
+            for chunk in opened.chunks:
+                yield from self._left_out(malformed)
                 for rows in self._binder.bind(chunk):
                     yield from self._cut(rows, origins.draw(self._number, rows.raw.lines))
+            yield from self._left_out(malformed)
+
+    def _left_out(self, malformed: list[DataError]) -> Iterator[Stretch]:
+        for error in malformed:
+            yield [], (*self.context.origins.draw(self._number, [error.line or 1]), (), error)
+        malformed.clear()
+
+    def _replayed(self, excerpt: Excerpt) -> Iterator[Stretch]:
+        self._number, self._header = excerpt.number, ()
+        self._first_row = next((rows[0] for rows, _ in excerpt.stretches if rows), None)
+        yield from excerpt.stretches
+        if excerpt.error:
+            raise excerpt.error
 
     def _agree(self, header: tuple[str, ...]) -> None:
         if self._header is None:
@@ -84,17 +114,6 @@ class Source(Operator[SourceNode]):
                 f"this file begins with {listed(header) or 'no columns'}, but the source's first with "
                 f"{listed(self._header) or 'none'}; they must agree, in order too"
             )
-
-    def _sample(self, chunks: Iterator[Chunk]) -> Iterator[Chunk]:
-        limit = self.context.sample
-        for chunk in chunks:
-            if limit is not None and self._count + len(chunk.lines) > limit:
-                self.sampled = True
-                if self._count < limit:
-                    yield chunk.head(limit - self._count)
-                return
-            self._count += len(chunk.lines)
-            yield chunk
 
     def _cut(self, rows: Rows, origins: range) -> Iterator[Stretch]:
         tags: Sequence[int | Tag] = origins
@@ -142,6 +161,9 @@ class Source(Operator[SourceNode]):
 
     def _reject(self, bad: Row, *, whole_file: bool) -> None:
         origin, cells, record = bad
+        if not cells:
+            self.context.error_policy.malformed_row(self.step, self._row_error(record).replace(row=(origin,)))
+            return
         errors = [
             RowError(
                 f"in `{field.name}`, {problem}",

@@ -1,19 +1,21 @@
 """Runs CXL on each row."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from typing import Literal
 
+from clinker_engine.analysis.lineage import column_read_by, copied_columns, deciding
 from clinker_engine.config.model.nodes import TransformNode
 from clinker_engine.cxl import syntax
 from clinker_engine.cxl.compiler import bindings as cxl
 from clinker_engine.cxl.compiler.programs import Probe, compile_transform
 from clinker_engine.run import quirks
 from clinker_engine.run.errors import RowError
-from clinker_engine.run.operators.base import Flow, Operator, evaluation_error
+from clinker_engine.run.operators.base import Flow, Operator, Spans, evaluation_error
 from clinker_engine.run.rows import Batch, Port, Row, RowSchema, tag_of
-from clinker_engine.run.trace.annotations import TraceNotes
-from clinker_engine.run.trace.model import TracedEmit, TracedRule
-from clinker_engine.text.source import Span
+from clinker_engine.run.slices.links import Link, computed, group_link
+from clinker_engine.run.trace.annotations import TraceNotes, changed_cells
+from clinker_engine.run.trace.model import Reason, TracedEmit, TracedRule
 from clinker_engine.values.errors import EvalError, ExpansionError, MissingColumnError
 
 # More cells than this, side by side, are quicker to compile and to copy as one slice.
@@ -26,9 +28,7 @@ class Transform(Operator[TransformNode]):
     def prepare(self) -> dict[Port, RowSchema]:
         config, given = self.node.model.config, self.inputs[0]
         self.checked = checked = self.node.expression(config.cxl).checked
-        self._probe = Probe() if self.context.tracing else None
-        # For a preview, each row that a `filter` or a `distinct` dropped, and which one.
-        self._dropped: list[tuple[Row, Span]] = []
+        self._probe = Probe() if self.notes else None
         # The first two rows that an `emit each` left short of a column.
         self._short_rows: list[RowError] = []
         keys = (write.target.key for write in checked.variables_written)
@@ -66,41 +66,71 @@ class Transform(Operator[TransformNode]):
         return ()
 
     def evaluate(self, rows: Batch) -> Batch:
-        made = self._watched(rows, self._probe) if self._probe else self._run(rows, self._fail)
+        notes = self.notes
+        made = self._described(rows, notes) if notes and notes.room(None) else self._run(rows, self._fail)
         return [*map(self._with_variables, made)] if self._variables else made
 
-    def explain(self, trace_notes: TraceNotes) -> None:
+    def rules(self, span: Spans) -> Iterator[TracedRule]:
+        text = self.node.model.config.cxl
+        for test, (passed, seen) in self._tests():
+            kind: Literal["filter", "distinct"] = "filter" if isinstance(test, syntax.Filter) else "distinct"
+            yield TracedRule(kind, test.span.of(text), span(text.scalar.locate(test.span)), passed, seen)
+
+    def emits(self, span: Spans) -> Iterator[TracedEmit]:
         assert self._probe
-        text, schema = self.node.model.config.cxl, self.schemas[None]
-        tests: dict[Span, TracedRule] = {}
-        for statement in self.checked.nodes:
-            if statement.span in self._probe.filters and isinstance(
-                statement, syntax.Filter | syntax.Distinct
-            ):
-                span, (passed, seen) = (
-                    trace_notes.span(text.scalar.locate(statement.span)),
-                    self._probe.filters[statement.span],
-                )
-                kind: Literal["filter", "distinct"] = (
-                    "filter" if isinstance(statement, syntax.Filter) else "distinct"
-                )
-                tests[statement.span] = TracedRule(kind, statement.span.of(text), span, passed, seen)
-            elif statement.span in self._probe.emits and isinstance(
-                statement, syntax.Emit | syntax.EmitVariable
-            ):
-                name = (
-                    statement.name.text if isinstance(statement, syntax.Emit) else f"${statement.target.key}"
-                )
-                values = tuple(self._probe.emits[statement.span])
-                trace_notes.emits.append(
-                    TracedEmit(name, trace_notes.span(text.scalar.locate(statement.span)), values)
-                )
-        trace_notes.rules += tests.values()
-        for row, at in self._dropped:
-            trace_notes.lost(row, "filtered" if tests[at].kind == "filter" else "duplicate", tests[at].name)
-        trace_notes.compare(
-            None, {schema.index[name]: self.inputs[0].index.get(name) for name in self.checked.emits}
-        )
+        for emit in self.checked.nodes:
+            if isinstance(emit, syntax.Emit | syntax.EmitVariable) and emit.span in self._probe.emits:
+                name = emit.name.text if isinstance(emit, syntax.Emit) else f"${emit.target.key}"
+                place = self.node.model.config.cxl.scalar.locate(emit.span)
+                yield TracedEmit(name, span(place), tuple(self._probe.emits[emit.span]))
+
+    def losses(self) -> Counter[Reason]:
+        losses = Counter[Reason]()
+        for test, (passed, seen) in self._tests():
+            losses[_reason(test)] += seen - passed
+        return losses
+
+    def links(self) -> list[Link]:
+        statements, schema = self.checked.program.statements, self.inputs[0]
+        match [statement for statement in statements if isinstance(statement, syntax.Distinct)]:
+            case []:
+                return []
+            case [syntax.Distinct(by=None)]:
+                return [group_link(schema.columns, schema)]
+            case [syntax.Distinct(by=syntax.Name() as name)] if column := column_read_by(self.checked, name):
+                return [group_link([column.name], schema)]
+            case [syntax.Distinct(by=syntax.Name() as name) as distinct] if not self.checked.window_calls:
+                before = statements[: statements.index(distinct)]
+                if not any(isinstance(statement, syntax.EmitEach) for statement in before):
+                    lets = [statement for statement in before if isinstance(statement, syntax.Let)]
+                    return [group_link([computed(self.checked, name, self.bindings(), lets)], schema)]
+        # Several `distinct`s share one memory of what they have seen.
+        return [group_link((), schema)]
+
+    def copied_from(self, column: str) -> Mapping[int, str]:
+        if column not in self.checked.emits:
+            return super().copied_from(column)
+        copy = copied_columns(self.checked).get(column)
+        return super().copied_from(copy.name) if copy else {}
+
+    def decided_by(self, columns: set[str] | None) -> tuple[object, set[str] | None]:
+        statements = self.checked.program.statements
+        if (
+            columns is None
+            or self.checked.variables_read
+            or self.links()
+            or self.checked.window_calls
+            or any(isinstance(one, syntax.Use) for one in statements)
+        ):
+            return super().decided_by(columns)
+        lineage = deciding(self.checked, columns)
+        texts = [statement.span.of(self.checked.text) for statement in lineage.statements]
+        return texts, columns | {column.name for column in lineage.columns}
+
+    def _tests(self) -> list[tuple[syntax.Statement, list[int]]]:
+        """Each `filter` and `distinct`, with how many rows have passed it and how many came."""
+        counts = self._probe.filters if self._probe else {}
+        return [(one, counts[one.span]) for one in self.checked.program.statements if one.span in counts]
 
     def _old_columns(self) -> Iterator[cxl.OutputItem]:
         given = self.inputs[0]
@@ -116,15 +146,20 @@ class Transform(Operator[TransformNode]):
                 yield cxl.Emitted(name, cxl.Cell(index, given.types[name]))
             start = stop + 1
 
-    def _watched(self, rows: Batch, probe: Probe) -> Batch:
-        """Run the rows one at a time, to see which statement drops each."""
-        if not probe.filters:
-            return self._run(rows, self._fail)
-        made: Batch = []
-        for row in rows:
-            before = [(at, counts, counts[1] - counts[0]) for at, counts in probe.filters.items()]
-            made += self._run([row], self._fail)
-            self._dropped += ((row, at) for at, counts, lost in before if counts[1] - counts[0] > lost)
+    def _described(self, rows: Batch, notes: TraceNotes) -> Batch:
+        """Runs the rows, and notes the cells that change. A row is known by its tag, which it keeps."""
+        index, tests, made = self.schemas[None].index, self._tests(), list[Row]()
+        columns = sorted((index[name], self.inputs[0].index.get(name)) for name in self.checked.emits)
+        one_by_one = (notes.tracing and tests) or len({id(row[-1]) for row in rows}) < len(rows)
+        for part in ([row] for row in rows) if one_by_one else [rows]:
+            lost = [seen - passed for _, (passed, seen) in tests]
+            given, start = {id(row[-1]): row for row in part}, len(made)
+            made += self._run(part, self._fail)
+            for at in range(start, min(len(made), notes.room(None))):
+                notes.note(None, at, changed=changed_cells(given[id(made[at][-1])], made[at], columns))
+            for (test, (passed, seen)), before in zip(tests, lost, strict=True):
+                if seen - passed > before:
+                    notes.blame(part[0], _reason(test), test.span.of(self.checked.text))
         return made
 
     def _with_variables(self, row: Row) -> Row:
@@ -143,3 +178,7 @@ class Transform(Operator[TransformNode]):
                 else quirks.EVALUATION_CATEGORY
             )
             self.reject_failed(row, error, category, f"transform:{self.node.name}")
+
+
+def _reason(test: syntax.Statement) -> Reason:
+    return "filtered" if isinstance(test, syntax.Filter) else "duplicate"

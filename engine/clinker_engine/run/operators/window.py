@@ -13,6 +13,7 @@ from clinker_engine.run.operators.base import Flow, evaluation_error
 from clinker_engine.run.operators.transform import Transform
 from clinker_engine.run.ordering import Ordering, sort_keys
 from clinker_engine.run.rows import Batch, Port, Row, RowSchema, batches
+from clinker_engine.run.slices.links import Link, group_link
 from clinker_engine.values.errors import EvalError
 from clinker_engine.values.values import group_key
 
@@ -42,6 +43,12 @@ class Window(Transform):
 
     def finish(self) -> Flow:
         return ((None, self.evaluate(rows)) for rows in batches(self._placed()))
+
+    def links(self) -> list[Link]:
+        schema = self.inputs[0]
+        if len(self.inputs) == 1 and not super().links():
+            return [group_link(self._window.group_by, schema)]
+        return [Link(0, (), other, ()) for other in range(len(self.inputs))]
 
     def _placed(self) -> Iterator[Row]:
         """Each row with its window. Clinker finds that by the row's number, even among other rows."""

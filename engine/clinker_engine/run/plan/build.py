@@ -115,7 +115,7 @@ class Plan:
                 feeds = [(self._add(DocumentGate, step, feeds), None)]
                 feeds[0][0].waits = True
         plan_node = self._add(_operator_of(node), step, feeds)
-        plan_node.waits = not step.fused and _shares_state(node)
+        plan_node.waits = not step.fused and shares_state(node)
         return plan_node
 
     def _add(self, operator: type[Operator[Any]], step: Step[Any], feeds: Feeds) -> PlanNode:
@@ -125,7 +125,7 @@ class Plan:
             ports = [(producer.operator.schemas, port) for producer, port in feeds]
             schemas = [known.get(port) or next(iter(known.values())) for known, port in ports]
             try:
-                plan_node.operator = operator(step, schemas, self._context)
+                plan_node.prepare(operator, schemas, self._context)
             except AbortRun as abort:
                 plan_node.stop(abort.error)
         return plan_node
@@ -169,7 +169,7 @@ def _require_whole(step: Step[Any], feeds: Feeds) -> None:
         raise AbortRun(RowError("this composition has no output", Status.INVALID))
 
 
-def _shares_state(node: Node[Any]) -> bool:
+def shares_state(node: Node[Any]) -> bool:
     """Whether it uses a variable whose value depends on how far other nodes have got."""
     used = (
         variable.key

@@ -1,9 +1,12 @@
 """What a source's rows carry from the start, beyond their origin."""
 
+from collections.abc import Mapping
+
 from clinker_engine.config.model.nodes import SourceNode
 from clinker_engine.run.context import Context
 from clinker_engine.run.operators.base import Flow, Operator
 from clinker_engine.run.rows import Batch, Port, Row, RowSchema, retagged
+from clinker_engine.run.slices.links import CORRELATION_KEY
 from clinker_engine.values.dates import Date, DateTime
 from clinker_engine.values.values import INT_MAX, INT_MIN
 
@@ -31,6 +34,10 @@ class Stamp(Operator[SourceNode]):
                 for row in rows
             ]
         return ((None, rows),)
+
+    def copied_from(self, column: str) -> Mapping[int, str]:
+        keys = self.schemas[None].keys
+        return super().copied_from(keys[0] if column == CORRELATION_KEY and keys else column)
 
     def _event_time(self, row: Row) -> int | None:
         value = None if self._time is None else row[self._time]

@@ -1,70 +1,52 @@
-"""What an operator is given to explain itself with."""
+"""Where an operator notes, as it runs in a preview, what its rows alone do not show."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from typing import Any
 
-from clinker_engine.config.tree import Place
-from clinker_engine.run.rows import Batch, Port, Row, tag_of
-from clinker_engine.run.spill.grouper import Keys
-from clinker_engine.run.trace.model import Reason, RowId, TracedEmit, TracedRule
-from clinker_engine.text.source import Span
+from clinker_engine.run.rows import Port, Row, tag_of
+from clinker_engine.run.trace.model import Reason
 from clinker_engine.values.values import identical
 
 
 class TraceNotes:
-    """All that went in and out of one operator. Rows are known by identity: use these very tuples."""
+    """Only the first rows of each port are described, so notes cost little however many rows there are."""
 
-    def __init__(
-        self,
-        node: str,
-        inputs: Sequence[Batch],
-        outputs: Mapping[Port, Batch],
-        marked: Sequence[RowId],
-        span: Callable[[Place], Span],
-    ) -> None:
-        self.node, self.inputs, self.outputs, self.span = node, inputs, outputs, span
-        self.rules: list[TracedRule] = []
-        self.emits: list[TracedEmit] = []
-        self.notes: dict[int, dict[str, Any]] = {}
-        self.losses: dict[RowId, tuple[Reason, str]] = {}
-        self._marked = marked
+    def __init__(self, kept: int, *, tracing: bool) -> None:
+        self.kept = kept
+        # Whether every row carries a mark, by which it can be followed.
+        self.tracing = tracing
+        # How many rows have left each port.
+        self.sent = Counter[Port]()
+        # Fields of `TracedRow`, by port and position.
+        self.rows: defaultdict[tuple[Port, int], dict[str, Any]] = defaultdict(dict)
+        # How many rows were lost for each reason, apart from those that failed.
+        self.losses = Counter[Reason]()
+        # Other counts for the node's summary, such as `synthesized`.
+        self.totals = Counter[str]()
+        # When tracing, why each input row went out on no port, by its mark.
+        self.reasons: dict[int, tuple[Reason, str]] = {}
 
-    def id_of(self, row: Row) -> RowId:
-        """Of an input row; for an output row, of the input row whose tag it has."""
-        return self._marked[tag_of(row).marks[0]]
+    def room(self, port: Port) -> int:
+        """How many rows of the port's next batch are described."""
+        return max(self.kept - self.sent[port], 0)
 
-    def compare(self, port: Port, columns: Mapping[int, int | None]) -> None:
-        """Mark the cells that have changed. `columns` maps the index of each that may have to its input's."""
-        given = {tag_of(row).marks: row for row in self.inputs[0]}
-        for row in self.outputs[port]:
-            old = given[tag_of(row).marks]
-            changed = (
-                new for new, was in columns.items() if was is None or not identical(row[new], old[was])
-            )
-            self.note(row, changed=tuple(sorted(changed)))
+    def note(self, port: Port, at: int, **fields: Any) -> None:
+        """Set fields of the `TracedRow` for a row of the port's next batch."""
+        if at < self.room(port):
+            self.rows[port, self.sent[port] + at].update(fields)
 
-    def made_from(self, row: Row, parents: Iterable[Row]) -> None:
-        """Name an output row's input rows, where its tag does not: those of an aggregate's group."""
-        self.note(row, parents=tuple(map(self.id_of, parents)))
+    def lose(self, row: Row, reason: Reason, detail: str = "") -> None:
+        """Count an input row that goes out on no port."""
+        self.losses[reason] += 1
+        self.blame(row, reason, detail)
 
-    def note(self, row: Row, **fields: Any) -> None:
-        """Set fields of an output row's `TracedRow`, such as its `group`."""
-        self.notes.setdefault(id(row), {}).update(fields)
+    def blame(self, row: Row, reason: Reason, detail: str = "") -> None:
+        """Like `lose`, for a row that is counted in another way."""
+        if self.tracing and (marks := tag_of(row).marks):
+            self.reasons[marks[0]] = reason, detail
 
-    def touch(self, row: Row, rule: str) -> None:
-        self.note(row, rules=(*self.notes.get(id(row), {}).get("rules", ()), str(rule)))
 
-    def number_groups(self, keys: Keys) -> list[Batch]:
-        """Put each output row in the group of the input row whose tag it has. Gives the input's groups."""
-        groups: dict[Hashable, Batch] = {}
-        for key, row in zip(keys(self.inputs[0]), self.inputs[0], strict=True):
-            groups.setdefault(key, []).append(row)
-        numbers = {self.id_of(row): number for number, group in enumerate(groups.values()) for row in group}
-        for rows in self.outputs.values():
-            for row in rows:
-                self.note(row, group=numbers[self.id_of(row)])
-        return list(groups.values())
-
-    def lost(self, row: Row, reason: Reason, detail: str = "") -> None:
-        """Say why an input row went out on no port."""
-        self.losses[self.id_of(row)] = reason, detail
+def changed_cells(old: Row, new: Row, columns: Iterable[tuple[int, int | None]]) -> tuple[int, ...]:
+    """`columns` pairs the index of each cell that may have changed with its old one, if it had any."""
+    return tuple(at for at, was in columns if was is None or not identical(new[at], old[was]))

@@ -1,120 +1,154 @@
-"""From the recordings of a run to its `Trace`."""
+"""From a recorded run to its `Trace`."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from clinker_engine.analysis.node import Node
-from clinker_engine.run.context import Context
-from clinker_engine.run.errors import RowError
+from clinker_engine.run.context import refusal_of
+from clinker_engine.run.dlq.writer import write_dlq
+from clinker_engine.run.errors import AbortRun, RowError, RunError
+from clinker_engine.run.origins import row_number
 from clinker_engine.run.rows import Port, Row, origin_of, tag_of
 from clinker_engine.run.step import Step
-from clinker_engine.run.trace.annotations import TraceNotes
+from clinker_engine.run.trace.causes import by_cause
 from clinker_engine.run.trace.model import (
     Dropped,
+    Reason,
     RowId,
     RunEvent,
     SourceLine,
+    Trace,
     TracedColumn,
     TracedNode,
     TracedPort,
     TracedRow,
 )
-from clinker_engine.run.trace.recording import Noticed, Recording, RecordingPolicy
+from clinker_engine.run.trace.recording import Noticed, RecordedRun, Recording
 from clinker_engine.values.types import ANY
 
 
-class TraceBuilder:
+def trace_of(run: RecordedRun) -> Trace:
+    """Of a run that has finished."""
+    return _TraceBuilder(run).trace()
+
+
+class _TraceBuilder:
     """A node may have several plan nodes. Their rows are followed back until they are some node's own."""
 
-    def __init__(
-        self,
-        context: Context,
-        policy: RecordingPolicy,
-        marked: Sequence[RowId],
-        plan_nodes: Sequence[Recording],
-    ) -> None:
-        self._context, self._policy, self._marked = context, policy, marked
-        self._plan_nodes = {plan_node.name: plan_node for plan_node in plan_nodes}
+    def __init__(self, run: RecordedRun) -> None:
+        self._run, self._context, self._policy = run, run.context, run.policy
+        self._names = {recording: name for name, recording in run.exits.items()}
         self._of_node: defaultdict[str, list[Recording]] = defaultdict(list)
-        self._notes: dict[Recording, TraceNotes] = {}
-        self._rows: dict[tuple[str, Port], list[TracedRow]] = {}
-        self._sampled: set[object] = set()
-        for plan_node in plan_nodes:
-            self._of_node[plan_node.step.outermost.node.name].append(plan_node)
-            if not plan_node.stopped_by:
-                self._read(plan_node)
+        self._rows: dict[tuple[Recording, Port], list[TracedRow]] = {}
+        for recording in run.recordings:
+            self._of_node[recording.step.outermost.node.name].append(recording)
+            for port in () if recording.stopped_by else recording.operator.schemas:
+                rows = recording.outputs[port][: run.request.kept]
+                self._rows[recording, port] = [self._row(recording, port, *row) for row in enumerate(rows)]
 
-    def node(self, node: Node[Any]) -> TracedNode:
-        plan_nodes, last = self._of_node[node.name], self._plan_nodes[node.name]
+    def trace(self) -> Trace:
+        run, analysis = self._run, self._context.analysis
+        nodes = {
+            node.name: self._node(node) for node in analysis.nodes if analysis.by_name[node.name] is node
+        }
+        noticed = list(self._policy.noticed)
+        stops = [(one.step, one.error) for one in noticed if one.fatal]
+        for recording in run.recordings:
+            if (error := recording.error) and not (
+                error.only_ours or (recording.approximate and recording.prepared)
+            ):
+                stops.append((recording.step, error))
+                # What has no row or line to blame is the node's problem, not a finding about the data.
+                if (error.row or error.where[1]) and recording.step not in self._policy.doomed:
+                    noticed.append(Noticed(recording.step, error, "failure", fatal=True))
+        read_options = {name: source.read_options for name, source in run.sources.items()}
+        findings, causes = by_cause(self._findings(noticed), read_options, analysis)
+        stop = refusal_of(analysis)
+        if stops and not stop:
+            step, error = min(stops, key=lambda one: one[0].rank)
+            stop = self._context.run_error(error, step)
+        if not stop and not any(node.sampled or node.problem for node in nodes.values()):
+            stop = self._too_many_dead_letters()
+            findings += (RunEvent("failure", stop, stops_run=True),) if stop else ()
+        problem = None if nodes or not stop else stop.message
+        return Trace(nodes, problem, findings, stop, causes, run.request.fixtures, run.slice)
+
+    def _too_many_dead_letters(self) -> RunError | None:
+        try:
+            write_dlq(self._context, self._run.plan.source_ranks)
+        except AbortRun as excess:
+            return self._context.run_error(excess.error)
+        return None
+
+    def _node(self, node: Node[Any]) -> TracedNode:
+        recordings, last = self._of_node[node.name], self._run.exits[node.name]
         inputs = tuple((edge.node, edge.port) for edge in node.inputs if edge.node)
-        if cause := next(filter(None, (plan_node.stopped_by for plan_node in plan_nodes)), None):
-            return TracedNode(node.name, node.kind, inputs, self._problem(node, cause.step, cause.error))
+        traced = TracedNode(
+            node.name, node.kind, inputs, fixture=self._context.fixtures.get(node.name), totals={}, losses={}
+        )
+        if cause := next(filter(None, (recording.stopped_by for recording in recordings)), None):
+            # Only the whole run can tell whether it fails there.
+            unsure = isinstance(cause, Recording) and cause.approximate and cause.prepared
+            problem = self._problem(node, cause.step, cause.error)
+            return traced.replace(problem=problem, sampled=unsure, approximate=unsure)
+        operator = last.operator
         ports = tuple(
-            self._port(last, port) for port in sorted(last.operator.schemas, key=lambda p: p is not None)
+            self._port(last, port) for port in sorted(operator.schemas, key=lambda p: p is not None)
         )
         reached = {parent for port in ports for row in port.rows for parent in row.parents}
-        dropped = {
-            loss.row: loss
-            for plan_node in plan_nodes
-            for loss in self._losses(plan_node)
-            if loss.row not in reached
-        }
-        trace_notes = self._notes[last]
-        return TracedNode(
-            node.name,
-            node.kind,
-            inputs,
-            sampled=last in self._sampled,
-            rows_in=self._rows_in(node, last),
+        dropped = (
+            (loss for one in recordings for loss in self._dropped(one)) if self._run.request.tracing else ()
+        )
+        columns = next(iter(operator.schemas.values())).columns
+        return traced.replace(
+            sampled=last.sampled,
+            approximate=last.approximate,
+            rows_in=self._rows_in(node, last) - sum(recording.held_back for recording in recordings),
             ports=ports,
-            dropped=tuple(dropped.values()),
-            rules=tuple(trace_notes.rules),
-            emits=tuple(trace_notes.emits),
+            totals=dict(last.notes.totals),
+            losses=self._losses(recordings),
+            dropped=tuple({loss.row: loss for loss in dropped if loss.row not in reached}.values()),
+            rules=tuple(operator.rules(last.step.span)),
+            emits=tuple(operator.emits(last.step.span)),
+            only_nulls=tuple(str(columns[index]) for index in last.only_nulls),
         )
 
-    def finding(self, noticed: Noticed) -> RunEvent:
-        step, error, kind, fatal = noticed
-        finding = RunEvent(kind, self._context.run_error(error, step), stops_run=fatal)
-        if not (error.row and (marks := tag_of(error.row).marks)):
-            return finding
-        row = self._marked[marks[0]]
-        producer = self._plan_nodes[row.node]
-        cells = zip(map(str, producer.operator.schemas[row.port].columns), error.row, strict=False)
-        own = None if producer.stopped_by else next(iter(self._own_rows([row])), None)
-        return finding.replace(row=own, cells=tuple(cells))
+    def _findings(self, noticed: list[Noticed]) -> Iterator[RunEvent]:
+        """The first at each place counts those that were not kept."""
+        unkept = self._policy.counts - Counter(one.place for one in noticed)
+        producers = {recording.step: recording for recording in reversed(self._run.recordings)}
+        for one in noticed:
+            step, error, kind, fatal = one
+            finding = RunEvent(
+                kind, self._context.run_error(error, step), (), fatal, unkept.pop(one.place, 0)
+            )
+            yield finding.replace(cells=_cells(producers[step], error.row)) if error.row else finding
 
-    def _read(self, plan_node: Recording) -> None:
-        operator = plan_node.operator
-        trace_notes = self._notes[plan_node] = TraceNotes(
-            plan_node.name, plan_node.inputs, plan_node.outputs, self._marked, plan_node.step.span
-        )
-        operator.explain(trace_notes)
-        if operator.sampled or any(feed in self._sampled for feed, _ in plan_node.feeds):
-            self._sampled.add(plan_node)
-        for port in operator.schemas:
-            traced = self._rows[plan_node.name, port] = []
-            for row in plan_node.outputs[port]:
-                notes = trace_notes.notes.get(id(row), {})
-                parents = self._own_rows(self._parents(row, trace_notes))
-                source = (
-                    self._line(row)
-                    if plan_node.step.node.kind == "source" and not plan_node.step.callers
-                    else None
-                )
-                traced.append(TracedRow(row[:-1], source=source, **{**notes, "parents": parents}))
+    def _row(self, recording: Recording, port: Port, position: int, row: Row) -> TracedRow:
+        origin, step = origin_of(row), recording.step
+        fields = {
+            **recording.notes.rows.get((port, position), {}),
+            "origin": (str(self._context.origins.file(origin).source), row_number(origin)),
+            "parents": self._own_rows(self._parents(recording, port, position)),
+            "source": self._line(row) if step.node.kind == "source" and not step.callers else None,
+        }
+        return TracedRow(row[:-1], **fields)
 
-    def _parents(self, row: Row, trace_notes: TraceNotes) -> Iterable[RowId]:
-        named: Iterable[RowId] | None = trace_notes.notes.get(id(row), {}).get("parents")
-        return map(self._marked.__getitem__, tag_of(row).marks) if named is None else named
+    def _parents(self, recording: Recording, port: Port, position: int) -> Iterable[int]:
+        """Their marks."""
+        noted: Iterable[int] | None = recording.notes.rows.get((port, position), {}).get("parents")
+        return tag_of(recording.outputs[port][position]).marks if noted is None else noted
 
-    def _own_rows(self, rows: Iterable[RowId]) -> tuple[RowId, ...]:
+    def _own_rows(self, marks: Iterable[int]) -> tuple[RowId, ...]:
         """In place of a row that is inside a node, the rows that it came from."""
-        own = self._context.analysis.by_name
-        found = (
-            (row,) if row.node in own else self._rows[row.node, row.port][row.row].parents for row in rows
-        )
-        return tuple(dict.fromkeys(row for some in found for row in some))
+        found: list[RowId] = []
+        for recording, port, position in map(self._run.marked.__getitem__, marks):
+            if recording in self._names:
+                found.append(RowId(self._names[recording], port, position))
+            else:
+                found += self._rows[recording, port][position].parents
+        return tuple(dict.fromkeys(found))
 
     def _line(self, row: Row) -> SourceLine:
         origins, origin = self._context.origins, origin_of(row)
@@ -122,14 +156,14 @@ class TraceBuilder:
             str(origins.file(origin).source), origins.file(origin).path, origins.line(origin) or 0
         )
 
-    def _port(self, plan_node: Recording, port: Port) -> TracedPort:
-        static, rows = plan_node.step.node.outgoing, self._rows[plan_node.name, port]
+    def _port(self, recording: Recording, port: Port) -> TracedPort:
+        static, rows = recording.step.node.outgoing, self._rows[recording, port]
+        declared = recording.operator.schemas[port].types
         columns = [
             TracedColumn(str(name), static[name].type if name in static else runtime_type)
-            for name, runtime_type in plan_node.operator.schemas[port].types.items()
+            for name, runtime_type in declared.items()
         ]
-        extras = [tag_of(row).extras or {} for row in plan_node.outputs[port]]
-        declared = plan_node.operator.schemas[port].types
+        extras = [tag_of(row).extras or {} for row in recording.outputs[port][: len(rows)]]
         if names := [
             name for name in dict.fromkeys(name for some in extras for name in some) if name not in declared
         ]:
@@ -138,37 +172,47 @@ class TraceBuilder:
                 row._replace(cells=(*row.cells, *map(some.get, names)))
                 for row, some in zip(rows, extras, strict=True)
             ]
-        return TracedPort(port and str(port), tuple(columns), tuple(rows))
+        return TracedPort(port and str(port), tuple(columns), tuple(rows), recording.notes.sent[port])
 
     def _rows_in(self, node: Node[Any], last: Recording) -> int:
         if node.kind == "source":
             return self._context.origins.rows_read[node.name]
         driver = last.operator.driver
         edges = node.inputs if driver is None else [node.inputs[driver]]
-        return sum(len(self._rows.get((edge.node or "", edge.port), ())) for edge in edges)
+        return sum(self._run.exits[edge.node].notes.sent[edge.port] for edge in edges if edge.node)
 
-    def _losses(self, plan_node: Recording) -> Iterator[Dropped]:
-        operator, trace_notes = plan_node.operator, self._notes[plan_node]
+    def _losses(self, recordings: list[Recording]) -> dict[Reason, int]:
+        losses = Counter[Reason]()
+        for step in dict.fromkeys(recording.step for recording in recordings):
+            losses += self._policy.losses.get(step, Counter())
+        for recording in recordings:
+            losses += recording.operator.losses()
+            if recording.operator.loses == "dead-lettered":
+                # A row that goes to two sinks has one dead letter, but both lose it.
+                producer, port = recording.feed(0)
+                lost = producer.notes.sent[port] - recording.held_back - recording.notes.sent.total()
+                losses["dead-lettered"] = max(losses["dead-lettered"], lost)
+        return dict(+losses)
+
+    def _dropped(self, recording: Recording) -> Iterator[Dropped]:
         reasons = {}
-        for row, dead_letter in self._policy.lost[plan_node.step]:
-            if plan_node.feeds and tag_of(row).marks:
-                reasons[trace_notes.id_of(row)] = Dropped(
-                    trace_notes.id_of(row), "dead-lettered", dead_letter.message
-                )
-            elif not plan_node.feeds:
-                yield Dropped(self._line(row), "dead-lettered", dead_letter.message)
-        reasons |= {row: Dropped(row, *why) for row, why in trace_notes.losses.items()}
+        for row, reason, message in self._policy.lost[recording.step]:
+            if not recording.feeds:
+                yield Dropped(self._line(row), reason, message)
+            elif marks := tag_of(row).marks:
+                reasons[marks[0]] = reason, message
+        reasons |= recording.notes.reasons
         reached = {
-            parent
-            for rows in plan_node.outputs.values()
-            for row in rows
-            for parent in self._parents(row, trace_notes)
+            mark
+            for port, rows in recording.outputs.items()
+            for position in range(len(rows))
+            for mark in self._parents(recording, port, position)
         }
-        inputs = plan_node.inputs if operator.driver is None else [plan_node.inputs[operator.driver]]
-        for given in (trace_notes.id_of(row) for rows in inputs for row in rows):
-            if given not in reached:
-                loss = reasons.get(given) or Dropped(given, operator.loses)
-                yield from (loss._replace(row=own) for own in self._own_rows([given])[:1])
+        for input in recording.operator.driving:
+            for mark in (tag_of(row).marks[0] for row in recording.inputs[input]):
+                if mark not in reached:
+                    why = reasons.get(mark, (recording.operator.loses, ""))
+                    yield from (Dropped(own, *why) for own in self._own_rows([mark])[:1])
 
     def _problem(self, node: Node[Any], step: Step[Any], error: RowError | None) -> str:
         owner = step.outermost.node.name
@@ -178,3 +222,13 @@ class TraceBuilder:
         inside = f"in `{step.node.name}`, " if step.callers else ""
         where = f" ({failure.file.name}, line {failure.line})" if failure.file and failure.line else ""
         return f"{inside}{failure.message}{where}"
+
+
+def _cells(recording: Recording, row: Row) -> tuple[tuple[str, Any], ...]:
+    """A failed row by column. It is a row of the driving input, or of a lookup whose key failed."""
+    if not recording.feeds:
+        return ()
+    operator = recording.operator
+    schemas = [operator.inputs[input] for input in operator.driving] + list(operator.inputs)
+    schema = next((schema for schema in schemas if len(schema.types) == len(row) - 1), schemas[0])
+    return tuple(zip(map(str, schema.columns), row[:-1], strict=False))

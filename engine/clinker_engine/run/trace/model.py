@@ -1,18 +1,22 @@
-"""A `Trace`: what every node did to every row. It is plain data, and pickles.
+"""A `Trace`: what each node did, in counts and in its first rows. It is plain data, and pickles.
 
+Only that of `trace_pipeline` has every row, with its `parents`, and each node's `dropped` rows.
 Spans are of the pipeline's file; whatever lies inside a composition points at the node that calls it.
 """
 
 from collections.abc import Mapping
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from clinker_engine.diagnostics.diagnostic import Diagnostic
 from clinker_engine.record import Record
 from clinker_engine.run.errors import EventKind, RunError
 from clinker_engine.text.source import Span
 from clinker_engine.values.types import Type
+
+if TYPE_CHECKING:
+    from clinker_engine.run.slices.slice import Slice
 
 
 class RowId(NamedTuple):
@@ -32,6 +36,8 @@ class SourceLine(NamedTuple):
 class TracedRow(NamedTuple):
     # CXL values, one for each column of the port.
     cells: tuple[Any, ...]
+    # `$source.name` and `$source.row`, which are the same in a sample, a slice and the whole run.
+    origin: tuple[str, int] = ("", 0)
     # The rows upstream that it was made from, the main one first. A source's rows have `source` instead.
     parents: tuple[RowId, ...] = ()
     source: SourceLine | None = None
@@ -53,10 +59,15 @@ class TracedPort(Record):
     name: str | None
     # The declared columns, then any that a source's file holds undeclared, whose type is `any`.
     columns: tuple[TracedColumn, ...]
+    # The first of `count`.
     rows: tuple[TracedRow, ...]
+    count: int
 
 
-Reason = Literal["filtered", "duplicate", "unmatched", "dead-lettered", "group conflict", "dropped"]
+# `failed`: its error ends the real run. `held back`: a slice lacks rows that decide what becomes of it.
+Reason = Literal[
+    "filtered", "duplicate", "unmatched", "dead-lettered", "failed", "group conflict", "held back", "dropped"
+]
 
 
 class Dropped(NamedTuple):
@@ -79,9 +90,9 @@ class RemovedGroup(NamedTuple):
 class Rewrite(NamedTuple):
     """One firing of a reshape rule."""
 
-    before: RowId
+    before: TracedRow
     # The row itself, then the one that the rule synthesized, if any. Empty if its group was lost.
-    after: tuple[RowId, ...]
+    after: tuple[TracedRow, ...]
 
 
 class TracedRule(Record):
@@ -95,6 +106,7 @@ class TracedRule(Record):
     # Out of `tested`: the rows that it held for (that a `filter` kept), or the groups that it removed.
     fired: int
     tested: int
+    # The first few of each.
     removed: tuple[RemovedGroup, ...] = ()
     rewrites: tuple[Rewrite, ...] = ()
 
@@ -112,11 +124,12 @@ class RunEvent(Record):
 
     kind: EventKind
     failure: RunError
-    # The row that the node was given, where there is one, and its cells by name.
-    row: RowId | None = None
+    # The cells of the row that the node was given, where there is one.
     cells: tuple[tuple[str, Any], ...] = ()
     # Whether this alone would end the real run.
     stops_run: bool = False
+    # How many more at the same place were only counted.
+    more: int = 0
 
 
 class TracedNode(Record):
@@ -126,15 +139,24 @@ class TracedNode(Record):
     inputs: tuple[tuple[str, str | None], ...] = ()
     # A sentence on why it did not run. Such a node has no ports, rules or emits.
     problem: str | None = None
-    # Whether a source above it was cut short, so that its rows may differ in a full run.
+    # Whether the whole run gives it other rows too, so that its counts are not the whole run's.
     sampled: bool = False
+    # Whether a row of it may not be a row of the whole run.
+    approximate: bool = False
+    # The file that a source reads in place of its own.
+    fixture: Path | None = None
     # A source's counts its bad rows too; a combine's, only its driver's.
     rows_in: int = 0
     # The main port first. A sink has one, the rows that it would write.
     ports: tuple[TracedPort, ...] = ()
+    # How many rows were `changed` or `synthesized`, where a node counts that.
+    totals: Mapping[str, int] = MappingProxyType({})
+    losses: Mapping[Reason, int] = MappingProxyType({})
     dropped: tuple[Dropped, ...] = ()
     rules: tuple[TracedRule, ...] = ()
     emits: tuple[TracedEmit, ...] = ()
+    # The columns that it defines, and that are null in every row.
+    only_nulls: tuple[str, ...] = ()
 
     def port(self, name: str | None) -> TracedPort | None:
         return next((port for port in self.ports if port.name == name), None)
@@ -151,6 +173,9 @@ class Trace(Record):
     stop: RunError | None = None
     # The faults of whole files or columns. The rows that fail by them are not among the findings.
     causes: tuple[Diagnostic[Span], ...] = ()
+    # What it ran on, so that it can be run again to follow a row. A pass has no slice.
+    fixtures: Mapping[str, Path] = MappingProxyType({})
+    slice: "Slice | None" = None
 
     @property
     def sampled(self) -> bool:

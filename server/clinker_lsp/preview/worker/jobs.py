@@ -4,7 +4,7 @@ A new kind of job is a function like `_sample`, given to `Job.of` as its `work`.
 """
 
 from collections.abc import Callable, Mapping
-from functools import partial
+from functools import lru_cache, partial
 from itertools import count
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -12,7 +12,7 @@ from typing import Any, Generic, TypeVar
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.record import Record
 from clinker_engine.run.outcome import Progress
-from clinker_engine.run.preview import trace_pipeline
+from clinker_engine.run.preview import Sampler, run_pass
 from clinker_engine.run.trace.model import Trace
 from clinker_engine.text.source import SourceText
 from clinker_engine.text.wording import counted
@@ -95,12 +95,23 @@ def finished(job: Job[Preview], trace: Trace) -> Job[Preview]:
 
 
 def _sample(analysis: Analysis, job: Job[Any], progress: OnProgress, *, kept: int) -> Preview:
-    rows = analysis.settings.options.preview.sample
-    return Preview(analysis, trace_pipeline(analysis, job.workspace, fixtures=job.fixtures, sample=rows))
+    # Half of the time is left for running the slice, however long it takes to find.
+    rows, seconds = analysis.settings.options.preview.sample, job.seconds / 2
+    sampler = _sampler(analysis.source.path)
+    trace = sampler.sample(
+        analysis, job.workspace, fixtures=job.fixtures, rows=rows, kept=kept, seconds=seconds
+    )
+    return Preview(analysis, trace)
+
+
+@lru_cache(maxsize=4)
+def _sampler(pipeline: Path | None) -> Sampler:
+    return Sampler()
 
 
 def _pass(analysis: Analysis, job: Job[Any], progress: OnProgress, *, kept: int) -> Preview:
-    return Preview(analysis, trace_pipeline(analysis, job.workspace, fixtures=job.fixtures))
+    trace = run_pass(analysis, job.workspace, fixtures=job.fixtures, kept=kept, progress=progress)
+    return Preview(analysis, trace)
 
 
 def _given(analysis: Analysis, job: Job[Any], progress: OnProgress, *, trace: Trace) -> Preview:

@@ -1,0 +1,104 @@
+"""How an operator says which rows it decides together."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from itertools import repeat
+from operator import itemgetter
+from typing import NamedTuple
+
+from clinker_engine.cxl import syntax
+from clinker_engine.cxl.compiler.ast_builder import AstBuilder
+from clinker_engine.cxl.compiler.bindings import Bindings
+from clinker_engine.cxl.compiler.expressions import Lowering
+from clinker_engine.cxl.semantic_model import Checked
+from clinker_engine.run.origins import file_number, row_number
+from clinker_engine.run.rows import Batch, Row, RowSchema, origin_of, tag_of
+from clinker_engine.values.types import STRING
+from clinker_engine.values.values import Value
+
+# Parts of a row's tag that a key may name like columns.
+ROW, FILE, CORRELATION_KEY = "$row", "$file", "$key"
+
+_COMPUTE = """
+    def compute(row):
+        try:
+            SETUP
+            return VALUE
+        except EvalError:
+            return None
+"""
+
+
+class Computed(NamedTuple):
+    """A part of a key that is an expression."""
+
+    text: str
+    # The columns that it reads.
+    columns: frozenset[str]
+    compute: Callable[[Row], Value]
+
+    def __str__(self) -> str:
+        return self.text
+
+
+# Its parts are columns or expressions. All rows have the empty key in common.
+Key = tuple[str | Computed, ...]
+KeyValue = tuple[Hashable, ...]
+
+
+class Link(NamedTuple):
+    """What becomes of a row of `input` depends on all the rows of `other` that have its key.
+
+    A group links an input to itself, and a join links its driver to a lookup.
+    """
+
+    input: int
+    key: Key
+    # None stands for every port of the pipeline.
+    other: int | None
+    other_key: Key
+
+
+def group_link(columns: Iterable[str | Computed], schema: RowSchema) -> Link:
+    """For an operator that takes the rows of its one input a group at a time."""
+    key = tuple(part for part in columns if isinstance(part, Computed) or part in schema.index)
+    return Link(0, key, 0, key)
+
+
+def computed(
+    checked: Checked, expr: syntax.Expr, bindings: Bindings, before: Sequence[syntax.Let] = ()
+) -> Computed:
+    """`expr` as a part of a key, after the `let`s that it needs. It is null where it fails."""
+    lowering = Lowering(AstBuilder(), checked, bindings, None)
+    for let in before:
+        lowering.names[let.name.text] = lowering.stored(lowering.value(let.value))
+    value = lowering.simple(lowering.value(expr))
+    return Computed(
+        "; ".join(node.span.of(checked.text) for node in (*before, expr)),
+        frozenset(column.name for column in checked.columns_read),
+        lowering.code.function(_COMPUTE, SETUP=lowering.block, VALUE=value),
+    )
+
+
+def key_values(key: Key, schema: RowSchema, rows: Batch) -> Iterable[KeyValue]:
+    """Equal for any two rows that some operator would put together, and for a few more."""
+    if not key:
+        return repeat((), len(rows))
+    return zip(*(_part_values(part, schema, rows) for part in key), strict=True)
+
+
+def _part_values(part: str | Computed, schema: RowSchema, rows: Batch) -> Iterable[Hashable]:
+    if isinstance(part, Computed):
+        return map(_coarse, map(part.compute, rows))
+    if part in (ROW, FILE):
+        return map(row_number if part == ROW else file_number, map(origin_of, rows))
+    if part == CORRELATION_KEY:
+        return (_coarse(next(iter(tag_of(row).keys), None)) for row in rows)
+    cells = map(itemgetter(schema.index[part]), rows)
+    return cells if schema.types[part] == STRING else map(_coarse, cells)
+
+
+def _coarse(value: Value) -> Hashable:
+    """Operators differ on blanks, NaN and whether 1 is 1.0. Here all that any of them equates is equal."""
+    if isinstance(value, str):
+        return value
+    return "" if value is None or isinstance(value, list | dict) or value != value else float(value)
