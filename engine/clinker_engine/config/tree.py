@@ -131,16 +131,11 @@ class Scalar(_Positioned):
 
     def edits(self, *changes: Edit[Span]) -> tuple[Edit[Place], ...]:
         """Edits of `text` as edits of the file. Empty if they would overwrite a `${VAR}`."""
-        result, done = "", 0
-        for change in sorted(changes, key=lambda change: change.at):
-            result += self.text[done : change.at.start] + change.text
-            done = change.at.end
-        result += self.text[done:]
-        replacements = sorted(
-            ((self._spelling.written(change.at), escaped(change.text, self._spelling)) for change in changes),
-            key=lambda replacement: replacement[0],
-        )
-        if not (fits(result, self._spelling, changes, self.in_flow) and self._reads_as(result, replacements)):
+        ordered = sorted(changes, key=lambda change: change.at)
+        result = Rewritten(self.text).changed((one.at, one.text) for one in ordered).text
+        old = self._spelling
+        replacements = [(old.written(one.at), escaped(one.text, old)) for one in ordered]
+        if not (fits(result, old, changes, self.in_flow) and self._reads_as(result, replacements)):
             replacements = [(Span(self.start, self.end), quoted(result))]
         if any(self.chunk.parsed.is_rewritten(span) for span, _ in replacements):
             return ()

@@ -13,12 +13,5 @@ from clinker_engine.cxl.parser.parse import parse
 @lru_cache(maxsize=256)
 def wired_columns(*texts: str) -> frozenset[tuple[str, str]]:
     """The (qualifier, column) pairs that are readable, given the combine's `where` and `cxl`."""
-    found = set()
-    pending: list[syntax.SyntaxNode] = [parse(text) for text in texts]
-    while pending:
-        node = pending.pop()
-        if isinstance(node, syntax.Dotted):
-            found.add((node.parts[0].text, node.parts[1].text))
-        elif not isinstance(node, syntax.Subscript | syntax.Closure):
-            pending += node.children
-    return frozenset(found)
+    nodes = (node for text in texts for node in syntax.walk(parse(text), (syntax.Subscript, syntax.Closure)))
+    return frozenset((n.parts[0].text, n.parts[1].text) for n in nodes if isinstance(n, syntax.Dotted))

@@ -4,24 +4,9 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
+from clinker_engine.cxl import syntax
 from clinker_engine.cxl.scope import Scope
-from clinker_engine.cxl.syntax import (
-    AggregateCall,
-    Bare,
-    Binary,
-    Emit,
-    EmitVariable,
-    Expr,
-    Function,
-    If,
-    Let,
-    Program,
-    SyntaxNode,
-    Unary,
-    Variable,
-    WindowCall,
-    Word,
-)
+from clinker_engine.cxl.syntax import Emit, Expr, Function, Let, Program, SyntaxNode, Variable
 from clinker_engine.diagnostics.diagnostic import Diagnostic
 from clinker_engine.record import Record
 from clinker_engine.text.source import SourceText, Span
@@ -38,7 +23,7 @@ class ColumnRef(NamedTuple):
 class Local(Record):
     """A local variable. There is one object for each definition, so it can be a dictionary key."""
 
-    word: Word
+    word: syntax.Word
     # A `Let`, `EmitEach`, `Comprehension`, `Closure` or `Function`; or the `WindowCall` that offers `it`.
     binder: SyntaxNode
     # How many locals were in scope where it was defined. Clinker knows a local by this number.
@@ -73,7 +58,7 @@ class Module(Record):
         return self.constants | self.functions
 
     @cached_property
-    def faults(self) -> list[Diagnostic[Span]]:
+    def errors(self) -> list[Diagnostic[Span]]:
         """The diagnostics for which Clinker refuses to load it."""
         return [found for found in self.checked.diagnostics if found.code.rejected]
 
@@ -83,6 +68,10 @@ class Member(Record):
 
     module: Module
     definition: Let | Function
+
+    @property
+    def body(self) -> Expr:
+        return self.definition.body if isinstance(self.definition, Function) else self.definition.value
 
 
 Referent = ColumnRef | Local | Member | Module
@@ -120,7 +109,7 @@ class Checked(Record):
 
     def operand(self, expr: Expr) -> str:
         """The text of `expr`, in parentheses if it needs them before `.method()` or beside an operator."""
-        binds_loosely = isinstance(expr, Binary | Unary | If) or (
+        binds_loosely = isinstance(expr, syntax.Binary | syntax.Unary | syntax.If) or (
             isinstance(expr, Variable) and expr.namespace == "source"
         )
         return f"({self.written(expr)})" if binds_loosely and not expr.parentheses else self.written(expr)
@@ -129,7 +118,7 @@ class Checked(Record):
     def value(self) -> Expr | None:
         """The program's expression, in a context that takes just one."""
         first = next(iter(self.program.statements), None)
-        return first.value if isinstance(first, Bare) else None
+        return first.value if isinstance(first, syntax.Bare) else None
 
     @cached_property
     def emit_statements(self) -> tuple[Emit, ...]:
@@ -151,8 +140,8 @@ class Checked(Record):
         return frozenset(found for found in self.references.values() if isinstance(found, ColumnRef))
 
     @cached_property
-    def variables_written(self) -> tuple[EmitVariable, ...]:
-        return tuple(node for node in self.nodes if isinstance(node, EmitVariable))
+    def variables_written(self) -> tuple[syntax.EmitVariable, ...]:
+        return tuple(node for node in self.nodes if isinstance(node, syntax.EmitVariable))
 
     @cached_property
     def variables_read(self) -> tuple[Variable, ...]:
@@ -160,9 +149,9 @@ class Checked(Record):
         return tuple(node for node in self.nodes if isinstance(node, Variable) and node not in targets)
 
     @cached_property
-    def aggregate_calls(self) -> tuple[AggregateCall, ...]:
-        return tuple(node for node in self.nodes if isinstance(node, AggregateCall))
+    def aggregate_calls(self) -> tuple[syntax.AggregateCall, ...]:
+        return tuple(node for node in self.nodes if isinstance(node, syntax.AggregateCall))
 
     @cached_property
-    def window_calls(self) -> tuple[WindowCall, ...]:
-        return tuple(node for node in self.nodes if isinstance(node, WindowCall))
+    def window_calls(self) -> tuple[syntax.WindowCall, ...]:
+        return tuple(node for node in self.nodes if isinstance(node, syntax.WindowCall))

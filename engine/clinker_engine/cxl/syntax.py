@@ -296,13 +296,14 @@ class Program(SyntaxNode):
     guesses: tuple[Word, ...]
 
 
-def walk(root: SyntaxNode) -> Iterator[SyntaxNode]:
-    """Every node, each before its children, in the order of the text."""
+def walk(root: SyntaxNode, stop_at: tuple[type, ...] = ()) -> Iterator[SyntaxNode]:
+    """Every node, each before its children, in the order of the text. It does not look inside `stop_at`."""
     pending = [root]
     while pending:
         node = pending.pop()
         yield node
-        pending += reversed(node.children)
+        if not isinstance(node, stop_at):
+            pending += reversed(node.children)
 
 
 def bottom_up(root: SyntaxNode) -> list[SyntaxNode]:

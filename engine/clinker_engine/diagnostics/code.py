@@ -101,7 +101,7 @@ class Code(Record):
     # Markdown. The first sentence stands alone as the summary.
     explanation: str
     # None only where the mistake is too large to print, or lies in the machine.
-    example: CodeExample | None
+    example: CodeExample | None = None
     # Every `clinker_code` that its diagnostics may carry, so that `explain E203` finds it.
     clinker_codes: tuple[str, ...] = ()
     # Whether Clinker's dry run refuses the pipeline.

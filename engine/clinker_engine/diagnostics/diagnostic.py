@@ -30,6 +30,9 @@ class Fix(Record, Generic[At]):
     edits: tuple[Edit[At], ...]
     safe: bool = False
 
+    def moved(self, move: Callable[[At], To]) -> "Fix[To]":
+        return Fix(self.title, tuple(Edit(move(edit.at), edit.text) for edit in self.edits), self.safe)
+
 
 class Elsewhere(Record):
     """A span of another file."""
@@ -79,21 +82,18 @@ class Diagnostic(Record, Generic[At]):
     clinker_code: str | None = None
     fixes: tuple[Fix[At], ...] = ()
     related: tuple[Related[At], ...] = ()
-    # Where the fault really is, if this only relays it from a file that is used here.
+    # Where the problem really is, if this only relays it from a file that is used here.
     origin: FileDiagnostic | None = None
     # Whether Clinker accepts the pipeline, yet its run is sure to fail here. Our run then fails here too.
     fails_run: bool = False
     # The rows that have the problem, if a run found it.
     rows: tuple[AffectedRow, ...] = ()
 
-    def moved(
-        self, move: Callable[[At], To], rewrite: Callable[[Edit[At]], Edit[To]] | None = None
-    ) -> "Diagnostic[To]":
-        """The same diagnostic in other coordinates. `rewrite` moves edits whose text must change too."""
-        moved_edit = rewrite or (lambda edit: Edit(move(edit.at), edit.text))
+    def moved(self, move: Callable[[At], To]) -> "Diagnostic[To]":
+        """The same diagnostic in other coordinates."""
         moved: Diagnostic[Any] = self.replace(
             at=move(self.at),
-            fixes=tuple(Fix(fix.title, tuple(map(moved_edit, fix.edits)), fix.safe) for fix in self.fixes),
+            fixes=tuple(fix.moved(move) for fix in self.fixes),
             related=tuple(
                 Related(note.at if isinstance(note.at, Elsewhere) else move(note.at), note.message)
                 for note in self.related
@@ -102,13 +102,13 @@ class Diagnostic(Record, Generic[At]):
         return moved
 
 
-def relayed(fault: Diagnostic[Span], source: SourceText, at: At) -> Diagnostic[At]:
-    """A fault of `source`, reported at the place where another file uses it."""
-    origin = fault.origin or FileDiagnostic(source, fault)
+def relayed(found: Diagnostic[Span], source: SourceText, at: At) -> Diagnostic[At]:
+    """A diagnostic of `source`, reported at the place where another file uses it."""
+    origin = found.origin or FileDiagnostic(source, found)
     name = origin.source.path.name if origin.source.path else "another file"
-    there = Related[At](Elsewhere(origin.source, origin.diagnostic.at), "the fault is here")
+    there = Related[At](Elsewhere(origin.source, origin.diagnostic.at), "the problem is here")
     message = f"in `{name}`, {origin.diagnostic.message}"
-    return Diagnostic(fault.code, at, message, fault.clinker_code, related=(there,), origin=origin)
+    return Diagnostic(found.code, at, message, found.clinker_code, related=(there,), origin=origin)
 
 
 def findings_of(source: SourceText, diagnostics: Iterable[Diagnostic[Span]]) -> list[FileDiagnostic]:
@@ -116,9 +116,9 @@ def findings_of(source: SourceText, diagnostics: Iterable[Diagnostic[Span]]) -> 
     return [found.origin or FileDiagnostic(source, found) for found in diagnostics]
 
 
-def replacement(at: At, text: str, *, safe: bool = False) -> Fix[At]:
+def replacement(at: At, text: str, title: str = "", *, safe: bool = False) -> Fix[At]:
     """The commonest fix: write `text` in place of what is there."""
-    return Fix(f"Replace with `{text}`", (Edit(at, text),), safe)
+    return Fix(title or f"Replace with `{text}`", (Edit(at, text),), safe)
 
 
 def with_newline(text: str, source: SourceText) -> str:

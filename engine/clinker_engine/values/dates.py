@@ -58,7 +58,8 @@ class Date(int):
 
     def __str__(self) -> str:
         years, equivalent = self.equivalent()
-        return year_text(equivalent.year + years) + equivalent.isoformat()[4:]
+        year = equivalent.year + years
+        return (f"{year:04}" if 0 <= year <= 9999 else f"{year:+05}") + equivalent.isoformat()[4:]
 
     def __repr__(self) -> str:
         return f"#{self}#"
@@ -116,10 +117,6 @@ class DateTime(int):
 
     def __repr__(self) -> str:
         return f"#{self}#"
-
-
-def year_text(year: int) -> str:
-    return f"{year:04}" if 0 <= year <= 9999 else f"{year:+05}"
 
 
 def fraction_text(nanosecond: int) -> str:

@@ -5,7 +5,7 @@ round to 28 digits and give results other scales. An operation that overflows re
 """
 
 import re
-from decimal import ROUND_CEILING, ROUND_DOWN, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
+from decimal import ROUND_DOWN, ROUND_HALF_EVEN, Context, Decimal
 from math import frexp, isfinite
 
 from clinker_engine.values.floats import round_to_places
@@ -117,14 +117,6 @@ def rounded(number: Decimal, places: int) -> Decimal:
         return number
     result = number.quantize(_UNITS[places], context=_EXACT)
     return _unsigned_zero(result) if number else result
-
-
-def ceiling(number: Decimal) -> Decimal:
-    return number.to_integral_value(ROUND_CEILING)
-
-
-def floor(number: Decimal) -> Decimal:
-    return number.to_integral_value(ROUND_FLOOR)
 
 
 def _unsigned_zero(number: Decimal) -> Decimal:

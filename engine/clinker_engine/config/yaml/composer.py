@@ -11,13 +11,7 @@ from clinker_engine.config.yaml import strictness
 from clinker_engine.config.yaml.masking import masked
 from clinker_engine.config.yaml.styles import Style, decoded
 from clinker_engine.diagnostics.code import Code
-from clinker_engine.diagnostics.codes.yaml import (
-    BAD_ALIAS,
-    DUPLICATE_KEY,
-    SEVERAL_DOCUMENTS,
-    YAML_LIMIT,
-    YAML_SYNTAX,
-)
+from clinker_engine.diagnostics.codes import yaml as codes
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Fix, Related, replacement
 from clinker_engine.text.wording import nearest
 
@@ -47,7 +41,7 @@ class LostDash(Unparsable):
 
 class OverLimit(Exception):
     def __init__(self, at: Place, message: str) -> None:
-        self.diagnostic = Diagnostic(YAML_LIMIT, at, message)
+        self.diagnostic = Diagnostic(codes.YAML_LIMIT, at, message)
 
 
 class Composed(NamedTuple):
@@ -218,7 +212,7 @@ class _Composer:
             fixes.append(replacement(at, f"*{near}"))
         else:
             message = f"there is no anchor `&{at.text[1:]}` above; if this is text, put it in quotes"
-        self._report(BAD_ALIAS, at, message, *fixes)
+        self._report(codes.BAD_ALIAS, at, message, *fixes)
         return _Anchored(self._unknown(start, end), 1, 0)
 
     def _add(self, value: YamlNode, end: int, height: int = 0) -> None:
@@ -245,7 +239,7 @@ class _Composer:
 
     def _complex_key(self, key: YamlNode) -> Scalar:
         self._report(
-            YAML_SYNTAX, key.place, "a key must be a single word or string; if this is text, quote it"
+            codes.YAML_SYNTAX, key.place, "a key must be a single word or string; if this is text, quote it"
         )
         return self._unknown(key.start, key.end)
 
@@ -257,7 +251,7 @@ class _Composer:
             top.restart = key.start
         message = f"`{key.text}` is given twice in this mapping"
         note = Related[Place](first.place, "first given here")
-        self.diagnostics.append(Diagnostic(DUPLICATE_KEY, key.place, message, related=(note,)))
+        self.diagnostics.append(Diagnostic(codes.DUPLICATE_KEY, key.place, message, related=(note,)))
 
     def _merge(self, value: YamlNode, key: Scalar, into: _Open) -> None:
         self.merges += 1
@@ -275,13 +269,17 @@ class _Composer:
                 into.value.complete = False
                 if part.known:
                     self._report(
-                        BAD_ALIAS, key.place, "`<<` takes a mapping or a list of them, as in `<<: *base`"
+                        codes.BAD_ALIAS,
+                        key.place,
+                        "`<<` takes a mapping or a list of them, as in `<<: *base`",
                     )
 
     def _second_document(self, start: int) -> None:
         line = re.compile(r"[^\r\n]*").match(self.text, start)
         at = self.chunk.place(start, line.end() if line else start)
-        self._report(SEVERAL_DOCUMENTS, at, "a second YAML document starts here; Clinker reads only one")
+        self._report(
+            codes.SEVERAL_DOCUMENTS, at, "a second YAML document starts here; Clinker reads only one"
+        )
 
     def _count(self, size: int, height: int, start: int) -> None:
         self.size += size

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
+from itertools import accumulate
 from typing import Literal, NamedTuple
 
 from clinker_engine.config.yaml.values import untyped
@@ -72,9 +73,7 @@ def spelling(source: str, start: int, end: int, style: Style, text: str) -> Spel
     else:
         runs, indent = _block_runs(source, start, end, text)
     runs = [run for run in runs if run.text] or runs[-1:]
-    offsets = [0]
-    for run in runs[:-1]:
-        offsets.append(offsets[-1] + len(run.text))
+    offsets = list(accumulate((len(run.text) for run in runs[:-1]), initial=0))
     return Spelling(style, runs, offsets, indent)
 
 

@@ -79,7 +79,7 @@ class Builtin(Record):
     parameters: tuple[Parameter, ...]
     # The type that Clinker's checker gives, but see `result_type`.
     result: Type
-    # Markdown. The first sentence stands alone as the summary.
+    # Markdown.
     doc: str
     example: Example
     # A method takes its receiver, never null unless `takes_null`, and its arguments.
@@ -108,10 +108,6 @@ class Builtin(Record):
     @property
     def most(self) -> int | None:
         return None if any(parameter.repeats for parameter in self.parameters) else len(self.parameters)
-
-    @property
-    def summary(self) -> str:
-        return self.doc.partition(". ")[0].removesuffix(".") + "."
 
     @property
     def signature(self) -> str:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from decimal import Decimal
+from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from functools import partial
 
 from clinker_engine.cxl.builtins.base import Builtin, Example, Parameter, count, keeps, whole, wrapped
@@ -22,12 +22,10 @@ def _abs(number: Value) -> Value:
     return number if type(number) is int and number == INT_MIN else abs(number)
 
 
-def _whole(
-    of_float: Callable[[float], int], of_decimal: Callable[[Decimal], Decimal], number: Value
-) -> Value:
+def _whole(of_float: Callable[[float], int], rounding: str, number: Value) -> Value:
     if type(number) is float:
         return saturated(of_float(number) if math.isfinite(number) else number)
-    return of_decimal(number) if type(number) is Decimal else number
+    return number.to_integral_value(rounding) if type(number) is Decimal else number
 
 
 def _round(number: Value, places: Value = 0) -> Value:
@@ -56,13 +54,13 @@ NUMBER_METHODS = (
     Builtin(
         "ceil", _NUMBER, (), INT,
         "The nearest whole number at or above. A decimal stays a decimal.",
-        Example("4.1.ceil()", "5"), partial(_whole, math.ceil, decimals.ceiling),
+        Example("4.1.ceil()", "5"), partial(_whole, math.ceil, ROUND_CEILING),
         typing=keeps(DECIMAL), gives=_whole_type,
     ),
     Builtin(
         "floor", _NUMBER, (), INT,
         "The nearest whole number at or below. A decimal stays a decimal.",
-        Example("(-4.1).floor()", "-5"), partial(_whole, math.floor, decimals.floor),
+        Example("(-4.1).floor()", "-5"), partial(_whole, math.floor, ROUND_FLOOR),
         typing=keeps(DECIMAL), gives=_whole_type,
     ),
     Builtin(

@@ -7,12 +7,12 @@ from clinker_engine.cxl.scope import CxlContext
 from clinker_engine.cxl.semantic_model import Checked, ColumnRef, Findings, Local
 from clinker_engine.cxl.syntax import AggregateCall, Expr, Statement, SyntaxNode
 from clinker_engine.diagnostics.codes import cxl as codes
-from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit, Fix, Related, replacement
+from clinker_engine.diagnostics.diagnostic import Diagnostic, Fix, Related, replacement
 from clinker_engine.text.source import Span
 from clinker_engine.text.wording import listed
 
 # Clinker does not look inside these for an aggregate in a `filter`.
-_COLLECTIONS = syntax.ArrayLiteral | syntax.MapLiteral | syntax.Comprehension
+_COLLECTIONS = (syntax.ArrayLiteral, syntax.MapLiteral, syntax.Comprehension)
 
 
 def check_grouping(checked: Checked) -> Findings:
@@ -57,13 +57,10 @@ def _has_binders(checked: Checked) -> bool:
 
 
 def _row_test(checked: Checked, root: SyntaxNode) -> Findings:
-    pending = [root]
-    while pending:
-        node = pending.pop()
+    unsearched = () if checked.scope.role.aggregates else _COLLECTIONS
+    for node in syntax.walk(root, (AggregateCall, *unsearched)):
         if isinstance(node, AggregateCall):
             yield _without_group(checked, node)
-        elif checked.scope.role.aggregates or not isinstance(node, _COLLECTIONS):
-            pending += node.children
 
 
 def _without_group(checked: Checked, call: AggregateCall) -> Diagnostic[Span]:
@@ -186,7 +183,7 @@ def _ungrouped(checked: Checked, root: Expr, values: list[Expr]) -> Diagnostic[S
         )
         if not checked.aggregate_calls:
             form = f"{rows_meeting(checked, root)} > 0"
-            fixes = (Fix("Drop the group when any of its rows matches", (Edit(root.outer, form),)),)
+            fixes = (replacement(root.outer, form, "Drop the group when any of its rows matches"),)
     else:
         keys = f", or add it to `group_by` beside {listed(scope.group_keys)}" if scope.group_keys else ""
         message = f"`{name}` differs from row to row; put it in an aggregate, such as `max({name})`"

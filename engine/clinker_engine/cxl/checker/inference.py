@@ -17,32 +17,17 @@ from clinker_engine.diagnostics.codes import cxl as codes
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit, Elsewhere, Fix, Related
 from clinker_engine.text.source import Span
 from clinker_engine.text.wording import counted
-from clinker_engine.values.types import (
-    ANY,
-    ARRAY,
-    BOOL,
-    DATE,
-    DATE_TIME,
-    FLOAT,
-    INT,
-    MAP,
-    NULL,
-    STRING,
-    UNKNOWN,
-    Kind,
-    Type,
-    unify,
-)
+from clinker_engine.values.types import ANY, ARRAY, BOOL, NULL, UNKNOWN, Kind, Type, unify
+from clinker_engine.values.values import kind_of
 
-_LITERALS = {bool: BOOL, int: INT, float: FLOAT, str: STRING, type(None): NULL}
-_FIXED: dict[type, Type] = {
-    syntax.DateLiteral: DATE,
-    syntax.Now: DATE_TIME,
-    syntax.ArrayLiteral: ARRAY,
-    syntax.MapLiteral: MAP,
-    syntax.Wildcard: ANY,
-    syntax.Subscript: ANY,
-    syntax.Closure: ANY,
+_FIXED: dict[type, Kind] = {
+    syntax.DateLiteral: Kind.DATE,
+    syntax.Now: Kind.DATE_TIME,
+    syntax.ArrayLiteral: Kind.ARRAY,
+    syntax.MapLiteral: Kind.MAP,
+    syntax.Wildcard: Kind.ANY,
+    syntax.Subscript: Kind.ANY,
+    syntax.Closure: Kind.ANY,
 }
 
 
@@ -84,11 +69,6 @@ def infer(checked: Checked, types: dict[Expr, Type]) -> list[Diagnostic[Span]]:
     return top.errors
 
 
-def _body(member: Member) -> Expr:
-    definition = member.definition
-    return definition.body if isinstance(definition, syntax.Function) else definition.value
-
-
 def _enter(caller: Checked, use: _Use) -> tuple["_Inference", _Steps]:
     module, definition = use.member.module, use.member.definition
     is_own_member = module.program is caller.program and caller.scope.role is CxlContext.MODULE
@@ -97,7 +77,7 @@ def _enter(caller: Checked, use: _Use) -> tuple["_Inference", _Steps]:
     inside = home.replace(types=types, scope=home.scope.replace(variables=caller.scope.variables))
     parameters = definition.parameters if isinstance(definition, syntax.Function) else ()
     inference = _Inference(inside, types, dict(zip(parameters, use.arguments, strict=True)))
-    return inference, inference.steps(bottom_up(_body(use.member)))
+    return inference, inference.steps(bottom_up(use.member.body))
 
 
 class _Inference:
@@ -112,7 +92,7 @@ class _Inference:
 
     def outcome(self, member: Member) -> _Outcome:
         if not (self.errors and member.module.source):
-            return _Outcome(self.types[_body(member)])
+            return _Outcome(self.types[member.body])
         first = self.errors[0]
         deeper = next((note for note in first.related if isinstance(note.at, Elsewhere)), None)
         return _Outcome(UNKNOWN, deeper or Related(Elsewhere(member.module.source, first.at), first.message))
@@ -183,7 +163,7 @@ class _Inference:
             case syntax.Name():
                 return self.name(node)
             case syntax.Literal(value=value):
-                return _LITERALS[type(value)]
+                return Type(kind_of(value))
             case syntax.Binary():
                 return self.operators.binary(node)
             case syntax.MethodCall():
@@ -213,7 +193,7 @@ class _Inference:
                 if condition:
                     expect_condition(checked, condition, "a comprehension's `if`")
                 return ARRAY
-        return _FIXED.get(type(node), UNKNOWN)
+        return Type(_FIXED.get(type(node), Kind.UNKNOWN))
 
     def column(self, column: ColumnRef) -> Type:
         return self.checked.scope.row_of(column.qualifier).types[column.name]

@@ -6,7 +6,7 @@ from clinker_engine.cxl.scope import BUILTIN_VARIABLES, NAMESPACES, CxlContext
 from clinker_engine.cxl.semantic_model import Checked, Findings, Module
 from clinker_engine.cxl.syntax import Expr, Variable
 from clinker_engine.diagnostics.codes import cxl as codes
-from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit, Fix, relayed
+from clinker_engine.diagnostics.diagnostic import Diagnostic, Fix, relayed, replacement
 from clinker_engine.text.source import Span
 
 _RESHAPE = (CxlContext.RESHAPE_WHEN, CxlContext.RESHAPE_VALUE)
@@ -32,7 +32,7 @@ def _imports(checked: Checked) -> Findings:
             if module.problem:
                 yield Diagnostic(codes.UNUSABLE_MODULE, at, f"module `{module.name}` {module.problem}")
             elif module.source:
-                yield from (relayed(error, module.source, at) for error in module.faults[:20])
+                yield from (relayed(error, module.source, at) for error in module.errors[:20])
 
 
 def _variables(checked: Checked) -> Findings:
@@ -80,23 +80,17 @@ def _windows(checked: Checked) -> Findings:
         )
         yield Diagnostic(codes.MISPLACED_WINDOW, calls[0].span, message, "E003")
     for outer in filter(tests_each_row, calls):
-        pending = list(outer.children)
-        while pending:
-            node = pending.pop()
-            if isinstance(node, syntax.WindowCall):
-                message = (
-                    f"the condition of `$window.{outer.function.text}` cannot use `$window`; use a `let`"
-                )
-                yield Diagnostic(codes.MISPLACED_WINDOW, node.span, message, "E200")
-            else:
-                pending += node.children
+        message = f"the condition of `$window.{outer.function.text}` cannot use `$window`; use a `let`"
+        for argument in outer.arguments:
+            for node in syntax.walk(argument, (syntax.WindowCall,)):
+                if isinstance(node, syntax.WindowCall):
+                    yield Diagnostic(codes.MISPLACED_WINDOW, node.span, message, "E200")
     for closure in (argument for call in calls for argument in call.arguments):
         if isinstance(closure, syntax.Closure):
             arrow = Span(closure.span.start, closure.body.outer.start)
             message = "a window function takes no closure; write the condition alone"
-            yield Diagnostic(
-                codes.WRONG_ARGUMENTS, arrow, message, "E203", (Fix("Remove `it =>`", (Edit(arrow, ""),)),)
-            )
+            fix = replacement(arrow, "", "Remove `it =>`")
+            yield Diagnostic(codes.WRONG_ARGUMENTS, arrow, message, "E203", (fix,))
 
 
 def _one_expression(checked: Checked) -> Findings:
@@ -113,7 +107,7 @@ def _one_expression(checked: Checked) -> Findings:
     if not isinstance(first, syntax.Bare):
         value = first.children[-1] if isinstance(first, syntax.Filter | syntax.Emit) else None
         lead = Span(first.span.start, value.outer.start if isinstance(value, Expr) else first.span.end)
-        fix = Fix(f"Remove `{lead.of(text).strip()}`", (Edit(lead, ""),)) if value else None
+        fix = replacement(lead, "", f"Remove `{lead.of(text).strip()}`") if value else None
         yield error(lead, f"{role.value} takes a plain expression, not a statement", "E202", fix)
     elif text[: first.span.start].strip(" \t"):
         message = f"{role.value} must start on its first line; move comments and blank lines below it"
@@ -139,7 +133,7 @@ def joined(checked: Checked) -> Fix[Span] | None:
         return checked.written(value) if tight else checked.operand(value)
 
     whole = Span(values[0].outer.start, values[-1].outer.end)
-    return Fix("Join them with `and`", (Edit(whole, " and ".join(map(conjunct, values))),))
+    return replacement(whole, " and ".join(map(conjunct, values)), "Join them with `and`")
 
 
 def _header(checked: Checked) -> Findings:

@@ -4,6 +4,7 @@ from clinker_engine.cxl import syntax
 from clinker_engine.cxl.builtins.base import ArgumentKind, Builtin
 from clinker_engine.cxl.builtins.table import AGGREGATES, METHODS, WINDOW_FUNCTIONS
 from clinker_engine.cxl.checker.resolve import reads_neighbour, tests_each_row
+from clinker_engine.cxl.parser.literals import date_value
 from clinker_engine.cxl.scope import CxlContext
 from clinker_engine.cxl.semantic_model import Checked
 from clinker_engine.cxl.syntax import Expr
@@ -55,8 +56,6 @@ def conversion(checked: Checked, expr: Expr, to: Kind) -> Fix[Span] | None:
 
 
 def _respelt(written: str, expr: Expr, to: Kind) -> str | None:
-    from clinker_engine.cxl.parser.literals import date_value
-
     if to is Kind.DATE and len(inner := written.strip("\"'")) >= 8 and date_value(f"#{inner}#"):
         return f"#{inner}#"
     if isinstance(expr, syntax.DateLiteral) and to is Kind.DATE_TIME:
@@ -105,9 +104,7 @@ def expect_condition(checked: Checked, expr: Expr, place: str) -> None:
 def method(checked: Checked, call: syntax.MethodCall) -> Type:
     name, receiver = call.method.text, checked.types[call.receiver]
     builtin = METHODS.get(name)
-    if reads_neighbour(call):
-        return UNKNOWN
-    if builtin is None or builtin.receiver is None:
+    if reads_neighbour(call) or builtin is None or builtin.receiver is None:
         # Clinker lets an unknown method pass.
         return UNKNOWN
     if not builtin.receiver.accepts(receiver.not_null()):

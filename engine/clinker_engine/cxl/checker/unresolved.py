@@ -136,7 +136,7 @@ def _unknown_name(checked: Checked, node: Name) -> Diagnostic[Span]:
     if not (words := _unquoted_text(checked, node)):
         return found
     text = quoted(words.of(checked.text), "'")
-    fix = Fix(f"Quote it: `{text}`", (Edit(words, text),))
+    fix = replacement(words, text, f"Quote it: `{text}`")
     shown = f'"{text}"' if node is checked.value or words != node.span else text
     if found.fixes:
         return found.replace(message=f"{found.message} For text, write `{shown}`", fixes=(*found.fixes, fix))
@@ -181,7 +181,7 @@ def _dotted(checked: Checked, node: Dotted, resolved: Resolved) -> Findings:
     elif more:
         method = more[-1].text in METHODS
         advice = "a method needs parentheses" if method else "a column is written `input.column`"
-        fix = Fix("Add `()`", (Edit(Span(node.span.end, node.span.end), "()"),))
+        fix = replacement(Span(node.span.end, node.span.end), "()", "Add `()`")
         message = f"this name has too many parts; {advice}"
         yield Diagnostic(codes.UNKNOWN_NAME, node.span, message, code, (fix,) if method else ())
     elif (row := scope.inputs[first.text]).complete:

@@ -13,6 +13,7 @@ from clinker_engine.cxl import syntax
 from clinker_engine.cxl.builtins.base import ArgumentKind
 from clinker_engine.cxl.builtins.table import METHODS, WINDOW_FUNCTIONS
 from clinker_engine.cxl.builtins.windows import POSITIONAL, ColumnReader, ask_every_row
+from clinker_engine.cxl.checker.resolve import reads_neighbour
 from clinker_engine.cxl.compiler import operations
 from clinker_engine.cxl.compiler.ast_builder import AstBuilder, Block, Operand, either
 from clinker_engine.cxl.compiler.bindings import Bindings, Cell, Computed, Fixed, Slot
@@ -179,8 +180,7 @@ class Lowering(Emitter):
             names = {word.text: given for word, given in zip(definition.parameters, arguments, strict=False)}
         outer = self.references, self._in_module
         self.references, self._in_module = member.module.checked.references, True
-        body = definition.body if isinstance(definition, syntax.Function) else definition.value
-        value = yield self.lower_with(names, body)
+        value = yield self.lower_with(names, member.body)
         self.references, self._in_module = outer
         return value
 
@@ -303,11 +303,7 @@ class Lowering(Emitter):
 
     def _method(self, expr: syntax.MethodCall) -> LoweringStep:
         name, target = expr.method.text, expr.receiver
-        if (
-            isinstance(target, syntax.WindowCall)
-            and target.function.text in POSITIONAL
-            and not expr.arguments
-        ):
+        if isinstance(target, syntax.WindowCall) and reads_neighbour(expr):
             return (yield from self._window(target, name))
         receiver, method = self.simple((yield self.lower(target))), METHODS.get(name)
         first = next(iter(expr.arguments), None)

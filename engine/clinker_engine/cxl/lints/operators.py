@@ -3,9 +3,9 @@
 from clinker_engine.cxl import syntax
 from clinker_engine.cxl.checker.signatures import NUMBERS, UNSURE
 from clinker_engine.cxl.semantic_model import Checked, Findings
-from clinker_engine.cxl.syntax import ARITHMETIC, Binary, Expr, Literal, constant
+from clinker_engine.cxl.syntax import ARITHMETIC, Binary, Literal, constant
 from clinker_engine.diagnostics.codes import cxl_traps as traps
-from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit, Fix, replacement
+from clinker_engine.diagnostics.diagnostic import Diagnostic, replacement
 from clinker_engine.text.source import Span
 from clinker_engine.text.wording import an
 from clinker_engine.values.types import Kind
@@ -46,10 +46,10 @@ def coalesce(checked: Checked, node: Binary) -> Findings:
     fallback = constant(first.left)
     if rest.operator.text in ARITHMETIC:
         # `n ?? 60 * 60` and `n ?? m + 1` may well be meant.
-        slip = fallback is not None and (first.operator.text in "+-" or fallback in (0, 1))
+        mistaken = fallback is not None and (first.operator.text in "+-" or fallback in (0, 1))
     else:
-        slip = isinstance(fallback, bool) or checked.types[node.left].kind not in (Kind.BOOL, *UNSURE)
-    if slip:
+        mistaken = isinstance(fallback, bool) or checked.types[node.left].kind not in (Kind.BOOL, *UNSURE)
+    if mistaken:
         pair = Span(node.span.start, first.left.outer.end)
         meant = f"({pair.of(checked.text)})"
         message = (
@@ -65,16 +65,15 @@ def index(checked: Checked, node: syntax.Subscript) -> Findings:
         advice = "; use `substring`" if kind is Kind.STRING else ""
         yield Diagnostic(traps.ALWAYS_NULL, node.span, f"indexing {an(kind)} always gives null{advice}")
     elif kind is Kind.ARRAY and type(position) is int and position < 0:
-        fix = Fix(
-            "Count from the length",
-            (Edit(node.index.span, f"{checked.operand(node.receiver)}.length() - {-position}"),),
-        )
+        from_length = f"{checked.operand(node.receiver)}.length() - {-position}"
+        fix = replacement(node.index.span, from_length, "Count from the length")
         message = "a negative index always gives null; it does not count from the end"
         yield Diagnostic(traps.ALWAYS_NULL, node.index.span, message, fixes=(fix,))
 
 
 def non_ascii(checked: Checked, node: Literal) -> Findings:
-    if isinstance(node.value, str) and not node.value.isascii() and not _is_traced(checked, node):
+    traced = isinstance(checked.parents[node], syntax.TraceStatement)
+    if isinstance(node.value, str) and not node.value.isascii() and not traced:
         character = next(one for one in node.span.of(checked.text) if not one.isascii())
         garbled = character.encode(errors="replace").decode("latin-1")
         becomes = f"`{garbled}`" if garbled.isprintable() else f"{len(garbled)} other characters"
@@ -83,10 +82,6 @@ def non_ascii(checked: Checked, node: Literal) -> Findings:
             "where it is safe"
         )
         yield Diagnostic(traps.NON_ASCII_LITERAL, node.span, message)
-
-
-def _is_traced(checked: Checked, node: Expr) -> bool:
-    return isinstance(checked.parents[node], syntax.TraceStatement)
 
 
 LINTS = ((Binary, arithmetic), (Binary, coalesce), (syntax.Subscript, index), (Literal, non_ascii))

@@ -5,17 +5,7 @@ from clinker_engine.cxl.builtins.table import METHODS
 from clinker_engine.cxl.combine_reads import wired_columns
 from clinker_engine.cxl.scope import BUILTIN_VARIABLES, CxlContext
 from clinker_engine.cxl.semantic_model import Checked, ColumnRef, Findings, Local, Member
-from clinker_engine.cxl.syntax import (
-    COMPARISONS,
-    Binary,
-    Expr,
-    Literal,
-    MethodCall,
-    Name,
-    SyntaxNode,
-    Word,
-    constant,
-)
+from clinker_engine.cxl.syntax import Binary, Expr, MethodCall, Name, SyntaxNode, Word, constant
 from clinker_engine.diagnostics.codes import cxl_traps as traps
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Fix, Related, replacement
 from clinker_engine.text.source import Span
@@ -52,7 +42,7 @@ def _null_test(checked: Checked, column: Name) -> Findings:
     match parent:
         case MethodCall(method=Word(text="is_null") as method) if parent.receiver is column:
             fix = replacement(method.span, "is_empty")
-        case Binary(operator=Word(text="==" | "!="), right=Literal(value=None) as null):
+        case Binary(operator=Word(text="==" | "!="), right=syntax.Literal(value=None) as null):
             fix = replacement(null.span, '""')
         case (
             Binary(operator=Word(text="??"), right=fallback)
@@ -102,7 +92,7 @@ def _date_variable(checked: Checked, node: Expr, value: Expr) -> Findings:
         and kind in (Kind.DATE, Kind.DATE_TIME)
     ):
         return
-    if isinstance(parent, Binary) and parent.operator.text in COMPARISONS:
+    if isinstance(parent, Binary) and parent.operator.text in syntax.COMPARISONS:
         used_as_date = not all(
             isinstance(side, syntax.Variable) and side.namespace == "vars" for side in parent.children
         )

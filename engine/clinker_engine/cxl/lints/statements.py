@@ -9,7 +9,7 @@ from clinker_engine.cxl.scope import CxlContext
 from clinker_engine.cxl.semantic_model import Checked, Findings, Local
 from clinker_engine.cxl.syntax import Program, Statement
 from clinker_engine.diagnostics.codes import cxl_traps as traps
-from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit, Fix, Related, replacement
+from clinker_engine.diagnostics.diagnostic import Diagnostic, Fix, Related, replacement
 from clinker_engine.text.source import Span
 from clinker_engine.values.types import BOOL, NULL, Kind, unify
 
@@ -30,7 +30,7 @@ def bare(checked: Checked, node: syntax.Bare) -> Findings:
         advice = "it does not go on from the line above, since an expression ends with its line"
     elif checked.types[node.value] == BOOL:
         advice = "to keep only the rows that meet it, start with `filter`"
-        fixes.append(Fix("Insert `filter`", (Edit(start, "filter "),)))
+        fixes.append(replacement(start, "filter ", "Insert `filter`"))
     else:
         advice = "to write it to a column, start with `emit name =`"
     message = f"this value is computed and thrown away; {advice}"

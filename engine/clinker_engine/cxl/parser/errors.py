@@ -8,7 +8,7 @@ from clinker_engine.cxl.parser.lexer import Token, tokens
 from clinker_engine.cxl.parser.postlex import END
 from clinker_engine.cxl.syntax import KEYWORDS
 from clinker_engine.diagnostics.codes.cxl import CXL_SYNTAX
-from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit, Fix, replacement
+from clinker_engine.diagnostics.diagnostic import Diagnostic, replacement
 from clinker_engine.text.source import Span
 from clinker_engine.values.values import INT_MAX
 
@@ -145,13 +145,11 @@ def common_mistake_at(text: str, span: Span, *, parsed: bool = False) -> Diagnos
                 continue
             if found.start() <= here < found.end() or here >= found.end() == len(line):
                 at = Span(*found.span("at" if found.groupdict().get("at") else 0)).shifted(start)
-                fixes = () if mistake.rewrite is None else (_rewritten(at, found.expand(mistake.rewrite)),)
-                return Diagnostic(CXL_SYNTAX, at, mistake.message, fixes=fixes)
+                if mistake.rewrite is None:
+                    return Diagnostic(CXL_SYNTAX, at, mistake.message)
+                fix = replacement(at, found.expand(mistake.rewrite), "" if mistake.rewrite else "Remove it")
+                return Diagnostic(CXL_SYNTAX, at, mistake.message, fixes=(fix,))
     return None
-
-
-def _rewritten(at: Span, text: str) -> Fix[Span]:
-    return replacement(at, text) if text else Fix("Remove it", (Edit(at, ""),))
 
 
 def misspelt(text: str, token: Token, meant: str) -> Diagnostic[Span]:
@@ -159,14 +157,9 @@ def misspelt(text: str, token: Token, meant: str) -> Diagnostic[Span]:
     if token.text == ";":
         rest = text[end : end + _SEARCH_WIDTH].lstrip(" \t")
         gap = Span(start, min(end + _SEARCH_WIDTH, len(text)) - len(rest))
-        fix = Fix(
-            "Remove the `;`",
-            (Edit(gap, "\n" if rest[:1].isalpha() else " " * rest.startswith("#")),),
-            safe=True,
-        )
-        return Diagnostic(
-            CXL_SYNTAX, token.span, "a statement ends with its line, not with `;`", fixes=(fix,)
-        )
+        separator = "\n" if rest[:1].isalpha() else " " * rest.startswith("#")
+        fixes = (replacement(gap, separator, "Remove the `;`", safe=True),)
+        return Diagnostic(CXL_SYNTAX, token.span, "a statement ends with its line, not with `;`", fixes=fixes)
     written = meant
     if meant.isalpha():
         written = " " * (text[start - 1 : start] not in " \t\n([") + meant + " " * (text[end] != " ")
@@ -178,7 +171,7 @@ def misspelt(text: str, token: Token, meant: str) -> Diagnostic[Span]:
         return Diagnostic(CXL_SYNTAX, token.span, "CXL has no `||`; to join text, write `a.concat(b)`")
     if token.text == "?.":
         message += "; a method of null already gives null"
-    fix = Fix(f"Replace with `{meant}`", (Edit(token.span, written),), safe=True)
+    fix = replacement(token.span, written, f"Replace with `{meant}`", safe=True)
     return Diagnostic(CXL_SYNTAX, token.span, message, fixes=(fix,))
 
 
@@ -189,7 +182,7 @@ def broken_line(text: str, before: Token, after: Token) -> Diagnostic[Span]:
     where = f"start with `{after.text}`" if leads else f"end after `{before.text}`"
     message = f"a line cannot {where}, even inside parentheses; join the lines, or split the work with `let`"
     tight = before.type in ("(", ".") or after.type in (")", ".", ",")
-    fix = Fix("Join the lines", (Edit(gap, "" if tight else " "),), safe=True)
+    fix = replacement(gap, "" if tight else " ", "Join the lines", safe=True)
     return Diagnostic(CXL_SYNTAX, culprit.span, message, fixes=() if "#" in gap.of(text) else (fix,))
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from clinker_engine.cxl import syntax
+from clinker_engine.cxl.parser.lexer import tokens
 from clinker_engine.cxl.scope import NAMESPACES, WRITABLE_NAMESPACES
 from clinker_engine.cxl.syntax import COMPARISONS, Binary, Expr, Statement, SyntaxNode
 from clinker_engine.diagnostics.codes.cxl import CXL_SYNTAX, CXL_TOO_LARGE
@@ -75,8 +76,8 @@ def _late_imports(text: str, statements: tuple[Statement, ...]) -> Iterator[Diag
             yield Diagnostic(CXL_SYNTAX, use.span, message, fixes=(fix,) if alone else ())
 
 
-def _is_comparison(node: Binary) -> bool:
-    return node.operator.text in COMPARISONS
+def _is_comparison(node: Expr) -> bool:
+    return isinstance(node, Binary) and node.operator.text in COMPARISONS
 
 
 def _chained(text: str, node: Binary, left: Binary) -> Iterator[Diagnostic[Span]]:
@@ -85,19 +86,16 @@ def _chained(text: str, node: Binary, left: Binary) -> Iterator[Diagnostic[Span]
             "CXL cannot compare the result of a comparison, even in parentheses; put it in a `let` first"
         )
         yield Diagnostic(CXL_SYNTAX, node.span, message)
-    elif not (isinstance(left.left, Binary) and _is_comparison(left.left)):
+    elif not _is_comparison(left.left):
         after = Span(left.span.end, left.span.end)
-        fix = Fix("Join the comparisons with `and`", (Edit(after, f" and {left.right.outer.of(text)}"),))
+        fix = replacement(after, f" and {left.right.outer.of(text)}", "Join the comparisons with `and`")
         message = "comparisons do not chain; write each on its own and join them with `and`"
         yield Diagnostic(CXL_SYNTAX, node.span, message, fixes=(fix,))
 
 
-def _namespace_span(variable: syntax.Variable) -> Span:
-    return Span(variable.span.start, variable.span.start + len(variable.namespace) + 1)
-
-
 def _unknown_namespace(variable: syntax.Variable) -> Diagnostic[Span]:
-    at, near = _namespace_span(variable), nearest(variable.namespace, NAMESPACES)
+    at = Span(variable.span.start, variable.span.start + len(variable.namespace) + 1)
+    near = nearest(variable.namespace, NAMESPACES)
     advice = {
         "env": "to read the environment, write `${NAME}` in the YAML",
         "meta": "CXL cannot read the columns that a reshape adds",
@@ -130,11 +128,9 @@ def _bad_keys(literal: syntax.MapLiteral) -> Iterator[Diagnostic[Span]]:
 
 
 def _missing_by(text: str, distinct: syntax.Distinct) -> Iterator[Diagnostic[Span]]:
-    from clinker_engine.cxl.parser.lexer import tokens
-
     end = distinct.span.end
     after = tokens(text[end : end + 200])[:1]
     if after and after[0].type == "NAME":
         at = after[0].span.shifted(end)
-        fix = Fix("Insert `by`", (Edit(Span(at.start, at.start), "by "),), safe=True)
+        fix = replacement(Span(at.start, at.start), "by ", "Insert `by`", safe=True)
         yield Diagnostic(CXL_SYNTAX, at, f"write `distinct by {after[0].text}`", fixes=(fix,))

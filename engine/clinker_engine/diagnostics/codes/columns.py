@@ -1,26 +1,28 @@
 """Columns between nodes."""
 
 from clinker_engine.diagnostics.code import rejection, trap
-from clinker_engine.diagnostics.examples import node, nodes, sink, source, transform
+from clinker_engine.diagnostics.examples import node, nodes, one_node, sink, sink_with, source, transform
 
 _ID = "{name: id, type: string}"
-_SINK = ("name: out", "type: csv", "path: out.csv")
+
+
+def _logging(name: str, reads: str, field: str) -> str:
+    log = f"log: [{{name: seen, level: info, message: hi, when: on_error, fields: [{field}]}}]"
+    return node("transform", name, reads, "cxl: filter qty > 0", log)
+
 
 UNKNOWN_KEY_COLUMN = rejection(
     "unknown-key-column",
     "A key such as `partition_by`, `group_by` or `sort_order` names a column that does not reach the node. "
     "Such keys take plain names: declare the column in the source's `schema`, or compute it in a transform.",
-    nodes(
-        node("aggregate", "totals", "orders", "group_by: [«costumer¦customer»]", "cxl: emit n = count(*)"),
-        sink("totals"),
-    ),
+    one_node("aggregate", "totals", "group_by: [«costumer¦customer»]", "cxl: emit n = count(*)"),
     *("E003", "E150b", "E153", "E154", "E168", "E200", "E365", "E374"),
 )
 IGNORED_COLUMN = trap(
     "ignored-column",
     "A key names a column that does not exist, and Clinker goes on without it. `exclude` then hides nothing, "
     "`mapping` writes an empty column, and a value in `overrides` is dropped.",
-    nodes(node("sink", "out", "orders", *_SINK, "exclude: [«Price¦price»]")),
+    sink_with("path: out.csv\nexclude: [«Price¦price»]"),
 )
 REPEATED_COLUMN = trap(
     "repeated-column",
@@ -33,7 +35,7 @@ MAPPING_COLLISION = rejection(
     "mapping-collision",
     "A sink's `mapping` gives a column the name of another that is written too. Choose another name, "
     "`exclude` the other column, or set `include_unmapped: false`.",
-    nodes(node("sink", "out", "orders", *_SINK, "mapping: [{id: customer}]«¦\n    exclude: [id]»")),
+    sink_with("path: out.csv\nmapping: [{id: customer}]«¦\nexclude: [id]»"),
     "E364",
 )
 MERGE_MISMATCH = trap(
@@ -74,19 +76,7 @@ WATERMARK_TYPE = rejection(
 LOG_FIELDS_DIFFER = rejection(
     "log-fields-differ",
     "Two transforms log one event name with different `fields`. An event has one set of fields everywhere.",
-    nodes(
-        *(
-            node(
-                "transform",
-                name,
-                reads,
-                "cxl: filter qty > 0",
-                f"log: [{{name: seen, level: info, message: hi, when: on_error, fields: [{field}]}}]",
-            )
-            for name, reads, field in [("first", "orders", "id"), ("second", "first", "«qty¦id»")]
-        ),
-        sink("second"),
-    ),
+    nodes(_logging("first", "orders", "id"), _logging("second", "first", "«qty¦id»"), sink("second")),
     "E375",
 )
 UNUSABLE_SCHEMA = rejection(

@@ -1,38 +1,29 @@
 """CXL that Clinker refuses."""
 
+from textwrap import indent
+
 from clinker_engine.diagnostics.code import CodeExample, CxlExample, NodesExample, rejection
-from clinker_engine.diagnostics.examples import sink
+from clinker_engine.diagnostics.examples import node, nodes, one_node, sink
 
 
 def aggregate_example(cxl: str) -> CodeExample:
-    lines = cxl.replace("\n", "\n      ")
-    return NodesExample(
-        "- type: aggregate\n  name: totals\n  input: orders\n  config:\n    group_by: [customer]\n"
-        f"    cxl: |\n      {lines}\n{sink('totals')}"
-    )
+    return one_node("aggregate", "totals", "group_by: [customer]", "cxl: |", indent(cxl, "  "))
 
 
 def cull_example(predicate: str) -> CodeExample:
-    return NodesExample(
-        "- type: cull\n  name: screen\n  input: orders\n  config:\n    partition_by: [customer]\n"
-        f"    removed_to: held\n    rules:\n      - name: big\n        drop_group_when: {predicate}\n"
-        f"{sink('screen')}\n{sink('screen.held', 'held')}"
-    )
+    rules = f"rules:\n  - name: big\n    drop_group_when: {predicate}"
+    cull = node("cull", "screen", "orders", "partition_by: [customer]", "removed_to: held", rules)
+    return nodes(cull, sink("screen"), sink("screen.held", "held"))
 
 
 def reshape_example(when: str, assignment: str) -> CodeExample:
-    return NodesExample(
-        "- type: reshape\n  name: adjust\n  input: orders\n  config:\n    partition_by: [customer]\n"
-        f"    rules:\n      - name: bulk\n        when: {when}\n        mutate:\n          set:\n"
-        f"            {assignment}\n{sink('adjust')}"
-    )
+    rule = f"  - name: bulk\n    when: {when}\n    mutate:\n      set:\n        {assignment}"
+    return one_node("reshape", "adjust", "partition_by: [customer]", "rules:", rule)
 
 
 def combine_example(where: str, cxl: str) -> CodeExample:
-    return NodesExample(
-        "- type: combine\n  name: paired\n  input: {a: orders, b: orders}\n  config:\n"
-        f"    where: {where}\n    match: all\n    propagate_ck: driver\n    cxl: {cxl}\n{sink('paired')}"
-    )
+    config = (f"where: {where}", "match: all", "propagate_ck: driver", f"cxl: {cxl}")
+    return one_node("combine", "paired", *config, reads="{a: orders, b: orders}")
 
 
 def _envelope_example(part: str, value: str) -> CodeExample:
@@ -40,10 +31,6 @@ def _envelope_example(part: str, value: str) -> CodeExample:
         f"- type: envelope\n  name: wrapped\n  body: orders\n  config:\n    {part}:\n      summary:\n"
         f"        about: {value}\n{sink('wrapped')}"
     )
-
-
-def module_example(module: str, cxl: str = "emit net = money.net(price)") -> CodeExample:
-    return CxlExample(f"use money\n{cxl}", {"rules/money.cxl": module})
 
 
 CXL_SYNTAX = rejection(
@@ -209,19 +196,18 @@ CLOSURE_IN_LET = rejection(
     "expression in the `emit` itself.",
     CxlExample('«let¦emit» loud = id.split("-").map(it => it.upper())«\nemit code = loud¦».join("")'),
 )
+_MONEY = {"rules/money.cxl": "fn net(x) = x * 0.8"}
 UNUSABLE_MODULE = rejection(
     "unusable-module",
     "The module of a `use` is missing, holds an error, or imports itself. `use a.b` reads `a/b.cxl` in "
     "the folder `pipeline.rules_path`, which is `rules` unless it is set.",
-    CxlExample(
-        "use «mony as ¦»money\nemit net = money.net(price)", {"rules/money.cxl": "fn net(x) = x * 0.8"}
-    ),
+    CxlExample("use «mony as ¦»money\nemit net = money.net(price)", _MONEY),
 )
 UNKNOWN_MEMBER = rejection(
     "unknown-member",
     "The module has no such function or constant. A function is called with parentheses and a constant is "
     "read without.",
-    module_example("fn net(x) = x * 0.8", "emit net = money.«nett¦net»(price)"),
+    CxlExample("use money\nemit net = money.«nett¦net»(price)", _MONEY),
     "E203",
     "E308",
 )

@@ -2,6 +2,7 @@
 
 from clinker_engine.diagnostics.code import SAMPLE_PIPELINE, Code, CodeExample, CxlExample, Severity, trap
 from clinker_engine.diagnostics.codes import cxl
+from clinker_engine.diagnostics.examples import one_node
 
 UNKNOWN_METHOD = Code(
     "unknown-method",
@@ -116,12 +117,7 @@ SWALLOWED_BY_COMMENT = trap(
     "swallowed-by-comment",
     "YAML folds the lines of a `>` block into one, so a `#` comment swallows the statements after it. Use a "
     "`|` block.",
-    CodeExample(
-        SAMPLE_PIPELINE
-        + "  - type: transform\n    name: calc\n    input: orders\n    config:\n      cxl: «>¦|»\n"
-        "        emit total = qty * price  # before tax\n        emit tax = qty * price * 0.2\n"
-        "  - {type: sink, name: out, input: calc, config: {name: out, type: csv, path: out.csv}}\n"
-    ),
+    one_node("transform", "calc", "cxl: «>¦|»\n  emit net = price  # before tax\n  emit tax = price * 0.2"),
 )
 STALE_READ = trap(
     "stale-read",

@@ -1,18 +1,13 @@
 """Data files and paths."""
 
 from clinker_engine.diagnostics.code import SAMPLE_DATA, Code, CodeExample, Severity, trap
+from clinker_engine.diagnostics.examples import node, nodes, reading, sink, source
 
 
-def _reading(source: str, files: dict[str, str] | None = None, output: str = "out.csv") -> CodeExample:
+def _reading(config: str, files: dict[str, str] | None = None, output: str = "out.csv") -> CodeExample:
     """A source with this `config`, copied to a sink."""
-    keys = "".join(f"      {line}\n" for line in source.split("\n"))
-    return CodeExample(
-        "pipeline: {name: sample}\nnodes:\n"
-        f"  - type: source\n    name: orders\n    config:\n      name: orders\n{keys}"
-        "  - type: sink\n    name: out\n    input: orders\n    config: "
-        f"{{name: out, type: csv, path: {output}}}\n",
-        files or {},
-    )
+    copy = f"- {{type: sink, name: out, input: orders, config: {{name: out, type: csv, path: {output}}}}}"
+    return reading(config, copy, files=files)
 
 
 def _of_file(column: str, data: str, options: str = "") -> CodeExample:
@@ -20,8 +15,8 @@ def _of_file(column: str, data: str, options: str = "") -> CodeExample:
 
 
 def _at(matcher: str, output: str = "out.csv") -> CodeExample:
-    source = f"type: csv\n{matcher}\nschema:\n  - {{name: id, type: string}}"
-    return _reading(source, {"in/january.csv": SAMPLE_DATA} if "in/" in matcher else None, output)
+    config = f"type: csv\n{matcher}\nschema:\n  - {{name: id, type: string}}"
+    return _reading(config, {"in/january.csv": SAMPLE_DATA} if "in/" in matcher else None, output)
 
 
 UNSAFE_PATH = Code(
@@ -144,34 +139,15 @@ AMBIGUOUS_DATES = Code(
     "Dates such as `03/04/2025` have no `format`, so Clinker reads the month first. Say which is meant.",
     _of_file('{name: placed, type: date«¦, format: "%d/%m/%Y"»}', "placed\n03/04/2025\n"),
 )
+_LOOKUP = ("where: o.customer == h.customer", "match: «first¦all»", "cxl: emit city = h.city")
 REPEATED_LOOKUP_KEY = trap(
     "repeated-lookup-key",
     "A combine with `match: first` looks up a key that its file holds more than once. Clinker takes the last "
     "such row, and silently drops the others.",
-    CodeExample(
-        """
-        pipeline: {name: sample}
-        nodes:
-          - type: source
-            name: orders
-            config: {name: orders, type: csv, path: orders.csv, schema: [{name: customer, type: string}]}
-          - type: source
-            name: homes
-            config:
-              name: homes
-              type: csv
-              path: homes.csv
-              schema: [{name: customer, type: string}, {name: city, type: string}]
-          - type: combine
-            name: located
-            input: {o: orders, h: homes}
-            config:
-              where: o.customer == h.customer
-              match: «first¦all»
-              cxl: emit city = h.city
-              propagate_ck: driver
-          - {type: sink, name: out, input: located, config: {name: out, type: csv, path: out.csv}}
-        """,
-        {"homes.csv": "customer,city\nana,Porto\nben,Ghent\nana,Braga\n"},
+    nodes(
+        source("homes", "{name: customer, type: string}, {name: city, type: string}", path="homes.csv"),
+        node("combine", "located", "{o: orders, h: homes}", *_LOOKUP, "propagate_ck: driver"),
+        sink("located"),
+        files={"homes.csv": "customer,city\nana,Porto\nben,Ghent\nana,Braga\n"},
     ),
 )

@@ -1,24 +1,15 @@
 """The graph and its ports."""
 
 from clinker_engine.diagnostics.code import Code, CodeExample, Severity, rejection, trap
-from clinker_engine.diagnostics.examples import nodes, sink, transform
+from clinker_engine.diagnostics.examples import node, nodes, sink, transform
 
-_CULL = """\
-- type: cull
-  name: flag
-  input: orders
-  config:
-    partition_by: [customer]
-    removed_to: review
-    rules:
-      - {name: busy, drop_group_when: "count(*) > 1"}"""
-_ROUTE = """\
-- type: route
-  name: size
-  input: orders
-  config:
-    conditions: {large: "qty > 5"}
-    default: %s"""
+_RULES = 'rules:\n  - {name: busy, drop_group_when: "count(*) > 1"}'
+_CULL = node("cull", "flag", "orders", "partition_by: [customer]", "removed_to: review", _RULES)
+
+
+def _route(default: str = "small", conditions: str = 'large: "qty > 5"') -> str:
+    return node("route", "size", "orders", f"conditions: {{{conditions}}}", f"default: {default}")
+
 
 NO_SOURCE = rejection(
     "no-source",
@@ -84,7 +75,7 @@ MISSING_BRANCH = trap(
     "missing-branch",
     "A node reads a route without naming a branch. Clinker gives it no rows, or fails the run. Only a node "
     "that has the name of a branch may leave the branch out.",
-    nodes(_ROUTE % "small", sink("size«¦.large»"), sink("size.small", "rest")),
+    nodes(_route(), sink("size«¦.large»"), sink("size.small", "rest")),
 )
 READS_SINK = trap(
     "reads-sink",
@@ -136,7 +127,7 @@ DEFAULT_IS_BRANCH = trap(
     "default-is-branch",
     "A route's `default` has the name of a condition. Rows that match nothing are then mixed with the rows "
     "that match it.",
-    nodes(_ROUTE % "«large¦small»", sink("size.large") + "«¦\n" + sink("size.small", "rest") + "»"),
+    nodes(_route("«large¦small»"), sink("size.large") + "«¦\n" + sink("size.small", "rest") + "»"),
 )
 SHADOWED_BRANCH = trap(
     "shadowed-branch",
@@ -144,12 +135,7 @@ SHADOWED_BRANCH = trap(
     "sends a row to the first branch that matches: put the narrower condition first, or set "
     "`mode: inclusive`.",
     nodes(
-        "- type: route",
-        "  name: size",
-        "  input: orders",
-        "  config:",
-        '    conditions: {«large: "qty > 5", huge: "qty > 10"¦huge: "qty > 10", large: "qty > 5"»}',
-        "    default: small",
+        _route(conditions='«large: "qty > 5", huge: "qty > 10"¦huge: "qty > 10", large: "qty > 5"»'),
         "- {type: merge, name: all, inputs: [size.huge, size.large, size.small]}",
         sink("all"),
     ),

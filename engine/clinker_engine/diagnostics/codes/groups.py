@@ -1,13 +1,13 @@
 """Reshape, cull, aggregate and windows."""
 
 from clinker_engine.diagnostics.code import NodesExample, rejection, trap
-from clinker_engine.diagnostics.examples import node, nodes, sink, source, transform
+from clinker_engine.diagnostics.examples import node, nodes, one_node, sink, source, transform
 
 _TIMED = "{name: customer, type: string}, {name: placed, type: date}"
 
 
 def _reshape(*config: str) -> NodesExample:
-    return nodes(node("reshape", "adjust", "orders", "partition_by: [customer]", *config), sink("adjust"))
+    return one_node("reshape", "adjust", "partition_by: [customer]", *config)
 
 
 def _cull(removed_to: str, rules: str) -> NodesExample:
@@ -17,6 +17,10 @@ def _cull(removed_to: str, rules: str) -> NodesExample:
 
 def _count(reads: str, *config: str) -> str:
     return node("aggregate", "totals", reads, "group_by: [customer]", "cxl: emit n = count(*)", *config)
+
+
+def _window(name: str, reads: str, cxl: str) -> str:
+    return node("transform", name, reads, "analytic_window: {group_by: [customer]}", f"cxl: {cxl}")
 
 
 _BUSY = '{name: busy, drop_group_when: "count(*) > 1"}'
@@ -112,13 +116,7 @@ UNFILLED_WINDOW = trap(
     nodes(
         node("route", "sized", "orders", "conditions: {large: qty > 5}", "default: small"),
         transform("large", "sized.large", "emit qty = qty"),
-        node(
-            "transform",
-            "totals",
-            "«sized.large¦large»",
-            "analytic_window: {group_by: [customer]}",
-            "cxl: emit total = $window.sum(qty)",
-        ),
+        _window("totals", "«sized.large¦large»", "emit total = $window.sum(qty)"),
         sink("totals"),
         sink("large", "plain"),
         sink("sized.small", "small"),
@@ -131,13 +129,7 @@ WINDOW_INPUT = rejection(
     "be a source, and in a composition it reads only its own input.",
     nodes(
         "- {type: merge, name: all, inputs: [orders]}",
-        node(
-            "transform",
-            "ranked",
-            "«all¦orders»",
-            "analytic_window: {group_by: [customer]}",
-            "cxl: emit n = $window.count()",
-        ),
+        _window("ranked", "«all¦orders»", "emit n = $window.count()"),
         sink("ranked"),
         sink("all", "plain"),
     ),

@@ -1,7 +1,7 @@
 """Combine."""
 
 from clinker_engine.diagnostics.code import NodesExample, rejection, trap
-from clinker_engine.diagnostics.examples import node, nodes, sink
+from clinker_engine.diagnostics.examples import one_node
 
 
 def _combine(
@@ -11,7 +11,7 @@ def _combine(
     cxl: str = "emit id = a.id",
 ) -> NodesExample:
     lines = (f"where: {where}", f'cxl: "{cxl}"', "propagate_ck: driver", *config)
-    return nodes(node("combine", "joined", f"{{{inputs}}}", *lines), sink("joined"))
+    return one_node("combine", "joined", *lines, reads=f"{{{inputs}}}")
 
 
 COMBINE_INPUT_COUNT = rejection(

@@ -1,7 +1,7 @@
 """Options of the pipeline, its sources and its sinks."""
 
 from clinker_engine.diagnostics.code import SAMPLE_PIPELINE, CodeExample, NodesExample, rejection, trap
-from clinker_engine.diagnostics.codes.yaml import sink_with
+from clinker_engine.diagnostics.examples import one_node, reading, sink_with
 
 
 def _header_with(keys: str) -> CodeExample:
@@ -14,21 +14,13 @@ def _handling(keys: str) -> CodeExample:
     return CodeExample(f"{SAMPLE_PIPELINE}error_handling:\n  {keys}")
 
 
-def source_with(config: str, schema: str = "[{name: id, type: string}]", format: str = "csv") -> CodeExample:
-    """A pipeline of one source, with more lines in its `config`."""
-    lines = "".join(f"      {line}\n" for line in [*config.split("\n"), f"schema: {schema}"])
-    source = (
-        f"  - type: source\n    name: orders\n    config:\n      name: orders\n      type: {format}\n{lines}"
-    )
-    return CodeExample(f"pipeline: {{name: sample}}\nnodes:\n{source}")
+def source_with(config: str, schema: str = "[{name: id, type: string}]") -> CodeExample:
+    """A pipeline of one CSV source, with more lines in its `config`."""
+    return reading(f"type: csv\n{config}\nschema: {schema}")
 
 
 def _transform_with(keys: str) -> NodesExample:
-    return NodesExample(
-        f"- type: transform\n  name: calc\n  input: orders\n  config:\n"
-        f"    cxl: emit total = qty * price\n    {keys}\n"
-        "- {type: sink, name: out, input: calc, config: {name: out, type: csv, path: out.csv}}"
-    )
+    return one_node("transform", "calc", "cxl: emit total = qty * price", keys)
 
 
 OUT_OF_RANGE = rejection(

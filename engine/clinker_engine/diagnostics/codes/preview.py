@@ -9,45 +9,38 @@ FAILED_ROW = Code(
     Severity.WARNING,
     "An expression fails on a row of the preview. Under `fail_fast` that ends the run; under `continue` the "
     "row becomes a dead letter. Guard the expression, or use a `try_` conversion.",
-    None,
 )
 BAD_CELL = Code(
     "bad-cell",
     Severity.WARNING,
     "A cell that the preview read does not fit its column's type. Correct the file, or declare the type that "
     "the cells really have.",
-    None,
 )
 CONFLICT_IN_GROUP = Code(
     "conflict-in-group",
     Severity.WARNING,
     "Two rules of a reshape set the same cell of a row in the preview. Clinker then drops the row's whole "
     "group. Make the rules' conditions exclude each other.",
-    None,
 )
 RUN_PROBLEM = Code(
     "run-problem",
     Severity.WARNING,
     "The preview met something that ends the run or loses rows, such as a short row or an unmatched key "
     "under `on_miss: error`.",
-    None,
 )
 NO_ROWS = Code(
     "no-rows",
     Severity.HINT,
     "No row leaves this node in the preview. It is shown on the first node where the rows run out.",
-    None,
 )
 ONLY_NULLS = Code(
     "only-nulls",
     Severity.HINT,
     "This column is null in every row of the preview. In CXL a value of the wrong type gives null.",
-    None,
 )
 NEVER_FIRES = Code(
     "never-fires",
     Severity.HINT,
     "This rule or route condition matches nothing in the preview. Either it is mistaken, or the fixture "
     "does not test it.",
-    None,
 )

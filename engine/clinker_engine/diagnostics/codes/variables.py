@@ -1,7 +1,7 @@
 """Variables."""
 
 from clinker_engine.diagnostics.code import rejection, trap
-from clinker_engine.diagnostics.examples import node, nodes, sink, transform
+from clinker_engine.diagnostics.examples import node, nodes, one_node, sink, transform
 
 
 def _writer(name: str, reads: str, variable: str = "last", *config: str) -> str:
@@ -39,14 +39,10 @@ INIT_FEEDS_RUNTIME = rejection(
 UNSET_VARIABLE = trap(
     "unset-variable",
     "A variable is read, but it has no `default` and nothing writes it. It is null, whatever its type.",
-    nodes(
-        node(
-            "transform",
-            "calc",
-            "orders",
-            "declares: [{name: rate, scope: pipeline, type: float«¦, default: 0.2»}]",
-            "cxl: emit tax = price * $pipeline.rate",
-        ),
-        sink("calc"),
+    one_node(
+        "transform",
+        "calc",
+        "declares: [{name: rate, scope: pipeline, type: float«¦, default: 0.2»}]",
+        "cxl: emit tax = price * $pipeline.rate",
     ),
 )

@@ -1,23 +1,7 @@
 """YAML and its keys."""
 
-from clinker_engine.diagnostics.code import (
-    SAMPLE_PIPELINE,
-    Code,
-    CodeExample,
-    NodesExample,
-    Severity,
-    rejection,
-    trap,
-)
-
-
-def sink_with(config: str) -> NodesExample:
-    """A CSV sink of the sample source, with more lines in its `config`."""
-    lines = "".join(f"    {line}\n" for line in config.split("\n"))
-    return NodesExample(
-        f"- type: sink\n  name: out\n  input: orders\n  config:\n    name: out\n    type: csv\n{lines}"
-    )
-
+from clinker_engine.diagnostics.code import SAMPLE_PIPELINE, Code, CodeExample, Severity, rejection, trap
+from clinker_engine.diagnostics.examples import sink_with
 
 YAML_SYNTAX = rejection(
     "yaml-syntax",
