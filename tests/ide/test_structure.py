@@ -3,7 +3,7 @@
 from clinker_engine.workspace.files import Workspace
 from clinker_lsp.ide.document_symbols import outline, search
 from clinker_lsp.ide.folding import folds
-from clinker_lsp.ide.links import links
+from clinker_lsp.ide.navigation import links
 from clinker_lsp.ide.semantic_tokens import semantic_tokens
 from tests.ide.support import CALL, COLUMNS, COMPOSITION, MODULE, transform
 

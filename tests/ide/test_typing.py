@@ -8,8 +8,7 @@ from clinker_lsp.ide.completion.complete import complete
 from clinker_lsp.ide.document_symbols import flattened, outline
 from clinker_lsp.ide.folding import folds
 from clinker_lsp.ide.hover import hover_at
-from clinker_lsp.ide.links import links
-from clinker_lsp.ide.navigation import highlights
+from clinker_lsp.ide.navigation import highlights, links
 from clinker_lsp.ide.semantic_tokens import semantic_tokens
 from clinker_lsp.ide.signature import signature_at
 from clinker_lsp.preview.hover import subject_at

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from clinker_engine.analysis.binding.calls import bind_call, bind_ports
 from clinker_engine.analysis.binding.context import BindContext, Dependencies
 from clinker_engine.analysis.binding.kinds import BINDERS
-from clinker_engine.analysis.checks.registry import FILE_CHECKS, NODE_CHECKS
+from clinker_engine.analysis.checks.registry import CHECKS, FILE_CHECKS
 from clinker_engine.analysis.columns import Columns
 from clinker_engine.analysis.compositions import MOST_DEPTH, read_composition
 from clinker_engine.analysis.edges import Reference, connect, references_of, run_order
@@ -24,7 +24,6 @@ from clinker_engine.config.model import nodes as models
 from clinker_engine.config.model.composition import Composition
 from clinker_engine.config.model.pipeline import Pipeline
 from clinker_engine.cxl.modules import Modules
-from clinker_engine.diagnostics.code import Severity
 from clinker_engine.diagnostics.codes.compositions import UNUSABLE_COMPOSITION
 from clinker_engine.diagnostics.diagnostic import Diagnostic, relayed
 from clinker_engine.text.source import SourceText, Span
@@ -157,7 +156,7 @@ class _Pass:
         given = {str(edge.alias): edge.columns for edge in context.dependencies.inputs}
         body = self._body(file, given, caller) if file else None
         if body:
-            serious = (d for d in body.diagnostics if d.code.severity in (Severity.ERROR, Severity.WARNING))
+            serious = (d for d in body.diagnostics if d.code.severity.serious)
             problems += (relayed(fault, body.source, use.place) for fault in serious)
         return _with_problems(_checked(bind_call(context, body)), problems)
 
@@ -173,7 +172,7 @@ class _Pass:
 
 
 def _checked(node: Node[Any]) -> Node[Any]:
-    return _with_problems(node, [found for check in NODE_CHECKS.get(node.kind, ()) for found in check(node)])
+    return _with_problems(node, [found for check in CHECKS[type(node.model)] for found in check(node)])
 
 
 def _with_problems(node: Node[Any], problems: list[Problem]) -> Node[Any]:

@@ -32,6 +32,11 @@ def split(reference: str) -> tuple[str, str]:
     return node, port
 
 
+def joined(node: str, port: str | None) -> str:
+    """How an input names a port: `node.port`, or `node` for the main one."""
+    return f"{node}.{port}" if port else node
+
+
 def _inputs(model: models.NodeConfig) -> Iterator[tuple[str | None, Text]]:
     # A composition's `input` is required, but only its `inputs` carry rows.
     keys = ("inputs",) if isinstance(model, models.CompositionNode) else ("input", "inputs", "body", "header")

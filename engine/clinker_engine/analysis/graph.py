@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from clinker_engine.analysis.node import Input, Node
 from clinker_engine.analysis.project_config import Catalog
@@ -118,6 +118,10 @@ class Graph(Record):
         for node in self.nodes:
             found[type(node.model)].append(node)
         return found
+
+
+# What a check takes if it is only for pipelines, and not for compositions too.
+PipelineGraph = Annotated[Graph, "pipeline"]
 
 
 class Analysis(Graph):

@@ -45,10 +45,6 @@ def shown(value: Value) -> str:
     return f"`{visible(shortened(value if type(value) is str else to_literal(value), 40))}`"
 
 
-def a_kind(kind: Kind) -> str:
-    return f"an {kind}" if kind in (Kind.INT, Kind.ARRAY) else f"a {kind}"
-
-
 def convert(cell: Value, field: Field) -> Value:
     """A cell as a value of its field's type. Raises `Misfit`."""
     if field.multiple and cell is not None:
@@ -103,7 +99,8 @@ def _misfit(cell: Value, field: Field) -> Misfit:
     pattern = (
         f" in the format `{field.format}`" if field.format and kind in (Kind.DATE, Kind.DATE_TIME) else ""
     )
-    return Misfit(f"{shown(cell)} is not {a_kind(kind)}{pattern}")
+    article = "an" if kind in (Kind.INT, Kind.ARRAY) else "a"
+    return Misfit(f"{shown(cell)} is not {article} {kind}{pattern}")
 
 
 # Each gives None for a cell that it cannot read.

@@ -55,6 +55,10 @@ class Workspace:
         self.touched: dict[Path, FileStamp] = {}
         self._folders = [Path(os.path.realpath(folder)) for folder in (root, *self.allowed) if folder]
 
+    def copy(self, buffers: Mapping[Path, str] = MappingProxyType({})) -> "Workspace":
+        """A copy, perhaps with more buffers. What it reads is not a dependency of this one."""
+        return Workspace(self.root, self.allowed, {**self.buffers, **buffers}, self.environment)
+
     def holds(self, path: Path) -> bool:
         """Whether `path` may be read, once its links and `..` are followed."""
         try:

@@ -4,7 +4,6 @@ import argparse
 import codecs
 import sys
 from collections.abc import Iterator
-from importlib import import_module
 from pathlib import Path
 
 from clinker_engine.diagnostics.code import Severity
@@ -16,11 +15,13 @@ from clinker_engine.workspace.files import absolute
 from clinker_engine.workspace.saving import write_whole
 from clinker_lsp.cli import inputs
 from clinker_lsp.cli.inputs import InputFile
+from clinker_lsp.cli.reporters.machine import as_github, as_json, as_sarif
+from clinker_lsp.cli.reporters.text import concise, report
 from clinker_lsp.cli.terminal import Paint, shown_path
 from clinker_lsp.cli.usage import UsageError, add_allow_read, existing_path
 from clinker_lsp.ide.fixes import fix_all
 
-FORMATS = ("text", "concise", "json", "github", "sarif")
+FORMATS = {"text": report, "concise": concise, "json": as_json, "github": as_github, "sarif": as_sarif}
 STDIN = Path("-")
 
 
@@ -64,7 +65,7 @@ def main(arguments: argparse.Namespace) -> int:
             for finding in findings_of(checked.source, checked.diagnostics):
                 findings[finding.source.path, finding.diagnostic.at, finding.diagnostic.message] = finding
     shown = [finding for finding in findings.values() if arguments.advice or finding.severity.serious]
-    import_module(f"clinker_lsp.cli.reporters.{arguments.format}").report(shown, stream)
+    FORMATS[arguments.format](shown, stream)
     if arguments.format == "text":
         print(_summary(shown, len(seen), fixing), file=sys.stderr)
     severities = {finding.severity for finding in shown}

@@ -41,8 +41,7 @@ def main(arguments: argparse.Namespace) -> int:
     findings = [
         FileDiagnostic(source, diagnostic)
         for diagnostic in checked.diagnostics
-        if diagnostic.code.severity in (Severity.ERROR, Severity.WARNING)
-        and not (gives_value and diagnostic.code is DISCARDED_VALUE)
+        if diagnostic.code.severity.serious and not (gives_value and diagnostic.code is DISCARDED_VALUE)
     ]
     report(findings, sys.stderr)
     if any(finding.severity is Severity.ERROR for finding in findings):

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
+from clinker_engine.analysis.edges import joined
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.analysis.node import Node
 from clinker_engine.diagnostics.code import Severity
@@ -33,13 +34,13 @@ def main(arguments: argparse.Namespace) -> int:
 def _text(analysis: Analysis) -> Iterator[str]:
     paint = Paint(sys.stdout)
     for node in analysis.nodes:
-        reads = ", ".join(_reference(edge.node or edge.reference, edge.port) for edge in node.inputs)
+        reads = ", ".join(joined(edge.node or edge.reference, edge.port) for edge in node.inputs)
         yield (
             f"{paint(visible(node.name), 'bold')}  {node.kind}, {_mode(node)}"
             + f"  ← {visible(reads)}" * bool(reads)
         )
         if any(node.ports):
-            yield visible(f"  ports: {', '.join(_reference(node.name, port) for port in node.ports)}")
+            yield visible(f"  ports: {', '.join(joined(node.name, port) for port in node.ports)}")
         columns = [f"{column.name}: {column.type}" for column in node.outgoing.values()]
         yield visible(f"  columns: {', '.join(columns + ['…'] * (not node.outgoing.complete))}")
 
@@ -78,10 +79,6 @@ def _mermaid(analysis: Analysis) -> Iterator[str]:
 def _entities(text: str) -> str:
     """Escapes `text` as entities, since Mermaid reads markup even between quotes."""
     return "".join(c if c.isalnum() or c in "_- " else f"#{ord(c)};" for c in text)
-
-
-def _reference(node: str, port: str | None) -> str:
-    return f"{node}.{port}" if port else node
 
 
 def _mode(node: Node[Any]) -> str:

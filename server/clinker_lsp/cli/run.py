@@ -4,7 +4,7 @@ import argparse
 import shutil
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -50,31 +50,28 @@ def main(arguments: argparse.Namespace) -> int:
     return outcome.status
 
 
-class _ProgressLine:
-    def __init__(self) -> None:
-        self._shown_at = time.monotonic()
-
-    def __call__(self, progress: Progress) -> None:
-        if time.monotonic() - self._shown_at >= _SECONDS_BETWEEN_UPDATES:
-            self._shown_at = time.monotonic()
-            line = f"{visible(progress.node)}: {counted(progress.rows, 'row')}"
-            print(
-                _CLEAR_LINE + clipped(line, shutil.get_terminal_size().columns - 1),
-                end="",
-                file=sys.stderr,
-                flush=True,
-            )
-
-
 @contextmanager
-def _progress_line() -> Iterator[_ProgressLine | None]:
+def _progress_line() -> Iterator[Callable[[Progress], None] | None]:
+    shown_at = time.monotonic()
+
+    def show(progress: Progress) -> None:
+        nonlocal shown_at
+        if time.monotonic() - shown_at >= _SECONDS_BETWEEN_UPDATES:
+            shown_at = time.monotonic()
+            line = f"{visible(progress.node)}: {counted(progress.rows, 'row')}"
+            _replace_line(clipped(line, shutil.get_terminal_size().columns - 1))
+
     if not sys.stderr.isatty():
         yield None
         return
     try:
-        yield _ProgressLine()
+        yield show
     finally:
-        print(_CLEAR_LINE, end="", file=sys.stderr, flush=True)
+        _replace_line("")
+
+
+def _replace_line(line: str) -> None:
+    print(_CLEAR_LINE + line, end="", file=sys.stderr, flush=True)
 
 
 def _report(outcome: Outcome, analysis: Analysis) -> None:

@@ -1,10 +1,14 @@
-"""Colour and width on a terminal."""
+"""Colour and width on a terminal, and how paths and places are shown."""
 
 import os
 import re
 from pathlib import Path
 from typing import TextIO
 from unicodedata import category, east_asian_width
+
+from clinker_engine.record import Record
+from clinker_engine.text.source import SourceText, Span
+from clinker_engine.text.wording import visible
 
 _STYLES = {
     "bold": "1",
@@ -59,3 +63,21 @@ def shown_path(path: Path | None) -> str:
         return "-"
     here = Path.cwd()
     return (path.relative_to(here) if path.is_relative_to(here) else path).as_posix()
+
+
+class Location(Record):
+    """A range in a file. Lines and columns count from 1, in code points; the end is exclusive."""
+
+    path: str
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+
+    @staticmethod
+    def of(source: SourceText, span: Span) -> "Location":
+        numbers = (number + 1 for offset in span for number in source.position(offset))
+        return Location(shown_path(source.path), *numbers)
+
+    def __str__(self) -> str:
+        return f"{visible(self.path)}:{self.line}:{self.column}"

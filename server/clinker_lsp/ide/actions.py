@@ -10,7 +10,6 @@ from clinker_engine.record import Record
 from clinker_engine.text.source import Span
 from clinker_lsp.ide.fixes import fix_all
 from clinker_lsp.ide.infer_schema import schema_from_file
-from clinker_lsp.ide.names.index import with_buffers
 
 
 class Purpose(Enum):
@@ -38,7 +37,7 @@ def actions(
     if Purpose.REWRITE in wanted and (fix := schema_from_file(analysis, selection.start)):
         yield Action(Purpose.REWRITE, fix)
     if Purpose.FIX_ALL in wanted:
-        fixed, count = fix_all(analysis, with_buffers(analysis.workspace, {}))
+        fixed, count = fix_all(analysis, analysis.workspace.copy())
         if count:
             edit = _difference(analysis.source.text, fixed.source.text)
             yield Action(Purpose.FIX_ALL, Fix("Apply every safe fix", (edit,), safe=True))

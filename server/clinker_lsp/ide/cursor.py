@@ -5,20 +5,23 @@ enough text to parse, and analyse that. Only the node at the cursor is read agai
 """
 
 import re
+from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from clinker_engine.analysis.analyse import analyse
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.config.document import Document, read_document
 from clinker_engine.config.model.base import NameKind
+from clinker_engine.cxl.parser.lexer import Token
 from clinker_engine.record import Record
 from clinker_engine.text.source import SourceText
 from clinker_lsp.ide.completion.expected import ExpectedValue, expected_at
 from clinker_lsp.ide.names.fragments import Fragment, fragment_at
-from clinker_lsp.ide.names.index import with_buffers
 
 DASH = "- "
 _FILLER = "x"
+_CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 
 class Cursor(Record):
@@ -56,7 +59,7 @@ class Cursor(Record):
     def analysis(self) -> Analysis:
         if self._draft is self.typed.source:
             return self.typed
-        return analyse(self._draft, with_buffers(self.typed.workspace, {}))
+        return analyse(self._draft, self.typed.workspace.copy())
 
     @cached_property
     def expected(self) -> ExpectedValue | None:
@@ -89,3 +92,27 @@ def word_before(text: str) -> str:
 
 def word_after(text: str) -> str:
     return re.split(r"\W", text, maxsplit=1)[0]
+
+
+class Bracket(NamedTuple):
+    # The index of its token.
+    position: int
+    closer: str
+    commas: int = 0
+
+
+def open_brackets(tokens: Sequence[Token]) -> list[Bracket]:
+    """The brackets that `tokens` leave open, outermost first."""
+    found: list[Bracket] = []
+    for position, token in enumerate(tokens):
+        if token.type in _CLOSERS:
+            found.append(Bracket(position, _CLOSERS[token.type]))
+        elif found and token.type == found[-1].closer:
+            found.pop()
+        elif found and token.type == ",":
+            found[-1] = found[-1]._replace(commas=found[-1].commas + 1)
+        elif token.type == "NEWLINE":
+            # Parentheses do not carry an expression on to the next line.
+            while found and found[-1].closer == ")":
+                found.pop()
+    return found

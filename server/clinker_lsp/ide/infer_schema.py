@@ -14,7 +14,6 @@ from clinker_engine.formats.errors import DataError
 from clinker_engine.formats.inference import Inferred, InferredColumn, infer_schema
 from clinker_engine.text.source import Span
 from clinker_lsp.ide.names.fragments import node_at
-from clinker_lsp.ide.names.index import with_buffers
 
 
 def schema_from_file(analysis: Analysis, offset: int) -> Fix[Span] | None:
@@ -38,7 +37,7 @@ def schema_from_file(analysis: Analysis, offset: int) -> Fix[Span] | None:
 
 def inferred(analysis: Analysis, node: Node[SourceNode]) -> tuple[Path, Inferred] | None:
     """A source's first file, or else its fixture, and what that holds."""
-    workspace = with_buffers(analysis.workspace, {})
+    workspace = analysis.workspace.copy()
     try:
         paths = [file.path for file in files_of(node, analysis, workspace)]
     except DataError:

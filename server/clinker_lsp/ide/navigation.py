@@ -1,12 +1,16 @@
-"""Definitions, references and highlights."""
+"""Definitions, references, highlights, and clickable links from paths and `use` lines to their files."""
+
+from pathlib import Path
+from typing import NamedTuple
 
 from clinker_engine.analysis.graph import Analysis
+from clinker_engine.config.model.base import NameKind
 from clinker_engine.diagnostics.diagnostic import Elsewhere
 from clinker_engine.text.source import SourceText, Span
-from clinker_lsp.ide.links import linked_file
+from clinker_lsp.ide.names.fragments import fragments
 from clinker_lsp.ide.names.index import NameIndex
-from clinker_lsp.ide.names.occurrences import occurrence_at
-from clinker_lsp.ide.names.symbols import Occurrence
+from clinker_lsp.ide.names.occurrences import occurrence_at, occurrences
+from clinker_lsp.ide.names.symbols import Occurrence, SymbolKind
 
 
 def definitions(analysis: Analysis, offset: int) -> list[Elsewhere]:
@@ -29,3 +33,26 @@ def highlights(analysis: Analysis, offset: int) -> list[Occurrence]:
     occurrence = occurrence_at(analysis, offset)
     found = NameIndex(occurrence).occurrences() if occurrence else []
     return [one for one in found if one.source.path == analysis.source.path]
+
+
+class DocumentLink(NamedTuple):
+    span: Span
+    path: Path
+
+
+def links(analysis: Analysis) -> list[DocumentLink]:
+    found = {
+        DocumentLink(occurrence.span, path)
+        for fragment in fragments(analysis)
+        if fragment.source is analysis.source
+        and (fragment.role is not NameKind.CXL or "use" in fragment.text)
+        for occurrence in occurrences(fragment)
+        if (occurrence.defines or fragment.role is not NameKind.CXL) and (path := linked_file(occurrence))
+    }
+    return sorted(found)
+
+
+def linked_file(occurrence: Occurrence) -> Path | None:
+    """The file that a path or a module's name stands for, if it exists in the workspace."""
+    path = occurrence.symbol.file if occurrence.symbol.kind in (SymbolKind.FILE, SymbolKind.MODULE) else None
+    return path if path and occurrence.fragment.analysis.workspace.copy().is_file(path) else None

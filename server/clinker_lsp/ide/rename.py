@@ -12,11 +12,10 @@ from clinker_engine.config.model.base import NameKind
 from clinker_engine.config.model.schema import MultiRecordSchema
 from clinker_engine.config.yaml.styles import written
 from clinker_engine.cxl.syntax import is_name
-from clinker_engine.diagnostics.code import Severity
-from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit, apply_edits
+from clinker_engine.diagnostics.diagnostic import Edit, apply_edits
 from clinker_engine.text.source import SourceText, Span
 from clinker_lsp.ide.names.fragments import Fragment
-from clinker_lsp.ide.names.index import NameIndex, with_buffers
+from clinker_lsp.ide.names.index import NameIndex
 from clinker_lsp.ide.names.occurrences import occurrence_at, occurrences
 from clinker_lsp.ide.names.symbols import Occurrence, Symbol, SymbolKind, column_symbol, port_symbol
 
@@ -193,20 +192,15 @@ def _verify(index: NameIndex, changes: Changes) -> None:
     """Analyses the edited files, and refuses if a new problem appears or a node's input changes."""
     edited = {source.path: apply_edits(source, edits) for source, edits in changes.items()}
     buffers = {path: source.text for path, source in edited.items() if path}
-    workspace = with_buffers(index.analyses[0].workspace, buffers)
+    workspace = index.analyses[0].workspace.copy(buffers)
     for before in index.analyses:
         if before.caller is None:
             after = analyse(edited.get(before.source.path, before.source), workspace)
-            added = Counter(one.code for one in _problems(after)) - Counter(
-                one.code for one in _problems(before)
-            )
-            for problem in _problems(after):
-                if problem.code in added:
+            added = Counter(one.code for one in after.diagnostics)
+            added -= Counter(one.code for one in before.diagnostics)
+            for problem in after.diagnostics:
+                if problem.code in added and problem.code.severity.serious:
                     raise Refusal(f"it would cause a problem: {problem.message}")
             for old, node in zip(before.nodes, after.nodes, strict=False):
                 if [edge.port is None for edge in old.inputs] != [edge.port is None for edge in node.inputs]:
                     raise Refusal(f"`{old.name}` would read another port, which shares its name")
-
-
-def _problems(analysis: Analysis) -> list[Diagnostic[Span]]:
-    return [one for one in analysis.diagnostics if one.code.severity in (Severity.ERROR, Severity.WARNING)]

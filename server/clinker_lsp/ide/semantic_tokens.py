@@ -61,7 +61,8 @@ def semantic_tokens(analysis: Analysis, within: Span | None = None) -> list[Sema
     """The file's tokens in order. They never overlap, and each lies on one line."""
     found: list[SemanticToken] = []
     for fragment in fragments(analysis):
-        if fragment.source is analysis.source and (within is None or _meets(fragment, within)):
+        is_wanted = within is None or fragment.span(Span(0, len(fragment.text))).meets(within)
+        if fragment.source is analysis.source and is_wanted:
             for inner, token_type, defines in _of_fragment(fragment):
                 found += (
                     SemanticToken(part, token_type, defines)
@@ -72,10 +73,6 @@ def semantic_tokens(analysis: Analysis, within: Span | None = None) -> list[Sema
         if not kept or kept[-1].span.end <= one.span.start:
             kept.append(one)
     return kept
-
-
-def _meets(fragment: Fragment, span: Span) -> bool:
-    return fragment.span(Span(0, len(fragment.text))).meets(span)
 
 
 def _of_fragment(fragment: Fragment) -> Iterator[SemanticToken]:

@@ -8,8 +8,7 @@ from clinker_engine.cxl.semantic_model import Checked, Member
 from clinker_engine.cxl.syntax import Function
 from clinker_engine.record import Record
 from clinker_lsp.ide import descriptions
-from clinker_lsp.ide.brackets import open_brackets
-from clinker_lsp.ide.cursor import Cursor
+from clinker_lsp.ide.cursor import Cursor, open_brackets
 from clinker_lsp.ide.names.cxl_occurrences import imported
 
 

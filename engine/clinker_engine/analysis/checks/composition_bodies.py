@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from clinker_engine.analysis.binding.calls import result_of
 from clinker_engine.analysis.checks.composition_calls import value_problem
 from clinker_engine.analysis.edges import split
-from clinker_engine.analysis.graph import Graph
+from clinker_engine.analysis.graph import Graph, PipelineGraph
 from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.analysis.variables import shared
 from clinker_engine.analysis.wording import did_you_mean
@@ -77,12 +77,8 @@ def _source(node: Node[SourceNode], signature: CompositionSignature) -> Iterator
         if direct or not config.broken:
             yield Diagnostic(codes.INVALID_RESOURCE, config.key_at(direct or "type"), message, "E103")
     elif config.transport and config.transport.kind != "file":
-        yield Diagnostic(
-            codes.INVALID_RESOURCE,
-            config.key_at("transport"),
-            "a resource is a file; remove `transport`",
-            "E103",
-        )
+        message = "a resource is a file; remove `transport`"
+        yield Diagnostic(codes.INVALID_RESOURCE, config.key_at("transport"), message, "E103")
     elif config.resource.known and config.resource not in signature.resources_schema:
         message = f"`resources_schema` has no slot `{config.resource}`"
         yield did_you_mean(
@@ -90,7 +86,7 @@ def _source(node: Node[SourceNode], signature: CompositionSignature) -> Iterator
         )
 
 
-def check_pipeline_resources(graph: Graph) -> Iterator[Problem]:
+def check_pipeline_resources(graph: PipelineGraph) -> Iterator[Problem]:
     for node in graph.of(SourceNode):
         if node.model.config.resource is not None:
             message = (

@@ -7,7 +7,7 @@ from clinker_engine.analysis.checks.inputs import cycle
 from clinker_engine.analysis.checks.route_merge import layout_difference
 from clinker_engine.analysis.compositions import compositions_below
 from clinker_engine.analysis.edges import split
-from clinker_engine.analysis.graph import Graph
+from clinker_engine.analysis.graph import Graph, PipelineGraph
 from clinker_engine.analysis.node import Input, Node, Problem
 from clinker_engine.analysis.wording import did_you_mean
 from clinker_engine.config.document import read_document
@@ -155,7 +155,7 @@ def _resources(node: Node[CompositionNode], graph: Graph) -> Iterator[Problem]:
             yield Diagnostic(codes.INVALID_RESOURCE, node.model.use.place, message, "E103")
 
 
-def check_neighbours(graph: Graph) -> Iterator[Problem]:
+def check_neighbours(graph: PipelineGraph) -> Iterator[Problem]:
     calls: list[Node[Any]] = [*graph.of(CompositionNode)]
     if not (calls and graph.source.path):
         return

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from clinker_engine.analysis.edges import MAIN_PORT, split
+from clinker_engine.analysis.edges import MAIN_PORT, joined, split
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Input, Node, Problem
 from clinker_engine.config.edits import retyped
@@ -101,7 +101,7 @@ def _reads_sink(edge: Input, sink: Node[Any]) -> Problem:
     message = f"`{sink.name}` is a sink, which passes no rows on, so the run fails"
     if not (sink.inputs and (feeder := sink.inputs[0]).node):
         return Diagnostic(codes.READS_SINK, edge.reference.place, message)
-    instead = f"{feeder.node}.{feeder.port}" if feeder.port else feeder.node
+    instead = joined(feeder.node, feeder.port)
     fixes = retyped(edge.reference.scalar, instead)
     return Diagnostic(
         codes.READS_SINK, edge.reference.place, f"{message}; read `{instead}`, as it does", None, fixes

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from clinker_engine.analysis.columns import Columns
-from clinker_engine.analysis.graph import Graph
+from clinker_engine.analysis.graph import PipelineGraph
 from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.analysis.wording import did_you_mean
 from clinker_engine.config.model import nodes as models
@@ -75,7 +75,7 @@ def check_log_fields(node: Node[models.TransformNode]) -> Iterator[Problem]:
                 yield problem
 
 
-def check_log_shapes(graph: Graph) -> Iterator[Problem]:
+def check_log_shapes(graph: PipelineGraph) -> Iterator[Problem]:
     first: dict[str, tuple[LogEvent, Place]] = {}
     for node in graph.nodes:
         for event, at in _log_events(node) if node.body or node.kind == "transform" else ():

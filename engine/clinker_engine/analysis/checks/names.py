@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from clinker_engine.analysis.graph import Graph
+from clinker_engine.analysis.graph import Graph, PipelineGraph
 from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.config.edits import retyped
 from clinker_engine.config.model.nodes import SinkNode, SourceNode
@@ -62,7 +62,7 @@ def check_config_name(node: Node[SourceNode | SinkNode]) -> Iterator[Problem]:
         yield Diagnostic(codes.NAME_MISMATCH, inner.place, message, None, fixes, related, fails_run=fails)
 
 
-def check_has_source(graph: Graph) -> Iterator[Problem]:
+def check_has_source(graph: PipelineGraph) -> Iterator[Problem]:
     pipeline = graph.pipeline
     if not pipeline or any(node.kind in ("source", "unknown") for node in graph.nodes):
         return
@@ -80,10 +80,8 @@ def check_dialect(graph: Graph) -> Iterator[Problem]:
     if pinned != "any":
         code, message = codes.WRONG_DIALECT, f'`clinker-lsp.toml` sets `dialect = "{pinned}"`'
     elif len(odd) < len(sinks):
-        code, message = (
-            codes.WRONG_DIALECT,
-            "this file mixes `type: output` with `type: sink`, which no version of Clinker accepts",
-        )
+        code = codes.WRONG_DIALECT
+        message = "this file mixes `type: output` with `type: sink`, which no version of Clinker accepts"
     else:
         code, message = codes.OLD_SPELLING, "current Clinker refuses `type: output`"
     # One fix changes them all, since any mixture is an error.

@@ -84,12 +84,10 @@ def layout_difference(ours: Columns, theirs: Columns, them: str) -> str | None:
     )
     if extra and missing:
         return f"has {listed(extra)} where {them} has {listed(missing)}"
-    if extra or missing:
-        return (
-            f"has {listed(extra)}, which {them} lacks"
-            if extra
-            else f"lacks {listed(missing)}, which {them} has"
-        )
+    if extra:
+        return f"has {listed(extra)}, which {them} lacks"
+    if missing:
+        return f"lacks {listed(missing)}, which {them} has"
     if list(ours) != list(theirs):
         return f"has its columns in the order {listed(ours)}, but {them} in the order {listed(theirs)}"
     hidden = ours.system_columns.keys() ^ theirs.system_columns.keys()

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from clinker_engine.analysis.checks.data.files import file_columns
 from clinker_engine.analysis.checks.keys import unknown_columns
-from clinker_engine.analysis.graph import Graph
+from clinker_engine.analysis.graph import Graph, PipelineGraph
 from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.analysis.schemas import entries
 from clinker_engine.analysis.wording import did_you_mean
@@ -39,7 +39,7 @@ def _mapping_is_checked(node: Node[SinkNode]) -> bool:
     return not (node.incoming.open or (node.incoming.widened and node.model.config.include_unmapped))
 
 
-def check_ignored_columns(graph: Graph) -> Iterator[Problem]:
+def check_ignored_columns(graph: PipelineGraph) -> Iterator[Problem]:
     for node in graph.of(SinkNode):
         undeclared = list(_undeclared(node)) if node.incoming.complete and not node.incoming.open else []
         passing = _passing_columns(node, graph) if undeclared else None

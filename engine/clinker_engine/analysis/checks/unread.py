@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import Any
 
-from clinker_engine.analysis.edges import MAIN_PORT, split
+from clinker_engine.analysis.edges import MAIN_PORT, joined, split
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.config.edits import Data, add_node, make_fixes
@@ -83,12 +83,8 @@ def _unread_port(node: Node[Any], port: str | None, graph: Graph) -> Problem:
     elif node.kind == "route":
         is_branch = port in node.model.config.conditions
         rows = "the rows that take this branch" if is_branch else "the rows that match no condition"
-    message = f"nothing reads `{_reference(node, port)}`, so {rows} reach no output"
+    message = f"nothing reads `{joined(node.name, port)}`, so {rows} reach no output"
     return Diagnostic(codes.UNREAD_PORT, at, message, None, _sink_for(node, port, graph))
-
-
-def _reference(node: Node[Any], port: str | None) -> str:
-    return f"{node.name}.{port}" if port else node.name
 
 
 def _sink_for(node: Node[Any], port: str | None, graph: Graph) -> tuple[Fix[Place], ...]:
@@ -108,5 +104,5 @@ def _sink_for(node: Node[Any], port: str | None, graph: Graph) -> tuple[Fix[Plac
         if name not in graph.by_name and f"{name}.{file_type}" not in graph.source.text
     )
     config: Data = {"name": name, "type": file_type, "path": str(folder / f"{name}.{file_type}")}
-    sink = {"type": str(spelling), "name": name, "input": _reference(node, port), "config": config}
-    return make_fixes(f"Add a sink for `{_reference(node, port)}`", add_node(listed, sink, node.model.yaml))
+    sink = {"type": str(spelling), "name": name, "input": joined(node.name, port), "config": config}
+    return make_fixes(f"Add a sink for `{joined(node.name, port)}`", add_node(listed, sink, node.model.yaml))

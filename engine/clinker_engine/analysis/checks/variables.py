@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from clinker_engine.analysis.graph import Graph
+from clinker_engine.analysis.graph import Graph, PipelineGraph
 from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.analysis.variables import Declared, constants, declares
 from clinker_engine.config.model.nodes import CompositionNode, TransformNode
@@ -16,7 +16,7 @@ from clinker_engine.diagnostics.diagnostic import Diagnostic, Related
 _Owners = dict[str, tuple[Node[TransformNode], Declared]]
 
 
-def check_variables(graph: Graph) -> Iterator[Problem]:
+def check_variables(graph: PipelineGraph) -> Iterator[Problem]:
     owners: _Owners = {}
     for node in graph.of(TransformNode):
         for variable in declares(node.model.config.declares) if node.model.config.declares else ():
@@ -40,7 +40,7 @@ def check_variables(graph: Graph) -> Iterator[Problem]:
     )
 
 
-def check_init_phase(graph: Graph) -> Iterator[Problem]:
+def check_init_phase(graph: PipelineGraph) -> Iterator[Problem]:
     for node in filter(_is_init, graph.of(TransformNode)):
         late = [(reader, edge) for reader, edge in graph.readers[node.name] if not _is_init(reader)]
         if late:

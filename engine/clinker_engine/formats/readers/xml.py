@@ -118,11 +118,8 @@ def _element(
             add(opened[-1][0], raw)
             has_content = True
         elif kind is Markup.START or kind is Markup.EMPTY:
-            name = (
-                f"{opened[-1][0]}.{local_name(name, read_options)}"
-                if opened
-                else local_name(name, read_options)
-            )
+            local = local_name(name, read_options)
+            name = f"{opened[-1][0]}.{local}" if opened else local
             opened.append((name, len(pieces)))
             has_content = False
             if raw:

@@ -1,4 +1,4 @@
-"""`--format text`: each diagnostic with an underlined excerpt of its file."""
+"""The formats for people: `text`, with an underlined excerpt of each diagnostic's file, and `concise`."""
 
 from collections.abc import Iterator, Sequence
 from typing import TextIO
@@ -7,8 +7,7 @@ from clinker_engine.diagnostics.code import Severity
 from clinker_engine.diagnostics.diagnostic import FileDiagnostic
 from clinker_engine.text.source import SourceText, Span
 from clinker_engine.text.wording import visible
-from clinker_lsp.cli.reporters.location import Location
-from clinker_lsp.cli.terminal import Paint, width
+from clinker_lsp.cli.terminal import Location, Paint, width
 
 _COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.INFO: "cyan", Severity.HINT: "cyan"}
 _MOST_LINES = 4
@@ -72,3 +71,11 @@ def _excerpt(source: SourceText, span: Span) -> Iterator[tuple[int, str, str, st
 
 def _printable(text: str) -> str:
     return visible(text.replace("\t", "    "))
+
+
+def concise(findings: Sequence[FileDiagnostic], stream: TextIO) -> None:
+    """One line for each diagnostic."""
+    paint = Paint(stream)
+    for finding in findings:
+        line = headline(finding.severity, finding.diagnostic.code.name, finding.diagnostic.message, paint)
+        print(f"{Location.of(finding.source, finding.diagnostic.at)}: {line}", file=stream)

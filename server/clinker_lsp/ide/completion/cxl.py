@@ -17,9 +17,9 @@ from clinker_engine.cxl.semantic_model import Checked, Module
 from clinker_engine.record import Record
 from clinker_engine.values.types import ANY, UNKNOWN, Type
 from clinker_lsp.ide import descriptions
-from clinker_lsp.ide.brackets import open_brackets
 from clinker_lsp.ide.completion.paths import module_names
 from clinker_lsp.ide.completion.suggestion import Category, Suggestion, column_suggestion, literal
+from clinker_lsp.ide.cursor import open_brackets
 from clinker_lsp.ide.names.cxl_occurrences import columns_read_by, imported
 from clinker_lsp.ide.names.fragments import Fragment
 

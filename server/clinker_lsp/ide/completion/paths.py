@@ -7,7 +7,6 @@ from clinker_engine.analysis.graph import Analysis
 from clinker_engine.cxl.syntax import is_name
 from clinker_engine.workspace.files import absolute
 from clinker_lsp.ide.completion.suggestion import Category, Suggestion
-from clinker_lsp.ide.names.index import with_buffers
 
 
 def file_names(analysis: Analysis, typed_folder: str, suffixes: tuple[str, ...]) -> Iterator[Suggestion]:
@@ -36,5 +35,5 @@ def module_names(analysis: Analysis, prefix: str) -> Iterator[Suggestion]:
 
 
 def _listing(analysis: Analysis, folder: Path) -> Iterator[tuple[Path, bool]]:
-    workspace = with_buffers(analysis.workspace, {})
+    workspace = analysis.workspace.copy()
     return ((path, path.is_dir()) for path in workspace.children(folder) if not path.name.startswith("."))

@@ -17,7 +17,6 @@ from clinker_engine.cxl.scope import WRITABLE_NAMESPACES
 from clinker_engine.cxl.semantic_model import Member
 from clinker_engine.text.source import SourceText
 from clinker_engine.workspace.discovery import sources_in
-from clinker_engine.workspace.files import Workspace
 from clinker_lsp.ide.names.fragments import fragments
 from clinker_lsp.ide.names.occurrences import occurrences
 from clinker_lsp.ide.names.symbols import Occurrence, Symbol, SymbolKind, column_symbol
@@ -29,7 +28,7 @@ class NameIndex:
     def __init__(self, start: Occurrence) -> None:
         self.symbol = start.symbol
         self.analyses: list[Analysis] = []
-        self._workspace = with_buffers(start.fragment.analysis.workspace, {})
+        self._workspace = start.fragment.analysis.workspace.copy()
         self._occurrences: list[Occurrence] = []
         self._links: dict[Hashable, list[Hashable]] = defaultdict(list)
         self._add(start.fragment.analysis)
@@ -111,11 +110,6 @@ class NameIndex:
     def _link(self, one: Hashable, other: Hashable) -> None:
         self._links[one].append(other)
         self._links[other].append(one)
-
-
-def with_buffers(workspace: Workspace, buffers: dict[Path, str]) -> Workspace:
-    """A copy of `workspace` with more buffers. What it reads is not a dependency of the open file."""
-    return Workspace(workspace.root, workspace.allowed, workspace.buffers | buffers, workspace.environment)
 
 
 def _position(occurrence: Occurrence) -> tuple[str, int]:

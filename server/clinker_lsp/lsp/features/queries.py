@@ -7,7 +7,7 @@ from clinker_lsp.ide import navigation
 from clinker_lsp.ide.descriptions import paragraphs
 from clinker_lsp.ide.folding import folds
 from clinker_lsp.ide.hover import hover_at
-from clinker_lsp.ide.links import links
+from clinker_lsp.ide.navigation import links
 from clinker_lsp.ide.signature import signature_at
 from clinker_lsp.lsp.previews import previews
 from clinker_lsp.lsp.server import server

@@ -111,9 +111,10 @@ def _remedy(field: Field, bad: Sequence[Value], cells: Sequence[Value], read_opt
     fixes_all = len(wrong) == len(bad)
     if set(map(type, wrong)) == {str} and not field.multiple:
         as_string = "string" if read_options.traits.delimited else "any"
+        converter = f"to_{kind.replace('_', '')}()"
         if fits([cell.strip(WHITESPACE) for cell in wrong], field):
             return _Remedy(
-                f"cells are not trimmed; {_AS_STRING} `.trim().{_converter(kind)}`",
+                f"cells are not trimmed; {_AS_STRING} `.trim().{converter}`",
                 value=as_string,
                 cause="spaces",
             )
@@ -123,14 +124,11 @@ def _remedy(field: Field, bad: Sequence[Value], cells: Sequence[Value], read_opt
             advice = f"{why if is_day_first else ''}write `format: {quoted(pattern)}`"
             return _Remedy(advice, "format", quoted(pattern) if fixes_all else None, pattern)
         if kind is Kind.DATE and (pattern := sniffing.date_pattern(given, has_time=True)):
-            return _Remedy(
-                f"write `format: {quoted(pattern)}` to drop the time",
-                "format",
-                quoted(pattern) if fixes_all else None,
-            )
+            advice = f"write `format: {quoted(pattern)}` to drop the time"
+            return _Remedy(advice, "format", quoted(pattern) if fixes_all else None)
         for shape, (cause, cleanup) in _NOTATIONS.items() if kind in _NUMBERS else ():
             if all(re.fullmatch(shape, cell) for cell in wrong):
-                advice = f"Clinker has no option for {cause}; {_AS_STRING} `{cleanup}.{_converter(kind)}`"
+                advice = f"Clinker has no option for {cause}; {_AS_STRING} `{cleanup}.{converter}`"
                 return _Remedy(advice, value=as_string, cause=cause)
         if kind is Kind.BOOL:
             advice = (
@@ -142,10 +140,6 @@ def _remedy(field: Field, bad: Sequence[Value], cells: Sequence[Value], read_opt
         wider = "{nullable: float}" if field.type.nullable or not fixes_all else "float"
         return _Remedy("declare it `float` or `decimal`", value=wider)
     return _Remedy("")
-
-
-def _converter(kind: Kind) -> str:
-    return f"to_{kind.replace('_', '')}()"
 
 
 def _changed(

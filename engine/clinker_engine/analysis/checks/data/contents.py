@@ -7,7 +7,7 @@ from functools import lru_cache
 from clinker_engine.analysis.checks.data import cells, shape
 from clinker_engine.analysis.checks.data.files import checked_read_options, heads_of
 from clinker_engine.analysis.checks.data.issue import STOPS, Change, DataIssue, named, place_in
-from clinker_engine.analysis.graph import Graph
+from clinker_engine.analysis.graph import Graph, PipelineGraph
 from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.analysis.schemas import entries, schema_of
 from clinker_engine.analysis.sources import files_place
@@ -25,7 +25,7 @@ from clinker_engine.formats.text import encoding_named
 from clinker_engine.text.wording import listed, visible
 
 
-def check_contents(graph: Graph) -> Iterator[Problem]:
+def check_contents(graph: PipelineGraph) -> Iterator[Problem]:
     fate = _fate(graph)
     for node in graph.of(SourceNode):
         read_options = checked_read_options(node)
@@ -80,13 +80,9 @@ def _disagreement(first: Head, head: Head, read_options: ReadOptions) -> tuple[D
     return (DataIssue(codes.MALFORMED_DATA, message, 1),)
 
 
-def schema_entry(node: Node[SourceNode], name: str) -> ColumnConfig | None:
-    """A column's entry in a source's schema. None if there is none, or it is in a schema file."""
-    return _inline_entries(node).get(name)
-
-
 @lru_cache(maxsize=16)
 def _inline_entries(node: Node[SourceNode]) -> dict[str, ColumnConfig]:
+    """The entry of each column in a source's schema. Empty if that is in a schema file."""
     inline = entries(schema_of(node)) if node.schema_file is None else []
     return {column.name: column for column in reversed(inline)}
 
@@ -94,7 +90,7 @@ def _inline_entries(node: Node[SourceNode]) -> dict[str, ColumnConfig]:
 def blame(node: Node[SourceNode], column: str | None, key: str) -> Place:
     if column is None:
         return files_place(node)
-    entry = schema_entry(node, column)
+    entry = _inline_entries(node).get(column)
     if entry is None:
         return node.model.config.at("schema")
     return entry.at("source_name" if key == "name" and entry.source_name else key)
@@ -133,7 +129,7 @@ def _edits(change: Change, node: Node[SourceNode], graph: Graph) -> Edits:
         if isinstance(options := config.yaml.get("options"), YamlMap):
             return set_key(options, key, value)
         return set_key(config.yaml, "options", f"{{{key}: {value}}}", after=matcher_of(config))
-    entry = schema_entry(node, column)
+    entry = _inline_entries(node).get(column)
     if entry is None or (key == "type" and _is_relied_on(column, node, graph)):
         return ()
     return set_key(entry.yaml, key, value, after="type" if key == "format" else "name")

@@ -33,6 +33,10 @@ class DataIssue(NamedTuple):
     changes: tuple[Change, ...] = ()
     clinker_code: str | None = None
 
+    def setting(self, option: str, value: str) -> "DataIssue":
+        """The same issue, with the fix that sets one of the source's `options`."""
+        return self._replace(changes=(Change(None, option, value),))
+
 
 def named(head: Head) -> str:
     return f"`{visible(head.path.name)}`"

@@ -6,7 +6,7 @@ from functools import lru_cache
 from clinker_engine.analysis.checks.data.contents import blame
 from clinker_engine.analysis.checks.data.files import checked_read_options, heads_of
 from clinker_engine.analysis.checks.data.issue import named, place_in
-from clinker_engine.analysis.graph import Graph
+from clinker_engine.analysis.graph import PipelineGraph
 from clinker_engine.analysis.joins import join_of
 from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.config.model.nodes import CombineNode
@@ -21,7 +21,7 @@ from clinker_engine.text.wording import listed
 from clinker_engine.values.values import Value, to_literal, to_text
 
 
-def check_lookups(graph: Graph) -> Iterator[Problem]:
+def check_lookups(graph: PipelineGraph) -> Iterator[Problem]:
     for combine in graph.of(CombineNode):
         config = combine.model.config
         if config.match != "first" or config.broken or combine.driver is None or len(combine.inputs) != 2:

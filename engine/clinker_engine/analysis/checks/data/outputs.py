@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from clinker_engine.analysis.checks.data.files import names_files
 from clinker_engine.analysis.checks.options.dead_letters import queues_of
-from clinker_engine.analysis.graph import Graph
+from clinker_engine.analysis.graph import Graph, PipelineGraph
 from clinker_engine.analysis.node import Problem
 from clinker_engine.analysis.sources import base_dir
 from clinker_engine.config.edits import make_fixes, set_key
@@ -54,7 +54,7 @@ def named_inputs(graph: Graph) -> Iterator[Text]:
         yield from (name for name in names if isinstance(name, Text) and name.known and "\0" not in name)
 
 
-def check_outputs(graph: Graph) -> Iterator[Problem]:
+def check_outputs(graph: PipelineGraph) -> Iterator[Problem]:
     # A buffer that was never saved can still overwrite its own input.
     folder, workspace = base_dir(graph) or Path("/"), graph.workspace
     inputs = {os.path.realpath(absolute(name, folder)): name for name in named_inputs(graph)}
@@ -74,11 +74,8 @@ def check_outputs(graph: Graph) -> Iterator[Problem]:
                 related=(Related(inputs[real].place, "read here"),),
             )
         elif output.is_exact and output.replaces and real == os.path.realpath(graph.source.path or "/"):
-            yield Diagnostic(
-                codes.INPUT_OVERWRITTEN,
-                name.place,
-                f"`{name}` is this pipeline itself; write to another file",
-            )
+            message = f"`{name}` is this pipeline itself; write to another file"
+            yield Diagnostic(codes.INPUT_OVERWRITTEN, name.place, message)
         elif reader := next((config for config in searches if would_read(config, folder, path)), None):
             yield _read_again(output, reader)
         elif graph.source.path and _lacks_folder(output, folder, graph) and workspace.holds(path.parent):

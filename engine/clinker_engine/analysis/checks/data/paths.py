@@ -8,7 +8,7 @@ from pathlib import Path
 
 from clinker_engine.analysis.checks.data.files import found_files, names_files
 from clinker_engine.analysis.checks.data.outputs import named_inputs, outputs_of
-from clinker_engine.analysis.graph import Graph
+from clinker_engine.analysis.graph import Graph, PipelineGraph
 from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.analysis.sources import base_dir
 from clinker_engine.config.edits import retyped
@@ -30,7 +30,7 @@ _MOST_FOLDERS = 30
 _FAILS = "the dry run passes, and the run fails"
 
 
-def check_paths(graph: Graph) -> Iterator[Problem]:
+def check_paths(graph: PipelineGraph) -> Iterator[Problem]:
     folder, model = base_dir(graph), graph.pipeline
     paths = [node.model.config.path for node in graph.of(SourceNode)]
     paths += (node.model.config.path for node in graph.of(SinkNode))
@@ -110,12 +110,8 @@ def _unmatched(config: SourceConfig, pattern: Text, folder: Path, graph: Graph) 
         names = listed((visible(path.name) for path in beside), most=3)
         message = f"this matches no file, though its folder has {names}; {_FAILS}"
         return Diagnostic(codes.MISTYPED_PATH, pattern.place, message, "E216")
-    return Diagnostic(
-        codes.MISSING_DATA,
-        pattern.place,
-        "no file matches here, so the schema is not compared with any data",
-        "E216",
-    )
+    message = "no file matches here, so the schema is not compared with any data"
+    return Diagnostic(codes.MISSING_DATA, pattern.place, message, "E216")
 
 
 def _spare_files(paths: list[Path], folder: Path, graph: Graph) -> list[Path]:

@@ -52,7 +52,7 @@ def garbled(head: Head, read_options: ReadOptions) -> DataIssue | None:
         f"{shown(letter.encode().decode('latin-1'))}; write `encoding: utf-8`"
     )
     line = head.source.position(text.index(letter)).line + 1
-    return DataIssue(codes.DATA_ENCODING, message, line, changes=(Change(None, "encoding", "utf-8"),))
+    return DataIssue(codes.DATA_ENCODING, message, line).setting("encoding", "utf-8")
 
 
 def malformed(head: Head, read_options: ReadOptions) -> Iterator[DataIssue]:
@@ -163,7 +163,7 @@ def _not_utf8(head: Head, read_options: ReadOptions, line: int | None) -> DataIs
     message += ", or write `encoding: latin-1`"
     if any(0x80 <= byte < 0xA0 for byte in head.data):
         message += ", which garbles the `€`, curly quotes and dashes of Windows-1252"
-    return DataIssue(codes.DATA_ENCODING, message, line, changes=(Change(None, "encoding", "latin-1"),))
+    return DataIssue(codes.DATA_ENCODING, message, line).setting("encoding", "latin-1")
 
 
 def _csv_cause(head: Head, read_options: ReadOptions, sample: Sample, found: int) -> DataIssue | None:
@@ -198,17 +198,13 @@ def _csv_cause(head: Head, read_options: ReadOptions, sample: Sample, found: int
             f"{named(head)} separates its cells with {_DELIMITERS[delimiter]}, not {now}, so Clinker does "
             f"not find the columns; write `delimiter: {quoted(delimiter)}` in `options`"
         )
-        return DataIssue(
-            codes.WRONG_DELIMITER, message, line, changes=(Change(None, "delimiter", quoted(delimiter)),)
-        )
+        return DataIssue(codes.WRONG_DELIMITER, message, line).setting("delimiter", quoted(delimiter))
     if read_options.has_header and not found and _score_by_place(read_options, len(row)):
         message = (
             f"`col_` names need `has_header: false`; as it is, Clinker takes {on_line(head, line)} for a "
             "header"
         )
-        return DataIssue(
-            codes.MISPLACED_HEADER, message, line, changes=(Change(None, "has_header", "false"),)
-        )
+        return DataIssue(codes.MISPLACED_HEADER, message, line).setting("has_header", "false")
     return None
 
 
@@ -240,6 +236,4 @@ def _record_path_cause(head: Head, read_options: ReadOptions, sample: Sample, fo
     message = (
         f"the records of {named(head)} are at {shown(best)}, so Clinker {effect}; make that the `record_path`"
     )
-    return DataIssue(
-        codes.WRONG_RECORD_PATH, message, 1, changes=(Change(None, "record_path", written(best)),)
-    )
+    return DataIssue(codes.WRONG_RECORD_PATH, message, 1).setting("record_path", written(best))

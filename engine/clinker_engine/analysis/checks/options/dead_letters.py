@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from clinker_engine.analysis.checks.options.common import key_and_value, pipeline_of, sound
-from clinker_engine.analysis.graph import Graph
+from clinker_engine.analysis.graph import Graph, PipelineGraph
 from clinker_engine.analysis.node import Problem
 from clinker_engine.analysis.wording import did_you_mean
 from clinker_engine.config.edits import make_fixes, retyped, set_key
@@ -20,7 +20,7 @@ def queues_of(handling: ErrorHandling) -> list[DeadLetterQueue]:
     return [handling.dlq, *handling.dlq.per_source.values()] if handling.dlq else []
 
 
-def check_error_handling(graph: Graph) -> Iterator[Problem]:
+def check_error_handling(graph: PipelineGraph) -> Iterator[Problem]:
     handling = pipeline_of(graph).error_handling
     yield from _share(handling, "type_error_threshold", "E368", may_be_zero=True)
     for queue in queues_of(handling):
@@ -71,7 +71,7 @@ def _always_dead_letters(graph: Graph) -> bool:
     )
 
 
-def check_document_rejection(graph: Graph) -> Iterator[Problem]:
+def check_document_rejection(graph: PipelineGraph) -> Iterator[Problem]:
     """Settings that conflict with `dlq_granularity: document`."""
     sources = [node.model.config for node in graph.of(SourceNode)]
     source = next((config for config in sources if config.dlq_granularity == "document"), None)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from clinker_engine.analysis.checks.options.common import sound
-from clinker_engine.analysis.graph import Graph
+from clinker_engine.analysis.graph import PipelineGraph
 from clinker_engine.analysis.node import Expression, Node, Problem
 from clinker_engine.analysis.properties import Sources
 from clinker_engine.analysis.schemas import schema_of
@@ -54,7 +54,7 @@ def check_sections(node: Node[SourceNode]) -> Iterator[Problem]:
             yield Diagnostic(codes.INVALID_SECTION, blamed, message, "E357")
 
 
-def check_doc_paths(graph: Graph) -> Iterator[Problem]:
+def check_doc_paths(graph: PipelineGraph) -> Iterator[Problem]:
     readers = [
         node for node in graph.nodes if node.body or any("$doc" in one.text for one in node.expressions)
     ]

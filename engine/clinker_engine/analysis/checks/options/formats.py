@@ -10,6 +10,7 @@ from clinker_engine.analysis.schemas import schema_of
 from clinker_engine.config.edits import make_fixes, retyped, set_key
 from clinker_engine.config.model import formats
 from clinker_engine.config.model.base import Text
+from clinker_engine.config.model.nodes import SinkNode, SourceNode
 from clinker_engine.diagnostics.codes import options as codes
 from clinker_engine.diagnostics.diagnostic import Diagnostic
 from clinker_engine.formats.registry import FORMATS
@@ -19,7 +20,7 @@ _CHARACTER_NAMES = {"\\t": "\t", "tab": "\t", "comma": ",", "semicolon": ";", "p
 _XML_NAME = r"[^\W\d][\w.\-·]*"
 
 
-def check_options(node: Node[Any]) -> Iterator[Problem]:
+def check_options(node: Node[SourceNode | SinkNode]) -> Iterator[Problem]:
     """Checks the `options` of a source or a sink. Formats that share an option share its check."""
     options = node.model.config.options
     for key in ("delimiter", "quote_char"):
@@ -27,7 +28,7 @@ def check_options(node: Node[Any]) -> Iterator[Problem]:
     if isinstance(options, formats.CsvReading):
         yield from _headerless(node, options)
     yield from _encoding(getattr(options, "encoding", None))
-    if hasattr(options, "record_path") and sound(options, "record_path"):
+    if options and hasattr(options, "record_path") and sound(options, "record_path"):
         yield from _record_path(options.record_path, is_xml=FORMATS[options.of].markup)
     if isinstance(options, formats.Hl7Reading):
         yield from _field_splits(options)

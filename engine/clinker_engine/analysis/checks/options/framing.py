@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from clinker_engine.analysis.checks.options.common import key_and_value, sound, unwanted_key
-from clinker_engine.analysis.graph import Graph
+from clinker_engine.analysis.graph import Graph, PipelineGraph
 from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.analysis.wording import did_you_mean
 from clinker_engine.config.edits import make_fixes, set_key
@@ -17,7 +17,7 @@ from clinker_engine.formats.registry import FORMATS
 from clinker_engine.text.wording import an
 
 
-def check_framing(graph: Graph) -> Iterator[Problem]:
+def check_framing(graph: PipelineGraph) -> Iterator[Problem]:
     for sink in graph.of(SinkNode):
         config = sink.model.config
         is_parted = config.split is not None or is_per_file(config.path)

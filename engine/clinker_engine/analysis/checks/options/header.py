@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from clinker_engine.analysis.checks.options.common import inert_key, pipeline_of, sound, zeros
-from clinker_engine.analysis.graph import Graph
+from clinker_engine.analysis.graph import PipelineGraph
 from clinker_engine.analysis.node import Problem
 from clinker_engine.config.edits import retyped
 from clinker_engine.config.model.pipeline import MemoryConfig, VariableConfig
@@ -21,7 +21,7 @@ _LEAST_MEMORY = 8 * 2**20
 _VALUE_TYPES: dict[str, tuple[type, ...]] = {"int": (int,), "float": (int, float), "bool": (bool,)}
 
 
-def check_header(graph: Graph) -> Iterator[Problem]:
+def check_header(graph: PipelineGraph) -> Iterator[Problem]:
     header = pipeline_of(graph).pipeline
     yield from zeros(header, "batch_size")
     yield from _memory_limit(header.memory)

@@ -10,7 +10,7 @@ from clinker_engine.analysis.checks.options.common import (
     sound,
     unwanted_key,
 )
-from clinker_engine.analysis.graph import Graph
+from clinker_engine.analysis.graph import PipelineGraph
 from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.analysis.schemas import entries, schema_of
 from clinker_engine.analysis.wording import did_you_mean
@@ -33,7 +33,7 @@ def check_splits(node: Node[SourceNode]) -> Iterator[Problem]:
     config, schema = node.model.config, schema_of(node)
     if not sound(config, "type", "split_to_rows", "split_values"):
         return
-    columns = {_name_in_file(column): column for column in reversed(entries(schema))}
+    columns = {str(column.source_name or column.name): column for column in reversed(entries(schema))}
     format = FORMATS[config.type]
     reads_cells = format.nested or not (format.edi or isinstance(schema, MultiRecordSchema))
     if format.nested:
@@ -55,10 +55,6 @@ def check_splits(node: Node[SourceNode]) -> Iterator[Problem]:
         return
     if not format.nested:
         yield from _never_split(node, columns, reads_cells)
-
-
-def _name_in_file(column: ColumnConfig) -> str:
-    return column.source_name or column.name
 
 
 def _split_fault(at: Place, message: str, fixes: tuple[Fix[Place], ...] = ()) -> Problem:
@@ -175,7 +171,7 @@ def _csv_join_faults(join: ValueJoin) -> Iterator[tuple[str, str]]:
         yield key, "`escape` must be one character, and not the delimiter"
 
 
-def check_writable(graph: Graph) -> Iterator[Problem]:
+def check_writable(graph: PipelineGraph) -> Iterator[Problem]:
     """Sinks that cannot write a `multiple` column. Clinker looks only at what the sources declare."""
     several = {node: names for node in graph.of(SourceNode) if (names := _multiple(node))}
     for sink in graph.of(SinkNode):

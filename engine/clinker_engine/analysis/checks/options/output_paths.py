@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from clinker_engine.analysis.checks.options.common import pipeline_of, repeats
 from clinker_engine.analysis.checks.options.dead_letters import queues_of
-from clinker_engine.analysis.graph import Graph
+from clinker_engine.analysis.graph import Graph, PipelineGraph
 from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.config.model.nodes import SinkNode
 from clinker_engine.diagnostics.codes import options as codes
@@ -19,7 +19,7 @@ _WITH_ARGUMENT = ("source_name", "pipeline_hash", *PER_FILE_TOKENS)
 _TOKENS = (*_WITH_ARGUMENT, "channel", "timestamp", "execution_id", "batch_id", "n")
 
 
-def check_output_paths(graph: Graph) -> Iterator[Problem]:
+def check_output_paths(graph: PipelineGraph) -> Iterator[Problem]:
     queues = [queue.path for queue in queues_of(pipeline_of(graph).error_handling) if queue.path]
     files = [(posixpath.normpath(path), path) for path in queues]
     for sink in graph.of(SinkNode):

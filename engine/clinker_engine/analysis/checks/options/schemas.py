@@ -1,13 +1,12 @@
 """The form of a schema, and the keys of its columns that Clinker does not act on."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from clinker_engine.analysis.checks.options.common import in_schema, inert_key, sound
 from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.analysis.schemas import entries, schema_of
 from clinker_engine.config.edits import retyped
-from clinker_engine.config.model.nodes import SourceNode
+from clinker_engine.config.model.nodes import SinkNode, SourceNode
 from clinker_engine.config.model.schema import ColumnConfig, MultiRecordSchema
 from clinker_engine.config.tree import Scalar, YamlMap
 from clinker_engine.diagnostics.codes import options as codes
@@ -15,7 +14,7 @@ from clinker_engine.diagnostics.diagnostic import Diagnostic
 from clinker_engine.formats.registry import FORMATS
 
 
-def check_layout(node: Node[Any]) -> Iterator[Problem]:
+def check_layout(node: Node[SourceNode | SinkNode]) -> Iterator[Problem]:
     """A schema of several kinds of record, or a generated one, whose keys do not fit together."""
     layout, config = schema_of(node), node.model.config
     if (
