@@ -1,8 +1,9 @@
 """The graph and its ports."""
 
 from clinker_engine.diagnostics.code import Code, CodeExample, Severity, rejection, trap
-from clinker_engine.diagnostics.examples import node, nodes, sink, transform
+from clinker_engine.diagnostics.examples import node, nodes, sink, source, transform
 
+_ID = "{name: id, type: string}"
 _RULES = 'rules:\n  - {name: busy, drop_group_when: "count(*) > 1"}'
 _CULL = node("cull", "flag", "orders", "partition_by: [customer]", "removed_to: review", _RULES)
 
@@ -14,16 +15,7 @@ def _route(default: str = "small", conditions: str = 'large: "qty > 5"') -> str:
 NO_SOURCE = rejection(
     "no-source",
     "A pipeline needs at least one `source` node.",
-    CodeExample(
-        """
-        pipeline: {name: sample}
-        nodes:« []¦
-          - type: source
-            name: orders
-            config: {name: orders, type: csv, path: orders.csv, schema: [{name: id, type: string}]}
-          - {type: sink, name: out, input: orders, config: {name: out, type: csv, path: out.csv}}»
-        """
-    ),
+    CodeExample(f"pipeline: {{name: sample}}\nnodes:« []¦\n{source('stock', _ID)}\n{sink('stock')}»"),
 )
 DUPLICATE_NODE = rejection(
     "duplicate-node",
@@ -93,16 +85,15 @@ LISTED_BEFORE_INPUT = trap(
         sink("second"),
     ),
 ).replace(stops_run=True)
+_PAID = transform("paid", "orders", "filter qty > 0")
+_JOIN = ("where: o.id == p.id", "cxl: emit id = o.id", "propagate_ck: driver")
 INPUT_LISTED_LATER = rejection(
     "input-listed-later",
     "A combine or a composition is listed above one of its inputs. Clinker works out columns from the top "
     "down, so it knows none of that input's.",
     nodes(
-        "«¦" + transform("paid", "orders", "filter qty > 0") + "\n»- type: combine",
-        "  name: joined",
-        "  input: {o: orders, p: paid}",
-        '  config: {where: "o.id == p.id", cxl: "emit id = o.id", propagate_ck: driver}',
-        "«" + transform("paid", "orders", "filter qty > 0") + "\n¦»" + sink("joined"),
+        f"«¦{_PAID}\n»" + node("combine", "joined", "{o: orders, p: paid}", *_JOIN),
+        f"«{_PAID}\n¦»" + sink("joined"),
     ),
     "E102",
     "E304",
