@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from clinker_lsp.cli.terminal import width
+from tests import shop
 from tests.support import command, edit, snapshot, write_files
 
 HEADER = "flat,tenant,moved_in,idle_days,rent\n"
@@ -192,3 +193,40 @@ def test_watch_follows_saves_of_the_pipeline_and_of_its_data(project):
             wait_for("0 kept, 0 → review")
         finally:
             watching.send_signal(signal.SIGTERM)
+
+
+def test_a_short_row_is_named_and_left_out(project):
+    rows = ["1A,Ann,2023-01-01,0,900", "1B,Bo", "1C,Cy,2023-01-01,0,lots", "1D,Di,2023-01-01,0,800"]
+    write_files(project, {"data/leases.csv": HEADER + "\n".join(rows)})
+    shown = report(status=1)
+    assert summaries(shown)["leases"] == "4 → 2 rows, 2 failed"
+    found = [(finding["code"], row["line"]) for finding in shown["findings"] for row in finding["rows"]]
+    assert found == [("run-problem", 3), ("bad-cell", 4)]
+
+
+def test_each_bad_cell_is_reported_once(project):
+    rows = (f"1A,Ann,2023-01-01,0,{900 if number % 100 else 'lots'}\n" for number in range(1500))
+    write_files(project, {"data/leases.csv": HEADER + "".join(rows)})
+    result = command("preview", "backfill.yaml", "--whole")
+    assert "1,500 → 1,485 rows, 15 failed" in result.out
+    assert "line 2 of `data/leases.csv`" not in result.err and "(and 9 more rows)" in result.err
+    assert "line 1002 of `data/leases.csv`" in result.err and "so do 4 more rows" in result.err
+
+
+def test_a_source_names_its_fixture(project):
+    write_files(project, {"one.csv": HEADER + "1A,Ann,2023-01-01,0,900\n"})
+    assert report()["nodes"][0]["fixture"] is None
+    assert report("--fixture", "leases=one.csv")["nodes"][0]["fixture"] == "one.csv"
+    assert (
+        "1 row, from the fixture one.csv"
+        in command("preview", "backfill.yaml", "--fixture", "leases=one.csv").out
+    )
+
+
+def test_a_sample_of_the_shop_has_no_miss_and_only_its_total_is_approximate(project):
+    shop.write(project, rows=3000)
+    write_files(project, {"clinker-lsp.toml": "preview.sample = 20"})
+    shown = report(pipeline="shop.yaml")
+    assert [node["name"] for node in shown["nodes"] if node["approximate"]] == ["by_country", "totals"]
+    assert (shown["findings"], "unmatched" in str(summaries(shown))) == ([], False)
+    assert not summaries(shown)["eu_orders"].startswith("0 ")

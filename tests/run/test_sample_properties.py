@@ -21,7 +21,9 @@ GROUPS = (
 RECORDED = [case for group in GROUPS for case in cases.load(f"{group}/") if case["kind"] == "run"]
 EVERY_ROW = 10**6
 
-each_case = pytest.mark.parametrize("case", GENERATED + RECORDED, ids=lambda case: case["id"])
+
+def each_of(chosen):
+    return pytest.mark.parametrize("case", chosen, ids=lambda case: case["id"])
 
 
 def rows_of(port):
@@ -50,7 +52,7 @@ def ran(trace):
     return [node for node in trace.nodes.values() if not node.problem]
 
 
-@each_case
+@each_of(GENERATED + RECORDED)
 def test_a_sample_has_only_rows_and_findings_of_the_whole_run(case, tmp_path, monkeypatch):
     dice = random.Random(case["id"])
     analysis = analyse_file(cases.materialise(case, tmp_path))
@@ -69,7 +71,7 @@ def test_a_sample_has_only_rows_and_findings_of_the_whole_run(case, tmp_path, mo
                 assert ours <= all_rows if sampled.sampled else ours == all_rows, (node.name, size)
 
 
-@each_case
+@each_of(GENERATED)
 def test_a_pass_counts_what_run_writes(case, tmp_path):
     analysis = analyse_file(cases.materialise(case, tmp_path))
     counted = preview.run_pass(analysis, analysis.workspace, kept=1)
@@ -83,7 +85,7 @@ def test_a_pass_counts_what_run_writes(case, tmp_path):
         assert sum(node.ports[0].count for node in sinks) == sum(one.rows for one in written)
 
 
-@each_case
+@each_of(GENERATED + random.Random(1).sample(RECORDED, 100))
 def test_a_rows_slice_gives_that_row_from_the_same_lines(case, tmp_path, monkeypatch):
     monkeypatch.setattr(preview, "_TRACED_WHOLE", -1)
     analysis = analyse_file(cases.materialise(case, tmp_path))

@@ -93,7 +93,7 @@ class Loop:
         self.failed: PlanNode | None = None
 
     def run(self, plan_nodes: Sequence[PlanNode]) -> None:
-        with _without_collector():
+        with without_collector():
             for plan_node in plan_nodes:
                 if self._runs(plan_node):
                     self._drive(plan_node)
@@ -149,7 +149,7 @@ class Loop:
 
 
 @contextmanager
-def _without_collector() -> Iterator[None]:
+def without_collector() -> Iterator[None]:
     """Pause the garbage collector: rows make no cycles, and each collection would walk all that are held."""
     was_on = gc.isenabled()
     gc.disable()

@@ -3,14 +3,17 @@
 import sys
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
+from itertools import compress
 from pathlib import Path
 from types import MappingProxyType
 
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.run.context import NO_PIPELINE
+from clinker_engine.run.executor import without_collector
 from clinker_engine.run.origins import MERGED, file_number, row_number
 from clinker_engine.run.outcome import Progress
 from clinker_engine.run.rows import Batch, origin_of
+from clinker_engine.run.slices.links import row_numbers
 from clinker_engine.run.slices.scan import Limit
 from clinker_engine.run.slices.slice import Slice
 from clinker_engine.run.slices.slicer import Slicer
@@ -23,8 +26,10 @@ KEPT_ROWS = 50
 _NO_FIXTURES: Mapping[str, Path] = MappingProxyType({})
 # A sample takes up to this many times its size from each source, to complete its lookups and groups.
 _GROWTH, _LEAST_LIMIT = 10, 500
-# Up to this many source rows, tracing them all is as quick as finding a slice.
-_TRACED_WHOLE = 5000
+# Up to this many rows on all ports together, tracing them all is as quick as finding a slice.
+_TRACED_WHOLE = 60_000
+# How many rows of a source a traced row may pull in, to be followed further down.
+_ONWARD_ROWS = 10_000
 
 
 def run_pass(
@@ -62,6 +67,7 @@ class Sampler:
         # The last two, as a source that is being typed in comes and goes.
         self._slicers: list[tuple[object, Slicer]] = []
 
+    @without_collector()
     def sample(
         self,
         analysis: Analysis,
@@ -75,12 +81,15 @@ class Sampler:
         """A run on the slice of each source's first `rows`. What takes over `seconds` is approximate."""
         if not analysis.pipeline:
             return Trace(problem=NO_PIPELINE)
-        request, limit = RunRequest(analysis, workspace, dict(fixtures), kept), _limit(rows, seconds)
+        request, limit = (
+            RunRequest(analysis, workspace, dict(fixtures), kept),
+            Limit(max(rows * _GROWTH, _LEAST_LIMIT), seconds),
+        )
         slicer = self._slicer(request, rows)
         heads = {name: scanner.head(rows) for name, scanner in slicer.scanners.items()}
 
         def in_head(batch: Batch) -> Batch:
-            return [row for row in batch if row_number(origin_of(row)) <= rows]
+            return list(compress(batch, map(rows.__ge__, row_numbers(batch))))
 
         if not slicer.resume(request, heads, in_head, limit):
             slicer.start(request, heads)
@@ -100,22 +109,25 @@ class Sampler:
         return slicer
 
 
+@without_collector()
 def trace_row(analysis: Analysis, shown: Trace, row: RowId) -> tuple[Trace, RowId] | None:
     """A trace in which a row of a sample or of a pass can be followed, and that row in it."""
     node = shown.nodes.get(row.node)
     port = node.port(row.port) if node else None
     if not (port and 0 <= row.row < port.count):
         return None
-    if small := _traced_as_it_is(analysis, shown):
-        return small, row
+    if _is_small(shown) or shown.nodes[row.node].approximate:
+        return trace_pipeline(analysis, analysis.workspace, fixtures=shown.fixtures, slice=shown.slice), row
     request = RunRequest(analysis, analysis.workspace, shown.fixtures)
-    origins = [one.origin for one in port.rows] if row.row < len(port.rows) else _origins_up_to(request, row)
+    origins = (
+        [one.origin for one in port.rows]
+        if row.row < len(port.rows)
+        else _origins_up_to(request, shown.slice, row)
+    )
     if row.row >= len(origins):
         return None
     origin = origins[row.row]
-    slicer = _slicer_from(request, {})
-    slicer.include(row.node, row.port, origin[1], Limit())
-    trace = _trace_onwards(slicer, request, {origin})
+    trace = _traced(request, _slice_of_row(request, row, origin), row.node)
     # The slice has every row of that origin, in the order of the whole run.
     traced = trace.nodes[row.node].port(row.port)
     alike = [at for at, one in enumerate(traced.rows if traced else ()) if one.origin == origin]
@@ -125,39 +137,54 @@ def trace_row(analysis: Analysis, shown: Trace, row: RowId) -> tuple[Trace, RowI
 
 def trace_line(analysis: Analysis, shown: Trace, source: str, line: int) -> Trace:
     """A trace in which a line of a source's files can be followed, whether or not `shown` has read it."""
-    if not shown.sampled and (small := _traced_as_it_is(analysis, shown)):
-        return small
+    if _is_small(shown) and not shown.sampled:
+        return trace_pipeline(analysis, analysis.workspace, fixtures=shown.fixtures, slice=shown.slice)
     request = RunRequest(analysis, analysis.workspace, shown.fixtures)
-    slicer = _slicer_from(request, {})
+    slicer = new_slicer(request)
     numbers = slicer.scanners[source].at_line(line) if source in slicer.scanners else set()
     slicer.start(request, {source: numbers})
-    origins, limit = {(source, number) for number in numbers}, _tracing_limit(request)
+    origins, limit = {(source, number) for number in numbers}, Limit(_ONWARD_ROWS)
     askers = slicer.include_askers(_descendants(slicer, origins, made=False), limit)
     files = slicer.run.context.origins
     origins |= {(files.file(origin_of(row)).source, row_number(origin_of(row))) for row in askers}
-    return _trace_onwards(slicer, request, origins)
+    return _traced(request, _onwards(slicer, origins), source)
 
 
-def _traced_as_it_is(analysis: Analysis, shown: Trace) -> Trace | None:
-    """The same run again, traced, if it is small. Its rows have the same numbers."""
-    read = sum(node.rows_in for node in shown.nodes.values() if node.kind == "source")
-    if shown.slice or read <= _TRACED_WHOLE:
-        return trace_pipeline(analysis, analysis.workspace, fixtures=shown.fixtures, slice=shown.slice)
-    return None
+def _is_small(shown: Trace) -> bool:
+    return sum(port.count for node in shown.nodes.values() for port in node.ports) <= _TRACED_WHOLE
 
 
-def _slicer_from(request: RunRequest, numbers: Mapping[str, Collection[int]]) -> Slicer:
+def new_slicer(request: RunRequest) -> Slicer:
+    """One whose slice is still empty."""
     slicer = Slicer(request, RecordedRun(request, only_sources=True).sources)
-    slicer.start(request, numbers)
+    slicer.start(request, {})
     return slicer
 
 
-def _trace_onwards(slicer: Slicer, request: RunRequest, origins: Collection[tuple[str, int]]) -> Trace:
-    """Follow some source rows down, through each link that does not need too many others."""
-    slicer.complete(_descendants(slicer, origins, made=True), _tracing_limit(request), approximate=False)
-    return trace_pipeline(
-        request.analysis, request.workspace, fixtures=request.fixtures, slice=slicer.run.slice
-    )
+def _slice_of_row(request: RunRequest, row: RowId, origin: tuple[str, int]) -> Slice:
+    slicer = new_slicer(request)
+    slicer.include(row.node, row.port, origin[1], Limit())
+    return _onwards(slicer, {origin})
+
+
+def _onwards(slicer: Slicer, origins: Collection[tuple[str, int]]) -> Slice:
+    """The slice, with what it takes to follow some source rows down, as far as that is not too much."""
+    size = max((len(rows.numbers) for rows in slicer.slice.sources.values()), default=0)
+    slicer.complete(_descendants(slicer, origins, made=True), Limit(size + _ONWARD_ROWS), approximate=False)
+    return slicer.slice
+
+
+def _traced(request: RunRequest, slice: Slice, node: str) -> Trace:
+    """Of all that decides the rows of `node`, and of the nodes below it."""
+    run = RecordedRun(request._replace(kept=sys.maxsize, tracing=True), slice)
+    names = {node}
+    for below in request.analysis.nodes:
+        names |= {below.name for edge in below.inputs if edge.node in names}
+    for below in reversed(request.analysis.nodes):
+        names |= {edge.node for edge in below.inputs if edge.node and below.name in names}
+    needed = [one for one in run.recordings if one.step.outermost.node.name in names]
+    needs_all = any(link.other is None for one in needed for link in one.links.values())
+    return trace_of(run.finish(only=None if needs_all else needed))
 
 
 def _descendants(
@@ -177,9 +204,9 @@ class _Enough(Exception):
     """Ends a pass early."""
 
 
-def _origins_up_to(request: RunRequest, last: RowId) -> list[tuple[str, int]]:
-    """`TracedRow.origin` of a port's rows, for one that the pass did not keep."""
-    run, origins = RecordedRun(request), list[int]()
+def _origins_up_to(request: RunRequest, slice: Slice | None, last: RowId) -> list[tuple[str, int]]:
+    """`TracedRow.origin` of a port's rows, for one that was not kept."""
+    run, origins = RecordedRun(request, slice), list[int]()
 
     def watch(rows: Batch) -> None:
         origins.extend(map(origin_of, rows))
@@ -190,11 +217,3 @@ def _origins_up_to(request: RunRequest, last: RowId) -> list[tuple[str, int]]:
     with suppress(_Enough):
         run.finish()
     return [(run.context.origins.file(origin).source, row_number(origin)) for origin in origins]
-
-
-def _limit(sample: int, seconds: float = float("inf")) -> Limit:
-    return Limit(max(sample * _GROWTH, _LEAST_LIMIT), seconds)
-
-
-def _tracing_limit(request: RunRequest) -> Limit:
-    return _limit(max(request.analysis.settings.options.preview.sample, _TRACED_WHOLE // _GROWTH))

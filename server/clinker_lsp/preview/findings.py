@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from clinker_engine.diagnostics.code import Code
 from clinker_engine.diagnostics.codes import preview as codes
+from clinker_engine.diagnostics.codes.data import CELL_MISFIT
 from clinker_engine.diagnostics.diagnostic import AffectedRow, Diagnostic, Elsewhere
 from clinker_engine.run.trace.model import RunEvent, TracedNode
 from clinker_engine.text.source import Span
@@ -46,7 +47,16 @@ def new_findings(preview: Preview) -> list[Diagnostic[Span]]:
         on_known_lines = is_data and all((one.path, one.line) in lines for one in finding.rows)
         return on_known_lines or (finding.code, finding.message) in said
 
-    return [finding for finding in findings(preview) if not is_known(finding)]
+    # The analysis names only the first of the bad cells that it has found in a file, and counts the rest.
+    misfits = (related.at for one in static if one.code is CELL_MISFIT for related in one.related)
+    files = {at.source.path for at in misfits if isinstance(at, Elsewhere)}
+    trace = preview.trace
+    rest = tuple(event for event in trace.findings if not (event.in_head and event.failure.file in files))
+    return [
+        finding
+        for finding in findings(preview.replace(trace=trace.replace(findings=rest)))
+        if not is_known(finding)
+    ]
 
 
 def _gathered(code: Code, span: Span, alike: Sequence[RunEvent], preview: Preview) -> Diagnostic[Span]:

@@ -10,14 +10,14 @@ from clinker_engine.cxl.compiler.ast_builder import AstBuilder
 from clinker_engine.cxl.compiler.bindings import Bindings
 from clinker_engine.cxl.compiler.expressions import Lowering
 from clinker_engine.cxl.semantic_model import Checked
-from clinker_engine.run.origins import file_number, row_number
+from clinker_engine.run.origins import ROW_BITS, file_number
 from clinker_engine.run.rows import Batch, Row, RowSchema, origin_of, tag_of
 from clinker_engine.values.types import STRING
 from clinker_engine.values.values import Value
 
 # Parts of a row's tag that a key may name like columns.
 ROW, FILE, CORRELATION_KEY = "$row", "$file", "$key"
-
+_ROW_MASK = (1 << ROW_BITS) - 1
 _COMPUTE = """
     def compute(row):
         try:
@@ -86,11 +86,19 @@ def key_values(key: Key, schema: RowSchema, rows: Batch) -> Iterable[KeyValue]:
     return zip(*(_part_values(part, schema, rows) for part in key), strict=True)
 
 
+def row_numbers(rows: Batch) -> Iterable[int]:
+    """`$source.row` of each. Most tags are bare origins, which need no call."""
+    tags = list(map(itemgetter(-1), rows))
+    return map(_ROW_MASK.__and__, tags if set(map(type, tags)) == {int} else map(origin_of, rows))
+
+
 def _part_values(part: str | Computed, schema: RowSchema, rows: Batch) -> Iterable[Hashable]:
     if isinstance(part, Computed):
         return map(_coarse, map(part.compute, rows))
-    if part in (ROW, FILE):
-        return map(row_number if part == ROW else file_number, map(origin_of, rows))
+    if part == ROW:
+        return row_numbers(rows)
+    if part == FILE:
+        return map(file_number, map(origin_of, rows))
     if part == CORRELATION_KEY:
         return (_coarse(next(iter(tag_of(row).keys), None)) for row in rows)
     cells = map(itemgetter(schema.index[part]), rows)

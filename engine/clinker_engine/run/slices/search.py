@@ -44,7 +44,7 @@ class Searcher:
 
             run = RecordedRun(request._replace(kept=0, tracing=False))
             run.nodes[node.key].watchers[port].append(watch)
-            run.finish(lambda _: limit.check(0), only_above=run.nodes[node.key])
+            run.finish(lambda _: limit.check(0), only=run.nodes[node.key].upstream())
             if run.policy.noticed:
                 self._failed.add(where)
                 self._indexes[where] = _decided_by(node, None), self._indexes[where][1]

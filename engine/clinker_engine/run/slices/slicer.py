@@ -61,9 +61,14 @@ class Slicer:
 
     @property
     def run(self) -> RecordedRun:
-        """The pipeline run on the slice so far, which is `run.slice`."""
+        """The pipeline run on the slice so far."""
         assert self._run
         return self._run
+
+    @property
+    def slice(self) -> Slice:
+        assert self.run.slice
+        return self.run.slice
 
     def start(self, request: RunRequest, numbers: Mapping[str, Collection[int]]) -> None:
         """Begin a slice with these rows of each source."""
@@ -158,7 +163,7 @@ class Slicer:
 
     def _settle(self, ask: Callable[[], None]) -> None:
         ask()
-        while self._slice() != self.run.slice:
+        while self._slice() != self.slice:
             self._rerun()
             ask()
 

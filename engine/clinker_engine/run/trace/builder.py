@@ -8,6 +8,7 @@ from clinker_engine.analysis.node import Node
 from clinker_engine.run.context import refusal_of
 from clinker_engine.run.dlq.writer import write_dlq
 from clinker_engine.run.errors import AbortRun, RowError, RunError
+from clinker_engine.run.executor import without_collector
 from clinker_engine.run.origins import row_number
 from clinker_engine.run.rows import Port, Row, origin_of, tag_of
 from clinker_engine.run.step import Step
@@ -28,6 +29,7 @@ from clinker_engine.run.trace.recording import Noticed, RecordedRun, Recording
 from clinker_engine.values.types import ANY
 
 
+@without_collector()
 def trace_of(run: RecordedRun) -> Trace:
     """Of a run that has finished."""
     return _TraceBuilder(run).trace()
@@ -115,14 +117,14 @@ class _TraceBuilder:
         )
 
     def _findings(self, noticed: list[Noticed]) -> Iterator[RunEvent]:
-        """The first at each place counts those that were not kept."""
+        """The last at each place counts those that were not kept."""
         unkept = self._policy.counts - Counter(one.place for one in noticed)
+        last = {one.place: one for one in noticed}
         producers = {recording.step: recording for recording in reversed(self._run.recordings)}
         for one in noticed:
             step, error, kind, fatal = one
-            finding = RunEvent(
-                kind, self._context.run_error(error, step), (), fatal, unkept.pop(one.place, 0)
-            )
+            more = unkept[one.place] if last[one.place] is one else 0
+            finding = RunEvent(kind, self._context.run_error(error, step), (), fatal, more)
             yield finding.replace(cells=_cells(producers[step], error.row)) if error.row else finding
 
     def _row(self, recording: Recording, port: Port, position: int, row: Row) -> TracedRow:
@@ -209,7 +211,7 @@ class _TraceBuilder:
             for mark in self._parents(recording, port, position)
         }
         for input in recording.operator.driving:
-            for mark in (tag_of(row).marks[0] for row in recording.inputs[input]):
+            for mark in recording.marks_given[input]:
                 if mark not in reached:
                     why = reasons.get(mark, (recording.operator.loses, ""))
                     yield from (Dropped(own, *why) for own in self._own_rows([mark])[:1])

@@ -9,7 +9,7 @@ from clinker_engine.analysis.graph import Analysis
 from clinker_engine.analysis.node import Problem
 from clinker_engine.diagnostics.diagnostic import Diagnostic
 from clinker_engine.formats.options import ReadOptions
-from clinker_engine.formats.sampling import head_of
+from clinker_engine.formats.sampling import head_of, sample_of
 from clinker_engine.run.trace.model import RunEvent
 from clinker_engine.text.source import Span
 
@@ -24,12 +24,19 @@ def by_cause(
         head = head_of(path, analysis.workspace)
         return list(causes(analysis.by_name[node], head, read_options[node], analysis)) if head else []
 
+    @cache
+    def lines_checked(node: str, path: Path) -> set[int]:
+        head = head_of(path, analysis.workspace)
+        return set(sample_of(head, read_options[node]).lines) if head else set()
+
     rest, found = [], dict[Problem, None]()
     for finding in findings:
         failure = finding.failure
         known = causes_in(failure.node, failure.file) if failure.node in read_options and failure.file else ()
         if fitting := [cause for cause, columns in known if not columns or failure.column in columns]:
             found.setdefault(fitting[0])
+        elif finding.kind == "cell" and not finding.more and failure.node in read_options and failure.file:
+            rest.append(finding.replace(in_head=failure.line in lines_checked(failure.node, failure.file)))
         else:
             rest.append(finding)
     return tuple(rest), tuple(cause.moved(analysis.span) for cause in found)

@@ -130,6 +130,8 @@ class RunEvent(Record):
     stops_run: bool = False
     # How many more at the same place were only counted.
     more: int = 0
+    # Whether it is a bad cell in the head of a file, which `check` reads too.
+    in_head: bool = False
 
 
 class TracedNode(Record):

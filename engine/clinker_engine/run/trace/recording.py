@@ -1,7 +1,7 @@
 """A run that writes nothing, and records what it does: on whole files, which is a pass, or on a slice."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import compress, repeat
 from operator import is_, itemgetter
 from pathlib import Path
@@ -27,6 +27,8 @@ from clinker_engine.workspace.files import Workspace
 
 # Of the errors at one place in the pipeline, the rest are only counted.
 _MOST_ALIKE = 1000
+# A run on a slice keeps the rows of each node for the next run, until they come to this many cells.
+_MOST_CELLS_KEPT = 3_000_000
 _LEFT_OUT = RowError("it was left out of this run", Status.INVALID, only_ours=True)
 
 # Is given each batch that leaves a port.
@@ -129,12 +131,14 @@ class Recording(PlanNode):
         self.approximate: bool = any(feed.approximate for feed in self._producers)
         # The indexes of the columns that it defines, as long as they have only held nulls.
         self.only_nulls: list[int] = []
-        # When tracing, the marked rows that each input was given.
-        self.inputs: list[Batch] = [[] for _ in feeds]
+        # When tracing, the marks of the rows that each input was given.
+        self.marks_given: list[list[int]] = [[] for _ in feeds]
         # All that decides its rows; and an object that stays the same, from run to run, while that does.
         self._given: object = None
         self._version = object()
         self._reused = False
+        # Whether `outputs` has every row, or only the first.
+        self._keeps_all = run.slice is not None
 
     @property
     def notes(self) -> TraceNotes:
@@ -151,7 +155,7 @@ class Recording(PlanNode):
         return producer, port
 
     def arrived(self, input: int) -> Batch:
-        """On a slice, the rows that came to an input, with those that were held back."""
+        """The rows that came to an input of a sampled node with `links`, with those that were held back."""
         producer, port = self.feed(input)
         return producer.outputs[port]
 
@@ -176,6 +180,7 @@ class Recording(PlanNode):
         if earlier and self._reused:
             self.operator, self.outputs = earlier.operator, earlier.outputs
             self.only_nulls, self.held_back = earlier.only_nulls, earlier.held_back
+            run.cells_kept += sum(len(rows) * len(rows[0]) for rows in self.outputs.values() if rows)
         else:
             super().prepare(operator, schemas, context)
             links = list(self.operator.links()) if run.slice else []
@@ -200,7 +205,7 @@ class Recording(PlanNode):
         if self._reused:
             return ()
         if self._run.request.tracing:
-            self.inputs[input] += rows
+            self.marks_given[input] += (tag_of(row).marks[0] for row in rows)
         if self.gates and not (rows := self._admitted(rows, input)):
             return ()
         return self._recorded(super().push(rows, input))
@@ -239,7 +244,18 @@ class Recording(PlanNode):
 
     def _can_be_reused(self) -> bool:
         """Errors are not kept, so whatever met one runs again."""
-        return self.finished and not self.stopped_by and self.step not in self._run.policy.steps_with_errors
+        return (
+            self.finished
+            and self._keeps_all
+            and not self.stopped_by
+            and self.step not in self._run.policy.steps_with_errors
+        )
+
+    def _is_needed_whole(self) -> bool:
+        readers = (reader for readers in self.readers.values() for reader, _ in readers)
+        return self._run.request.tracing or any(
+            isinstance(one, Recording) and one.links and one.sampled for one in readers
+        )
 
     def _admitted(self, rows: Batch, input: int) -> Batch:
         assert self._run.slice
@@ -261,7 +277,10 @@ class Recording(PlanNode):
         run, notes = self._run, self.notes
         for port, rows in flow:
             first = notes.sent[port]
-            self.outputs[port] += rows if run.slice else rows[: notes.room(port)]
+            if self._keeps_all and rows and not self._is_needed_whole():
+                run.cells_kept += len(rows) * len(rows[0])
+                self._keeps_all = run.cells_kept <= _MOST_CELLS_KEPT
+            self.outputs[port] += rows if self._keeps_all else rows[: notes.room(port)]
             notes.sent[port] += len(rows)
             if self.only_nulls:
                 self.only_nulls = [
@@ -308,6 +327,7 @@ class RecordedRun:
         self._setting = _setting(request) if slice else None
         alike = earlier if earlier and earlier._setting == self._setting else None
         self.earlier: Mapping[str, Recording] = alike.nodes if alike else {}
+        self.cells_kept = 0
         # In Clinker's order.
         self.recordings: list[Recording] = []
         self.plan = Plan(self.context, self._recording)
@@ -324,12 +344,15 @@ class RecordedRun:
         return {source.step.name: source for source in operators if isinstance(source, Source)}
 
     def finish(
-        self, progress: Callable[[Progress], object] | None = None, *, only_above: Recording | None = None
+        self,
+        progress: Callable[[Progress], object] | None = None,
+        *,
+        only: Collection[Recording] | None = None,
     ) -> "RecordedRun":
-        """Run all that can run, or only what `only_above` needs. A watcher or `progress` may raise."""
+        """Run all that can run, or `only` some plan nodes. A watcher or `progress` may raise."""
         order = self.plan.run_order()
-        if only_above:
-            for node in set(self.recordings).difference(only_above.upstream()):
+        if only is not None:
+            for node in set(self.recordings).difference(only):
                 node.stop(_LEFT_OUT)
         Loop(progress, to_the_end=True).run(order)
         return self
