@@ -24,7 +24,7 @@ vim.api.nvim_create_autocmd({ "FileType", "BufWritePost" }, {
 for name, command in pairs({
   ClinkerPreview = { "preview", "Toggle a split with the rows of the node under the cursor" },
   ClinkerInline = { "inline", "Toggle the rows as virtual lines under each node" },
-  ClinkerWhole = { "whole", "Toggle between a sample and whole files in the preview" },
+  ClinkerWhole = { "whole", "Toggle whether the preview waits for whole files" },
 }) do
   vim.api.nvim_create_user_command(name, function()
     require("clinker")[command[1]]()

@@ -108,12 +108,40 @@ end
 
 tests["a sample says so, and the whole file can be read"] = function(editor)
   editor:write("in.csv", "who\n" .. ("Ada\n"):rep(3000))
+  editor:write("clinker-lsp.toml", "preview.exact = false")
   write_transform(editor, "emit n = 1")
   editor:open("p.yaml")
   editor:type(":ClinkerPreview<CR>")
   editor:sees("src  1000 rows  from a sample")
+  editor:sees(":ClinkerWhole reads it all")
   editor:type(":ClinkerWhole<CR>")
   editor:sees("src  3000 rows\n")
+end
+
+tests["exact counts follow the sample unasked"] = function(editor)
+  editor:write("in.csv", "who\n" .. ("Ada\n"):rep(2999) .. ("a"):rep(80) .. "!\n")
+  editor:write("clinker-lsp.toml", "preview.seconds = 600")
+  -- On the last row this takes years.
+  write_transform(editor, "emit n = who.matches('^(a+)+$')")
+  editor:open("p.yaml")
+  editor:type(":ClinkerPreview<CR>:ClinkerInline<CR>")
+  editor:sees("\nreading the whole files…")
+  editor:sees("▏ src  1000 rows  from a sample  reading the whole files…")
+  editor:type(":%s/who.matches.*/1/<CR>")
+  editor:sees("\ncounts are exact")
+  editor:sees("src  3000 rows\n")
+end
+
+tests["a fixture and an approximate node say so"] = function(editor)
+  editor:write("other.csv", "who\n" .. ("Ada\n"):rep(3000))
+  editor:write("clinker-lsp.toml", 'preview = { exact = false, fixtures = { src = "other.csv" } }')
+  write_transform(editor, "emit n = count(*)")
+  editor:open("p.yaml")
+  editor:type(
+    ":%s/type: transform/type: aggregate/<CR>:%s/cxl: |/group_by: []\\r      &/<CR>:ClinkerInline<CR>"
+  )
+  editor:sees("from the fixture other.csv")
+  editor:sees("calc  1 row  from a sample  ≈ approximate")
 end
 
 tests["a missing server gets one message"] = function(editor)

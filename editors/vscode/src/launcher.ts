@@ -15,7 +15,16 @@ export interface Paths {
   extensionPath: string;
 }
 
-const PYTHONS = ["python3", "python", "py", "python3.14", "python3.13", "python3.12", "python3.11"];
+const PYTHONS = [
+  "python3",
+  "python",
+  "py",
+  "python3.15",
+  "python3.14",
+  "python3.13",
+  "python3.12",
+  "python3.11",
+];
 const PROBE_LIMIT_MS = 60_000;
 
 /** The first launcher that works. Throws an error that tells the user what to install if none does. */

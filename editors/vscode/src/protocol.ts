@@ -4,6 +4,8 @@ export type Cell = null | boolean | number | string | Cell[] | { [key: string]: 
 
 export interface Preview {
   sampled: boolean;
+  /** The pass over the whole files that is to replace this sample, or that gave up. */
+  pass: { state: "running" | "stopped"; problem: string | null } | null;
   /** Why the pipeline has no rows at all. */
   problem: string | null;
   /** Whether a real run would stop at an error that the preview went past. */
@@ -30,6 +32,10 @@ export interface PreviewNode {
   /** Why this node has no ports. */
   problem: string | null;
   sampled: boolean;
+  /** Whether a row shown may not be a row of the whole run. */
+  approximate: boolean;
+  /** The file that stands in for a source's own. */
+  fixture?: string | null;
   summary: string;
   rules: { name: string; fired: number; summary: string }[];
   ports: Port[];

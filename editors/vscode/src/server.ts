@@ -1,6 +1,7 @@
 /** The language server's life, and the requests that are Clinker's own. */
 import { commands, type Disposable, EventEmitter, type Uri, window, workspace } from "vscode";
 import {
+  CancellationToken,
   DidChangeConfigurationNotification,
   LanguageClient,
   type LanguageClientOptions,
@@ -62,8 +63,8 @@ export class Server implements Disposable {
     return this.request("clinker/preview", uri, { rows, whole });
   }
 
-  trace(uri: Uri, row: RowAddress): Promise<Trace | null> {
-    return this.request("clinker/trace", uri, row);
+  trace(uri: Uri, row: RowAddress, token: CancellationToken): Promise<Trace | null> {
+    return this.request("clinker/trace", uri, row, token);
   }
 
   dispose(): void {
@@ -71,12 +72,17 @@ export class Server implements Disposable {
     this.log.dispose();
   }
 
-  private async request<Answer>(method: string, uri: Uri, params: object): Promise<Answer> {
+  private async request<Answer>(
+    method: string,
+    uri: Uri,
+    params: object,
+    token = CancellationToken.None,
+  ): Promise<Answer> {
     const running = await this.start();
     if (!running) {
       throw new Error(workspace.isTrusted ? "the server is not running" : "the workspace is not trusted");
     }
-    return running.client.sendRequest(method, { textDocument: { uri: uri.toString() }, ...params });
+    return running.client.sendRequest(method, { textDocument: { uri: uri.toString() }, ...params }, token);
   }
 
   private async launch(): Promise<Running | undefined> {

@@ -18,6 +18,7 @@ export function serverSettings() {
   return {
     allowRead: settings.get<string[]>("allowRead", []).map(absolute),
     hints: settings.get<Record<string, boolean>>("hints"),
+    exactPreview: settings.get("exactPreview", true),
     previewPanel: settings.get("codeLens", true),
   };
 }

@@ -6,7 +6,7 @@ import { arrange, edgesOf, shapeOf } from "../webview/layout";
 function node(name: string, inputs: string[], ports: (string | null)[] = [null]): PreviewNode {
   return {
     ...{ name, type: "transform", line: 1, end_line: 1, name_line: 1 },
-    ...{ problem: null, sampled: false, summary: "", rules: [] },
+    ...{ problem: null, sampled: false, approximate: false, summary: "", rules: [] },
     inputs: inputs.map((input) => ({ node: input, port: null })),
     ports: ports.map((port) => ({
       name: port,

@@ -5,20 +5,25 @@ import { Workbench } from "./workbench";
 const HOSTILE = "<img src=x onerror=alert(1)> **bold**";
 const files = {
   "large.csv": `note\n${HOSTILE}\n${"plain\n".repeat(2999)}`,
+  "clinker-lsp.toml": 'preview.fixtures.notes = "large.csv"',
   "large.yaml": `pipeline: { name: large }
 nodes:
   - type: source
     name: notes
-    config: { name: notes, type: csv, path: large.csv, schema: [{ name: note, type: string }] }
+    config: { name: notes, type: csv, path: elsewhere.csv, schema: [{ name: note, type: string }] }
+  - type: aggregate
+    name: tally
+    input: notes
+    config: { group_by: [], cxl: "emit n = count(*)" }
   - type: sink
     name: out
-    input: notes
+    input: tally
     config: { name: out, type: csv, path: out.csv }
 `,
 };
 
 test("the preview panel", (t) =>
-  Workbench.with({ files }, async (workbench) => {
+  Workbench.with({ files, settings: { "clinker.exactPreview": false } }, async (workbench) => {
     const { page, panel } = workbench;
     const rows = panel.locator("tbody tr");
     const shows = (node: string) => panel.getByRole("heading", { name: node, exact: true }).waitFor();
@@ -90,6 +95,14 @@ test("the preview panel", (t) =>
       await workbench.open("large.yaml");
       await rows.first().getByText(HOSTILE).waitFor();
       assert.equal(await panel.locator("img").count(), 0);
+    });
+
+    await workbench.step(t, "names a fixture, and marks an approximate node", async () => {
+      await panel.getByRole("option", { name: "tally" }).click();
+      await panel.getByText("These rows are approximate").waitFor();
+      assert.equal(await panel.locator(".box .approximate").count(), 2);
+      await panel.getByRole("option", { name: "notes" }).click();
+      await panel.getByText("The fixture large.csv stands in").waitFor();
     });
 
     await workbench.step(t, "marks a sample, and reads the whole file when asked", async () => {

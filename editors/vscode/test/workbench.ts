@@ -10,6 +10,8 @@ import { type Browser, chromium, type Locator, type Page } from "playwright-core
 
 export const ROOT = resolve("../..");
 const PREFIX = process.env.CODE_SERVER_PREFIX;
+/** The oldest that we support comes first. */
+export const PYTHONS = process.env.TEST_PYTHONS?.split(" ") ?? [join(ROOT, ".venv/bin/python")];
 const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 180_000);
 const ATTEMPT = { timeout: 5000 };
 
@@ -47,6 +49,8 @@ export interface Options {
   settings?: object;
   /** The PATH that the extension sees. By default it holds a Python, and no `clinker-lsp`. */
   path?: string;
+  /** That Python. */
+  python?: string;
   untrusted?: boolean;
   screen?: { viewport: { width: number; height: number }; deviceScaleFactor: number };
   /** A fontconfig file for the browser. */
@@ -99,6 +103,15 @@ export class Workbench {
   async open(name: string): Promise<void> {
     await this.page.getByRole("treeitem", { name }).first().dblclick();
     await this.page.locator(`.monaco-editor[data-uri$="/${name}"] .view-line`).first().waitFor();
+  }
+
+  /** Opens a file in the first group of editors, with the cursor on a line. */
+  async goTo(name: string, line: number): Promise<void> {
+    await this.page.locator(".editor-group-container .tab.active").first().click();
+    await this.page.keyboard.press("Control+e");
+    await this.page.locator(".quick-input-box input").fill(`${name}:${line}`);
+    await this.page.locator(".quick-input-list .label-name", { hasText: name }).first().waitFor();
+    await this.page.keyboard.press("Enter");
   }
 
   /** The palette lists what exists as it opens, so it is opened again until the extension is there. */
@@ -181,7 +194,7 @@ export class Workbench {
     await this.page.goto(`${url}/?folder=${encodeURIComponent(this.workspace)}`);
   }
 
-  private async serve({ path = this.barePython(), untrusted }: Options): Promise<string> {
+  private async serve({ python, path = this.barePython(python), untrusted }: Options): Promise<string> {
     if (!PREFIX) throw new Error("CODE_SERVER_PREFIX is not set: run this through make");
     const node = join(PREFIX, "bin/node");
     const entry = join(PREFIX, "share/code-server/out/node/entry.js");
@@ -209,8 +222,8 @@ export class Workbench {
   }
 
   /** A folder with a Python that has no packages, so only the bundled server can work. */
-  private barePython(): string {
-    execFileSync(join(ROOT, ".venv/bin/python"), ["-m", "venv", "--without-pip", join(this.home, "python")]);
+  private barePython(python = PYTHONS[0] as string): string {
+    execFileSync(python, ["-m", "venv", "--without-pip", join(this.home, "python")]);
     return join(this.home, "python/bin");
   }
 

@@ -1,7 +1,8 @@
 /** The whole panel: the graph above, the chosen node below. */
 import { useEffect, useState } from "preact/hooks";
 import type { ToView } from "../src/panel/messages";
-import type { PortAddress, Preview } from "../src/protocol";
+import type { PortAddress } from "../src/protocol";
+import { Banners } from "./banners";
 import { Graph } from "./graph";
 import { send, useMessages } from "./host";
 import { NodeView } from "./node";
@@ -57,41 +58,5 @@ function Notice({ text }: { text: string }) {
     <p class="notice" role="status">
       <Sentence text={text} />
     </p>
-  );
-}
-
-function Banners({ preview, whole }: { preview: Preview; whole: boolean }) {
-  const [asked, setAsked] = useState(whole);
-  useEffect(() => setAsked(whole), [whole]);
-
-  function toggle(): void {
-    setAsked(!asked);
-    send({ kind: "whole", whole: !asked });
-  }
-
-  const sample = "These rows come from the head of a large file. A full run can count and group differently.";
-  return (
-    <>
-      {preview.problem && (
-        <p class="banner error" role="status">
-          <Sentence text={preview.problem} />
-        </p>
-      )}
-      {preview.run_stops && (
-        <p class="banner error" role="status">
-          The pipeline has an error, so a run would not write these rows as they are.
-        </p>
-      )}
-      {(preview.sampled || whole) && (
-        <p class={`banner ${whole ? "info" : "warning"}`} role="status">
-          <span>
-            {whole ? "These rows come from the whole files." : asked ? "Reading the whole files…" : sample}
-          </span>
-          <button type="button" class="action" onClick={toggle}>
-            {asked ? "Use a sample" : "Read whole files"}
-          </button>
-        </p>
-      )}
-    </>
   );
 }

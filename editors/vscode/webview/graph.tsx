@@ -23,7 +23,7 @@ export function Graph({ nodes, node, port, choose }: Props) {
 
   useLayoutEffect(() => {
     picture.current?.querySelector(".box.chosen")?.scrollIntoView({ block: "nearest", inline: "nearest" });
-  }, [node.name]);
+  }, [node.name, width]);
   useEffect(() => {
     if (document.hasFocus()) picture.current?.focus({ preventScroll: true });
   }, []);
@@ -127,8 +127,13 @@ function NodeBox({ id, node, box, chosen, onClick }: BoxProps) {
       <title>{`${node.name}, ${node.type}: ${node.problem ?? node.summary}`}</title>
       <rect width={width} height={height} rx={7} />
       <text class="type" x={13} y={14}>
-        {node.type}
+        {node.fixture ? "fixture" : node.type}
       </text>
+      {node.approximate && (
+        <text class="approximate" x={width - 13} y={10}>
+          ≈
+        </text>
+      )}
       <text class="name" x={13} y={29}>
         {shortened(node.name)}
       </text>

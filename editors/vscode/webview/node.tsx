@@ -22,6 +22,18 @@ export function NodeView({ node, port, findings, choose, choosePort }: Props) {
           {node.summary}
         </span>
       </header>
+      {node.fixture && (
+        <p class="banner caveat">
+          <span>
+            The fixture <code>{node.fixture}</code> stands in here. A run reads the source's own file.
+          </span>
+        </p>
+      )}
+      {node.approximate && (
+        <p class="banner caveat warning">
+          ≈ These rows are approximate: they depend on rows that the sample does not hold.
+        </p>
+      )}
       {node.rules.length > 0 && (
         <ul class="rules" aria-label="Rules">
           {node.rules.map(({ name, fired, summary }) => (

@@ -23,11 +23,11 @@ export function TraceView({ node, port, row, choose, close }: Props) {
   // Each new preview brings a new `port`, so the trace follows edits too.
   useEffect(() => send({ kind: "trace", of: { node, port: port.name, row } }), [node, port, row]);
 
-  const trace = answer?.trace;
+  const trace = answer?.row === row ? answer.trace : undefined;
   return (
     <aside class="trace" aria-label="Trace" aria-live="polite">
       <header>
-        <h2>Trace of row {(answer?.row ?? row) + 1}</h2>
+        <h2>Trace of row {row + 1}</h2>
         <button
           type="button"
           class="close"
@@ -38,6 +38,7 @@ export function TraceView({ node, port, row, choose, close }: Props) {
           ×
         </button>
       </header>
+      {trace === undefined && <p>Following the row…</p>}
       {trace === null && <p>There is no trace of this row.</p>}
       {trace && (
         <ol>

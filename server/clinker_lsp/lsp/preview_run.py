@@ -83,7 +83,7 @@ class PreviewRun:
             # In a process of its own it delays no sample, and its end gives all its memory back.
             with Worker() as worker, showing_progress("Counting every row") as show:
                 reply = await worker.ask(
-                    job, inline_and_trace, lambda at: show(f"{visible(at.node)}: {counted(at.rows, 'row')}")
+                    job, inline_and_trace, lambda at: show(f"{counted(at.rows, 'row')} of {visible(at.node)}")
                 )
         self.view.workspace.depend_on(reply.touched or {})
         self.pass_problem = reply.problem

@@ -27,7 +27,7 @@ function M.whole()
   with_pipeline(function(pipeline)
     local whole = not vim.b[pipeline].clinker_whole
     vim.b[pipeline].clinker_whole = whole
-    vim.notify("clinker: the preview reads " .. (whole and "whole files" or "a sample of each large file"))
+    vim.notify("clinker: the preview " .. (whole and "waits for whole files" or "starts with a sample"))
     require("clinker.previews").fetch(pipeline)
   end)
 end

@@ -3,6 +3,8 @@
 
 ---@class clinker.Preview
 ---@field problem string? Why the pipeline has no rows at all.
+---@field sampled boolean?
+---@field pass { state: "running"|"stopped", problem: string? }? The pass that is to replace this sample.
 ---@field nodes clinker.Node[]
 
 ---@class clinker.Node
@@ -12,6 +14,8 @@
 ---@field end_line integer
 ---@field problem string? Why this node has no ports.
 ---@field sampled boolean
+---@field approximate boolean Whether a row shown may not be a row of the whole run.
+---@field fixture string? The file that stands in for a source's own.
 ---@field summary string
 ---@field ports clinker.Port[]
 

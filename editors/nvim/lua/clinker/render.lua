@@ -113,6 +113,21 @@ function M.port_name(address)
   return present(address.port) and address.node .. "." .. address.port or address.node
 end
 
+--- Why there are no rows, or how far the counts can be trusted.
+---@param preview clinker.Preview
+---@return clinker.Chunk
+function M.status(preview)
+  local pass = present(preview.pass)
+  if pass and present(pass.problem) then
+    return M.chunk("the sample stays, because " .. pass.problem, "ClinkerProblem")
+  elseif present(preview.problem) then
+    return M.chunk(preview.problem, "ClinkerProblem")
+  elseif pass then
+    return { "reading the whole files…", "ClinkerMuted" }
+  end
+  return { preview.sampled and ":ClinkerWhole reads it all" or "counts are exact", "ClinkerMuted" }
+end
+
 --- Each port of a node, with at most `limit` rows; or why it has none.
 ---@param node clinker.Node
 ---@param limit integer?
@@ -126,7 +141,9 @@ function M.node(node, limit)
     table.insert(lines, {
       M.chunk(M.port_name({ node = node.name, port = port.name }), "ClinkerTitle"),
       { ("  %d row%s"):format(port.row_count, port.row_count == 1 and "" or "s"), "ClinkerMuted" },
-      { node.sampled and "  from a sample (:ClinkerWhole reads it all)" or "", "ClinkerProblem" },
+      { node.sampled and "  from a sample" or "", "ClinkerProblem" },
+      { node.approximate and "  ≈ approximate: a run may give other rows" or "", "ClinkerProblem" },
+      M.chunk(present(node.fixture) and "  from the fixture " .. node.fixture or "", "ClinkerProblem"),
     })
     vim.list_extend(lines, port_table(node, port, limit))
   end

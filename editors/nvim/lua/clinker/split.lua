@@ -58,12 +58,16 @@ end
 
 ---@param split clinker.Split
 local function draw(split)
-  local node, problem = node_at(split.preview.nodes, split.cursor), server.present(split.preview.problem)
-  local lines = problem and { { render.chunk(problem, "ClinkerProblem") } } or {}
+  local node, lines = node_at(split.preview.nodes, split.cursor), {}
   if node then
     local heading = ("%s %s  %s"):format(node.type, node.name, node.summary)
     table.insert(lines, { render.chunk(heading, "ClinkerMuted") })
     vim.list_extend(lines, render.node(node))
+  end
+  -- In the window bar it stays in sight as the rows scroll.
+  local text, group = unpack(render.status(split.preview))
+  for _, window in ipairs(vim.fn.win_findbuf(split.buffer)) do
+    vim.wo[window][0].winbar = ("%%#%s#%s"):format(group, (text:gsub("%%", "%%%%")))
   end
   split.node, split.lines = node, lines
   write(split.buffer, lines)

@@ -1,6 +1,7 @@
 /** The preview panel's side in the extension: it feeds the webview, and does what the webview asks. */
 import { basename, dirname, resolve } from "node:path";
 import {
+  CancellationTokenSource,
   Disposable,
   Range,
   Selection,
@@ -27,6 +28,7 @@ export class PreviewPanel implements Disposable {
   private document: TextDocument | undefined;
   private rows = FIRST_ROWS;
   private latestRequest = 0;
+  private tracing: CancellationTokenSource | undefined;
   /** The documents for which the user asked to read whole files. */
   private readonly whole = new WeakSet<TextDocument>();
   private readonly listeners: Disposable;
@@ -131,8 +133,12 @@ export class PreviewPanel implements Disposable {
           selection: new Range(message.line - 1, 0, message.line - 1, 0),
         });
       case "trace": {
-        const trace = await this.server.trace(document.uri, message.of).catch(() => null);
-        return this.send({ kind: "trace", of: message.of, trace });
+        // After a pass, a trace reads the files again, so only the latest one is worth finishing.
+        this.tracing?.cancel();
+        this.tracing = new CancellationTokenSource();
+        const { token } = this.tracing;
+        const trace = await this.server.trace(document.uri, message.of, token).catch(() => null);
+        return token.isCancellationRequested || this.send({ kind: "trace", of: message.of, trace });
       }
       case "whole":
         if (message.whole) this.whole.add(document);
