@@ -35,9 +35,11 @@ from clinker_engine.workspace.settings import settings_for
 def analyse(source: SourceText, workspace: Workspace) -> Analysis:
     """Analyses a file of any kind. Never raises."""
     path, kind = source.path, kind_of(source)
-    settings, catalog = settings_for(path, workspace), catalog_for(path, workspace)
+    settings = settings_for(path, workspace)
+    invocation = settings.invocation(workspace.invocation)
+    catalog = catalog_for(path, workspace, invocation)
     document = None if kind == "module" else read_document(source, workspace.environment, kind)
-    folder = rules_folder(path, document, catalog, workspace)
+    folder = rules_folder(path, document, catalog, workspace, invocation.rules_path)
     file = Graph(source, document, settings, workspace, catalog=catalog, rules_folder=folder)
     modules = Modules(workspace, folder, catalog.rules)
     if document:

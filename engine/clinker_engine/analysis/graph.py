@@ -23,6 +23,7 @@ from clinker_engine.text.source import SourceText, Span
 from clinker_engine.values.types import Type
 from clinker_engine.workspace.file_kinds import KindName
 from clinker_engine.workspace.files import Workspace
+from clinker_engine.workspace.invocation import Invocation
 from clinker_engine.workspace.settings import Settings
 
 Model = TypeVar("Model")
@@ -55,6 +56,10 @@ class Graph(Record):
     @property
     def kind(self) -> KindName:
         return self.document.kind if self.document else "module"
+
+    @property
+    def invocation(self) -> Invocation:
+        return self.settings.invocation(self.workspace.invocation)
 
     @property
     def pipeline(self) -> Pipeline | None:

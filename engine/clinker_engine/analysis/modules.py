@@ -16,11 +16,13 @@ from clinker_engine.workspace.files import Workspace, absolute
 
 
 def rules_folder(
-    path: Path | None, document: Document | None, catalog: Catalog, workspace: Workspace
+    path: Path | None, document: Document | None, catalog: Catalog, workspace: Workspace, flag: str | None
 ) -> Path | None:
     """The folder that `use` loads from. Only a pipeline decides that: for other files it is a good guess."""
     if path is None or catalog.root is None:
         return None
+    if flag:
+        return absolute(flag, catalog.root)
     configured = absolute(catalog.rules_root, catalog.root)
     if document is None:
         above = (

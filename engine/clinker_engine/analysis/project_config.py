@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from clinker_engine.record import Record
 from clinker_engine.text.source import SourceText
 from clinker_engine.workspace.files import Unreadable, Workspace, absolute
+from clinker_engine.workspace.invocation import Invocation
 
 CATALOG_FILE = "clinker.toml"
 
@@ -29,19 +30,27 @@ class Catalog(Record):
     complete: bool = True
 
 
-def catalog_for(path: Path | None, workspace: Workspace) -> Catalog:
-    """Reads the nearest `clinker.toml`. Clinker finds one above the pipeline through `--base-dir`."""
-    if path is None:
+def catalog_for(path: Path | None, workspace: Workspace, invocation: Invocation) -> Catalog:
+    """The catalog that applies to the file at `path`."""
+    root = invocation.base_dir or (path and _root_for(path, workspace, invocation))
+    if root is None:
         return Catalog(complete=False)
-    for folder in path.parents:
+    if not workspace.is_file(root / CATALOG_FILE):
+        return Catalog(root)
+    try:
+        return _parse(workspace.read(root / CATALOG_FILE), root)
+    except Unreadable:
+        return Catalog(root, complete=False)
+
+
+def _root_for(path: Path, workspace: Workspace, invocation: Invocation) -> Path:
+    """Clinker searches nowhere. But unless we know how it is started, `--base-dir` may point above."""
+    for folder in () if invocation.run_from else path.parents:
         if workspace.is_file(folder / CATALOG_FILE):
-            try:
-                return _parse(workspace.read(folder / CATALOG_FILE), folder)
-            except Unreadable:
-                return Catalog(folder, complete=False)
+            return folder
         if not workspace.holds(folder):
             break
-    return Catalog(path.parent)
+    return path.parent
 
 
 @lru_cache(maxsize=16)

@@ -10,6 +10,7 @@ from types import MappingProxyType
 from typing import BinaryIO
 
 from clinker_engine.text.source import SourceText
+from clinker_engine.workspace.invocation import UNSPECIFIED, Invocation
 
 SETTINGS_FILE = "clinker-lsp.toml"
 ROOT_MARKERS = (SETTINGS_FILE, "clinker.toml", ".git")
@@ -47,17 +48,22 @@ class Workspace:
         allowed: Iterable[Path] = (),
         buffers: Mapping[Path, str] = MappingProxyType({}),
         environment: Mapping[str, str] | None = None,
+        invocation: Invocation = UNSPECIFIED,
     ) -> None:
         self.root = root
         self.allowed = tuple(allowed)
         self.buffers = dict(buffers)
         self.environment = dict(os.environ if environment is None else environment)
+        # What the command line or the editor says. `Settings.invocation` adds what the settings say.
+        self.invocation = invocation
         self.touched: dict[Path, FileStamp] = {}
         self._folders = [Path(os.path.realpath(folder)) for folder in (root, *self.allowed) if folder]
 
     def copy(self, buffers: Mapping[Path, str] = MappingProxyType({})) -> "Workspace":
         """A copy, perhaps with more buffers. What it reads is not a dependency of this one."""
-        return Workspace(self.root, self.allowed, {**self.buffers, **buffers}, self.environment)
+        return Workspace(
+            self.root, self.allowed, {**self.buffers, **buffers}, self.environment, self.invocation
+        )
 
     def holds(self, path: Path) -> bool:
         """Whether `path` may be read, once its links and `..` are followed."""

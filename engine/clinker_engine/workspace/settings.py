@@ -15,6 +15,7 @@ from clinker_engine.record import Record
 from clinker_engine.text.source import SourceText, Span
 from clinker_engine.text.wording import listed, nearest
 from clinker_engine.workspace.files import SETTINGS_FILE, Unreadable, Workspace, absolute
+from clinker_engine.workspace.invocation import Invocation
 
 if TYPE_CHECKING:
     from pathspec import PathSpec
@@ -43,6 +44,12 @@ class PreviewSettings(Record):
     hints: Annotated[HintSettings, "Which inlay hints editors show."] = HintSettings()
 
 
+class ClinkerSettings(Record):
+    run_from: Annotated[str, "The folder that Clinker is started in, relative to this file."] = ""
+    base_dir: Annotated[str, "Clinker's `--base-dir`, relative to this file."] = ""
+    rules_path: Annotated[str, "Clinker's `--rules-path`, relative to its workspace."] = ""
+
+
 class SettingsFile(Record):
     version: Annotated[Literal[1], "The version of this file's format."] = 1
     dialect: Annotated[
@@ -53,6 +60,7 @@ class SettingsFile(Record):
         tuple[str, ...], "Files and folders to leave alone, as glob patterns relative to this file."
     ] = ()
     preview: Annotated[PreviewSettings, "The live preview."] = PreviewSettings()
+    clinker: Annotated[ClinkerSettings, "How Clinker is started."] = ClinkerSettings()
 
 
 class Settings(Record):
@@ -70,6 +78,19 @@ class Settings(Record):
         relative = path.relative_to(self.folder)
         names = [one.as_posix() for one in (relative, *relative.parents[:-1])]
         return any(map(_exclusions(self.options.exclude).match_file, names))
+
+    def invocation(self, flags: Invocation) -> Invocation:
+        """`flags`, with the settings for those that are not given."""
+        written = self.options.clinker
+        run_from, base_dir = (
+            absolute(text, self.folder or "") if text else None
+            for text in (written.run_from, written.base_dir)
+        )
+        return flags._replace(
+            run_from=flags.run_from or run_from,
+            base_dir=flags.base_dir or base_dir,
+            rules_path=flags.rules_path or written.rules_path or None,
+        )
 
     def fixtures(self, pipeline: Path | None) -> dict[str, Path]:
         shared: dict[str, str] = {}

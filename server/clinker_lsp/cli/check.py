@@ -18,7 +18,7 @@ from clinker_lsp.cli.inputs import InputFile
 from clinker_lsp.cli.reporters.machine import as_github, as_json, as_sarif
 from clinker_lsp.cli.reporters.text import concise, report
 from clinker_lsp.cli.terminal import Paint, shown_path
-from clinker_lsp.cli.usage import UsageError, add_allow_read, existing_path
+from clinker_lsp.cli.usage import UsageError, add_allow_read, add_invocation, existing_path, flags_of
 from clinker_lsp.ide.fixes import fix_all
 
 FORMATS = {"text": report, "concise": concise, "json": as_json, "github": as_github, "sarif": as_sarif}
@@ -47,6 +47,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add("--stdin-filename", type=absolute, default="-", metavar="PATH", help="the path of standard input")
     add_allow_read(parser)
+    add_invocation(parser)
 
 
 def main(arguments: argparse.Namespace) -> int:
@@ -77,21 +78,21 @@ def _path(text: str) -> Path:
 
 
 def _inputs(arguments: argparse.Namespace) -> Iterator[InputFile]:
-    allowed, parts = arguments.allow_read, []
+    flags, parts = flags_of(arguments), []
     for path in arguments.paths or [Path.cwd()]:
         if path == STDIN:
-            yield inputs.piped(arguments.stdin_filename, allowed)
+            yield inputs.piped(arguments.stdin_filename, flags)
         elif path.is_dir():
-            yield from inputs.claimed(candidates(path), allowed)
+            yield from inputs.claimed(candidates(path), flags)
         elif not arguments.only_pipelines:
-            yield inputs.named(path, allowed)
+            yield inputs.named(path, flags)
         else:
-            found = next(inputs.claimed([path], allowed), None)
+            found = next(inputs.claimed([path], flags), None)
             if found:
                 yield found
             if not (found and found.analysis and found.analysis.kind == "pipeline"):
                 parts.append(path)
-    yield from inputs.users_of(parts, allowed)
+    yield from inputs.users_of(parts, flags)
 
 
 def _fixed(found: InputFile, arguments: argparse.Namespace) -> InputFile:

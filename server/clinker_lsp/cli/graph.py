@@ -13,17 +13,18 @@ from clinker_engine.diagnostics.code import Severity
 from clinker_engine.text.wording import visible
 from clinker_lsp.cli import inputs, pipeline
 from clinker_lsp.cli.terminal import Paint
-from clinker_lsp.cli.usage import add_allow_read, existing_file
+from clinker_lsp.cli.usage import add_allow_read, add_invocation, existing_file, flags_of
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", type=existing_file, metavar="FILE")
     parser.add_argument("--format", choices=_FORMATS, default="text")
     add_allow_read(parser)
+    add_invocation(parser)
 
 
 def main(arguments: argparse.Namespace) -> int:
-    found = inputs.named(arguments.file, arguments.allow_read)
+    found = inputs.named(arguments.file, flags_of(arguments))
     if found.analysis:
         print(*_FORMATS[arguments.format](found.analysis), sep="\n", flush=True)
     errors = [diagnostic for diagnostic in found.diagnostics if diagnostic.code.severity is Severity.ERROR]

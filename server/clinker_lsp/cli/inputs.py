@@ -12,6 +12,7 @@ from clinker_engine.record import Record
 from clinker_engine.text.source import SourceText, Span
 from clinker_engine.workspace.discovery import candidates, is_ours
 from clinker_engine.workspace.files import MAX_TEXT_BYTES, Unreadable, Workspace, decode, root_of
+from clinker_lsp.cli.usage import Flags
 
 _HEAD_BYTES = 1 << 16
 
@@ -28,9 +29,9 @@ class InputFile(Record):
         return self.analysis.diagnostics if self.analysis else [self.problem] if self.problem else []
 
 
-def named(path: Path, allowed: Sequence[Path]) -> InputFile:
+def named(path: Path, flags: Flags) -> InputFile:
     """Analyses a file named on the command line, whatever its kind and wherever it links to."""
-    workspace = Workspace(root_of(path), allowed)
+    workspace = flags.workspace(path)
     try:
         with path.open("rb") as file:
             data = file.read(MAX_TEXT_BYTES + 1)
@@ -39,15 +40,15 @@ def named(path: Path, allowed: Sequence[Path]) -> InputFile:
     return _decoded(data, path, workspace)
 
 
-def piped(path: Path, allowed: Sequence[Path]) -> InputFile:
+def piped(path: Path, flags: Flags) -> InputFile:
     """Analyses standard input as if it were the file at `path`."""
-    return _decoded(sys.stdin.buffer.read(MAX_TEXT_BYTES + 1), path, Workspace(root_of(path), allowed))
+    return _decoded(sys.stdin.buffer.read(MAX_TEXT_BYTES + 1), path, flags.workspace(path))
 
 
-def claimed(paths: Iterable[Path], allowed: Sequence[Path]) -> Iterator[InputFile]:
+def claimed(paths: Iterable[Path], flags: Flags) -> Iterator[InputFile]:
     """Those of `paths` that are Clinker's and not excluded."""
     for path in paths:
-        workspace = Workspace(root_of(path), allowed)
+        workspace = flags.workspace(path)
         try:
             source = workspace.read(path)
         except Unreadable as reason:
@@ -58,11 +59,11 @@ def claimed(paths: Iterable[Path], allowed: Sequence[Path]) -> Iterator[InputFil
                 yield InputFile(source, workspace, analyse(source, workspace))
 
 
-def users_of(paths: Sequence[Path], allowed: Sequence[Path]) -> Iterator[InputFile]:
+def users_of(paths: Sequence[Path], flags: Flags) -> Iterator[InputFile]:
     """The files of the same workspaces whose analysis reads one of `paths`."""
     wanted = set(paths)
     for root in dict.fromkeys(map(root_of, paths)):
-        for found in claimed(candidates(root), allowed):
+        for found in claimed(candidates(root), flags):
             if not wanted.isdisjoint(found.workspace.touched):
                 yield found
 

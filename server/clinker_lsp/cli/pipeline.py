@@ -11,12 +11,12 @@ from clinker_engine.text.source import SourceText, Span
 from clinker_engine.text.wording import listed, nearest
 from clinker_lsp.cli import inputs
 from clinker_lsp.cli.reporters import text
-from clinker_lsp.cli.usage import UsageError, existing_file
+from clinker_lsp.cli.usage import Flags, UsageError, existing_file
 
 
-def load(path: Path, allowed: Sequence[Path]) -> Analysis | None:
+def load(path: Path, flags: Flags) -> Analysis | None:
     """Analyses a pipeline file. If it is not text, prints why and returns None."""
-    found = inputs.named(path, allowed)
+    found = inputs.named(path, flags)
     if not found.analysis:
         show(found.source, found.diagnostics)
     elif found.analysis.kind != "pipeline":

@@ -15,7 +15,14 @@ from clinker_engine.workspace.files import Workspace
 from clinker_lsp.cli import pipeline, tables
 from clinker_lsp.cli.reporters.text import headline
 from clinker_lsp.cli.terminal import Paint, shown_path
-from clinker_lsp.cli.usage import UsageError, add_allow_read, existing_file, positive
+from clinker_lsp.cli.usage import (
+    UsageError,
+    add_allow_read,
+    add_invocation,
+    existing_file,
+    flags_of,
+    positive,
+)
 from clinker_lsp.preview.model import Preview
 from clinker_lsp.preview.passes import pass_report
 from clinker_lsp.preview.report import DEFAULT_ROWS, Json, empty_report, report
@@ -53,6 +60,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="show what became of a line of a source's file",
     )
     add_allow_read(parser)
+    add_invocation(parser)
 
 
 def main(arguments: argparse.Namespace) -> int:
@@ -72,7 +80,7 @@ async def _main(arguments: argparse.Namespace) -> int:
         while True:
             watched = Workspace(arguments.file.resolve().parent)
             watched.stamp(arguments.file)
-            analysis = pipeline.load(arguments.file, arguments.allow_read)
+            analysis = pipeline.load(arguments.file, flags_of(arguments))
             if not arguments.watch:
                 return await _preview(analysis, arguments, worker) if analysis else 1
             if analysis:

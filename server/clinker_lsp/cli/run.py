@@ -18,7 +18,7 @@ from clinker_engine.workspace.files import absolute
 from clinker_lsp.cli import pipeline
 from clinker_lsp.cli.reporters import text
 from clinker_lsp.cli.terminal import Paint, clipped, shown_path
-from clinker_lsp.cli.usage import existing_file
+from clinker_lsp.cli.usage import add_invocation, existing_file, flags_of
 
 _SECONDS_BETWEEN_UPDATES = 0.1
 _CLEAR_LINE = "\r\x1b[K"
@@ -30,11 +30,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--out-dir", type=absolute, metavar="DIR", help="write below DIR, not beside the pipeline"
     )
     pipeline.add_fixture(parser)
+    add_invocation(parser)
 
 
 def main(arguments: argparse.Namespace) -> int:
     # As with Clinker, whoever runs a pipeline lets it read whatever it names.
-    if not (analysis := pipeline.load(arguments.file, [Path(arguments.file.anchor)])):
+    arguments.allow_read = [Path(arguments.file.anchor)]
+    if not (analysis := pipeline.load(arguments.file, flags_of(arguments))):
         return Status.INVALID
     serious = [found for found in analysis.diagnostics if found.code.severity.serious]
     pipeline.show(analysis.source, analysis.blocking_errors or serious)

@@ -10,10 +10,10 @@ from pathlib import Path
 from clinker_engine.analysis.analyse import analyse
 from clinker_engine.run.preview import trace_pipeline
 from clinker_engine.text.wording import counted, visible
-from clinker_engine.workspace.files import Unreadable, Workspace, root_of
+from clinker_engine.workspace.files import Unreadable, Workspace
 from clinker_lsp.cli import pipeline
 from clinker_lsp.cli.terminal import Paint, shown_path
-from clinker_lsp.cli.usage import UsageError, add_allow_read, existing_path
+from clinker_lsp.cli.usage import UsageError, add_allow_read, add_invocation, existing_path, flags_of
 from clinker_lsp.preview import fixture_tests
 from clinker_lsp.preview.fixture_tests import MANIFEST, BrokenTest, FixtureTest
 
@@ -38,6 +38,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--name", help="only the test of this name; with --update, create it if need be")
     pipeline.add_fixture(parser)
     add_allow_read(parser)
+    add_invocation(parser)
 
 
 def main(arguments: argparse.Namespace) -> int:
@@ -82,7 +83,7 @@ def _tests_at(path: Path, arguments: argparse.Namespace) -> list[tuple[Path, Fix
             f"{shown_path(path)} has no such test; `clinker-lsp test --update {shown_path(path)}` makes one"
         )
     fixtures = {}
-    if analysis := pipeline.load(path, arguments.allow_read):
+    if analysis := pipeline.load(path, flags_of(arguments)):
         sources = {node.name for node in analysis.nodes if node.kind == "source"}
         fixtures = {name: file for name, file in analysis.settings.fixtures(path).items() if name in sources}
         fixtures |= pipeline.chosen_fixtures(arguments, analysis)
@@ -91,9 +92,9 @@ def _tests_at(path: Path, arguments: argparse.Namespace) -> list[tuple[Path, Fix
 
 
 def _run(folder: Path, created: FixtureTest | None, arguments: argparse.Namespace) -> tuple[str, list[str]]:
-    root = root_of(folder.parent)
-    test = created or fixture_tests.load(folder, Workspace(root, arguments.allow_read))
-    workspace = Workspace(root, arguments.allow_read, environment={**os.environ, **test.manifest.environment})
+    flags = flags_of(arguments)
+    test = created or fixture_tests.load(folder, flags.workspace(folder.parent))
+    workspace = flags.workspace(folder.parent, {**os.environ, **test.manifest.environment})
     got, expected = _results(test, workspace), test.expected(workspace)
     if got == expected and not created:
         return "ok", []
