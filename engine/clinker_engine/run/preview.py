@@ -16,7 +16,7 @@ from clinker_engine.run.rows import Batch, origin_of
 from clinker_engine.run.slices.links import row_numbers
 from clinker_engine.run.slices.scan import Limit
 from clinker_engine.run.slices.slice import Slice
-from clinker_engine.run.slices.slicer import Slicer
+from clinker_engine.run.slices.slicer import Slicer, Wanted
 from clinker_engine.run.trace.builder import trace_of
 from clinker_engine.run.trace.model import RowId, Trace
 from clinker_engine.run.trace.recording import RecordedRun, RunRequest
@@ -26,6 +26,8 @@ KEPT_ROWS = 50
 _NO_FIXTURES: Mapping[str, Path] = MappingProxyType({})
 # A sample takes up to this many times its size from each source, to complete its lookups and groups.
 _GROWTH, _LEAST_LIMIT = 10, 500
+# Each edit runs on the slice, so one that has grown past this many times the sample starts from fewer rows.
+_QUICK_GROWTH, _LEAST_QUICK = 2, 2000
 # Up to this many rows on all ports together, tracing them all is as quick as finding a slice.
 _TRACED_WHOLE = 60_000
 # How many rows of a source a traced row may pull in, to be followed further down.
@@ -66,6 +68,8 @@ class Sampler:
     def __init__(self) -> None:
         # The last two, as a source that is being typed in comes and goes.
         self._slicers: list[tuple[object, Slicer]] = []
+        # How many rows of each source the last slice started from.
+        self._head = 0
 
     @without_collector()
     def sample(
@@ -86,15 +90,24 @@ class Sampler:
             Limit(max(rows * _GROWTH, _LEAST_LIMIT), seconds),
         )
         slicer = self._slicer(request, rows)
-        heads = {name: scanner.head(rows) for name, scanner in slicer.scanners.items()}
-
-        def in_head(batch: Batch) -> Batch:
-            return list(compress(batch, map(rows.__ge__, row_numbers(batch))))
-
-        if not slicer.resume(request, heads, in_head, limit):
-            slicer.start(request, heads)
-            slicer.complete(in_head, limit, approximate=True)
+        if not slicer.resume(request, *_seeds(slicer, min(self._head, rows)), limit):
+            size = self._slice(slicer, request, rows, limit)
+            quick = max(rows * _QUICK_GROWTH, _LEAST_QUICK)
+            # Fewer rows do not help where the size is that of a lookup which every row needs whole.
+            if (
+                size > quick
+                and self._slice(slicer, request, max(rows * quick // size, 1), limit) > 0.9 * size
+            ):
+                self._slice(slicer, request, rows, limit)
         return trace_of(slicer.run)
+
+    def _slice(self, slicer: Slicer, request: RunRequest, head: int, limit: Limit) -> int:
+        """Gives the slice's size."""
+        self._head = head
+        numbers, wanted = _seeds(slicer, head)
+        slicer.start(request, numbers)
+        slicer.complete(wanted, limit, approximate=True)
+        return slicer.slice.size
 
     def _slicer(self, request: RunRequest, rows: int) -> Slicer:
         sources = RecordedRun(request, only_sources=True).sources
@@ -107,6 +120,12 @@ class Sampler:
         others = [entry for entry in self._slicers if entry[1] is not slicer]
         self._slicers = [((rows, reads), slicer), *others[:1]]
         return slicer
+
+
+def _seeds(slicer: Slicer, head: int) -> tuple[dict[str, range], Wanted]:
+    """The first rows of each source, and what picks the rows that are made from them."""
+    numbers = {name: scanner.head(head) for name, scanner in slicer.scanners.items()}
+    return numbers, lambda rows: list(compress(rows, map(head.__ge__, row_numbers(rows))))
 
 
 @without_collector()
@@ -169,8 +188,8 @@ def _slice_of_row(request: RunRequest, row: RowId, origin: tuple[str, int]) -> S
 
 def _onwards(slicer: Slicer, origins: Collection[tuple[str, int]]) -> Slice:
     """The slice, with what it takes to follow some source rows down, as far as that is not too much."""
-    size = max((len(rows.numbers) for rows in slicer.slice.sources.values()), default=0)
-    slicer.complete(_descendants(slicer, origins, made=True), Limit(size + _ONWARD_ROWS), approximate=False)
+    limit = Limit(slicer.slice.size + _ONWARD_ROWS)
+    slicer.complete(_descendants(slicer, origins, made=True), limit, approximate=False)
     return slicer.slice
 
 
@@ -187,9 +206,7 @@ def _traced(request: RunRequest, slice: Slice, node: str) -> Trace:
     return trace_of(run.finish(only=None if needs_all else needed))
 
 
-def _descendants(
-    slicer: Slicer, origins: Collection[tuple[str, int]], *, made: bool
-) -> Callable[[Batch], Batch]:
+def _descendants(slicer: Slicer, origins: Collection[tuple[str, int]], *, made: bool) -> Wanted:
     """Picks the rows that have one of `origins`; with `made`, also those of no file, such as totals."""
     files = slicer.run.context.origins.files
 

@@ -13,6 +13,9 @@ from clinker_engine.run.rows import Batch, Row, origin_of
 from clinker_engine.run.slices.links import FILE, ROW, Key, KeyValue, key_values
 from clinker_engine.run.slices.slice import SourceRows
 
+# Each node on the way down holds one batch, so wide rows travel in short ones.
+_BATCH_CELLS = 50_000
+
 
 class TooMany(Exception):
     """The rows that were asked for are more than the limit, or take too long to find."""
@@ -112,8 +115,10 @@ class Scanner:
             of_file = stretches[file_number(origin_of(row)) - first]
             if bad:
                 of_file += ([], bad), ([], None)
-            else:
+            elif len(of_file[-1][0]) * len(row) < _BATCH_CELLS:
                 of_file[-1][0].append(row)
+            else:
+                of_file.append(([row], None))
         excerpts = (
             Excerpt(number, one, self._errors.get(number)) for number, one in enumerate(stretches, first)
         )

@@ -40,6 +40,11 @@ class Slice(NamedTuple):
     files: tuple[SourceFile, ...]
     lines: Mapping[int, int]
 
+    @property
+    def size(self) -> int:
+        """The most rows that it has of one source."""
+        return max((len(rows.numbers) for rows in self.sources.values()), default=0)
+
     def restore(self, origins: Origins) -> None:
         """Tell a new run where the rows came from."""
         for file in self.files:

@@ -210,7 +210,8 @@ class Slicer:
             if node.step.name in self.scanners and not node.feeds:
                 name = node.step.name
                 self._numbers[name] |= self.scanners[name].find(key, values, self._limit)
-                self._limit.check(len(self._numbers[name]))
+                if len(self._numbers[name]) > self._limit.rows:
+                    raise TooMany
             else:
                 pending += self._upstream(Demand(node, port, key, values))
 
