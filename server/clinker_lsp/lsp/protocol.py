@@ -6,7 +6,7 @@ from typing import Any
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.protocol import LanguageServerProtocol, lsp_method
-from pygls.protocol.json_rpc import JsonRPCRequestMessage, RPCMessage
+from pygls.protocol.json_rpc import JsonRPCRequestMessage, JsonRPCResponseMessage, RPCMessage
 
 
 class Protocol(LanguageServerProtocol):
@@ -29,6 +29,12 @@ class Protocol(LanguageServerProtocol):
                     self._send_response, data["id"], None, error.to_response_error()
                 )
             raise
+
+    def _serialize_message(self, data: Any) -> dict[str, Any]:
+        if isinstance(data, JsonRPCResponseMessage):
+            # Our own results are plain JSON already, and pygls would convert each cell of a preview.
+            return {"jsonrpc": data.jsonrpc, "id": data.id, "result": data.result}
+        return super()._serialize_message(data)
 
     # pygls's copy of a document drifts after a form feed or U+2028, and each edit leaks a future.
     # These pass it by: the session keeps the text.

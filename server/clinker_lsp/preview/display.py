@@ -34,7 +34,9 @@ def brief(value: Value) -> str:
 
 def bare(value: Value, most: int = _MOST_CHARACTERS) -> str:
     """A table's cell: on one line, and without quotes where that leaves no doubt."""
-    shown = as_json(value)
+    if type(value) in (int, float) and isfinite(value):
+        return repr(value)
+    shown = value if type(value) is str else as_json(value)
     plain = isinstance(shown, str) and shown == shown.strip() and shown not in ("", "null")
     return shortened(visible(shown[: most + 1]) if plain else to_literal(value), most)
 
