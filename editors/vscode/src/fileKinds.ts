@@ -6,5 +6,8 @@ export const LANGUAGES = ["cxl", "yaml"];
 export const FILE_KINDS = [
   { name: "module", language: "cxl", patterns: [] },
   { name: "composition", language: "yaml", patterns: [/^(?:\{.*)?["']?nodes["']?\s*:/m, /^["']?_compose["']?\s*:/m] },
+  { name: "manifest", language: "yaml", patterns: [/^(?:\{\s*)?["']?channel["']?\s*:/m, /\btargets["']?\s*:/m] },
+  { name: "group", language: "yaml", patterns: [/^(?:\{\s*)?["']?group["']?\s*:/m, /\btargets["']?\s*:/m] },
+  { name: "overlay", language: "yaml", patterns: [/^(?:\{\s*)?["']?channel["']?\s*:/m, /\btarget["']?\s*:/m] },
   { name: "pipeline", language: "yaml", patterns: [/^(?:\{.*)?["']?nodes["']?\s*:/m, /^["']?pipeline["']?\s*:|\btype["']?:\s*["']?(?:source|transform|aggregate|route|merge|combine|reshape|cull|envelope|composition|sink|output)\b/m] },
 ];

@@ -3,12 +3,12 @@
 from bisect import bisect_right
 from collections.abc import Mapping as Environment
 from copy import copy
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from clinker_engine.config.decode.decoder import placeholder
-from clinker_engine.config.decode.shapes import shape_of
+from clinker_engine.config.decode.shapes import Shape, shape_of
 from clinker_engine.config.incremental import ChunkCache, Cut, Part, cut
 from clinker_engine.config.model.composition import Composition
 from clinker_engine.config.model.nodes import NodeConfig
@@ -22,17 +22,25 @@ from clinker_engine.diagnostics.codes.yaml import MISSING_HEADER, YAML_LIMIT
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit, Fix
 from clinker_engine.record import Record
 from clinker_engine.text.source import SourceText, Span
-from clinker_engine.workspace.file_kinds import KindName, kind_of
+from clinker_engine.workspace.file_kinds import LAYER_KINDS, KindName, kind_of
 from clinker_engine.workspace.files import MAX_TEXT_BYTES
 
-# The model of each kind of file that is written in YAML.
-SHAPES = {
-    "pipeline": shape_of(Pipeline),
-    "composition": shape_of(Composition),
-    "schema": shape_of(InlineSchema),
-}
+if TYPE_CHECKING:
+    from clinker_engine.config.model.layers import Layer
+
 _HEADER = frozenset({"pipeline"})
 _NO_VALUE = Scalar(NO_CHUNK, 0, 0, "", "", False)
+
+
+@cache
+def file_shape(kind: KindName) -> Shape:
+    """The model of a kind of file that is written in YAML."""
+    if kind in LAYER_KINDS:
+        # Most checks meet no tenant.
+        from clinker_engine.config.model.layers import Group, Manifest, Overlay
+
+        return shape_of({"manifest": Manifest, "overlay": Overlay, "group": Group}[kind])
+    return shape_of({"pipeline": Pipeline, "composition": Composition, "schema": InlineSchema}[kind])
 
 
 class Document(Record):
@@ -40,7 +48,7 @@ class Document(Record):
     kind: KindName
     tree: YamlNode
     # A node, and the other sections, are the same objects for as long as their text is unchanged.
-    model: Pipeline | Composition | InlineSchema
+    model: "Pipeline | Composition | InlineSchema | Layer"
     diagnostics: tuple[Diagnostic[Place], ...]
     # Whether nothing in the model is missing, broken or unset.
     sound: bool = False
@@ -106,16 +114,16 @@ def read_document(
 ) -> Document:
     """Reads a file, reusing unchanged chunks. It never raises. `kind` is detected if not given."""
     kind = kind or kind_of(source)
-    cache, values = _file_cache(source.path), values_used(source.text, environment)
+    cached, values = _file_cache(source.path), values_used(source.text, environment)
     if (
-        cache.last
-        and cache.last[0].source is source
-        and (cache.last[0].kind, cache.last[1]) == (kind, values)
+        cached.last
+        and cached.last[0].source is source
+        and (cached.last[0].kind, cached.last[1]) == (kind, values)
     ):
-        return cache.last[0]
-    cache.chunk_cache.next_version()
-    document = _read(source, kind, dict(values) if kind == "pipeline" else None, cache.chunk_cache)
-    cache.last = document, values
+        return cached.last[0]
+    cached.chunk_cache.next_version()
+    document = _read(source, kind, dict(values) if kind == "pipeline" else None, cached.chunk_cache)
+    cached.last = document, values
     return document
 
 
@@ -128,11 +136,11 @@ def _read(
         return _unread(source, kind, Diagnostic(YAML_LIMIT, Place(NO_CHUNK, 0, 0), message))
     # A value with a line break in it can change the structure around it.
     is_local = not any("\n" in value or "\r" in value for value in (environment or {}).values())
-    chunks = cut(text) if kind != "schema" and is_local else None
+    chunks = cut(text) if kind in ("pipeline", "composition") and is_local else None
     try:
         document = _read_chunks(source, kind, chunks, environment, chunk_cache) if chunks else None
         if document is None:
-            whole = chunk_cache.read(text, environment, SHAPES[kind], excused=_HEADER)
+            whole = chunk_cache.read(text, environment, file_shape(kind), excused=_HEADER)
             document = _document(source, kind, whole)
     except OverLimit as limit:
         return _unread(source, kind, limit.diagnostic)
@@ -153,7 +161,7 @@ def _read_chunks(
 ) -> Document | None:
     """Reads a file chunk by chunk. None if aliases link chunks or a limit is passed: then read it whole."""
     try:
-        frame = chunk_cache.read(chunks.frame, environment, SHAPES[kind], excused=_HEADER)
+        frame = chunk_cache.read(chunks.frame, environment, file_shape(kind), excused=_HEADER)
         root = frame.yaml.root
         listed = root.get("nodes") if isinstance(root, YamlMap) else None
         if frame.yaml.linked or not isinstance(root, YamlMap) or not isinstance(listed, YamlSeq):
@@ -198,7 +206,7 @@ def _read_chunks(
 
 
 def _unread(source: SourceText, kind: KindName, reason: Diagnostic[Place]) -> Document:
-    model = placeholder(SHAPES[kind], _NO_VALUE)
+    model = placeholder(file_shape(kind), _NO_VALUE)
     return Document(source, kind, _NO_VALUE, model, (reason,), False, reason.at.chunk)
 
 

@@ -9,11 +9,16 @@ from typing import Literal, NamedTuple
 
 from clinker_engine.text.source import SourceText
 
-KindName = Literal["module", "composition", "schema", "pipeline"]
+KindName = Literal["module", "composition", "manifest", "overlay", "group", "schema", "pipeline"]
 # A question about a file's name and the start of its text.
 FileTest = Callable[[str, str], bool]
 
+# The files that change a pipeline for a tenant.
+LAYER_KINDS = ("manifest", "overlay", "group")
+
 COMPOSITION_SUFFIX = ".comp.yaml"
+GROUP_SUFFIX = ".group.yaml"
+MANIFEST_FILE = "channel.cfg.yaml"
 
 _FLAGS = re.MULTILINE
 # Only so much of a file is looked at.
@@ -66,6 +71,38 @@ def _is_composition(name: str, text: str) -> bool:
     return name.endswith(COMPOSITION_SUFFIX) or _has_signature(name, text)
 
 
+def _is_manifest(name: str, text: str) -> bool:
+    return name == MANIFEST_FILE
+
+
+def _is_overlay(name: str, text: str) -> bool:
+    return not _has_nodes(text) and (
+        _has_key(text, "overrides") or bool(re.search(_CHANNEL_LINE, text, _FLAGS))
+    )
+
+
+def _has_target(name: str, text: str) -> bool:
+    header = rf"""{_CHANNEL_LINE}\s*(?:#.*\s*)*\{{?\s*["']?target["']?\s*:"""
+    return bool(re.search(header, text, _FLAGS))
+
+
+def _is_group(name: str, text: str) -> bool:
+    return not _has_nodes(text) and (
+        name.endswith(GROUP_SUFFIX) or bool(re.search(_GROUP_LINE, text, _FLAGS))
+    )
+
+
+def _has_group_header(name: str, text: str) -> bool:
+    marks = r"""\b(?:targets|match|overrides)["']?\s*:"""
+    if not name.endswith(GROUP_SUFFIX):
+        marks = r"""\btargets["']?\s*:\s*\{?\s*["']?(?:pipelines|compositions)\b"""
+    return bool(re.search(_GROUP_LINE, text, _FLAGS) and re.search(marks, text))
+
+
+def _has_nodes(text: str) -> bool:
+    return _has_key(text, "nodes") or bool(re.search(r"^pipeline:", text, _FLAGS))
+
+
 def _is_pipeline(name: str, text: str) -> bool:
     if any(_has_key(text, key) for key in ("apiVersion", "kind", "jobs", "channel", "group")):
         return False
@@ -112,12 +149,19 @@ def _is_schema(name: str, text: str) -> bool:
 _YAML = (".yaml", ".yml")
 _NODES_LINE = r"""^(?:\{.*)?["']?nodes["']?\s*:"""
 _COMPOSE_LINE = r"""^["']?_compose["']?\s*:"""
+_CHANNEL_LINE = r"""^(?:\{\s*)?["']?channel["']?\s*:"""
+_GROUP_LINE = r"""^(?:\{\s*)?["']?group["']?\s*:"""
+_TARGET_LINE = r"""\btarget["']?\s*:"""
+_TARGETS_LINE = r"""\btargets["']?\s*:"""
 _PIPELINE_LINE = rf"""^["']?pipeline["']?\s*:|\btype["']?:\s*["']?(?:{_NODE_TYPES})\b"""
 
 # A file is of the first kind that matches it.
 FILE_KINDS = (
     FileKind("module", "cxl", (".cxl",), _is_module, _is_module, ()),
     FileKind("composition", "yaml", _YAML, _is_composition, _has_signature, (_NODES_LINE, _COMPOSE_LINE)),
+    FileKind("manifest", "yaml", _YAML, _is_manifest, _is_manifest, (_CHANNEL_LINE, _TARGETS_LINE)),
+    FileKind("group", "yaml", _YAML, _is_group, _has_group_header, (_GROUP_LINE, _TARGETS_LINE)),
+    FileKind("overlay", "yaml", _YAML, _is_overlay, _has_target, (_CHANNEL_LINE, _TARGET_LINE)),
     # A list of columns could be anyone's, so a schema file is checked through the pipelines that use it.
     FileKind("schema", "yaml", _YAML, _is_schema, lambda name, text: False, None),
     FileKind("pipeline", "yaml", _YAML, lambda name, text: True, _is_pipeline, (_NODES_LINE, _PIPELINE_LINE)),

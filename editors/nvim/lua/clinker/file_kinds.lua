@@ -7,6 +7,9 @@ return {
   kinds = {
     { name = "module", language = "cxl", patterns = {  } },
     { name = "composition", language = "yaml", patterns = { [==[\v^%(\{.*)?["']?nodes["']?\s*:]==], [==[\v^["']?_compose["']?\s*:]==] } },
+    { name = "manifest", language = "yaml", patterns = { [==[\v^%(\{\s*)?["']?channel["']?\s*:]==], [==[\v%(<|>)targets["']?\s*:]==] } },
+    { name = "group", language = "yaml", patterns = { [==[\v^%(\{\s*)?["']?group["']?\s*:]==], [==[\v%(<|>)targets["']?\s*:]==] } },
+    { name = "overlay", language = "yaml", patterns = { [==[\v^%(\{\s*)?["']?channel["']?\s*:]==], [==[\v%(<|>)target["']?\s*:]==] } },
     { name = "pipeline", language = "yaml", patterns = { [==[\v^%(\{.*)?["']?nodes["']?\s*:]==], [==[\v^["']?pipeline["']?\s*:|%(<|>)type["']?:\s*["']?%(source|transform|aggregate|route|merge|combine|reshape|cull|envelope|composition|sink|output)%(<|>)]==] } },
   },
 }

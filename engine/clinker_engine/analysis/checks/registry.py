@@ -39,4 +39,6 @@ def _by_subject() -> dict[object, list[Check]]:
 # By what they are run on: the class of a node's model, `Graph` or `PipelineGraph`.
 CHECKS = _by_subject()
 # By the kind of a YAML file.
-FILE_CHECKS = {"pipeline": CHECKS[Graph] + CHECKS[PipelineGraph], "composition": CHECKS[Graph], "schema": []}
+FILE_CHECKS = defaultdict(
+    list, {"pipeline": CHECKS[Graph] + CHECKS[PipelineGraph], "composition": CHECKS[Graph]}
+)

@@ -14,7 +14,7 @@ from clinker_engine.config.decode.shapes import (
     Variants,
     keys_of,
 )
-from clinker_engine.config.document import SHAPES, Document
+from clinker_engine.config.document import Document, file_shape
 from clinker_engine.config.tree import Scalar, YamlMap, YamlNode, YamlSeq
 from clinker_engine.record import Record
 
@@ -49,7 +49,7 @@ class ExpectedValue(Record):
 
 
 def expected_at(document: Document, offset: int) -> ExpectedValue | None:
-    value, shape = document.tree, SHAPES[document.kind]
+    value, shape = document.tree, file_shape(document.kind)
     parent: YamlMap | YamlSeq | None = None
     key: Key | None = None
     while True:
