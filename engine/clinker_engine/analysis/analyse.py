@@ -11,6 +11,7 @@ from clinker_engine.analysis.binding.kinds import BINDERS
 from clinker_engine.analysis.checks.registry import CHECKS, FILE_CHECKS
 from clinker_engine.analysis.columns import Columns
 from clinker_engine.analysis.compositions import MOST_DEPTH, read_composition
+from clinker_engine.analysis.concealment import conceal
 from clinker_engine.analysis.edges import Reference, connect, references_of, run_order
 from clinker_engine.analysis.graph import Analysis, Caller, Graph
 from clinker_engine.analysis.ignores import ignorer, unknown_codes
@@ -183,11 +184,11 @@ def _with_problems(node: Node[Any], problems: list[Problem]) -> Node[Any]:
 
 def _conclude(graph: Graph, found: Iterable[Diagnostic[Span]], **facts: Any) -> Analysis:
     """Sorts the diagnostics, and drops those that are repeated or ignored."""
+    found = (*found, *unknown_codes(graph))
+    if graph.kind == "pipeline" and "${" in graph.source.text:
+        found = (conceal(one, graph.source, graph.workspace.environment) for one in found)
     # An alias, or a file that is used twice, can report one problem more than once.
-    distinct = {
-        (one.at, one.code.name, one.message, _origin(one)): one
-        for one in (*found, *unknown_codes(graph.source))
-    }
+    distinct = {(one.at, one.code.name, one.message, _origin(one)): one for one in found}
     ordered = [distinct[key] for key in sorted(distinct)]
     silenced_inside = (
         relayed(blocking_error, node.body.source, graph.span(node.model.use.place))

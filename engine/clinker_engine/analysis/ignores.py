@@ -1,20 +1,25 @@
 """The `ignore` setting, and `# clinker-lsp: ignore[code, ...]` comments.
 
-A comment silences its own line or, where it stands alone, the next line that is no comment. In a `|` block it
-is a CXL comment and works the same. Other scalars of several lines cannot hold one, so a comment for the line
-on which any CXL starts covers all of that CXL.
+A comment silences its own line or, where it stands alone, the next line that is no comment. In CXL it is a
+CXL comment and works the same. Inside any other value it would be data, so a comment for the line on which a
+value starts covers all of that value.
 """
 
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 
 from clinker_engine.analysis.graph import Graph
+from clinker_engine.config.document import Document
+from clinker_engine.config.model.base import NameKind
+from clinker_engine.config.tree import Scalar, YamlNode, YamlSeq
+from clinker_engine.cxl.parser.lexer import tokens
 from clinker_engine.diagnostics import codes
 from clinker_engine.diagnostics.code import Code
 from clinker_engine.diagnostics.codes.ignores import UNKNOWN_IGNORE
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit, Fix, replacement
-from clinker_engine.text.source import SourceText, Span
+from clinker_engine.text.source import Span
 from clinker_engine.text.wording import nearest
 
 _COMMENT = r"#[ \t]*clinker-lsp:[ \t]*ignore\[([^\]\r\n]*)\]"
@@ -23,13 +28,11 @@ _COMMENT = r"#[ \t]*clinker-lsp:[ \t]*ignore\[([^\]\r\n]*)\]"
 def ignorer(graph: Graph) -> Callable[[Code, Span], bool]:
     """A test of whether a code is ignored at a place."""
     source, everywhere = graph.source, graph.settings.options.ignore
-    silenced = {(line, name.of(source.text)) for line, name in _comments(source)}
-    scripts = _scripts(graph) if silenced else []
+    silenced = {(line, name.of(source.text)) for lines, name in _comments(graph) for line in lines}
 
     def ignores(code: Code, at: Span) -> bool:
-        lines = (source.position(offset).line for offset in (at.start, _start_of(scripts, at.start)))
         return code.name in everywhere or (
-            bool(silenced) and any((line, code.name) in silenced for line in lines)
+            bool(silenced) and any((line, code.name) in silenced for line in _covering_lines(graph, at.start))
         )
 
     return ignores
@@ -37,31 +40,18 @@ def ignorer(graph: Graph) -> Callable[[Code, Span], bool]:
 
 def ignoring(diagnostic: Diagnostic[Span], graph: Graph) -> Fix[Span]:
     """Adds the comment that silences `diagnostic`, on a line of its own."""
-    source, offset = graph.source, diagnostic.at.start
-    start = _start_of(_scripts(graph), offset)
-    line = source.line_span(source.position(offset if source.text.startswith("|", start) else start).line)
-    text = line.of(source.text)
-    comment = f"{text[: len(text) - len(text.lstrip())]}# clinker-lsp: ignore[{diagnostic.code.name}]\n"
+    lines = list(_covering_lines(graph, diagnostic.at.start))
+    line = graph.source.line_span(next((line for line in lines if _takes_comment(graph, line)), lines[-1]))
+    text = line.of(graph.source.text)
+    comment = f"{text[: len(text) - len(text.lstrip(' '))]}# clinker-lsp: ignore[{diagnostic.code.name}]\n"
     return Fix(
         f"Ignore `{diagnostic.code.name}` on this line", (Edit(Span(line.start, line.start), comment),)
     )
 
 
-def _comments(source: SourceText) -> Iterator[tuple[int, Span]]:
-    """Each code that a comment names, with the line that it is silenced on."""
-    if "clinker-lsp:" not in source.text:
-        return
-    for comment in re.finditer(_COMMENT, source.text):
-        line = source.position(comment.start()).line
-        while source.line(line).lstrip().startswith("#"):
-            line += 1
-        for name in re.finditer(r"[^,\s]+", comment[1]):
-            yield line, Span(*name.span()).shifted(comment.start(1))
-
-
-def unknown_codes(source: SourceText) -> Iterator[Diagnostic[Span]]:
-    for _, span in _comments(source):
-        if (name := span.of(source.text)) not in codes.by_name():
+def unknown_codes(graph: Graph) -> Iterator[Diagnostic[Span]]:
+    for _, span in _comments(graph):
+        if (name := span.of(graph.source.text)) not in codes.by_name():
             near = nearest(name, codes.by_name())
             message = f"there is no code `{name}`, so this silences nothing"
             if near:
@@ -69,11 +59,96 @@ def unknown_codes(source: SourceText) -> Iterator[Diagnostic[Span]]:
             yield Diagnostic(UNKNOWN_IGNORE, span, message, fixes=(replacement(span, near),) if near else ())
 
 
-def _scripts(graph: Graph) -> list[Span]:
-    return sorted(graph.span(found.text.place) for node in graph.nodes for found in node.expressions)
+def _comments(graph: Graph) -> Iterator[tuple[range, Span]]:
+    """Each code that a comment names, with the lines that it is silenced on."""
+    source = graph.source
+    for comment in re.finditer(_COMMENT, source.text) if "clinker-lsp:" in source.text else ():
+        if _is_comment(graph, comment.start()):
+            first = last = source.position(comment.start()).line
+            while source.line(last).lstrip().startswith("#"):
+                last += 1
+            for name in re.finditer(r"[^,\s]+", comment[1]):
+                yield range(first, last + 1), Span(*name.span()).shifted(comment.start(1))
 
 
-def _start_of(scripts: list[Span], offset: int) -> int:
-    """The start of the CXL that holds `offset`, or else `offset` itself."""
-    index = bisect_right(scripts, offset, key=lambda span: span.start)
-    return scripts[index - 1].start if index and offset <= scripts[index - 1].end else offset
+def _is_comment(graph: Graph, offset: int) -> bool:
+    """Whether the `#` at `offset` is part of a comment, and not of a value."""
+    if graph.document is None:
+        return not _in_string(graph.source.text, offset)
+    span, scalar = _scalar_around(graph, offset)
+    if scalar is None:
+        return True
+    if scalar.style in ("|", ">") and offset < graph.source.line_span(_line_of(graph, span.start)).end:
+        return True
+    return _is_cxl_code(graph.document, scalar, offset)
+
+
+def _takes_comment(graph: Graph, line: int) -> bool:
+    """Whether a comment on a new line above this one would change no value."""
+    start = graph.source.line_span(line).start
+    if graph.document is None:
+        return not _in_string(graph.source.text, start)
+    _, scalar = _scalar_around(graph, start)
+    # Only `|` keeps the line break that ends a CXL comment, and a blank line has no indentation to copy.
+    return scalar is None or (
+        scalar.style == "|"
+        and bool(graph.source.line(line).strip())
+        and _is_cxl_code(graph.document, scalar, start)
+    )
+
+
+def _covering_lines(graph: Graph, offset: int) -> Iterator[int]:
+    """The lines whose comments apply at `offset`: its own, then that on which the value around it starts."""
+    while True:
+        yield (line := _line_of(graph, offset))
+        start = graph.source.line_span(line).start
+        span, scalar = _scalar_around(graph, start)
+        if scalar:
+            offset = span.start
+        elif graph.document is None and _in_string(graph.source.text, start):
+            offset = start - 1
+        else:
+            return
+
+
+def _line_of(graph: Graph, offset: int) -> int:
+    return graph.source.position(offset).line
+
+
+def _is_cxl_code(document: Document, scalar: Scalar, offset: int) -> bool:
+    return scalar in _cxl_scalars(document) and not _in_string(
+        scalar.text, scalar.offset(document.place(offset))
+    )
+
+
+def _in_string(cxl: str, offset: int) -> bool:
+    return any(one.type == "STRING" and one.span.start < offset < one.span.end for one in tokens(cxl))
+
+
+def _scalar_around(graph: Graph, offset: int) -> tuple[Span, Scalar | None]:
+    """The scalar that starts before `offset` and ends after it, if there is one."""
+    scalars = _scalars(graph.document) if graph.document else []
+    index = bisect_right(scalars, offset - 1, key=lambda pair: pair[0].start)
+    return scalars[index - 1] if index and offset < scalars[index - 1][0].end else (Span(0, 0), None)
+
+
+@lru_cache(maxsize=8)
+def _scalars(document: Document) -> list[tuple[Span, Scalar]]:
+    """Every key and value, in the order of the text."""
+    pending: list[YamlNode] = [document.tree]
+    seen = set(pending)
+    for node in pending:
+        if not isinstance(node, Scalar):
+            parts = (
+                node.items if isinstance(node, YamlSeq) else (p for e in node.entries.values() for p in e[:2])
+            )
+            fresh = set(parts) - seen
+            seen |= fresh
+            pending += fresh
+    found = ((document.span(node.place), node) for node in pending if isinstance(node, Scalar))
+    return sorted(found, key=lambda pair: pair[0])
+
+
+@lru_cache(maxsize=8)
+def _cxl_scalars(document: Document) -> set[Scalar]:
+    return {text.scalar for node in document.nodes for text in node.texts() if text.role is NameKind.CXL}

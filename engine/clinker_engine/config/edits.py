@@ -13,9 +13,11 @@ Edits = tuple[Edit[Place], ...]
 Data = str | bool | int | list["Data"] | dict[str, "Data"]
 
 
-def make_fixes(title: str, edits: Edits, *, safe: bool = False) -> tuple[Fix[Place], ...]:
+def make_fixes(
+    title: str, edits: Edits, *, safe: bool = False, manual: bool = False
+) -> tuple[Fix[Place], ...]:
     """A diagnostic's `fixes`: one, or none if there are no edits."""
-    return (Fix(title, edits, safe),) if edits else ()
+    return (Fix(title, edits, safe and not manual, manual),) if edits else ()
 
 
 def retyped(scalar: Scalar, text: str, *, safe: bool = False) -> tuple[Fix[Place], ...]:
@@ -26,8 +28,13 @@ def retyped(scalar: Scalar, text: str, *, safe: bool = False) -> tuple[Fix[Place
 
 
 def removal(mapping: YamlMap, key: str, *, safe: bool = False) -> tuple[Fix[Place], ...]:
-    """The fix that removes a key."""
-    return make_fixes(f"Remove `{key}`", remove_key(mapping, key), safe=safe)
+    """The fix that removes a key. If its value is more than a word, it is someone's work: a manual fix."""
+    value = mapping.get(key)
+    if isinstance(value, Scalar):
+        is_block = len(value.text.split()) > 1 or value.style in ("|", ">")
+    else:
+        is_block = bool(value and (value.items if isinstance(value, YamlSeq) else value.entries))
+    return make_fixes(f"Remove `{key}`", remove_key(mapping, key), safe=safe, manual=is_block)
 
 
 def flow(data: Data) -> str:

@@ -122,7 +122,7 @@ class Scalar(_Positioned):
 
     def embed(self, diagnostic: Diagnostic[Span]) -> Diagnostic[Place]:
         """A diagnostic about `text` as one about the file, its fixes quoted as this scalar needs."""
-        fixes = (Fix(fix.title, self.edits(*fix.edits), fix.safe) for fix in diagnostic.fixes)
+        fixes = (Fix(fix.title, self.edits(*fix.edits), fix.safe, fix.manual) for fix in diagnostic.fixes)
         moved = diagnostic.replace(fixes=()).moved(self.locate)
         return moved.replace(
             at=moved.at if moved.at.start < moved.at.end or self.text else self.place,

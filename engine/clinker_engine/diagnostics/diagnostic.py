@@ -29,9 +29,12 @@ class Fix(Record, Generic[At]):
     title: str
     edits: tuple[Edit[At], ...]
     safe: bool = False
+    # Whether it loses or exposes so much that someone must choose it. No fix-all applies it.
+    manual: bool = False
 
     def moved(self, move: Callable[[At], To]) -> "Fix[To]":
-        return Fix(self.title, tuple(Edit(move(edit.at), edit.text) for edit in self.edits), self.safe)
+        edits = tuple(Edit(move(edit.at), edit.text) for edit in self.edits)
+        return Fix(self.title, edits, self.safe, self.manual)
 
 
 class Elsewhere(Record):

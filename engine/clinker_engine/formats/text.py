@@ -1,6 +1,7 @@
 """From the bytes of a data file to text."""
 
 import io
+import re
 from codecs import BOM_UTF8
 from typing import BinaryIO
 
@@ -13,6 +14,14 @@ _ENCODINGS = {"utf8": "utf-8", "iso88591": "latin-1", "latin1": "latin-1", "l1":
 def encoding_named(name: str) -> str | None:
     """Python's name for an `encoding` option, or None if Clinker does not know it."""
     return _ENCODINGS.get(name.lower().replace("-", "").replace("_", "").replace(" ", ""))
+
+
+def how_to_convert(encoding: str) -> str:
+    """Advice for a file in an encoding that Clinker does not know."""
+    command = f"iconv -f {encoding} -t utf-8 OLD > NEW"
+    return "convert the file to UTF-8" + (
+        f", as with `{command}`" if re.fullmatch(r"[\w-]+", encoding) else ""
+    )
 
 
 def skip_bom(file: BinaryIO) -> BinaryIO:

@@ -1,21 +1,17 @@
-"""The one way to write a file: under a temporary name, until the whole run has succeeded."""
+"""Writes the files of a run: under temporary names, until the whole run has succeeded."""
 
 import os
-import shutil
 import signal
-import threading
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from itertools import chain, count
 from pathlib import Path
-from types import FrameType
 from typing import Self
 
 from clinker_engine.run.errors import AbortRun, RowError, Status
 from clinker_engine.run.outcome import Written
+from clinker_engine.workspace import saving
 from clinker_engine.workspace.files import absolute
-
-_STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
 class PendingFile:
@@ -46,11 +42,12 @@ class Publisher:
         self._outputs: dict[Path, PendingFile] = {}
         self._inputs: set[Path] = set()
         self._new_folders: list[Path] = []
+        self._cleared: set[Path] = set()
         self._exits = ExitStack()
 
     def __enter__(self) -> Self:
         if self._keep:
-            self._exits.enter_context(_handling_signals(signal.default_int_handler))
+            self._exits.enter_context(saving.handling_signals(signal.default_int_handler))
             self._exits.callback(self._discard)
         return self
 
@@ -80,14 +77,12 @@ class Publisher:
                 raise _refusal(f"`{path}` exists, and `if_exists` is `error`", target)
             if real.exists() and not real.is_file():
                 raise _refusal(f"`{path}` is not a file, so it cannot be replaced", target)
-            with _uninterrupted():
-                self._make_folders(real.parent)
-                draft = _hidden_beside(real)
-                output = self._outputs[real] = PendingFile(target, draft)
-                draft.touch(exist_ok=False)
-            if real.exists():
-                with suppress(OSError):
-                    shutil.copymode(real, draft)
+            if real.parent not in self._cleared:
+                self._cleared.add(real.parent)
+                saving.clear_leftovers(real.parent)
+            with saving.uninterrupted():
+                self._new_folders += saving.make_folders(real.parent)
+                output = self._outputs[real] = PendingFile(target, saving.new_draft(real))
         return output
 
     def commit(self) -> tuple[Written, ...]:
@@ -96,8 +91,11 @@ class Publisher:
         for real, draft in drafts.items():
             with _reporting(real), open(draft, "ab") as file:
                 os.fsync(file.fileno())
-        with _uninterrupted():
-            _replace_all(drafts)
+        with saving.uninterrupted():
+            try:
+                saving.replace_all(drafts)
+            except OSError as error:
+                raise _failure(error, Path(error.filename)) from None
             written = tuple(Written(output.path, output.rows) for output in self._outputs.values())
             self._outputs.clear()
             self._new_folders.clear()
@@ -119,63 +117,22 @@ class Publisher:
             path = min(clashes)
             raise _refusal(f"`{path.name}` is an input of this run, so it will not be overwritten", path)
 
-    def _make_folders(self, folder: Path) -> None:
-        for missing in reversed([up for up in (folder, *folder.parents) if not up.exists()]):
-            missing.mkdir(exist_ok=True)
-            self._new_folders.append(missing)
-
     def _discard(self) -> None:
-        with _uninterrupted():
-            _remove(output.draft for output in self._outputs.values())
-            for folder in reversed(self._new_folders):
-                with suppress(OSError):
-                    folder.rmdir()
-
-
-def _replace_all(drafts: dict[Path, Path]) -> None:
-    backups = {target: _hidden_beside(target) for target in drafts if target.exists()}
-    replaced: list[Path] = []
-    try:
-        for target, draft in drafts.items():
-            with _reporting(target):
-                if target in backups:
-                    _back_up(target, backups[target])
-                os.replace(draft, target)
-            replaced.append(target)
-    except AbortRun:
-        for target in replaced:
-            # A backup that cannot be put back is left in place: it is the only copy.
-            with suppress(OSError):
-                os.replace(backups.pop(target), target) if target in backups else target.unlink()
-        raise
-    finally:
-        _remove(backups.values())
-
-
-def _back_up(path: Path, backup: Path) -> None:
-    try:
-        os.link(path, backup)
-    except OSError:
-        shutil.copy2(path, backup)
-
-
-def _remove(paths: Iterable[Path | None]) -> None:
-    for path in filter(None, paths):
-        with suppress(OSError):
-            path.unlink()
+        with saving.uninterrupted():
+            saving.discard((output.draft for output in self._outputs.values()), self._new_folders)
 
 
 def _real(path: Path) -> Path:
     return Path(os.path.realpath(path))
 
 
-def _hidden_beside(path: Path) -> Path:
-    """A temporary name in the folder of `path`, which no glob for files like it matches."""
-    return path.with_name(f".clinker-lsp-{os.urandom(6).hex()}.tmp")
-
-
 def _refusal(message: str, path: Path) -> AbortRun:
     return AbortRun(RowError(message, Status.INVALID, where=(path, None)))
+
+
+def _failure(error: OSError | ValueError, path: Path) -> AbortRun:
+    message = f"`{path.name}` cannot be written: {getattr(error, 'strerror', None) or error}"
+    return AbortRun(RowError(message, Status.IO, where=(path, None)))
 
 
 @contextmanager
@@ -183,26 +140,4 @@ def _reporting(path: Path) -> Iterator[None]:
     try:
         yield
     except (OSError, ValueError) as error:
-        message = f"`{path.name}` cannot be written: {getattr(error, 'strerror', None) or error}"
-        raise AbortRun(RowError(message, Status.IO, where=(path, None))) from None
-
-
-@contextmanager
-def _handling_signals(handler: Callable[[int, FrameType | None], object]) -> Iterator[None]:
-    """Handle the signals that stop a process. Those that are ignored, as under `nohup`, stay so."""
-    with ExitStack() as restore:
-        for number in _STOP_SIGNALS if threading.current_thread() is threading.main_thread() else ():
-            if (before := signal.getsignal(number)) not in (signal.SIG_IGN, None):
-                restore.callback(signal.signal, number, before)
-                signal.signal(number, handler)
-        yield
-
-
-@contextmanager
-def _uninterrupted() -> Iterator[None]:
-    """Holds signals back until the end."""
-    held: list[int] = []
-    with _handling_signals(lambda number, _: held.append(number)):
-        yield
-    if held:
-        signal.raise_signal(held[0])
+        raise _failure(error, path) from None

@@ -6,6 +6,7 @@ from pathlib import Path
 from clinker_engine.text.source import SourceText
 from clinker_engine.workspace.file_kinds import SUFFIXES, looks_like_clinker
 from clinker_engine.workspace.files import Unreadable, Workspace
+from clinker_engine.workspace.gitignore import GitIgnore
 from clinker_engine.workspace.settings import settings_for
 from clinker_engine.workspace.walk import is_hidden, walk
 
@@ -19,14 +20,19 @@ def is_ours(source: SourceText, workspace: Workspace) -> bool:
 
 
 def candidates(folder: Path, endings: tuple[str, ...] = SUFFIXES) -> Iterator[Path]:
-    """The files below `folder` that could be Clinker's, by their names. Hidden folders are passed over."""
-    listings = walk(folder, Workspace(folder), skip=_is_passed_over)
+    """The files below `folder` that could be Clinker's, by their names.
+
+    Hidden folders, and what git ignores, are passed over.
+    """
+    git = GitIgnore(folder)
+
+    def is_passed_over(below: Path) -> bool:
+        return is_hidden(below) or below.name in _NEVER_WALKED or git.ignores(below, is_folder=True)
+
+    listings = walk(folder, Workspace(folder), skip=is_passed_over)
     for listing in sorted(listings, key=lambda listing: listing.path.parts):
-        yield from (listing.path / name for name in listing.files if name.endswith(endings))
-
-
-def _is_passed_over(folder: Path) -> bool:
-    return is_hidden(folder) or folder.name in _NEVER_WALKED
+        paths = (listing.path / name for name in listing.files if name.endswith(endings))
+        yield from (path for path in paths if not git.ignores(path))
 
 
 def sources_in(folder: Path, workspace: Workspace) -> Iterator[SourceText]:

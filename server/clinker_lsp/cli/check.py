@@ -12,7 +12,7 @@ from clinker_engine.text.source import LINE_BREAK, SourceText
 from clinker_engine.text.wording import counted, visible
 from clinker_engine.workspace.discovery import candidates
 from clinker_engine.workspace.files import absolute
-from clinker_engine.workspace.saving import write_whole
+from clinker_engine.workspace.saving import save_all
 from clinker_lsp.cli import inputs
 from clinker_lsp.cli.inputs import InputFile
 from clinker_lsp.cli.reporters.machine import as_github, as_json, as_sarif
@@ -119,7 +119,7 @@ def _save(path: Path, text: str) -> None:
     # Opened for writing too, so that a read-only file is refused.
     with path.open("r+b") as file:
         mark = codecs.BOM_UTF8 if file.read(3) == codecs.BOM_UTF8 else b""
-    write_whole(path, mark + text.encode())
+    save_all({path: mark + text.encode()})
 
 
 def _print_diff(before: SourceText, after: SourceText) -> None:

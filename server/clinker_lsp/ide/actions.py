@@ -32,10 +32,11 @@ def actions(
     if Purpose.QUICK_FIX in wanted:
         here = [one for one in analysis.diagnostics if one.at.meets(selection)]
         for one in here:
-            yield from (Action(Purpose.QUICK_FIX, fix, one, fix is one.fixes[0]) for fix in one.fixes)
+            for fix in one.fixes:
+                yield Action(Purpose.QUICK_FIX, fix, one, fix is one.fixes[0] and not fix.manual)
         yield from (Action(Purpose.QUICK_FIX, ignoring(one, analysis), one) for one in here)
-    if Purpose.REWRITE in wanted and (fix := schema_from_file(analysis, selection.start)):
-        yield Action(Purpose.REWRITE, fix)
+    if Purpose.REWRITE in wanted and (schema := schema_from_file(analysis, selection.start)):
+        yield Action(Purpose.REWRITE, schema)
     if Purpose.FIX_ALL in wanted:
         fixed, count = fix_all(analysis, analysis.workspace.copy())
         if count:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from clinker_engine.analysis.analyse import analyse
 from clinker_engine.analysis.graph import Analysis
-from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit, apply_edits
+from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit, Fix, apply_edits
 from clinker_engine.text.source import Span
 from clinker_engine.workspace.files import Workspace
 
@@ -12,12 +12,17 @@ from clinker_engine.workspace.files import Workspace
 _MOST_ROUNDS = 10
 
 
+def bulk_fix(diagnostic: Diagnostic[Span], *, unsafe: bool = False) -> Fix[Span] | None:
+    """The fix that is applied when nobody chooses one."""
+    return next((fix for fix in diagnostic.fixes if fix.safe or (unsafe and not fix.manual)), None)
+
+
 def fix_edits(diagnostics: Iterable[Diagnostic[Span]], *, unsafe: bool = False) -> list[list[Edit[Span]]]:
     """The edits of each diagnostic's first allowed fix, skipping fixes that touch an earlier one."""
     chosen: list[list[Edit[Span]]] = []
     taken: list[Span] = []
     for diagnostic in diagnostics:
-        fix = next((fix for fix in diagnostic.fixes if fix.safe or unsafe), None)
+        fix = bulk_fix(diagnostic, unsafe=unsafe)
         if fix and not any(edit.at.meets(span) for edit in fix.edits for span in taken):
             chosen.append(list(fix.edits))
             taken += [edit.at for edit in fix.edits]

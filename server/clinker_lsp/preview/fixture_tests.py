@@ -13,7 +13,7 @@ from clinker_engine.record import Record
 from clinker_engine.run.trace.model import Dropped, SourceLine, Trace, TracedPort
 from clinker_engine.workspace.discovery import candidates
 from clinker_engine.workspace.files import Unreadable, Workspace, absolute
-from clinker_engine.workspace.saving import write_whole
+from clinker_engine.workspace.saving import save_all
 from clinker_engine.workspace.settings import decode_table
 from clinker_lsp.preview.display import as_json
 
@@ -64,14 +64,13 @@ class FixtureTest(Record):
         return found
 
     def store(self, files: Mapping[str, list[str]]) -> None:
-        self.expected_folder.mkdir(parents=True, exist_ok=True)
+        """Makes these the expected files, all at once."""
+        contents: dict[Path, bytes | None] = dict.fromkeys(self.expected_folder.glob(f"*{SUFFIX}"))
         if not (self.folder / MANIFEST).exists():
-            write_whole(self.folder / MANIFEST, _toml(self.manifest).encode())
+            contents[self.folder / MANIFEST] = _toml(self.manifest).encode()
         for name, lines in files.items():
-            write_whole(self.expected_folder / name, "".join(f"{line}\n" for line in lines).encode())
-        for path in self.expected_folder.glob(f"*{SUFFIX}"):
-            if path.name not in files:
-                path.unlink()
+            contents[self.expected_folder / name] = "".join(f"{line}\n" for line in lines).encode()
+        save_all(contents)
 
 
 def folder_for(pipeline: Path) -> Path:

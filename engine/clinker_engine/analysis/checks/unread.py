@@ -41,6 +41,9 @@ def check_unread(graph: Graph) -> Iterator[Problem]:
             for edge in edges
         ):
             read = {edge.port for edge in edges}
+            if node.kind == "cull":
+                # Such a `removed_to` is an error of its own.
+                read |= {port for port in node.ports if port is not None and port.strip() in ("", node.name)}
             yield from (_unread_port(node, port, graph) for port in node.ports if port not in read)
 
 

@@ -21,7 +21,7 @@ _ESCAPE = (
 )
 # What is not written as itself, in each style but the blocks.
 _SPECIAL = {"": _FOLD, "'": f"''|{_FOLD}", '"': f"{_ESCAPE}|{_FOLD}"}
-_UNPRINTABLE = "[\0-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\ufeff]"
+_UNPRINTABLE = "[\0-\x1f\x7f-\x9f\u2028\u2029\ufeff]"
 _NOT_PLAIN = r"""\A(?:[\s,\[\]{}#&*!|>'"%@`]|[-?:](?:\s|\Z))|:(?:\s|\Z)|\s#|\s\Z"""
 
 

@@ -14,7 +14,7 @@ from clinker_engine.config.model.nodes import SinkNode, SourceNode
 from clinker_engine.diagnostics.codes import options as codes
 from clinker_engine.diagnostics.diagnostic import Diagnostic
 from clinker_engine.formats.registry import FORMATS
-from clinker_engine.formats.text import encoding_named
+from clinker_engine.formats.text import encoding_named, how_to_convert
 
 _CHARACTER_NAMES = {"\\t": "\t", "tab": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
 _XML_NAME = r"[^\W\d][\w.\-·]*"
@@ -51,8 +51,12 @@ def _encoding(name: Text | None) -> Iterator[Problem]:
         message = (
             f"Clinker knows only `utf-8` and `iso-8859-1`: with `{name}` the dry run passes and the run fails"
         )
-        meant = "iso-8859-1" if re.search("1252|8859|latin|ansi", name.lower()) else None
-        meant = meant or ("utf-8" if re.search("ascii|utf.?8", name.lower()) else None)
+        # Only another spelling of the same encoding: a look-alike has other letters for some bytes.
+        spelt = re.sub(r"[\W_]", "", name.lower())
+        meant = "iso-8859-1" if re.fullmatch("(iso)?(88591(1987)?|latin1?)", spelt) else None
+        meant = meant or ("utf-8" if re.search("ascii|utf8", spelt) else None)
+        if not meant:
+            message += f"; {how_to_convert('windows-1252' if re.search('1252|ansi', spelt) else name)}"
         yield Diagnostic(
             codes.UNKNOWN_ENCODING, name.place, message, fixes=retyped(name.scalar, meant) if meant else ()
         )

@@ -15,7 +15,7 @@ from clinker_engine.config.model.base import Text
 from clinker_engine.config.model.nodes import SinkNode
 from clinker_engine.config.tree import Place, YamlSeq
 from clinker_engine.diagnostics.codes import options as codes
-from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit, Related, replacement
+from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit, Fix, Related, replacement
 from clinker_engine.formats.registry import FORMATS
 from clinker_engine.text.source import Span
 
@@ -50,9 +50,16 @@ def check_mapping(node: Node[SinkNode]) -> Iterator[Problem]:
                 column.place,
                 message,
                 "E364",
-                make_fixes("Stop excluding it", edits),
+                (*_unmapping(items, column), *make_fixes("Stop excluding it", edits, manual=True)),
                 (note,),
             )
+
+
+def _unmapping(items: YamlSeq, column: Text) -> tuple[Fix[Place], ...]:
+    """Takes a column out of `mapping`, unless that would leave it empty."""
+    index = next((n for n, item in enumerate(items.items) if item.place.holds(column.place)), None)
+    edits = remove_item(items, index) if index is not None and len(items.items) > 1 else ()
+    return make_fixes("Take it out of `mapping`", edits)
 
 
 def check_split(node: Node[SinkNode]) -> Iterator[Problem]:
