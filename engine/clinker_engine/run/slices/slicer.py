@@ -5,7 +5,7 @@ other side. That demand goes up through the operators that copy the key, to a so
 it; a key that is computed on the way is searched for with a pass. Run again, until nothing more is asked for.
 """
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
 from functools import partial
 from itertools import compress
@@ -197,10 +197,11 @@ class Slicer:
             self._meet(self._ask(node, link_id, frozenset(self._asked(node, link_id, wanted))))
 
     def _meet(self, demands: Iterable[Demand]) -> None:
-        pending = list(demands)
+        # In the order asked, so that a lookup with too many rows is found out before its drivers are scanned.
+        pending = deque(demands)
         met: defaultdict[Hashable, frozenset[KeyValue]] = defaultdict(frozenset)
         while pending:
-            node, port, key, values = pending.pop()
+            node, port, key, values = pending.popleft()
             values -= met[node, port, key]
             if not values or not node.sampled or not node.prepared:
                 continue
