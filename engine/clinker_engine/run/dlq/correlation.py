@@ -1,5 +1,6 @@
 """Correlation keys: rows that share one reach the sinks together, or not at all."""
 
+from clinker_engine.analysis.columns import CORRELATION, GROUP_INDEX
 from clinker_engine.config.model.nodes import SinkNode, SourceNode
 from clinker_engine.run.dlq.key_groups import GatedSink
 from clinker_engine.run.operators.base import Flow, Operator
@@ -56,8 +57,9 @@ class KeyGate(Operator[SinkNode]):
         return ((None, rows) for rows in self._sink.passed.drain())
 
     def links(self) -> list[Link]:
-        """A row without a correlation key shares the fate only of what is made from the same source row."""
-        key = (CORRELATION_KEY if self.inputs[0].keys else ROW,)
+        """A row without a key, or with an aggregate's own, shares the fate only of what is made from it."""
+        keys = self.inputs[0].keys
+        key = (ROW if not keys or (CORRELATION + keys[0]).startswith(GROUP_INDEX) else CORRELATION_KEY,)
         return [Link(0, key, None, key)]
 
 

@@ -5,6 +5,7 @@ from functools import lru_cache
 from itertools import chain, groupby
 from operator import itemgetter
 
+from clinker_engine.analysis.columns import GROUP_INDEX
 from clinker_engine.analysis.schemas import schema_of
 from clinker_engine.config.model.nodes import SinkNode
 from clinker_engine.formats.errors import JoinCollision, Unwritable
@@ -21,6 +22,7 @@ from clinker_engine.run.sink.destination import Destination
 from clinker_engine.run.sink.path_template import path_for
 from clinker_engine.run.sink.projection import Projection, Reader, columns_of, extra_names
 from clinker_engine.run.sink.sorting import SinkSort
+from clinker_engine.run.slices.links import Link
 from clinker_engine.run.source.files import files_of, refuse_unsafe
 from clinker_engine.run.spill.buffer import RowBuffer
 
@@ -75,6 +77,11 @@ class Sink(Operator[SinkNode]):
             raise AbortRun(self._unplaced_error())
         for destination in self._destinations.values():
             destination.close(self._writer.empty if self._writer else "")
+
+    def links(self) -> list[Link]:
+        """The number that an aggregate gives a correlation group depends on all the groups before it."""
+        writes_one = any(column.startswith(GROUP_INDEX) for column in self.schemas[None].columns)
+        return [Link(0, (), 0, ())] if writes_one else []
 
     def copied_from(self, column: str) -> Mapping[int, str]:
         return super().copied_from(column) if column.startswith("$") else {}
