@@ -25,7 +25,8 @@ from clinker_engine.run.trace.model import (
     TracedPort,
     TracedRow,
 )
-from clinker_engine.run.trace.recording import Noticed, RecordedRun, Recording
+from clinker_engine.run.trace.policy import Noticed
+from clinker_engine.run.trace.recording import RecordedRun, Recording
 from clinker_engine.values.types import ANY
 
 

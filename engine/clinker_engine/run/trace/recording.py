@@ -1,6 +1,6 @@
 """A run that writes nothing, and records what it does: on whole files, which is a pass, or on a slice."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import compress, repeat
 from operator import is_, itemgetter
@@ -10,23 +10,20 @@ from typing import Any, NamedTuple
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.config.tree import plain
 from clinker_engine.run.context import Context, Mode, context_for
-from clinker_engine.run.dlq.policy import DeadLetter, ErrorPolicy
-from clinker_engine.run.errors import AbortRun, EventKind, RowError, Status
+from clinker_engine.run.errors import AbortRun, RowError, Status
 from clinker_engine.run.executor import Loop, PlanNode
 from clinker_engine.run.operators.base import Flow, Operator
 from clinker_engine.run.operators.source import Source
 from clinker_engine.run.outcome import Progress
 from clinker_engine.run.plan.build import Plan, shares_state
-from clinker_engine.run.rows import Batch, Port, Row, RowSchema, origin_of, tag_of
+from clinker_engine.run.rows import Batch, Port, RowSchema, tag_of
 from clinker_engine.run.slices.links import Link, key_values
 from clinker_engine.run.slices.slice import LinkId, Slice
 from clinker_engine.run.step import Step
 from clinker_engine.run.trace.annotations import TraceNotes
-from clinker_engine.run.trace.model import Reason
+from clinker_engine.run.trace.policy import RecordingPolicy
 from clinker_engine.workspace.files import Workspace
 
-# Of the errors at one place in the pipeline, the rest are only counted.
-_MOST_ALIKE = 1000
 # A run on a slice keeps the rows of each node for the next run, until they come to this many cells.
 _MOST_CELLS_KEPT = 3_000_000
 _LEFT_OUT = RowError("it was left out of this run", Status.INVALID, only_ours=True)
@@ -43,71 +40,6 @@ class RunRequest(NamedTuple):
     kept: int = 0
     # Whether to keep and mark every row, so that each can be followed. That is for few rows only.
     tracing: bool = False
-
-
-class Noticed(NamedTuple):
-    step: Step[Any]
-    error: RowError
-    kind: EventKind
-    fatal: bool
-
-    @property
-    def place(self) -> object:
-        """Equal for errors that are reported together."""
-        return self.step, self.kind, self.error.at, self.error.column
-
-
-class RecordingPolicy(ErrorPolicy):
-    """Goes on past every bad row."""
-
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
-        self.noticed: list[Noticed] = []
-        # By `Noticed.place`, those that were not kept too.
-        self.counts = Counter[object]()
-        self.losses: defaultdict[Step[Any], Counter[Reason]] = defaultdict(Counter)
-        # When tracing, the rows behind `losses`.
-        self.lost: defaultdict[Step[Any], list[tuple[Row, Reason, str]]] = defaultdict(list)
-        # The first error of each step that cannot give a true result.
-        self.doomed: dict[Step[Any], RowError] = {}
-        # The steps whose errors prove nothing, as the whole run may not give them the same rows.
-        self.approximate: set[Step[Any]] = set()
-        self.steps_with_errors: set[Step[Any]] = set()
-        self.tracing = False
-        self._last: Noticed | None = None
-
-    def notice(self, step: Step[Any], error: RowError, kind: EventKind, *, fatal: bool) -> None:
-        self._last = noticed = Noticed(step, error, kind, fatal)
-        self.steps_with_errors.add(step)
-        if step not in self.approximate:
-            self.counts[noticed.place] += 1
-            if self.counts[noticed.place] <= _MOST_ALIKE:
-                self.noticed.append(noticed)
-
-    def lose(self, step: Step[Any], row: Row, dead_letter: DeadLetter) -> None:
-        last = self._last
-        ends_run = last and last.fatal and last.error.row and origin_of(last.error.row) == origin_of(row)
-        self._leave_out(step, row, "failed" if ends_run else "dead-lettered", dead_letter.message)
-
-    def malformed_row(self, source: Step[Any], error: RowError) -> None:
-        assert error.row
-        self.notice(source, error, "failure", fatal=True)
-        self._leave_out(source, error.row, "failed", error.message)
-
-    def fail(self, step: Step[Any], error: RowError) -> None:
-        self.notice(step, error, "evaluation", fatal=True)
-        if step not in self.approximate:
-            self.doomed.setdefault(step, error)
-
-    def ignore_threshold(self) -> None:
-        """The share of bad rows in a slice says nothing of the whole."""
-        self._threshold = None
-
-    def _leave_out(self, step: Step[Any], row: Row, reason: Reason, message: str) -> None:
-        self.steps_with_errors.add(step)
-        self.losses[step][reason] += 1
-        if self.tracing:
-            self.lost[step].append((row, reason, message))
 
 
 class Recording(PlanNode):
