@@ -22,7 +22,9 @@ def fuzzing():
 def project(tmp_path, monkeypatch):
     """A copy of the examples, as the current folder and a workspace of its own."""
     folder = tmp_path / "project"
-    shutil.copytree(Path(__file__).parents[1] / "examples", folder, ignore=shutil.ignore_patterns("output"))
+    shutil.copytree(
+        Path(__file__).parents[1] / "examples", folder, ignore=shutil.ignore_patterns("output", "tenants")
+    )
     (folder / ".git").mkdir()
     monkeypatch.chdir(folder)
     for name in ("NO_COLOR", "FORCE_COLOR", "COLUMNS"):

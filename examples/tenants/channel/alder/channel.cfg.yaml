@@ -1,0 +1,5 @@
+channel:
+  name: tenant.alder
+  targets: [billing.invoices]
+
+labels: {plan: retail}

@@ -1,0 +1,5 @@
+channel:
+  name: tenant.cedar
+  targets: [billing.invoices]
+
+labels: {plan: wholesale}
