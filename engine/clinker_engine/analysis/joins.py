@@ -1,11 +1,12 @@
 """A combine's `where`, taken apart as Clinker's planner takes it."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
-from clinker_engine.analysis.node import Node
+from clinker_engine.analysis.node import Input, Node
 from clinker_engine.config.model.nodes import CombineNode
 from clinker_engine.cxl import syntax
-from clinker_engine.cxl.semantic_model import Checked
+from clinker_engine.cxl.semantic_model import Checked, ColumnRef
 from clinker_engine.record import Record
 
 
@@ -30,6 +31,34 @@ class Join(Record):
     ranges: tuple[JoinComparison, ...]
     # The other tests that `and` joins to them.
     residual: tuple[syntax.Expr, ...]
+
+
+class JoinKey(NamedTuple):
+    """A side of a comparison that is just a column."""
+
+    edge: Input
+    column: str
+    expr: syntax.Expr
+
+
+@lru_cache(maxsize=512)
+def key_pairs(
+    node: Node[CombineNode], *, ranges: bool = False
+) -> list[tuple[JoinComparison, tuple[JoinKey, JoinKey]]]:
+    """The equalities, or else the ranges, between two plain columns. A key of the driver comes first."""
+    if not node.expression(node.model.config.where).sound:
+        return []
+    join, edges, pairs = join_of(node), {edge.alias: edge for edge in node.inputs}, []
+    for link in join.ranges if ranges else join.equalities:
+        keys = [
+            JoinKey(edges[column.qualifier], column.name, side.expr)
+            for side in sorted((link.left, link.right), key=lambda side: side.qualifier != node.driver)
+            if isinstance(column := join.where.references.get(side.expr), ColumnRef)
+            and column.qualifier in edges
+        ]
+        if len(keys) == 2:
+            pairs.append((link, (keys[0], keys[1])))
+    return pairs
 
 
 def join_of(node: Node[CombineNode]) -> Join:

@@ -21,6 +21,10 @@ def lineage_of(checked: Checked, column: str) -> Lineage:
     return _closure(checked, (emit for emit in checked.emit_statements if emit.name.text == column))
 
 
+def lineage_of_statement(checked: Checked, statement: syntax.Statement) -> Lineage:
+    return _closure(checked, [statement])
+
+
 def deciding(checked: Checked, columns: Collection[str]) -> Lineage:
     """All in a program that decides which rows leave it, and what they hold in `columns`."""
     return _closure(

@@ -82,6 +82,13 @@ def _in_pipeline(
         yield did_you_mean(WINDOW_INPUT, other, f"there is no source `{other}`", sources, "E003")
         return
     # The first source listed stands for the transform's own input.
+    own = [source.name for source in graph.stream_into(node).known_sources]
+    if other is not None and own and other in sources[:1] and other not in own:
+        message = (
+            f"`{other}` is the first source listed, so Clinker fills the window from this transform's own "
+            f"input instead; list `{own[0]}` first"
+        )
+        yield Diagnostic(UNFILLED_WINDOW, other.place, message)
     if other is not None and other in sources[1:]:
         root = graph.by_name[other]
     elif root.kind == "merge":

@@ -4,7 +4,17 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
-from clinker_engine.cxl.lints import calls, constant_conditions, groups, operators, reads, statements
+from clinker_engine.cxl.lints import (
+    arguments,
+    calls,
+    constant_conditions,
+    conversions,
+    distinct,
+    groups,
+    operators,
+    reads,
+    statements,
+)
 from clinker_engine.cxl.semantic_model import Checked, Findings
 from clinker_engine.cxl.syntax import SyntaxNode, bottom_up
 from clinker_engine.diagnostics.diagnostic import Diagnostic
@@ -16,7 +26,18 @@ Lint = Callable[[Checked, Any], Findings]
 @cache
 def _by_node() -> dict[type, list[Lint]]:
     lints: dict[type, list[Lint]] = {}
-    for module in (calls, constant_conditions, groups, operators, reads, statements):
+    modules = (
+        arguments,
+        calls,
+        constant_conditions,
+        conversions,
+        distinct,
+        groups,
+        operators,
+        reads,
+        statements,
+    )
+    for module in modules:
         for kind, found in module.LINTS:
             lints.setdefault(kind, []).append(found)
     return lints

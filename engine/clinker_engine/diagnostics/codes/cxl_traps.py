@@ -153,3 +153,32 @@ FAULTY_DEFINITION = trap(
     "pipeline that calls the function.",
     None,
 )
+REGEX_AS_TEXT = trap(
+    "regex-as-text",
+    "A regex is given to a method that takes plain text. Only `matches`, `find` and `capture` take a regex.",
+    CxlExample('filter id.«contains¦matches»("[0-9]+")'),
+)
+MISREAD_ARGUMENT = trap(
+    "misread-argument",
+    "Clinker takes an argument otherwise than it seems meant. Nothing counts from the end, `clamp` takes the "
+    "lower bound first, and `capture` gives a group only by its number.",
+    CxlExample("emit ending = id.«substring(-1)¦right(1)»"),
+)
+UNCAUGHT_FAILURE = trap(
+    "uncaught-failure",
+    "`catch` and `??` replace only null, so a `to_` conversion before them still fails the row. A `try_` "
+    "conversion gives null instead.",
+    CxlExample("emit number = id.«to_int¦try_int»().catch(0)"),
+)
+FLOAT_ERROR = trap(
+    "float-error",
+    "A conversion makes a float's tiny binary error visible. `1.19.to_decimal()` is 1.18999…, and "
+    "`(19.99 * 100).to_int()` is 1998.",
+    CxlExample('emit rate = «1.19¦"1.19"».to_decimal()'),
+)
+DISTINCT_KEY = trap(
+    "distinct-key",
+    "A `distinct` compares other values than it seems to. Without `by` it compares the input's rows, not "
+    "what is emitted, and all the `distinct`s of a transform share one set of values.",
+    CxlExample("distinct by id«\ndistinct by customer¦»"),
+)

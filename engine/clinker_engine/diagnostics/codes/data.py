@@ -151,3 +151,87 @@ REPEATED_LOOKUP_KEY = trap(
         files={"homes.csv": "customer,city\nana,Porto\nben,Ghent\nana,Braga\n"},
     ),
 )
+
+
+def _looking_up(columns: str, data: str, where: str) -> CodeExample:
+    config = (f"where: {where}", "match: all", "cxl: emit id = o.id", "propagate_ck: driver")
+    return nodes(
+        source("lookup", columns, path="lookup.csv"),
+        node("combine", "joined", "{o: orders, l: lookup}", *config),
+        sink("joined"),
+        files={"lookup.csv": data},
+    )
+
+
+KEY_SPELLING = trap(
+    "key-spelling",
+    "The two files of a join spell a key differently, so its rows do not match. Spaces, case and leading "
+    "zeros all count.",
+    _looking_up("{name: who, type: string}", "who\nANA\nBEN\n", "o.customer == l.who«¦.lower()»"),
+)
+BAND_EDGES = trap(
+    "band-edges",
+    "A range join does not suit the bands in its lookup file. A value on a bound matches two bands or none, "
+    "or the bounds are swapped.",
+    _looking_up(
+        "{name: low, type: int}, {name: high, type: int}",
+        "low,high\n0,7\n7,20\n",
+        "o.qty >= l.low and o.qty «<=¦<» l.high",
+    ),
+)
+ROUNDED_KEY = trap(
+    "rounded-key",
+    "An int key is too long for the float that Clinker groups by. From 16 digits on, close keys may become "
+    "one. Read such a column as a `string`.",
+    nodes(
+        source("moves", "{name: account, type: «int¦string»}", path="moves.csv"),
+        node("aggregate", "totals", "moves", "group_by: [account]", "cxl: emit moves = count(*)"),
+        sink("totals"),
+        sink("orders", "copy"),
+        files={"moves.csv": "account\n4000123412341234001\n"},
+    ),
+)
+NULL_WINDOW_KEY = trap(
+    "null-window-key",
+    "A column in a window's `group_by` is null in the file. An aggregate makes a group of the nulls, but a "
+    "window fails on them.",
+    nodes(
+        node(
+            "transform",
+            "shared",
+            "orders",
+            "analytic_window: {group_by: [«coupon¦customer»]}",
+            "cxl: emit uses = $window.count()",
+        ),
+        sink("shared"),
+    ),
+)
+VALUE_CUT = trap(
+    "value-cut",
+    "A value in the file is too long for its field in a fixed-width sink. Clinker cuts text, and fails on a "
+    "number. If cutting is meant, write `truncation: silent`.",
+    nodes(
+        node(
+            "sink",
+            "out",
+            "orders",
+            "name: out\ntype: fixed_width\npath: out.dat\nexclude: [customer, qty, price, coupon, placed]",
+            "schema: [{name: id, type: string, start: 0, width: «1¦2»}]",
+        )
+    ),
+)
+SHIFTED_FIELDS = trap(
+    "shifted-fields",
+    "The fields of a fixed-width file are read one byte off. `start` counts from 0, and `end` is the byte "
+    "after the field.",
+    _reading(
+        "type: fixed_width\npath: in.dat\nschema:\n  - {name: id, type: string, start: «1¦0», width: 2}",
+        {"in.dat": "A1 \nB2 \n"},
+    ),
+)
+SKIPPED_RECORDS = trap(
+    "skipped-records",
+    "Clinker reads only some of a file's records, and says nothing. In XML it reads those under the first "
+    "parent that `record_path` matches; in CSV a quote that is never closed swallows the rest.",
+    _of_file("{name: id, type: string}", 'id\n"A1«¦"»\nA2\n'),
+)

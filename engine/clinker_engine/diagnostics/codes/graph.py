@@ -111,7 +111,8 @@ UNREAD_NODE = trap(
 )
 REPEATED_INPUT = trap(
     "repeated-input",
-    "A merge lists the same input twice, so each of its rows comes out twice.",
+    "A merge is given the same rows twice, so they come out twice. It lists one input twice, a node beside "
+    "the one that it only filters or tidies up, or two branches of an inclusive route that overlap.",
     nodes("- {type: merge, name: all, inputs: [orders«, orders¦»]}", sink("all")),
 )
 DEFAULT_IS_BRANCH = trap(

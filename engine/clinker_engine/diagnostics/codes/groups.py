@@ -1,6 +1,6 @@
 """Reshape, cull, aggregate and windows."""
 
-from clinker_engine.diagnostics.code import NodesExample, rejection, trap
+from clinker_engine.diagnostics.code import Code, NodesExample, Severity, rejection, trap
 from clinker_engine.diagnostics.examples import node, nodes, one_node, sink, source, transform
 
 _TIMED = "{name: customer, type: string}, {name: placed, type: date}"
@@ -112,7 +112,8 @@ UNFILLED_WINDOW = trap(
     "unfilled-window",
     "An `analytic_window` sits where Clinker's dry run accepts it, but its run goes wrong. Right on a "
     "reshape, a cull or an envelope, the run fails. Right on a route's branch, the window holds the rows of "
-    "every branch, and takes the wrong row for the current one. A transform between the two fixes both.",
+    "every branch, and takes the wrong row for the current one. A transform between the two fixes both. "
+    "And a `source` that is the first one listed is ignored.",
     nodes(
         node("route", "sized", "orders", "conditions: {large: qty > 5}", "default: small"),
         transform("large", "sized.large", "emit qty = qty"),
@@ -134,4 +135,33 @@ WINDOW_INPUT = rejection(
         sink("all", "plain"),
     ),
     *("E003", "E150", "E150d", "E150e", "E165", "E166"),
+)
+_BY_DAY = "analytic_window: {group_by: [customer], sort_by: [{field: placed}]}"
+UNSORTED_RANK = trap(
+    "unsorted-rank",
+    "`rank` and `dense_rank` go by the window's `sort_by`. Without one, every row ranks 1.",
+    one_node(
+        "transform",
+        "ranked",
+        "analytic_window: {group_by: [customer]«¦, sort_by: [{field: qty}]»}",
+        "cxl: emit place = $window.rank()",
+    ),
+)
+UNFILTERED_WINDOW = trap(
+    "unfiltered-window",
+    "A `filter` or `distinct` takes no row out of its own transform's window. Move it to a transform before, "
+    "or, if the dropped rows should count, below the use of `$window`.",
+    one_node(
+        "transform",
+        "totals",
+        "analytic_window: {group_by: [customer]}",
+        "cxl: |\n«  filter qty > 5\n¦»  emit units = $window.sum(qty)«¦\n  filter qty > 5»",
+    ),
+)
+NOT_A_RUNNING_TOTAL = Code(
+    "not-a-running-total",
+    Severity.HINT,
+    "`sort_by` does not make `$window.sum` a running total, as it would in SQL. Write `cumulative_sum` for "
+    "one, or else remove the `sort_by`, which does nothing here.",
+    one_node("transform", "running", _BY_DAY, "cxl: emit so_far = $window.«sum¦cumulative_sum»(qty)"),
 )

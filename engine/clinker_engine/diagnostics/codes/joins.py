@@ -1,7 +1,7 @@
 """Combine."""
 
 from clinker_engine.diagnostics.code import NodesExample, rejection, trap
-from clinker_engine.diagnostics.examples import one_node
+from clinker_engine.diagnostics.examples import nodes, one_node, transform
 
 
 def _combine(
@@ -59,7 +59,8 @@ RANGE_KEY_TYPE = rejection(
 JOIN_KEY_TYPES = trap(
     "join-key-types",
     "A join compares an int key with a float or a decimal. Elsewhere `1 == 1.0` holds, but a join hashes its "
-    "keys with their types, so no row matches. Convert one side.",
+    "keys with their types, so no row matches. An aggregate turns an int group key into a float, so "
+    "this happens too when its totals are joined back. Convert one side.",
     _combine(where="a.qty«¦.to_float()» == b.price"),
 )
 COLLECT_MANY = trap(
@@ -73,3 +74,11 @@ COLLECT_MANY = trap(
         cxl="",
     ),
 ).replace(stops_run=True)
+KEY_LOST_ON_MISS = trap(
+    "key-lost-on-miss",
+    "A combine keeps the rows that have no match, but takes their key from the lookup, where it is null.",
+    nodes(
+        transform("large", "orders", "filter qty > 5"),
+        _combine(inputs="a: orders, b: large", cxl="emit id = «b¦a».id").text,
+    ),
+)

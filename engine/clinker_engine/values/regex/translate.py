@@ -55,6 +55,14 @@ def problem(pattern: str) -> str | None:
     return None
 
 
+def count_groups(pattern: str) -> int | None:
+    """How many groups the pattern captures. None if it cannot run."""
+    try:
+        return re.compile(_Translator(pattern, ASCII).translate()).groups
+    except (RegexError, OverflowError, RecursionError):
+        return None
+
+
 class _Class(NamedTuple):
     """What an escape such as `\\d` stands for: a bit for each code point."""
 

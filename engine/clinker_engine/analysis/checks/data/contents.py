@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from clinker_engine.analysis.checks.data import cells, shape
+from clinker_engine.analysis.checks.data import cells, misread, shape
 from clinker_engine.analysis.checks.data.files import checked_read_options, heads_of
 from clinker_engine.analysis.checks.data.issue import STOPS, Change, DataIssue, named, place_in
 from clinker_engine.analysis.graph import Graph, PipelineGraph
@@ -59,10 +59,13 @@ def _fate(graph: Graph) -> str:
 def _issues(head: Head, read_options: ReadOptions, fate: str) -> tuple[DataIssue, ...]:
     if cause := shape.garbled(head, read_options) or shape.whole_file_cause(head, read_options):
         return (cause,)
+    if shifted := misread.shifted_fields(head, read_options):
+        return (shifted,)
     return (
         *shape.absent_columns(head, read_options, fate),
         *cells.misfits(head, read_options, fate),
         *shape.malformed(head, read_options),
+        *misread.misread_rows(head, read_options),
     )
 
 
@@ -89,7 +92,8 @@ def _inline_entries(node: Node[SourceNode]) -> dict[str, ColumnConfig]:
 
 def blame(node: Node[SourceNode], column: str | None, key: str) -> Place:
     if column is None:
-        return files_place(node)
+        options = node.model.config.options
+        return options.at(key) if options and options.has(key) else files_place(node)
     entry = _inline_entries(node).get(column)
     if entry is None:
         return node.model.config.at("schema")
