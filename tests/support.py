@@ -81,8 +81,9 @@ def assert_marks(source, diagnostics, marks):
     actual = []
     for diagnostic in found:
         mark = mark_of(diagnostic, source)
-        met = (one for one in marks if one[:4] == mark[:4] and one.words in diagnostic.message)
-        actual.append(next(met, mark._replace(words=diagnostic.message)))
+        said = f"({diagnostic.code.severity.value}) {diagnostic.message}"
+        met = (one for one in marks if one[:4] == mark[:4] and one.words in said)
+        actual.append(next(met, mark._replace(words=said)))
     assert_same(_with_marks(source.text, marks), _with_marks(source.text, actual), "diagnostics")
     return found
 

@@ -6,8 +6,10 @@ others, and each combination of them is one bit of an integer, so `and`, `or` an
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import reduce
 from itertools import combinations, pairwise
 from math import inf, prod
+from operator import and_
 from typing import Any, NamedTuple
 
 from clinker_engine.cxl import syntax
@@ -25,6 +27,7 @@ class _Subject(NamedTuple):
     text: str
     columns: frozenset[str]
     whole_numbers: bool
+    may_be_null: bool
 
 
 class _Test(NamedTuple):
@@ -46,6 +49,8 @@ class Cases(Record):
     likely: int
     # Whether real rows can be found for all of them, as no two subjects read the same column.
     independent: bool
+    # The rows with no null where the types rule one out.
+    possible: int
 
 
 def cases_of(conditions: Sequence[Checked]) -> Cases | None:
@@ -72,6 +77,12 @@ def conflicting_operands(chain: syntax.Binary, checked: Checked) -> tuple[syntax
     return None
 
 
+def never_met(conditions: Sequence[syntax.Expr], checked: Checked) -> bool:
+    """Whether no row can meet all the conditions, though some row can meet each."""
+    cases = _solve([_steps(one, checked) for one in conditions[:_MOST_OPERANDS]])
+    return bool(cases and all(cases.meeting) and not reduce(and_, cases.meeting))
+
+
 def _solve(programs: list[_Steps]) -> Cases | None:
     constants: dict[_Subject, list[Any]] = {}
     for test in (step for steps in programs for step in steps if isinstance(step, _Test)):
@@ -81,7 +92,7 @@ def _solve(programs: list[_Steps]) -> Cases | None:
     if size > _MOST_COMBINATIONS or not all(values.values()):
         return None
 
-    likely = everything = (1 << size) - 1
+    possible = likely = everything = (1 << size) - 1
     rows: dict[_Subject, list[tuple[Any, int]]] = {}
     stride = 1
     for subject, samples in values.items():
@@ -90,9 +101,11 @@ def _solve(programs: list[_Steps]) -> Cases | None:
         stride *= len(samples)
         if None not in constants[subject]:
             likely &= ~first
+        if not subject.may_be_null:
+            possible &= ~first
     columns = [column for subject in values for column in subject.columns]
     meeting = tuple(_evaluate(steps, rows, everything) for steps in programs)
-    return Cases(meeting, likely, len(columns) == len(set(columns)))
+    return Cases(meeting, likely, len(columns) == len(set(columns)), possible)
 
 
 def _steps(whole: syntax.Expr, condition: Checked) -> _Steps:
@@ -126,6 +139,7 @@ def _test(expr: syntax.Expr, condition: Checked) -> _Test:
             "\n".join(part.span.of(condition.text) for part in parts),
             frozenset(column.name for column in found if isinstance(column, ColumnRef)),
             all(kind in (Kind.INT, Kind.DATE) for kind in kinds),
+            any(condition.types[part].may_be_null for part in parts),
         )
 
     if isinstance(expr, syntax.MethodCall) and expr.method.text == "is_null":

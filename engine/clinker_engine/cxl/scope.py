@@ -82,8 +82,8 @@ class Scope(Record):
     window: bool = False
     # The column that a reshape value is written to.
     target: str | None = None
-    # Whether YAML folded several lines into this text: a `>` block, or a plain or quoted scalar.
-    folded: bool = False
+    # The offsets, past the first `#`, of the spaces that were line breaks until YAML folded them.
+    folds: tuple[int, ...] = ()
     # Loads a module by its dotted name, as `Modules.load` does. If None, modules are not checked.
     load_module: "Callable[[str], Module] | None" = None
     # For a log condition, the text of its transform, whose `use` lines it shares.

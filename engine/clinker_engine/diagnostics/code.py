@@ -113,6 +113,10 @@ class Code(Record):
     def summary(self) -> str:
         return re.split(r"(?<=\.)\s", self.explanation.strip(), maxsplit=1)[0]
 
+    def hint_if(self, may_be_meant: bool) -> "Code":
+        """The code as a mere hint, for a case in which a mistake cannot be told from an intention."""
+        return self.replace(severity=Severity.HINT) if may_be_meant else self
+
 
 def rejection(name: str, explanation: str, example: CodeExample | None, *clinker_codes: str) -> Code:
     """What Clinker refuses."""

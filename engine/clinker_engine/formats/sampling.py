@@ -43,6 +43,8 @@ class Sample(Record):
     rows: tuple[Rows, ...]
     # What ended the reading early.
     error: DataError | None
+    # Whether these are all the rows of the file. If not, what they lack may come later.
+    whole: bool = False
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -87,6 +89,8 @@ def sample_of(head: Head, read_options: ReadOptions) -> Sample:
                 rows.append(bound)
             if (count := count + len(chunk.lines)) >= HEAD_ROWS:
                 break
+        else:
+            return Sample(header, tuple(rows), None, whole=True)
     except EndOfHead:
         pass
     except DataError as error:

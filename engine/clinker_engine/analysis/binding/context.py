@@ -16,6 +16,7 @@ from clinker_engine.cxl.checker.check import check
 from clinker_engine.cxl.scope import CxlContext, Scope
 from clinker_engine.cxl.semantic_model import Module
 from clinker_engine.record import Record
+from clinker_engine.text.source import Span
 from clinker_engine.values.types import UNKNOWN
 
 Model = TypeVar("Model", bound=models.NodeConfig, covariant=True)
@@ -58,7 +59,7 @@ class BindContext(Record, Generic[Model]):
             variables=variables.types,
             variables_complete=variables.complete,
             hidden_variables=variables.hidden,
-            folded=_is_folded(text),
+            folds=_folds(text),
             load_module=None if modules is None else modules.__getitem__,
             **details,
         )
@@ -122,5 +123,8 @@ def emit_places(program: Expression) -> dict[str, Place]:
     return {emit.name.text: program.at(emit.name.span) for emit in reversed(program.checked.emit_statements)}
 
 
-def _is_folded(text: Text) -> bool:
-    return text.scalar.style != "|" and "\n" in text.place.text.strip()
+def _folds(text: Text) -> tuple[int, ...]:
+    if "#" not in text or text.scalar.style == "|" or "\n" not in text.place.text:
+        return ()
+    spaces = (at for at in range(text.index("#"), len(text)) if text[at] == " ")
+    return tuple(at for at in spaces if "\n" in text.scalar.locate(Span(at - 1, at + 2)).text)

@@ -126,10 +126,16 @@ def bind_combine(context: BindContext[models.CombineNode]) -> Node[Any]:
     # A row that finds no match is null throughout, whatever its file holds.
     rows = {name: edge.columns.row.replace(csv_strings=()) for name, edge in edges.items()}
     trusted = len(edges) > 1 and "input" not in context.model.broken and all(map(is_qualifier, edges))
-    where = context.check(config.where, CxlContext.COMBINE_WHERE, inputs=rows, trusted=trusted)
+    where = context.check(
+        config.where, CxlContext.COMBINE_WHERE, inputs=rows, trusted=trusted, beside=str(config.cxl)
+    )
     collects = config.match == "collect"
     program = context.check(
-        config.cxl, CxlContext.COMBINE_BODY, inputs=rows, trusted=trusted and not collects
+        config.cxl,
+        CxlContext.COMBINE_BODY,
+        inputs=rows,
+        trusted=trusted and not collects,
+        beside=str(config.where),
     )
 
     driving = edges[driver].columns if edges else UNKNOWN_COLUMNS

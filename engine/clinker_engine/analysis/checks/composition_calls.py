@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from clinker_engine.analysis.checks.inputs import cycle
-from clinker_engine.analysis.checks.route_merge import layout_difference
+from clinker_engine.analysis.checks.route_merge import hidden_layout_advice, layout_difference
 from clinker_engine.analysis.compositions import compositions_below
 from clinker_engine.analysis.edges import split
 from clinker_engine.analysis.graph import Graph, PipelineGraph
@@ -116,10 +116,11 @@ def _port_columns(name: Text, edge: Input, body: Graph) -> Iterator[Problem]:
     by_position = all(reader.kind in ("aggregate", "combine") for reader in readers)
     if not by_position or given.layout[: len(port.outgoing)] != list(port.outgoing):
         harm = "the body reads the wrong columns" if by_position else "the run fails"
-        message = (
-            f"`{edge.reference}` {difference}, so {harm}; a port must declare all its caller's columns, "
-            "in order"
+        advice = (
+            hidden_layout_advice(given, port.outgoing)
+            or "a port must declare all its caller's columns, in order"
         )
+        message = f"`{edge.reference}` {difference}, so {harm}; {advice}"
         if readers:
             yield Diagnostic(codes.PORT_MISMATCH, at, message)
 

@@ -23,6 +23,10 @@ def check_inputs(graph: Graph) -> Iterator[Problem]:
     unknown, early = 0, []
     for node in graph.nodes:
         for edge in node.inputs:
+            if malformed := _malformed(edge, graph):
+                unknown += 1
+                yield malformed
+                continue
             if edge.node is None:
                 unknown += 1
                 yield from _unconnected(node, edge, graph, suggest=unknown <= _MOST_SUGGESTIONS)
@@ -37,6 +41,20 @@ def check_inputs(graph: Graph) -> Iterator[Problem]:
     # In a cycle some node must come early, so that is reported first.
     for node, edge, producer in () if unknown else early:
         yield from _listed_early(node, edge, producer)
+
+
+def _malformed(edge: Input, graph: Graph) -> Problem | None:
+    """An input that ends in its dot, or has a second one."""
+    text, (name, port) = edge.reference, split(edge.reference)
+    if not (text.known and name and (text.endswith(".") or "." in port)) or text in graph.by_name:
+        return None
+    ports = graph.by_name[name].ports if name in graph.by_name else {}
+    named = [joined(name, one) for one in ports if one in port.split(".")]
+    choices = named or [joined(name, one) for one in ports]
+    advice = f"; write {listed(choices, 'or')}" if choices else ""
+    message = f"Clinker refuses `{text}`: an input is `node` or `node.port`{advice}"
+    fixes = tuple(fix for choice in choices[:8] for fix in retyped(text.scalar, choice))
+    return Diagnostic(codes.UNKNOWN_NODE, text.place, message, None, fixes)
 
 
 def _unconnected(node: Node[Any], edge: Input, graph: Graph, *, suggest: bool) -> Iterator[Problem]:

@@ -1,7 +1,9 @@
 """The rules of a reshape and of a cull."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
+from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.analysis.wording import did_you_mean
 from clinker_engine.config.edits import retyped
@@ -66,7 +68,21 @@ def _no_such_column(name: Text, free: list[str], harm: str) -> Problem:
     return Diagnostic(IGNORED_COLUMN, name.place, f"{message}; {advice}")
 
 
-def check_conflicts(node: Node[ReshapeNode]) -> Iterator[Problem]:
+def check_conflicts(graph: Graph) -> Iterator[Problem]:
+    for node in graph.of(ReshapeNode):
+        for problem, columns in _conflicts(node):
+            origins = (
+                graph.by_name.get(node.incoming[name].origin) for name in columns if name in node.incoming
+            )
+            # Computed columns, such as two flags, may exclude each other in a way that is not seen here.
+            is_computed = len(columns) > 1 and any(one and one.kind != "source" for one in origins)
+            yield problem.replace(code=problem.code.hint_if(is_computed))
+
+
+@lru_cache(maxsize=256)
+def _conflicts(node: Node[ReshapeNode]) -> list[tuple[Problem, set[str]]]:
+    """Each with the columns that the two rules test."""
+    found = []
     setters: dict[str, list[tuple[ReshapeRule, Text]]] = {}
     for rule in node.model.config.rules:
         for column in rule.mutate.set if rule.mutate else ():
@@ -78,9 +94,14 @@ def check_conflicts(node: Node[ReshapeNode]) -> Iterator[Problem]:
                         "Clinker then drops its whole group, so make the two `when` exclude each other"
                     )
                     related = (Related[Place](there.place, f"`{other.name}` sets it here"),)
-                    yield Diagnostic(codes.RULE_CONFLICT, column.place, message, related=related)
+                    tests = (node.expression(one.when).checked for one in (other, rule))
+                    tested = {read.name for test in tests for read in test.columns_read}
+                    found.append(
+                        (Diagnostic(codes.RULE_CONFLICT, column.place, message, related=related), tested)
+                    )
                     break
             earlier.append((rule, column))
+    return found
 
 
 def _overlap(node: Node[ReshapeNode], *rules: ReshapeRule) -> bool:
@@ -99,9 +120,9 @@ def check_null_order(node: Node[ReshapeNode | CullNode]) -> Iterator[Problem]:
                 else "sort in the sink's `sort_order`"
             )
             message = f"a {node.kind} ignores `null_order`: under `{key.order}` nulls come {really}; {advice}"
-            yield Diagnostic(
-                codes.IGNORED_NULL_ORDER, key.key_at("null_order").to(key.at("null_order")), message
-            )
+            column = node.incoming.get(key.field)
+            code = codes.IGNORED_NULL_ORDER.hint_if(bool(column and not column.type.may_be_null))
+            yield Diagnostic(code, key.key_at("null_order").to(key.at("null_order")), message)
 
 
 def check_cull(node: Node[CullNode]) -> Iterator[Problem]:

@@ -67,10 +67,11 @@ def check_merged_columns(node: Node[MergeNode]) -> Iterator[Problem]:
             )
             yield Diagnostic(MERGE_WIDENING, edge.reference.place, message, "E315")
         elif difference := layout_difference(edge.columns, first.columns, f"`{first.reference}`"):
-            message = (
-                f"`{edge.reference}` {difference}, so the run fails; "
-                "a merge needs the same columns throughout"
+            advice = (
+                hidden_layout_advice(edge.columns, first.columns)
+                or "a merge needs the same columns throughout"
             )
+            message = f"`{edge.reference}` {difference}, so the run fails; {advice}"
             related = (Related[Place](first.reference.place, "the merge takes its columns from here"),)
             yield Diagnostic(MERGE_MISMATCH, edge.reference.place, message, related=related)
 
@@ -97,6 +98,31 @@ def layout_difference(ours: Columns, theirs: Columns, them: str) -> str | None:
         return f"differs from {them} in the hidden columns that a `correlation_key` adds"
     if hidden:
         return f"differs from {them} in the hidden columns of a source, which an aggregate or a combine drops"
-    return (
-        f"differs from {them} in which columns come before a source's hidden ones: emitted columns come after"
-    )
+    names = listed(_emitted_in_one(ours, theirs))
+    return f"differs from {them} in where {names} stands: Clinker keeps emitted columns apart from a source's"
+
+
+def hidden_layout_advice(ours: Columns, theirs: Columns) -> str | None:
+    """What to do where the declared columns agree, and Clinker's hidden ones do not."""
+    if list(ours) != list(theirs):
+        return None
+    hidden = ours.system_columns.keys() ^ theirs.system_columns.keys()
+    if not hidden:
+        names = listed(_emitted_in_one(ours, theirs))
+        return f"declare {names} as nullable in the source's `schema`, so that the `emit` only fills it in"
+    if RESHAPE_MARKS[0] in hidden:
+        return "move the reshape below this node"
+    if any(name.startswith(CORRELATION) for name in hidden):
+        return "the `correlation_key` must be the same on both sides, or on neither"
+    return "move the aggregate or the combine below this node"
+
+
+def _emitted_in_one(ours: Columns, theirs: Columns) -> list[str]:
+    """The columns that stand before a hidden one on one side, and after it on the other."""
+    places = [
+        place
+        for name, position in ours.system_columns.items()
+        if position != theirs.system_columns[name]
+        for place in (position, theirs.system_columns[name])
+    ]
+    return list(ours)[min(places, default=0) : max(places, default=len(ours))]

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache, reduce
+from operator import or_
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -12,6 +14,8 @@ from clinker_engine.config.edits import Data, add_node, make_fixes
 from clinker_engine.config.model import nodes as models
 from clinker_engine.config.model.base import NameKind
 from clinker_engine.config.tree import Place, YamlSeq
+from clinker_engine.cxl.satisfiability import cases_of
+from clinker_engine.cxl.syntax import TraceStatement
 from clinker_engine.diagnostics.codes import graph as codes
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Fix
 from clinker_engine.text.wording import numbered
@@ -44,7 +48,19 @@ def check_unread(graph: Graph) -> Iterator[Problem]:
             if node.kind == "cull":
                 # Such a `removed_to` is an error of its own.
                 read |= {port for port in node.ports if port is not None and port.strip() in ("", node.name)}
-            yield from (_unread_port(node, port, graph) for port in node.ports if port not in read)
+            unread = (port for port in node.ports if port not in read and not _stays_empty(node, port))
+            yield from (_unread_port(node, port, graph) for port in unread)
+
+
+@lru_cache(maxsize=256)
+def _stays_empty(node: Node[Any], port: str | None) -> bool:
+    """Whether it is the default of a route whose conditions take every row."""
+    if node.kind != "route" or port in node.model.config.conditions:
+        return False
+    cases = all(test.sound for test in node.expressions) and cases_of(
+        [test.checked for test in node.expressions]
+    )
+    return bool(cases and not cases.possible & ~reduce(or_, cases.meeting, 0))
 
 
 def _all_connected(graph: Graph) -> bool:
@@ -75,7 +91,8 @@ def _has_side_effects(node: Node[Any]) -> bool:
     if node.kind != "transform":
         return False
     config = node.model.config
-    return config.phase == "init" or "phase" in config.broken or bool(config.log)
+    traces = any(isinstance(part, TraceStatement) for part in node.expression(config.cxl).checked.nodes)
+    return config.phase == "init" or "phase" in config.broken or bool(config.log) or traces
 
 
 def _unread_port(node: Node[Any], port: str | None, graph: Graph) -> Problem:
@@ -87,7 +104,9 @@ def _unread_port(node: Node[Any], port: str | None, graph: Graph) -> Problem:
         is_branch = port in node.model.config.conditions
         rows = "the rows that take this branch" if is_branch else "the rows that match no condition"
     message = f"nothing reads `{joined(node.name, port)}`, so {rows} reach no output"
-    return Diagnostic(codes.UNREAD_PORT, at, message, None, _sink_for(node, port, graph))
+    # A cull is also the way to pick out groups, such as duplicates, and then only its side port is read.
+    code = codes.UNREAD_PORT.hint_if(node.kind == "cull" and port is None)
+    return Diagnostic(code, at, message, None, _sink_for(node, port, graph))
 
 
 def _sink_for(node: Node[Any], port: str | None, graph: Graph) -> tuple[Fix[Place], ...]:

@@ -9,6 +9,7 @@ from clinker_engine.analysis.variables import Declared, constants, declares
 from clinker_engine.config.model.nodes import CompositionNode, TransformNode
 from clinker_engine.config.tree import Place
 from clinker_engine.cxl import syntax
+from clinker_engine.cxl.lints.reads import tests_for_null
 from clinker_engine.cxl.semantic_model import Checked
 from clinker_engine.diagnostics.codes import variables as codes
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Related
@@ -105,8 +106,13 @@ def _unset(graph: Graph, empty: list[Declared]) -> Iterator[Problem]:
 
 
 def _unguarded(checked: Checked) -> set[syntax.Variable]:
-    """The variables that some CXL reads without a `??` fallback."""
-    guarded = (
-        node.left for node in checked.nodes if isinstance(node, syntax.Binary) and node.operator.text == "??"
-    )
-    return set(checked.variables_read).difference(guarded) if checked.variables_read else set()
+    """The variables that some CXL reads without a fallback, and without ever testing them for null."""
+    uses = [(read, checked.parents[read]) for read in checked.variables_read]
+    tested = {read.key for read, use in uses if tests_for_null(use)}
+    return {read for read, use in uses if read.key not in tested and not _falls_back(read, use)}
+
+
+def _falls_back(read: syntax.Variable, use: syntax.SyntaxNode) -> bool:
+    if isinstance(use, syntax.MethodCall):
+        return use.method.text == "catch" and use.receiver is read
+    return isinstance(use, syntax.Binary) and use.operator.text == "??" and use.left is read

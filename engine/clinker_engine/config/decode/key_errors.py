@@ -1,15 +1,21 @@
 """Diagnostics for unknown and missing keys. A misspelt or misplaced key is both, and is reported once."""
 
+import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from clinker_engine.config.decode.shapes import Either, Key, Keyed, ListOf, String, Variants, keys_of
+from clinker_engine.config.decode.shapes import Choice, Either, Key, Keyed, ListOf, String, Variants, keys_of
 from clinker_engine.config.edits import flow, make_fixes, move_key, removal, retyped, set_key, unwrap
 from clinker_engine.config.model.base import NameKind, Section
 from clinker_engine.config.tree import Place, Scalar, YamlEntry, YamlMap, YamlSeq
 from clinker_engine.diagnostics.codes.yaml import IGNORED_KEY, MISSING_KEY, RETIRED_KEY, UNKNOWN_KEY
-from clinker_engine.diagnostics.diagnostic import Diagnostic, Fix
+from clinker_engine.diagnostics.diagnostic import Diagnostic, Fix, replacement
 from clinker_engine.text.wording import listed, nearest
+
+# A missing key with more values than this gets no fixes.
+_MOST_CHOICES = 4
+# Keys that people add for the reader, knowing that nothing acts on them.
+_REMARKS = frozenset({"description", "comment", "note", "notes", "doc", "owner", "tags"})
 
 
 class Level(NamedTuple):
@@ -82,11 +88,22 @@ class Review:
             self.broken.update(self._keys)
         if self._missing and self._level.mapping.complete and all(entry.key.known for entry in self._unknown):
             message = f"{self._level.title} needs {listed(self._missing)}"
+            fixes = self._add_name_fix()
             if len(self._missing) == 1:
-                message += f": {_summary(self._keys[self._missing[0]])}"
-            self.diagnostics.append(
-                Diagnostic(MISSING_KEY, self._level.place, message, fixes=self._add_name_fix())
-            )
+                key = self._keys[self._missing[0]]
+                message += f": {_summary(key)}"
+                if choices := _choices(key):
+                    message += f"; write {listed(choices, 'or', 13)}"
+                    fixes = self._add_choice_fixes(key.name, choices)
+            self.diagnostics.append(Diagnostic(MISSING_KEY, self._level.place, message, fixes=fixes))
+
+    def _add_choice_fixes(self, name: str, choices: tuple[str, ...]) -> tuple[Fix[Place], ...]:
+        """A fix for each value that a missing key may have. Only the author can choose."""
+        return tuple(
+            fix
+            for choice in (choices if len(choices) <= _MOST_CHOICES else ())
+            for fix in make_fixes(f"Add `{name}: {choice}`", set_key(self._level.mapping, name, choice))
+        )
 
     def _review_choice(self) -> None:
         level, written = self._level, list(self.entries.values())
@@ -133,7 +150,19 @@ class Review:
                 )
             return
         needed = [*self._missing, *self._lacking_alternatives()]
-        if self._wraps_list(entry):
+        if "\xa0" in name and (meant := re.split("[:\xa0]", name)[0]) in self._keys:
+            self.broken.add(meant)
+            self._missing = [key for key in self._missing if key != meant]
+            plain = replacement(
+                entry.key.place, entry.key.place.text.replace("\xa0", " ").rstrip(), "Write a plain space"
+            )
+            self._report(
+                entry,
+                f"a no-break space follows `{meant}`; write a plain one",
+                (plain,),
+                is_fatal=meant in needed,
+            )
+        elif self._wraps_list(entry):
             self.broken.update(self._keys)
             fixes = make_fixes(f"Remove `{name}:`", unwrap(mapping, entry))
             self._report(entry, "write the list directly, without it", fixes, is_fatal=True)
@@ -195,7 +224,8 @@ class Review:
         if is_fatal or not self._level.section.open:
             code, message = UNKNOWN_KEY, f"{self._level.title} has no key `{name}`; {advice}"
         else:
-            code, message = IGNORED_KEY, f"Clinker silently ignores `{name}` here; {advice}"
+            code = IGNORED_KEY.hint_if(name in _REMARKS)
+            message = f"Clinker silently ignores `{name}` here; {advice}"
         self.diagnostics.append(Diagnostic(code, entry.key.place, message, clinker_code, fixes))
 
     def _move(self, name: str) -> "_Move | None":
@@ -233,6 +263,11 @@ def _move_up(name: str, level: Level, parent: Level | None) -> _Move | None:
     fixes = make_fixes("Move it one level up", move_key(level.mapping, name, parent.mapping))
     required = keys_of(parent.section)[name].required
     return _Move(f"it belongs beside `{level.key.text}`, one level up", fixes, required)
+
+
+def _choices(key: Key) -> tuple[str, ...]:
+    shapes = key.shape.shapes if isinstance(key.shape, Either) else (key.shape,)
+    return next((shape.values for shape in shapes if isinstance(shape, Choice)), ())
 
 
 def _summary(key: Key) -> str:

@@ -95,14 +95,25 @@ def out_of_range(shape: Integer, value: Scalar, key: Scalar | None) -> Diagnosti
 def not_a_choice(choices: tuple[str, ...], value: Scalar, key: Scalar | None) -> Diagnostic[Place]:
     meant = meant_by(value.text, choices)
     message = f"{_subject(key)} cannot be `{_brief(value)}`; "
-    if value.text.endswith("?") and value.text[:-1] in choices and "null" in choices:
-        nullable = f"{{nullable: {value.text[:-1]}}}"
+    if "null" in choices and (inner := _made_nullable(value.text, choices)):
+        nullable = f"{{nullable: {inner}}}"
         return Diagnostic(
             INVALID_VALUE, value.place, f"{message}write `{nullable}`", fixes=_respelt(value, nullable)
         )
     message += f"did you mean `{meant}`?" if meant else f"write {described(Choice(choices))}"
     fixes = retyped(value, meant, safe=_normalised(meant) == _normalised(value.text)) if meant else ()
     return Diagnostic(INVALID_VALUE, value.place, message, fixes=fixes)
+
+
+def _made_nullable(text: str, types: tuple[str, ...]) -> str | None:
+    """The type in another language's spelling of a nullable one: `date?`, `nullable(date)`, `date | null`."""
+    words = re.findall(r"\w+|\?", text.lower())
+    others = [
+        word for word in words if word not in ("?", "nullable", "optional", "option", "null", "none", "or")
+    ]
+    if len(others) != 1 or len(words) == 1 or others == ["not"]:
+        return None
+    return others[0] if others[0] in types else meant_by(others[0], types)
 
 
 def _normalised(word: str) -> str:

@@ -66,6 +66,8 @@ def repairs(text: str, error: Unparsable) -> Iterator[Repair]:
         yield Repair(here.content, message, ((dash, "- "),), "Add the dash", uncertain=False)
     yield from _bad_white_space(text, here, error.at)
     began = list(_lines_up(text, error.since, 1))
+    for line in dict.fromkeys([*began, here, *before]):
+        yield from _no_break_space(line)
     suspects = list(dict.fromkeys([*(line for line in began if line in above[:2]), here, *before]))
     for line in dict.fromkeys([*began, *suspects]):
         yield from _bad_escapes(line)
@@ -125,6 +127,13 @@ def _bad_white_space(text: str, line: _Line, at: int) -> Iterator[Repair]:
             changes = tuple((Span(*one.span()), " " * len(one[0].expandtabs(width))) for one in leads)
             message = f"YAML is indented with spaces, never with {name}"
             yield Repair(line.span(lead), message, changes, "Indent with spaces", uncertain=False)
+
+
+def _no_break_space(line: _Line) -> Iterator[Repair]:
+    if found := re.match(rf"{_LEAD}(?:[\w$.-]+:|-)(\xa0+)", line.text):
+        at = line.span(found, 1)
+        message = "this is a no-break space, which YAML takes for a letter; write a plain space"
+        yield Repair(at, message, ((at, " "),), "Write a plain space", uncertain=False)
 
 
 def _bad_escapes(line: _Line) -> Iterator[Repair]:

@@ -1,10 +1,11 @@
 """Methods of any value: conversions, and questions about the value itself."""
 
+import re
 from collections.abc import Callable
 from decimal import Decimal
 
 from clinker_engine.cxl.builtins.base import ArgumentKind, Builtin, Example, Parameter, always
-from clinker_engine.text.wording import shortened
+from clinker_engine.text.wording import listed, shortened
 from clinker_engine.values import decimals
 from clinker_engine.values.date_patterns import ISO_DATE, ISO_DATE_TIME, parse_date, parse_datetime
 from clinker_engine.values.errors import EvalError
@@ -25,6 +26,8 @@ _VALUE = Parameter("value")
 _PATTERN = (Parameter("pattern", STRING, role=ArgumentKind.DATE_PATTERN, optional=True),)
 # The calls that give the date of a date_time.
 DATE_PART = 'format_date("%F").to_date()'
+# The conversions that fail a row.
+FAILING_CONVERSIONS = frozenset({"to_int", "to_float", "to_decimal", "to_bool", "to_date", "to_datetime"})
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
@@ -69,6 +72,17 @@ def _reader(parse: Callable[[str, str], Value], default: str) -> Callable[..., V
     return read
 
 
+def _advice(value: Value, result: Type) -> str:
+    """How to convert a text that a conversion refuses, as the end of a message."""
+    if type(value) is not str or not value:
+        return ""
+    if result == BOOL:
+        return f"; only {listed(_TRUTHS)} convert, so compare it instead, as in `== {to_literal(value[:20])}`"
+    if result in (FLOAT, DECIMAL) and re.fullmatch(r"[-+]?\d+,(\d{1,2}|\d{4,})", value):
+        return '; for a decimal comma, call `replace(",", ".")` first'
+    return ""
+
+
 def _conversions(
     name: str,
     result: Type,
@@ -85,7 +99,8 @@ def _conversions(
         if (converted := attempt(value, *pattern)) is None:
             how = f" with the pattern {to_literal(pattern[0])}" if pattern else ""
             shown = shortened(to_literal(value), 80)
-            raise EvalError(f"cannot convert the {kind_of(value)} {shown} to {result}{how}", to_text(value))
+            message = f"cannot convert the {kind_of(value)} {shown} to {result}{how}"
+            raise EvalError(message + _advice(value, result), to_text(value))
         return converted
 
     parameters = _PATTERN if result in (DATE, DATE_TIME) else ()

@@ -142,7 +142,7 @@ def _fixes(checked: Checked, found: Diagnostic[Span], fix: Fix[Span]) -> bool:
         return Counter(
             one.code.name
             for one in diagnostics
-            if one.code.severity is Severity.ERROR or one.code is found.code
+            if one.code.severity is Severity.ERROR or one.code.name == found.code.name
         )
 
     text = apply_edits(SourceText(checked.text), fix.edits).text

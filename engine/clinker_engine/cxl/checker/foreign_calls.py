@@ -116,11 +116,26 @@ def _quantifier(checked: Checked, call: Call, name: str) -> Diagnostic[Span]:
         )
         return Diagnostic(codes.UNKNOWN_AGGREGATE, call.function.span, message)
     parent = checked.parents[call]
+    if (verdict := _compared_with(parent)) is not None and test:
+        opposite = " == 0" if name in _SOME else " > 0"
+        form = form if verdict else form.removesuffix(test) + opposite
+        fix = replacement(parent.span, form, safe=True)
+        message = f"{problem}; count the rows instead: `{form}`"
+        return Diagnostic(codes.UNKNOWN_AGGREGATE, call.function.span, message, None, (fix,))
     joined = isinstance(parent, syntax.Binary) and parent.operator.text in syntax.LOGICAL
     tight = isinstance(parent, syntax.Binary | syntax.Unary) and not joined and not call.parentheses
     fix = replacement(call.span, f"({form})" if tight and test else form, safe=True)
     message = f"{problem}; count the rows instead: `{form}`"
     return Diagnostic(codes.UNKNOWN_AGGREGATE, call.function.span, message, None, (fix,))
+
+
+def _compared_with(node: syntax.SyntaxNode) -> bool | None:
+    """The answer that a test such as `x == false` asks of `x`. None for any other node."""
+    if isinstance(node, syntax.Binary) and node.operator.text in ("==", "!="):
+        for side in (node.left, node.right):
+            if isinstance(value := syntax.constant(side), bool):
+                return value == (node.operator.text == "==")
+    return None
 
 
 def _function(checked: Checked, call: Call) -> Diagnostic[Span]:

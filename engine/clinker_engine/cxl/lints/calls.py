@@ -4,16 +4,19 @@ import re
 
 from clinker_engine.cxl import syntax
 from clinker_engine.cxl.builtins.base import ArgumentKind, Builtin
+from clinker_engine.cxl.builtins.conversions import FAILING_CONVERSIONS
 from clinker_engine.cxl.builtins.table import METHODS, WINDOW_FUNCTIONS
 from clinker_engine.cxl.builtins.windows import POSITIONAL
 from clinker_engine.cxl.checker.resolve import reads_neighbour
 from clinker_engine.cxl.scope import CxlContext
 from clinker_engine.cxl.semantic_model import Checked, Findings, Module
-from clinker_engine.cxl.syntax import Expr, Literal, MethodCall, WindowCall
+from clinker_engine.cxl.syntax import Expr, Literal, MethodCall, WindowCall, constant
 from clinker_engine.diagnostics.codes import cxl_traps as traps
 from clinker_engine.diagnostics.diagnostic import Diagnostic, replacement
 from clinker_engine.text.wording import an, listed
+from clinker_engine.values.errors import EvalError
 from clinker_engine.values.types import ANY, NULL, Kind
+from clinker_engine.values.values import Value
 
 _FOREIGN_CODES = {
     "yyyy": "%Y", "YYYY": "%Y", "yy": "%y", "YY": "%y", "MMMM": "%B", "MMM": "%b", "MON": "%b", "MM": "%m",
@@ -30,6 +33,8 @@ def method(checked: Checked, call: MethodCall) -> Findings:
         yield from _unknown(checked, call)
         return
     yield from _receiver(checked, call, builtin)
+    if isinstance(call.receiver, Literal) and (problem := conversion_problem(call, call.receiver.value)):
+        yield Diagnostic(traps.FAILS_WHEN_RUN, call.span, f"this fails on every row: {problem}")
     for parameter, argument in zip(builtin.parameters, call.arguments, strict=False):
         literal = argument.value if isinstance(argument, Literal) else None
         on_array = checked.types[call.receiver].kind is Kind.ARRAY
@@ -50,6 +55,19 @@ def method(checked: Checked, call: MethodCall) -> Findings:
             yield Diagnostic(traps.ALWAYS_NULL, argument.span, message)
         elif parameter.role is ArgumentKind.DATE_PATTERN and isinstance(literal, str):
             yield from _date_pattern(checked, call, argument, literal)
+
+
+def conversion_problem(call: MethodCall, value: Value) -> str | None:
+    """Why a call such as `to_int()` fails on a value. None if it does not, or is no such call."""
+    patterns = [constant(argument) for argument in call.arguments]
+    builtin = METHODS[call.method.text] if call.method.text in FAILING_CONVERSIONS else None
+    if not (builtin and builtin.run) or value is None or None in patterns:
+        return None
+    try:
+        builtin.run(value, *patterns)
+    except EvalError as error:
+        return error.message
+    return None
 
 
 def _on_module(checked: Checked, call: MethodCall) -> bool:

@@ -3,7 +3,7 @@
 from clinker_engine.cxl import syntax
 from clinker_engine.cxl.checker.signatures import UNSURE
 from clinker_engine.cxl.parser.literals import quoted
-from clinker_engine.cxl.satisfiability import conflicting_operands
+from clinker_engine.cxl.satisfiability import conflicting_operands, never_met
 from clinker_engine.cxl.semantic_model import Checked, Findings
 from clinker_engine.cxl.syntax import COMPARISONS, LOGICAL, Binary, Expr, Literal, MethodCall, Word, constant
 from clinker_engine.diagnostics.codes import cxl_traps as traps
@@ -48,6 +48,21 @@ def logic(checked: Checked, node: Binary) -> Findings:
         other = "or" if operator == "and" else "and"
         fixes = (replacement(node.operator.span, other),) if pair == (node.left, node.right) else ()
         yield Diagnostic(traps.CONSTANT_CONDITION, node.span, f"{both}; did you mean `{other}`?", fixes=fixes)
+    elif not inner and operator == "and" and never_met(syntax.operands(node, "and"), checked):
+        yield Diagnostic(
+            traps.CONSTANT_CONDITION, node.span, "no row can meet all the parts of this condition"
+        )
+
+
+def filters(checked: Checked, program: syntax.Program) -> Findings:
+    tests = [one.condition for one in program.statements if isinstance(one, syntax.Filter)]
+    bound = [node.name.text for node in checked.references if isinstance(node, syntax.Let)]
+    # The solver knows a value by its text, so each name must mean one thing throughout.
+    is_rebound = len(set(bound)) < len(bound) or any(map(checked.scope.owners, bound))
+    if len(tests) > 1 and not is_rebound and never_met(tests, checked):
+        last = next(tests[end] for end in range(1, len(tests)) if never_met(tests[: end + 1], checked))
+        message = "no row that passes the filters above can meet this one; a row must pass every `filter`"
+        yield Diagnostic(traps.CONSTANT_CONDITION, last.span, message)
 
 
 def comparison(checked: Checked, node: Binary) -> Findings:
@@ -146,6 +161,7 @@ LINTS = (
     (syntax.If, if_),
     (syntax.Unary, negation),
     (Binary, logic),
+    (syntax.Program, filters),
     (Binary, comparison),
     (MethodCall, search),
     (syntax.Match, arms),

@@ -35,8 +35,11 @@ def call(checked: Checked, node: AggregateCall) -> Findings:
     elif name == "count" and checked.types[test := node.arguments[0]].kind is Kind.BOOL:
         from clinker_engine.cxl.checker.foreign_calls import rows_meeting
 
-        # Counting the values of a nullable flag, or an `if` without `else`, is a fair use.
-        if isinstance(test, syntax.If) or (isinstance(test, syntax.Name) and checked.types[test].nullable):
+        # Counting the values of a nullable flag, of `try_bool`, or of an `if` without `else`, is a fair use.
+        is_flag = isinstance(test, syntax.Name) or (
+            isinstance(test, syntax.MethodCall) and test.method.text == "try_bool"
+        )
+        if isinstance(test, syntax.If) or (is_flag and checked.types[test].nullable):
             return
         form = rows_meeting(checked, test)
         message = f"`count` counts false too; to count the rows where this is true, write `{form}`"

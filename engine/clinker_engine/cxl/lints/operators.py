@@ -2,7 +2,7 @@
 
 from clinker_engine.cxl import syntax
 from clinker_engine.cxl.checker.signatures import NUMBERS, UNSURE
-from clinker_engine.cxl.semantic_model import Checked, Findings
+from clinker_engine.cxl.semantic_model import Checked, Findings, Local
 from clinker_engine.cxl.syntax import ARITHMETIC, Binary, Literal, constant
 from clinker_engine.diagnostics.codes import cxl_traps as traps
 from clinker_engine.diagnostics.diagnostic import Diagnostic, replacement
@@ -23,12 +23,32 @@ def arithmetic(checked: Checked, node: Binary) -> Findings:
         whole = abs(left) // abs(right) * (1 if (left < 0) == (right < 0) else -1)
         fix = replacement(node.left.span, f"{left}.0")
         message = f"both sides are ints, so this is {whole}; write `{left}.0 / {right}` to keep the fraction"
-        yield Diagnostic(traps.INTEGER_DIVISION, node.span, message, fixes=(fix,))
+        code = traps.INTEGER_DIVISION.hint_if(whole != 0 and not _is_factor(checked, node))
+        yield Diagnostic(code, node.span, message, fixes=(fix,))
     elif kind not in NUMBERS | UNSURE and kind is not Kind.NULL and (operator, kind) != ("+", Kind.STRING):
         advice = "; use `diff_days`" if kind is Kind.DATE else ""
         yield Diagnostic(
             traps.ALWAYS_NULL, node.span, f"`{operator}` on {an(kind)} always gives null{advice}"
         )
+
+
+def _is_factor(checked: Checked, value: syntax.Expr) -> bool:
+    """Whether a value scales something or meets a fraction, itself or through a `let`."""
+    uses: list[syntax.SyntaxNode] = [value]
+    if isinstance(let := checked.parents[value], syntax.Let):
+        uses = [
+            use
+            for use, found in checked.references.items()
+            if isinstance(found, Local) and found.binder is let and use is not let
+        ]
+    return any(
+        isinstance(parent := checked.parents[use], Binary)
+        and (
+            parent.operator.text in ("*", "/")
+            or any(checked.types[side].kind in NUMBERS - {Kind.INT} for side in (parent.left, parent.right))
+        )
+        for use in uses
+    )
 
 
 def coalesce(checked: Checked, node: Binary) -> Findings:
@@ -44,9 +64,12 @@ def coalesce(checked: Checked, node: Binary) -> Findings:
     while isinstance(first.left, Binary) and not first.left.parentheses:
         first = first.left
     fallback = constant(first.left)
+    may_be_meant = False
     if rest.operator.text in ARITHMETIC:
         # `n ?? 60 * 60` and `n ?? m + 1` may well be meant.
         mistaken = fallback is not None and (first.operator.text in "+-" or fallback in (0, 1))
+        # So may `name ?? "guest-" + id`, but nobody adds to nothing on purpose.
+        may_be_meant = isinstance(fallback, str) and bool(fallback.strip())
     else:
         mistaken = isinstance(fallback, bool) or checked.types[node.left].kind not in (Kind.BOOL, *UNSURE)
     if mistaken:
@@ -56,7 +79,8 @@ def coalesce(checked: Checked, node: Binary) -> Findings:
             f"`??` binds last, so all of `{checked.written(rest)}` is the fallback; write `{meant}` to "
             "apply it first"
         )
-        yield Diagnostic(traps.COALESCE_PRECEDENCE, node.span, message, fixes=(replacement(pair, meant),))
+        code = traps.COALESCE_PRECEDENCE.hint_if(may_be_meant)
+        yield Diagnostic(code, node.span, message, fixes=(replacement(pair, meant),))
 
 
 def index(checked: Checked, node: syntax.Subscript) -> Findings:

@@ -2,6 +2,7 @@
 
 from clinker_engine.cxl import syntax
 from clinker_engine.cxl.builtins.table import METHODS
+from clinker_engine.cxl.checker.signatures import NUMBERS
 from clinker_engine.cxl.combine_reads import wired_columns
 from clinker_engine.cxl.scope import BUILTIN_VARIABLES, CxlContext
 from clinker_engine.cxl.semantic_model import Checked, ColumnRef, Findings, Local, Member
@@ -19,8 +20,13 @@ def name(checked: Checked, node: Name) -> Findings:
         yield from _date_variable(checked, node, found.binder.value)
     elif isinstance(found, ColumnRef) and found.qualifier:
         yield from _unwired(checked, node, found)
-    elif isinstance(found, ColumnRef) and found.name in checked.scope.row.csv_strings:
-        yield from _null_test(checked, node)
+    # A nullable column is null where the file lacks it, so the checks of data look at those.
+    elif (
+        isinstance(found, ColumnRef)
+        and found.name in checked.scope.row.csv_strings
+        and not checked.types[node].nullable
+    ):
+        yield from null_test(checked, node)
 
 
 def _unwired(checked: Checked, node: Expr, column: ColumnRef) -> Findings:
@@ -37,7 +43,8 @@ def _unwired(checked: Checked, node: Expr, column: ColumnRef) -> Findings:
         yield Diagnostic(traps.UNWIRED_COLUMN, node.span, message)
 
 
-def _null_test(checked: Checked, column: Name) -> Findings:
+def null_test(checked: Checked, column: Name) -> Findings:
+    """Reports a test for null of a column that holds a CSV file's text."""
     parent, name = checked.parents[column], column.name
     match parent:
         case MethodCall(method=Word(text="is_null") as method) if parent.receiver is column:
@@ -62,14 +69,40 @@ def _null_test(checked: Checked, column: Name) -> Findings:
 
 
 def _tests_blank(checked: Checked, test: SyntaxNode, name: str) -> bool:
-    """Whether a test for null stands beside one for a blank, as in `x.is_null() or x == ""`."""
+    """Whether a blank is dealt with too, as in `x.is_null() or x == ""`, or would come out the same."""
     around = checked.parents[test]
     if isinstance(around, syntax.Unary):
         around = checked.parents[around]
-    if not (isinstance(around, Binary) and around.operator.text in syntax.LOGICAL):
-        return False
-    other = around.left if around.right.span.touches(test.span.start) else around.right
-    return any(isinstance(node, Name) and node.name == name for node in syntax.walk(other))
+    if isinstance(around, Binary) and around.operator.text in syntax.LOGICAL:
+        other = around.left if around.right.span.touches(test.span.start) else around.right
+        if any(isinstance(node, Name) and node.name == name for node in syntax.walk(other)):
+            return True
+    if isinstance(around, syntax.If) and "" in (constant(around.then), constant(around.otherwise or around)):
+        return True
+    # Filters in a row are one condition.
+    filters = [one for one in checked.program.statements if isinstance(one, syntax.Filter)]
+    return any(
+        _asks_for_blank(node)
+        and any(isinstance(part, Name) and part.name == name for part in syntax.walk(node))
+        for one in (_statement_of(checked, test), *filters)
+        for node in syntax.walk(one)
+    )
+
+
+def tests_for_null(node: SyntaxNode) -> bool:
+    """Whether it is `x.is_null()`, or compares something with `null`."""
+    if isinstance(node, Binary) and node.operator.text in ("==", "!="):
+        return any(isinstance(side, syntax.Literal) and side.value is None for side in node.children)
+    return isinstance(node, MethodCall) and node.method.text == "is_null"
+
+
+def _asks_for_blank(node: SyntaxNode) -> bool:
+    match node:
+        case MethodCall(method=Word(text="is_empty")):
+            return True
+        case Binary(operator=Word(text="==" | "!=")):
+            return "" in (constant(node.left), constant(node.right))
+    return False
 
 
 def variable(checked: Checked, node: syntax.Variable) -> Findings:
@@ -94,7 +127,9 @@ def _date_variable(checked: Checked, node: Expr, value: Expr) -> Findings:
         return
     if isinstance(parent, Binary) and parent.operator.text in syntax.COMPARISONS:
         used_as_date = not all(
-            isinstance(side, syntax.Variable) and side.namespace == "vars" for side in parent.children
+            isinstance(side, syntax.Literal)
+            or (isinstance(side, syntax.Variable) and side.namespace == "vars")
+            for side in parent.children
         )
     else:
         method = METHODS.get(parent.method.text) if isinstance(parent, MethodCall) else None
@@ -162,19 +197,55 @@ def stale_reads(checked: Checked, program: syntax.Program) -> Findings:
             isinstance(node.value, Name) and node.value.name == node.name.text
         ):
             emitted[node.name.text] = node
-        elif isinstance(node, Name) and node.name in emitted and _means_new_value(checked, node):
+        elif (
+            isinstance(node, Name)
+            and (emit := emitted.get(node.name))
+            and not _means_input(checked, node, emit)
+        ):
             message = (
                 f"this reads the input's `{node.name}`, not the one emitted above; hold the new value "
                 "in a `let`"
             )
-            related = (Related[Span](emitted[node.name].name.span, "emitted here"),)
-            yield Diagnostic(traps.STALE_READ, node.span, message, related=related)
+            related = (Related[Span](emit.name.span, "emitted here"),)
+            code = traps.STALE_READ.hint_if(_may_mean_input(checked, node, emit))
+            yield Diagnostic(code, node.span, message, related=related)
 
 
-def _means_new_value(checked: Checked, node: Name) -> bool:
-    """Whether a read probably means the emitted value. A copy, `emit old = price`, means the input's."""
-    copied = isinstance(checked.parents[node], syntax.Emit)
-    return isinstance(checked.references.get(node), ColumnRef) and not copied
+def _means_input(checked: Checked, read: Name, emit: syntax.Emit) -> bool:
+    """Whether a read of a column makes sense only of its input value, and not of what `emit` wrote."""
+    parent = checked.parents[read]
+    # What is no column, or a copy, as in `emit old = price`.
+    if not isinstance(checked.references.get(read), ColumnRef) or isinstance(parent, syntax.Emit):
+        return True
+    # `coupon.is_null()`, after `emit coupon = coupon ?? 0`.
+    if tests_for_null(parent) and not checked.types[emit.value].may_be_null:
+        return True
+    # The new value stands in the same statement, as in `clean != status`.
+    new = emit.value.span.of(checked.text)
+    return any(node.span.of(checked.text) == new for node in syntax.walk(_statement_of(checked, read)))
+
+
+def _may_mean_input(checked: Checked, read: Name, emit: syntax.Emit) -> bool:
+    """Whether the author seems to know that a read gives the input value."""
+    statement, kinds = (
+        _statement_of(checked, read),
+        {checked.types[read].kind, checked.types[emit.value].kind},
+    )
+    # Two columns that are computed from each other, as the coordinates of a rotation are.
+    is_mutual = (
+        isinstance(statement, syntax.Emit)
+        and statement.name.text != read.name
+        and any(checked.references.get(node) == ColumnRef(statement.name.text) for node in syntax.walk(emit))
+    )
+    is_kept = isinstance(checked.parents[read], syntax.Let)
+    is_masked = isinstance(emit.value, syntax.Literal)
+    return is_mutual or is_kept or is_masked or (len(kinds) > 1 and not kinds <= NUMBERS)
+
+
+def _statement_of(checked: Checked, node: SyntaxNode) -> SyntaxNode:
+    while not isinstance(node, syntax.Statement):
+        node = checked.parents[node]
+    return node
 
 
 LINTS = ((Name, name), (syntax.Variable, variable), (syntax.Dotted, dotted), (syntax.Program, stale_reads))

@@ -3,8 +3,10 @@
 import re
 
 from clinker_engine.cxl import syntax
+from clinker_engine.cxl.builtins.conversions import FAILING_CONVERSIONS
 from clinker_engine.cxl.checker.placement import joined
-from clinker_engine.cxl.checker.signatures import UNSURE, conversion, with_advice
+from clinker_engine.cxl.checker.signatures import NUMBERS, UNSURE, conversion, with_advice
+from clinker_engine.cxl.parser.parse import parse
 from clinker_engine.cxl.scope import CxlContext
 from clinker_engine.cxl.semantic_model import Checked, Findings, Local
 from clinker_engine.cxl.syntax import Program, Statement
@@ -126,19 +128,34 @@ def unused_lets(checked: Checked, program: Program) -> Findings:
             keyword = Span(let.span.start, let.span.start + len("let"))
             message = f"nothing reads `{let.name.text}`, and a `let` makes no column; use `emit` for that"
             fixes = (replacement(keyword, "emit"),) if checked.scope.role is not CxlContext.AGGREGATE else ()
-            yield Diagnostic(traps.UNUSED_LET, let.name.span, message, fixes=fixes)
+            # A conversion that nothing reads still fails the rows that it cannot convert.
+            validates = any(
+                isinstance(node, syntax.MethodCall) and node.method.text in FAILING_CONVERSIONS
+                for node in syntax.walk(let)
+            )
+            yield Diagnostic(traps.UNUSED_LET.hint_if(validates), let.name.span, message, fixes=fixes)
 
 
 def _folded_comments(checked: Checked) -> list[Span]:
-    """The comments onto whose line YAML has folded a statement. Each span ends before that statement."""
-    statement = r"\s(emit|let)\s+\$?[\w.]+\s*=|\semit each\s|\sdistinct by\s|\sfilter\s.*[<>=(]"
-    test = statement if checked.scope.role.takes_statements else r"\s(and|or)\s.*[<>=(]"
-    comments = checked.program.comments if checked.scope.folded else ()
-    found = (
-        (comment, re.compile(test).search(checked.text, comment.start + 2, comment.end))
-        for comment in comments
-    )
-    return [Span(comment.start, statement.start()) for comment, statement in found if statement]
+    """The comments onto whose line YAML has folded more CXL. Each span ends where its own line did."""
+    found = []
+    for comment in checked.program.comments if checked.scope.folds else ():
+        ends = (fold for fold in checked.scope.folds if comment.start < fold < comment.end)
+        own = Span(comment.start, next((end for end in ends if _is_cxl_after(checked, comment, end)), 0))
+        if own.end:
+            found.append(own)
+    return found
+
+
+def _is_cxl_after(checked: Checked, comment: Span, fold: int) -> bool:
+    """Whether the line after a fold is CXL, and not more of the comment's prose."""
+    rest = checked.text[fold:]
+    if re.match(r"\s+(emit|let)\s+\$?[\w.]+\s*=", rest):
+        return True
+    restored = parse(checked.text[: comment.start] + rest)
+    bare = sum(isinstance(statement, syntax.Bare) for statement in restored.statements)
+    has_more = len(restored.nodes) > len(checked.nodes)
+    return has_more and not restored.errors and bare <= (not checked.scope.role.takes_statements)
 
 
 def swallowed(checked: Checked, program: Program) -> Findings:
@@ -160,7 +177,9 @@ def changed_type(checked: Checked, program: Program) -> Findings:
         or unify(declared, given) in (declared, declared.or_null())
     ):
         return
-    if given.kind is Kind.NUMERIC or _rounds_an_int(checked, value):
+    kinds = {given.kind, declared.kind}
+    # `numeric` is a number whose kind shows only when it runs.
+    if (Kind.NUMERIC in kinds and kinds <= NUMBERS) or _rounds_an_int(checked, value):
         return
     if declared.kind is Kind.INT and given.kind in (Kind.FLOAT, Kind.DECIMAL):
         fix: Fix[Span] | None = replacement(value.outer, f"{checked.operand(value)}.round().to_int()")

@@ -43,7 +43,8 @@ RESERVED_VARIABLE = rejection(
 MEMORY_LIMIT = trap(
     "memory-limit",
     "`memory.limit` does not mean what it seems to. Bare digits are bytes, and a limit below what Clinker "
-    "needs to start fails the run. Any unit but `K`, `M` and `G` silently gives the default of 512M.",
+    "needs to start fails the run. Any unit but `K`, `M` and `G` silently gives the default of 512M, "
+    "which is only a hint where that is the size meant.",
     _header_with("memory: {limit: «512¦512M»}"),
 )
 INERT_SETTING = trap(
@@ -56,13 +57,15 @@ INERT_SETTING = trap(
 LOST_DEAD_LETTERS = trap(
     "lost-dead-letters",
     "The run goes on past failed rows, but has no file to keep them in. It ends with status 2, and nothing "
-    "says which rows are missing.",
+    "says which rows are missing. With no `dlq` at all it is only an info, until the data at hand has a row "
+    "that fails.",
     _handling("strategy: continue«¦\n  dlq: {path: rejected.csv}»"),
 )
 UNUSED_DEAD_LETTERS = trap(
     "unused-dead-letters",
     "A dead-letter file is set, but the strategy is `fail_fast`, which is the default. The first failed row "
-    "stops the run, and nothing at all is written.",
+    "stops the run, and nothing at all is written. It is only a hint where the strategy comes from a "
+    "`${VARIABLE}`.",
     _handling("«¦strategy: continue\n  »dlq: {path: rejected.csv}"),
 )
 UNKNOWN_SOURCE = rejection(

@@ -25,8 +25,8 @@ CONFLICT_IN_GROUP = Code(
 RUN_PROBLEM = Code(
     "run-problem",
     Severity.WARNING,
-    "The preview met something that ends the run or loses rows, such as a short row or an unmatched key "
-    "under `on_miss: error`.",
+    "The preview met something that ends the run or loses rows, such as a short row, or a file that is "
+    "not in its `sort_order`.",
 )
 NO_ROWS = Code(
     "no-rows",

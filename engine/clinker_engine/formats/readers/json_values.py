@@ -19,6 +19,7 @@ _IN_STRING = re.compile(r'(?:[^"\\]++|\\.)*+', re.DOTALL)
 _IN_WORD = re.compile(r"[^ \t\r\n,\]}]*")
 _NO_MARK = re.compile(r'[^"\[\]{}]*')
 _NOT_BRACKETS = bytes(byte for byte in range(256) if byte not in b"[]{}")
+_TRAILING_COMMA = "a comma follows the last item; remove it"
 _CLOSING = {"[": "]", "{": "}"}
 
 
@@ -51,8 +52,16 @@ def parse(text: str, line: int) -> Value:
 
 def _broken(error: Exception, line: int) -> DataError:
     reason = "it nests too deeply" if isinstance(error, RecursionError) else getattr(error, "msg", str(error))
+    if isinstance(error, json.JSONDecodeError) and _after_last_comma(error):
+        reason = _TRAILING_COMMA
     reason = reason.removesuffix(" at").removesuffix(" starting")
     return DataError(f"this is not valid JSON: {reason[0].lower()}{reason[1:]}", line)
+
+
+def _after_last_comma(error: json.JSONDecodeError) -> bool:
+    """Whether it is at a trailing comma. Python blames the bracket before 3.13, and then the comma."""
+    before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    return bool(re.match(r",\s*[\]}]", before[-1:] + after)) or "trailing comma" in error.msg
 
 
 def _vetted(value: Value, text: str, line: int) -> Value:
@@ -120,6 +129,9 @@ class Scanner:
             yield self.line, self._value()
             if more := self.peek() == ",":
                 self._at += 1
+                line = self.line
+                if self.peek() == "]":
+                    raise _broken(ValueError(_TRAILING_COMMA), line)
         self._expect("]", "`,` or `]`")
         if to_the_end and self.peek():
             raise DataError("this is not valid JSON: text follows the array", self.line)

@@ -22,9 +22,13 @@ _MOMENTS = (Kind.DATE, Kind.DATE_TIME)
 _AS_STRING = "read it as a `string`, and convert it with"
 # What a number may be written with, and the CXL that removes it.
 _NOTATIONS = {
-    r"[-+]?\d{1,3}(,\d{3})+(\.\d+)?": ("commas between thousands", '.replace(",", "")'),
+    r"[-+]?(\d+|\d{1,3}(,\d{3})+)(\.\d+)?": ("commas between thousands", '.replace(",", "")'),
     r"[-+]?\d+,\d+": ("decimal commas", '.replace(",", ".")'),
-    r"[-+]?\d{1,3}(\.\d{3})+(,\d+)?": ("decimal commas", '.replace(".", "").replace(",", ".")'),
+    r"[-+]?(\d+|\d{1,3}(\.\d{3})+)(,\d+)?": ("decimal commas", '.replace(".", "").replace(",", ".")'),
+    r"[-+]?(\d+|\d{1,3}( \d{3})+)(,\d+)?": (
+        "spaces between thousands",
+        '.replace(" ", "").replace(",", ".")',
+    ),
 }
 
 
@@ -40,6 +44,9 @@ class _Remedy(NamedTuple):
     value: str | None = None
     # Columns share an issue if they have the same cause.
     cause: str | None = None
+
+
+_NO_REMEDY = _Remedy("")
 
 
 def misfits(head: Head, read_options: ReadOptions, fate: str) -> Iterator[DataIssue]:
@@ -63,7 +70,10 @@ def misfits(head: Head, read_options: ReadOptions, fate: str) -> Iterator[DataIs
     groups: dict[object, dict[Field, _Remedy]] = {}
     for field in filter(bad.__contains__, dict.fromkeys(read_options.fields)):
         remedy = _remedy(field, [one.cell for one in bad[field]], sample.cells(field.key), read_options)
-        groups.setdefault(remedy.cause or field, {})[field] = remedy
+        # Columns that are blank, or beyond mending, on just the same rows show one fault of those records.
+        shares_fault = remedy is _NO_REMEDY or bad[field][0].cell in (None, "")
+        lines = tuple(one.line for one in bad[field])
+        groups.setdefault(lines if shares_fault else remedy.cause or field, {})[field] = remedy
     for remedies in groups.values():
         (field, remedy), *others = remedies.items()
         line, cell, problem = bad[field][0]
@@ -127,7 +137,9 @@ def _remedy(field: Field, bad: Sequence[Value], cells: Sequence[Value], read_opt
             advice = f"write `format: {quoted(pattern)}` to drop the time"
             return _Remedy(advice, "format", quoted(pattern) if fixes_all else None)
         for shape, (cause, cleanup) in _NOTATIONS.items() if kind in _NUMBERS else ():
-            if all(re.fullmatch(shape, cell) for cell in wrong):
+            if all(re.fullmatch(shape, cell) and re.search(r"[, ]|\..*\.", cell) for cell in wrong):
+                if kind is Kind.INT and cleanup.endswith('".")') and "," in "".join(wrong):
+                    converter = "to_decimal()"
                 advice = f"Clinker has no option for {cause}; {_AS_STRING} `{cleanup}.{converter}`"
                 return _Remedy(advice, value=as_string, cause=cause)
         if kind is Kind.BOOL:
@@ -139,7 +151,7 @@ def _remedy(field: Field, bad: Sequence[Value], cells: Sequence[Value], read_opt
     if kind is Kind.INT and fits(given, field._replace(type=FLOAT)):
         wider = "{nullable: float}" if field.type.nullable or not fixes_all else "float"
         return _Remedy("declare it `float` or `decimal`", value=wider)
-    return _Remedy("")
+    return _NO_REMEDY
 
 
 def _changed(

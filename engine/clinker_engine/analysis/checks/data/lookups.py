@@ -31,8 +31,10 @@ def check_lookups(graph: PipelineGraph) -> Iterator[Problem]:
         if not (edge and source and source.kind == "source"):
             continue
         keys, read_options = _key_columns(combine, edge.alias), checked_read_options(source)
+        body = combine.expression(config.cxl).checked
+        read = frozenset(column.name for column in body.columns_read if column.qualifier == edge.alias)
         for head in heads_of(source, graph)[:1] if keys else ():
-            if read_options and (repeat := _repeat(head, read_options, keys)):
+            if read_options and (repeat := _repeat(head, read_options, keys, read)):
                 values, earlier, later = repeat
                 message = (
                     f"{named(head)} has {', '.join(map(shown, values))} in {listed(keys)} on lines "
@@ -43,9 +45,9 @@ def check_lookups(graph: PipelineGraph) -> Iterator[Problem]:
                     Related[Place](place_in(head, later, to_text(values[0])), "the key is repeated here"),
                     Related[Place](config.at("match" if config.has("match") else "where"), "looked up here"),
                 )
-                yield Diagnostic(
-                    REPEATED_LOOKUP_KEY, blame(source, keys[0], "name"), message, related=related
-                )
+                # A file that is sorted by more than its key may be so in order that the latest row wins.
+                code = REPEATED_LOOKUP_KEY.hint_if(not set(graph.stream_from(source).order) <= set(keys))
+                yield Diagnostic(code, blame(source, keys[0], "name"), message, related=related)
 
 
 def _key_columns(combine: Node[CombineNode], qualifier: str | None) -> tuple[str, ...]:
@@ -63,9 +65,9 @@ def _key_columns(combine: Node[CombineNode], qualifier: str | None) -> tuple[str
 
 @lru_cache(maxsize=64)
 def _repeat(
-    head: Head, read_options: ReadOptions, keys: tuple[str, ...]
+    head: Head, read_options: ReadOptions, keys: tuple[str, ...], read: frozenset[str]
 ) -> tuple[tuple[Value, ...], int, int] | None:
-    """The first key that two different rows share, and their lines."""
+    """The first key that two rows share though they differ in a column of `read`, and their lines."""
     sample = sample_of(head, read_options)
     places = {field.name: index for index, field in enumerate(read_options.fields)}
     if not places.keys() >= set(keys):
@@ -73,7 +75,8 @@ def _repeat(
     seen: dict[tuple[str, ...], tuple[int, tuple[Value, ...]]] = {}
     for line, *row in zip(sample.lines, *map(sample.values, range(len(read_options.fields))), strict=True):
         values = tuple(row[places[key]] for key in keys)
-        earlier, other = seen.setdefault(tuple(map(to_literal, values)), (line, tuple(row)))
-        if None not in values and other != tuple(row):
+        taken = tuple(row[places[name]] for name in read if name in places)
+        earlier, other = seen.setdefault(tuple(map(to_literal, values)), (line, taken))
+        if None not in values and other != taken:
             return values, earlier, line
     return None

@@ -58,6 +58,8 @@ def garbled(head: Head, read_options: ReadOptions) -> DataIssue | None:
 def malformed(head: Head, read_options: ReadOptions) -> Iterator[DataIssue]:
     sample = sample_of(head, read_options)
     repeats = [name for name, count in Counter(sample.header).items() if name and count > 1]
+    if read_options.on_unmapped == "drop":
+        repeats = [name for name in repeats if any(field.key == name for field in read_options.fields)]
     if repeats and read_options.traits.delimited and not read_options.positional:
         message = f"the header of {named(head)} has {shown(repeats[0])} twice; Clinker keeps only the last"
         yield DataIssue(codes.MALFORMED_DATA, message, 1, repeats[0])
@@ -91,6 +93,9 @@ def absent_columns(head: Head, read_options: ReadOptions, fate: str) -> Iterator
         absent = [field for field in absent if field.key.startswith("col_")]
     elif not read_options.traits.delimited and sample.error:
         return
+    elif not read_options.traits.delimited and not sample.whole:
+        # A key that records may leave out can first come up past the head.
+        absent = [field for field in absent if not _may_be_absent(field)]
     keys = {field.key for field in read_options.fields}
     spare = [name for name in sample.names if name not in keys]
     line = 1 if read_options.traits.delimited or not sample.lines else sample.lines[0]
@@ -102,7 +107,10 @@ def absent_columns(head: Head, read_options: ReadOptions, fate: str) -> Iterator
     lost = []
     for field in absent:
         if field not in respelt and (near := _similar_name(field.key, spare)):
-            yield _spelt_differently(head, {field: near}, line, fate)
+            issue = _spelt_differently(head, {field: near}, line, fate)
+            # An optional column may just be absent, beside another that has a like name.
+            is_typo = near.rpartition(".")[2].lstrip("@") == field.key.lstrip("@")
+            yield issue._replace(code=issue.code.hint_if(_may_be_absent(field) and not is_typo))
         elif field not in respelt:
             lost.append(field)
     needed = [field for field in lost if not _may_be_absent(field)]
@@ -216,9 +224,22 @@ def _score_by_place(read_options: ReadOptions, width: int) -> int:
     return _score((f"col_{at}" for at in range(width)), read_options)
 
 
+def _lies_past_the_head(head: Head, read_options: ReadOptions, sample: Sample) -> bool:
+    """Whether the head ends before the first record, with nothing to say that none will come."""
+    if sample.whole or sample.error or sample.lines:
+        return False
+    path = read_options.record_path
+    if path and read_options.traits.markup:
+        root = path.partition("/")[0]
+        return all(found.partition("/")[0] == root for found in sniffing.record_paths(head, read_options))
+    return bool(path or read_options.split_to_rows)
+
+
 def _record_path_cause(head: Head, read_options: ReadOptions, sample: Sample, found: int) -> DataIssue | None:
     # Keys that are merely left out of some records are no reason to look elsewhere.
     if found and not sample.error and all(map(_may_be_absent, absent_fields(sample, read_options))):
+        return None
+    if _lies_past_the_head(head, read_options, sample):
         return None
     paths: list[str | None] = [*sniffing.record_paths(head, read_options), None]
     scores = {

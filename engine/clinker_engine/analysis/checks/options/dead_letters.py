@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from clinker_engine.analysis.checks.data.failing_rows import failing_row
 from clinker_engine.analysis.checks.options.common import key_and_value, pipeline_of, sound
 from clinker_engine.analysis.graph import Graph, PipelineGraph
 from clinker_engine.analysis.node import Problem
@@ -11,6 +12,7 @@ from clinker_engine.config.model.base import Section
 from clinker_engine.config.model.nodes import AggregateNode, ReshapeNode, SinkNode, SourceNode, UnknownNode
 from clinker_engine.config.model.pipeline import DeadLetterQueue, ErrorHandling
 from clinker_engine.config.tree import Place, Scalar
+from clinker_engine.diagnostics.code import Severity
 from clinker_engine.diagnostics.codes import options as codes
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Related
 from clinker_engine.formats.paths import is_per_file
@@ -48,18 +50,27 @@ def _strategy_against_dlq(handling: ErrorHandling, graph: Graph) -> Iterator[Pro
     has_file = any(queue.path is not None for queue in queues_of(handling))
     if handling.strategy == "continue" and not has_file:
         message = "without `dlq.path`, `continue` loses each failed row; add a dead-letter file"
+        code = codes.LOST_DEAD_LETTERS
         if handling.dlq:
             edits = set_key(handling.dlq.yaml, "path", "dead_letters.csv")
         else:
+            if row := failing_row(graph):
+                message = message.replace(";", f", such as {row};")
+            else:
+                code = code.replace(severity=Severity.INFO)
             edits = set_key(handling.yaml, "dlq", "{path: dead_letters.csv}")
         fixes = make_fixes("Add a dead-letter file", edits)
-        yield Diagnostic(codes.LOST_DEAD_LETTERS, handling.at("strategy"), message, fixes=fixes)
+        yield Diagnostic(code, handling.at("strategy"), message, fixes=fixes)
     elif handling.strategy == "fail_fast" and has_file and not _always_dead_letters(graph):
         message = (
             "without `strategy: continue` the first failed row stops the run, and no dead letter is written"
         )
         fixes = make_fixes("Set `strategy: continue`", set_key(handling.yaml, "strategy", "continue"))
-        yield Diagnostic(codes.UNUSED_DEAD_LETTERS, handling.key_at("dlq"), message, fixes=fixes)
+        # A strategy that comes from the environment may be `continue` where the pipeline runs.
+        code = codes.UNUSED_DEAD_LETTERS.hint_if(
+            handling.has("strategy") and "${" in handling.at("strategy").text
+        )
+        yield Diagnostic(code, handling.key_at("dlq"), message, fixes=fixes)
 
 
 def _always_dead_letters(graph: Graph) -> bool:

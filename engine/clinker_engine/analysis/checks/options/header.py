@@ -70,7 +70,8 @@ def _memory_limit(memory: MemoryConfig) -> Iterator[Problem]:
         meant = re.fullmatch(r"([0-9]+) *([KMG])I?B?", limit.strip().upper())
         message = f"Clinker cannot read `{limit}`, and uses 512M instead; write digits, then `K`, `M` or `G`"
         fixes = retyped(limit.scalar, meant[1] + meant[2]) if meant else ()
-        yield Diagnostic(codes.MEMORY_LIMIT, limit.place, message, fixes=fixes)
+        code = codes.MEMORY_LIMIT.hint_if(bool(meant and meant[1] + meant[2] == "512M"))
+        yield Diagnostic(code, limit.place, message, fixes=fixes)
     elif int(found[1]) * _UNITS[found[2]] < _LEAST_MEMORY and memory.backpressure != "spill":
         message = "is less than Clinker needs to start, so the dry run passes and the run fails"
         if found[2]:

@@ -48,7 +48,10 @@ def check_columns(node: Node[SourceNode]) -> Iterator[Problem]:
             yield in_schema(node, _numeric(column))
         if node.schema_file is None and sound(config, "type"):
             trims = not FORMATS[config.type].ignores_trim or isinstance(schema, MultiRecordSchema)
-            yield from (inert_key(column, key, message) for key, message in _inert_keys(column, trims))
+            yield from (
+                inert_key(column, key, message)
+                for key, message in _inert_keys(column, trims, FORMATS[config.type].nested)
+            )
 
 
 def _numeric(column: ColumnConfig) -> Problem:
@@ -62,7 +65,7 @@ def _numeric(column: ColumnConfig) -> Problem:
     return Diagnostic(codes.INVALID_SCHEMA, written.place, message, "E158", tuple(fixes))
 
 
-def _inert_keys(column: ColumnConfig, trims: bool) -> Iterator[tuple[str, str]]:
+def _inert_keys(column: ColumnConfig, trims: bool, nested: bool) -> Iterator[tuple[str, str]]:
     name, is_text = column.name, column.type_name == "string"
     if column.broken:
         return
@@ -71,7 +74,8 @@ def _inert_keys(column: ColumnConfig, trims: bool) -> Iterator[tuple[str, str]]:
         yield "default", f"Clinker never applies a column's `default`; emit {remedy} in a transform"
     if column.enum:
         yield "enum", "Clinker does not enforce `enum`, so any value passes; test it with `filter` or a route"
-    if column.required and (is_text or column.nullable):
+    # In JSON and XML, a record that leaves out a column fails anyway, unless the column is nullable.
+    if column.required and ((is_text and not nested) or column.nullable):
         yield (
             "required",
             "Clinker does not enforce `required`, so a blank passes; test it with `filter` or a route",
