@@ -35,7 +35,14 @@ def unread(project):
 def test_the_examples_are_clean_in_both_spellings(project, spelling):
     for path in project.glob("*.yaml"):
         path.write_text(path.read_text().replace("type: sink", f"type: {spelling}"))
-    assert command("check", "--strict") == (0, "", "Checked 3 files: no problems.\n")
+    (project / "output").mkdir()
+    status, out, err = command("check", "--strict")
+    assert (status, out) == (0, "")
+    if spelling == "sink":
+        assert err == "Checked 3 files: no problems.\n"
+    else:
+        assert "current Clinker refuses `type: output`" in err
+        assert err.endswith("Checked 3 files: no errors, 5 things that would stop Clinker here.\n")
 
 
 def test_json_points_at_the_exact_text(misspelt):

@@ -1,5 +1,6 @@
 """Keeps the value of a `${NAME}` out of messages and fixes: it may be a secret, and CI logs are public."""
 
+import json
 import re
 from collections.abc import Mapping
 
@@ -24,7 +25,10 @@ def secrets_of(source: SourceText, environment: Mapping[str, str]) -> Values:
 def concealed(text: str, values: Values) -> str:
     """`text` with `${NAME}` in place of each value."""
     names = {
-        spelt: name for name, value in values for spelt in (value.strip(), visible(value.strip())) if spelt
+        spelt: name
+        for name, value in values
+        for spelt in (value.strip(), visible(value.strip()), json.dumps(value, ensure_ascii=False)[1:-1])
+        if spelt
     }
     patterns = (
         re.escape(value) if len(value) >= _DISTINCTIVE else rf"(?<!\w){re.escape(value)}(?!\w)"

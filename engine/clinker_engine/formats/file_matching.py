@@ -40,7 +40,9 @@ def discover(config: SourceConfig, folder: Path, workspace: Workspace) -> list[D
     found = [file for file in candidates if workspace.is_file(file.path) and _is_within_limits(config, file)]
     for file in candidates if config.glob is None else ():
         if workspace.stamp(file.path) is None:
-            raise DataError(f"`{file.name}` {Missing() if workspace.holds(file.path) else Outside()}")
+            raise DataError(
+                f"`{file.name}` {Missing() if workspace.holds(file.path) else Outside(workspace)}"
+            )
     if listing.sort_by == "name":
         found.sort(key=_name_order)
     else:

@@ -11,7 +11,7 @@ from typing import Self
 from clinker_engine.run.errors import AbortRun, RowError, Status
 from clinker_engine.run.outcome import Written
 from clinker_engine.workspace import saving
-from clinker_engine.workspace.files import absolute
+from clinker_engine.workspace.files import absolute, real_path
 
 
 class PendingFile:
@@ -57,7 +57,7 @@ class Publisher:
     def protect(self, inputs: Iterable[Path]) -> None:
         """Mark files that the run reads, so that no output may take their place."""
         if self._keep:
-            self._inputs.update(_real(path) for path in inputs)
+            self._inputs.update(real_path(path) for path in inputs)
             self._refuse_inputs(self._inputs & self._outputs.keys())
 
     def open(self, path: str, if_exists: str = "overwrite", suffix_width: int = 0) -> PendingFile:
@@ -69,7 +69,7 @@ class Publisher:
             if if_exists == "unique_suffix":
                 numbered = (target.with_stem(f"{target.stem}-{n:0{suffix_width}}") for n in count(1))
                 target = next(name for name in chain([target], numbered) if not self._is_taken(name))
-            real = _real(target)
+            real = real_path(target)
             self._refuse_inputs({real} & self._inputs)
             if real in self._outputs:
                 raise _refusal(f"two outputs would be written to `{path}`", target)
@@ -110,7 +110,7 @@ class Publisher:
         return self._out_dir / (target.relative_to(self._folder) if inside else target.name)
 
     def _is_taken(self, path: Path) -> bool:
-        return os.path.lexists(path) or _real(path) in self._outputs
+        return os.path.lexists(path) or real_path(path) in self._outputs
 
     def _refuse_inputs(self, clashes: set[Path]) -> None:
         if clashes:
@@ -120,10 +120,6 @@ class Publisher:
     def _discard(self) -> None:
         with saving.uninterrupted():
             saving.discard((output.draft for output in self._outputs.values()), self._new_folders)
-
-
-def _real(path: Path) -> Path:
-    return Path(os.path.realpath(path))
 
 
 def _refusal(message: str, path: Path) -> AbortRun:

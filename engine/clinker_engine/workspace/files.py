@@ -4,10 +4,10 @@ import io
 import os
 import stat
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from types import MappingProxyType
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from clinker_engine.text.source import SourceText
 from clinker_engine.workspace.invocation import UNSPECIFIED, Invocation
@@ -17,7 +17,7 @@ ROOT_MARKERS = (SETTINGS_FILE, "clinker.toml", ".git")
 MAX_TEXT_BYTES = 32 * 1024 * 1024
 
 # Differs whenever a file's content, or a folder's list of names, does. None where there is nothing.
-FileStamp = tuple[int, int, int] | str | None
+FileStamp = tuple[int, ...] | str | None
 
 
 class Unreadable(Exception):
@@ -30,10 +30,18 @@ class Missing(Unreadable):
 
 
 class Outside(Unreadable):
-    def __init__(
-        self, reason: str = "is outside the workspace; allow its folder with `--allow-read`"
-    ) -> None:
-        super().__init__(reason)
+    def __init__(self, workspace: "Workspace") -> None:
+        how = "in the editor's setting `clinker.allowRead`" if workspace.editor else "with `--allow-read`"
+        super().__init__(f"is outside the workspace; allow its folder {how}")
+
+
+class Editor(NamedTuple):
+    """What an editor adds to a workspace."""
+
+    # The other folders that are open in it.
+    folders: tuple[Path, ...] = ()
+    # How often it has reported a change of each file, by real path.
+    reports: Mapping[Path, int] = {}
 
 
 class Workspace:
@@ -49,29 +57,32 @@ class Workspace:
         buffers: Mapping[Path, str] = MappingProxyType({}),
         environment: Mapping[str, str] | None = None,
         invocation: Invocation = UNSPECIFIED,
+        editor: Editor | None = None,
     ) -> None:
         self.root = root
         self.allowed = tuple(allowed)
+        self.editor = editor
+        # The user's own folders, in which a rename or a fix may change files.
+        self.folders = (*filter(None, [root]), *(editor.folders if editor else ()))
         self.buffers = dict(buffers)
         self.environment = dict(os.environ if environment is None else environment)
         # What the command line or the editor says. `Settings.invocation` adds what the settings say.
         self.invocation = invocation
         self.touched: dict[Path, FileStamp] = {}
-        self._folders = [Path(os.path.realpath(folder)) for folder in (root, *self.allowed) if folder]
+        self._readable = [real_path(folder) for folder in (*self.folders, *self.allowed)]
 
     def copy(self, buffers: Mapping[Path, str] = MappingProxyType({})) -> "Workspace":
         """A copy, perhaps with more buffers. What it reads is not a dependency of this one."""
-        return Workspace(
-            self.root, self.allowed, {**self.buffers, **buffers}, self.environment, self.invocation
-        )
+        merged = {**self.buffers, **buffers}
+        return Workspace(self.root, self.allowed, merged, self.environment, self.invocation, self.editor)
 
     def holds(self, path: Path) -> bool:
         """Whether `path` may be read, once its links and `..` are followed."""
-        try:
-            real = Path(os.path.realpath(path))
-        except ValueError:
-            return False
-        return any(real.is_relative_to(folder) for folder in self._folders)
+        return self._resolved(path) is not None
+
+    def owns(self, path: Path) -> bool:
+        """Whether `path` may be changed too: a folder that is only allowed may not."""
+        return any(real_path(path).is_relative_to(real_path(folder)) for folder in self.folders)
 
     def stamp(self, path: Path) -> FileStamp:
         """A key for caching whatever is derived from `path`."""
@@ -85,11 +96,16 @@ class Workspace:
 
     def changed(self, buffers: Mapping[Path, str]) -> bool:
         """Whether anything that was asked for is different now, given today's unsaved buffers."""
-        now = Workspace(self.root, self.allowed, buffers, {})
+        now = Workspace(self.root, self.allowed, buffers, {}, editor=self.editor)
         return any(now._stamp(path) != stamp for path, stamp in self.touched.items())
 
+    def files_read(self) -> set[Path]:
+        """The real paths of all that was asked for, whether or not it exists."""
+        return set(filter(None, map(self._resolved, self.touched)))
+
     def is_file(self, path: Path) -> bool:
-        return self.stamp(path) is not None and (path in self.buffers or os.path.isfile(path))
+        stamp = self.stamp(path)
+        return isinstance(stamp, str) or (stamp is not None and os.path.isfile(path))
 
     def is_folder(self, path: Path) -> bool:
         return self.stamp(path) is not None and os.path.isdir(path)
@@ -112,19 +128,34 @@ class Workspace:
     def _require(self, path: Path) -> FileStamp:
         stamp = self.stamp(path)
         if stamp is None:
-            raise Missing if self.holds(path) else Outside
+            raise Missing if self.holds(path) else Outside(self)
         return stamp
 
     def _stamp(self, path: Path) -> FileStamp:
-        if not self.holds(path):
+        if (real := self._resolved(path)) is None:
             return None
-        if path in self.buffers:
-            return self.buffers[path]
+        if (text := self.buffers.get(path, self._real_buffers.get(real))) is not None:
+            return text
         try:
             found = os.stat(path)
         except OSError:
             return None
-        return found.st_mtime_ns, found.st_size, found.st_ino
+        # Tools that copy a file can keep its size and `mtime`. They cannot keep `ctime`, except on Windows.
+        reports = self.editor.reports.get(real, 0) if self.editor else 0
+        return found.st_mtime_ns, found.st_ctime_ns, found.st_size, found.st_ino, reports
+
+    def _resolved(self, path: Path) -> Path | None:
+        """The real path of `path`, if it may be read."""
+        try:
+            real = real_path(path)
+        except ValueError:
+            return None
+        return real if any(real.is_relative_to(folder) for folder in self._readable) else None
+
+    @cached_property
+    def _real_buffers(self) -> dict[Path, str]:
+        """A file's unsaved text is seen through each link to it."""
+        return {real: text for path, text in self.buffers.items() if (real := self._resolved(path))}
 
 
 def root_of(path: Path) -> Path:
@@ -136,6 +167,11 @@ def root_of(path: Path) -> Path:
 def absolute(path: Path | str, folder: Path | str = "") -> Path:
     """`path` as seen from `folder`, without `.` and `..`. Links stay as they are spelt."""
     return Path(os.path.abspath(os.path.join(folder, path)))
+
+
+def real_path(path: Path) -> Path:
+    """The one name of a file, whichever links lead to it."""
+    return Path(os.path.realpath(path))
 
 
 def decode(data: bytes, path: Path | None) -> SourceText:

@@ -7,11 +7,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from clinker_engine.diagnostics.code import Severity
+from clinker_engine.diagnostics.codes.data import MISSING_DATA, MISSING_FOLDER
+from clinker_engine.diagnostics.codes.graph import OLD_SPELLING
+from clinker_engine.diagnostics.codes.yaml import UNSET_ENVIRONMENT
 from clinker_engine.diagnostics.diagnostic import FileDiagnostic, findings_of
 from clinker_engine.text.source import LINE_BREAK, SourceText
 from clinker_engine.text.wording import counted, visible
 from clinker_engine.workspace.discovery import candidates
-from clinker_engine.workspace.files import absolute
+from clinker_engine.workspace.files import absolute, real_path
 from clinker_engine.workspace.saving import save_all
 from clinker_lsp.cli import inputs
 from clinker_lsp.cli.inputs import InputFile
@@ -19,10 +22,13 @@ from clinker_lsp.cli.reporters.machine import as_github, as_json, as_sarif
 from clinker_lsp.cli.reporters.text import concise, report
 from clinker_lsp.cli.terminal import Paint, shown_path
 from clinker_lsp.cli.usage import UsageError, add_allow_read, add_invocation, existing_path, flags_of
-from clinker_lsp.ide.fixes import fix_all
+from clinker_lsp.crashes import CRASHED, crash_report
+from clinker_lsp.ide.fixes import bulk_fix, fix_all
 
 FORMATS = {"text": report, "concise": concise, "json": as_json, "github": as_github, "sarif": as_sarif}
 STDIN = Path("-")
+# Advice that is always printed. It fails no check: the pipeline may run elsewhere, or on an older Clinker.
+_STOPS_CLINKER_HERE = (MISSING_DATA, MISSING_FOLDER, OLD_SPELLING, UNSET_ENVIRONMENT)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -58,17 +64,37 @@ def main(arguments: argparse.Namespace) -> int:
     stream = sys.stderr if arguments.diff or (fixing and STDIN in arguments.paths) else sys.stdout
     findings: dict[object, FileDiagnostic] = {}
     seen: set[Path | None] = set()
+    crashed = False
     for found in _inputs(arguments):
-        if found.source.path not in seen:
-            seen.add(found.source.path)
+        if found.source.path in seen:
+            continue
+        seen.add(found.source.path)
+        try:
             checked = _fixed(found, arguments) if fixing else found
-            # Each pipeline that uses a module repeats the module's diagnostics; keep one of each.
-            for finding in findings_of(checked.source, checked.diagnostics):
-                findings[finding.source.path, finding.diagnostic.at, finding.diagnostic.message] = finding
+        except OSError:
+            raise
+        except Exception as error:
+            checked = found.replace(crash=error)
+        if checked.crash:
+            crashed = True
+            print(f"{visible(shown_path(found.source.path))}: {crash_report(checked.crash)}", file=sys.stderr)
+        # Each user of a module, and each link to a file, repeats that file's diagnostics; keep one of each.
+        for finding in findings_of(checked.source, checked.diagnostics):
+            file = finding.source.path and real_path(finding.source.path)
+            findings.setdefault((file, finding.diagnostic.at, finding.diagnostic.message), finding)
     shown = [finding for finding in findings.values() if arguments.advice or finding.severity.serious]
+    advice = [] if arguments.advice else [one for one in findings.values() if not one.severity.serious]
+    obstacles = [one for one in advice if one.diagnostic.code in _STOPS_CLINKER_HERE]
     FORMATS[arguments.format](shown, stream)
-    if arguments.format == "text":
-        print(_summary(shown, len(seen), fixing), file=sys.stderr)
+    stream.flush()
+    concise(obstacles, sys.stderr)
+    if arguments.format == "text" and not crashed:
+        summary = _summary(shown, len(obstacles), len(seen), fixing)
+        if hidden := len(advice) - len(obstacles):
+            summary += f" `--advice` shows {counted(hidden, 'hidden finding')}."
+        print(summary, file=sys.stderr)
+    if crashed:
+        return CRASHED
     severities = {finding.severity for finding in shown}
     return int(Severity.ERROR in severities or (arguments.strict and Severity.WARNING in severities))
 
@@ -107,7 +133,9 @@ def _fixed(found: InputFile, arguments: argparse.Namespace) -> InputFile:
         sys.stdout.buffer.write(analysis.source.text.encode())
     elif count:
         try:
-            _save(path.resolve(), analysis.source.text)
+            if not found.workspace.owns(path):
+                raise PermissionError(0, "it is a link to a file outside the workspace")
+            _save(real_path(path), analysis.source.text)
         except OSError as error:
             print(f"{visible(shown_path(path))}: cannot save the fixes: {error.strerror}", file=sys.stderr)
             return found
@@ -144,14 +172,16 @@ def _lines(source: SourceText) -> list[str]:
     ]
 
 
-def _summary(findings: list[FileDiagnostic], files: int, fixing: bool) -> str:
+def _summary(findings: list[FileDiagnostic], obstacles: int, files: int, fixing: bool) -> str:
     severities = [finding.severity for finding in findings]
     counts = [counted(severities.count(kind), kind.value) for kind in Severity if kind in severities]
+    if obstacles:
+        counts = [*(counts or ["no errors"]), f"{counted(obstacles, 'thing')} that would stop Clinker here"]
     summary = f"Checked {counted(files, 'file')}: {', '.join(counts) or 'no problems'}."
-    fixes = [finding.diagnostic.fixes for finding in findings if finding.diagnostic.fixes]
-    safe = sum(any(fix.safe for fix in offered) for offered in fixes)
+    safe = sum(bulk_fix(finding.diagnostic) is not None for finding in findings)
+    fixable = sum(bulk_fix(finding.diagnostic, unsafe=True) is not None for finding in findings)
     if safe and not fixing:
         summary += f" `--fix` fixes {safe}."
-    if len(fixes) > safe:
-        summary += f" `--fix --unsafe-fixes` fixes {len(fixes)}; read its `--diff` first."
+    if fixable > safe:
+        summary += f" `--fix --unsafe-fixes` fixes {fixable}; read its `--diff` first."
     return summary

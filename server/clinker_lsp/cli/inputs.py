@@ -11,7 +11,15 @@ from clinker_engine.diagnostics.diagnostic import Diagnostic
 from clinker_engine.record import Record
 from clinker_engine.text.source import SourceText, Span
 from clinker_engine.workspace.discovery import candidates, is_ours
-from clinker_engine.workspace.files import MAX_TEXT_BYTES, Unreadable, Workspace, decode, root_of
+from clinker_engine.workspace.files import (
+    MAX_TEXT_BYTES,
+    Outside,
+    Unreadable,
+    Workspace,
+    decode,
+    real_path,
+    root_of,
+)
 from clinker_lsp.cli.usage import Flags
 
 _HEAD_BYTES = 1 << 16
@@ -20,9 +28,10 @@ _HEAD_BYTES = 1 << 16
 class InputFile(Record):
     source: SourceText
     workspace: Workspace
-    # None for a file that is not text; `problem` says why.
+    # None for a file that is not text, where `problem` says why, and after a crash.
     analysis: Analysis | None
     problem: Diagnostic[Span] | None = None
+    crash: Exception | None = None
 
     @property
     def diagnostics(self) -> Sequence[Diagnostic[Span]]:
@@ -30,8 +39,11 @@ class InputFile(Record):
 
 
 def named(path: Path, flags: Flags) -> InputFile:
-    """Analyses a file named on the command line, whatever its kind and wherever it links to."""
+    """Analyses a file named on the command line, whatever its kind."""
     workspace = flags.workspace(path)
+    # A pipe, such as a shell's `<(...)`, lies in no folder.
+    if path.is_file() and not workspace.holds(path):
+        return _unreadable(path, workspace, f"is a link to one that {Outside(workspace)}")
     try:
         with path.open("rb") as file:
             data = file.read(MAX_TEXT_BYTES + 1)
@@ -56,15 +68,15 @@ def claimed(paths: Iterable[Path], flags: Flags) -> Iterator[InputFile]:
                 yield _unreadable(path, workspace, str(reason))
         else:
             if is_ours(source, workspace):
-                yield InputFile(source, workspace, analyse(source, workspace))
+                yield _analysed(source, workspace)
 
 
 def users_of(paths: Sequence[Path], flags: Flags) -> Iterator[InputFile]:
     """The files of the same workspaces whose analysis reads one of `paths`."""
-    wanted = set(paths)
+    wanted = set(map(real_path, paths))
     for root in dict.fromkeys(map(root_of, paths)):
         for found in claimed(candidates(root), flags):
-            if not wanted.isdisjoint(found.workspace.touched):
+            if not wanted.isdisjoint(found.workspace.files_read()):
                 yield found
 
 
@@ -73,7 +85,14 @@ def _decoded(data: bytes, path: Path, workspace: Workspace) -> InputFile:
         source = decode(data, path)
     except Unreadable as reason:
         return _unreadable(path, workspace, str(reason))
-    return InputFile(source, workspace, analyse(source, workspace))
+    return _analysed(source, workspace)
+
+
+def _analysed(source: SourceText, workspace: Workspace) -> InputFile:
+    try:
+        return InputFile(source, workspace, analyse(source, workspace))
+    except Exception as error:
+        return InputFile(source, workspace, None, crash=error)
 
 
 def _unreadable(path: Path, workspace: Workspace, reason: str) -> InputFile:

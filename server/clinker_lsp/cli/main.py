@@ -7,11 +7,13 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 
 from clinker_engine.text.wording import visible
 from clinker_lsp import __version__
 from clinker_lsp.cli.usage import UsageError
+from clinker_lsp.crashes import CRASHED, crash_report
 
 COMMANDS = {
     "check": "find the mistakes in pipelines",
@@ -23,6 +25,8 @@ COMMANDS = {
     "explain": "explain one of our codes, or one of Clinker's",
     "serve": "start the language server",
 }
+# As `EX_IOERR` of sysexits.h.
+SYSTEM_FAILED = 74
 INTERRUPTED = 130
 PIPE_CLOSED = 141
 _ASCII_SYMBOLS = str.maketrans({"─": "-", "→": "->", "…": "~", "·": "."})
@@ -35,6 +39,9 @@ def start() -> int:
     gc.set_threshold(_YOUNG_OBJECTS)
     try:
         return main()
+    except Exception as error:
+        print(crash_report(error), file=sys.stderr)
+        return CRASHED
     finally:
         # Skips the collection at exit too.
         gc.freeze()
@@ -75,7 +82,21 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:
-        # Otherwise Python complains again when it flushes on exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_output()
         return PIPE_CLOSED
+    except OSError as error:
+        subject = visible(str(error.filename or "the output cannot be written"))
+        with suppress(OSError):
+            print(f"clinker-lsp {words[0]}: {subject}: {error.strerror or error}", file=sys.stderr)
+        _drop_output()
+        return SYSTEM_FAILED
     return status
+
+
+def _drop_output() -> None:
+    """Gives up what cannot be written. Otherwise Python complains again when it flushes on exit."""
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -17,6 +17,8 @@ from clinker_lsp.cli.usage import Flags, UsageError, existing_file
 def load(path: Path, flags: Flags) -> Analysis | None:
     """Analyses a pipeline file. If it is not text, prints why and returns None."""
     found = inputs.named(path, flags)
+    if found.crash:
+        raise found.crash
     if not found.analysis:
         show(found.source, found.diagnostics)
     elif found.analysis.kind != "pipeline":

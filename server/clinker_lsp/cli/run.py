@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from clinker_engine.analysis.concealment import concealed, secrets_of
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.diagnostics.code import Severity
 from clinker_engine.run.errors import RunError, Status
@@ -92,13 +93,14 @@ def _report(outcome: Outcome, analysis: Analysis) -> None:
 def _print_failure(failure: RunError, severity: Severity, analysis: Analysis) -> None:
     row = failure.file and shown_path(failure.file) + (f", line {failure.line}" if failure.line else "")
     facts = {"node": failure.node, "expression": failure.expression, "file": row, "column": failure.column}
-    notes = [f"{name}: {shortened(fact, 200)}" for name, fact in facts.items() if fact]
+    secrets = secrets_of(analysis.source, analysis.workspace.environment)
+    notes = [f"{name}: {shortened(concealed(fact, secrets), 200)}" for name, fact in facts.items() if fact]
     if failure.value is not None:
-        notes.append(f"value: {shortened(failure.value, 200)!r}")
+        notes.append(f"value: {shortened(concealed(failure.value, secrets), 200)!r}")
     paint = Paint(sys.stderr)
     places = [(analysis.source, failure.span, "")] if failure.span else []
     lines = [
-        text.headline(severity, None, failure.message, paint),
+        text.headline(severity, None, concealed(failure.message, secrets), paint),
         *text.excerpts(severity, places, notes, paint),
     ]
     print(*lines, "", sep="\n", file=sys.stderr)

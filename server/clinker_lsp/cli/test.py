@@ -8,12 +8,15 @@ from difflib import SequenceMatcher
 from pathlib import Path
 
 from clinker_engine.analysis.analyse import analyse
+from clinker_engine.analysis.concealment import concealed, secrets_of
+from clinker_engine.config.yaml.interpolation import Values, values_used
 from clinker_engine.run.preview import trace_pipeline
-from clinker_engine.text.wording import counted, visible
+from clinker_engine.text.wording import counted, listed, visible
 from clinker_engine.workspace.files import Unreadable, Workspace
 from clinker_lsp.cli import pipeline
 from clinker_lsp.cli.terminal import Paint, shown_path
 from clinker_lsp.cli.usage import UsageError, add_allow_read, add_invocation, existing_path, flags_of
+from clinker_lsp.crashes import CRASHED, crash_report
 from clinker_lsp.preview import fixture_tests
 from clinker_lsp.preview.fixture_tests import MANIFEST, BrokenTest, FixtureTest
 
@@ -51,12 +54,14 @@ def main(arguments: argparse.Namespace) -> int:
         raise UsageError(
             f"--fixture is for a new test (--update --name NAME); an old one has it in `{MANIFEST}`"
         )
-    paint, failed = Paint(sys.stdout), 0
+    paint, failed, crashed = Paint(sys.stdout), 0, False
     for folder, created in tests.items():
         try:
             verdict, details = _run(folder, created, arguments)
         except (BrokenTest, Unreadable, OSError) as reason:
             verdict, details = "FAILED", [str(reason)]
+        except Exception as error:
+            verdict, details, crashed = "FAILED", [crash_report(error)], True
         failed += verdict == "FAILED"
         print(paint(f"{verdict:<7}", "red" if verdict == "FAILED" else "green"), visible(shown_path(folder)))
         for line in details:
@@ -66,7 +71,7 @@ def main(arguments: argparse.Namespace) -> int:
         if tests
         else "No tests. `test --update PIPELINE` makes one."
     )
-    return int(bool(failed))
+    return CRASHED if crashed else int(bool(failed))
 
 
 def _tests_at(path: Path, arguments: argparse.Namespace) -> list[tuple[Path, FixtureTest | None]]:
@@ -99,13 +104,35 @@ def _run(folder: Path, created: FixtureTest | None, arguments: argparse.Namespac
     if got == expected and not created:
         return "ok", []
     if not arguments.update:
-        return "FAILED", [
+        lines = (
             line for name in {**expected, **got} for line in _diff(name, expected.get(name), got.get(name))
-        ]
+        )
+        return "FAILED", [concealed(line, _secrets(test, workspace)) for line in lines]
     if not workspace.holds(test.expected_folder):
         raise BrokenTest("`expected` leads outside the workspace")
+    _warn_of_secrets(test, got, workspace)
     test.store(got)
     return "created" if created else "updated", [f"{name}: {counted(len(got[name]), 'row')}" for name in got]
+
+
+def _secrets(test: FixtureTest, workspace: Workspace) -> Values:
+    """The variables that the pipeline takes from this machine, and not from the test."""
+    found = secrets_of(workspace.read(test.pipeline), workspace.environment)
+    return tuple((name, value) for name, value in found if name not in test.manifest.environment)
+
+
+def _warn_of_secrets(test: FixtureTest, files: dict[str, list[str]], workspace: Workspace) -> None:
+    for name, value in values_used(workspace.read(test.pipeline).text, workspace.environment):
+        stored = ((name, value),)
+        holders = [
+            file for file, lines in files.items() if any(concealed(one, stored) != one for one in lines)
+        ]
+        if holders and name not in test.manifest.environment:
+            print(
+                f"warning: the value of `${{{name}}}` is stored in {visible(listed(holders))}. If it is "
+                f"a secret, set a stand-in under `[environment]` in `{MANIFEST}`, and update again",
+                file=sys.stderr,
+            )
 
 
 def _results(test: FixtureTest, workspace: Workspace) -> dict[str, list[str]]:
@@ -124,6 +151,7 @@ def _results(test: FixtureTest, workspace: Workspace) -> dict[str, list[str]]:
     trace = trace_pipeline(analysis, workspace, fixtures=fixtures)
     problems = [f"`{node.name}`: {node.problem}" for node in trace.nodes.values() if node.problem]
     if reason_to_stop := trace.problem or (trace.stop and trace.stop.message) or next(iter(problems), None):
+        reason_to_stop = concealed(reason_to_stop, _secrets(test, workspace))
         raise BrokenTest(f"the pipeline does not run to its end: {reason_to_stop}")
     return fixture_tests.results(trace)
 

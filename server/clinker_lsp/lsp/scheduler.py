@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from lsprotocol import types
 
+from clinker_lsp.crashes import crash_report
 from clinker_lsp.lsp import to_proto
 from clinker_lsp.lsp.preview_run import PreviewRun
 from clinker_lsp.lsp.previews import previews
@@ -60,7 +61,15 @@ class Scheduler:
         if file not in self._waiting:
             return
         self._waiting.remove(file)
-        if not (view := server.session.view(file)):
+        try:
+            view = server.session.view(file)
+        except Exception as error:
+            server.report_server_error(error, None)
+            start = types.Range(types.Position(0, 0), types.Position(0, 0))
+            crash = types.Diagnostic(start, crash_report(error), types.DiagnosticSeverity.Error)
+            self._send(file.uri, file.version, [crash])
+            return
+        if not view:
             self._clear(file.uri, file.version)
             return
         self._publish(view, [])
@@ -77,11 +86,12 @@ class Scheduler:
             server.workspace_inlay_hint_refresh(None)
 
     def _publish(self, view: View, from_run: Sequence[types.Diagnostic]) -> None:
-        self._published.add(view.uri)
         found = [*(to_proto.diagnostic(view, one) for one in view.analysis.diagnostics), *from_run]
-        server.text_document_publish_diagnostics(
-            types.PublishDiagnosticsParams(view.uri, found, view.version)
-        )
+        self._send(view.uri, view.version, found)
+
+    def _send(self, uri: str, version: int, found: Sequence[types.Diagnostic]) -> None:
+        self._published.add(uri)
+        server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, found, version))
 
     def _clear(self, uri: str, version: int | None) -> None:
         if uri in self._published:

@@ -1,5 +1,6 @@
 """The open documents, and the analysis of each one's newest text."""
 
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from clinker_engine.analysis.graph import Analysis
 from clinker_engine.record import Record
 from clinker_engine.text.source import SourceText, Span
 from clinker_engine.workspace.discovery import is_ours
-from clinker_engine.workspace.files import Workspace, absolute, root_of
+from clinker_engine.workspace.files import Editor, Workspace, absolute, real_path, root_of
 from clinker_lsp.lsp.client import Client
 from clinker_lsp.lsp.positions import Positions
 
@@ -49,6 +50,7 @@ class Session:
         self.client = Client()
         self.folders: list[Path] = []
         self.files: dict[Path | str, OpenFile] = {}
+        self._reports = Counter[Path]()
 
     def file(self, uri: str) -> OpenFile | None:
         return self.files.get(path_of(uri) or uri)
@@ -83,11 +85,21 @@ class Session:
 
     def workspace(self, path: Path | None) -> Workspace:
         """What may be read on behalf of the file at `path`."""
-        root = None
-        if path:
-            around = [folder for folder in self.folders if path.is_relative_to(folder)]
-            root = min(around, key=lambda folder: len(folder.parts), default=None) or root_of(path)
-        return Workspace(root, self.client.allow_read, self.buffers())
+        around = [folder for folder in self.folders if path and path.is_relative_to(folder)]
+        # The project may begin above the editor's folder. Its settings must apply here as they do in `check`.
+        root = path and min([*around, root_of(path)], key=lambda folder: len(folder.parts))
+        others = tuple(folder for folder in self.folders if around and folder not in around)
+        editor = Editor(others, dict(self._reports))
+        return Workspace(root, self.client.allow_read, self.buffers(), editor=editor)
+
+    def report_changes(self, paths: Iterable[Path]) -> list[OpenFile]:
+        """Notes that files have changed, whatever their size and time say. Returns those who read them."""
+        changed, readers = set(map(real_path, paths)), []
+        for file in self.files.values():
+            if file.workspace and (read := changed & file.workspace.files_read()):
+                self._reports.update(read)
+                readers.append(file)
+        return readers
 
     def buffers(self) -> dict[Path, str]:
         return {path: file.source.text for path, file in self.files.items() if isinstance(path, Path)}

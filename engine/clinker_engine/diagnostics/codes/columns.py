@@ -49,6 +49,7 @@ MERGE_MISMATCH = trap(
         "- {type: merge, name: all, inputs: [small, large]}",
         sink("all"),
     ),
+    "E314",
 )
 MERGE_WIDENING = rejection(
     "merge-widening",

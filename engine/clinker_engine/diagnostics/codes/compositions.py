@@ -77,6 +77,7 @@ PORT_MISMATCH = trap(
     "and the run fails with E314, or an aggregate in the body reads the *wrong* columns. Clinker's own "
     "hidden columns count too, so rows from a reshape, or that a transform has widened, never fit.",
     _call(port="«¦{name: id, type: string}, »{name: qty, type: int}"),
+    "E314",
 )
 FAILING_BODY = trap(
     "failing-body",

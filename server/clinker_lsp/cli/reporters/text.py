@@ -19,7 +19,10 @@ def report(findings: Sequence[FileDiagnostic], stream: TextIO) -> None:
     paint = Paint(stream)
     for finding in findings:
         diagnostic, severity = finding.diagnostic, finding.severity
-        notes = [f"{'fix' if fix.safe else 'unsafe fix'}: {fix.title}" for fix in diagnostic.fixes]
+        notes = [
+            f"{'fix' if fix.safe else 'manual fix' if fix.manual else 'unsafe fix'}: {fix.title}"
+            for fix in diagnostic.fixes
+        ]
         if diagnostic.clinker_code:
             notes.append(f"Clinker reports this as {diagnostic.clinker_code}")
         places = [(finding.source, diagnostic.at, ""), *finding.related()]

@@ -37,6 +37,7 @@ def change_configuration(params: types.DidChangeConfigurationParams) -> None:
 
 @server.feature(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)
 def change_on_disk(params: types.DidChangeWatchedFilesParams) -> None:
+    scheduler.refresh(session.report_changes(_paths(change.uri for change in params.changes)))
     scheduler.refresh_stale()
 
 

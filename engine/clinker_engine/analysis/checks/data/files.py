@@ -16,7 +16,7 @@ from clinker_engine.formats.file_matching import DataFile
 from clinker_engine.formats.options import ReadOptions, read_options_of
 from clinker_engine.formats.registry import FORMATS
 from clinker_engine.formats.sampling import Head, head_of, sample_of
-from clinker_engine.workspace.files import FileStamp, Workspace
+from clinker_engine.workspace.files import FileStamp
 
 _MOST_FILES = 4
 _READING_KEYS = frozenset({"type", "options", "split_to_rows", "split_values", "on_unmapped", "envelope"})
@@ -38,7 +38,7 @@ def found_files(node: Node[SourceNode], graph: Graph) -> Sequence[DataFile]:
         return ()
     stamps, files = _search(config, folder, workspace.root, workspace.allowed)
     if not stamps or any(workspace.stamp(path) != stamp for path, stamp in stamps.items()):
-        witness = Workspace(workspace.root, workspace.allowed, workspace.buffers, {})
+        witness = workspace.copy()
         try:
             files[:] = files_of(node, graph, witness)
         except DataError:

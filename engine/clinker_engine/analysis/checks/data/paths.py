@@ -78,7 +78,7 @@ def _missing(node: Node[SourceNode], folder: Path, graph: Graph) -> Iterator[Pro
         ):
             continue
         if not workspace.holds(path):
-            yield Diagnostic(codes.MISSING_DATA, name.place, f"`{name}` {Outside()}")
+            yield Diagnostic(codes.MISSING_DATA, name.place, f"`{name}` {Outside(graph.workspace)}")
         elif has_wildcard(name):
             message = f"this is taken as a plain file name, so {_FAILS}; a pattern needs `glob`"
             renamed = Fix("Replace `path` with `glob`", (Edit(config.key_at("path"), "glob"),))
