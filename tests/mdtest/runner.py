@@ -6,7 +6,9 @@ import pytest
 
 from clinker_engine.diagnostics.diagnostic import apply_edits
 from clinker_engine.run.preview import trace_pipeline
+from clinker_engine.workspace.invocation import Invocation
 from clinker_lsp.cli.inputs import named
+from clinker_lsp.cli.usage import Flags
 from clinker_lsp.preview.findings import new_findings
 from clinker_lsp.preview.model import Preview
 from tests.support import analyse_file, assert_marks, assert_same, split_marks, write_files
@@ -23,7 +25,7 @@ def diagnose(case, path):
     """The file's text, and all that a user is told about it."""
     analysis = analyse_file(path)
     if not analysis:
-        unreadable = named(path, ())
+        unreadable = named(path, Flags((), Invocation()))
         return unreadable.source, unreadable.diagnostics
     found = list(analysis.diagnostics)
     if "preview" in case.options:

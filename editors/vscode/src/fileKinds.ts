@@ -1,6 +1,6 @@
 // Generated from `workspace/file_kinds.py` by `make generate`. Do not edit.
 
-export const LANGUAGES = ["cxl", "yaml"];
+export const LANGUAGES = ["cxl", "toml", "yaml"];
 
 // biome-ignore format: one kind a line
 export const FILE_KINDS = [

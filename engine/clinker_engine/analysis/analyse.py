@@ -38,7 +38,7 @@ def analyse(source: SourceText, workspace: Workspace) -> Analysis:
     path, kind = source.path, kind_of(source)
     settings = settings_for(path, workspace)
     invocation = settings.invocation(workspace.invocation)
-    catalog = catalog_for(path, workspace, invocation)
+    catalog = catalog_for(source, kind, workspace, invocation)
     document = None if kind == "module" else read_document(source, workspace.environment, kind)
     folder = rules_folder(path, document, catalog, workspace, invocation.rules_path)
     file = Graph(source, document, settings, workspace, catalog=catalog, rules_folder=folder)
@@ -122,7 +122,7 @@ class _Pass:
                 here = Caller({*names, *(caller.nodes if caller else ())}, variables.known)
                 node = self._call(BindContext(model, dependencies), document, here)
             elif isinstance(model, models.SourceNode | models.SinkNode):
-                file, problems = read_schema(model.config.schema, document, self._file.workspace)
+                file, problems = read_schema(model.config.schema, document, self._file)
                 node = _with_problems(self._node(model, dependencies._replace(schema_file=file)), problems)
             else:
                 node = self._node(model, dependencies)
@@ -148,7 +148,7 @@ class _Pass:
         self, context: BindContext[models.CompositionNode], document: Document, caller: Caller
     ) -> Node[Any]:
         use = context.model.use
-        file, problems = read_composition(use, document, self._file.catalog, self._file.workspace)
+        file, problems = read_composition(use, document, self._file)
         if file and (file.source.path in self._calls or len(self._calls) > MOST_DEPTH):
             message = (
                 f"`{use}` would call itself without end; move what both need into a third composition"

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
+from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Problem
-from clinker_engine.analysis.project_config import Catalog
 from clinker_engine.analysis.wording import did_you_mean_file
 from clinker_engine.config.document import Document, read_document
 from clinker_engine.config.edits import retyped
@@ -22,15 +22,19 @@ MOST_DEPTH = 51
 _MOST_FOLDERS = 200
 
 
-def read_composition(
-    use: Text, user: Document, catalog: Catalog, workspace: Workspace
-) -> tuple[Document | None, list[Problem]]:
+def read_composition(use: Text, user: Document, graph: Graph) -> tuple[Document | None, list[Problem]]:
     """The file that `use` names. Clinker tries the caller's folder, the root, then any file of that name."""
+    catalog, workspace = graph.catalog, graph.workspace
     if not (use.known and user.source.path and catalog.root):
         return None, []
     folder = user.source.path.parent
     written = absolute(use, folder)
-    path = next((one for one in (written, absolute(use, catalog.root)) if workspace.is_file(one)), None)
+    # Clinker sees nothing outside its workspace.
+    limit = (
+        catalog.root if graph.kind == "pipeline" and graph.invocation.fixes_workspace else Path(folder.anchor)
+    )
+    tried = (one for one in (written, absolute(use, catalog.root)) if _is_below(one, limit))
+    path = next(filter(workspace.is_file, tried), None)
     problems = []
     if path is None:
         path = next(
@@ -38,7 +42,8 @@ def read_composition(
         )
         if path != written:
             right = Path(os.path.relpath(path, folder)).as_posix()
-            message = f"`{use}` does not exist; Clinker falls back on `{right}`"
+            fault = "is outside Clinker's workspace" if workspace.is_file(written) else "does not exist"
+            message = f"`{use}` {fault}; Clinker falls back on `{right}`"
             problems.append(
                 Diagnostic(
                     MISPLACED_COMPOSITION, use.place, message, fixes=retyped(use.scalar, right, safe=True)
@@ -46,6 +51,10 @@ def read_composition(
             )
     try:
         source = workspace.read(path)
+        if not _is_below(path, limit):
+            raise Unreadable(
+                "is outside Clinker's workspace; pass a `--base-dir` that holds it and the pipeline"
+            )
         if not path.name.endswith(COMPOSITION_SUFFIX):
             raise Unreadable(
                 f"is no composition to Clinker, which takes only files that end in `{COMPOSITION_SUFFIX}`"
@@ -53,6 +62,12 @@ def read_composition(
     except Unreadable as reason:
         return None, [did_you_mean_file(UNUSABLE_COMPOSITION, use, path, reason, workspace)]
     return read_document(source, workspace.environment, "composition"), problems
+
+
+def _is_below(path: Path, folder: Path) -> bool:
+    return path.is_relative_to(folder) or Path(os.path.realpath(path)).is_relative_to(
+        os.path.realpath(folder)
+    )
 
 
 def compositions_below(root: Path, workspace: Workspace) -> Iterator[Path]:

@@ -1,34 +1,54 @@
 """The columns that a schema declares."""
 
+import os
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 from clinker_engine.analysis.columns import Column
+from clinker_engine.analysis.folders import other_starts
+from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.analysis.wording import did_you_mean_file
 from clinker_engine.config.document import Document, read_document
+from clinker_engine.config.edits import retyped
 from clinker_engine.config.model import schema as declared
 from clinker_engine.config.model.base import Text
 from clinker_engine.config.model.schema import InlineSchema, MultiRecordSchema, Schema
 from clinker_engine.diagnostics.codes.columns import UNUSABLE_SCHEMA
 from clinker_engine.diagnostics.diagnostic import relayed
 from clinker_engine.values.types import ARRAY, UNKNOWN, Kind, Type, unify
-from clinker_engine.workspace.files import Unreadable, Workspace, absolute
+from clinker_engine.workspace.files import Unreadable, absolute
 
 
-def read_schema(
-    schema: Schema | None, user: Document, workspace: Workspace
-) -> tuple[Document | None, list[Problem]]:
+def read_schema(schema: Schema | None, user: Document, graph: Graph) -> tuple[Document | None, list[Problem]]:
     """The file that `schema` names, if it names one, and that file's problems."""
     if not (isinstance(schema, Text) and schema.known and user.source.path):
         return None, []
-    path = absolute(schema, user.source.path.parent)
+    workspace, beside = graph.workspace, absolute(schema, user.source.path.parent)
+    start = graph.invocation.run_from if user.kind == "pipeline" else None
+    path = absolute(schema, start) if start else beside
     try:
         file = read_document(workspace.read(path), workspace.environment, "schema")
     except Unreadable as reason:
         clinker_code = "E157" if user.kind == "composition" else None
-        return None, [did_you_mean_file(UNUSABLE_SCHEMA, schema, path, reason, workspace, clinker_code)]
+        problem = did_you_mean_file(UNUSABLE_SCHEMA, schema, path, reason, workspace, clinker_code)
+        if start and path != beside and workspace.is_file(beside):
+            right = Path(os.path.relpath(beside, start)).as_posix()
+            message = f"the path of a schema file begins where Clinker is started; write `{right}`"
+            problem = problem.replace(message=message, fixes=retyped(schema.scalar, right))
+        elif not start and user.kind == "pipeline" and _is_at_root(schema, graph):
+            message = (
+                f"`{schema}` is not beside the pipeline; if Clinker is started in the workspace's root, where "
+                "it is, say so with `--run-from`, or `run_from` under `[clinker]` in `clinker-lsp.toml`"
+            )
+            problem = problem.replace(message=message, fixes=())
+        return None, [problem]
     return file, [relayed(fault.moved(file.span), file.source, schema.place) for fault in file.diagnostics]
+
+
+def _is_at_root(schema: Text, graph: Graph) -> bool:
+    return any(graph.workspace.is_file(absolute(schema, root)) for root in other_starts(graph))
 
 
 def schema_of(node: Node[Any]) -> InlineSchema | None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Node
 from clinker_engine.analysis.schemas import schema_of
-from clinker_engine.config.model.nodes import SourceNode
+from clinker_engine.config.model.nodes import CompositionNode, SourceNode
 from clinker_engine.config.model.transport import RestTransport
 from clinker_engine.config.tree import Place
 from clinker_engine.formats.errors import DataError
@@ -27,8 +27,15 @@ class UnknownFiles(DataError):
 
 
 def base_dir(graph: Graph) -> Path | None:
-    """Where the relative paths of sources and sinks start. None for a file that was never saved."""
+    """Where the relative paths of sources start. None for a file that was never saved."""
     return graph.source.path and graph.source.path.parent
+
+
+def resource_file(node: Node[SourceNode], call: CompositionNode, graph: Graph) -> Path | None:
+    """The file that a source in a composition reads, by the resource that `call` binds to its slot."""
+    slot = node.model.config.resource
+    resource = graph.catalog.resources.get(call.resources.get(slot, "")) if slot else None
+    return resource.path if resource else None
 
 
 def files_place(node: Node[SourceNode]) -> Place:
@@ -57,9 +64,7 @@ def files_of(
         raise UnknownFiles("save this file first: its paths start at its folder", files_place(node))
     key = matcher_of(config)
     if key is None or key in config.broken:
-        why = (
-            "a `resource` is bound only by Clinker" if config.resource else "its path needs an unset variable"
-        )
+        why = "no call binds its `resource`" if config.resource else "its path needs an unset variable"
         raise UnknownFiles(f"the file of this source is not known, as {why}; {advice}", files_place(node))
     return discover(config, folder, workspace)
 

@@ -1,4 +1,4 @@
-"""Reads one version of a YAML file into its tree, its model and their diagnostics."""
+"""Reads one version of a YAML or TOML file into its tree, its model and their diagnostics."""
 
 from bisect import bisect_right
 from collections.abc import Mapping as Environment
@@ -27,6 +27,7 @@ from clinker_engine.workspace.files import MAX_TEXT_BYTES
 
 if TYPE_CHECKING:
     from clinker_engine.config.model.layers import Layer
+    from clinker_engine.config.model.workspace import WorkspaceConfig
 
 _HEADER = frozenset({"pipeline"})
 _NO_VALUE = Scalar(NO_CHUNK, 0, 0, "", "", False)
@@ -34,7 +35,11 @@ _NO_VALUE = Scalar(NO_CHUNK, 0, 0, "", "", False)
 
 @cache
 def file_shape(kind: KindName) -> Shape:
-    """The model of a kind of file that is written in YAML."""
+    """The model of a kind of file other than a module."""
+    if kind == "workspace":
+        from clinker_engine.config.model.workspace import WorkspaceConfig
+
+        return shape_of(WorkspaceConfig)
     if kind in LAYER_KINDS:
         # Most checks meet no tenant.
         from clinker_engine.config.model.layers import Group, Manifest, Overlay
@@ -48,7 +53,7 @@ class Document(Record):
     kind: KindName
     tree: YamlNode
     # A node, and the other sections, are the same objects for as long as their text is unchanged.
-    model: "Pipeline | Composition | InlineSchema | Layer"
+    model: "Pipeline | Composition | InlineSchema | Layer | WorkspaceConfig"
     diagnostics: tuple[Diagnostic[Place], ...]
     # Whether nothing in the model is missing, broken or unset.
     sound: bool = False
@@ -131,6 +136,10 @@ def _read(
     source: SourceText, kind: KindName, environment: Environment[str, str] | None, chunk_cache: ChunkCache
 ) -> Document:
     text = source.text
+    if kind == "workspace":
+        from clinker_engine.config.toml.document import read_workspace
+
+        return read_workspace(source)
     if len(text) > MAX_TEXT_BYTES:
         message = f"the file is over {MAX_TEXT_BYTES >> 20} MiB, the most that Clinker reads"
         return _unread(source, kind, Diagnostic(YAML_LIMIT, Place(NO_CHUNK, 0, 0), message))

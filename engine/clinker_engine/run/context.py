@@ -6,8 +6,8 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import Any
 
+from clinker_engine.analysis.folders import pipeline_folder, start_folder
 from clinker_engine.analysis.graph import Analysis
-from clinker_engine.analysis.sources import base_dir
 from clinker_engine.config.model.nodes import SourceNode
 from clinker_engine.config.model.pipeline import Pipeline
 from clinker_engine.record import Record
@@ -41,7 +41,7 @@ class Context(Record):
     analysis: Analysis
     pipeline: Pipeline
     workspace: Workspace
-    # The pipeline's folder, where its relative paths start.
+    # The pipeline's folder, where the relative paths of its sources start.
     folder: Path
     origins: Origins
     memory: Memory
@@ -92,7 +92,7 @@ def context_for(
     policy = make_policy(pipeline, origins, memory)
     is_correlated = any(node.model.config.correlation_key for node in analysis.of(SourceNode))
     key_groups = KeyGroups(policy, origins, memory) if is_correlated else None
-    publisher = Publisher(folder, out_dir, keep=mode is Mode.RUN)
+    publisher = Publisher(start_folder(analysis) or folder, out_dir, keep=mode is Mode.RUN)
     return Context(
         mode, analysis, pipeline, workspace, folder, origins, memory, Variables(pipeline, origins),
         policy, key_groups, publisher, fixtures,
@@ -101,7 +101,7 @@ def context_for(
 
 def folder_of(analysis: Analysis) -> Path:
     """A buffer that was never saved has none, so its relative paths find nothing that a workspace holds."""
-    return base_dir(analysis) or Path(Path.cwd().anchor, "untitled")
+    return pipeline_folder(analysis) or Path(Path.cwd().anchor, "untitled")
 
 
 def refusal_of(analysis: Analysis) -> RunError | None:

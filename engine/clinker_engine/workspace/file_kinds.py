@@ -9,13 +9,14 @@ from typing import Literal, NamedTuple
 
 from clinker_engine.text.source import SourceText
 
-KindName = Literal["module", "composition", "manifest", "overlay", "group", "schema", "pipeline"]
+KindName = Literal["module", "workspace", "composition", "manifest", "overlay", "group", "schema", "pipeline"]
 # A question about a file's name and the start of its text.
 FileTest = Callable[[str, str], bool]
 
 # The files that change a pipeline for a tenant.
 LAYER_KINDS = ("manifest", "overlay", "group")
 
+CATALOG_FILE = "clinker.toml"
 COMPOSITION_SUFFIX = ".comp.yaml"
 GROUP_SUFFIX = ".group.yaml"
 MANIFEST_FILE = "channel.cfg.yaml"
@@ -61,6 +62,10 @@ def _name_and_head(source: SourceText) -> tuple[str, str]:
 
 def _is_module(name: str, text: str) -> bool:
     return name.endswith(".cxl")
+
+
+def _is_workspace(name: str, text: str) -> bool:
+    return name == CATALOG_FILE
 
 
 def _has_signature(name: str, text: str) -> bool:
@@ -158,6 +163,7 @@ _PIPELINE_LINE = rf"""^["']?pipeline["']?\s*:|\btype["']?:\s*["']?(?:{_NODE_TYPE
 # A file is of the first kind that matches it.
 FILE_KINDS = (
     FileKind("module", "cxl", (".cxl",), _is_module, _is_module, ()),
+    FileKind("workspace", "toml", (CATALOG_FILE,), _is_workspace, _is_workspace, None),
     FileKind("composition", "yaml", _YAML, _is_composition, _has_signature, (_NODES_LINE, _COMPOSE_LINE)),
     FileKind("manifest", "yaml", _YAML, _is_manifest, _is_manifest, (_CHANNEL_LINE, _TARGETS_LINE)),
     FileKind("group", "yaml", _YAML, _is_group, _has_group_header, (_GROUP_LINE, _TARGETS_LINE)),

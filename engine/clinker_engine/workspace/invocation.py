@@ -17,5 +17,10 @@ class Invocation(NamedTuple):
     groups: tuple[str, ...] = ()
     auto_groups: bool = True
 
+    @property
+    def fixes_workspace(self) -> bool:
+        """Whether Clinker's workspace is known, and not just guessed from the nearest `clinker.toml`."""
+        return bool(self.run_from or self.base_dir)
+
 
 UNSPECIFIED = Invocation()

@@ -2,7 +2,7 @@
 
 -- stylua: ignore
 return {
-  languages = { "cxl", "yaml" },
+  languages = { "cxl", "toml", "yaml" },
   root_markers = { "clinker-lsp.toml", "clinker.toml", ".git" },
   kinds = {
     { name = "module", language = "cxl", patterns = {  } },

@@ -13,6 +13,7 @@ from pathlib import Path
 from types import UnionType
 from typing import Any, get_args
 
+from clinker_engine.analysis.checks.workspace import workspace_problems
 from clinker_engine.analysis.graph import Graph, PipelineGraph
 from clinker_engine.analysis.node import Problem
 
@@ -38,7 +39,12 @@ def _by_subject() -> dict[object, list[Check]]:
 
 # By what they are run on: the class of a node's model, `Graph` or `PipelineGraph`.
 CHECKS = _by_subject()
-# By the kind of a YAML file.
-FILE_CHECKS = defaultdict(
-    list, {"pipeline": CHECKS[Graph] + CHECKS[PipelineGraph], "composition": CHECKS[Graph]}
+# By the kind of file.
+FILE_CHECKS: dict[str, list[Check]] = defaultdict(
+    list,
+    {
+        "pipeline": CHECKS[Graph] + CHECKS[PipelineGraph],
+        "composition": CHECKS[Graph],
+        "workspace": [workspace_problems],
+    },
 )

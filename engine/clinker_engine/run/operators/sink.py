@@ -109,7 +109,9 @@ class Sink(Operator[SinkNode]):
         source = self.step.analysis.stream_into(self.node).partitioned_by if per_file else None
         if source and quirks.forks_between(source, self.node, self.step.analysis):
             return {}
-        names: list[str | None] = [file.name for file in files_of(source, context)] if source else [None]
+        names: list[str | None] = (
+            [file.name for file in files_of(source, context, self.step.callers)] if source else [None]
+        )
         try:
             return {
                 name: Destination(path_for(self.node, context, name), config, context.publisher)

@@ -39,7 +39,7 @@ class Excerpt(NamedTuple):
 
 class Source(Operator[SourceNode]):
     def prepare(self) -> dict[Port, RowSchema]:
-        self.files = files_of(self.node, self.context)
+        self.files = files_of(self.node, self.context, self.step.callers)
         self.context.publisher.protect(file.path for file in self.files)
         fixture = self.context.fixtures.get(self.node.name)
         self.read_options = read_options_for(self.node, self.context.workspace, fixture)

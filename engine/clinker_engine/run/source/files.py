@@ -1,19 +1,24 @@
 """A source's files in this run, and the errors that stop a run which cannot have them."""
 
+from collections.abc import Sequence
+
 from clinker_engine.analysis import sources
 from clinker_engine.analysis.node import Node
 from clinker_engine.analysis.sources import UnknownFiles, files_place, fixture_advice
 from clinker_engine.config.model.base import Text
-from clinker_engine.config.model.nodes import SourceNode
+from clinker_engine.config.model.nodes import CompositionNode, SourceNode
 from clinker_engine.formats.errors import DataError
 from clinker_engine.formats.file_matching import DataFile, matcher_of
 from clinker_engine.formats.paths import refusal
 from clinker_engine.formats.registry import FORMATS
 from clinker_engine.run.context import Context, Mode
 from clinker_engine.run.errors import AbortRun, RowError, Status, Unsupported
+from clinker_engine.run.step import Step
 
 
-def files_of(node: Node[SourceNode], context: Context) -> list[DataFile]:
+def files_of(
+    node: Node[SourceNode], context: Context, callers: Sequence[Step[CompositionNode]]
+) -> list[DataFile]:
     """Raises `AbortRun` where the run cannot go on without them."""
     config, fixture = node.model.config, context.fixtures.get(node.name)
     if not fixture and FORMATS[config.type].reader is None:
@@ -21,8 +26,9 @@ def files_of(node: Node[SourceNode], context: Context) -> list[DataFile]:
         raise Unsupported(message, config.at("type"))
     if not fixture and config.path is not None and config.path.known:
         refuse_unsafe(config.path, context)
+    bound = sources.resource_file(node, callers[-1].node.model, context.analysis) if callers else None
     try:
-        files = sources.files_of(node, context.analysis, context.workspace, fixture)
+        files = sources.files_of(node, context.analysis, context.workspace, fixture or bound)
     except UnknownFiles as error:
         raise Unsupported(error.message, error.place) from None
     except DataError as error:

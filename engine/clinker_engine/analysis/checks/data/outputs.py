@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from clinker_engine.analysis.checks.data.files import names_files
+from clinker_engine.analysis.checks.data.files import found_files, names_files
 from clinker_engine.analysis.checks.options.dead_letters import queues_of
+from clinker_engine.analysis.folders import other_starts, pipeline_folder, start_folder
 from clinker_engine.analysis.graph import Graph, PipelineGraph
 from clinker_engine.analysis.node import Problem
-from clinker_engine.analysis.sources import base_dir
+from clinker_engine.analysis.sources import files_place
 from clinker_engine.config.edits import make_fixes, set_key
 from clinker_engine.config.model.base import Text
 from clinker_engine.config.model.nodes import SinkNode, SourceNode
@@ -17,6 +18,7 @@ from clinker_engine.config.model.source import SourceConfig
 from clinker_engine.config.tree import Place
 from clinker_engine.config.yaml.styles import written
 from clinker_engine.diagnostics.codes import data as codes
+from clinker_engine.diagnostics.codes.workspace import OVERWRITTEN_FROM_ROOT
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Related
 from clinker_engine.formats.file_matching import would_read
 from clinker_engine.formats.paths import part_name, refusal, rendered, tokens_in
@@ -56,11 +58,16 @@ def named_inputs(graph: Graph) -> Iterator[Text]:
 
 def check_outputs(graph: PipelineGraph) -> Iterator[Problem]:
     # A buffer that was never saved can still overwrite its own input.
-    folder, workspace = base_dir(graph) or Path("/"), graph.workspace
-    inputs = {os.path.realpath(absolute(name, folder)): name for name in named_inputs(graph)}
+    folder, workspace = pipeline_folder(graph) or Path("/"), graph.workspace
+    start = start_folder(graph) or folder
+    schemas = [node.model.config.schema for node in graph.of(SourceNode)]
+    inputs = {
+        os.path.realpath(absolute(name, start if any(name is one for one in schemas) else folder)): name
+        for name in named_inputs(graph)
+    }
     searches = [node.model.config for node in graph.of(SourceNode) if names_files(node.model.config)]
     searches = [config for config in searches if config.glob is not None or config.regex is not None]
-    for output in outputs_of(graph, folder):
+    for output in outputs_of(graph, start):
         name, path = output.written, output.path
         real = os.path.realpath(path)
         if output.is_exact and output.replaces and real in inputs:
@@ -78,11 +85,30 @@ def check_outputs(graph: PipelineGraph) -> Iterator[Problem]:
             yield Diagnostic(codes.INPUT_OVERWRITTEN, name.place, message)
         elif reader := next((config for config in searches if would_read(config, folder, path)), None):
             yield _read_again(output, reader)
-        elif graph.source.path and _lacks_folder(output, folder, graph) and workspace.holds(path.parent):
+        elif graph.source.path and _lacks_folder(output, start, graph) and workspace.holds(path.parent):
             message = (
                 f"there is no folder `{os.path.dirname(name)}` here, and Clinker fails rather than create it"
             )
             yield Diagnostic(codes.MISSING_FOLDER, name.place, message)
+
+
+def check_outputs_from_root(graph: PipelineGraph) -> Iterator[Problem]:
+    folder = pipeline_folder(graph)
+    if folder is None or graph.invocation.run_from or not other_starts(graph):
+        return
+    inputs = {absolute(name, folder): name.place for name in named_inputs(graph)}
+    for node in graph.of(SourceNode):
+        inputs |= {file.path: files_place(node) for file in found_files(node, graph)}
+    for output in (one for root in other_starts(graph) for one in outputs_of(graph, root)):
+        # What is overwritten from the pipeline's folder too has been reported.
+        is_new = absolute(output.written, folder) not in inputs
+        if output.is_exact and output.replaces and is_new and output.path in inputs:
+            message = (
+                f"started in the workspace's root, Clinker would write `{output.written}` over this "
+                "pipeline's input, as an output's path begins where Clinker is started; write to another file"
+            )
+            related = (Related[Place](inputs[output.path], "read here"),)
+            yield Diagnostic(OVERWRITTEN_FROM_ROOT, output.written.place, message, related=related)
 
 
 def _lacks_folder(output: OutputPath, folder: Path, graph: Graph) -> bool:

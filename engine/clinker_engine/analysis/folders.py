@@ -1,0 +1,24 @@
+"""The folders at which a pipeline's relative paths start."""
+
+from pathlib import Path
+
+from clinker_engine.analysis.graph import Graph
+
+
+def pipeline_folder(graph: Graph) -> Path | None:
+    """Where the paths of sources and compositions start. None for a file that was never saved."""
+    return graph.source.path and graph.source.path.parent
+
+
+def start_folder(graph: Graph) -> Path | None:
+    """Where the paths of outputs and schema files start: where Clinker is started, if that is known."""
+    return graph.invocation.run_from or pipeline_folder(graph)
+
+
+def other_starts(graph: Graph) -> list[Path]:
+    """The folders, other than the pipeline's own, in which Clinker is or may well be started."""
+    own, folders = (
+        pipeline_folder(graph),
+        (graph.invocation.run_from, graph.catalog.root, graph.workspace.root),
+    )
+    return [folder for folder in dict.fromkeys(folders) if folder and own and folder != own]

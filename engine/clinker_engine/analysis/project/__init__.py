@@ -1,0 +1,1 @@
+"""Checks of `clinker.toml`, imported only where there is one."""
