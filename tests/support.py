@@ -112,9 +112,9 @@ def snapshot(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-def analyse_file(path, text=None):
+def analyse_file(path, text=None, root=None):
     """With `text`, as if the file held that. None for a file that is not text."""
-    workspace = Workspace(path.parent, environment={})
+    workspace = Workspace(root or path.parent, environment={})
     try:
         return analyse(workspace.read(path) if text is None else SourceText(text, path), workspace)
     except Unreadable:

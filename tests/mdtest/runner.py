@@ -23,7 +23,7 @@ def run_case(case, folder):
 
 def diagnose(case, path):
     """The file's text, and all that a user is told about it."""
-    analysis = analyse_file(path)
+    analysis = analyse_file(path, root=path.parents[case.name.count("/")])
     if not analysis:
         unreadable = named(path, Flags((), Invocation()))
         return unreadable.source, unreadable.diagnostics

@@ -35,7 +35,7 @@ def read_schema(schema: Schema | None, user: Document, graph: Graph) -> tuple[Do
         problem = did_you_mean_file(UNUSABLE_SCHEMA, schema, path, reason, workspace, clinker_code)
         if start and path != beside and workspace.is_file(beside):
             right = Path(os.path.relpath(beside, start)).as_posix()
-            message = f"the path of a schema file begins where Clinker is started; write `{right}`"
+            message = f"a schema file's path begins where Clinker is started; write `{right}`"
             problem = problem.replace(message=message, fixes=retyped(schema.scalar, right))
         elif not start and user.kind == "pipeline" and _is_at_root(schema, graph):
             message = (
