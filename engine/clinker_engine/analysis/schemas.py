@@ -39,7 +39,7 @@ def read_schema(schema: Schema | None, user: Document, graph: Graph) -> tuple[Do
             problem = problem.replace(message=message, fixes=retyped(schema.scalar, right))
         elif not start and user.kind == "pipeline" and _is_at_root(schema, graph):
             message = (
-                f"`{schema}` is not beside the pipeline; if Clinker is started in the workspace's root, where "
+                f"`{schema}` is not beside the pipeline; if Clinker starts in the workspace's root, where "
                 "it is, say so with `--run-from`, or `run_from` under `[clinker]` in `clinker-lsp.toml`"
             )
             problem = problem.replace(message=message, fixes=())
