@@ -155,7 +155,9 @@ class Analysis(Graph):
         for error in errors:
             index = bisect_right(starts, error.at.start) - 1
             inside = index >= 0 and listed[index][0].touches(error.at.start)
-            own.setdefault(listed[index][1] if inside else None, error)
+            named = [self.by_name[name].model for name in error.nodes]
+            for model in named or [listed[index][1] if inside else None]:
+                own.setdefault(model, error)
         stopped: dict[str, Diagnostic[Span]] = {}
         for node in self.nodes:
             inherited = (stopped.get(edge.node or "") for edge in node.inputs)

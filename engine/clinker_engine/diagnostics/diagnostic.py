@@ -91,6 +91,8 @@ class Diagnostic(Record, Generic[At]):
     fails_run: bool = False
     # The rows that have the problem, if a run found it.
     rows: tuple[AffectedRow, ...] = ()
+    # The nodes that have the problem, where a YAML alias keeps its place from telling.
+    nodes: tuple[str, ...] = ()
 
     def moved(self, move: Callable[[At], To]) -> "Diagnostic[To]":
         """The same diagnostic in other coordinates."""

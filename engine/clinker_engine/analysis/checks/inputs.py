@@ -6,6 +6,7 @@ from typing import Any
 from clinker_engine.analysis.edges import MAIN_PORT, joined, split
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Input, Node, Problem
+from clinker_engine.analysis.shared_text import found_in
 from clinker_engine.config.edits import retyped
 from clinker_engine.config.tree import Place
 from clinker_engine.diagnostics.codes import graph as codes
@@ -25,22 +26,21 @@ def check_inputs(graph: Graph) -> Iterator[Problem]:
         for edge in node.inputs:
             if malformed := _malformed(edge, graph):
                 unknown += 1
-                yield malformed
-                continue
-            if edge.node is None:
+                problems = [malformed]
+            elif edge.node is None:
                 unknown += 1
-                yield from _unconnected(node, edge, graph, suggest=unknown <= _MOST_SUGGESTIONS)
-                continue
-            producer = graph.by_name[edge.node]
-            if producer.kind == "sink":
-                yield _reads_sink(edge, producer)
-            elif listing.get(producer.model, -1) > listing[node.model]:
-                early.append((node, edge, producer))
-            if edge.node != edge.reference or producer.kind == "route":
-                yield from _port(node, edge, producer, graph)
+                problems = list(_unconnected(node, edge, graph, suggest=unknown <= _MOST_SUGGESTIONS))
+            else:
+                producer = graph.by_name[edge.node]
+                problems = [_reads_sink(edge, producer)] if producer.kind == "sink" else []
+                if not problems and listing.get(producer.model, -1) > listing[node.model]:
+                    early.append((node, edge, producer))
+                if edge.node != edge.reference or producer.kind == "route":
+                    problems += _port(node, edge, producer, graph)
+            yield from (found_in(node, problem) for problem in problems)
     # In a cycle some node must come early, so that is reported first.
     for node, edge, producer in () if unknown else early:
-        yield from _listed_early(node, edge, producer)
+        yield from (found_in(node, problem) for problem in _listed_early(node, edge, producer))
 
 
 def _malformed(edge: Input, graph: Graph) -> Problem | None:

@@ -6,6 +6,7 @@ from typing import Any
 from clinker_engine.analysis.checks.keys import unknown_columns
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Node, Problem
+from clinker_engine.analysis.shared_text import found_in
 from clinker_engine.analysis.wording import did_you_mean
 from clinker_engine.config.edits import Data, add_node, make_fixes
 from clinker_engine.config.model import nodes as models
@@ -23,8 +24,8 @@ def check_windows(graph: Graph) -> Iterator[Problem]:
     for node in graph.of(models.TransformNode):
         window = node.model.config.analytic_window
         if window and (root := graph.stream_into(node).root):
-            yield from (_in_body if graph.signature else _in_pipeline)(node, window, root, graph)
-            yield from _misplaced(node, root, graph)
+            refused = (_in_body if graph.signature else _in_pipeline)(node, window, root, graph)
+            yield from (found_in(node, problem) for problem in (*refused, *_misplaced(node, root, graph)))
 
 
 def _misplaced(node: Node[models.TransformNode], root: Node[Any], graph: Graph) -> Iterator[Problem]:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from clinker_engine.config.decode import value_errors
-from clinker_engine.config.decode.key_errors import Level, Review
+from clinker_engine.config.decode.key_errors import Level, Review, old_format
 from clinker_engine.config.decode.shapes import (
     Anything,
     Boolean,
@@ -39,6 +39,8 @@ def decode(shape: Shape, value: YamlNode, excused: frozenset[str] = frozenset())
     """Decodes `value` as `shape`. The top-level keys in `excused` may be missing without an error."""
     decoder = _Decoder(excused)
     model = decoder.decode(shape, value, None, False)
+    if isinstance(model, Section) and (whole := old_format(model, decoder.diagnostics)):
+        return Decoded(model.replace(broken=model.broken | {"nodes"}), [whole], False)
     return Decoded(model, decoder.diagnostics, not decoder.errors)
 
 

@@ -46,12 +46,14 @@ DATE_VARIABLE = trap(
 )
 INTEGER_DIVISION = trap(
     "integer-division",
-    "Dividing one int by another drops the remainder, so `15 / 100` is 0. Make one side a float.",
+    "Dividing one int by another drops the remainder, so `15 / 100` is 0. Make one side a float. It "
+    "is only a hint where the quotient is not 0 and scales nothing.",
     CxlExample("emit discount = price * (15«¦.0» / 100)"),
 )
 COALESCE_PRECEDENCE = trap(
     "coalesce-precedence",
-    "`??` binds more loosely than every other operator, so `a ?? 0 + 1` means `a ?? (0 + 1)`.",
+    "`??` binds more loosely than every other operator, so `a ?? 0 + 1` means `a ?? (0 + 1)`. It is "
+    "only a hint where the fallback builds a text, as in `a ?? 'guest-' + id`.",
     CxlExample("emit more = «coupon ?? 0¦(coupon ?? 0)» + 1"),
 )
 NON_ASCII_LITERAL = trap(
@@ -110,7 +112,7 @@ DISCARDED_VALUE = trap(
 UNUSED_LET = trap(
     "unused-let",
     "Nothing reads this `let`. It makes no column: use `emit` for that. A name that starts with `_` is not "
-    "reported.",
+    "reported, and a conversion such as `to_int()`, which may be there to fail bad rows, is only a hint.",
     CxlExample("«let¦emit» total = qty * price"),
 )
 SWALLOWED_BY_COMMENT = trap(
@@ -121,7 +123,9 @@ SWALLOWED_BY_COMMENT = trap(
 )
 STALE_READ = trap(
     "stale-read",
-    "A column that the block has overwritten still reads as its input value. Hold the new value in a `let`.",
+    "A column that the block has overwritten still reads as its input value. Hold the new value in a `let`. "
+    "It is only a hint where the input value may be meant: it is kept in a `let`, the column was given a "
+    "constant or another type, or two columns are computed from each other.",
     CxlExample("«emit price¦let half» = price * 0.5\n«¦emit price = half\n»emit total = qty * «price¦half»"),
 )
 DISTINCT_BY_NOTHING = trap(

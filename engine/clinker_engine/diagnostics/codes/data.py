@@ -102,7 +102,8 @@ WRONG_RECORD_PATH = trap(
 COLUMN_NOT_IN_FILE = trap(
     "column-not-in-file",
     "The data file lacks a declared column. Names must match exactly, in case and spaces too; `source_name` "
-    "gives the file's spelling. Every row fails, or has a null there if the column is nullable.",
+    "gives the file's spelling. Every row fails, or has a null there if the column is nullable. A "
+    "nullable column whose name only resembles one in the file is a hint.",
     _of_file("{name: qty, «¦source_name: Qty, »type: int}", "id,Qty\nA1,2\n"),
     "E126",
 )
@@ -143,7 +144,8 @@ _LOOKUP = ("where: o.customer == h.customer", "match: «first¦all»", "cxl: emi
 REPEATED_LOOKUP_KEY = trap(
     "repeated-lookup-key",
     "A combine with `match: first` looks up a key that its file holds more than once. Clinker takes the last "
-    "such row, and silently drops the others.",
+    "such row, and silently drops the others. Rows that agree in all that the combine reads are not "
+    "reported, and it is only a hint where the source's `sort_order` decides which is last.",
     nodes(
         source("homes", "{name: customer, type: string}, {name: city, type: string}", path="homes.csv"),
         node("combine", "located", "{o: orders, h: homes}", *_LOOKUP, "propagate_ck: driver"),

@@ -101,7 +101,7 @@ INPUT_LISTED_LATER = rejection(
 UNREAD_PORT = trap(
     "unread-port",
     "Nothing reads a route's branch or a cull's port, so its rows are silently dropped. They do not "
-    "go to the dead-letter queue.",
+    "go to the dead-letter queue. It is only a hint for a cull whose removed groups alone are read.",
     nodes(_CULL, sink("flag") + "«¦\n" + sink("flag.review", "review") + "»"),
 )
 UNREAD_NODE = trap(

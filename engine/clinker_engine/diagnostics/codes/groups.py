@@ -48,7 +48,8 @@ RULE_CONFLICT = trap(
     "rule-conflict",
     "Two rules of a reshape set the same column, and one row can match both. Clinker then drops that row's "
     "*whole group* and exits with 2, even if both write the same value. Every rule sees the original row, "
-    "so make the conditions exclude each other, or use one rule with an `if`.",
+    "so make the conditions exclude each other, or use one rule with an `if`. It is only a hint where "
+    "the rules test computed columns, which may exclude each other already.",
     _reshape(
         "rules:",
         '  - {name: bulk, when: qty > 10, mutate: {set: {price: "price * 0.8"}}}',
@@ -58,7 +59,7 @@ RULE_CONFLICT = trap(
 IGNORED_NULL_ORDER = trap(
     "ignored-null-order",
     "A reshape or a cull ignores `null_order`. Nulls come last under `asc` and first under `desc`, and none "
-    "is dropped. A sink's `sort_order` honours it.",
+    "is dropped. A sink's `sort_order` honours it. It is only a hint for a column that is not nullable.",
     _reshape("order_by: [{field: coupon«, null_order: first¦»}]", "rules: []"),
 )
 INVALID_SIDE_PORT = rejection(
@@ -77,7 +78,8 @@ CULL_WITHOUT_RULES = rejection(
 AGGREGATE_PER_FILE = trap(
     "aggregate-per-file",
     "An aggregate starts afresh for each input file, so over a glob, a `paths` list or merged sources a "
-    "group comes out once *per file*. An envelope with `strategy: concat` in front joins the files.",
+    "group comes out once *per file*. An envelope with `strategy: concat` in front joins the files. It is "
+    "not reported where the keys tell the files apart, as `$source.file` does, or another aggregate follows.",
     nodes(
         source("more", "{name: customer, type: string}"),
         source("less", "{name: customer, type: string}"),

@@ -64,7 +64,8 @@ UNKNOWN_KEY = rejection(
 IGNORED_KEY = trap(
     "ignored-key",
     "Clinker silently ignores this key. Unknown keys are refused nearly everywhere, but not directly in the "
-    "`config` of a source or a sink, so a misspelt or misplaced setting there has no effect.",
+    "`config` of a source or a sink, so a misspelt or misplaced setting there has no effect. A "
+    "remark such as `description` is only a hint.",
     sink_with("path: out.csv\n«include_headers¦include_header»: false"),
 )
 RETIRED_KEY = rejection(

@@ -15,29 +15,67 @@ from clinker_engine.config.edits import Edits, set_key
 from clinker_engine.config.model.nodes import SourceNode
 from clinker_engine.config.model.schema import ColumnConfig
 from clinker_engine.config.tree import Place, YamlMap
+from clinker_engine.cxl import syntax
+from clinker_engine.cxl.semantic_model import ColumnRef
 from clinker_engine.diagnostics.codes import data as codes
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Fix, Related
 from clinker_engine.formats.file_matching import matcher_of
-from clinker_engine.formats.options import ReadOptions
+from clinker_engine.formats.options import ReadOptions, read_options_of
 from clinker_engine.formats.registry import FORMATS
 from clinker_engine.formats.sampling import Head, sample_of
 from clinker_engine.formats.text import encoding_named
 from clinker_engine.text.wording import listed, visible
+from clinker_engine.values.types import ANY
 
 
 def check_contents(graph: PipelineGraph) -> Iterator[Problem]:
     fate = _fate(graph)
     for node in graph.of(SourceNode):
-        read_options = checked_read_options(node)
+        typed = checked_read_options(node)
+        read_options = typed or _names_only(node)
         if read_options is None or encoding_named(read_options.encoding) is None:
             continue
         heads = heads_of(node, graph)
         reported = set()
         for head in heads:
             for issue in _disagreement(heads[0], head, read_options) or _issues(head, read_options, fate):
-                if (issue.code, issue.columns) not in reported:
-                    reported.add((issue.code, issue.columns))
+                is_moot = (not typed and issue.key == "type") or _is_padded_number(issue, graph)
+                if not is_moot and (issue.code.name, issue.columns) not in reported:
+                    reported.add((issue.code.name, issue.columns))
                     yield _diagnostic(issue, head, node, graph)
+
+
+@lru_cache(maxsize=16)
+def _names_only(node: Node[SourceNode]) -> ReadOptions | None:
+    """How to read a source whose only mistakes are in its columns' types. Those columns take any cell."""
+    config = node.model.config
+    columns = config.schema if isinstance(config.schema, tuple) and config.broken == {"schema"} else ()
+    if not columns or not all(column.broken <= {"type"} and column.yaml.complete for column in columns):
+        return None
+    if FORMATS[config.type].reader is None or any(problem.code.rejected for problem in node.diagnostics):
+        return None
+    read_options, mistyped = read_options_of(config, columns), {one.name for one in columns if one.broken}
+    fields = (field._replace(type=ANY) if field.name in mistyped else field for field in read_options.fields)
+    return None if read_options.positional else read_options._replace(fields=tuple(fields))
+
+
+def _is_padded_number(issue: DataIssue, graph: Graph) -> bool:
+    """Whether it is about the leading zeros of a column that the pipeline computes with: that is no code."""
+    if issue.code is not codes.CELL_CHANGED or not issue.cell.isdigit():
+        return False
+    return any(
+        _computes(expression.checked.parents.get(read))
+        for node in graph.nodes
+        for expression in node.expressions
+        for read, found in expression.checked.references.items()
+        if isinstance(found, ColumnRef) and found.name == issue.columns[0]
+    )
+
+
+def _computes(use: syntax.SyntaxNode | None) -> bool:
+    if isinstance(use, syntax.AggregateCall):
+        return use.function.text in ("sum", "avg", "weighted_avg")
+    return isinstance(use, syntax.Binary) and use.operator.text in (*syntax.ARITHMETIC, *syntax.MIRRORED)
 
 
 def causes(
