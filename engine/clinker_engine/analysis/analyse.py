@@ -19,6 +19,7 @@ from clinker_engine.analysis.modules import imports_of, load_all, rules_folder
 from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.analysis.project_config import catalog_for
 from clinker_engine.analysis.schemas import read_schema
+from clinker_engine.analysis.shared_text import found_in, naming_uses
 from clinker_engine.analysis.variables import body_variables, pipeline_variables
 from clinker_engine.config.document import Document, read_document
 from clinker_engine.config.model import nodes as models
@@ -89,10 +90,10 @@ class _Pass:
         graph = self._file.replace(source=document.source, document=document, nodes=nodes, caller=caller)
         problems = [
             *document.diagnostics,
-            *(problem for node in nodes for problem in node.diagnostics),
+            *(found_in(node, problem) for node in nodes for problem in node.diagnostics),
             *(problem for check in FILE_CHECKS[document.kind] for problem in check(graph)),
         ]
-        found = [problem.moved(document.span) for problem in problems]
+        found = [problem.moved(document.span) for problem in naming_uses(problems, graph)]
         return _conclude(graph, found if caller else (*graph.settings.diagnostics, *found))
 
     def _bind(

@@ -36,10 +36,9 @@ def call(checked: Checked, node: AggregateCall) -> Findings:
         from clinker_engine.cxl.checker.foreign_calls import rows_meeting
 
         # Counting the values of a nullable flag, of `try_bool`, or of an `if` without `else`, is a fair use.
-        is_flag = isinstance(test, syntax.Name) or (
-            isinstance(test, syntax.MethodCall) and test.method.text == "try_bool"
-        )
-        if isinstance(test, syntax.If) or (is_flag and checked.types[test].nullable):
+        is_flag = isinstance(test, syntax.Name) and checked.types[test].nullable
+        is_attempt = isinstance(test, syntax.MethodCall) and test.method.text == "try_bool"
+        if isinstance(test, syntax.If) or is_flag or is_attempt:
             return
         form = rows_meeting(checked, test)
         message = f"`count` counts false too; to count the rows where this is true, write `{form}`"

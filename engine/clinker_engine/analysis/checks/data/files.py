@@ -74,9 +74,12 @@ def checked_read_options(node: Node[SourceNode]) -> ReadOptions | None:
 
 
 def file_columns(node: Node[SourceNode], graph: Graph) -> frozenset[str] | None:
-    """The names in the heads of a source's files. None if no file can be read."""
+    """The names in a source's files. None if no file can be read, or more may come past the heads."""
     read_options = checked_read_options(node)
     samples = [sample_of(head, read_options) for head in heads_of(node, graph)] if read_options else []
+    all_read = len(samples) == len(found_files(node, graph)) and all(sample.whole for sample in samples)
+    if read_options and read_options.traits.nested and not all_read:
+        return None
     return frozenset(name for sample in samples for name in sample.names) or None
 
 
