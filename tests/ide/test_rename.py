@@ -7,7 +7,8 @@ from clinker_engine.run.execute import run_pipeline
 from clinker_lsp.ide.names.fragments import fragments
 from clinker_lsp.ide.names.occurrences import occurrences
 from clinker_lsp.ide.names.symbols import SymbolKind
-from clinker_lsp.ide.rename import Refusal, rename
+from clinker_lsp.ide.rename.rename import rename
+from clinker_lsp.ide.rename.result import Refusal
 from tests.conformance import cases
 from tests.ide.support import CALL, COMPOSITION, MODULE, transform
 from tests.support import analyse_file
@@ -29,7 +30,7 @@ COMBINE = """
 def renamed(place, new):
     """The lines that differ afterwards, by file."""
     found = {}
-    for source, edits in rename(*place, new).items():
+    for source, edits in rename(*place, new).edits.items():
         lines = difflib.ndiff(source.text.splitlines(), apply_edits(source, edits).text.splitlines())
         found[source.path.name] = [line[2:].strip() for line in lines if line.startswith("+ ")]
     return found
@@ -148,7 +149,7 @@ def test_every_name_of_a_realistic_pipeline(case, tmp_path):
     while occurrence := next(_not_yet_renamed(analysis), None):
         for source, edits in rename(
             analysis, occurrence.span.start, _new_name(occurrence.symbol.name)
-        ).items():
+        ).edits.items():
             source.path.write_bytes(apply_edits(source, edits).text.encode())
         analysis = analyse_file(path)
         assert sorted(found.code.name for found in analysis.diagnostics) == codes

@@ -12,13 +12,14 @@ from clinker_engine.analysis.concealment import concealed, secrets_of
 from clinker_engine.config.yaml.interpolation import Values, values_used
 from clinker_engine.run.preview import trace_pipeline
 from clinker_engine.text.wording import counted, listed, visible
+from clinker_engine.workspace import fixture_tests
 from clinker_engine.workspace.files import Unreadable, Workspace
+from clinker_engine.workspace.fixture_tests import MANIFEST, BrokenTest, FixtureTest
 from clinker_lsp.cli import pipeline
 from clinker_lsp.cli.terminal import Paint, shown_path
 from clinker_lsp.cli.usage import UsageError, add_allow_read, add_invocation, existing_path, flags_of
 from clinker_lsp.crashes import CRASHED, crash_report
-from clinker_lsp.preview import fixture_tests
-from clinker_lsp.preview.fixture_tests import MANIFEST, BrokenTest, FixtureTest
+from clinker_lsp.preview import expected_rows
 
 _DEFAULT_NAME = "default"
 _MOST_DIFF_LINES = 40
@@ -153,7 +154,7 @@ def _results(test: FixtureTest, workspace: Workspace) -> dict[str, list[str]]:
     if reason_to_stop := trace.problem or (trace.stop and trace.stop.message) or next(iter(problems), None):
         reason_to_stop = concealed(reason_to_stop, _secrets(test, workspace))
         raise BrokenTest(f"the pipeline does not run to its end: {reason_to_stop}")
-    return fixture_tests.results(trace)
+    return expected_rows.results(trace)
 
 
 def _diff(name: str, expected: list[str] | None, got: list[str] | None) -> Iterator[str]:

@@ -6,6 +6,7 @@ enters a composition. Those symbols share a name, so an index covers just one na
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,8 @@ from clinker_engine.analysis.node import Node
 from clinker_engine.cxl.scope import WRITABLE_NAMESPACES
 from clinker_engine.cxl.semantic_model import Member
 from clinker_engine.text.source import SourceText
-from clinker_engine.workspace.discovery import sources_in
+from clinker_engine.workspace.discovery import candidates, sources_in
+from clinker_engine.workspace.files import real_path
 from clinker_lsp.ide.names.fragments import fragments
 from clinker_lsp.ide.names.occurrences import occurrences
 from clinker_lsp.ide.names.symbols import Occurrence, Symbol, SymbolKind, column_symbol
@@ -64,16 +66,26 @@ class NameIndex:
 
     def widened(self) -> "NameIndex":
         """Also index the files that use a composition, schema or module in which the name occurs."""
-        root, searched = self._workspace.root, set[Path]()
+        workspace, searched = self._workspace, set[Path]()
         sources: list[SourceText] | None = None
-        while root and (shared := self._shared_files() - searched):
+        links: list[Path] = []
+        while workspace.folders and (shared := self._shared_files() - searched):
             searched |= shared
-            sources = list(sources_in(root, self._workspace)) if sources is None else sources
-            needles = {self.symbol.name, *(path.name.partition(".")[0] for path in shared)}
+            if sources is None:
+                sources = [source for top in workspace.folders for source in sources_in(top, workspace)]
+                links = [path for top in workspace.folders for path in candidates(top) if path.is_symlink()]
+            real = set(map(real_path, shared))
+            paths = {*shared, *real, *(link for link in links if real_path(link) in real)}
+            needles = {self.symbol.name, *(path.name.partition(".")[0] for path in paths)}
             for source in sources:
                 if any(needle in source.text for needle in needles):
                     self._add_file(source)
         return self
+
+    def carries(self, analysis: Analysis, columns: Columns) -> bool:
+        """Whether the symbol is one of these columns."""
+        column = columns.get(self.symbol.name)
+        return column is not None and column_symbol(analysis, column) in self.symbols()
 
     def _shared_files(self) -> set[Path]:
         private = {analysis.source.path for analysis in self.analyses if analysis.kind == "pipeline"}
@@ -113,7 +125,12 @@ class NameIndex:
 
 
 def _position(occurrence: Occurrence) -> tuple[str, int]:
-    return str(occurrence.source.path), occurrence.span.start
+    return _real_name(occurrence.source), occurrence.span.start
+
+
+@lru_cache(maxsize=256)
+def _real_name(source: SourceText) -> str:
+    return str(source.path and real_path(source.path))
 
 
 def _same_symbols(analysis: Analysis, node: Node[Any], name: str) -> Iterator[tuple[Symbol, Symbol]]:

@@ -3,25 +3,23 @@
 import json
 import os
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from types import MappingProxyType
 from typing import Annotated, Literal
 from urllib.parse import quote
 
 from clinker_engine.record import Record
-from clinker_engine.run.trace.model import Dropped, SourceLine, Trace, TracedPort
 from clinker_engine.workspace.discovery import candidates
 from clinker_engine.workspace.files import Unreadable, Workspace, absolute
 from clinker_engine.workspace.saving import save_all
 from clinker_engine.workspace.settings import decode_table
-from clinker_lsp.preview.display import as_json
 
 MANIFEST = "test.toml"
 VERSION = 1
 SUFFIX = ".jsonl"
 # No sink can have this name, as a node's has no dot.
-_DEAD_LETTERS = "run.dead-letters"
+DEAD_LETTERS = "run.dead-letters"
 
 
 class BrokenTest(Exception):
@@ -53,14 +51,16 @@ class FixtureTest(Record):
     def expected_folder(self) -> Path:
         return self.folder / "expected"
 
+    def expected_files(self, workspace: Workspace) -> list[Path]:
+        return [path for path in workspace.children(self.expected_folder) if path.suffix == SUFFIX]
+
     def expected(self, workspace: Workspace) -> dict[str, list[str]]:
         """The lines of each file, by its name."""
         found = {}
-        for path in workspace.children(self.expected_folder):
-            if path.suffix == SUFFIX:
-                with workspace.open(path) as file:
-                    lines = file.read().removeprefix(b"\xef\xbb\xbf").splitlines()
-                found[path.name] = [line.decode(errors="replace") for line in lines if line.strip()]
+        for path in self.expected_files(workspace):
+            with workspace.open(path) as file:
+                lines = file.read().removeprefix(b"\xef\xbb\xbf").splitlines()
+            found[path.name] = [line.decode(errors="replace") for line in lines if line.strip()]
         return found
 
     def store(self, files: Mapping[str, list[str]]) -> None:
@@ -75,6 +75,11 @@ class FixtureTest(Record):
 
 def folder_for(pipeline: Path) -> Path:
     return pipeline.with_suffix(".tests")
+
+
+def file_for(sink: str) -> str:
+    """The name of a sink's file in `expected/`."""
+    return quote(sink, safe=" ") + SUFFIX
 
 
 def folders_below(folder: Path) -> list[Path]:
@@ -103,35 +108,6 @@ def load(folder: Path, workspace: Workspace) -> FixtureTest:
     if problems:
         raise BrokenTest(f"in `{MANIFEST}`, {'; '.join(problems)}")
     return FixtureTest(folder, manifest)
-
-
-def results(trace: Trace) -> dict[str, list[str]]:
-    """What `expected/` would hold for this run: one JSON object a row."""
-    rows = {node.name: list(_objects(node.ports[0])) for node in trace.nodes.values() if node.kind == "sink"}
-    letters = [
-        _letter(node.name, dropped, trace)
-        for node in trace.nodes.values()
-        for dropped in node.dropped
-        if dropped.reason in ("dead-lettered", "group conflict")
-    ]
-    if letters:
-        rows[_DEAD_LETTERS] = letters
-    return {
-        quote(name, safe=" ") + SUFFIX: [json.dumps(row, ensure_ascii=False) for row in rows[name]]
-        for name in rows
-    }
-
-
-def _objects(port: TracedPort) -> Iterator[dict[str, object]]:
-    names = [column.name for column in port.columns]
-    return (dict(zip(names, map(as_json, row.cells), strict=True)) for row in port.rows)
-
-
-def _letter(node: str, dropped: Dropped, trace: Trace) -> dict[str, object]:
-    """Without our message, whose wording may change."""
-    if isinstance(dropped.row, SourceLine):
-        return {"node": node, "line": dropped.row.line}
-    return {"node": node, "row": list(map(as_json, trace.row(dropped.row).cells))}
 
 
 def _toml(manifest: Manifest) -> str:

@@ -4,22 +4,25 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from clinker_engine.analysis.analyse import analyse
-from clinker_engine.analysis.columns import Columns
+from clinker_engine.analysis.checks.data.files import file_columns
 from clinker_engine.analysis.edges import split
 from clinker_engine.analysis.graph import Analysis
+from clinker_engine.analysis.node import Node
 from clinker_engine.analysis.schemas import entries, inline, schema_of
+from clinker_engine.config.edits import set_key
 from clinker_engine.config.model.base import NameKind
 from clinker_engine.config.model.schema import MultiRecordSchema
 from clinker_engine.config.yaml.styles import written
-from clinker_engine.cxl.syntax import is_name
+from clinker_engine.cxl.syntax import Literal, Variable, is_name
 from clinker_engine.diagnostics.diagnostic import Edit, apply_edits
 from clinker_engine.text.source import SourceText, Span
+from clinker_engine.workspace.files import real_path
 from clinker_lsp.ide.names.fragments import Fragment
 from clinker_lsp.ide.names.index import NameIndex
 from clinker_lsp.ide.names.occurrences import occurrence_at, occurrences
-from clinker_lsp.ide.names.symbols import Occurrence, Symbol, SymbolKind, column_symbol, port_symbol
-
-Changes = dict[SourceText, list[Edit[Span]]]
+from clinker_lsp.ide.names.symbols import Occurrence, Symbol, SymbolKind, port_symbol
+from clinker_lsp.ide.rename import stored
+from clinker_lsp.ide.rename.result import Refusal, Renaming
 
 _BARE_NAMES = (
     SymbolKind.COLUMN,
@@ -28,10 +31,6 @@ _BARE_NAMES = (
     SymbolKind.MEMBER,
     SymbolKind.MODULE,
 )
-
-
-class Refusal(Exception):
-    """A rename that cannot be done safely. The message tells the user why."""
 
 
 def prepare_rename(analysis: Analysis, offset: int) -> Occurrence | None:
@@ -47,24 +46,31 @@ def prepare_rename(analysis: Analysis, offset: int) -> Occurrence | None:
     return occurrence
 
 
-def rename(analysis: Analysis, offset: int, new: str) -> Changes:
-    """The edits, by file, that rename the symbol at `offset` to `new`. Raises `Refusal`."""
+def rename(analysis: Analysis, offset: int, new: str) -> Renaming:
+    """The changes that rename the symbol at `offset` to `new`. Raises `Refusal`."""
     occurrence = prepare_rename(analysis, offset)
     if occurrence is None:
         raise Refusal("there is no name of a node, a port, a column or a variable here")
     index = NameIndex(occurrence).widened()
     if new == index.symbol.name:
-        return {}
+        return Renaming()
     found = index.occurrences()
     for reason in (
         *_bad_name(index.symbol, found, new),
         *_obstacles(index, found),
+        *_compared_names(index, found),
         *_collisions(index, found, new),
+        *_undeclared_columns(index, new),
     ):
         raise Refusal(reason)
-    changes = _changes(index, found, new)
-    _verify(index, changes)
-    return changes
+    renaming = _changes(index, found, new)
+    stored.follow(index, new, renaming)
+    workspace = index.analyses[0].workspace
+    for path in (*(source.path for source in renaming.edits), *renaming.moves):
+        if path and workspace.root and not workspace.owns(path):
+            raise Refusal(f"`{index.symbol.name}` is also named in `{path.name}`, outside the workspace")
+    _verify(index, renaming)
+    return renaming
 
 
 def _bad_name(symbol: Symbol, found: list[Occurrence], new: str) -> Iterator[str]:
@@ -83,21 +89,17 @@ def _bad_name(symbol: Symbol, found: list[Occurrence], new: str) -> Iterator[str
 
 def _obstacles(index: NameIndex, found: list[Occurrence]) -> Iterator[str]:
     """The reasons why the symbol cannot be renamed, whatever the new name."""
-    name, root = index.symbol.name, index.analyses[0].workspace.root
+    name = index.symbol.name
     if not any(occurrence.defines for occurrence in found):
         yield f"Clinker itself names `{name}`"
-    for occurrence in found:
-        path = occurrence.source.path
-        if path and root and not path.is_relative_to(root):
-            yield f"`{name}` is also named in `{path.name}`, which is outside the workspace"
     for analysis in index.analyses:
         for node in analysis.nodes:
             if node.kind == "source" and isinstance(schema_of(node), MultiRecordSchema):
-                if _carries(index, analysis, node.outgoing):
+                if index.carries(analysis, node.outgoing):
                     yield f"`{node.name}` reads several kinds of record, whose columns go by their names"
             elif node.kind == "combine" and node.model.config.match == "collect":
                 looked_up = (edge.columns for edge in node.inputs if edge.alias != node.driver)
-                if any(_carries(index, analysis, columns) for columns in looked_up):
+                if any(index.carries(analysis, columns) for columns in looked_up):
                     yield f"`{node.name}` collects `{name}` into maps, where its uses cannot be followed"
             for expression in node.expressions:
                 if expression.checked.program.errors and name in expression.text:
@@ -112,8 +114,11 @@ def _collisions(index: NameIndex, found: list[Occurrence], new: str) -> Iterator
         for node in analysis.nodes:
             if port_symbol(analysis, node, symbol.name) == symbol and port_symbol(analysis, node, new):
                 yield f"`{node.name}` has a port `{new}` already"
-            if new in node.outgoing and _carries(index, analysis, node.outgoing):
+            if new in node.outgoing and index.carries(analysis, node.outgoing):
                 yield f"the rows of `{node.name}` have a column `{new}` already"
+            is_named = any(text == new and text.role is NameKind.COLUMN for text in node.model.texts())
+            if is_named and index.carries(analysis, node.incoming):
+                yield f"`{node.name}` names a column `{new}` already, and would then mean this one"
     for occurrence in found:
         if _is_looked_up(occurrence):
             for other in filter(_is_looked_up, occurrences(occurrence.fragment)):
@@ -133,26 +138,55 @@ def _is_looked_up(occurrence: Occurrence) -> bool:
     )
 
 
-def _carries(index: NameIndex, analysis: Analysis, columns: Columns) -> bool:
-    column = columns.get(index.symbol.name)
-    return column is not None and column_symbol(analysis, column) in index.symbols()
+def _undeclared_columns(index: NameIndex, new: str) -> Iterator[str]:
+    """A file's column that the schema omits travels with the rows, unless one of its name replaces it."""
+    old = index.symbol.name
+    for analysis in index.analyses:
+        for node in analysis.nodes:
+            if not index.carries(analysis, node.outgoing):
+                continue
+            for source in (node,) if node.kind == "source" else analysis.stream_from(node).widening_sources:
+                declared = {column.source_name or column.name for column in entries(schema_of(source))}
+                undeclared = (file_columns(source, analysis) or frozenset()) - declared
+                if new in undeclared:
+                    yield f"the file of `{source.name}` has a column `{new}` already, which its schema omits"
+                if old in undeclared and source is not node:
+                    yield f"`{old}` replaces a column in the file of `{source.name}`, which would reappear"
 
 
-def _changes(index: NameIndex, found: list[Occurrence], new: str) -> Changes:
+def _compared_names(index: NameIndex, found: list[Occurrence]) -> Iterator[str]:
+    """A source's name is data too, and only a plain comparison with `$source.name` can be followed."""
+    name = index.symbol.name
+    if not any(isinstance(one.meaning, Node) and one.meaning.kind == "source" for one in found):
+        return
+    followed = {(one.fragment.written, one.inner.start - 1) for one in found}
+    parts = [
+        (node, expression.text, part)
+        for analysis in index.analyses
+        for node in analysis.nodes
+        for expression in node.expressions
+        for part in expression.checked.nodes
+    ]
+    if any(isinstance(part, Variable) and part.key == "source.name" for _, _, part in parts):
+        for node, text, part in parts:
+            if isinstance(part, Literal) and part.value == name and (text, part.span.start) not in followed:
+                yield f'`{node.name}` has the text "{name}", which it may compare with `$source.name`'
+
+
+def _changes(index: NameIndex, found: list[Occurrence], new: str) -> Renaming:
     inner: dict[Fragment, list[Edit[Span]]] = defaultdict(list)
     for occurrence in found:
         inner[occurrence.fragment].append(Edit(occurrence.inner, new))
     for fragment, port in _implicit_ports(index, new):
         inner[fragment].append(Edit(Span(len(fragment.text), len(fragment.text)), f".{port}"))
-    sources = {fragment.source.path: fragment.source for fragment in inner}
-    changes: Changes = defaultdict(list)
+    renaming = Renaming()
     for fragment, edits in inner.items():
         if not (outer := fragment.edits(*edits)):
             raise Refusal(f"`{index.symbol.name}` comes from a `${{VARIABLE}}` in one place")
-        changes[sources[fragment.source.path]] += outer
+        renaming.add(fragment.source, *outer)
     for occurrence in found:
-        changes[sources[occurrence.source.path]] += _keep_header(occurrence)
-    return {source: sorted(edits, key=lambda edit: edit.at) for source, edits in changes.items()}
+        renaming.add(occurrence.source, *_keep_header(occurrence))
+    return renaming
 
 
 def _implicit_ports(index: NameIndex, new: str) -> Iterator[tuple[Fragment, str]]:
@@ -178,24 +212,24 @@ def _keep_header(occurrence: Occurrence) -> Iterator[Edit[Span]]:
     if not document or not (node.kind == "source" if node else document.kind == "schema"):
         return
     for column in entries(schema_of(node) if node else inline(None, document)):
-        entry = column.yaml.entries.get("name")
-        if entry and column.name is occurrence.fragment.written and not column.has("source_name"):
-            end = document.span(entry.place).end
-            gap = ", "
-            if not column.yaml.flow:
-                end = document.source.line_span(document.source.position(end).line).end
-                gap = "\n" + " " * entry.key.place.column
-            yield Edit(Span(end, end), f"{gap}source_name: {written(column.name)}")
+        if column.name is occurrence.fragment.written and not column.has("source_name"):
+            if not (edits := set_key(column.yaml, "source_name", written(column.name), after="name")):
+                raise Refusal(f"there is no room for a `source_name` beside `{column.name}`")
+            yield from (Edit(document.span(edit.at), edit.text) for edit in edits)
 
 
-def _verify(index: NameIndex, changes: Changes) -> None:
+def _verify(index: NameIndex, renaming: Renaming) -> None:
     """Analyses the edited files, and refuses if a new problem appears or a node's input changes."""
-    edited = {source.path: apply_edits(source, edits) for source, edits in changes.items()}
+    edited = {source.path: apply_edits(source, edits) for source, edits in renaming.edits.items()}
     buffers = {path: source.text for path, source in edited.items() if path}
     workspace = index.analyses[0].workspace.copy(buffers)
+    real = {path and real_path(path): source for path, source in edited.items()}
     for before in index.analyses:
         if before.caller is None:
-            after = analyse(edited.get(before.source.path, before.source), workspace)
+            path = before.source.path
+            after = analyse(
+                SourceText(real.get(path and real_path(path), before.source).text, path), workspace
+            )
             added = Counter(one.code for one in after.diagnostics)
             added -= Counter(one.code for one in before.diagnostics)
             for problem in after.diagnostics:
