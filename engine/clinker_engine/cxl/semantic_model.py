@@ -103,6 +103,20 @@ class Checked(Record):
     def parents(self) -> dict[SyntaxNode, SyntaxNode]:
         return {child: node for node in self.nodes for child in node.children}
 
+    def is_guarded(self, node: SyntaxNode) -> bool:
+        """Whether some rows may skip `node`, as it stands in an `if`, a `match`, a closure or the like."""
+        while parent := self.parents.get(node):
+            short_circuits = isinstance(parent, syntax.Binary) and parent.operator.text in (
+                "??",
+                *syntax.LOGICAL,
+            )
+            if short_circuits or isinstance(
+                parent, syntax.If | syntax.Match | syntax.Closure | syntax.Comprehension
+            ):
+                return True
+            node = parent
+        return False
+
     def written(self, expr: Expr) -> str:
         """The text of `expr`, with any parentheses around it."""
         return expr.outer.of(self.text)

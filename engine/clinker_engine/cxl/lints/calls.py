@@ -33,7 +33,9 @@ def method(checked: Checked, call: MethodCall) -> Findings:
         yield from _unknown(checked, call)
         return
     yield from _receiver(checked, call, builtin)
-    if isinstance(call.receiver, Literal) and (problem := conversion_problem(call, call.receiver.value)):
+    problem = isinstance(call.receiver, Literal) and conversion_problem(call, call.receiver.value)
+    # Under a condition, it is the way to fail a row on purpose.
+    if problem and not checked.is_guarded(call):
         yield Diagnostic(traps.FAILS_WHEN_RUN, call.span, f"this fails on every row: {problem}")
     for parameter, argument in zip(builtin.parameters, call.arguments, strict=False):
         literal = argument.value if isinstance(argument, Literal) else None

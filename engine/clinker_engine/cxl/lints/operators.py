@@ -17,7 +17,8 @@ def arithmetic(checked: Checked, node: Binary) -> Findings:
         return
     left, right, kind = constant(node.left), constant(node.right), checked.types[node].kind
     if operator in "/%" and right == 0 and (operator == "/" or kind is Kind.INT):
-        if not checked.scope.role.aggregates:
+        # `if bad then 1 / 0` is the way to fail a row on purpose.
+        if not checked.scope.role.aggregates and (left is None or not checked.is_guarded(node)):
             yield Diagnostic(traps.FAILS_WHEN_RUN, node.right.span, "dividing by zero fails on every row")
     elif operator == "/" and type(left) is type(right) is int and left % right:
         whole = abs(left) // abs(right) * (1 if (left < 0) == (right < 0) else -1)
@@ -68,8 +69,8 @@ def coalesce(checked: Checked, node: Binary) -> Findings:
     if rest.operator.text in ARITHMETIC:
         # `n ?? 60 * 60` and `n ?? m + 1` may well be meant.
         mistaken = fallback is not None and (first.operator.text in "+-" or fallback in (0, 1))
-        # So may `name ?? "guest-" + id`, but nobody adds to nothing on purpose.
-        may_be_meant = isinstance(fallback, str) and bool(fallback.strip())
+        # So may `name ?? "guest-" + id` and `n ?? 10 + m`, but nobody adds to nothing on purpose.
+        may_be_meant = fallback not in (0, 1) and bool(str(fallback).strip())
     else:
         mistaken = isinstance(fallback, bool) or checked.types[node.left].kind not in (Kind.BOOL, *UNSURE)
     if mistaken:

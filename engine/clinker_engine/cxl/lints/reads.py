@@ -220,9 +220,23 @@ def _means_input(checked: Checked, read: Name, emit: syntax.Emit) -> bool:
     # `coupon.is_null()`, after `emit coupon = coupon ?? 0`.
     if tests_for_null(parent) and not checked.types[emit.value].may_be_null:
         return True
+    if _same_either_way(checked, parent, emit):
+        return True
     # The new value stands in the same statement, as in `clean != status`.
     new = emit.value.span.of(checked.text)
     return any(node.span.of(checked.text) == new for node in syntax.walk(_statement_of(checked, read)))
+
+
+def _same_either_way(checked: Checked, use: SyntaxNode, emit: syntax.Emit) -> bool:
+    """Whether `emit` only changes a text's case, and `use` asks what does not turn on that."""
+    value = emit.value
+    recased = (
+        isinstance(value, MethodCall)
+        and value.method.text in ("upper", "lower")
+        and checked.references.get(value.receiver) == ColumnRef(emit.name.text)
+    )
+    measures = isinstance(use, MethodCall) and use.method.text in ("length", "upper", "lower")
+    return recased and (measures or _asks_for_blank(use) or tests_for_null(use))
 
 
 def _may_mean_input(checked: Checked, read: Name, emit: syntax.Emit) -> bool:

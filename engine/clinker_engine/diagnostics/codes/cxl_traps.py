@@ -53,7 +53,7 @@ INTEGER_DIVISION = trap(
 COALESCE_PRECEDENCE = trap(
     "coalesce-precedence",
     "`??` binds more loosely than every other operator, so `a ?? 0 + 1` means `a ?? (0 + 1)`. It is "
-    "only a hint where the fallback builds a text, as in `a ?? 'guest-' + id`.",
+    "only a hint where the fallback starts with something other than 0, 1 or a blank, as in `a ?? 10 + b`.",
     CxlExample("emit more = «coupon ?? 0¦(coupon ?? 0)» + 1"),
 )
 NON_ASCII_LITERAL = trap(

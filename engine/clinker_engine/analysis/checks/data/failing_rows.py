@@ -50,17 +50,10 @@ def _reads_of_every_row(checked: Checked) -> Iterator[syntax.Name]:
     for statement in takewhile(
         lambda one: isinstance(one, syntax.Let | syntax.Emit), checked.program.statements
     ):
-        nodes = list(syntax.walk(statement))
-        if all(map(_runs_every_part, nodes)):
-            for node in nodes:
-                if isinstance(node, syntax.Name) and isinstance(checked.references.get(node), ColumnRef):
-                    yield node
-
-
-def _runs_every_part(node: syntax.SyntaxNode) -> bool:
-    if isinstance(node, syntax.Binary):
-        return node.operator.text not in ("??", *syntax.LOGICAL)
-    return not isinstance(node, syntax.If | syntax.Match | syntax.Closure | syntax.Comprehension)
+        for node in syntax.walk(statement):
+            is_column = isinstance(checked.references.get(node), ColumnRef)
+            if isinstance(node, syntax.Name) and is_column and not checked.is_guarded(node):
+                yield node
 
 
 def _fails(use: syntax.SyntaxNode, read: syntax.Name, value: Value) -> bool:
