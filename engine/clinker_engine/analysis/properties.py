@@ -39,6 +39,8 @@ class Stream(NamedTuple):
     ordered_by: Node[Any] | None = None
     # Their source, if no node since has moved a row.
     in_order_of: Node[SourceNode] | None = None
+    # A composition that may have moved rows. Clinker does not look inside it, and still trusts `order`.
+    shuffled_by: Node[Any] | None = None
 
     # The sources whose files an aggregate would still group apart.
     files_apart: Sources = ()
@@ -139,7 +141,8 @@ def _changed(given: Stream, node: Node[Any]) -> Stream:
         case "combine":
             return stream._replace(mixed_by=node)
         case "composition":
-            return stream._replace(ragged=True)
+            shuffles = given.order and _shuffles(node, given.order)
+            return stream._replace(ragged=True, shuffled_by=node if shuffles else given.shuffled_by)
         case "envelope" if node.model.config.strategy == "concat":
             return stream._replace(files_apart=(), several_documents=False, documents_lost_by=None)
     return stream
@@ -150,6 +153,16 @@ def _disturbs(transform: Node[Any], order: tuple[str, ...]) -> bool:
     checked = transform.expression(transform.model.config.cxl).checked
     has_distinct = any(isinstance(part, Distinct) for part in checked.nodes)
     return has_distinct or not checked.emits.keys().isdisjoint(order)
+
+
+def _shuffles(call: Node[Any], order: tuple[str, ...]) -> bool:
+    return any(
+        _shuffles(node, order)
+        if node.body
+        else not (node.traits.keeps_order and node.definitions.keys().isdisjoint(order))
+        for node in (call.body.nodes if call.body else ())
+        if node.kind != "port"
+    )
 
 
 def _union(groups: Iterable[Sources]) -> Sources:

@@ -31,6 +31,12 @@ class PlanNode:
         self.error: RowError | None = None
         # The plan node at or above this one whose error has stopped it.
         self.stopped_by: PlanNode | None = next(filter(None, (feed.stopped_by for feed, _ in feeds)), None)
+        # For an input whose rows Clinker cannot take, the error that the first of them gives.
+        self.misfits: dict[int, RowError] = {}
+        # For an input without which Clinker fails, the error to give if no row comes.
+        self.needs_rows: dict[int, RowError] = {}
+        # Whether it lacks rows of the whole run.
+        self.sampled = False
         self._held: dict[int, RowBuffer] = {}
 
     def prepare(self, operator: type[Operator[Any]], schemas: Sequence[RowSchema], context: Context) -> None:
@@ -39,6 +45,9 @@ class PlanNode:
 
     def take(self, rows: Batch, input: int) -> Flow:
         """Pass a batch to the operator, or hold it if it comes before its input's turn."""
+        if input in self.misfits:
+            raise AbortRun(self.misfits[input])
+        self.needs_rows.pop(input, None)
         if self.waits or (len(self.feeds) > 1 and not self._is_due(input)):
             if input not in self._held:
                 self._held[input] = RowBuffer(self.operator.context.memory)
@@ -47,6 +56,8 @@ class PlanNode:
         return self._catching_up(rows, input) if self._held else self.push(rows, input)
 
     def conclude(self) -> Flow:
+        if self.needs_rows and not self.sampled:
+            raise AbortRun(next(iter(self.needs_rows.values())))
         yield from self._release(self.operator.order)
         yield from self.finish()
 

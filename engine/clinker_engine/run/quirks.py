@@ -1,13 +1,15 @@
 """What Clinker does, every time, though nobody would expect it to. We do the same.
 
 Each quirk of a run is named here and nowhere else, so that it can go when Clinker fixes it.
-Those of a file format are with its reader or writer.
+Those of a file format are with its reader or writer, and those of an aggregate under a correlation key,
+which `check` must foresee, in `analysis/correlation.py`.
 """
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from decimal import Decimal
 from typing import Any
 
-from clinker_engine.analysis.columns import PROVENANCE, Columns
+from clinker_engine.analysis.columns import CORRELATION, PROVENANCE, Columns
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Input, Node
 from clinker_engine.config.model import common
@@ -15,12 +17,13 @@ from clinker_engine.config.model.nodes import SinkNode, SourceNode
 from clinker_engine.config.model.sink import SinkConfig
 from clinker_engine.run.errors import Status
 from clinker_engine.run.ordering import SortKey
-from clinker_engine.run.origins import Origins
+from clinker_engine.run.origins import Origins, row_number
 from clinker_engine.run.plan.clinker_order import fused_sources
-from clinker_engine.run.rows import Row, RowSchema, tag_of
+from clinker_engine.run.rows import Row, RowSchema, origin_of, retagged, tag_of
 from clinker_engine.run.step import Step
 from clinker_engine.values.errors import EvalError
-from clinker_engine.values.values import Value, group_key, to_literal
+from clinker_engine.values.types import Kind
+from clinker_engine.values.values import CLASSES, Value, group_key, to_literal, to_text
 
 # A reshape's or a cull's expression that fails ends the run as an internal error, under any strategy.
 GROUP_RULE_FAILURE = Status.INVALID
@@ -32,6 +35,15 @@ EVALUATION_CATEGORY = "type_coercion_failure"
 CONTENT_OF_NO_FILE = b""
 # Under a split limit of 0 the first file is full before it has a row, so the first row goes to this one.
 FIRST_FILE_AT_ZERO_LIMIT = 2
+# Why one failed row ends the run, under any strategy, where `Step.cannot_rerun`.
+RERUN_FAILS = (
+    "Clinker then works out again the totals that group across the correlation key, and fails because the "
+    "rows that they are joined or merged with are gone"
+)
+
+
+class RangeKeyError(EvalError):
+    """A decimal that a range join cannot hold."""
 
 
 def nulls_follow_direction(order_by: Iterable[common.SortKeyConfig]) -> list[SortKey]:
@@ -69,6 +81,44 @@ def forget_record_variables(schema: RowSchema) -> RowSchema:
     That happens in a merge, a reshape, and a transform that adds a column.
     """
     return schema.replace(variables={})
+
+
+def keys_of_new_rows(keys: Iterable[str], columns: Columns) -> tuple[str, ...]:
+    """A reshape or a combine loses the correlation key that an aggregate above it has passed on."""
+    return tuple(key for key in keys if CORRELATION + key in columns.system_columns)
+
+
+def range_key_classes(kinds: set[Kind]) -> tuple[type, ...]:
+    """The values that a range join can match, by the static kinds of its two sides.
+
+    Between two ints it matches no float, which is what an aggregate makes of an int key.
+    """
+    if Kind.DECIMAL in kinds:
+        return int, Decimal
+    return (
+        (CLASSES[next(iter(kinds))],)
+        if kinds in ({Kind.INT}, {Kind.DATE}, {Kind.DATE_TIME})
+        else (int, float)
+    )
+
+
+def decimal_range_key(value: Value) -> Value:
+    """A range join holds a decimal as a 128-bit count of 10**-18, and ends the run if it does not fit."""
+    if type(value) is Decimal:
+        above, below = value.as_integer_ratio()
+        count, rest = divmod(above * 10**18, below)
+        if rest or abs(count) >= 2**127:
+            raise RangeKeyError(
+                f"Clinker cannot join by range on {to_text(value)} (E326): a decimal key may have 18 places "
+                "and 20 digits before them, so `round` it first"
+            )
+    return value
+
+
+def blames_driver_row(driver: Row, match: Row) -> Row:
+    """In a range join, the dead letter of a lookup row has the `source_row` of the driving row."""
+    origin = origin_of(match)
+    return retagged(match, origin=origin - row_number(origin) + row_number(origin_of(driver)))
 
 
 def short_rows_status(step: Step[Any], count: int) -> Status:
@@ -148,6 +198,14 @@ def forks_between(source: Node[SourceNode], sink: Node[SinkNode], graph: Graph) 
     """Whether a node between the two has another reader. A sink with a file per input then opens none."""
     forks = (name for name in graph.downstream(source) - {source.name} if len(graph.readers[name]) > 1)
     return any(sink.name in graph.downstream(graph.by_name[name]) for name in forks)
+
+
+def sorts_as_written(keys: Iterable[SortKey], sources: Mapping[str, str]) -> list[SortKey]:
+    """Under a correlation key a sink sorts after `mapping` and `exclude`, so a lost key sorts nothing.
+
+    `sources` has the column behind each written name.
+    """
+    return [key._replace(column=sources[key.column]) for key in keys if key.column in sources]
 
 
 def sorts_each_document(sink: SinkConfig, rejects_documents: bool) -> bool:

@@ -2,6 +2,7 @@
 
 from typing import Any, Generic, TypeVar
 
+from clinker_engine.analysis.correlation import KeyedAggregate, NodePath
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.analysis.node import Node
 from clinker_engine.config.model.nodes import CompositionNode
@@ -24,6 +25,14 @@ class Step(Record, Generic[Model]):
     rank: int = 0
     # Whether it is a transform that Clinker runs as its source reads. The two have one rank.
     fused: bool = False
+    # For an aggregate of rows that have a correlation key.
+    keyed: KeyedAggregate | None = None
+    # Whether Clinker would run it again after a row fails in it, and then find an input gone.
+    cannot_rerun: bool = False
+
+    @property
+    def path(self: "Step[Any]") -> NodePath:
+        return tuple(step.node for step in (*self.callers, self))
 
     @property
     def outermost(self) -> "Step[Any]":
@@ -33,14 +42,13 @@ class Step(Record, Generic[Model]):
     @property
     def name(self) -> str:
         """Unique in the run: `call.inner`."""
-        return ".".join(step.node.name for step in (*self.callers, self))
+        return ".".join(node.name for node in self.path)
 
     @property
     def version(self) -> object:
         """Equal in two analyses of a pipeline, unless the node or what it is called with has changed."""
-        return [
-            (step.node.model, step.node.expressions, step.node.schema_file) for step in (*self.callers, self)
-        ]
+        nodes = [(node.model, node.expressions, node.schema_file) for node in self.path]
+        return nodes, self.cannot_rerun, self.keyed and self.keyed._replace(path=())
 
     def span(self: "Step[Any]", place: Place | None) -> Span:
         """Where to show `place` in the pipeline's file: at the node's name, if it is in another file."""

@@ -41,7 +41,8 @@ class KeyGate(Operator[SinkNode]):
 
     def restore_order(self, written: RowSchema) -> None:
         """Rows that come straight from a sorted source are sorted again, by the keys that are written."""
-        source = self.step.analysis.stream_into(self.node).in_order_of
+        stream = self.step.analysis.stream_into(self.node)
+        source = stream.in_order_of if stream.order else None
         keys = []
         if source and sorts_by_key(source.model) and not self.node.model.config.sort_order:
             keys = _key_order(source.model)

@@ -18,6 +18,10 @@ from clinker_engine.values.types import INT, STRING
 from clinker_engine.values.values import Value, group_value, to_literal, to_text
 
 _STAGE = "correlation_commit"
+_RETRACTED = (
+    "Clinker's totals may differ from these: a row failed in `{node}`, and Clinker takes that source row "
+    "back out of an aggregate that groups across the correlation key"
+)
 
 
 class GatedSink:
@@ -35,6 +39,8 @@ class KeyGroups:
     def __init__(self, policy: ErrorPolicy, origins: Origins, memory: Memory) -> None:
         self._policy, self._origins = policy, origins
         self._gates: list[GatedSink] = []
+        # The aggregates that group across the key, until the user is told that their totals are unsure.
+        self.regrouping: list[Step[Any]] = []
         # An entry is a key, a rank, the number of a gate and a row; or no gate, and a dead letter.
         order = Ordering(RowSchema({"key": STRING, "rank": INT}), [SortKey("key"), SortKey("rank")])
         self._entries = Sorter(memory, order)
@@ -47,7 +53,11 @@ class KeyGroups:
         rank = self._gates[gate].step.rank
         self._entries.add([(self._key(row), rank, gate, row) for row in rows])
 
-    def add_failure(self, row: Row, dead_letter: DeadLetter) -> None:
+    def add_failure(self, step: Step[Any], row: Row, dead_letter: DeadLetter) -> None:
+        while self.regrouping:
+            self._policy.warn(
+                self.regrouping.pop(), RowError(_RETRACTED.format(node=step.name), Status.CLEAN)
+            )
         self._entries.add([(self._key(row), dead_letter.rank, None, dead_letter)])
 
     def settle(self) -> None:

@@ -9,6 +9,7 @@ from itertools import repeat
 from operator import itemgetter
 from typing import Any
 
+from clinker_engine.analysis.columns import CORRELATION, GROUP_INDEX
 from clinker_engine.config.model.nodes import AggregateNode
 from clinker_engine.cxl.builtins.aggregates import SumOverflowError
 from clinker_engine.cxl.compiler.aggregation import State, compile_aggregation
@@ -26,7 +27,7 @@ from clinker_engine.run.spill.memory import weigh
 from clinker_engine.run.spill.sorter import Sorter
 from clinker_engine.values.dates import NANOS, DateTime
 from clinker_engine.values.errors import EvalError, FatalError
-from clinker_engine.values.types import FLOAT, INT, Kind
+from clinker_engine.values.types import ANY, FLOAT, INT, Kind
 from clinker_engine.values.values import group_key, group_value
 
 _CATEGORY = "aggregate_finalize"
@@ -45,9 +46,23 @@ class Aggregate(Operator[AggregateNode]):
         self._compiled = compile_aggregation(checked, reads, columns, config.cxl)
         self._key_cells = cells_at([given.index[column] for column in columns])
         self._group_keys = group_keys(given, columns, group_key)
-        self._streams = config.strategy != "hash" and not (columns and self.node.blocking)
         # Where its groups cut across the correlation key, each is a correlation group of its own.
-        self._regroups = not set(given.keys) <= set(columns)
+        keyed = self.step.keyed
+        self._regroups = bool(keyed and keyed.regroups)
+        index = GROUP_INDEX + self.node.name
+        self._numbers_groups = index in self.node.outgoing.system_columns
+        # Rows are also grouped by the key as it was read, even if its column has changed since.
+        kept = [key for key in keyed.kept_keys if key in given.keys] if keyed else []
+        self._kept_keys = [given.keys.index(key) for key in kept]
+        self._dropped = keyed.dropped if keyed else ()
+        stream = self.step.analysis.stream_into(self.node)
+        trusts_order = stream.is_sorted_by(columns) and not (self._regroups or config.time_window)
+        self._streams = config.strategy != "hash" and (trusts_order or not (columns and self.node.blocking))
+        # Where Clinker wrongly takes the rows for sorted: their order, and the greatest key so far.
+        self._order = Ordering(given, map(SortKey, stream.order[: len(columns)]))
+        self._tests_order, self._last = bool(self._streams and columns and stream.shuffled_by), list[Any]()
+        if self._regroups and self.context.key_groups:
+            self.context.key_groups.regrouping.append(self.step)
         self._documents = () if self._regroups or config.time_window else given.documents
         self._windows = config.time_window and self._time_windows()
         self._surveyed = RowBuffer(memory)
@@ -67,9 +82,11 @@ class Aggregate(Operator[AggregateNode]):
         types = [FLOAT._replace(nullable=one.nullable) if one.kind is Kind.INT else one for one in types]
         names = [*columns, *checked.emits]
         # An emit that is named like a key takes its place.
-        self._output = cells_at(list({name: at for at, name in enumerate(names)}.values()))
-        keys = (f"aggregate.{self.node.name}",) if self._regroups else given.keys
+        places = {name: at for at, name in enumerate(names)} | dict.fromkeys(self._dropped, len(names))
+        self._output = cells_at(list(places.values()))
+        keys = (*[index.removeprefix(CORRELATION)] * self._numbers_groups, *kept)
         shape = dict(zip(names, [*types, *self._compiled.types], strict=True))
+        shape |= dict.fromkeys(self._dropped, ANY)
         return {None: RowSchema(shape, keys, given.documents, outside_documents=True)}
 
     def push(self, rows: Batch, input: int) -> Flow:
@@ -96,15 +113,17 @@ class Aggregate(Operator[AggregateNode]):
             yield None, rows
 
     def links(self) -> list[Link]:
-        # Whether a row is late depends on every row before it.
-        return [group_link(() if self._windows else self._columns, self.inputs[0])]
+        # Whether a row is late, or out of order, depends on every row before it.
+        return [group_link(() if self._windows or self._tests_order else self._columns, self.inputs[0])]
 
     def copied_from(self, column: str) -> Mapping[int, str]:
         if column.startswith("$"):
-            is_kept = column == ROW or (column == CORRELATION_KEY and not self._regroups)
+            is_kept = column == ROW or (
+                column == CORRELATION_KEY and self.schemas[None].keys == self.inputs[0].keys
+            )
         else:
             emits = self.node.expression(self.node.model.config.cxl).checked.emits
-            is_kept = column in self._columns and column not in emits
+            is_kept = column in self._columns and column not in (*emits, *self._dropped)
         return {0: column} if is_kept else {}
 
     def _time_windows(self) -> TimeWindows:
@@ -136,17 +155,21 @@ class Aggregate(Operator[AggregateNode]):
         )
 
     def _keys(self, rows: Batch) -> Iterable[Hashable]:
-        return zip(self._buckets(rows), self._group_keys(rows), strict=True)
+        parts = [self._buckets(rows), self._group_keys(rows)]
+        parts += ([group_key(tag_of(row).keys[at]) for row in rows] for at in self._kept_keys)
+        return zip(*parts, strict=True)
 
     def _add(self, rows: Batch) -> None:
         arriving = self._noting_buckets(rows)
         given, self._rejected = len(rows), 0
-        rows = self._compiled.admit(arriving, self._reject, keep_failed=not self._streams)
+        rows = self._compiled.admit(arriving, self._reject, keep_failed=not (self._streams or self._regroups))
         if self.notes:
             # A row comes once for each of its time windows.
             admitted = len({id(row[-1]) for row in rows}) if self._windows else len(rows)
             self.notes.losses["filtered"] += max(given - admitted - self._rejected, 0)
         rows = self._with_keys(rows)
+        if self._tests_order:
+            rows = list(filter(self._is_in_order, rows))
         groups: defaultdict[Hashable, Batch] = defaultdict(list)
         for key, row in zip(self._keys(rows), rows, strict=True):
             groups[key].append(row)
@@ -191,6 +214,17 @@ class Aggregate(Operator[AggregateNode]):
             return []
         return rows
 
+    def _is_in_order(self, row: Row) -> bool:
+        if not (key := self._order.key(row)) < self._last:
+            self._last = key
+            return True
+        message = (
+            "Clinker takes these rows for sorted, but a composition has moved this one; "
+            "give the aggregate `strategy: hash`"
+        )
+        self.reject(RowError(message, Status.INVALID, row=row), _CATEGORY, f"aggregate:{self.node.name}")
+        return False
+
     def _fold(self, state: State, rows: Batch) -> State:
         try:
             return self._compiled.fold(state, rows)
@@ -204,7 +238,7 @@ class Aggregate(Operator[AggregateNode]):
         if isinstance(error, FatalError):
             self.fail(evaluation_error(error, row, Status.INVALID))
         else:
-            self._rejected += self._streams
+            self._rejected += self._streams or self._regroups
             self._filled.update(self._buckets([row]) if self._streams else ())
             row_error = evaluation_error(error, row).replace(column=None, value=None)
             self.reject(row_error, _CATEGORY, f"aggregate:{self.node.name}")
@@ -242,7 +276,7 @@ class Aggregate(Operator[AggregateNode]):
             if bucket in spoilt:
                 continue
             try:
-                values = (*map(group_value, cells), *self._compiled.finish(state, cells))
+                values = (*map(group_value, cells), *self._compiled.finish(state, cells), None)
             except EvalError as error:
                 self._give_up(self._firsts.get(bucket), error)
                 spoilt.add(bucket)
@@ -254,7 +288,7 @@ class Aggregate(Operator[AggregateNode]):
 
     def _tag(self, first: Row | None, number: int) -> int | Tag:
         tag = tag_of(first) if first else Tag(0)
-        keys = (number,) if self._regroups else tag.keys
+        keys = (*[number] * self._numbers_groups, *(tag.keys[at] for at in self._kept_keys))
         return Tag(row_number(tag.origin), keys=keys) if keys else row_number(tag.origin)
 
     def _give_up(self, first: Row | None, error: EvalError) -> None:

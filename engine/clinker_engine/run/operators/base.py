@@ -8,6 +8,7 @@ from clinker_engine.config.model.base import Text
 from clinker_engine.config.tree import Place
 from clinker_engine.cxl.compiler.ast_builder import AstBuilder, Operand
 from clinker_engine.cxl.compiler.expressions import compile_expression
+from clinker_engine.run import quirks
 from clinker_engine.run.context import Context, Mode
 from clinker_engine.run.errors import EventKind, RowError, Status
 from clinker_engine.run.rows import Batch, Port, Row, RowSchema
@@ -103,11 +104,14 @@ class Operator(Generic[Model]):
         Its correlation group or its document goes with it, where the pipeline asks for that.
         """
         policy, schema = self.context.error_policy, self.inputs[input]
+        self._survive(error)
         policy.notice(self.step, error, "evaluation", fatal=not policy.continues)
         assert error.row
         dead_letter = policy.set_aside(self.step, error, category, stage, schema, input)
         if self.context.key_groups:
-            self.context.key_groups.add_failure(error.row, dead_letter._replace(column=None, value=None))
+            self.context.key_groups.add_failure(
+                self.step, error.row, dead_letter._replace(column=None, value=None)
+            )
         elif schema.outside_documents:
             policy.keep(dead_letter)
         else:
@@ -119,10 +123,15 @@ class Operator(Generic[Model]):
         """Write a dead letter for `error.row` alone, whatever the error strategy."""
         policy = self.context.error_policy
         if trigger:
+            self._survive(error)
             kind: EventKind = "conflict" if category == "mutation_conflict" else "failure"
             policy.notice(self.step, error, kind, fatal=False)
         dead_letter = policy.set_aside(self.step, error, category, stage, self.inputs[input], input)
         policy.keep(dead_letter._replace(trigger=trigger))
+
+    def _survive(self, error: RowError) -> None:
+        if self.step.cannot_rerun and self.context.error_policy.continues:
+            self.fail(error.replace(message=f"{error.message}; {quirks.RERUN_FAILS}", status=Status.INVALID))
 
     def fail(self, error: RowError) -> None:
         """Like `raise AbortRun(error)`, but a preview first goes through the node's other rows for more."""

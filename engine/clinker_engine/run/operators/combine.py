@@ -2,10 +2,10 @@
 
 from collections import ChainMap, Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from decimal import Decimal
 from functools import cached_property
 from typing import Any, cast
 
+from clinker_engine.analysis.columns import CORRELATION, GROUP_INDEX
 from clinker_engine.analysis.joins import Join, JoinComparison, Side, join_of
 from clinker_engine.analysis.lineage import column_read_by, copied_columns
 from clinker_engine.config.model.nodes import CombineNode
@@ -18,6 +18,7 @@ from clinker_engine.cxl.compiler.programs import Probe, compile_program
 from clinker_engine.cxl.semantic_model import ColumnRef
 from clinker_engine.cxl.syntax import MIRRORED
 from clinker_engine.record import Record
+from clinker_engine.run import quirks
 from clinker_engine.run.errors import AbortRun, RowError, Status
 from clinker_engine.run.operators.base import Flow, Operator, evaluation_error
 from clinker_engine.run.ordering import Ordering, SortKey
@@ -45,7 +46,6 @@ from clinker_engine.values.values import CLASSES, KINDS, Value
 
 _MOST_COLLECTED = 10_000
 _CATEGORY = "combine_output_row"
-_NUMBERS = (int, float, Decimal)
 
 _KEYS = """
     def keyed(rows, fail):
@@ -99,8 +99,8 @@ class _Stage(Record):
     keyed_drivers: Callable[..., list[KeyedRow]]
     # A join with a range takes lookup rows in their order, and one without from last to first.
     ranged: bool
-    # For each correlation key that this input adds, its place among the input's own.
-    adds_keys: tuple[int, ...]
+    # Makes the correlation key of a joined row from those of its two parts. None if it is the driving row's.
+    join_keys: Callable[[Row, Row], Row] | None
     # A join with a range takes its driving rows in the order that they were read, so it waits for all.
     waiting: Sorter
 
@@ -156,7 +156,7 @@ class Combine(Operator[CombineNode]):
             yield Link(self._numbers[asking], key, self._numbers[qualifier], other_key)
 
     def copied_from(self, column: str) -> Mapping[int, str]:
-        if column == CORRELATION_KEY and not self._schema.keys:
+        if column == CORRELATION_KEY and (not self._schema.keys or self._schema.keys[0] not in self._keys):
             return {}
         if column.startswith("$"):
             return super().copied_from(column)
@@ -221,15 +221,29 @@ class Combine(Operator[CombineNode]):
             for test, link in zip(tests, ranges, strict=True)
         ]
         drivers, lookups = self._keying(equal, ranged)
-        number, wanted = self._numbers[qualifier], self.node.outgoing.correlation_keys
-        own = self.inputs[number].keys
-        added = tuple(at for at, key in enumerate(own) if key in wanted and key not in self._keys)
-        self._keys += tuple(own[at] for at in added)
+        number = self._numbers[qualifier]
+        join_keys = self._join_keys(self.inputs[number].keys)
         memory = self.context.memory
         waiting = Sorter(
             memory, Ordering(RowSchema({"source": INT, "row": INT}), map(SortKey, ("source", "row")))
         )
-        return _Stage(number, Lookup(memory, tests), lookups, drivers, bool(ranges), added, waiting)
+        return _Stage(number, Lookup(memory, tests), lookups, drivers, bool(ranges), join_keys, waiting)
+
+    def _join_keys(self, theirs: tuple[str, ...]) -> Callable[[Row, Row], Row] | None:
+        """Adds the lookup's keys that `propagate_ck` asks for, which also replace the driver's nulls."""
+        ours, wanted = self._keys, self._config.propagate_ck
+        named = theirs if wanted == "all" else getattr(wanted, "named", ())
+        taken = [key for key in theirs if key in named or (CORRELATION + key).startswith(GROUP_INDEX)]
+        self._keys = keys = quirks.keys_of_new_rows(dict.fromkeys([*ours, *taken]), self.node.outgoing)
+        if keys == ours and not set(taken) & set(keys):
+            return None
+
+        def join_keys(row: Row, match: Row) -> Row:
+            values = {key: value for key, value in zip(theirs, match, strict=False) if key in taken}
+            values |= {key: value for key, value in zip(ours, row, strict=False) if value is not None}
+            return tuple(map(values.get, keys))
+
+        return join_keys
 
     def _keying(
         self, equal: list[tuple[Side, Side]], ranged: list[tuple[Side, Side]]
@@ -248,10 +262,13 @@ class Combine(Operator[CombineNode]):
                     value if plain else one.code.expression("KEY(VALUE)", ANY, KEY=_key, VALUE=value)
                 )
         for sides in ranged:
-            kind = where.types[sides[0].expr].kind
-            classes = (CLASSES[kind],) if kind in (Kind.DATE, Kind.DATE_TIME) else _NUMBERS
+            kinds = {where.types[side.expr].kind for side in sides}
+            classes = quirks.range_key_classes(kinds)
             for one, side, found in zip(lowerings, sides, bounds, strict=True):
-                holes = {"VALUE": one.stored(one.value(side.expr)), "CLASSES": classes}
+                value = one.value(side.expr)
+                if Kind.DECIMAL in kinds:
+                    value = one.code.expression("FIT(VALUE)", ANY, FIT=quirks.decimal_range_key, VALUE=value)
+                holes = {"VALUE": one.stored(value), "CLASSES": classes}
                 found.append(
                     one.code.expression(
                         "VALUE if type(VALUE) in CLASSES and VALUE == VALUE else None", ANY, **holes
@@ -276,7 +293,7 @@ class Combine(Operator[CombineNode]):
     def _body(self) -> dict[str, Any]:
         checked, code = self.node.expression(self._config.cxl).checked, AstBuilder()
         last = self._stages[-1]
-        retags = self.context.tracing or last.adds_keys
+        retags = self.context.tracing or last.join_keys
         tag = cxl.Computed(lambda pair: _tag(last, *pair), row="pair") if retags else cxl.Cell(-1)
         output = [*map(cxl.Emitted, checked.emits), tag]
         program = compile_program(
@@ -371,11 +388,22 @@ class Combine(Operator[CombineNode]):
         stage = f"combine:{self.node.name}"
         self.reject_failed((*row[: len(self._schema.types)], row[-1]), error, _CATEGORY, stage, self.driver)
         if match is not self._nothing and self.context.error_policy.continues:
-            row_error = evaluation_error(error, match).replace(column=None, value=None)
-            self.dead_letter(row_error, _CATEGORY, stage, self._stages[-1].input, trigger=False)
+            last = self._stages[-1]
+            blamed = quirks.blames_driver_row(row, match) if last.ranged else match
+            row_error = evaluation_error(error, blamed).replace(column=None, value=None)
+            if groups := self.context.key_groups:
+                policy, schema = self.context.error_policy, self.inputs[last.input]
+                groups.add_failure(
+                    self.step,
+                    blamed,
+                    policy.set_aside(self.step, row_error, _CATEGORY, stage, schema, last.input),
+                )
+            else:
+                self.dead_letter(row_error, _CATEGORY, stage, last.input, trigger=False)
 
     def _stop(self, row: Row, error: EvalError) -> None:
-        self.fail(evaluation_error(error, row, Status.INVALID))
+        status = Status.EVALUATION if isinstance(error, quirks.RangeKeyError) else Status.INVALID
+        self.fail(evaluation_error(error, row, status))
 
 
 def _steps(
@@ -400,9 +428,9 @@ def _sides(link: JoinComparison, lookup: str) -> tuple[Side, Side]:
 
 def _tag(stage: _Stage, row: Row, match: Row) -> int | Tag:
     tag = row[-1]
-    if stage.adds_keys:
-        own, other = tag_of(row), tag_of(match).keys
-        tag = own._replace(keys=(*own.keys, *(other[at] for at in stage.adds_keys)))
+    if stage.join_keys:
+        own = tag_of(row)
+        tag = own._replace(keys=stage.join_keys(own.keys, tag_of(match).keys))
     return joined(tag, (match,))
 
 

@@ -11,8 +11,8 @@ from clinker_engine.run.keys import group_keys
 from clinker_engine.run.operators.base import Flow, Operator, Spans, evaluation_error
 from clinker_engine.run.operators.reshape_rules import CompiledRules, sets_of
 from clinker_engine.run.ordering import Ordering
-from clinker_engine.run.rows import Batch, Port, Row, RowSchema
-from clinker_engine.run.slices.links import ROW, Link, group_link
+from clinker_engine.run.rows import Batch, Port, Row, RowSchema, retagged, tag_of
+from clinker_engine.run.slices.links import CORRELATION_KEY, ROW, Link, group_link
 from clinker_engine.run.spill.grouper import Grouper
 from clinker_engine.run.trace.annotations import TraceNotes, changed_cells
 from clinker_engine.run.trace.model import Rewrite, TracedRow, TracedRule
@@ -24,6 +24,7 @@ class Reshape(Operator[ReshapeNode]):
 
     def prepare(self) -> dict[Port, RowSchema]:
         config, schema = self.node.model.config, self.inputs[0]
+        self._kept_keys = quirks.keys_of_new_rows(schema.keys, self.node.outgoing)
         self._keys = group_keys(schema, config.partition_by, quirks.blank_key_is_null)
         self._ordering = Ordering(schema, quirks.nulls_follow_direction(config.order_by))
         self._groups = Grouper(self.context.memory, self._keys)
@@ -36,7 +37,7 @@ class Reshape(Operator[ReshapeNode]):
         self._given = self._groups_given = 0
         self._fired = [0] * len(config.rules)
         self._rewrites: list[list[Rewrite]] = [[] for _ in config.rules]
-        schema = schema.replace(types=self._rules.types)
+        schema = schema.replace(types=self._rules.types, keys=self._kept_keys)
         return {None: quirks.leave_documents(quirks.forget_record_variables(schema))}
 
     def push(self, rows: Batch, input: int) -> Flow:
@@ -52,6 +53,8 @@ class Reshape(Operator[ReshapeNode]):
                 self._describe(groups, made, self.notes)
             self._rules.firings.clear()
             self._rules.ends.clear()
+            if self._kept_keys != self.inputs[0].keys:
+                made = [retagged(row, keys=tag_of(row).keys[: len(self._kept_keys)]) for row in made]
             yield None, made
 
     def rules(self, span: Spans) -> Iterator[TracedRule]:
@@ -64,6 +67,8 @@ class Reshape(Operator[ReshapeNode]):
         return [group_link(self.node.model.config.partition_by, self.inputs[0])]
 
     def copied_from(self, column: str) -> Mapping[int, str]:
+        if column == CORRELATION_KEY and self._kept_keys != self.inputs[0].keys:
+            return {}
         is_kept = column == ROW or (self._copies_rows and column not in self._written)
         return super().copied_from(column) if is_kept else {}
 

@@ -46,7 +46,7 @@ class Sink(Operator[SinkNode]):
         self._destinations = self._open()
         # The first rows that have no destination.
         self._unplaced: Batch = []
-        self._sort = SinkSort(config, row_schema, self.context)
+        self._sort = SinkSort(self.node, row_schema, self.context)
         self._by_group = quirks.writes_by_group(self.node, graph)
 
         # A CSV file has one header for all its rows, so they wait if a later one may add to it.

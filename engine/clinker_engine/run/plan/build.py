@@ -1,13 +1,15 @@
 """From an analysis to plan nodes. Compositions are inlined, and what Clinker adds to a pipeline is added."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
 from clinker_engine.analysis.binding.calls import result_of
+from clinker_engine.analysis.correlation import Correlation, KeyedAggregate
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.analysis.node import Node
-from clinker_engine.config.model.nodes import CompositionNode
+from clinker_engine.config.model.nodes import CompositionNode, SourceNode
 from clinker_engine.cxl.scope import BUILTIN_VARIABLES
 from clinker_engine.diagnostics.diagnostic import Diagnostic
 from clinker_engine.run.context import Context
@@ -19,6 +21,7 @@ from clinker_engine.run.operators.base import Operator
 from clinker_engine.run.operators.composition import PortEntry, PortExit
 from clinker_engine.run.plan.clinker_order import clinker_order, fused_sources, post_order, sorts_by_key
 from clinker_engine.run.rows import Port
+from clinker_engine.run.source.files import files_of
 from clinker_engine.run.source.metadata import Stamp
 from clinker_engine.run.step import Step
 from clinker_engine.run.unset_variables import require_known_node
@@ -36,6 +39,7 @@ class Plan:
         # In Clinker's order.
         self.plan_nodes: list[PlanNode] = []
         self._last: list[PlanNode] = []
+        self._correlation = Correlation(context.analysis)
         # For each node of the pipeline, the plan node that its rows leave from.
         self.exits = self._add_graph(context.analysis, (), {})
 
@@ -66,19 +70,45 @@ class Plan:
     ) -> dict[str, PlanNode]:
         exits: dict[str, PlanNode] = {}
         fused = fused_sources(analysis)
-        for node in clinker_order(analysis):
+        order = clinker_order(analysis, {} if callers else _sizes(analysis, self._context))
+        for node in sorted(order, key=self._correlation.held.__contains__):
             if analysis.by_name[node.name] is not node:
                 continue
             rank = exits[fused[node].name].step.rank if node in fused else len(self.plan_nodes)
             step = Step(node, analysis, callers, rank, node in fused)
+            step = step.replace(keyed=self._keyed(step), cannot_rerun=self._cannot_rerun(node))
             feeds = [(exits[edge.node], edge.port) for edge in node.inputs if edge.node]
             if found := analysis.stopped.get(node.name):
                 exits[node.name] = self._refuse(step, feeds, _as_row_error(found, analysis))
             else:
+                first = len(self.plan_nodes)
                 exits[node.name] = self._add_node(
                     step, given.get(node.name, ()) if node.kind == "port" else feeds
                 )
+                self._fail_as_clinker(step, self.plan_nodes[first])
         return exits
+
+    def _keyed(self, step: Step[Any]) -> KeyedAggregate | None:
+        """Dropped columns are made null only for a node that reads them. A preview still shows the others."""
+        keyed = self._correlation.aggregates.get(step.path)
+        is_read = any(harm.cause is keyed and harm.effect == "nulls" for harm in self._correlation.harms)
+        return keyed if is_read or not keyed else keyed._replace(dropped=())
+
+    def _cannot_rerun(self, node: Node[Any]) -> bool:
+        cause = self._correlation.held.get(node)
+        return any(harm.cause is cause and harm.effect == "needs rows" for harm in self._correlation.harms)
+
+    def _fail_as_clinker(self, step: Step[Any], entry: PlanNode) -> None:
+        """`entry` is the plan node that takes the step's rows."""
+        for harm in self._correlation.harms:
+            if harm.path == step.path and not entry.stopped_by:
+                error = RowError(harm.message, Status.INVALID)
+                if harm.effect == "no input":
+                    entry.misfits[harm.input] = entry.needs_rows[harm.input] = error
+                elif harm.effect == "needs rows":
+                    entry.needs_rows[harm.input] = error
+                elif harm.effect == "misfit":
+                    entry.misfits[harm.input] = error
 
     def _add_node(self, step: Step[Any], feeds: Feeds) -> PlanNode:
         node, policy = step.node, self._context.error_policy
@@ -144,6 +174,16 @@ def _operator_of(node: Node[Any]) -> type[Operator[Any]]:
         import_module(f"clinker_engine.run.operators.{kind}"), kind.title()
     )
     return operator
+
+
+def _sizes(analysis: Analysis, context: Context) -> dict[Node[Any], int]:
+    """The bytes of each source's files. They matter only where there are several sources."""
+    sources, sizes = analysis.of(SourceNode), dict[Node[Any], int]()
+    for source in sources if len(sources) > 1 else ():
+        with suppress(AbortRun, OSError):
+            files = files_of(source, context, ())
+            sizes[source] = sum(file.path.stat().st_size for file in files if file.path)
+    return sizes
 
 
 def _above_routes(feed: tuple[PlanNode, Port]) -> tuple[PlanNode, Port]:

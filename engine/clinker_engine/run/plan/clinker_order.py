@@ -8,7 +8,7 @@ what a shared variable holds when it is read.
 """
 
 import heapq
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from clinker_engine.analysis.graph import Graph
@@ -17,14 +17,19 @@ from clinker_engine.config.model.nodes import SourceNode, TransformNode
 from clinker_engine.run.rows import Item
 
 
-def clinker_order(graph: Graph) -> list[Node[Any]]:
-    """The nodes as Clinker runs them. A source that is fused with its transform comes just before it."""
+def clinker_order(graph: Graph, sizes: Mapping[Node[Any], int]) -> list[Node[Any]]:
+    """The nodes as Clinker runs them, given the `sizes` of the sources' files.
+
+    A source that is fused with its transform comes just before it.
+    """
     nodes = _depth_first(graph)
     early = _init_phase(graph)
     freed: dict[Node[Any], tuple[int, int]] = {}
     volume: dict[Node[Any], int] = {}
     for node in nodes:
-        volume[node] = sum(volume.get(producer, 0) for producer in graph.producers(node)) or 1
+        volume[node] = sum(volume.get(producer, 0) for producer in graph.producers(node)) or sizes.get(
+            node, 1
+        )
     for node in reversed(nodes):
         own = volume[node] * (node.traits.holds_input or _sorts_by_key(node))
         below = (freed[reader][1] for reader in _readers(graph, node) if len(reader.inputs) == 1)

@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from clinker_engine.config.model.sink import SinkConfig
+from clinker_engine.analysis.correlation import written_columns
+from clinker_engine.analysis.node import Node
+from clinker_engine.config.model.nodes import SinkNode
 from clinker_engine.run import quirks
 from clinker_engine.run.context import Context
 from clinker_engine.run.ordering import Ordering, sort_keys
@@ -15,10 +17,18 @@ from clinker_engine.run.spill.sorter import Sorter
 class SinkSort:
     """Sorts a sink's rows: all together, or one document at a time."""
 
-    def __init__(self, config: SinkConfig, schema: RowSchema, context: Context) -> None:
+    def __init__(self, sink: Node[SinkNode], schema: RowSchema, context: Context) -> None:
         self._schema, self._context = schema, context
-        self._ordering = Ordering(schema, sort_keys(config.sort_order))
-        dropping = (key.field for key in config.sort_order if key.null_order == "drop")
+        config = sink.model.config
+        keys = sort_keys(config.sort_order)
+        dropping = [str(key.field) for key in config.sort_order if key.null_order == "drop"]
+        self._drops_all = False
+        if context.key_groups:
+            sources = written_columns(sink, context.analysis)
+            keys = quirks.sorts_as_written(keys, sources)
+            self._drops_all = not sources.keys() >= set(dropping)
+            dropping = [sources.get(name, name) for name in dropping]
+        self._ordering = Ordering(schema, keys)
         self._not_null = [schema.index[name] for name in dropping if name in schema.index]
         self._by_document = quirks.sorts_each_document(config, bool(context.error_policy.whole_file_sources))
         self._sorter: Sorter | None = None
@@ -26,6 +36,8 @@ class SinkSort:
 
     def add(self, rows: Batch) -> Iterator[Batch]:
         """Gives the rows whose place is settled."""
+        if self._drops_all:
+            return
         for index in self._not_null:
             rows = [row for row in rows if row[index] is not None]
         if not self._ordering:
