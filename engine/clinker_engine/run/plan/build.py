@@ -182,7 +182,7 @@ def _sizes(analysis: Analysis, context: Context) -> dict[Node[Any], int]:
     for source in sources if len(sources) > 1 else ():
         with suppress(AbortRun, OSError):
             files = files_of(source, context, ())
-            sizes[source] = sum(file.path.stat().st_size for file in files if file.path)
+            sizes[source] = sum(file.path.stat().st_size for file in files)
     return sizes
 
 
