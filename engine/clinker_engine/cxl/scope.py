@@ -27,6 +27,7 @@ class CxlContext(Enum):
     ENVELOPE_HEADER = "an envelope header"
     ENVELOPE_FOOTER = "an envelope footer"
     MODULE = "a module"
+    SEARCH = "a search"
 
     @property
     def takes_statements(self) -> bool:
@@ -45,6 +46,7 @@ class CxlContext(Enum):
             CxlContext.ROUTE_CONDITION,
             CxlContext.RESHAPE_WHEN,
             CxlContext.LOG_CONDITION,
+            CxlContext.SEARCH,
         )
 
     @property

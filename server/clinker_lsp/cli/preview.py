@@ -6,10 +6,14 @@ import json
 import shutil
 import sys
 from functools import partial
+from pathlib import Path
+from typing import cast
 
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.diagnostics.code import Severity
-from clinker_engine.run.trace.model import RowId
+from clinker_engine.run.search import Query
+from clinker_engine.run.trace.model import RowId, Trace
+from clinker_engine.text.source import SourceText
 from clinker_engine.text.wording import visible
 from clinker_engine.workspace.files import Workspace
 from clinker_lsp.cli import pipeline, tables
@@ -27,18 +31,29 @@ from clinker_lsp.preview.model import Preview
 from clinker_lsp.preview.passes import pass_report
 from clinker_lsp.preview.report import DEFAULT_ROWS, Json, empty_report, report
 from clinker_lsp.preview.row_lineage import line_lineage, row_lineage
-from clinker_lsp.preview.worker.jobs import Job, preview_job
+from clinker_lsp.preview.searching import bad_condition
+from clinker_lsp.preview.worker.jobs import Job, finished, preview_job, search_job
 from clinker_lsp.preview.worker.parent import Worker
 
 _ROWS_IN_A_TABLE = 10
 _POLL_SECONDS = 0.2
 _CLEAR_SCREEN = "\x1b[H\x1b[2J"
 
+# A node's name, and one of its ports or None.
+_Port = tuple[str, str | None]
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("file", type=existing_file, metavar="FILE")
-    add("--node", metavar="NAME[.PORT]", help="show only this node, or this port")
+    add(
+        "--node",
+        action="append",
+        default=[],
+        metavar="NAME[.PORT]",
+        help="show only this node, or this port; may be repeated",
+    )
+    add("--where", metavar="CXL", help="show the rows of `--node` that meet this condition, from whole files")
     add(
         "--rows",
         type=positive,
@@ -64,6 +79,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
+    if arguments.where is not None and (arguments.trace or arguments.trace_line):
+        raise UsageError("`--where` finds rows; trace one of them with `--whole --trace`")
+    if arguments.where is not None and not arguments.node:
+        raise UsageError("`--where` needs `--node`, to say whose rows to search")
     return asyncio.run(_main(arguments))
 
 
@@ -101,13 +120,16 @@ async def _preview_again(analysis: Analysis, arguments: argparse.Namespace, work
 
 
 async def _preview(analysis: Analysis, arguments: argparse.Namespace, worker: Worker) -> int:
-    chosen = _port(arguments.node, analysis) if arguments.node else None
+    chosen = [_port(reference, analysis) for reference in arguments.node]
     rows = arguments.rows or (DEFAULT_ROWS if arguments.format == "json" else _ROWS_IN_A_TABLE)
-    make_job = partial(
-        preview_job, analysis, kept=rows, fixtures=pipeline.chosen_fixtures(arguments, analysis)
-    )
+    fixtures = pipeline.chosen_fixtures(arguments, analysis)
+    make_job = partial(preview_job, analysis, kept=rows, fixtures=fixtures)
     question = partial(report, rows=rows, only_new_findings=arguments.format == "text")
-    reply = await worker.ask(job := make_job(whole=arguments.whole), question)
+    if arguments.where is None:
+        job = make_job(whole=arguments.whole)
+    else:
+        job = await _searched(analysis, _queries(analysis, chosen, arguments.where, rows), fixtures, worker)
+    reply = await worker.ask(job, question)
     if stopped := arguments.whole and reply.problem:
         # The sample is better than no rows.
         reply = await worker.ask(job := make_job(), question)
@@ -116,7 +138,7 @@ async def _preview(analysis: Analysis, arguments: argparse.Namespace, worker: Wo
     if stopped and shown["sampled"]:
         shown |= pass_report(stopped, whole=True)
     if chosen:
-        shown["nodes"] = [_narrowed(node, chosen[1]) for node in shown["nodes"] if node["name"] == chosen[0]]
+        shown["nodes"] = [_narrowed(node, chosen) for node in shown["nodes"] if node["name"] in dict(chosen)]
     failed = bool(shown["problem"] or shown["run_stops"] or any(node["problem"] for node in shown["nodes"]))
     if reply.answer and (arguments.trace or arguments.trace_line):
         await _trace(analysis, arguments, worker, job)
@@ -131,14 +153,37 @@ async def _preview(analysis: Analysis, arguments: argparse.Namespace, worker: Wo
     return int(failed)
 
 
-def _port(reference: str, analysis: Analysis) -> tuple[str, str | None]:
+def _port(reference: str, analysis: Analysis) -> _Port:
     name, _, port = reference.partition(".")
     node = analysis.by_name[pipeline.one_of(name, [node.name for node in analysis.nodes], "node")]
     return name, pipeline.one_of(port, [known for known in node.ports if known], "port") if port else None
 
 
-def _narrowed(node: Json, port: str | None) -> Json:
-    return node | {"ports": [one for one in node["ports"] if port in (None, one["name"])]}
+def _narrowed(node: Json, chosen: list[_Port]) -> Json:
+    wanted = {port for name, port in chosen if name == node["name"]}
+    return node | {"ports": [port for port in node["ports"] if wanted & {None, port["name"]}]}
+
+
+def _queries(analysis: Analysis, chosen: list[_Port], condition: str, rows: int) -> list[Query]:
+    ports = (
+        (name, one) for name, port in chosen for one in ([port] if port else analysis.by_name[name].ports)
+    )
+    return [
+        Query(name, port and str(port), condition, rows, is_condition=True)
+        for name, port in dict.fromkeys(ports)
+    ]
+
+
+async def _searched(
+    analysis: Analysis, queries: list[Query], fixtures: dict[str, Path], worker: Worker
+) -> Job[Preview]:
+    """Runs the search, which the worker then has the result of."""
+    job = search_job(analysis, queries, fixtures)
+    reply = await worker.ask(job, bad_condition)
+    if reply.answer:
+        pipeline.show(SourceText(reply.answer.text, Path("--where")), reply.answer.errors)
+        raise UsageError("`--where` needs a condition on the port's columns, such as `total < 0`")
+    return finished(job, Trace(problem=reply.problem)) if reply.problem else cast(Job[Preview], job)
 
 
 async def _trace(
@@ -169,6 +214,8 @@ def _print_tables(shown: Json) -> None:
     columns = shutil.get_terminal_size((sys.maxsize, 0)).columns
     for node in shown["nodes"]:
         print(*tables.node_lines(node, columns, paint), "", sep="\n")
+    if any(port.get("matched") for node in shown["nodes"] for port in node["ports"]):
+        print("Each row has its number, which `--whole --trace NAME[.PORT]:ROW --column NAME` takes.")
     if shown["sampled"] and not shown["problem"]:
         unsure = any(node["approximate"] for node in shown["nodes"])
         but = " but for those of the approximate nodes" * unsure

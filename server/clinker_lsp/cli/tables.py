@@ -29,9 +29,11 @@ def node_lines(node: Json, columns: int, paint: Paint) -> Iterator[str]:
     for rule in node["rules"]:
         yield visible(f"  {rule['name']}: {rule['summary']}")
     for port in node["ports"]:
-        if port["name"] or len(node["ports"]) > 1:
+        if port["name"] or len(node["ports"]) > 1 or "matched" in port:
             name = visible(node["name"] + (f".{port['name']}" if port["name"] else ""))
-            yield f"  {paint(name, 'bold')}: {counted(port['row_count'], 'row')}"
+            count = counted(port["row_count"], "row")
+            count = f"found {port['matched']:,} of {count}" if "matched" in port else count
+            yield f"  {paint(name, 'bold')}: {count}"
         if port["rows"]:
             # A transform changes every row alike, so marking its rows would say nothing.
             yield from _table(port, columns, paint, marks_changes=node["type"] == "reshape")
@@ -46,8 +48,12 @@ def _table(port: Json, room: int, paint: Paint, *, marks_changes: bool) -> Itera
             for row, texts, mark in zip(port["rows"], port["texts"], port["marks"], strict=True)
         ),
     ]
-    widths = _fitted([max(width(cell.text) for cell in column) for column in zip(*grid, strict=True)], room)
     numeric = [column["type"].rstrip("?") in _NUMBERS for column in port["columns"]]
+    if "matched" in port:
+        numbers = ["#", "", *(str(mark["row"]) for mark in port["marks"])]
+        grid = [[_Cell(number, "dim"), *cells] for number, cells in zip(numbers, grid, strict=True)]
+        numeric.insert(0, True)
+    widths = _fitted([max(width(cell.text) for cell in column) for column in zip(*grid, strict=True)], room)
 
     def line(sign: str, cells: Sequence[_Cell]) -> str:
         drawn = []
@@ -62,8 +68,8 @@ def _table(port: Json, room: int, paint: Paint, *, marks_changes: bool) -> Itera
     for cells, mark in zip(grid[2:], port["marks"], strict=True):
         yield line("+" if mark["synthesized"] else "~" * (marks_changes and bool(mark["changed"])), cells)
     rest = {
-        "more row": port["row_count"] - len(port["rows"]),
-        "more column": len(port["columns"]) - len(widths),
+        "more row": port.get("matched", port["row_count"]) - len(port["rows"]),
+        "more column": len(numeric) - len(widths),
     }
     if notes := [counted(count, noun) for noun, count in rest.items() if count]:
         yield _MARGIN + paint(f"… {', '.join(notes)}", "dim")

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 
+from clinker_engine.run.whole_files import WholeFiles
 from clinker_engine.text.wording import counted, visible
 from clinker_lsp.lsp.progress import showing_progress
 from clinker_lsp.lsp.session import View
@@ -10,7 +11,8 @@ from clinker_lsp.preview.hints import problem_hints
 from clinker_lsp.preview.inline import Inline
 from clinker_lsp.preview.model import Preview
 from clinker_lsp.preview.passes import inline_and_sampled, inline_and_trace
-from clinker_lsp.preview.worker.jobs import Job, finished, preview_job
+from clinker_lsp.preview.worker.jobs import Job, finished, preview_job, whole_files_job
+from clinker_lsp.preview.worker.messages import Answer, Reply
 from clinker_lsp.preview.worker.parent import Worker
 
 # Typing has paused once no newer text has come for this long.
@@ -40,11 +42,21 @@ class PreviewRun:
         self.sampling = asyncio.create_task(self._sample(worker, wants_pass))
         self.passing: asyncio.Task[None] | None = None
         self._incomplete = False
+        # Searches and traces of whole files have a process of their own, which keeps what they have read.
+        self._files = whole_files_job(view.analysis)
+        self._reader = Worker()
 
     def cancel(self) -> None:
         self.sampling.cancel()
         if self.passing:
             self.passing.cancel()
+        self._reader.close()
+
+    async def ask_whole_files(self, question: Callable[[WholeFiles], Answer]) -> Reply[Answer]:
+        """Newer text cancels it."""
+        reply = await self._reader.ask(self._files, question)
+        self.view.workspace.depend_on(reply.touched or {})
+        return reply
 
     def start_pass(self, pause: float = 0) -> None:
         """Unless there has been one, or the sample holds every row."""

@@ -8,6 +8,7 @@ from functools import partial
 
 from lsprotocol import types
 
+from clinker_engine.run.search import Query
 from clinker_lsp.lsp.preview_run import PreviewRun
 from clinker_lsp.lsp.server import server
 from clinker_lsp.lsp.session import View
@@ -15,6 +16,7 @@ from clinker_lsp.preview.hover import rows_hover, subject_at
 from clinker_lsp.preview.model import Preview
 from clinker_lsp.preview.passes import pass_report
 from clinker_lsp.preview.report import DEFAULT_ROWS, Json, empty_report, report
+from clinker_lsp.preview.searching import empty_page, page
 from clinker_lsp.preview.worker.jobs import Job
 from clinker_lsp.preview.worker.parent import Worker
 
@@ -89,6 +91,12 @@ class Previews:
             problem = reply.problem
         document.reported = None
         return empty_report(problem) | pending
+
+    async def page(self, uri: str, query: Query) -> Json | None:
+        if not (run := await self.sampled(uri)):
+            return None
+        reply = await run.ask_whole_files(partial(page, query=query))
+        return reply.answer or empty_page(query, reply.problem)
 
     async def trace(
         self, uri: str, question: Callable[[Preview], Json | None], *, as_last_reported: bool

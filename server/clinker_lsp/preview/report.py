@@ -57,22 +57,24 @@ def _node(node: TracedNode, preview: Preview, rows: int) -> Json:
         **({"fixture": preview.relative(node.fixture)} if node.kind == "source" else {}),
         "summary": summary(node, preview.trace),
         "rules": [{"name": rule.name, "fired": rule.fired, "summary": firings(rule)} for rule in node.rules],
-        "ports": [_port(port, rows) for port in node.ports],
+        "ports": [port_report(port, rows) for port in node.ports],
     }
 
 
-def _port(port: TracedPort, most: int) -> Json:
+def port_report(port: TracedPort, most: int) -> Json:
     rows = port.rows[:most]
+    places = range(len(rows)) if port.matched is None else port.places
     return {
         "name": port.name,
         "row_count": port.count,
+        **({} if port.matched is None else {"matched": port.matched}),
         "columns": [{"name": column.name, "type": str(column.type)} for column in port.columns],
         "headings": [visible(column.name) for column in port.columns],
         "rows": [list(map(as_json, row.cells)) for row in rows],
         "texts": [[bare(cell, _LONGEST_TEXT) for cell in row.cells] for row in rows],
         "marks": [
-            {"row": number, "group": row.group, "changed": list(row.changed), "synthesized": row.synthesized}
-            for number, row in enumerate(rows, 1)
+            {"row": at + 1, "group": row.group, "changed": list(row.changed), "synthesized": row.synthesized}
+            for at, row in zip(places, rows, strict=False)
         ],
     }
 

@@ -77,6 +77,22 @@ class Scanner:
         self._total: int | None = None
         self._origins = Origins()
         self._widened = False
+        # All that `_read` gives, once it is held; and whether the source is too large for that.
+        self._held: list[tuple[Batch, Row | None]] | None = None
+        self._too_large = False
+
+    def hold(self, most_cells: int) -> None:
+        """Keep every row in memory, if they are few enough, so that no scan has to read the files."""
+        if self._held is not None or self._too_large:
+            return
+        held, cells = [], 0
+        for rows, bad in self._read():
+            held.append((rows, bad))
+            cells += len(rows) * len(rows[0])
+            if cells > most_cells:
+                self._too_large = True
+                return
+        self._held = held
 
     def head(self, count: int) -> range:
         """The numbers of the first `count` rows."""
@@ -145,6 +161,9 @@ class Scanner:
 
     def _read(self) -> Iterator[tuple[Batch, Row | None]]:
         """Batches of good rows; and each bad row as its bare tag, with what the source says of it."""
+        if self._held is not None:
+            yield from self._held
+            return
         self._origins = origins = Origins()
         for earlier in self._files_before:
             origins.open(earlier)

@@ -1,8 +1,8 @@
 """From a recorded run to its `Trace`."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, Literal, NamedTuple
 
 from clinker_engine.analysis.node import Node
 from clinker_engine.run.context import refusal_of
@@ -27,28 +27,43 @@ from clinker_engine.run.trace.model import (
 )
 from clinker_engine.run.trace.policy import Noticed
 from clinker_engine.run.trace.recording import RecordedRun, Recording
-from clinker_engine.values.types import ANY
+from clinker_engine.values.types import ANY, Type
+
+
+class Found(NamedTuple):
+    """What a search gives a port in place of its first rows."""
+
+    # By their place in the port.
+    rows: Mapping[int, Row]
+    matched: int
+    searched: Literal["condition", "text"] | None
 
 
 @without_collector()
-def trace_of(run: RecordedRun) -> Trace:
+def trace_of(run: RecordedRun, found: Mapping[tuple[Recording, Port], Found] | None = None) -> Trace:
     """Of a run that has finished."""
-    return _TraceBuilder(run).trace()
+    return _TraceBuilder(run, found or {}).trace()
+
+
+def column_types(recording: Recording, port: Port) -> dict[str, Type]:
+    """The declared columns of a port, with their static types where analysis knows them."""
+    static, declared = recording.step.node.outgoing, recording.operator.schemas[port].types
+    return {str(name): static[name].type if name in static else kind for name, kind in declared.items()}
 
 
 class _TraceBuilder:
     """A node may have several plan nodes. Their rows are followed back until they are some node's own."""
 
-    def __init__(self, run: RecordedRun) -> None:
-        self._run, self._context, self._policy = run, run.context, run.policy
+    def __init__(self, run: RecordedRun, found: Mapping[tuple[Recording, Port], Found]) -> None:
+        self._run, self._context, self._policy, self._found = run, run.context, run.policy, found
         self._names = {recording: name for name, recording in run.exits.items()}
         self._of_node: defaultdict[str, list[Recording]] = defaultdict(list)
         self._rows: dict[tuple[Recording, Port], list[TracedRow]] = {}
         for recording in run.recordings:
             self._of_node[recording.step.outermost.node.name].append(recording)
             for port in () if recording.stopped_by else recording.operator.schemas:
-                rows = recording.outputs[port][: run.request.kept]
-                self._rows[recording, port] = [self._row(recording, port, *row) for row in enumerate(rows)]
+                rows = self._shown(recording, port).items()
+                self._rows[recording, port] = [self._row(recording, port, *row) for row in rows]
 
     def trace(self) -> Trace:
         run, analysis = self._run, self._context.analysis
@@ -128,20 +143,19 @@ class _TraceBuilder:
             finding = RunEvent(kind, self._context.run_error(error, step), (), fatal, more)
             yield finding.replace(cells=_cells(producers[step], error.row)) if error.row else finding
 
+    def _shown(self, recording: Recording, port: Port) -> Mapping[int, Row]:
+        found = self._found.get((recording, port))
+        return found.rows if found else dict(enumerate(recording.outputs[port][: self._run.request.kept]))
+
     def _row(self, recording: Recording, port: Port, position: int, row: Row) -> TracedRow:
         origin, step = origin_of(row), recording.step
         fields = {
             **recording.notes.rows.get((port, position), {}),
             "origin": (str(self._context.origins.file(origin).source), row_number(origin)),
-            "parents": self._own_rows(self._parents(recording, port, position)),
+            "parents": self._own_rows(self._run.parents(recording, port, position)),
             "source": self._line(row) if step.node.kind == "source" and not step.callers else None,
         }
         return TracedRow(row[:-1], **fields)
-
-    def _parents(self, recording: Recording, port: Port, position: int) -> Iterable[int]:
-        """Their marks."""
-        noted: Iterable[int] | None = recording.notes.rows.get((port, position), {}).get("parents")
-        return tag_of(recording.outputs[port][position]).marks if noted is None else noted
 
     def _own_rows(self, marks: Iterable[int]) -> tuple[RowId, ...]:
         """In place of a row that is inside a node, the rows that it came from."""
@@ -160,13 +174,9 @@ class _TraceBuilder:
         )
 
     def _port(self, recording: Recording, port: Port) -> TracedPort:
-        static, rows = recording.step.node.outgoing, self._rows[recording, port]
-        declared = recording.operator.schemas[port].types
-        columns = [
-            TracedColumn(str(name), static[name].type if name in static else runtime_type)
-            for name, runtime_type in declared.items()
-        ]
-        extras = [tag_of(row).extras or {} for row in recording.outputs[port][: len(rows)]]
+        declared, rows = column_types(recording, port), self._rows[recording, port]
+        columns = [TracedColumn(*column) for column in declared.items()]
+        extras = [tag_of(row).extras or {} for row in self._shown(recording, port).values()]
         if names := [
             name for name in dict.fromkeys(name for some in extras for name in some) if name not in declared
         ]:
@@ -175,7 +185,10 @@ class _TraceBuilder:
                 row._replace(cells=(*row.cells, *map(some.get, names)))
                 for row, some in zip(rows, extras, strict=True)
             ]
-        return TracedPort(port and str(port), tuple(columns), tuple(rows), recording.notes.sent[port])
+        traced = TracedPort(port and str(port), tuple(columns), tuple(rows), recording.notes.sent[port])
+        if found := self._found.get((recording, port)):
+            return traced.replace(matched=found.matched, places=tuple(found.rows), searched=found.searched)
+        return traced
 
     def _rows_in(self, node: Node[Any], last: Recording) -> int:
         if node.kind == "source":
@@ -209,7 +222,7 @@ class _TraceBuilder:
             mark
             for port, rows in recording.outputs.items()
             for position in range(len(rows))
-            for mark in self._parents(recording, port, position)
+            for mark in self._run.parents(recording, port, position)
         }
         for input in recording.operator.driving:
             for mark in recording.marks_given[input]:

@@ -62,6 +62,10 @@ class TracedPort(Record):
     # The first of `count`.
     rows: tuple[TracedRow, ...]
     count: int
+    # After a search, `rows` are some of the `matched`, and `places` says where in the port they are.
+    matched: int | None = None
+    places: tuple[int, ...] = ()
+    searched: Literal["condition", "text"] | None = None
 
 
 # `failed`: its error ends the real run. `held back`: a slice lacks rows that decide what becomes of it.

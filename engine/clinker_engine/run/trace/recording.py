@@ -275,6 +275,23 @@ class RecordedRun:
         operators = (node.operator for node in self.nodes.values())
         return {source.step.name: source for source in operators if isinstance(source, Source)}
 
+    def deciding(self, names: Collection[str]) -> list[Recording]:
+        """The plan nodes that must run for some of the pipeline's nodes to give their true rows."""
+        policy = self.context.error_policy
+        if self.context.key_groups or policy.whole_file_sources or any(one.waits for one in self.recordings):
+            return self.recordings
+        above = set(names)
+        for node in reversed(self.request.analysis.nodes):
+            above |= {edge.node for edge in node.inputs if edge.node and node.name in above}
+        return [one for one in self.recordings if one.step.outermost.node.name in above]
+
+    def parents(self, recording: Recording, port: Port, position: int) -> Sequence[int]:
+        """When tracing, the marks of the rows that a row was made from."""
+        if not self.request.tracing:
+            return ()
+        noted: Sequence[int] | None = recording.notes.rows.get((port, position), {}).get("parents")
+        return tag_of(recording.outputs[port][position]).marks if noted is None else noted
+
     def finish(
         self,
         progress: Callable[[Progress], object] | None = None,

@@ -1,10 +1,12 @@
-"""Our own requests, `clinker/preview` and `clinker/trace`."""
+"""Our own requests, `clinker/preview`, `clinker/rows` and `clinker/trace`."""
 
 from functools import partial
 from typing import Any, TypeVar
 
 from pygls.exceptions import JsonRpcInvalidParams
 
+from clinker_engine.run.ordering import SortKey
+from clinker_engine.run.search import Query
 from clinker_engine.run.trace.model import RowId
 from clinker_lsp.lsp.previews import previews
 from clinker_lsp.lsp.scheduler import scheduler
@@ -24,6 +26,20 @@ async def preview(params: Any) -> Json | None:
     if whole is not None and previews.set_whole(file.uri, whole):
         scheduler.refresh([file])
     return await previews.report(file.uri, DEFAULT_ROWS if rows is None else max(rows, 0))
+
+
+@server.feature("clinker/rows")
+async def rows(params: Any) -> Json | None:
+    file, count, sort = _file(params), _optional(params, "rows", int), _optional(params, "sort", dict)
+    query = Query(
+        _required(params, "node", str),
+        _optional(params, "port", str),
+        _optional(params, "search", str) or "",
+        DEFAULT_ROWS if count is None else max(count, 0),
+        max(_optional(params, "offset", int) or 0, 0),
+        SortKey(_required(sort, "column", str), bool(_optional(sort, "descending", bool))) if sort else None,
+    )
+    return await previews.page(file.uri, query) if file else None
 
 
 @server.feature("clinker/trace")

@@ -3,7 +3,7 @@
 A new kind of job is a function like `_sample`, given to `Job.of` as its `work`.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache, partial
 from itertools import count
 from pathlib import Path
@@ -13,7 +13,9 @@ from clinker_engine.analysis.graph import Analysis
 from clinker_engine.record import Record
 from clinker_engine.run.outcome import Progress
 from clinker_engine.run.preview import Sampler, run_pass
+from clinker_engine.run.search import BadCondition, Query
 from clinker_engine.run.trace.model import Trace
+from clinker_engine.run.whole_files import WholeFiles, search_pass
 from clinker_engine.text.source import SourceText
 from clinker_engine.text.wording import counted
 from clinker_engine.workspace.files import SETTINGS_FILE, Workspace
@@ -89,9 +91,21 @@ def preview_job(
     return Job.of(analysis, partial(_pass if whole else _sample, kept=kept), whole=whole, fixtures=fixtures)
 
 
-def finished(job: Job[Preview], trace: Trace) -> Job[Preview]:
+def finished(job: Job[Any], trace: Trace) -> Job[Preview]:
     """`job` with the trace that it gave, so that any worker can answer for it without running it again."""
     return job.replace(work=partial(_given, trace=trace))
+
+
+def search_job(
+    analysis: Analysis, queries: Sequence[Query], fixtures: Mapping[str, Path]
+) -> Job[Preview | BadCondition]:
+    """A pass that keeps the matches of some ports."""
+    return Job.of(analysis, partial(_search, queries=queries), whole=True, fixtures=fixtures)
+
+
+def whole_files_job(analysis: Analysis, fixtures: Mapping[str, Path] | None = None) -> Job[WholeFiles]:
+    """It reads nothing until it is asked a question."""
+    return Job.of(analysis, _whole_files, whole=True, fixtures=fixtures)
 
 
 def _sample(analysis: Analysis, job: Job[Any], progress: OnProgress, *, kept: int) -> Preview:
@@ -112,6 +126,17 @@ def _sampler(pipeline: Path | None) -> Sampler:
 def _pass(analysis: Analysis, job: Job[Any], progress: OnProgress, *, kept: int) -> Preview:
     trace = run_pass(analysis, job.workspace, fixtures=job.fixtures, kept=kept, progress=progress)
     return Preview(analysis, trace)
+
+
+def _search(
+    analysis: Analysis, job: Job[Any], progress: OnProgress, *, queries: Sequence[Query]
+) -> Preview | BadCondition:
+    found = search_pass(analysis, job.fixtures, queries, progress)
+    return found if isinstance(found, BadCondition) else Preview(analysis, found)
+
+
+def _whole_files(analysis: Analysis, job: Job[Any], progress: OnProgress) -> WholeFiles:
+    return WholeFiles(analysis, job.fixtures)
 
 
 def _given(analysis: Analysis, job: Job[Any], progress: OnProgress, *, trace: Trace) -> Preview:

@@ -69,6 +69,10 @@ class Worker:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """End its process. Whoever still waits for an answer is cancelled."""
         self._closed = True
         self._kill()
 
