@@ -38,3 +38,24 @@ def test_the_added_comment_leaves_the_cxl_as_it_was(tmp_path, cxl, newline):
     after = analyse_file(tmp_path / "p.yaml", apply_edits(before.source, fix.edits).text)
     assert after.diagnostics == ()
     assert list(after.by_name["calc"].outgoing) == list(before.by_name["calc"].outgoing)
+
+
+@pytest.mark.parametrize(
+    "value", ["|\n    by\n    ${TEAM}", ">\n    by\n    ${TEAM}", "by\n    x${TEAM}", '"by\n    ${TEAM}"']
+)
+def test_the_added_comment_never_joins_a_value(tmp_path, value):
+    header = f"pipeline:\n name: p\n vars:\n  note:\n   type: string\n   default: {value}"
+    before = analyse_file(tmp_path / "p.yaml", SAMPLE_PIPELINE.replace("pipeline: {name: sample}", header))
+    fix = ignoring(before.diagnostics[0], before)
+    after = analyse_file(tmp_path / "p.yaml", apply_edits(before.source, fix.edits).text)
+    assert "   # clinker-lsp: ignore[unset-environment]\n   default:" in after.source.text
+    assert [one.code for one in after.diagnostics] == [one.code for one in before.diagnostics[1:]]
+
+
+@pytest.mark.parametrize(
+    "cxl", [f"|\n        emit a = nope + '{IGNORE}'", f"emit a = nope, description: '{IGNORE}'}}"]
+)
+def test_text_in_a_value_is_no_comment(tmp_path, cxl):
+    start = "\n      cxl: " if cxl.startswith("|") else " {cxl: "
+    text = f"{SAMPLE_PIPELINE}  - type: transform\n    name: c\n    input: orders\n    config:{start}{cxl}\n"
+    assert "unknown-name" in [one.code.name for one in analyse_file(tmp_path / "p.yaml", text).diagnostics]

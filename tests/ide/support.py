@@ -4,6 +4,7 @@ from textwrap import dedent, indent
 
 from clinker_engine.analysis.analyse import analyse
 from clinker_engine.diagnostics.code import SAMPLE_DATA, SAMPLE_PIPELINE
+from clinker_engine.diagnostics.diagnostic import apply_edits
 from clinker_engine.text.source import SourceText
 from clinker_engine.workspace.files import Workspace
 from tests.support import write_files
@@ -88,3 +89,11 @@ def marked(source, span):
     line = source.line_span(source.position(span.start).line)
     text = source.text
     return f"{text[line.start : span.start]}«{span.of(text)}»{text[span.end : line.end]}".strip()
+
+
+def apply_renaming(renaming):
+    """Makes a rename's changes on the disk, as an editor would."""
+    for source, edits in renaming.edits.items():
+        source.path.write_bytes(apply_edits(source, edits).text.encode())
+    for old, new in renaming.moves.items():
+        old.rename(new)

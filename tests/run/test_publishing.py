@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from clinker_engine.run.errors import Status
+from clinker_engine.workspace.saving import new_draft
 from tests.lsp.processes import eventually
 from tests.run.support import analysed, node, run, sink, source, transform
 from tests.support import snapshot
@@ -59,3 +60,13 @@ def test_an_input_is_never_overwritten(tmp_path, path):
     analysed(tmp_path, nodes)
     before = snapshot(tmp_path)
     assert (run(tmp_path, nodes).status, snapshot(tmp_path)) == (Status.INVALID, before)
+
+
+def test_a_run_clears_the_drafts_of_a_killed_run_but_not_of_a_running_one(tmp_path):
+    before, process = start(tmp_path, 5_000_000)
+    assert eventually(lambda: len(list(tmp_path.glob(".*.tmp"))) == 2)
+    process.kill()
+    process.communicate()
+    ours = new_draft(tmp_path / "out.csv")
+    assert run(tmp_path, NODES, {"rows.csv": "k,a,b\nx,1,1\n"}).status == 0
+    assert snapshot(tmp_path).keys() - before.keys() == {ours}

@@ -46,11 +46,11 @@ def conceal(found: Diagnostic[Span], source: SourceText, environment: Mapping[st
         return found
 
     def quotation(quoted: re.Match[str]) -> str:
-        # The parser may have cut the value into words, or the message cut it short.
+        # The parser may have cut the value into words, and the message may shorten or respell it.
         part = quoted[1].strip("…\"'")
         if len(part) >= _TELLING and part not in source.text:
             for name, value in (*near, *secrets):
-                if part.casefold() in visible(value).casefold():
+                if _letters(part) and _letters(part) in _letters(visible(value)):
                     return f"`${{{name}}}`"
         return concealed(quoted[0], near) if "${" not in quoted[0] else quoted[0]
 
@@ -65,9 +65,17 @@ def conceal(found: Diagnostic[Span], source: SourceText, environment: Mapping[st
             fixes=tuple(
                 fix.replace(title=hidden(fix.title))
                 for fix in one.fixes
-                if all(concealed(edit.text, secrets) == edit.text for edit in fix.edits)
+                if not any(_holds(edit.text, value) for edit in fix.edits for _, value in secrets)
             ),
             origin=one.origin and one.origin.replace(diagnostic=reworded(one.origin.diagnostic)),
         )
 
     return reworded(found)
+
+
+def _holds(text: str, value: str) -> bool:
+    return _letters(value) in _letters(text) if _letters(value) else value in text
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold()))

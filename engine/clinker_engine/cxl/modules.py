@@ -81,7 +81,7 @@ class Modules:
 
 def _check(imports: tuple[Module, ...], module: Module) -> Checked:
     by_name = {imported.name: imported for imported in imports}
-    scope = Scope(CxlContext.MODULE, variables_complete=False, load_module=by_name.__getitem__)
+    scope = Scope(CxlContext.MODULE, variables_complete=False, load_module=by_name.get)
     return check(module.program.text, scope, module)
 
 

@@ -87,7 +87,8 @@ class Scope(Record):
     # The offsets, past the first `#`, of the spaces that were line breaks until YAML folded them.
     folds: tuple[int, ...] = ()
     # Loads a module by its dotted name, as `Modules.load` does. If None, modules are not checked.
-    load_module: "Callable[[str], Module] | None" = None
+    # It gives None for a module that only a tried fix names.
+    load_module: "Callable[[str], Module | None] | None" = None
     # For a log condition, the text of its transform, whose `use` lines it shares.
     imports_from: str = ""
     # For a combine, its other text: the `where` of its `cxl`, and the other way round.

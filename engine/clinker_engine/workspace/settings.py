@@ -22,6 +22,9 @@ if TYPE_CHECKING:
 
 SettingsTable = TypeVar("SettingsTable", bound=Record)
 
+# The system takes no larger limit of time or memory.
+_LIMITS, _MOST = ("seconds", "megabytes"), 100_000_000
+
 
 class HintSettings(Record):
     rows: Annotated[bool, "Show the rows in and out on each node's `name:` line."] = True
@@ -176,6 +179,8 @@ def decode_table(
             problems[f"there is no setting `{key}`{_suggestion(key, kinds)}"] = key
         elif not _fits(value, kinds[key]):
             problems[f"`{key}` must be {_describe(kinds[key])}"] = key
+        elif key in _LIMITS and value > _MOST:
+            problems[f"`{key}` must be at most {_MOST:,}"] = key
         elif _is_table(kinds[key]):
             decoded[key] = decode_table(kinds[key], value, problems)
         else:

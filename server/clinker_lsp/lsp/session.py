@@ -108,8 +108,14 @@ class Session:
         return Positions(source, self.client.encoding)
 
     def uri_of(self, path: Path) -> str:
-        """An open file keeps the client's spelling."""
+        """An open file keeps the client's spelling, even if it was opened through another link."""
         file = self.files.get(path)
+        if file is None:
+            real = real_path(path)
+            same = (
+                one for one in self.files.values() if one.source.path and real_path(one.source.path) == real
+            )
+            file = next(same, None)
         return file.uri if file else from_fs_path(str(path)) or path.as_uri()
 
     def location(self, source: SourceText, span: Span, view: View) -> types.Location:

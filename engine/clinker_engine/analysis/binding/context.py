@@ -60,7 +60,7 @@ class BindContext(Record, Generic[Model]):
             variables_complete=variables.complete,
             hidden_variables=variables.hidden,
             folds=_folds(text),
-            load_module=None if modules is None else modules.__getitem__,
+            load_module=None if modules is None else modules.get,
             **details,
         )
         if self.earlier and self._reads_the_same(old := self.earlier.expression(text), scope, self.earlier):
