@@ -1,6 +1,8 @@
 """Which files a source reads, and in what order."""
 
+import errno
 import os
+import stat
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -40,9 +42,11 @@ def discover(config: SourceConfig, folder: Path, workspace: Workspace) -> list[D
     found = [file for file in candidates if workspace.is_file(file.path) and _is_within_limits(config, file)]
     for file in candidates if config.glob is None else ():
         if workspace.stamp(file.path) is None:
-            raise DataError(
-                f"`{file.name}` {Missing() if workspace.holds(file.path) else Outside(workspace)}"
-            )
+            absent = Missing() if workspace.holds(file.path) else Outside(workspace)
+            raise DataError(f"`{file.name}` {why_no_file(file.path, workspace) or absent}")
+        # Clinker passes over what is no plain file.
+        if not found and listing.on_no_match == "error" and (reason := why_no_file(file.path, workspace)):
+            raise DataError(f"`{file.name}` {reason}")
     if listing.sort_by == "name":
         found.sort(key=_name_order)
     else:
@@ -52,6 +56,23 @@ def discover(config: SourceConfig, folder: Path, workspace: Workspace) -> list[D
     if listing.take_last is not None:
         return found[max(0, len(found) - listing.take_last) :]
     return found[: listing.take_first]
+
+
+def why_no_file(path: Path, workspace: Workspace) -> str | None:
+    """What is at a path in place of a file or a folder, as the rest of a sentence. None if nothing is."""
+    if not workspace.holds(path):
+        return None
+    try:
+        mode = os.stat(path).st_mode
+    except OSError as error:
+        if error.errno == errno.ELOOP:
+            return "is a link that leads back to itself"
+        return "is a link to a file that does not exist" if os.path.islink(path) else None
+    if stat.S_ISREG(mode) or stat.S_ISDIR(mode):
+        return None
+    return (
+        f"is {'a named pipe' if stat.S_ISFIFO(mode) else 'a device or a socket'}, which Clinker does not read"
+    )
 
 
 def would_read(config: SourceConfig, folder: Path, path: Path) -> bool:

@@ -87,6 +87,8 @@ def check_dialect(graph: Graph) -> Iterator[Problem]:
     # One fix changes them all, since any mixture is an error.
     edits = tuple(Edit(place, wanted) for place in dict.fromkeys(sink.at("type") for sink in odd))
     fix = Fix(f"Write `type: {wanted}` throughout", edits, safe=pinned != "any")
-    for sink in odd:
+    if odd:
+        first, *others = (sink.at("type") for sink in odd)
         clinker_code = "E376" if wanted == "sink" else None
-        yield Diagnostic(code, sink.at("type"), f"{message}; write `type: {wanted}`", clinker_code, (fix,))
+        related = tuple(Related[Place](place, "here too") for place in others)
+        yield Diagnostic(code, first, f"{message}; write `type: {wanted}`", clinker_code, (fix,), related)

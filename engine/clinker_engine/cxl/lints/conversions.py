@@ -3,6 +3,7 @@
 from decimal import Decimal
 
 from clinker_engine.cxl import syntax
+from clinker_engine.cxl.builtins.conversions import FAILING_CONVERSIONS
 from clinker_engine.cxl.semantic_model import Checked, ColumnRef, Findings, Local
 from clinker_engine.cxl.syntax import COMPARISONS, AggregateCall, Binary, Expr, MethodCall, Word, constant
 from clinker_engine.diagnostics.codes import cxl_traps as traps
@@ -10,13 +11,12 @@ from clinker_engine.diagnostics.diagnostic import Diagnostic, replacement
 from clinker_engine.text.source import Span
 from clinker_engine.values.types import Kind
 
-_STRICT = frozenset({"to_int", "to_float", "to_decimal", "to_bool", "to_date", "to_datetime"})
 _NEVER_NULL = frozenset({"trim", "trim_start", "trim_end", "upper", "lower", "replace", "substring"})
 
 
 def fallback(checked: Checked, call: MethodCall) -> Findings:
     name = call.method.text
-    if name not in _STRICT:
+    if name not in FAILING_CONVERSIONS:
         return
     match parent := checked.parents[call]:
         case (

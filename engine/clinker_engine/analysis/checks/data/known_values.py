@@ -9,7 +9,7 @@ from clinker_engine.analysis.node import Input, Node
 from clinker_engine.analysis.provenance import ancestry
 from clinker_engine.cxl import syntax
 from clinker_engine.formats.options import ReadOptions
-from clinker_engine.formats.sampling import HEAD_ROWS, Head, head_of, sample_of
+from clinker_engine.formats.sampling import Head, head_of, sample_of
 from clinker_engine.values.values import Value
 
 
@@ -37,8 +37,7 @@ class FileColumn(NamedTuple):
     @property
     def complete(self) -> bool:
         """Whether these are all of the source's values, so that another is surely absent."""
-        sample = sample_of(self.head, self.read_options)
-        return self.only_file and self.head.whole and len(sample.lines) < HEAD_ROWS and not sample.error
+        return self.only_file and sample_of(self.head, self.read_options).whole
 
 
 def file_column(edge: Input, column: str, graph: Graph) -> FileColumn | None:
