@@ -8,7 +8,7 @@ from clinker_engine.workspace.files import ROOT_MARKERS
 
 NOTICE = "Generated from `workspace/file_kinds.py` by `make generate`. Do not edit."
 RECOGNISED = [
-    (kind.name, kind.language, kind.client_patterns)
+    (kind.name, kind.language, kind.file_name, kind.client_patterns)
     for kind in FILE_KINDS
     if kind.client_patterns is not None
 ]
@@ -24,9 +24,9 @@ def render() -> dict[str, str]:
 
 def _typescript() -> str:
     rows = "".join(
-        f'  {{ name: "{name}", language: "{language}", '
+        f'  {{ name: "{name}", language: "{language}", fileName: "{file_name}", '
         f"patterns: [{', '.join(f'/{pattern}/m' for pattern in patterns)}] }},\n"
-        for name, language, patterns in RECOGNISED
+        for name, language, file_name, patterns in RECOGNISED
     )
     return (
         f"// {NOTICE}\n\nexport const LANGUAGES = {json.dumps(LANGUAGES)};\n\n"
@@ -36,9 +36,9 @@ def _typescript() -> str:
 
 def _lua() -> str:
     rows = "".join(
-        f'    {{ name = "{name}", language = "{language}", '
+        f'    {{ name = "{name}", language = "{language}", file_name = "{file_name}", '
         f"patterns = {{ {', '.join(f'[==[{_vim(pattern)}]==]' for pattern in patterns)} }} }},\n"
-        for name, language, patterns in RECOGNISED
+        for name, language, file_name, patterns in RECOGNISED
     )
     return (
         f"-- {NOTICE}\n\n-- stylua: ignore\nreturn {{\n"

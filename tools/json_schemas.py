@@ -14,7 +14,9 @@ from clinker_engine.config.decode import shapes
 from clinker_engine.config.decode.shapes import Key, Shape, keys_of
 from clinker_engine.config.model.base import Section
 from clinker_engine.config.model.composition import Composition
+from clinker_engine.config.model.layers import Group, Manifest, Overlay
 from clinker_engine.config.model.pipeline import Pipeline
+from clinker_engine.config.model.workspace import WorkspaceConfig
 from clinker_engine.config.yaml.values import BOOLEANS
 from clinker_engine.record import Record
 from clinker_engine.workspace.settings import SettingsFile
@@ -30,6 +32,10 @@ def render() -> dict[str, str]:
     schemas = {
         "pipeline": _Definitions().document(Pipeline, "Clinker pipeline"),
         "composition": _Definitions().document(Composition, "Clinker composition"),
+        "manifest": _Definitions().document(Manifest, "Clinker channel manifest"),
+        "overlay": _Definitions().document(Overlay, "Clinker overlay"),
+        "group": _Definitions().document(Group, "Clinker group"),
+        "workspace": _TomlDefinitions().document(WorkspaceConfig, "clinker.toml"),
         "settings": {"$schema": DRAFT, "title": "clinker-lsp.toml", **_setting(SettingsFile)},
     }
     return {
@@ -43,10 +49,11 @@ class _Definitions:
 
     def __init__(self) -> None:
         self.sections: dict[str, Schema] = {}
+        self.scalars = _SCALARS
 
     def document(self, root: type[Section], title: str) -> Schema:
         body = self._section(root)
-        definitions = _SCALARS | dict(sorted(self.sections.items()))
+        definitions = self.scalars | dict(sorted(self.sections.items()))
         return {"$schema": DRAFT, "title": title, **body, "definitions": definitions}
 
     def _reference(self, section: type[Section]) -> Schema:
@@ -130,6 +137,18 @@ class _Definitions:
             "allOf": [_when(shape.key, name, self._reference(one)) for name, one in shape.sections.items()],
         }
         return _any_of(mapping, *(bare for one in shape.sections.values() for bare in self._shorthand(one)))
+
+
+class _TomlDefinitions(_Definitions):
+    """TOML has no `${VAR}`, and each value has one spelling."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.scalars = {name: _SCALARS[name]["anyOf"][0] for name in _SCALARS}
+
+    def _value(self, shape: Shape) -> Schema:
+        schema = super()._value(shape)
+        return _any_of(*(one for one in schema.get("anyOf", [schema]) if one is not SUBSTITUTED))
 
 
 def _may_be_blank(shape: Shape) -> bool:

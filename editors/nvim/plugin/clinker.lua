@@ -15,7 +15,7 @@ vim.api.nvim_create_autocmd({ "FileType", "BufWritePost" }, {
   group = vim.api.nvim_create_augroup("clinker", {}),
   callback = function(event)
     local filetype = vim.bo[event.buf].filetype
-    if filetype == "yaml" or filetype == "cxl" then
+    if vim.list_contains(require("clinker.file_kinds").languages, filetype) then
       require("clinker.server").ensure(event.buf, event.event == "BufWritePost")
     end
   end,

@@ -7,11 +7,15 @@ import { FILE_KINDS } from "./fileKinds";
 
 interface Document {
   languageId: string;
+  fileName: string;
   getText(): string;
 }
 
 function kindOf(document: Document): string | undefined {
-  const kinds = FILE_KINDS.filter(({ language }) => language === document.languageId);
+  const name = document.fileName.split(/[\\/]/).pop();
+  const kinds = FILE_KINDS.filter(
+    ({ language, fileName }) => language === document.languageId && (!fileName || fileName === name),
+  );
   return kinds.find(({ patterns }) => patterns.every((pattern) => pattern.test(document.getText())))?.name;
 }
 

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
+from clinker_engine.analysis.folders import pipeline_folder
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Node
 from clinker_engine.analysis.schemas import schema_of
@@ -24,11 +25,6 @@ class UnknownFiles(DataError):
     def __init__(self, message: str, place: Place) -> None:
         super().__init__(message)
         self.place = place
-
-
-def base_dir(graph: Graph) -> Path | None:
-    """Where the relative paths of sources start. None for a file that was never saved."""
-    return graph.source.path and graph.source.path.parent
 
 
 def resource_file(node: Node[SourceNode], call: CompositionNode, graph: Graph) -> Path | None:
@@ -55,7 +51,7 @@ def files_of(
 
     A pattern may match none. Raises `DataError`, which is `UnknownFiles` where no search can be made.
     """
-    config, folder, advice = node.model.config, base_dir(graph), fixture_advice(node)
+    config, folder, advice = node.model.config, pipeline_folder(graph), fixture_advice(node)
     if fixture:
         return [found_at(fixture, folder) if folder else DataFile(fixture.as_posix(), fixture)]
     if isinstance(config.transport, RestTransport):

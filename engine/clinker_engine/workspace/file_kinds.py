@@ -42,6 +42,8 @@ class FileKind(NamedTuple):
     # An editor starts the server for a file in which each of these matches a line. With None it never does.
     # They are copied into the clients, so keep to groups, classes, `^`, `\s` and `\b`.
     client_patterns: tuple[str, ...] | None
+    # The one name that such a file has, if that alone is enough for an editor.
+    file_name: str = ""
 
 
 def kind_of(source: SourceText) -> KindName:
@@ -163,7 +165,7 @@ _PIPELINE_LINE = rf"""^["']?pipeline["']?\s*:|\btype["']?:\s*["']?(?:{_NODE_TYPE
 # A file is of the first kind that matches it.
 FILE_KINDS = (
     FileKind("module", "cxl", (".cxl",), _is_module, _is_module, ()),
-    FileKind("workspace", "toml", (CATALOG_FILE,), _is_workspace, _is_workspace, None),
+    FileKind("workspace", "toml", (CATALOG_FILE,), _is_workspace, _is_workspace, (), CATALOG_FILE),
     FileKind("composition", "yaml", _YAML, _is_composition, _has_signature, (_NODES_LINE, _COMPOSE_LINE)),
     FileKind("manifest", "yaml", _YAML, _is_manifest, _is_manifest, (_CHANNEL_LINE, _TARGETS_LINE)),
     FileKind("group", "yaml", _YAML, _is_group, _has_group_header, (_GROUP_LINE, _TARGETS_LINE)),

@@ -26,23 +26,34 @@ _CLEAR_LINE = "\r\x1b[K"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", type=existing_file, metavar="FILE")
+    parser.add_argument("typed_file", type=_typed_file, metavar="FILE")
     parser.add_argument(
-        "--out-dir", type=absolute, metavar="DIR", help="write below DIR, not beside the pipeline"
+        "--out-dir", type=absolute, metavar="DIR", help="write below DIR, not where Clinker would"
     )
     pipeline.add_fixture(parser)
     add_invocation(parser)
 
 
+def _typed_file(text: str) -> Path:
+    existing_file(text)
+    return Path(text)
+
+
 def main(arguments: argparse.Namespace) -> int:
+    file = absolute(arguments.typed_file)
     # As with Clinker, whoever runs a pipeline lets it read whatever it names.
-    arguments.allow_read = [Path(arguments.file.anchor)]
-    if not (analysis := pipeline.load(arguments.file, flags_of(arguments))):
+    arguments.allow_read = [Path(file.anchor)]
+    if not (analysis := pipeline.load(file, flags_of(arguments))):
         return Status.INVALID
     serious = [found for found in analysis.diagnostics if found.code.severity.serious]
     pipeline.show(analysis.source, analysis.blocking_errors or serious)
     if analysis.blocking_errors:
         print("Nothing was run.", file=sys.stderr)
+        return Status.INVALID
+    if analysis.invocation.run_from == Path.cwd() and ".." in arguments.typed_file.parts:
+        print(
+            "Clinker fails to run a pipeline whose path holds `..`; give its absolute path.", file=sys.stderr
+        )
         return Status.INVALID
     fixtures = pipeline.chosen_fixtures(arguments, analysis)
     with _progress_line() as progress:

@@ -5,11 +5,12 @@ return {
   languages = { "cxl", "toml", "yaml" },
   root_markers = { "clinker-lsp.toml", "clinker.toml", ".git" },
   kinds = {
-    { name = "module", language = "cxl", patterns = {  } },
-    { name = "composition", language = "yaml", patterns = { [==[\v^%(\{.*)?["']?nodes["']?\s*:]==], [==[\v^["']?_compose["']?\s*:]==] } },
-    { name = "manifest", language = "yaml", patterns = { [==[\v^%(\{\s*)?["']?channel["']?\s*:]==], [==[\v%(<|>)targets["']?\s*:]==] } },
-    { name = "group", language = "yaml", patterns = { [==[\v^%(\{\s*)?["']?group["']?\s*:]==], [==[\v%(<|>)targets["']?\s*:]==] } },
-    { name = "overlay", language = "yaml", patterns = { [==[\v^%(\{\s*)?["']?channel["']?\s*:]==], [==[\v%(<|>)target["']?\s*:]==] } },
-    { name = "pipeline", language = "yaml", patterns = { [==[\v^%(\{.*)?["']?nodes["']?\s*:]==], [==[\v^["']?pipeline["']?\s*:|%(<|>)type["']?:\s*["']?%(source|transform|aggregate|route|merge|combine|reshape|cull|envelope|composition|sink|output)%(<|>)]==] } },
+    { name = "module", language = "cxl", file_name = "", patterns = {  } },
+    { name = "workspace", language = "toml", file_name = "clinker.toml", patterns = {  } },
+    { name = "composition", language = "yaml", file_name = "", patterns = { [==[\v^%(\{.*)?["']?nodes["']?\s*:]==], [==[\v^["']?_compose["']?\s*:]==] } },
+    { name = "manifest", language = "yaml", file_name = "", patterns = { [==[\v^%(\{\s*)?["']?channel["']?\s*:]==], [==[\v%(<|>)targets["']?\s*:]==] } },
+    { name = "group", language = "yaml", file_name = "", patterns = { [==[\v^%(\{\s*)?["']?group["']?\s*:]==], [==[\v%(<|>)targets["']?\s*:]==] } },
+    { name = "overlay", language = "yaml", file_name = "", patterns = { [==[\v^%(\{\s*)?["']?channel["']?\s*:]==], [==[\v%(<|>)target["']?\s*:]==] } },
+    { name = "pipeline", language = "yaml", file_name = "", patterns = { [==[\v^%(\{.*)?["']?nodes["']?\s*:]==], [==[\v^["']?pipeline["']?\s*:|%(<|>)type["']?:\s*["']?%(source|transform|aggregate|route|merge|combine|reshape|cull|envelope|composition|sink|output)%(<|>)]==] } },
   },
 }

@@ -18,7 +18,9 @@ end
 ---@param buffer integer
 function M.is_clinkers(buffer)
   return vim.iter(file_kinds.kinds):any(function(kind)
-    if #kind.patterns == 0 then
+    if kind.file_name ~= "" then
+      return vim.fs.basename(vim.api.nvim_buf_get_name(buffer)) == kind.file_name
+    elseif #kind.patterns == 0 then
       return vim.bo[buffer].filetype == kind.language
     end
     return vim.iter(kind.patterns):all(function(pattern)

@@ -160,7 +160,8 @@ def check_neighbours(graph: PipelineGraph) -> Iterator[Problem]:
     calls: list[Node[Any]] = [*graph.of(CompositionNode)]
     if not (calls and graph.source.path):
         return
-    first, folder, used = calls[0], graph.source.path.parent, set()
+    first, used = calls[0], set()
+    folder = (graph.invocation.fixes_workspace and graph.catalog.root) or graph.source.path.parent
     for call in calls:
         if call.body and call.body.source.path not in used:
             used.add(call.body.source.path)
@@ -173,7 +174,7 @@ def check_neighbours(graph: PipelineGraph) -> Iterator[Problem]:
         if file and (fault := next((one for one in file.diagnostics if one.code.rejected), None)):
             name = path.relative_to(folder).as_posix()
             message = (
-                f"Clinker reads every composition below this folder, and refuses `{name}`; fix or move it"
+                f"Clinker reads every composition in its workspace, and refuses `{name}`; fix or move it"
             )
             there = Related[Place](Elsewhere(file.source, file.span(fault.at)), fault.message)
             yield Diagnostic(codes.BROKEN_NEIGHBOUR, first.model.use.place, message, related=(there,))

@@ -6,6 +6,7 @@ from clinker_engine.config.model.base import (
     NO_KEYS,
     NOT_NULL,
     Between,
+    NameKind,
     NodeReference,
     Retired,
     Section,
@@ -16,6 +17,8 @@ from clinker_engine.config.model.ops import AnyOp
 from clinker_engine.config.model.patches import SourcePatch
 from clinker_engine.config.tree import YamlNode
 
+PipelineId = Annotated[Text, NameKind.PIPELINE_ID]
+Overridden = Annotated[Text, NameKind.OVERRIDDEN_VARIABLE]
 Fixed = Annotated[bool, "Whether higher layers are kept from changing it."]
 # An op whose `op` is broken decodes as None.
 Ops = Annotated[tuple[AnyOp | None, ...], "Changes to the nodes, applied in order."]
@@ -31,7 +34,7 @@ class ParameterValue(Section):
 class ResourceValue(Section):
     """A file for a resource slot of a composition."""
 
-    value: Annotated[Text, "A resource that `clinker.toml` lists."]
+    value: Annotated[Text, "A resource that `clinker.toml` lists.", NameKind.RESOURCE_ID]
     fixed: Annotated[Fixed, "Whether it holds against higher layers.", NOT_NULL] = False
 
 
@@ -46,19 +49,19 @@ class VariableValue(Section):
 class VariableValues(Section):
     """Other defaults for the pipeline's variables, by scope."""
 
-    static: Annotated[dict[Text, VariableValue], "Those read as `$vars.NAME`."] = NO_KEYS
-    pipeline: Annotated[dict[Text, VariableValue], "Those read as `$pipeline.NAME`."] = NO_KEYS
+    static: Annotated[dict[Overridden, VariableValue], "Those read as `$vars.NAME`."] = NO_KEYS
+    pipeline: Annotated[dict[Overridden, VariableValue], "Those read as `$pipeline.NAME`."] = NO_KEYS
     source: Annotated[
-        dict[NodeReference, dict[Text, VariableValue]], "Those read as `$source.NAME`, for each source."
+        dict[NodeReference, dict[Overridden, VariableValue]], "Those read as `$source.NAME`, for each source."
     ] = NO_KEYS
-    record: Annotated[dict[Text, VariableValue], "Those read as `$record.NAME`."] = NO_KEYS
+    record: Annotated[dict[Overridden, VariableValue], "Those read as `$record.NAME`."] = NO_KEYS
 
 
 class Layer(Section):
     """What every layer may set. Groups come first, then the manifest, then the overlay; the last wins."""
 
     config: Annotated[
-        dict[Text, ParameterValue],
+        dict[Annotated[Text, NameKind.CALL_ARGUMENT], ParameterValue],
         "Parameters of compositions, as `CALL.PARAMETER`.",
         "config:\n  grade.limit: {value: 30}",
     ] = NO_KEYS
@@ -68,7 +71,7 @@ class Layer(Section):
         "vars:\n  static:\n    currency: {type: string, default: CHF}",
     ] = VariableValues()
     resources: Annotated[
-        dict[Text, ResourceValue],
+        dict[Annotated[Text, NameKind.CALL_SLOT], ResourceValue],
         "The files that compositions read, as `CALL.SLOT`.",
         "resources:\n  lookup.rates: {value: acme_rates}",
         NOT_NULL,
@@ -80,9 +83,9 @@ class Layer(Section):
 class ManifestHeader(Section):
     """The channel's name, and the pipelines that it runs."""
 
-    name: Annotated[Text, "Its id in `[catalog.channels]` of `clinker.toml`."]
+    name: Annotated[Text, "Its id in `[catalog.channels]` of `clinker.toml`.", NameKind.CHANNEL_ID]
     targets: Annotated[
-        tuple[Text, ...], "The ids of its pipelines. Each needs one overlay in this folder."
+        tuple[PipelineId, ...], "The ids of its pipelines. Each needs one overlay in this folder."
     ] = ()
 
 
@@ -105,7 +108,7 @@ class Manifest(Layer):
 class OverlayHeader(Section):
     """The pipeline that an overlay changes."""
 
-    target: Annotated[Text, "Its id in `[catalog.pipelines]` of `clinker.toml`."]
+    target: Annotated[PipelineId, "Its id in `[catalog.pipelines]` of `clinker.toml`."]
 
 
 class Overlay(Layer):
@@ -113,7 +116,8 @@ class Overlay(Layer):
 
     channel: Annotated[OverlayHeader, "The pipeline that it changes.", "channel:\n  target: sales.orders"]
     sources: Annotated[
-        dict[Text, SourcePatch], "Changes to sources, by name; inside a composition, as `CALL.SOURCE`."
+        dict[Annotated[Text, NameKind.PATCHED_SOURCE], SourcePatch],
+        "Changes to sources, by name; inside a composition, as `CALL.SOURCE`.",
     ] = NO_KEYS
     overrides: Ops = ()
 
@@ -121,9 +125,10 @@ class Overlay(Layer):
 class GroupTargets(Section):
     """What a group can apply to. It needs at least one id."""
 
-    pipelines: Annotated[tuple[Text, ...], "Ids of `[catalog.pipelines]`."] = ()
+    pipelines: Annotated[tuple[PipelineId, ...], "Ids of `[catalog.pipelines]`."] = ()
     compositions: Annotated[
-        tuple[Text, ...], "Ids of `[catalog.compositions]`: it applies to the pipelines that call them."
+        tuple[Annotated[Text, NameKind.COMPOSITION_ID], ...],
+        "Ids of `[catalog.compositions]`: it applies to the pipelines that call them.",
     ] = ()
 
 

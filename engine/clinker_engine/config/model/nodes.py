@@ -8,6 +8,7 @@ from clinker_engine.config.model.base import (
     CalledPort,
     FilePath,
     InputName,
+    NameKind,
     NodeName,
     Notes,
     Qualifier,
@@ -226,9 +227,10 @@ class CompositionNode(NodeConfig):
     config: Annotated[
         dict[Argument, YamlNode], "The value of each of its parameters.", "config: {limit: 100}"
     ] = NO_KEYS
-    resources: Annotated[dict[Text, Text], "For each of its slots, a resource that `clinker.toml` lists."] = (
-        NO_KEYS
-    )
+    resources: Annotated[
+        dict[Text, Annotated[Text, NameKind.RESOURCE_ID]],
+        "For each of its slots, a resource that `clinker.toml` lists.",
+    ] = NO_KEYS
 
     retired: ClassVar = {
         "alias": Retired("the node's `name` already names this call", "E377", null_passes=True),

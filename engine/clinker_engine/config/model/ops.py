@@ -8,6 +8,7 @@ from clinker_engine.config.model.base import (
     Cxl,
     FilePath,
     InputName,
+    NameKind,
     NodeName,
     NodeReference,
     Rejected,
@@ -52,7 +53,9 @@ class RemoveOp(Op):
     op: Annotated[Literal["remove"], _OP]
     target: Target
     rewire: Annotated[
-        dict[Text, InputName], "The new input of each reader, as `NODE.input`.", "rewire: {out.input: tidy}"
+        dict[Annotated[Text, NameKind.READER], InputName],
+        "The new input of each reader, as `NODE.input`.",
+        "rewire: {out.input: tidy}",
     ] = NO_KEYS
 
 

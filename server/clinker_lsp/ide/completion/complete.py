@@ -11,6 +11,7 @@ from clinker_engine.text.source import SourceText, Span
 from clinker_lsp.ide.completion.cxl import complete_cxl
 from clinker_lsp.ide.completion.keys import complete_key
 from clinker_lsp.ide.completion.suggestion import Completions, Suggestion, literal
+from clinker_lsp.ide.completion.toml import complete_toml
 from clinker_lsp.ide.completion.values import complete_value
 from clinker_lsp.ide.cursor import DASH, Cursor, word_after, word_before
 
@@ -18,6 +19,8 @@ _MOST_SUGGESTIONS = 200
 
 
 def complete(analysis: Analysis, offset: int) -> Completions:
+    if analysis.kind == "workspace":
+        return complete_toml(analysis, offset)
     cursor = _with_dash_if_wanted(Cursor(analysis, offset))
     typed, found = _suggestions(cursor)
     before, after = cursor.line
@@ -40,6 +43,8 @@ def complete(analysis: Analysis, offset: int) -> Completions:
 
 def is_begun(source: SourceText) -> bool:
     """Whether a file is too short to recognise as Clinker's: at most a pipeline's name, and one word."""
+    if source.path and source.path.suffix == ".toml":
+        return False
     text = re.sub(r"(?m)^\s*#.*", "", source.text[:2000])
     return bool(re.fullmatch(r"\s*+(pipeline:\s*+\{?\s*+name:.*+\s*+)?\w*+\s*", text))
 

@@ -1,4 +1,4 @@
-"""What the model expects at a place in the YAML."""
+"""What the model expects at a place in a file."""
 
 from bisect import bisect_right
 from collections.abc import Iterator
@@ -50,6 +50,10 @@ class ExpectedValue(Record):
 
 def expected_at(document: Document, offset: int) -> ExpectedValue | None:
     value, shape = document.tree, file_shape(document.kind)
+    if document.kind == "workspace":
+        return next(
+            (one for one in _in_toml(value, shape) if document.span(one.scalar.place).touches(offset)), None
+        )
     parent: YamlMap | YamlSeq | None = None
     key: Key | None = None
     while True:
@@ -81,6 +85,23 @@ def expected_at(document: Document, offset: int) -> ExpectedValue | None:
         if inner is None:
             return None
         value, shape = entry.value, inner
+
+
+def _in_toml(
+    value: YamlNode, shape: Shape, parent: YamlMap | YamlSeq | None = None, key: Key | None = None
+) -> Iterator[ExpectedValue]:
+    """Every scalar. A table of TOML may be spread over the file, so positions cannot guide a search."""
+    if isinstance(value, Scalar):
+        yield ExpectedValue(value, parent, (shape,), False, key)
+    elif isinstance(value, YamlSeq):
+        if isinstance(shape, ListOf):
+            yield from (one for item in value.items for one in _in_toml(item, shape.item, value, key))
+    else:
+        for name, entry in value.entries.items():
+            declared = keys_in((shape,), value).get(name)
+            yield ExpectedValue(entry.key, value, (shape,), True, declared)
+            if inner := shape.value if isinstance(shape, MapOf) else declared and declared.shape:
+                yield from _in_toml(entry.value, inner, value, declared)
 
 
 def forms(shape: Shape, parent: YamlNode | None = None) -> Iterator[Shape]:

@@ -9,11 +9,13 @@ from clinker_engine.workspace.files import absolute
 from clinker_lsp.ide.completion.suggestion import Category, Suggestion
 
 
-def file_names(analysis: Analysis, typed_folder: str, suffixes: tuple[str, ...]) -> Iterator[Suggestion]:
-    """The folders, and the files whose names end in one of `suffixes`."""
+def file_names(
+    analysis: Analysis, start: Path | None, typed_folder: str, suffixes: tuple[str, ...]
+) -> Iterator[Suggestion]:
+    """The folders, and the files whose names end in one of `suffixes`, for a path that begins at `start`."""
     here = analysis.source.path
-    if here and "\0" not in typed_folder:
-        for path, is_folder in _listing(analysis, absolute(typed_folder, here.parent)):
+    if start and "\0" not in typed_folder:
+        for path, is_folder in _listing(analysis, absolute(typed_folder, start)):
             if is_folder:
                 yield Suggestion(f"{path.name}/", Category.FOLDER)
             elif path != here and path.name.endswith(suffixes):

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from clinker_engine.analysis.folders import folder_of_key, pipeline_folder
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.analysis.node import Node
 from clinker_engine.config.decode.shapes import Boolean, Choice, Keyed, String, keys_of
@@ -93,9 +94,11 @@ def _names(cursor: Cursor, role: NameKind, prefix: str) -> Iterator[Suggestion]:
                     str(name), Category.VARIABLE, parameter.type, descriptions.variable_doc(parameter)
                 )
         case NameKind.FILE if node and node.kind == "composition":
-            yield from file_names(analysis, prefix, (COMPOSITION_SUFFIX,))
+            yield from file_names(analysis, pipeline_folder(analysis), prefix, (COMPOSITION_SUFFIX,))
         case NameKind.FILE | NameKind.OUTPUT_FILE | NameKind.FOLDER:
-            yield from file_names(analysis, prefix, () if role is NameKind.FOLDER else ("",))
+            key = cursor.expected and cursor.expected.key
+            start = folder_of_key(analysis, key.name if key else "", role)
+            yield from file_names(analysis, start, prefix, () if role is NameKind.FOLDER else ("",))
 
 
 def _readable(analysis: Analysis, reader: Node[Any] | None) -> list[Node[Any]]:

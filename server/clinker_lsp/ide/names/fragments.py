@@ -106,6 +106,8 @@ def _outside_nodes(analysis: Analysis) -> Iterator[Fragment]:
         yield from (
             Fragment(analysis, document, text) for text in texts if text.role and id(text) not in in_ports
         )
+    elif isinstance(document.model, Section) and document.kind != "schema":
+        yield from (Fragment(analysis, document, text) for text in _texts(document.model))
     else:
         yield from (Fragment(analysis, document, text) for text in _schema_texts(document))
 

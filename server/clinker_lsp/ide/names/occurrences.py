@@ -6,16 +6,26 @@ from typing import Any
 
 from clinker_engine.analysis.columns import UNKNOWN_COLUMNS, Column, Columns
 from clinker_engine.analysis.edges import split
+from clinker_engine.analysis.folders import folder_of_key
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.analysis.node import Node
 from clinker_engine.analysis.variables import Declared, constants, declares, shared
 from clinker_engine.config.model.base import NameKind
 from clinker_engine.config.model.nodes import TransformNode
 from clinker_engine.text.source import Span
+from clinker_engine.workspace.file_kinds import MANIFEST_FILE
 from clinker_engine.workspace.files import absolute
 from clinker_lsp.ide.names.cxl_occurrences import cxl_occurrences
 from clinker_lsp.ide.names.fragments import Fragment, fragment_at
 from clinker_lsp.ide.names.symbols import Occurrence, Symbol, SymbolKind, column_symbol, port_symbol
+
+# The table of the catalog that each kind of id is looked up in.
+ID_TABLES = {
+    NameKind.PIPELINE_ID: "pipelines",
+    NameKind.COMPOSITION_ID: "compositions",
+    NameKind.CHANNEL_ID: "channels",
+    NameKind.RESOURCE_ID: "resources",
+}
 
 
 def occurrence_at(analysis: Analysis, offset: int) -> Occurrence | None:
@@ -94,8 +104,10 @@ def _yaml_occurrences(fragment: Fragment) -> Iterator[Occurrence]:
             for declared in declared_variables(analysis):
                 if declared.name is fragment.written:
                     yield whole(Symbol(SymbolKind.VARIABLE, name, here, split(declared.key)[0]), defines=True)
-        case NameKind.FILE | NameKind.OUTPUT_FILE if path := _file(fragment):
+        case NameKind.FILE | NameKind.OUTPUT_FILE | NameKind.FOLDER if path := _file(fragment):
             yield whole(Symbol(SymbolKind.FILE, path.name, path))
+        case role if role is NameKind.NEW_ID or role in ID_TABLES:
+            yield from _id(fragment)
 
 
 def _reference(fragment: Fragment) -> Iterator[Occurrence]:
@@ -120,7 +132,23 @@ def _column(fragment: Fragment) -> Column | None:
 
 
 def _file(fragment: Fragment) -> Path | None:
-    if fragment.node and fragment.node.body:
-        return fragment.node.body.source.path
-    here = fragment.analysis.source.path
-    return absolute(fragment.text, here.parent) if here and "\0" not in fragment.text else None
+    analysis, node, role = fragment.analysis, fragment.node, fragment.role or NameKind.FILE
+    if node and node.body:
+        return node.body.source.path
+    is_schema = node and node.kind in ("source", "sink") and node.model.config.schema is fragment.written
+    start = folder_of_key(analysis, "schema" if is_schema else "", role)
+    if start is None or "\0" in fragment.text:
+        return None
+    path = absolute(fragment.text, start)
+    # An editor cannot open a folder, but that of a channel has a manifest.
+    return path / MANIFEST_FILE if role is NameKind.FOLDER else path
+
+
+def _id(fragment: Fragment) -> Iterator[Occurrence]:
+    catalog, name, defines = fragment.analysis.catalog, fragment.text, fragment.role is NameKind.NEW_ID
+    for role, table in ID_TABLES.items():
+        ids = getattr(catalog, table)
+        is_here = name in ids and (any(one is name for one in ids) if defines else role is fragment.role)
+        if is_here and catalog.document:
+            symbol = Symbol(SymbolKind.ID, str(name), catalog.document.source.path, table)
+            yield Occurrence(fragment, Span(0, len(name)), symbol, defines)

@@ -29,6 +29,7 @@ class SymbolKind(Enum):
     MODULE = "module"
     BUILTIN = "builtin"
     FILE = "file"
+    ID = "id"
 
 
 class Symbol(NamedTuple):
@@ -36,7 +37,7 @@ class Symbol(NamedTuple):
     name: str
     # The file that defines it; for a module or a file, that file itself.
     file: Path | None = None
-    # Tells equal names in that file apart: the node, a variable's namespace, or a local's offset.
+    # Tells equal names in that file apart: a node, a variable's namespace, a local's offset, an id's table.
     owner: str | int | None = None
 
 

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 
+from clinker_engine.analysis.folders import pipeline_folder
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Node
 from clinker_engine.analysis.schemas import schema_of
-from clinker_engine.analysis.sources import base_dir, files_of
+from clinker_engine.analysis.sources import files_of
 from clinker_engine.config.model.nodes import SourceNode
 from clinker_engine.config.model.source import MATCHERS, SourceConfig
 from clinker_engine.config.model.transport import RestTransport
@@ -33,7 +34,7 @@ def names_files(config: SourceConfig) -> bool:
 
 def found_files(node: Node[SourceNode], graph: Graph) -> Sequence[DataFile]:
     """A source's files, if they can be found. A search is repeated only when one of its folders changes."""
-    config, folder, workspace = node.model.config, base_dir(graph), graph.workspace
+    config, folder, workspace = node.model.config, pipeline_folder(graph), graph.workspace
     if folder is None or not names_files(config):
         return ()
     stamps, files = _search(config, folder, workspace.root, workspace.allowed)

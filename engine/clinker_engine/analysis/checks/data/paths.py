@@ -8,9 +8,9 @@ from pathlib import Path
 
 from clinker_engine.analysis.checks.data.files import found_files, names_files
 from clinker_engine.analysis.checks.data.outputs import named_inputs, outputs_of
+from clinker_engine.analysis.folders import other_starts, pipeline_folder, start_folder
 from clinker_engine.analysis.graph import Graph, PipelineGraph
 from clinker_engine.analysis.node import Node, Problem
-from clinker_engine.analysis.sources import base_dir
 from clinker_engine.config.edits import retyped
 from clinker_engine.config.model.base import Text
 from clinker_engine.config.model.nodes import SinkNode, SourceNode
@@ -31,7 +31,7 @@ _FAILS = "the dry run passes, and the run fails"
 
 
 def check_paths(graph: PipelineGraph) -> Iterator[Problem]:
-    folder, model = base_dir(graph), graph.pipeline
+    folder, model = pipeline_folder(graph), graph.pipeline
     paths = [node.model.config.path for node in graph.of(SourceNode)]
     paths += (node.model.config.path for node in graph.of(SinkNode))
     for path in (*paths, model.pipeline.rules_path if model else None):
@@ -89,13 +89,27 @@ def _missing(node: Node[SourceNode], folder: Path, graph: Graph) -> Iterator[Pro
         elif workspace.is_folder(path):
             message = f"`{name}` is a folder, so {_FAILS}; to read the files in it, use `glob`"
             yield Diagnostic(codes.MISTYPED_PATH, name.place, message, "E216")
-        elif meant := _intended_file(path, folder, graph):
+        elif there := _from_another_start(name, graph):
+            message = (
+                f"a source's path begins at the pipeline's folder, which has no `{name}`, so {_FAILS}; "
+                f"the file is at `{visible(Path(os.path.relpath(there, folder)).as_posix())}`"
+            )
+            inside = there.is_relative_to(folder)
+            fixes = retyped(name.scalar, found_at(there, folder).name) if inside else ()
+            yield Diagnostic(codes.MISTYPED_PATH, name.place, message, "E216", fixes)
+        # Without its folder, the data is probably not made yet.
+        elif workspace.is_folder(path.parent) and (meant := _intended_file(path, folder, graph)):
             spelt = "./" * name.startswith("./") + found_at(meant, folder).name
             message = f"there is no file `{name}`, so {_FAILS}; did you mean `{visible(spelt)}`?"
             yield Diagnostic(codes.MISTYPED_PATH, name.place, message, "E216", retyped(name.scalar, spelt))
         else:
             message = f"there is no file `{name}` here, so the schema is not compared with it"
             yield Diagnostic(codes.MISSING_DATA, name.place, message, "E216")
+
+
+def _from_another_start(name: str, graph: Graph) -> Path | None:
+    """The file that a source's path would name, if it began at the root or the starting folder."""
+    return next(filter(graph.workspace.is_file, (absolute(name, one) for one in other_starts(graph))), None)
 
 
 def _unmatched(config: SourceConfig, pattern: Text, folder: Path, graph: Graph) -> Problem:
@@ -119,7 +133,7 @@ def _spare_files(paths: list[Path], folder: Path, graph: Graph) -> list[Path]:
     used = {
         *(absolute(name, folder) for name in named_inputs(graph)),
         *(file.path for node in graph.of(SourceNode) for file in found_files(node, graph)),
-        *(output.path for output in outputs_of(graph, folder)),
+        *(output.path for output in outputs_of(graph, start_folder(graph) or folder)),
         *graph.settings.fixtures(graph.source.path).values(),
     }
     return [
