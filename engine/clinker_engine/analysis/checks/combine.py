@@ -113,6 +113,11 @@ def _kind(expr: syntax.Expr, where: Checked) -> Kind:
 
 def _key_types(link: JoinComparison, where: Expression) -> Iterator[Problem]:
     sides = {_kind(side.expr, where.checked): side.expr for side in (link.left, link.right)}
+    # Clinker types `round` as a float, though it leaves an int as it is.
+    match sides.get(Kind.FLOAT):
+        case syntax.MethodCall(method=syntax.Word(text="round"), receiver=receiver):
+            if where.checked.types[receiver].kind is Kind.INT:
+                return
     if len(sides) == 2 and Kind.INT in sides and sides.keys() <= _NUMBERS:
         whole = sides.pop(Kind.INT)
         (other,) = sides

@@ -7,7 +7,9 @@ from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.config.model.nodes import TransformNode
 from clinker_engine.config.model.transform import AnalyticWindow
 from clinker_engine.cxl import syntax
+from clinker_engine.cxl.lints.distinct import cleans
 from clinker_engine.cxl.semantic_model import Checked, Findings
+from clinker_engine.diagnostics.codes.cxl_traps import STALE_READ
 from clinker_engine.diagnostics.codes.groups import NOT_A_RUNNING_TOTAL, UNFILTERED_WINDOW, UNSORTED_RANK
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Related, replacement
 from clinker_engine.text.source import Span
@@ -20,7 +22,7 @@ _COUNTING = _TOTALS | {"cumulative_sum", "row_number", "rank", "dense_rank", "co
 def check_window_calls(node: Node[TransformNode]) -> Iterator[Problem]:
     window, program = node.model.config.analytic_window, node.program
     if window and not window.broken and program and program.sound and program.checked.window_calls:
-        found = [*_order(program.checked, window)]
+        found = [*_order(program.checked, window), *_cleaned_keys(program.checked, window)]
         if window.source is None:
             found += _dropped_rows(program.checked, window.group_by)
         yield from map(program.text.scalar.embed, found)
@@ -42,6 +44,17 @@ def _order(checked: Checked, window: AnalyticWindow) -> Findings:
             message = "this is the whole partition's total in spite of `sort_by`, and not a running one"
             fixes = (replacement(call.function.span, "cumulative_sum"),)
             yield Diagnostic(NOT_A_RUNNING_TOTAL, call.span, message, fixes=fixes)
+
+
+def _cleaned_keys(checked: Checked, window: AnalyticWindow) -> Findings:
+    first = min(call.span for call in checked.window_calls)
+    for emit in checked.emit_statements:
+        if emit.name.text in window.group_by and emit.span.end <= first.start and cleans(checked, emit):
+            message = (
+                f"the window is grouped by the input's `{emit.name.text}`, not by this one; emit it in a "
+                "transform before"
+            )
+            yield Diagnostic(STALE_READ, emit.span, message)
 
 
 def _dropped_rows(checked: Checked, keys: Collection[str]) -> Findings:

@@ -105,6 +105,14 @@ def negative_offset(checked: Checked, call: WindowCall) -> Findings:
         yield Diagnostic(traps.MISREAD_ARGUMENT, call.arguments[0].span, message, fixes=(fix,))
 
 
+def fill(checked: Checked, call: MethodCall) -> Findings:
+    if call.method.text in ("pad_left", "pad_right") and len(call.arguments) == 2:
+        text = constant(call.arguments[1])
+        if isinstance(text, str) and text.isascii() and len(set(text)) > 1:
+            message = f"`{call.method.text}` fills with the first of these characters, and ignores the rest"
+            yield Diagnostic(traps.MISREAD_ARGUMENT, call.arguments[1].span, message)
+
+
 def bounds(checked: Checked, call: MethodCall) -> Findings:
     match call:
         case MethodCall(method=Word(text="clamp"), arguments=[low, high]):
@@ -148,6 +156,7 @@ LINTS = (
     (MethodCall, capture),
     (MethodCall, negative_count),
     (WindowCall, negative_offset),
+    (MethodCall, fill),
     (MethodCall, bounds),
     (MethodCall, week_year),
 )

@@ -92,12 +92,20 @@ def lost_fraction(checked: Checked, node: Binary) -> Findings:
             # `avg` leaves out the nulls that `count(*)` counts.
             fixes = () if checked.types[term].nullable else (replacement(node.span, form),)
             yield Diagnostic(traps.INTEGER_DIVISION, node.span, message, fixes=fixes)
-        case left, _ if constant(left) is None and _expects_fraction(checked, node):
+        case left, right if (_is_total(left) and _is_total(right)) or (
+            constant(left) is None and _expects_fraction(checked, node)
+        ):
             form = f"{checked.written(left)} * 1.0"
-            message = f"both sides are ints, so the fraction is lost before it is used; divide `{form}`"
+            message = f"both sides are ints, so the fraction is lost; divide `{form}`"
             yield Diagnostic(
                 traps.INTEGER_DIVISION, node.span, message, fixes=(replacement(left.outer, form),)
             )
+
+
+def _is_total(expr: Expr) -> bool:
+    """Whether it is a sum, a count or a place. One of them divided by another is a share."""
+    totals = "sum", "count", "row_number", "rank", "dense_rank"
+    return isinstance(expr, AggregateCall | syntax.WindowCall) and expr.function.text in totals
 
 
 def _is_int(checked: Checked, expr: Expr) -> bool:
@@ -109,11 +117,11 @@ def _is_int(checked: Checked, expr: Expr) -> bool:
 def _expects_fraction(checked: Checked, quotient: Binary) -> bool:
     """Whether what is done with a quotient makes sense only if it has a fraction."""
     match checked.parents[quotient]:
-        case MethodCall(method=Word(text="round" | "ceil" | "to_float" | "to_decimal"), receiver=receiver):
+        case MethodCall(method=Word(text="round" | "ceil")) as call:
+            return call.receiver is quotient
+        case MethodCall(method=Word(text="to_float" | "to_decimal")):
             # By a constant, as in `(qty / 12).to_float()`, whole units may well be meant.
-            parent = checked.parents[quotient]
-            converts = isinstance(parent, MethodCall) and parent.method.text.startswith("to_")
-            return receiver is quotient and not (converts and constant(quotient.right) is not None)
+            return constant(quotient.right) is None
         case Binary(operator=Word(text=operator), left=left, right=right):
             other = constant(right if left is quotient else left)
             if operator in COMPARISONS:

@@ -1,15 +1,19 @@
 """Values in a source's file that a later node rounds, cuts or refuses."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from typing import Any
 
 from clinker_engine.analysis.checks.data.issue import on_line, place_in
 from clinker_engine.analysis.checks.data.known_values import FileColumn, file_column
 from clinker_engine.analysis.graph import PipelineGraph
-from clinker_engine.analysis.node import Problem
+from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.analysis.schemas import entries, schema_of
-from clinker_engine.config.model.nodes import AggregateNode, SinkNode, TransformNode
+from clinker_engine.config.model.base import Text
+from clinker_engine.config.model.nodes import SinkNode, TransformNode
 from clinker_engine.config.tree import Place
+from clinker_engine.cxl.semantic_model import ColumnRef
+from clinker_engine.cxl.syntax import Distinct
 from clinker_engine.diagnostics.code import Code
 from clinker_engine.diagnostics.codes import data as codes
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Related
@@ -24,12 +28,29 @@ _Loss = tuple[int, Value, str]
 
 
 def check_group_keys(graph: PipelineGraph) -> Iterator[Problem]:
-    for node in graph.of(AggregateNode):
-        for key in node.model.config.group_by:
+    for node in graph.nodes:
+        for key, at in _group_keys(node):
             declared = node.incoming.get(key)
             column = declared and declared.type.kind is Kind.INT and file_column(node.inputs[0], key, graph)
             if column and (loss := _rounded(column)):
-                yield _diagnostic(codes.ROUNDED_KEY, key.place, column, loss)
+                yield _diagnostic(codes.ROUNDED_KEY, at, column, loss)
+
+
+def _group_keys(node: Node[Any]) -> Iterator[tuple[str, Place]]:
+    """The columns by which a node tells rows apart, and where each is named."""
+    keys: Iterable[Text] = ()
+    if node.kind == "aggregate":
+        keys = node.model.config.group_by
+    elif node.kind in ("reshape", "cull"):
+        keys = node.model.config.partition_by
+    elif node.kind == "transform":
+        window, program = node.model.config.analytic_window, node.expression(node.model.config.cxl)
+        keys = window.group_by if window else ()
+        for one in program.checked.program.statements if "distinct" in program.text else ():
+            by = one.by if isinstance(one, Distinct) else None
+            if by and isinstance(program.checked.references.get(by), ColumnRef):
+                yield by.name, program.at(by.span)
+    yield from ((key, key.place) for key in keys)
 
 
 def check_window_keys(graph: PipelineGraph) -> Iterator[Problem]:
@@ -67,7 +88,7 @@ def _rounded(column: FileColumn) -> _Loss | None:
     for line, value in column.rows:
         if type(value) is int and float(value) != value:
             outcome = (
-                f"which Clinker groups as the float {value:.0f}, so close keys become one; declare the "
+                f"which Clinker rounds to {value:.0f} as a key, so close keys become one; declare the "
                 "column `string`"
             )
             return line, value, outcome

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice, pairwise
+from itertools import pairwise
 
 from clinker_engine.analysis.checks.data.issue import Change, DataIssue, named, on_line
 from clinker_engine.diagnostics.codes import data as codes
@@ -57,11 +57,48 @@ def shifted_fields(head: Head, read_options: ReadOptions) -> DataIssue | None:
 
 
 def misread_rows(head: Head, read_options: ReadOptions) -> Iterator[DataIssue]:
+    yield from _rounded_floats(head, read_options)
     if read_options.traits.markup:
-        yield from _later_parents(head, read_options)
+        yield from _other_elements(head, read_options)
+    elif read_options.record_path:
+        yield from _later_documents(head, read_options)
     elif read_options.traits.delimited and not read_options.positional:
         yield from _repeated_header(head, read_options)
         yield from _open_quote(head, read_options)
+
+
+def _rounded_floats(head: Head, read_options: ReadOptions) -> Iterator[DataIssue]:
+    sample = sample_of(head, read_options)
+    for field in read_options.fields if not read_options.positional else ():
+        cells = sample.cells(field.key) if field.type.kind is Kind.FLOAT else ()
+        for line, cell in zip(sample.lines, cells, strict=False):
+            is_long = type(cell) is str and 15 < len(cell) < 30 and cell.isascii() and cell.isdigit()
+            if is_long and float(cell) != int(cell):
+                message = (
+                    f"on {on_line(head, line)}, Clinker reads {shown(cell)} as {float(cell):.0f}, since a "
+                    "float keeps about 16 digits; declare it `string` or `decimal`"
+                )
+                yield DataIssue(codes.CELL_CHANGED, message, line, cell, (field.name,), "type")
+                break
+
+
+def _later_documents(head: Head, read_options: ReadOptions) -> Iterator[DataIssue]:
+    """JSON with a `record_path`, of which Clinker reads only the first document."""
+    import json
+
+    text, lines = head.source.text, sample_of(head, read_options).lines
+    try:
+        _, end = json.JSONDecoder().raw_decode(text, len(text) - len(text.lstrip()))
+    except (ValueError, RecursionError):
+        return
+    rest = text[end:].lstrip()
+    line = head.source.position(len(text) - len(rest)).line + 1
+    if rest.startswith("{") and lines and lines[-1] < line and len(lines) < HEAD_ROWS:
+        message = (
+            f"with a `record_path` Clinker reads only the first document, and skips the one on "
+            f"{on_line(head, line)}; remove it, and list {shown(read_options.record_path)} in `split_to_rows`"
+        )
+        yield DataIssue(codes.SKIPPED_RECORDS, message, line, key="record_path")
 
 
 def _repeated_header(head: Head, read_options: ReadOptions) -> Iterator[DataIssue]:
@@ -95,28 +132,36 @@ def _open_quote(head: Head, read_options: ReadOptions) -> Iterator[DataIssue]:
         yield DataIssue(codes.SKIPPED_RECORDS, message, line)
 
 
-def _later_parents(head: Head, read_options: ReadOptions) -> Iterator[DataIssue]:
+def _other_elements(head: Head, read_options: ReadOptions) -> Iterator[DataIssue]:
+    """XML elements that `record_path` names but Clinker skips, or that it does not name but Clinker reads."""
     from clinker_engine.formats.readers.xml import local_name
     from clinker_engine.formats.readers.xml_tokens import Markup, tokens
 
-    path, sample = (read_options.record_path or "").split("/"), sample_of(head, read_options)
-    if len(path) < 3 or not sample.lines or len(sample.lines) >= HEAD_ROWS:
+    path, lines = (read_options.record_path or "").split("/"), sample_of(head, read_options).lines
+    if len(path) < 2 or not 0 < len(lines) < HEAD_ROWS:
         return
     opened: list[str] = []
-    parents = 0
+    has_begun = has_ended = False
     with suppress(DataError):
-        for _, kind, name, _, line in islice(tokens(as_text(head.stream())), 20 * HEAD_ROWS):
+        for _, kind, name, _, line in tokens(as_text(head.stream())):
             if kind is Markup.END:
-                parents += bool(opened == path[:-1] and (parents or sample.lines[0] <= line))
+                has_ended |= has_begun and opened == path[:-1]
                 opened.pop()
             elif kind is Markup.START:
                 opened.append(local_name(name, read_options))
-                if parents and opened == path and line not in sample.lines[1:]:
-                    parent = "/".join(path[:-1])
+                has_begun |= opened == path
+                if has_ended and opened == path and line not in lines[1:]:
                     message = (
-                        f"Clinker reads only the records of the first {shown(path[-2])}, and skips the "
-                        f"one on {on_line(head, line)}; make {shown(parent)} the `record_path`, and list "
-                        f"{shown(path[-1])} in `split_to_rows`"
+                        f"Clinker reads only the records of the first {shown(path[-2])}, and skips the one "
+                        f"on {on_line(head, line)}; make {shown('/'.join(path[:-1]))} the `record_path`, "
+                        f"and list {shown(path[-1])} in `split_to_rows`"
                     )
                     yield DataIssue(codes.SKIPPED_RECORDS, message, line, key="record_path")
+                    return
+                if has_begun and not has_ended and opened[:-1] == path[:-1] and opened != path:
+                    message = (
+                        f"after the first {shown(path[-1])} Clinker takes every element beside it for a "
+                        f"record, even the {shown(opened[-1])} on {on_line(head, line)}"
+                    )
+                    yield DataIssue(codes.WRONG_RECORD_PATH, message, line, key="record_path")
                     return
