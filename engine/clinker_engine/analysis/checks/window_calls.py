@@ -9,6 +9,7 @@ from clinker_engine.config.model.transform import AnalyticWindow
 from clinker_engine.cxl import syntax
 from clinker_engine.cxl.lints.distinct import cleans
 from clinker_engine.cxl.semantic_model import Checked, Findings
+from clinker_engine.cxl.syntax import Word
 from clinker_engine.diagnostics.codes.cxl_traps import STALE_READ
 from clinker_engine.diagnostics.codes.groups import NOT_A_RUNNING_TOTAL, UNFILTERED_WINDOW, UNSORTED_RANK
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Related, replacement
@@ -68,10 +69,24 @@ def _dropped_rows(checked: Checked, keys: Collection[str]) -> Findings:
             continue
         read = {column.name for column in lineage_of_statement(checked, statement).columns}
         is_bare = isinstance(statement, syntax.Distinct) and statement.by is None
-        if is_bare or not read.issubset(keys):
+        if is_bare or not (read.issubset(keys) or _drops_skipped_nulls(checked, statement)):
             message = (
                 "the window still holds the rows that this drops; move it to a transform before this one, "
                 "or below `$window` if those rows should count"
             )
             related = (Related[Span](counting.span, "sees every row"),)
             yield Diagnostic(UNFILTERED_WINDOW, statement.span, message, related=related)
+
+
+def _drops_skipped_nulls(checked: Checked, statement: syntax.Statement) -> bool:
+    """Whether it only drops the nulls of the one column that the window reads, and would skip anyway."""
+    match statement:
+        case syntax.Filter(
+            condition=syntax.Binary(left=tested, operator=Word(text="!="), right=syntax.Literal(value=None))
+            | syntax.Unary(operand=syntax.MethodCall(receiver=tested, method=Word(text="is_null")))
+        ):
+            counting = (call for call in checked.window_calls if call.function.text in _COUNTING)
+            return all(
+                [*map(checked.written, call.arguments)] == [checked.written(tested)] for call in counting
+            )
+    return False
