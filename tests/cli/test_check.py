@@ -42,7 +42,7 @@ def test_the_examples_are_clean_in_both_spellings(project, spelling):
         assert err == "Checked 3 files: no problems.\n"
     else:
         assert "current Clinker refuses `type: output`" in err
-        assert err.endswith("Checked 3 files: no errors, 5 things that would stop Clinker here.\n")
+        assert err.endswith("Checked 3 files: no errors, 3 things that would stop Clinker here.\n")
 
 
 def test_json_points_at_the_exact_text(misspelt):

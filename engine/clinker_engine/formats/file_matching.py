@@ -16,6 +16,8 @@ from clinker_engine.workspace.walk import walk
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 
+DANGLING = "is a link to a file that does not exist"
+
 
 class DataFile(NamedTuple):
     # As Clinker spells it in `$source.file`.
@@ -67,7 +69,7 @@ def why_no_file(path: Path, workspace: Workspace) -> str | None:
     except OSError as error:
         if error.errno == errno.ELOOP:
             return "is a link that leads back to itself"
-        return "is a link to a file that does not exist" if os.path.islink(path) else None
+        return DANGLING if os.path.islink(path) else None
     if stat.S_ISREG(mode) or stat.S_ISDIR(mode):
         return None
     return (

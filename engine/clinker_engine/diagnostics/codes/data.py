@@ -53,7 +53,8 @@ MALFORMED_MATCHER = trap(
 MISTYPED_PATH = trap(
     "mistyped-path",
     "A source finds no file, and it looks like a typo: a file of a similar name is there or elsewhere, "
-    "`path` holds a wildcard, or a pattern misses the data files in its folder.",
+    "`path` holds a wildcard or names what is no plain file, "
+    "or a pattern misses the data files in its folder.",
     _at("path: «order¦orders».csv"),
     "E216",
 )

@@ -59,7 +59,7 @@ LOST_DEAD_LETTERS = trap(
     "The run goes on past failed rows, but has no file to keep them in. It ends with status 2, and nothing "
     "says which rows are missing. With no `dlq` at all it is only an info, until the data at hand has a row "
     "that fails.",
-    _handling("strategy: continue«¦\n  dlq: {path: rejected.csv}»"),
+    _handling("strategy: continue\n  dlq: {«include_reason: true¦path: rejected.csv»}"),
 )
 UNUSED_DEAD_LETTERS = trap(
     "unused-dead-letters",

@@ -17,7 +17,7 @@ from clinker_engine.config.model.nodes import SinkNode, SourceNode
 from clinker_engine.config.model.source import SourceConfig
 from clinker_engine.diagnostics.codes import data as codes
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit, Fix
-from clinker_engine.formats.file_matching import found_at, would_read
+from clinker_engine.formats.file_matching import DANGLING, found_at, why_no_file, would_read
 from clinker_engine.formats.paths import refusal
 from clinker_engine.formats.registry import FORMAT_OF_SUFFIX
 from clinker_engine.text.wording import listed, nearest, visible
@@ -89,6 +89,10 @@ def _missing(node: Node[SourceNode], folder: Path, graph: Graph) -> Iterator[Pro
         elif workspace.is_folder(path):
             message = f"`{name}` is a folder, so {_FAILS}; to read the files in it, use `glob`"
             yield Diagnostic(codes.MISTYPED_PATH, name.place, message, "E216")
+        elif reason := why_no_file(path, workspace):
+            # A link to what is not there may lead to data that is not made yet.
+            code = codes.MISSING_DATA if reason == DANGLING else codes.MISTYPED_PATH
+            yield Diagnostic(code, name.place, f"`{name}` {reason}, so {_FAILS}", "E216")
         elif there := _from_another_start(name, graph):
             message = (
                 f"a source's path begins at the pipeline's folder, which has no `{name}`, so {_FAILS}; "
