@@ -32,19 +32,20 @@ FRESH = "zq"
 
 
 @pytest.fixture
-def faults_of(tmp_path, fuzzing):
+def holds(tmp_path, fuzzing):
     """Tries a property on a sample of cases. It yields None for each edit that holds, or else a fault."""
 
-    def faults_of(pool, count, trial):
+    def holds(pool, count, trial):
         verdicts = []
         for number, case in enumerate(pool if fuzzing else random.Random(0).sample(pool, count)):
             path = cases.materialise(case, tmp_path / str(number))
             if analyse_file(path):
                 verdicts += [(case["id"], fault) for fault in trial(path, random.Random(case["id"]))]
         assert verdicts
-        return "\n".join(f"{name}: {fault}" for name, fault in verdicts if fault)
+        if faults := [f"{name}: {fault}" for name, fault in verdicts if fault]:
+            pytest.fail("\n".join([f"{len(faults)} of {len(verdicts)} edits:", *faults]), pytrace=False)
 
-    return faults_of
+    return holds
 
 
 def outcome(analysis):
@@ -53,7 +54,10 @@ def outcome(analysis):
     result = run_pipeline(analysis, analysis.workspace, out_dir=folder)
     files = {}
     for path, _ in result.written:
-        files[path.name] = cases.masked(path.read_bytes().decode(errors="replace"))
+        # A name can hold the hash of the pipeline's text.
+        files[re.sub("[0-9a-f]{64}", "HASH", path.name)] = cases.masked(
+            path.read_bytes().decode(errors="replace")
+        )
         path.unlink()
     return result.status, files
 
@@ -65,7 +69,7 @@ def repeatable_outcome(path):
     return first if first and first[1] and first == outcome(analysis) else None
 
 
-def test_a_rename_changes_only_the_name_and_the_tests_follow(faults_of):
+def test_a_rename_changes_only_the_name_and_the_tests_follow(holds):
     def trial(path, chance):
         if not (before := repeatable_outcome(path)):
             return
@@ -94,7 +98,7 @@ def test_a_rename_changes_only_the_name_and_the_tests_follow(faults_of):
                 yield None
             before = after
 
-    assert faults_of(WORKING, 40, trial) == ""
+    holds(WORKING, 40, trial)
 
 
 def _some_word(path, chance):
@@ -113,12 +117,14 @@ def _apart_from(result, old, new):
     )
 
 
-def test_safe_fixes_and_ignore_comments_change_no_row(faults_of):
+def test_safe_fixes_and_ignore_comments_change_no_row(holds):
     def trial(path, chance):
         analysis = analyse_file(path)
         if not (before := repeatable_outcome(path)):
             return
-        edited = {"the safe fixes": fix_all(analysis, analysis.workspace)[0]}
+        # A sink whose two names differ writes an empty file. Mending that must change it.
+        works = all(found.code.name != "name-mismatch" for found in analysis.diagnostics)
+        edited = {"the safe fixes": fix_all(analysis, analysis.workspace)[0]} if works else {}
         # A finding can be anywhere, so besides the real ones, some are made up.
         for found in analysis.diagnostics[:3]:
             made_up = (chance.randrange(len(analysis.source.text)) for _ in range(2))
@@ -132,7 +138,7 @@ def test_safe_fixes_and_ignore_comments_change_no_row(faults_of):
             is_same = after is analysis or (not after.blocking_errors and outcome(after) == before)
             yield None if is_same else f"the run differs after {what}:\n{after.source.text}"
 
-    assert faults_of([case for case in WORKING if case["kind"] == "trap"], 30, trial) == ""
+    holds([case for case in WORKING if case["kind"] == "trap"], 30, trial)
 
 
 _WIRING = r"(?m)\buse [^\n]*|\b(?:inputs?|use|removed_to|default|body|header|drive|outputs):[^\n]*"
@@ -160,7 +166,7 @@ _DEBRIS = [
 ]
 
 
-def test_mangled_uses_inputs_and_ports_never_raise(faults_of):
+def test_mangled_uses_inputs_and_ports_never_raise(holds):
     def trial(path, chance):
         files = [path, *path.parent.rglob("*.cxl"), *path.parent.rglob("*.comp.yaml")]
         texts = {file: file.read_bytes().decode(errors="replace") for file in files}
@@ -178,4 +184,4 @@ def test_mangled_uses_inputs_and_ports_never_raise(faults_of):
             yield None
 
     with_modules = [case for case in PLAIN if any(name.endswith(".cxl") for name in case["files"])]
-    assert faults_of(with_modules + random.Random(0).sample(PLAIN, len(PLAIN) // 3), 60, trial) == ""
+    holds(with_modules + random.Random(0).sample(PLAIN, len(PLAIN) // 3), 60, trial)
