@@ -188,3 +188,8 @@ def test_an_envelope_with_sections_is_refused_in_plain_words(tmp_path):
     failure = run(tmp_path, [source(), envelope, sink("wrap")]).failure
     assert (failure.node, failure.expression) == ("wrap", "footer")
     assert "only Clinker" in failure.message
+
+
+def test_a_merge_without_inputs_writes_an_empty_file(tmp_path):
+    assert run(tmp_path, [source(), node("merge", "m", "[]"), sink("m")]).status == Status.CLEAN
+    assert (tmp_path / "out.csv").read_text() == ""

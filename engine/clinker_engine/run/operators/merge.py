@@ -23,7 +23,8 @@ class Merge(Operator[MergeNode]):
         self._shapes = [edge.columns.layout for edge in self.node.inputs]
         interleaves = self.node.model.config.mode == "interleave"
         self._held = {input: RowBuffer(self.context.memory) for input in self.order if interleaves}
-        first = self.inputs[0]
+        # Clinker runs a merge without inputs, which gives no rows.
+        first = self.inputs[0] if self.inputs else RowSchema({})
         schema = first.replace(
             types={
                 name: either(*(schema.types.get(name, ANY) for schema in self.inputs)) for name in first.types
