@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from clinker_engine.analysis.binding.calls import bind_call, bind_ports
 from clinker_engine.analysis.binding.context import BindContext, Dependencies
@@ -17,7 +18,7 @@ from clinker_engine.analysis.graph import Analysis, Caller, Graph
 from clinker_engine.analysis.ignores import ignorer, unknown_codes
 from clinker_engine.analysis.modules import imports_of, load_all, rules_folder
 from clinker_engine.analysis.node import Node, Problem
-from clinker_engine.analysis.project_config import catalog_for
+from clinker_engine.analysis.project_config import Catalog, catalog_for
 from clinker_engine.analysis.schemas import read_schema
 from clinker_engine.analysis.shared_text import found_in, naming_uses
 from clinker_engine.analysis.variables import body_variables, pipeline_variables
@@ -29,25 +30,64 @@ from clinker_engine.cxl.modules import Modules
 from clinker_engine.diagnostics.codes.compositions import UNUSABLE_COMPOSITION
 from clinker_engine.diagnostics.diagnostic import Diagnostic, relayed
 from clinker_engine.text.source import SourceText, Span
-from clinker_engine.workspace.file_kinds import kind_of
+from clinker_engine.workspace.file_kinds import LAYER_KINDS, kind_of
 from clinker_engine.workspace.files import Workspace
 from clinker_engine.workspace.settings import settings_for
 
+if TYPE_CHECKING:
+    from clinker_engine.analysis.channels.apply import Tenants
+    from clinker_engine.analysis.channels.tenant import Tenant
 
-def analyse(source: SourceText, workspace: Workspace) -> Analysis:
-    """Analyses a file of any kind. Never raises."""
+# The work on the channels of each workspace, for files that are analysed together while none changes.
+Shared = dict[object, "Tenants"]
+
+
+def analyse(source: SourceText, workspace: Workspace, shared: Shared | None = None) -> Analysis:
+    """Analyses a file of any kind: a pipeline with the layers that the invocation asks for. Never raises."""
+    file = read_file(source, workspace)
+    asked = file.invocation
+    if not (file.kind in LAYER_KINDS or (file.kind == "pipeline" and (asked.channel or asked.groups))):
+        return analyse_alone(file)
+    # Most checks meet no tenant.
+    from clinker_engine.analysis.channels import reports, tenant
+
+    tenants = reports.tenants_for(file, shared)
+    if file.kind in LAYER_KINDS:
+        return reports.analyse_layer(file, tenants)
+    choice = tenant.Choice(asked.channel, asked.groups, asked.auto_groups)
+    return tenants.apply(analyse_alone(file), choice).analysis
+
+
+def read_file(source: SourceText, workspace: Workspace, catalog: Catalog | None = None) -> Graph:
+    """A file with its settings and its catalog, but no nodes yet."""
     path, kind = source.path, kind_of(source)
     settings = settings_for(path, workspace)
     invocation = settings.invocation(workspace.invocation)
-    catalog = catalog_for(source, kind, workspace, invocation)
+    catalog = catalog or catalog_for(source, kind, workspace, invocation)
     document = None if kind == "module" else read_document(source, workspace.environment, kind)
     folder = rules_folder(path, document, catalog, workspace, invocation.rules_path)
-    file = Graph(source, document, settings, workspace, catalog=catalog, rules_folder=folder)
-    modules = Modules(workspace, folder, catalog.rules)
-    if document:
-        return _Pass(file, modules).run(document)
-    module = modules.check_file(source)
-    return _conclude(file, (*settings.diagnostics, *module.diagnostics), module=module)
+    return Graph(source, document, settings, workspace, catalog=catalog, rules_folder=folder)
+
+
+def analyse_alone(file: Graph) -> Analysis:
+    """Analyses a file without any layer."""
+    if file.document:
+        analysis, cache = _Pass(file).run(file.document)
+        _last_cache(file.source.path)[0] = cache
+        return analysis
+    module = Modules(file.workspace, file.rules_folder, file.catalog.rules).check_file(file.source)
+    return conclude(file, (*file.settings.diagnostics, *module.diagnostics), module=module)
+
+
+def analyse_changed(
+    base: Graph, document: Document, bodies: Mapping[str, Document], tenant: "Tenant"
+) -> Analysis:
+    """Analyses a pipeline that layers have changed. `bodies` stand in for the files of some of its calls.
+
+    It reuses the nodes of the pipeline's last analysis, and leaves them for the next.
+    """
+    file = Graph(**{name: getattr(base, name) for name in Graph.__match_args__})
+    return _Pass(file.replace(tenant=tenant), bodies).run(document)[0]
 
 
 class _Needs(NamedTuple):
@@ -73,17 +113,16 @@ def _last_cache(path: Path | None) -> list[_Cache]:
 class _Pass:
     """One analysis of a file, and of the compositions that it calls."""
 
-    def __init__(self, file: Graph, modules: Modules) -> None:
-        self._file, self._modules = file, modules
+    def __init__(self, file: Graph, patched: Mapping[str, Document] = MappingProxyType({})) -> None:
+        self._file, self._patched = file, patched
+        self._modules = Modules(file.workspace, file.rules_folder, file.catalog.rules)
         self._earlier, self._cache = _last_cache(file.source.path)[0], _Cache()
         self._calls = [file.source.path]
         # Each body is analysed once. Otherwise compositions that call the next twice take exponential time.
         self._bodies: dict[object, Analysis] = {}
 
-    def run(self, document: Document) -> Analysis:
-        analysis = self._analyse(document, {}, None)
-        _last_cache(self._file.source.path)[0] = self._cache
-        return analysis
+    def run(self, document: Document) -> tuple[Analysis, _Cache]:
+        return self._analyse(document, {}, None), self._cache
 
     def _analyse(self, document: Document, given: Mapping[str, Columns], caller: Caller | None) -> Analysis:
         nodes = tuple(self._bind(document, given, caller))
@@ -93,8 +132,8 @@ class _Pass:
             *(found_in(node, problem) for node in nodes for problem in node.diagnostics),
             *(problem for check in FILE_CHECKS[document.kind] for problem in check(graph)),
         ]
-        found = [problem.moved(document.span) for problem in naming_uses(problems, graph)]
-        return _conclude(graph, found if caller else (*graph.settings.diagnostics, *found))
+        found = [document.located(problem) for problem in naming_uses(problems, graph)]
+        return conclude(graph, found if caller else (*graph.settings.diagnostics, *found))
 
     def _bind(
         self, document: Document, given: Mapping[str, Columns], caller: Caller | None
@@ -157,6 +196,8 @@ class _Pass:
                 else f"compositions nest at most {MOST_DEPTH} deep"
             )
             file, problems = None, [Diagnostic(UNUSABLE_COMPOSITION, use.place, message)]
+        if file and len(self._calls) == 1:
+            file = self._patched.get(context.name, file)
         given = {str(edge.alias): edge.columns for edge in context.dependencies.inputs}
         body = self._body(file, given, caller) if file else None
         if body:
@@ -167,7 +208,7 @@ class _Pass:
     def _body(self, file: Document, given: Mapping[str, Columns], caller: Caller) -> Analysis:
         system_columns = tuple((port, *columns.system_columns) for port, columns in given.items())
         variables = None if caller.variables is None else tuple(caller.variables.items())
-        key = file.source.path, system_columns, variables
+        key = file if file.layers else file.source.path, system_columns, variables
         if key not in self._bodies:
             self._calls.append(file.source.path)
             self._bodies[key] = self._analyse(file, given, caller)
@@ -183,7 +224,7 @@ def _with_problems(node: Node[Any], problems: list[Problem]) -> Node[Any]:
     return node.replace(diagnostics=(*node.diagnostics, *problems)) if problems else node
 
 
-def _conclude(graph: Graph, found: Iterable[Diagnostic[Span]], **facts: Any) -> Analysis:
+def conclude(graph: Graph, found: Iterable[Diagnostic[Span]], **facts: Any) -> Analysis:
     """Sorts the diagnostics, and drops those that are repeated or ignored."""
     found = (*found, *unknown_codes(graph))
     if graph.kind == "pipeline" and "${" in graph.source.text:

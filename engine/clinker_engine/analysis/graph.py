@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from clinker_engine.analysis.node import Input, Node
 from clinker_engine.analysis.project_config import Catalog
@@ -14,7 +14,7 @@ from clinker_engine.config.document import Document
 from clinker_engine.config.model import nodes as models
 from clinker_engine.config.model.composition import Composition, CompositionSignature
 from clinker_engine.config.model.pipeline import Pipeline
-from clinker_engine.config.tree import Place
+from clinker_engine.config.tree import Place, YamlNode
 from clinker_engine.cxl.semantic_model import Checked
 from clinker_engine.diagnostics.code import Code
 from clinker_engine.diagnostics.diagnostic import Diagnostic
@@ -25,6 +25,9 @@ from clinker_engine.workspace.file_kinds import KindName
 from clinker_engine.workspace.files import Workspace
 from clinker_engine.workspace.invocation import Invocation
 from clinker_engine.workspace.settings import Settings
+
+if TYPE_CHECKING:
+    from clinker_engine.analysis.channels.tenant import Tenant
 
 Model = TypeVar("Model")
 
@@ -52,6 +55,13 @@ class Graph(Record):
     rules_folder: Path | None = None
     # For a composition's body, where it is analysed for a call.
     caller: Caller | None = None
+    # The layers that were applied, if a channel or a group was asked for.
+    tenant: "Tenant | None" = None
+
+    @property
+    def channel(self) -> str:
+        """What `{channel}` stands for in a path."""
+        return str((self.tenant and self.tenant.channel) or "")
 
     @property
     def kind(self) -> KindName:
@@ -73,6 +83,10 @@ class Graph(Record):
 
     def span(self, place: Place) -> Span:
         return self.document.span(place) if self.document else Span(0, 0)
+
+    def overridden(self, key: str) -> YamlNode | None:
+        """The value that layers give a parameter or a variable, by its key in `Tenant.settings`."""
+        return self.tenant.value(key) if self.tenant else None
 
     @cached_property
     def by_name(self) -> Mapping[str, Node[Any]]:
@@ -142,6 +156,8 @@ class Analysis(Graph):
     ignores: Callable[[Code, Span], bool] = staticmethod(lambda code, at: False)
     # For a `.cxl` file.
     module: Checked | None = None
+    # For a manifest, an overlay or a group: a pipeline as it is for the first tenant that this applies to.
+    applied: "Analysis | None" = None
 
     @cached_property
     def stopped(self) -> Mapping[str, Diagnostic[Span]]:
@@ -149,14 +165,21 @@ class Analysis(Graph):
         errors = (*self.blocking_errors, *self.run_failures)
         if not (errors and self.document):
             return {}
-        listed = [(self.span(model.yaml.place), model) for model in self.document.nodes]
+        document = self.document
+        listed = [(self.span(one.yaml.place), one) for one in document.nodes if document.owns(one.yaml.place)]
+        # A node that a layer brings is shown at the name of one that is in this file.
+        brought = [
+            (self.span(one.yaml.place), one) for one in document.nodes if document.layer_of(one.yaml.place)
+        ]
         starts = [span.start for span, _ in listed]
         own: dict[models.NodeConfig | None, Diagnostic[Span]] = {}
         for error in errors:
             index = bisect_right(starts, error.at.start) - 1
             inside = index >= 0 and listed[index][0].touches(error.at.start)
             named = [self.by_name[name].model for name in error.nodes]
-            for model in named or [listed[index][1] if inside else None]:
+            named += [model for span, model in brought if span.touches(error.at.start)]
+            named += [listed[index][1]] if inside and not error.nodes else []
+            for model in named or [None]:
                 own.setdefault(model, error)
         stopped: dict[str, Diagnostic[Span]] = {}
         for node in self.nodes:

@@ -19,7 +19,7 @@ from clinker_engine.config.yaml.composer import MAX_VALUES, OverLimit
 from clinker_engine.config.yaml.interpolation import Values, values_used
 from clinker_engine.config.yaml.styles import written
 from clinker_engine.diagnostics.codes.yaml import MISSING_HEADER, YAML_LIMIT
-from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit, Fix
+from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit, Elsewhere, Fix, Related, relayed
 from clinker_engine.record import Record
 from clinker_engine.text.source import SourceText, Span
 from clinker_engine.workspace.file_kinds import LAYER_KINDS, KindName, kind_of
@@ -63,6 +63,10 @@ class Document(Record):
     # The part of the file that the nodes take, and how much longer it is than their stand-in in `frame`.
     gap: Span = Span(0, 0)
     shift: int = 0
+    # Where a tenant's layers have changed the model: the other files that its parts come from, and for a
+    # part of one of those, the place in this file that stands for it.
+    layers: "tuple[Document, ...]" = ()
+    anchors: tuple[tuple[Place, Place], ...] = ()
 
     @property
     def nodes(self) -> tuple[NodeConfig, ...]:
@@ -77,7 +81,41 @@ class Document(Record):
             last += self.shift * (end >= after)
             return Span(min(start + self.shift * (start >= after), last), last)
         offset = self.starts.get(chunk)
-        return Span(0, 0) if offset is None else Span(offset + start, offset + end)
+        if offset is None:
+            return self.span(self._anchor(place)) if self.layer_of(place) else Span(0, 0)
+        return Span(offset + start, offset + end)
+
+    def owns(self, place: Place) -> bool:
+        return place.chunk is self.frame or place.chunk in self.starts
+
+    def layer_of(self, place: Place) -> "Document | None":
+        """The other file that a place is in, if it is in one."""
+        return None if self.owns(place) else next((one for one in self.layers if one.owns(place)), None)
+
+    def _anchor(self, place: Place) -> Place:
+        header = (
+            self.model.pipeline.name.place if isinstance(self.model, Pipeline) else Place(self.frame, 0, 0)
+        )
+        return next((anchor for part, anchor in self.anchors if part.holds(place)), header)
+
+    def located(self, problem: Diagnostic[Place]) -> Diagnostic[Span]:
+        """A problem in this file's offsets. One that lies in a layer is relayed from there."""
+        if not self.layers:
+            return problem.moved(self.span)
+        holder = self.layer_of(problem.at) or self
+
+        def placed(note: Related[Place]) -> Related[Place]:
+            if isinstance(note.at, Elsewhere) or holder.owns(note.at):
+                return note
+            other = self.layer_of(note.at) or self
+            return Related(Elsewhere(other.source, other.span(note.at)), note.message)
+
+        fixes = (fix for fix in problem.fixes if all(holder.owns(edit.at) for edit in fix.edits))
+        found = problem.replace(fixes=tuple(fixes), related=tuple(map(placed, problem.related)))
+        if holder is self:
+            return found.moved(self.span)
+        shown = relayed(found.moved(holder.span), holder.source, self.span(problem.at))
+        return shown.replace(fails_run=problem.fails_run, nodes=problem.nodes)
 
     def place(self, offset: int) -> Place:
         """The empty place at an offset of the file."""

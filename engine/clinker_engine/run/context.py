@@ -94,7 +94,7 @@ def context_for(
     key_groups = KeyGroups(policy, origins, memory) if is_correlated else None
     publisher = Publisher(start_folder(analysis) or folder, out_dir, keep=mode is Mode.RUN)
     return Context(
-        mode, analysis, pipeline, workspace, folder, origins, memory, Variables(pipeline, origins),
+        mode, analysis, pipeline, workspace, folder, origins, memory, Variables(pipeline, analysis, origins),
         policy, key_groups, publisher, fixtures,
     )  # fmt: skip
 

@@ -6,12 +6,16 @@ from pathlib import Path
 from types import MappingProxyType
 
 from clinker_engine.analysis.graph import Analysis
+from clinker_engine.analysis.node import Node
+from clinker_engine.run import quirks
 from clinker_engine.run.context import Context, Mode, context_for, refusal_of
 from clinker_engine.run.dlq.writer import write_dlq
 from clinker_engine.run.errors import AbortRun, RunError, Status
 from clinker_engine.run.executor import Loop
 from clinker_engine.run.outcome import Outcome, Progress
 from clinker_engine.run.plan.build import Plan
+from clinker_engine.run.sink.destination import Destination
+from clinker_engine.run.sink.path_template import path_for
 from clinker_engine.run.unset_variables import unset_refusal
 from clinker_engine.workspace.file_kinds import SUFFIXES
 from clinker_engine.workspace.files import Workspace
@@ -51,6 +55,10 @@ def _run(context: Context, progress: Callable[[Progress], None] | None) -> RunEr
     own_files = [path for path in context.workspace.touched if path.suffix in (*SUFFIXES, ".toml")]
     context.publisher.protect([*own_files, *filter(None, [context.analysis.source.path])])
     plan = Plan(context)
+    for sink in quirks.abandoned_sinks(context.analysis):
+        Destination(
+            path_for(Node(sink.name, sink.kind, sink), context), sink.config, context.publisher
+        ).close()
     failed = next((plan_node for plan_node in plan.plan_nodes if plan_node.error), None)
     if not failed:
         loop = Loop(progress)

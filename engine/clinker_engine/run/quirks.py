@@ -234,3 +234,8 @@ def misfit_port_reads(given: list[str], declared: list[str], readers: set[str]) 
     if readers == {"aggregate"}:
         return [*given, *[""] * len(declared)][: len(declared)]
     return declared if readers <= {"reshape", "combine"} else None
+
+
+def abandoned_sinks(graph: Graph) -> Sequence[SinkNode]:
+    """Clinker creates the file of a sink that an op has removed, and leaves it empty."""
+    return graph.tenant.removed_sinks if graph.tenant else ()

@@ -29,14 +29,15 @@ _COUNTERS = ("total_count", "ok_count", "dlq_count", "filtered_count", "distinct
 class Variables:
     """The `$` variables of one run."""
 
-    def __init__(self, pipeline: Pipeline, origins: Origins) -> None:
-        self._pipeline, self._origins = pipeline, origins
+    def __init__(self, pipeline: Pipeline, graph: Graph, origins: Origins) -> None:
+        self._pipeline, self._graph, self._origins = pipeline, graph, origins
         transforms = [node.config for node in pipeline.nodes if isinstance(node, TransformNode)]
         declared = [
             *constants(pipeline),
             *(one for config in transforms for one in declares(config.declares)),
         ]
-        self._defaults = dict(_defaults(declared))
+        self._defaults = dict(_defaults(declared, graph))
+        self._types = {f"${one.key}": one.section.type for one in declared}
         self._declarations: dict[str, YamlNode | None] = {f"${one.key}": one.section.yaml for one in declared}
         self._declarations["$pipeline.name"] = pipeline.pipeline.yaml.get("name")
         # What was emitted to `$pipeline` by name, and to `$source` by name and file.
@@ -126,7 +127,17 @@ class Variables:
         return read.total() if file is MERGED else read[file.source]
 
     def _of_file(self, name: str, file: str) -> Value:
-        return self._written.get((name, file), None if file == MERGED.name else self._defaults.get(name))
+        if (name, file) not in self._written and file != MERGED.name:
+            # A tenant sets a `$source` variable for one source.
+            source = next((one.source for one in self._origins.files if one.name == file), None)
+            given = self._graph.overridden(f"source.{source}.{name.removeprefix('$source.')}")
+            value = (
+                _typed(given, self._types[name])
+                if given and name in self._types
+                else self._defaults.get(name)
+            )
+            self._written[name, file] = value
+        return self._written.get((name, file))
 
     def _first_of(self, paths: list[Path], name: str) -> Value:
         read = (file.name for path in paths for file in self._origins.files if Path(file.name) == path)
@@ -172,9 +183,9 @@ def _files_above(input: str, graph: Graph) -> Iterator[str]:
             yield from filter(None, (source.model.config.path for source in sources))
 
 
-def _defaults(declared: Iterable[Declared]) -> Iterator[tuple[str, Value]]:
+def _defaults(declared: Iterable[Declared], graph: Graph) -> Iterator[tuple[str, Value]]:
     for one in declared:
-        if (default := getattr(one.section, "default", None)) is not None:
+        if (default := graph.overridden(one.key) or getattr(one.section, "default", None)) is not None:
             yield f"${one.key}", _typed(default, one.section.type)
 
 
@@ -184,7 +195,8 @@ def _parameter(name: str, step: Step[Any]) -> Value:
         return None
     declared: Mapping[Any, Any] = body.signature.config_schema
     given: Mapping[Any, YamlNode] = step.callers[-1].node.model.config
-    written = given.get(name, declared[name].default)
+    overridden = step.outermost.analysis.overridden(f"config.{step.callers[-1].node.name}.{name}")
+    written = overridden or given.get(name, declared[name].default)
     require_known(written)
     return None if written is None else _typed(written, declared[name].type)
 

@@ -46,6 +46,11 @@ class SourceText(Record):
     text: str
     path: Path | None = None
 
+    @property
+    def name(self) -> str:
+        """What a message calls the file."""
+        return self.path.name if self.path else "another file"
+
     @cached_property
     def line_starts(self) -> list[int]:
         return [0, *(found.end() for found in LINE_BREAK.finditer(self.text))]

@@ -12,6 +12,7 @@ from urllib.parse import quote
 from clinker_engine.record import Record
 from clinker_engine.workspace.discovery import candidates
 from clinker_engine.workspace.files import Unreadable, Workspace, absolute
+from clinker_engine.workspace.invocation import Invocation
 from clinker_engine.workspace.saving import save_all
 from clinker_engine.workspace.settings import decode_table
 
@@ -33,6 +34,8 @@ class Manifest(Record):
         {}
     )
     environment: Annotated[Mapping[str, str], "The values of `${NAME}`."] = MappingProxyType({})
+    channel: Annotated[str, "The id of the channel that it runs as."] = ""
+    groups: Annotated[tuple[str, ...], "The groups that are applied besides those that selectors pick."] = ()
 
 
 class FixtureTest(Record):
@@ -87,13 +90,15 @@ def folders_below(folder: Path) -> list[Path]:
     return [path.parent for path in manifests if path.parent.parent.suffix == ".tests"]
 
 
-def new(folder: Path, pipeline: Path, fixtures: Mapping[str, Path]) -> FixtureTest:
+def new(folder: Path, pipeline: Path, fixtures: Mapping[str, Path], invocation: Invocation) -> FixtureTest:
     def relative(path: Path) -> str:
         return Path(os.path.relpath(path, folder)).as_posix()
 
-    return FixtureTest(
-        folder, Manifest(1, relative(pipeline), {name: relative(path) for name, path in fixtures.items()})
+    files = {name: relative(path) for name, path in fixtures.items()}
+    manifest = Manifest(
+        1, relative(pipeline), files, channel=invocation.channel or "", groups=invocation.groups
     )
+    return FixtureTest(folder, manifest)
 
 
 def load(folder: Path, workspace: Workspace) -> FixtureTest:
@@ -115,6 +120,10 @@ def _toml(manifest: Manifest) -> str:
         return json.dumps(text, ensure_ascii=False)
 
     lines = [f"version = {manifest.version}", f"pipeline = {quoted(manifest.pipeline)}"]
+    if manifest.channel:
+        lines.append(f"channel = {quoted(manifest.channel)}")
+    if manifest.groups:
+        lines.append(f"groups = [{', '.join(map(quoted, manifest.groups))}]")
     if manifest.fixtures:
         lines += [
             "",

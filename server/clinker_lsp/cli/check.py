@@ -6,6 +6,8 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from clinker_engine.analysis.analyse import Shared
+from clinker_engine.analysis.graph import Analysis
 from clinker_engine.diagnostics.code import Severity
 from clinker_engine.diagnostics.codes.data import MISSING_DATA, MISSING_FOLDER
 from clinker_engine.diagnostics.codes.graph import OLD_SPELLING
@@ -14,6 +16,7 @@ from clinker_engine.diagnostics.diagnostic import FileDiagnostic, findings_of
 from clinker_engine.text.source import LINE_BREAK, SourceText
 from clinker_engine.text.wording import counted, visible
 from clinker_engine.workspace.discovery import candidates
+from clinker_engine.workspace.file_kinds import LAYER_KINDS, kind_of
 from clinker_engine.workspace.files import absolute, real_path
 from clinker_engine.workspace.saving import save_all
 from clinker_lsp.cli import inputs
@@ -65,7 +68,10 @@ def main(arguments: argparse.Namespace) -> int:
     findings: dict[object, FileDiagnostic] = {}
     seen: set[Path | None] = set()
     crashed = False
-    for found in _inputs(arguments):
+    # Fixing changes the files that would be shared.
+    shared: Shared | None = None if fixing else {}
+    with_tenants: list[Analysis] = []
+    for found in _inputs(arguments, shared):
         if found.source.path in seen:
             continue
         seen.add(found.source.path)
@@ -78,10 +84,17 @@ def main(arguments: argparse.Namespace) -> int:
         if checked.crash:
             crashed = True
             print(f"{visible(shown_path(found.source.path))}: {crash_report(checked.crash)}", file=sys.stderr)
+        base = checked.analysis
+        if checked.searched and base and base.pipeline and base.catalog.channels and not base.tenant:
+            with_tenants.append(base)
         # Each user of a module, and each link to a file, repeats that file's diagnostics; keep one of each.
         for finding in findings_of(checked.source, checked.diagnostics):
             file = finding.source.path and real_path(finding.source.path)
             findings.setdefault((file, finding.diagnostic.at, finding.diagnostic.message), finding)
+    if with_tenants or any(kind_of(one.source) in LAYER_KINDS for one in findings.values()):
+        from clinker_lsp.cli.tenants import with_breakages
+
+        findings = dict(enumerate(with_breakages(list(findings.values()), with_tenants, shared)))
     shown = [finding for finding in findings.values() if arguments.advice or finding.severity.serious]
     advice = [] if arguments.advice else [one for one in findings.values() if not one.severity.serious]
     obstacles = [one for one in advice if one.diagnostic.code in _STOPS_CLINKER_HERE]
@@ -103,22 +116,22 @@ def _path(text: str) -> Path:
     return STDIN if text == "-" else existing_path(text)
 
 
-def _inputs(arguments: argparse.Namespace) -> Iterator[InputFile]:
+def _inputs(arguments: argparse.Namespace, shared: Shared | None) -> Iterator[InputFile]:
     flags, parts = flags_of(arguments), []
     for path in arguments.paths or [Path.cwd()]:
         if path == STDIN:
             yield inputs.piped(arguments.stdin_filename, flags)
         elif path.is_dir():
-            yield from inputs.claimed(candidates(path), flags)
+            yield from inputs.claimed(candidates(path), flags, shared)
         elif not arguments.only_pipelines:
             yield inputs.named(path, flags)
         else:
-            found = next(inputs.claimed([path], flags), None)
+            found = next(inputs.claimed([path], flags, shared), None)
             if found:
                 yield found
-            if not (found and found.analysis and found.analysis.kind == "pipeline"):
+            if not (found and found.analysis and found.analysis.kind in ("pipeline", *LAYER_KINDS)):
                 parts.append(path)
-    yield from inputs.users_of(parts, flags)
+    yield from inputs.users_of(parts, flags, shared)
 
 
 def _fixed(found: InputFile, arguments: argparse.Namespace) -> InputFile:

@@ -4,13 +4,14 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from clinker_engine.analysis.analyse import analyse
+from clinker_engine.analysis.analyse import Shared, analyse
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.diagnostics.codes.files import UNREADABLE_FILE
 from clinker_engine.diagnostics.diagnostic import Diagnostic
 from clinker_engine.record import Record
 from clinker_engine.text.source import SourceText, Span
 from clinker_engine.workspace.discovery import candidates, is_ours
+from clinker_engine.workspace.file_kinds import CATALOG_FILE, LAYER_KINDS
 from clinker_engine.workspace.files import (
     MAX_TEXT_BYTES,
     Outside,
@@ -32,6 +33,8 @@ class InputFile(Record):
     analysis: Analysis | None
     problem: Diagnostic[Span] | None = None
     crash: Exception | None = None
+    # Whether a search or the hook found it.
+    searched: bool = False
 
     @property
     def diagnostics(self) -> Sequence[Diagnostic[Span]]:
@@ -57,7 +60,7 @@ def piped(path: Path, flags: Flags) -> InputFile:
     return _decoded(sys.stdin.buffer.read(MAX_TEXT_BYTES + 1), path, flags.workspace(path))
 
 
-def claimed(paths: Iterable[Path], flags: Flags) -> Iterator[InputFile]:
+def claimed(paths: Iterable[Path], flags: Flags, shared: Shared | None = None) -> Iterator[InputFile]:
     """Those of `paths` that are Clinker's and not excluded."""
     for path in paths:
         workspace = flags.workspace(path)
@@ -68,15 +71,19 @@ def claimed(paths: Iterable[Path], flags: Flags) -> Iterator[InputFile]:
                 yield _unreadable(path, workspace, str(reason))
         else:
             if is_ours(source, workspace):
-                yield _analysed(source, workspace)
+                yield _analysed(source, workspace, shared).replace(searched=True)
 
 
-def users_of(paths: Sequence[Path], flags: Flags) -> Iterator[InputFile]:
+def users_of(paths: Sequence[Path], flags: Flags, shared: Shared | None = None) -> Iterator[InputFile]:
     """The files of the same workspaces whose analysis reads one of `paths`."""
     wanted = set(map(real_path, paths))
     for root in dict.fromkeys(map(root_of, paths)):
-        for found in claimed(candidates(root), flags):
-            if not wanted.isdisjoint(found.workspace.files_read()):
+        for found in claimed(candidates(root), flags, shared):
+            if found.analysis and found.analysis.kind in LAYER_KINDS:
+                # What a layer takes from other files is checked through its pipelines.
+                if any(path.name == CATALOG_FILE for path in wanted):
+                    yield found
+            elif not wanted.isdisjoint(found.workspace.files_read()):
                 yield found
 
 
@@ -88,9 +95,9 @@ def _decoded(data: bytes, path: Path, workspace: Workspace) -> InputFile:
     return _analysed(source, workspace)
 
 
-def _analysed(source: SourceText, workspace: Workspace) -> InputFile:
+def _analysed(source: SourceText, workspace: Workspace, shared: Shared | None = None) -> InputFile:
     try:
-        return InputFile(source, workspace, analyse(source, workspace))
+        return InputFile(source, workspace, analyse(source, workspace, shared))
     except Exception as error:
         return InputFile(source, workspace, None, crash=error)
 

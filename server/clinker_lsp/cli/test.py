@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 from pathlib import Path
+from urllib.parse import quote
 
 from clinker_engine.analysis.analyse import analyse
 from clinker_engine.analysis.concealment import concealed, secrets_of
@@ -17,7 +18,7 @@ from clinker_engine.workspace.files import Unreadable, Workspace
 from clinker_engine.workspace.fixture_tests import MANIFEST, BrokenTest, FixtureTest
 from clinker_lsp.cli import pipeline
 from clinker_lsp.cli.terminal import Paint, shown_path
-from clinker_lsp.cli.usage import UsageError, add_allow_read, add_invocation, existing_path, flags_of
+from clinker_lsp.cli.usage import Flags, UsageError, add_allow_read, add_invocation, existing_path, flags_of
 from clinker_lsp.crashes import CRASHED, crash_report
 from clinker_lsp.preview import expected_rows
 
@@ -82,6 +83,10 @@ def _tests_at(path: Path, arguments: argparse.Namespace) -> list[tuple[Path, Fix
     folders = [
         folder for folder in fixture_tests.folders_below(below) if arguments.name in (None, folder.name)
     ]
+    flags = flags_of(arguments)
+    asked = flags.invocation
+    if asked.channel or asked.groups:
+        folders = [folder for folder in folders if _is_of_tenant(folder, flags)]
     if folders or not is_pipeline:
         return [(folder, None) for folder in folders]
     if not arguments.update:
@@ -89,18 +94,34 @@ def _tests_at(path: Path, arguments: argparse.Namespace) -> list[tuple[Path, Fix
             f"{shown_path(path)} has no such test; `clinker-lsp test --update {shown_path(path)}` makes one"
         )
     fixtures = {}
-    if analysis := pipeline.load(path, flags_of(arguments)):
+    if analysis := pipeline.load(path, flags):
         sources = {node.name for node in analysis.nodes if node.kind == "source"}
         fixtures = {name: file for name, file in analysis.settings.fixtures(path).items() if name in sources}
         fixtures |= pipeline.chosen_fixtures(arguments, analysis)
-    folder = below / (arguments.name or _DEFAULT_NAME)
-    return [(folder, fixture_tests.new(folder, path, fixtures))]
+    tenant = "+".join(filter(None, (asked.channel, *asked.groups)))
+    folder = below / (arguments.name or quote(tenant, safe="+") or _DEFAULT_NAME)
+    if (folder / MANIFEST).exists():
+        raise UsageError(f"{shown_path(folder)} is the test of another tenant; choose another --name")
+    return [(folder, fixture_tests.new(folder, path, fixtures, asked))]
+
+
+def _is_of_tenant(folder: Path, flags: Flags) -> bool:
+    """A test says which tenant it runs as, so `--channel` and `--group` choose among the tests."""
+    try:
+        manifest = fixture_tests.load(folder, flags.workspace(folder.parent)).manifest
+    except BrokenTest:
+        return True
+    asked = flags.invocation
+    return asked.channel in (None, manifest.channel) and set(asked.groups) <= set(manifest.groups)
 
 
 def _run(folder: Path, created: FixtureTest | None, arguments: argparse.Namespace) -> tuple[str, list[str]]:
     flags = flags_of(arguments)
     test = created or fixture_tests.load(folder, flags.workspace(folder.parent))
-    workspace = flags.workspace(folder.parent, {**os.environ, **test.manifest.environment})
+    tenant = flags.invocation._replace(channel=test.manifest.channel or None, groups=test.manifest.groups)
+    workspace = flags.replace(invocation=tenant).workspace(
+        folder.parent, {**os.environ, **test.manifest.environment}
+    )
     got, expected = _results(test, workspace), test.expected(workspace)
     if got == expected and not created:
         return "ok", []

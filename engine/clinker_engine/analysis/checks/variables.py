@@ -99,6 +99,8 @@ def _unset(graph: Graph, empty: list[Declared]) -> Iterator[Problem]:
     written = {write.target.key for one in checked for write in one.variables_written}
     read = {variable.key for one in checked for variable in _unguarded(one)}
     for variable in empty:
+        if graph.tenant and graph.tenant.sets_variable(variable.key):
+            continue
         if variable.key in read - written and all(one.complete for one in checked):
             unwritten = "" if variable.key.startswith("vars.") else " and nothing writes it"
             message = f"`${variable.key}` has no `default`{unwritten}, so it reads as null; give it one"

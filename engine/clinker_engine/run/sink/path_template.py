@@ -29,7 +29,9 @@ def path_for(sink: Node[SinkNode], context: Context, source_file: str | None = N
                 return format_moment(context.variables.started, "%Y-%m-%dT%H-%M-%SZ") or ""
             case "execution_id" | "batch_id":
                 return str(getattr(context.variables, token))
-        # There is no channel, and `{n}` is empty even where a suffix is added.
+            case "channel":
+                return context.analysis.channel
+        # `{n}` is empty even where a suffix is added.
         return ""
 
     return rendered(config.path, value_of)

@@ -38,7 +38,7 @@ def outputs_of(graph: Graph, folder: Path) -> Iterator[OutputPath]:
     for sink in graph.of(SinkNode):
         config = sink.model.config
         if config.path.known and config.path and "\0" not in config.path:
-            name = rendered(config.path, lambda token, _: "" if token in ("n", "channel") else "1")
+            name = rendered(config.path, lambda token, _: {"n": "", "channel": graph.channel}.get(token, "1"))
             if config.split and not config.split.broken:
                 name = part_name(name, config.split.naming, 1)
             is_exact = not (config.split or tokens_in(config.path))

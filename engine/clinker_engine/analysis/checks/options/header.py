@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from clinker_engine.analysis.checks.options.common import inert_key, pipeline_of, sound, zeros
 from clinker_engine.analysis.graph import PipelineGraph
@@ -14,6 +15,9 @@ from clinker_engine.config.yaml.styles import quoted
 from clinker_engine.config.yaml.values import untyped
 from clinker_engine.diagnostics.codes import options as codes
 from clinker_engine.diagnostics.diagnostic import Diagnostic, replacement
+
+if TYPE_CHECKING:
+    from clinker_engine.config.model.layers import VariableValue
 
 _UNITS = {"": 1, "K": 2**10, "M": 2**20, "G": 2**30}
 # Clinker's own process takes more than this before it has read a row.
@@ -39,7 +43,7 @@ def check_header(graph: PipelineGraph) -> Iterator[Problem]:
         yield from misfit_default(variable)
 
 
-def misfit_default(variable: VariableConfig | Declaration) -> Iterator[Problem]:
+def misfit_default(variable: "VariableConfig | Declaration | VariableValue") -> Iterator[Problem]:
     default, wanted = variable.default, _VALUE_TYPES.get(variable.type, (str,))
     if default is None or not sound(variable, "type", "default"):
         return

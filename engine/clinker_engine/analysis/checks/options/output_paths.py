@@ -41,7 +41,7 @@ def _file_of(sink: Node[SinkNode], graph: Graph) -> str:
 
     def value_of(token: str, argument: str | None) -> str:
         if token != "source_name":
-            return "" if token in ("n", "channel") else f"{{{token}:{argument}}}"
+            return {"n": "", "channel": graph.channel}.get(token, f"{{{token}:{argument}}}")
         sources = [one.model.config for one in graph.stream_into(sink).known_sources]
         named = (config for config in sources if argument in (None, config.name))
         return next((stem_of(config.path or "") for config in named), sink.name)
