@@ -3,6 +3,14 @@
 Each quirk of a run is named here and nowhere else, so that it can go when Clinker fixes it.
 Those of a file format are with its reader or writer, and those of an aggregate under a correlation key,
 which `check` must foresee, in `analysis/correlation.py`.
+
+Some ops of channels are half wired. Besides `abandoned_sinks`, these have their code in `analysis/channels`:
+- `keep_files_of_base`: a replacing source or sink keeps the pipeline's path.
+- `has_no_file`: an added source or sink passes the dry run, and fails the run.
+- `unloaded_modules`: a module that only an op imports is never loaded.
+- `named_by`: `bypass` and `remove` see a composition's `input`, and leave its `inputs` dangling.
+- `settings_of`: a fixed resource wins in silence, where a fixed parameter or variable is an error.
+- `Layers.select`: of two groups with one name, `--group` applies only the first.
 """
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence

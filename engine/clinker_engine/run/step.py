@@ -48,7 +48,8 @@ class Step(Record, Generic[Model]):
     def version(self) -> object:
         """Equal in two analyses of a pipeline, unless the node or what it is called with has changed."""
         nodes = [(node.model, node.expressions, node.schema_file) for node in self.path]
-        return nodes, self.cannot_rerun, self.keyed and self.keyed._replace(path=())
+        tenant = self.outermost.analysis.tenant
+        return nodes, tenant and tenant.layers, self.cannot_rerun, self.keyed and self.keyed._replace(path=())
 
     def span(self: "Step[Any]", place: Place | None) -> Span:
         """Where to show `place` in the pipeline's file: at the node's name, if it is in another file."""

@@ -268,7 +268,9 @@ def _is_usable(change: object) -> bool:
 
 
 def _whole(name: Text, change: object) -> Place:
-    """A change with its key, where the two share a line."""
+    """What to blame for a change: the new name, or else its key, with the rest if that is on one line."""
+    if isinstance(change, ColumnPatch) and change.rename:
+        return change.rename.place
     last = change.yaml.place if isinstance(change, Section) and change.yaml.flow else name.place
     return name.place.to(last) if last.start >= name.place.start else name.place
 
