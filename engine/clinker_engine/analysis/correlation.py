@@ -114,11 +114,11 @@ class Correlation:
                 keys = frozenset(node.outgoing.correlation_keys)
                 leaving.setdefault(node.name, _Rows(layout, layout, keys))
                 continue
-            self.harms += _misfits(path, arriving)
             first, held_by = arriving[0], next(filter(None, (rows.held_by for rows in arriving)), None)
             if held_by and not callers:
                 self.held[node] = held_by
                 self.harms += _lost_inputs(node, arriving, held_by)
+            self.harms += _misfits(path, arriving)
             rows = _Rows(layout, layout, _planned_keys(node, graph, arriving), held_by=held_by)
             match node.kind:
                 case "aggregate" if keys := _keys_into(node, first, callers):
