@@ -47,8 +47,8 @@ def discover(config: SourceConfig, folder: Path, workspace: Workspace) -> list[D
             absent = Missing() if workspace.holds(file.path) else Outside(workspace)
             raise DataError(f"`{file.name}` {why_no_file(file.path, workspace) or absent}")
         # Clinker passes over what is no plain file.
-        if not found and listing.on_no_match == "error" and (reason := why_no_file(file.path, workspace)):
-            raise DataError(f"`{file.name}` {reason}")
+        if not found and listing.on_no_match == "error" and (odd := why_no_file(file.path, workspace)):
+            raise DataError(f"`{file.name}` {odd}")
     if listing.sort_by == "name":
         found.sort(key=_name_order)
     else:

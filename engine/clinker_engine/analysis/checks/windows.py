@@ -13,7 +13,7 @@ from clinker_engine.config.model import nodes as models
 from clinker_engine.config.model.transform import AnalyticWindow
 from clinker_engine.config.tree import Place, YamlMap, YamlSeq
 from clinker_engine.cxl import syntax
-from clinker_engine.cxl.semantic_model import ColumnRef
+from clinker_engine.cxl.semantic_model import ColumnRef, Local
 from clinker_engine.diagnostics.codes.groups import UNFILLED_WINDOW, WINDOW_INPUT
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit, Fix
 from clinker_engine.text.source import Span
@@ -97,6 +97,7 @@ def _in_pipeline(
         return
     else:
         yield from _keys(window, root, "E150b")
+        yield from _locals(node, root)
     if root.kind == "combine":
         yield from _collected(node, root)
     elif root.kind == "source" and root.model.config.correlation_key and not _recomputes(window, node, graph):
@@ -124,6 +125,20 @@ def _on_merge(node: Node[models.TransformNode], merge: Node[Any], graph: Graph, 
     message = f"a window cannot sit right on the merge `{merge.name}`; put a transform between"
     at = node.model.config.key_at("analytic_window")
     return Diagnostic(WINDOW_INPUT, at, message, clinker_code, _transform_before(node, graph))
+
+
+def _locals(node: Node[models.TransformNode], root: Node[Any]) -> Iterator[Problem]:
+    """The first read of a `let`, a closure's `it` or the like, which Clinker takes for a column here."""
+    program = node.program
+    for read, found in program.checked.references.items() if program and program.sound else ():
+        is_local = isinstance(found, Local) and not isinstance(found.binder, syntax.WindowCall)
+        if program and is_local and isinstance(read, syntax.Name) and root.outgoing.lacks(read.name):
+            message = (
+                f"in a transform with an `analytic_window`, Clinker takes `{read.name}` for a column and "
+                "refuses it; compute this in a transform before or after this one"
+            )
+            yield Diagnostic(WINDOW_INPUT, program.at(read.span), message, "E150b")
+            return
 
 
 def _collected(node: Node[models.TransformNode], combine: Node[Any]) -> Iterator[Problem]:

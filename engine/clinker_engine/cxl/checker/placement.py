@@ -80,7 +80,10 @@ def _windows(checked: Checked) -> Findings:
         )
         yield Diagnostic(codes.MISPLACED_WINDOW, calls[0].span, message, "E003")
     for outer in filter(tests_each_row, calls):
-        message = f"the condition of `$window.{outer.function.text}` cannot use `$window`; use a `let`"
+        message = (
+            f"the condition of `$window.{outer.function.text}` cannot use `$window`; emit that value in an "
+            "earlier transform"
+        )
         for argument in outer.arguments:
             for node in syntax.walk(argument, (syntax.WindowCall,)):
                 if isinstance(node, syntax.WindowCall):

@@ -129,14 +129,15 @@ WINDOW_INPUT = rejection(
     "window-input",
     "An `analytic_window` cannot read these rows. It cannot sit right on a merge, nor on a source with a "
     "`correlation_key`: put a transform between. It cannot take a `match: collect` array. Its `source` must "
-    "be a source, and in a composition it reads only its own input.",
+    "be a source, and in a composition it reads only its own input. Its CXL cannot read a `let` or a "
+    "closure's `it`.",
     nodes(
         "- {type: merge, name: all, inputs: [orders]}",
         _window("ranked", "«all¦orders»", "emit n = $window.count()"),
         sink("ranked"),
         sink("all", "plain"),
     ),
-    *("E003", "E150", "E150d", "E150e", "E165", "E166"),
+    *("E003", "E150", "E150b", "E150d", "E150e", "E165", "E166"),
 )
 _BY_DAY = "analytic_window: {group_by: [customer], sort_by: [{field: placed}]}"
 UNSORTED_RANK = trap(
