@@ -1,4 +1,4 @@
-/** What `clinker/preview` and `clinker/trace` answer. Lines count from 1, rows and columns from 0. */
+/** What our own requests take and answer. Lines count from 1, rows and columns from 0. */
 
 export type Cell = null | boolean | number | string | Cell[] | { [key: string]: Cell };
 
@@ -20,6 +20,18 @@ export interface Finding {
   severity: "error" | "warning" | "info" | "hint";
   code: string;
   message: string;
+  /** The rows of data files that it is about. */
+  rows: (Place & { message: string })[];
+}
+
+export interface Place {
+  /** Relative to the pipeline's folder. */
+  path: string;
+  line: number;
+  /** Counts code points. */
+  character?: number | null;
+  /** The cell's place in its line of a CSV file, from 1. */
+  cell?: number | null;
 }
 
 export interface PreviewNode {
@@ -38,6 +50,9 @@ export interface PreviewNode {
   fixture?: string | null;
   summary: string;
   rules: { name: string; fired: number; summary: string }[];
+  /** For each lookup input of a combine, the rows that found no match. */
+  misses?: { input: string; count: number; keys: Cell[][] }[];
+  lookups?: { input: string; several: number; summary: string }[];
   ports: Port[];
 }
 
@@ -45,10 +60,6 @@ export interface PortAddress {
   node: string;
   /** The main port has no name. */
   port: string | null;
-}
-
-export interface RowAddress extends PortAddress {
-  row: number;
 }
 
 export interface Port {
@@ -62,6 +73,8 @@ export interface Port {
   /** Their cells, fit to show. */
   texts: string[][];
   marks: Mark[];
+  /** For each column, a phrase on its values. */
+  glances?: string[] | null;
 }
 
 export interface Column {
@@ -70,13 +83,65 @@ export interface Column {
 }
 
 export interface Mark {
+  /** The row's number in its port, from 1. */
+  row: number;
   group: number | null;
   changed: number[];
   synthesized: boolean;
 }
 
+export type Question = RowsQuestion | TraceQuestion;
+
+export interface Answers {
+  "clinker/rows": Page;
+  "clinker/trace": Trace;
+}
+
+export interface RowsQuestion extends PortAddress {
+  method: "clinker/rows";
+  search: string;
+  sort: Sort | undefined;
+  offset: number;
+  rows: number;
+}
+
+export interface Sort {
+  column: string;
+  descending: boolean;
+}
+
+export interface Page extends Port {
+  matched: number;
+  searched: "condition" | "text" | null;
+  problem: string | null;
+}
+
+export interface TraceQuestion extends PortAddress {
+  method: "clinker/trace";
+  row: number;
+  /** The cell to explain. */
+  column: string | undefined;
+  /** Whether `row` counts in the whole run, as a page does, or in the last preview. */
+  whole: boolean;
+}
+
 export interface Trace {
-  /** Paths are relative to the pipeline's folder. */
-  sources: { node: string; path: string; line: number }[];
+  sources: Place[];
+  /** How many rows of a very large group were not followed. */
+  folded: number;
   steps: (PortAddress & { text: string })[];
+  explanation?: Reason[];
+}
+
+/** One entry of an explanation. The deeper ones that follow explain it; a remark has no name or value. */
+export interface Reason {
+  depth: number;
+  node: string;
+  name: string | null;
+  value: string | null;
+  text: string;
+  path: string | null;
+  line: number | null;
+  character: number | null;
+  cell: number | null;
 }

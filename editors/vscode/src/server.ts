@@ -9,7 +9,7 @@ import {
 } from "vscode-languageclient/node";
 import { LANGUAGES } from "./fileKinds";
 import { findLauncher, type Launcher } from "./launcher";
-import type { Preview, RowAddress, Trace } from "./protocol";
+import type { Preview, Question } from "./protocol";
 import { programPaths, serverSettings } from "./settings";
 
 interface Running {
@@ -63,8 +63,8 @@ export class Server implements Disposable {
     return this.request("clinker/preview", uri, { rows, whole });
   }
 
-  trace(uri: Uri, row: RowAddress, token: CancellationToken): Promise<Trace | null> {
-    return this.request("clinker/trace", uri, row, token);
+  ask(uri: Uri, { method, ...params }: Question, token: CancellationToken): Promise<unknown> {
+    return this.request(method, uri, params, token);
   }
 
   dispose(): void {

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { cellSpan } from "../src/panel/cells";
 import type { Cell, Port } from "../src/protocol";
-import { listRows, type Order } from "../webview/rows";
+import { asTable, listRows } from "../webview/rows";
 
 function port(type: string, cells: Cell[], groups: number[] = []): Port {
   return {
@@ -11,38 +12,36 @@ function port(type: string, cells: Cell[], groups: number[] = []): Port {
     headings: ["a"],
     rows: cells.map((cell) => [cell]),
     texts: cells.map((cell) => [String(cell)]),
-    marks: cells.map((_, at) => ({ group: groups[at] ?? null, changed: [], synthesized: false })),
+    marks: cells.map((_, at) => ({
+      row: 10 * at + 1,
+      group: groups[at] ?? null,
+      changed: [],
+      synthesized: false,
+    })),
   };
 }
 
-function sorted(type: string, cells: Cell[], direction: Order["direction"] = "ascending"): Cell[] {
-  return listRows(port(type, cells), "", { column: "a", direction }).flatMap((row) => row.cells);
-}
-
-test("decimals sort by value, though they come as text", () => {
-  assert.deepEqual(sorted("decimal", ["10.5", "-2", "9.75", "9.8"]), ["-2", "9.75", "9.8", "10.5"]);
-});
-
-test("integers too long for a float keep their order", () => {
-  const inOrder = ["-9007199254740993", "-9007199254740992", 1, "9007199254740992", "9007199254740993"];
-  assert.deepEqual(sorted("int", inOrder.toReversed()), inOrder);
-});
-
-test("nulls come last in both directions", () => {
-  assert.deepEqual(sorted("int?", [null, 2, 1]), [1, 2, null]);
-  assert.deepEqual(sorted("int?", [1, null, 2], "descending"), [2, 1, null]);
-});
-
-test("the filter needs every word, and a row keeps its place in the port", () => {
-  const rows = listRows(port("string", ["red door", "Red Roof", "blue roof"]), "roof  RED");
+test("a row keeps its place in the port", () => {
   assert.deepEqual(
-    rows.map((row) => row.index),
-    [1],
+    listRows(port("int", [1, 2])).map((row) => row.index),
+    [0, 10],
   );
 });
 
+test("copied rows hold the values in full, quoted as a spreadsheet expects", () => {
+  const copied = asTable(port("string", ["007", 'a\t"b"', null, 1.5, ["x"]]));
+  assert.equal(copied, 'a\n007\n"a\t""b"""\n\n1.5\n"[""x""]"\n');
+});
+
+test("a cell is found in its line, past quoted delimiters", () => {
+  const cell = (line: string, number: number) => line.slice(...cellSpan(line, number));
+  assert.equal(cell('1,"a, ""b""",5', 3), "5");
+  assert.equal(cell("x;1,5;y", 2), "1,5");
+  assert.equal(cell("x,y", 3), "x,y");
+});
+
 test("the band flips from one group to the next", () => {
-  const rows = listRows(port("int", [1, 2, 3, 4], [0, 0, 2, 4]), "");
+  const rows = listRows(port("int", [1, 2, 3, 4], [0, 0, 2, 4]));
   assert.deepEqual(
     rows.map((row) => row.banded),
     [false, false, true, false],

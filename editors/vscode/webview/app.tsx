@@ -1,33 +1,56 @@
-/** The whole panel: the graph above, the chosen node below. */
-import { useEffect, useState } from "preact/hooks";
+/** The whole panel: the graph above, the chosen node below, and under that a row's trace. */
+import { useEffect, useRef, useState } from "preact/hooks";
 import type { ToView } from "../src/panel/messages";
 import type { PortAddress } from "../src/protocol";
 import { Banners } from "./banners";
 import { Graph } from "./graph";
-import { send, useMessages } from "./host";
+import { restore, save, send, useMessages } from "./host";
 import { NodeView } from "./node";
+import { PortView } from "./port";
 import { holds, nodeAt } from "./selection";
+import { TraceView, useTrace } from "./trace";
 import { Sentence } from "./words";
 
 type Content = Extract<ToView, { kind: "preview" | "notice" }>;
 
 export function App() {
+  const [uri, setUri] = useState<string>();
   const [content, setContent] = useState<Content>({ kind: "notice", text: "Running the pipeline…" });
   const [line, setLine] = useState(1);
-  const [chosen, setChosen] = useState<PortAddress>();
 
   useMessages((message) => {
+    if (message.kind === "document") setUri(message.uri);
     if (message.kind === "cursor") setLine(message.line);
-    else if (message.kind !== "trace") setContent(message);
+    if (message.kind === "preview" || message.kind === "notice") setContent(message);
   });
   useEffect(() => send({ kind: "ready" }), []);
+
+  return <Pipeline key={uri} uri={uri} content={content} line={line} setLine={setLine} />;
+}
+
+interface Props {
+  uri: string | undefined;
+  content: Content;
+  line: number;
+  setLine(line: number): void;
+}
+
+/** Holds what outlasts a change of node, and text that does not parse: the search and the trace. */
+function Pipeline({ uri, content, line, setLine }: Props) {
+  const [chosen, setChosen] = useState<PortAddress>();
+  const [search, setSearch] = useState(() => (restore()?.uri === uri && restore()?.search) || "");
+  useEffect(() => void (uri && save({ uri, search })), [uri, search]);
+
+  // A question may read the whole files, so it is not asked again until the pass has.
+  const settled = useRef(content);
+  if (content.kind === "preview" && content.preview.pass?.state !== "running") settled.current = content;
+  const tracing = useTrace(settled.current);
 
   if (content.kind === "notice") return <Notice text={content.text} />;
   const { preview, whole } = content;
   const node = nodeAt(preview.nodes, line, chosen?.node);
-  if (!node) return <Notice text={preview.problem ?? "This pipeline has no nodes yet."} />;
   const port =
-    node.ports.find(({ name }) => chosen?.node === node.name && chosen.port === name) ?? node.ports[0];
+    node?.ports.find(({ name }) => chosen?.node === node.name && chosen.port === name) ?? node?.ports[0];
 
   function choose(address: PortAddress, focus = false): void {
     const target = preview.nodes.find(({ name }) => name === address.node);
@@ -39,16 +62,32 @@ export function App() {
 
   return (
     <>
-      <Banners preview={preview} whole={whole} />
-      <Graph nodes={preview.nodes} node={node} port={port?.name ?? null} choose={choose} />
-      <NodeView
-        key={node.name}
-        node={node}
-        port={port}
-        findings={preview.findings.filter((finding) => holds(node, finding.line))}
-        choose={choose}
-        choosePort={(name) => setChosen({ node: node.name, port: name })}
-      />
+      {node ? (
+        <>
+          <Banners preview={preview} whole={whole} />
+          <Graph nodes={preview.nodes} node={node} port={port?.name ?? null} choose={choose} />
+          <NodeView
+            node={node}
+            findings={preview.findings.filter((finding) => holds(node, finding.line))}
+            setSearch={setSearch}
+          >
+            <PortView
+              node={node}
+              port={port}
+              search={search}
+              revision={settled.current}
+              traced={tracing.stale ? undefined : tracing.traced}
+              setSearch={setSearch}
+              trace={tracing.trace}
+              choose={choose}
+              choosePort={(name) => setChosen({ node: node.name, port: name })}
+            />
+          </NodeView>
+        </>
+      ) : (
+        <Notice text={preview.problem ?? "This pipeline has no nodes yet."} />
+      )}
+      <TraceView tracing={tracing} choose={choose} />
     </>
   );
 }

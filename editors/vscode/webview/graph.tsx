@@ -3,9 +3,7 @@ import { useEffect, useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import type { PortAddress, PreviewNode } from "../src/protocol";
 import { onKeys } from "./keys";
 import { arrange, type Box, edgesOf, shapeOf, shortened } from "./layout";
-
-/** A wide graph shrinks this far to fit, and then scrolls. */
-const SMALLEST_SCALE = 0.8;
+import { Zoomable } from "./zoom";
 
 interface Props {
   nodes: PreviewNode[];
@@ -40,67 +38,65 @@ export function Graph({ nodes, node, port, choose }: Props) {
   });
 
   return (
-    <div
-      ref={picture}
-      class="graph"
-      role="listbox"
-      aria-label="Nodes"
-      aria-activedescendant={`node-${at}`}
-      tabIndex={0}
-      onKeyDown={keys}
+    <Zoomable
+      width={width}
+      height={height}
+      frame={picture}
+      attributes={{
+        class: "graph",
+        role: "listbox",
+        "aria-label": "Nodes",
+        "aria-activedescendant": `node-${at}`,
+        tabIndex: 0,
+        onKeyDown: keys,
+      }}
     >
-      <svg
-        role="presentation"
-        viewBox={`0 0 ${width} ${height}`}
-        style={{ minWidth: `${width * SMALLEST_SCALE}px`, maxWidth: `${width}px` }}
+      <marker
+        id="arrow"
+        viewBox="0 0 6 6"
+        refX="6"
+        refY="3"
+        markerWidth="7"
+        markerHeight="7"
+        markerUnits="userSpaceOnUse"
       >
-        <marker
-          id="arrow"
-          viewBox="0 0 6 6"
-          refX="6"
-          refY="3"
-          markerWidth="7"
-          markerHeight="7"
-          markerUnits="userSpaceOnUse"
-        >
-          <path d="M0,0 L6,3 L0,6 z" />
-        </marker>
-        {edges.map(({ from, to, label }, index) => {
-          const route = routes[index];
-          const chosen = from.node === node.name && from.port === port;
-          return (
-            route && (
-              // biome-ignore lint/a11y/noStaticElementInteractions: the keyboard chooses a port above the table
-              <g
-                class={`edge${chosen ? " chosen" : ""}${to === null ? " loose" : ""}`}
-                onClick={() => choose(from)}
-              >
-                {to === null && <title>Nothing reads this port</title>}
-                <path d={route.path} marker-end="url(#arrow)" />
-                <rect {...corner(route.label)} rx={9} />
-                <text x={route.label.x} y={route.label.y}>
-                  {label}
-                </text>
-              </g>
-            )
-          );
-        })}
-        {nodes.map((each, index) => {
-          const box = boxes[index];
-          return (
-            box && (
-              <NodeBox
-                id={`node-${index}`}
-                node={each}
-                box={box}
-                chosen={each === node}
-                onClick={() => go(each.name)}
-              />
-            )
-          );
-        })}
-      </svg>
-    </div>
+        <path d="M0,0 L6,3 L0,6 z" />
+      </marker>
+      {edges.map(({ from, to, label }, index) => {
+        const route = routes[index];
+        const chosen = from.node === node.name && from.port === port;
+        return (
+          route && (
+            // biome-ignore lint/a11y/noStaticElementInteractions: the keyboard chooses a port above the table
+            <g
+              class={`edge${chosen ? " chosen" : ""}${to === null ? " loose" : ""}`}
+              onClick={() => choose(from)}
+            >
+              {to === null && <title>Nothing reads this port</title>}
+              <path d={route.path} marker-end="url(#arrow)" />
+              <rect {...corner(route.label)} rx={9} />
+              <text x={route.label.x} y={route.label.y}>
+                {label}
+              </text>
+            </g>
+          )
+        );
+      })}
+      {nodes.map((each, index) => {
+        const box = boxes[index];
+        return (
+          box && (
+            <NodeBox
+              id={`node-${index}`}
+              node={each}
+              box={box}
+              chosen={each === node}
+              onClick={() => go(each.name)}
+            />
+          )
+        );
+      })}
+    </Zoomable>
   );
 }
 

@@ -1,18 +1,18 @@
-/** One node: what it did, what the run found in it, and the rows of one port. */
-import type { Finding, Port, PortAddress, PreviewNode } from "../src/protocol";
+/** One node: what it did, and what the run found in it. Its rows follow. */
+import type { ComponentChildren } from "preact";
+import type { Finding, PreviewNode } from "../src/protocol";
 import { send } from "./host";
-import { PortView } from "./port";
+import { Places } from "./places";
 import { Sentence } from "./words";
 
 interface Props {
   node: PreviewNode;
-  port: Port | undefined;
   findings: Finding[];
-  choose(address: PortAddress): void;
-  choosePort(name: string | null): void;
+  setSearch(search: string): void;
+  children: ComponentChildren;
 }
 
-export function NodeView({ node, port, findings, choose, choosePort }: Props) {
+export function NodeView({ node, findings, setSearch, children }: Props) {
   return (
     <section class="node" data-type={node.type}>
       <header>
@@ -43,25 +43,54 @@ export function NodeView({ node, port, findings, choose, choosePort }: Props) {
           ))}
         </ul>
       )}
+      <Lookups node={node} setSearch={setSearch} />
       {findings.length > 0 && (
         <ul class="findings" aria-label="Findings">
-          {findings.map(({ severity, message, line }) => (
+          {findings.map(({ severity, message, line, rows }) => (
             <li class={`banner ${severity}`}>
-              <Sentence text={message} />
-              <button type="button" class="link" onClick={() => send({ kind: "reveal", line, focus: true })}>
-                line {line}
-              </button>
+              <span>
+                <Sentence text={message} />
+                {rows.length > 0 && <Places places={rows} />}
+              </span>
+              {rows.length === 0 && (
+                <button
+                  type="button"
+                  class="link"
+                  onClick={() => send({ kind: "reveal", line, focus: true })}
+                >
+                  line {line}
+                </button>
+              )}
             </li>
           ))}
         </ul>
       )}
-      {port ? (
-        <PortView node={node} port={port} choose={choose} choosePort={choosePort} />
-      ) : (
-        <p class="notice">
-          <Sentence text={node.problem ?? "This node has no rows."} />
-        </p>
-      )}
+      {children}
     </section>
+  );
+}
+
+/** For each lookup input of a combine, the rows that found no match or several. */
+function Lookups({ node, setSearch }: Pick<Props, "node" | "setSearch">) {
+  if (!node.lookups?.length) return null;
+  return (
+    <ul class="findings" aria-label="Lookups">
+      {node.lookups.map(({ input, several, summary }) => {
+        const misses = node.misses?.find((each) => each.input === input);
+        const key = misses?.keys[0]?.find((part) => part !== null);
+        return (
+          <li class={`banner ${misses?.count || several ? "warning" : "success"}`}>
+            <span>
+              <code>{input}</code>: <Sentence text={summary} />
+            </span>
+            {key !== undefined && (
+              <button type="button" class="link" onClick={() => setSearch(`"${key}"`)}>
+                Find the first
+              </button>
+            )}
+          </li>
+        );
+      })}
+    </ul>
   );
 }

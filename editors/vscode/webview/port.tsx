@@ -1,99 +1,147 @@
-/** One port: the choice of ports, the filter, the table and a row's trace. */
-import { useEffect, useMemo, useRef, useState } from "preact/hooks";
-import type { Port, PortAddress, PreviewNode } from "../src/protocol";
-import { send } from "./host";
-import { onKeys } from "./keys";
-import { listRows, nextOrder, type Order, type Row } from "./rows";
+/** One port: the choice of ports, the search, and a page of rows. */
+import { useMemo, useState } from "preact/hooks";
+import { PAGE_ROWS } from "../src/panel/messages";
+import type { Port, PortAddress, PreviewNode, RowsQuestion, Sort, TraceQuestion } from "../src/protocol";
+import { Footer } from "./footer";
+import { useAnswer } from "./host";
+import { listRows, nextSort } from "./rows";
+import { SearchBox } from "./search";
 import { Table } from "./table";
-import { TraceView } from "./trace";
-import { count, counted } from "./words";
+import { count, portName, Sentence } from "./words";
 
 interface Props {
   node: PreviewNode;
-  port: Port;
+  port: Port | undefined;
+  search: string;
+  /** Changes when the server's rows may have. */
+  revision: unknown;
+  traced: TraceQuestion | undefined;
+  setSearch(search: string): void;
+  trace(question: TraceQuestion): void;
   choose(address: PortAddress): void;
   choosePort(name: string | null): void;
 }
 
-export function PortView({ node, port, choose, choosePort }: Props) {
-  const [filter, setFilter] = useState("");
-  const [order, setOrder] = useState<Order>();
-  const [traced, setTraced] = useState<number>();
-  const rows = useMemo(() => listRows(port, filter, order), [port, filter, order]);
-  const filterBox = useRef<HTMLInputElement>(null);
-  const closeTrace = () => setTraced(undefined);
+export function PortView({
+  node,
+  port,
+  search,
+  revision,
+  traced,
+  setSearch,
+  trace,
+  choose,
+  choosePort,
+}: Props) {
+  const address = { node: node.name, port: port?.name ?? null };
+  const [wantedSort, setSort] = useState<Sort>();
+  const sort = port?.columns.some(({ name }) => name === wantedSort?.column) ? wantedSort : undefined;
+  // Another port, search or order starts at its first page.
+  const listing = JSON.stringify([address, search, sort]);
+  const [paged, setPaged] = useState({ listing, offset: 0 });
+  const offset = paged.listing === listing ? paged.offset : 0;
 
-  useEffect(closeTrace, [port.name]);
-  useEffect(() => {
-    const keys = onKeys({ "/": () => filterBox.current?.focus(), Escape: closeTrace });
-    const listener = (event: KeyboardEvent) => event.target === filterBox.current || keys(event);
-    document.addEventListener("keydown", listener);
-    return () => document.removeEventListener("keydown", listener);
-  }, []);
+  // The preview holds the first page already.
+  const question: RowsQuestion | undefined =
+    port && (search || sort || offset)
+      ? { method: "clinker/rows", ...address, search, sort, offset, rows: PAGE_ROWS }
+      : undefined;
+  const { answer, waiting } = useAnswer(question, revision);
+  const here = answer?.question.node === address.node && answer.question.port === address.port;
+  const found = (here && answer.result) || undefined;
+  const problem = waiting ? undefined : (answer?.failure ?? found?.problem);
+  const shown = found && !found.problem ? found : port;
+  const whole = shown === found;
+  const rows = useMemo(() => (shown ? listRows(shown) : []), [shown]);
+  const tracedHere = traced?.node === address.node && traced.port === address.port;
 
   return (
     <>
       <div class="toolbar">
-        {node.ports.some(({ name }) => name !== null) && (
-          <fieldset class="ports" aria-label="Port">
-            {node.ports.map(({ name, row_count }) => (
-              <label>
-                <input
-                  type="radio"
-                  name="port"
-                  checked={name === port.name}
-                  onChange={() => choosePort(name)}
-                />
-                {name ?? "main"} <span class="count">{count(row_count)}</span>
-              </label>
-            ))}
-          </fieldset>
-        )}
-        <input
-          ref={filterBox}
-          type="search"
-          placeholder="Filter rows ( / )"
-          aria-label="Filter rows"
-          value={filter}
-          onInput={(event) => setFilter(event.currentTarget.value)}
-        />
+        <Ports ports={node.ports} chosen={port} choose={choosePort} />
+        <SearchBox search={search} searched={waiting ? null : found?.searched} setSearch={setSearch} />
       </div>
-      <Table
-        columns={port.columns}
-        headings={port.headings}
-        rows={rows}
-        order={order}
-        traced={traced}
-        sort={(column) => setOrder(nextOrder(order, column))}
-        trace={setTraced}
-      />
-      <Footer port={port} rows={rows} sampled={node.sampled} />
-      {traced !== undefined && traced < port.rows.length && (
-        <TraceView node={node.name} port={port} row={traced} choose={choose} close={closeTrace} />
+      {problem && (
+        <p class="banner error" role="alert">
+          <Sentence text={problem} />
+        </p>
+      )}
+      {shown ? (
+        <>
+          <Table
+            key={JSON.stringify([address, whole && answer?.question.offset])}
+            port={shown}
+            rows={problem ? [] : rows}
+            sort={sort}
+            busy={waiting}
+            traced={tracedHere && (traced.whole === whole || !node.sampled) ? traced : undefined}
+            sortBy={(column) => setSort(nextSort(sort, column))}
+            trace={(row, column) => trace({ method: "clinker/trace", ...address, row, column, whole })}
+          >
+            {!waiting && !problem && found?.matched === 0 && search && (
+              <NoMatch node={node} choose={choose} />
+            )}
+          </Table>
+          {!problem && (
+            <Footer
+              port={shown}
+              rows={rows}
+              offset={offset}
+              matched={whole && found?.searched ? found.matched : undefined}
+              sampled={node.sampled && !whole}
+              busy={waiting}
+              turnTo={(offset) => setPaged({ listing, offset })}
+            />
+          )}
+        </>
+      ) : (
+        <p class="notice">
+          <Sentence text={node.problem ?? "This node has no rows."} />
+        </p>
       )}
     </>
   );
 }
 
-function Footer({ port, rows, sampled }: { port: Port; rows: Row[]; sampled: boolean }) {
-  const partial = port.rows.length < port.row_count;
+interface PortsProps {
+  ports: Port[];
+  chosen: Port | undefined;
+  choose(name: string | null): void;
+}
+
+function Ports({ ports, chosen, choose }: PortsProps) {
+  if (ports.every(({ name }) => name === null)) return null;
   return (
-    <footer>
-      <span role="status">
-        {rows.length < port.rows.length && `${count(rows.length)} matching in `}
-        {partial && `the first ${count(port.rows.length)} of `}
-        {counted(port.row_count, "row")}
-        {sampled && "* from a sample"}
-      </span>
-      {partial && (
-        <button type="button" class="link" onClick={() => send({ kind: "more" })}>
-          Load more
-        </button>
+    <fieldset class="ports" aria-label="Port">
+      {ports.map(({ name, row_count }) => (
+        <label>
+          <input type="radio" name="port" checked={name === chosen?.name} onChange={() => choose(name)} />
+          {name ?? "main"} <span class="count">{count(row_count)}</span>
+        </label>
+      ))}
+    </fieldset>
+  );
+}
+
+/** Leads up the graph, to where a row that is gone was still there. */
+function NoMatch({ node, choose }: Pick<Props, "node" | "choose">) {
+  return (
+    <p class="notice">
+      No row matches here.
+      {node.inputs.length > 0 && (
+        <>
+          {" To see why a row is gone, trace it in "}
+          {node.inputs.map((input, at) => (
+            <>
+              {at > 0 && " or "}
+              <button type="button" class="link" onClick={() => choose(input)}>
+                <code>{portName(input)}</code>
+              </button>
+            </>
+          ))}
+          .
+        </>
       )}
-      <span class="legend">
-        {rows.some(({ mark }) => mark?.changed.length) && <span class="changed">changed</span>}
-        {rows.some(({ mark }) => mark?.synthesized) && <span class="synthesized">+ synthesized</span>}
-      </span>
-    </footer>
+    </p>
   );
 }

@@ -1,5 +1,5 @@
-/** A port's rows as the table lists them: filtered, sorted and banded. */
-import type { Cell, Column, Mark, Port } from "../src/protocol";
+/** A page of rows as the table lists them, and as the clipboard takes them. */
+import type { Cell, Column, Mark, Port, Sort } from "../src/protocol";
 
 export interface Row {
   /** The row's place in the port, whatever the order on show. */
@@ -11,55 +11,34 @@ export interface Row {
   banded: boolean;
 }
 
-export interface Order {
-  column: string;
-  direction: "ascending" | "descending";
-}
-
-const natural = new Intl.Collator("en", { numeric: true });
-
-export function listRows(port: Port, filter: string, order?: Order): Row[] {
-  const words = filter.toLowerCase().split(/\s+/);
-  const rows = port.rows
-    .map((cells, index) => ({
-      index,
-      cells,
-      texts: port.texts[index] ?? [],
-      mark: port.marks[index],
-      banded: false,
-    }))
-    .filter(({ texts }) => words.every((word) => texts.some((text) => text.toLowerCase().includes(word))));
-
-  const at = port.columns.findIndex(({ name }) => name === order?.column);
-  const column = port.columns[at];
-  if (column) {
-    const sign = order?.direction === "descending" ? -1 : 1;
-    rows.sort((first, second) => compare(first, second, at, column, sign));
-  }
-
-  for (const [position, row] of rows.entries()) {
-    const above = rows[position - 1];
-    if (above) row.banded = above.banded !== (above.mark?.group !== row.mark?.group);
-  }
-  return rows;
+export function listRows({ rows, texts, marks }: Port): Row[] {
+  let banded = false;
+  return rows.map((cells, at) => {
+    const mark = marks[at];
+    if (at > 0 && marks[at - 1]?.group !== mark?.group) banded = !banded;
+    return { index: mark ? mark.row - 1 : at, cells, texts: texts[at] ?? [], mark, banded };
+  });
 }
 
 /** A click on a heading sorts up, then down, then not at all. */
-export function nextOrder(order: Order | undefined, column: string): Order | undefined {
-  if (order?.column !== column) return { column, direction: "ascending" };
-  return order.direction === "ascending" ? { column, direction: "descending" } : undefined;
+export function nextSort(sort: Sort | undefined, column: string): Sort | undefined {
+  if (sort?.column !== column) return { column, descending: false };
+  return sort.descending ? undefined : { column, descending: true };
 }
 
 export function isNumeric({ type }: Column): boolean {
   return /^(?:int|float|decimal|numeric)\b/.test(type);
 }
 
-function compare(first: Row, second: Row, at: number, column: Column, direction: number): number {
-  const [a = null, b = null] = [first.cells[at], second.cells[at]];
-  if (a === null || b === null) return Number(a === null) - Number(b === null);
-  // Decimals and long integers come as strings; their digits decide where a float cannot.
-  const numbers = isNumeric(column) || (typeof a === "number" && typeof b === "number");
-  const sign = numbers && Number(a) < 0 ? -1 : 1;
-  const byText = sign * natural.compare(first.texts[at] ?? "", second.texts[at] ?? "");
-  return direction * ((numbers && Number(a) - Number(b)) || byText);
+/** A cell's value in full, where the table may quote or cut it. */
+export function asText(cell: Cell): string {
+  if (cell === null) return "";
+  return typeof cell === "string" ? cell : JSON.stringify(cell);
+}
+
+/** The rows under their headings, with tabs between the cells, as spreadsheets take them. */
+export function asTable({ columns, rows }: Port): string {
+  const quoted = (text: string) => (/["\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text);
+  const lines = [columns.map(({ name }) => name), ...rows.map((cells) => cells.map(asText))];
+  return lines.map((cells) => `${cells.map(quoted).join("\t")}\n`).join("");
 }

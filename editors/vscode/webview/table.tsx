@@ -1,51 +1,79 @@
-/** The rows. The body is one tab stop, and the arrow keys move within it. */
+/** The rows. The body is one tab stop, and the arrow keys move from cell to cell. */
+import type { ComponentChildren } from "preact";
 import { useRef, useState } from "preact/hooks";
-import type { Cell, Column } from "../src/protocol";
+import type { Port, Sort, TraceQuestion } from "../src/protocol";
+import { send } from "./host";
 import { onKeys } from "./keys";
-import { isNumeric, type Order, type Row } from "./rows";
+import { asText, isNumeric, type Row } from "./rows";
 
-const PAGE = 10;
+const LEAP = 10;
 /** A cell longer than this may be cut short, so it gets a tooltip. */
 const LONG_CELL = 30;
+/** The column that holds the rows' numbers. */
+const NUMBERS = -1;
 
 interface Props {
-  columns: Column[];
-  headings: string[];
+  port: Port;
   rows: Row[];
-  order: Order | undefined;
-  traced: number | undefined;
-  sort(column: string): void;
-  trace(row: number): void;
+  sort: Sort | undefined;
+  /** Whether other rows are on their way. */
+  busy: boolean;
+  traced: TraceQuestion | undefined;
+  sortBy(column: string): void;
+  trace(row: number, column: string | undefined): void;
+  children: ComponentChildren;
 }
 
-export function Table({ columns, headings, rows, order, traced, sort, trace }: Props) {
+export function Table({ port, rows, sort, busy, traced, sortBy, trace, children }: Props) {
+  const { columns, headings, glances } = port;
   const body = useRef<HTMLTableSectionElement>(null);
-  const [focused, setFocused] = useState(0);
-  const clamp = (position: number) => Math.max(0, Math.min(position, rows.length - 1));
-  const current = clamp(focused);
+  const [focused, setFocused] = useState({ y: 0, x: NUMBERS });
+  const within = (y: number, x: number) => ({
+    y: Math.max(0, Math.min(y, rows.length - 1)),
+    x: Math.max(NUMBERS, Math.min(x, columns.length - 1)),
+  });
+  const { y, x } = within(focused.y, focused.x);
 
-  function moveTo(position: number, traceIt = traced !== undefined): void {
-    const target = clamp(position);
-    const row = rows[target];
+  function moveTo(toY: number, toX: number, traceIt = traced !== undefined): void {
+    const target = within(toY, toX);
+    const row = rows[target.y];
     setFocused(target);
-    body.current?.rows[target]?.focus();
-    if (row && traceIt) trace(row.index);
+    body.current?.rows[target.y]?.cells[target.x + 1]?.focus();
+    if (row && traceIt) trace(row.index, columns[target.x]?.name);
   }
 
   const keys = onKeys({
-    ArrowUp: () => moveTo(current - 1),
-    ArrowDown: () => moveTo(current + 1),
-    PageUp: () => moveTo(current - PAGE),
-    PageDown: () => moveTo(current + PAGE),
-    Home: () => moveTo(0),
-    End: () => moveTo(rows.length),
-    Enter: () => moveTo(current, true),
-    " ": () => moveTo(current, true),
+    ArrowUp: () => moveTo(y - 1, x),
+    ArrowDown: () => moveTo(y + 1, x),
+    ArrowLeft: () => moveTo(y, x - 1),
+    ArrowRight: () => moveTo(y, x + 1),
+    PageUp: () => moveTo(y - LEAP, x),
+    PageDown: () => moveTo(y + LEAP, x),
+    Home: () => moveTo(0, x),
+    End: () => moveTo(rows.length, x),
+    Enter: () => moveTo(y, x, true),
+    " ": () => moveTo(y, x, true),
+  });
+
+  function onKeyDown(event: KeyboardEvent): void {
+    const cell = rows[y]?.cells[x];
+    const copies = event.key === "c" && (event.ctrlKey || event.metaKey) && !getSelection()?.toString();
+    if (copies && cell !== undefined) {
+      event.preventDefault();
+      event.stopPropagation();
+      send({ kind: "copy", text: asText(cell), what: "the cell" });
+    }
+    keys(event);
+  }
+
+  const stop = (row: number, column: number) => ({
+    tabIndex: row === y && column === x ? 0 : -1,
+    onClick: () => moveTo(row, column, true),
   });
 
   return (
-    <div class="table" tabIndex={-1}>
-      {/* biome-ignore lint/a11y/noNoninteractiveElementToInteractiveRole: its rows take the focus */}
+    <div class="table" tabIndex={-1} aria-busy={busy}>
+      {/* biome-ignore lint/a11y/noNoninteractiveElementToInteractiveRole: its cells take the focus */}
       <table role="grid" aria-label="Rows" aria-readonly>
         <thead>
           <tr>
@@ -54,61 +82,48 @@ export function Table({ columns, headings, rows, order, traced, sort, trace }: P
               <th
                 scope="col"
                 class={isNumeric(column) ? "numeric" : ""}
-                aria-sort={order?.column === column.name ? order.direction : undefined}
+                title={glances?.[at]}
+                aria-sort={
+                  sort?.column === column.name ? (sort.descending ? "descending" : "ascending") : undefined
+                }
               >
-                <button type="button" onClick={() => sort(column.name)}>
+                <button type="button" onClick={() => sortBy(column.name)}>
                   <span class="name">{headings[at]}</span> <span class="type">{column.type}</span>
                 </button>
               </th>
             ))}
           </tr>
         </thead>
-        <tbody ref={body} onKeyDown={keys}>
+        <tbody ref={body} onKeyDown={onKeyDown}>
           {rows.map(({ index, cells, texts, mark, banded }, position) => (
             <tr
               class={`${banded ? "banded" : ""} ${mark?.synthesized ? "synthesized" : ""}`}
-              aria-selected={index === traced}
+              aria-selected={index === traced?.row}
               aria-description={mark?.synthesized ? "synthesized" : undefined}
-              tabIndex={position === current ? 0 : -1}
-              onClick={() => moveTo(position, true)}
             >
-              <th class="number" scope="row">
+              <th class="number" scope="row" {...stop(position, NUMBERS)}>
                 {index + 1}
               </th>
-              {columns.map((column, at) => (
-                <CellView
-                  cell={cells[at] ?? null}
-                  text={texts[at] ?? ""}
-                  column={column}
-                  changed={mark?.changed.includes(at) ?? false}
-                />
-              ))}
+              {columns.map((column, at) => {
+                const text = texts[at] ?? "";
+                const changed = mark?.changed.includes(at);
+                return (
+                  <td
+                    class={`${isNumeric(column) ? "numeric" : ""} ${cells[at] === null ? "null" : ""}`}
+                    title={text.length > LONG_CELL ? text : undefined}
+                    aria-current={index === traced?.row && column.name === traced.column}
+                    aria-description={changed ? "changed" : undefined}
+                    {...stop(position, at)}
+                  >
+                    {changed ? <mark class="changed">{text}</mark> : text}
+                  </td>
+                );
+              })}
             </tr>
           ))}
         </tbody>
       </table>
+      {children}
     </div>
-  );
-}
-
-function CellView({
-  cell,
-  text,
-  column,
-  changed,
-}: {
-  cell: Cell;
-  text: string;
-  column: Column;
-  changed: boolean;
-}) {
-  return (
-    <td
-      class={`${isNumeric(column) ? "numeric" : ""} ${cell === null ? "null" : ""}`}
-      title={text.length > LONG_CELL ? text : undefined}
-      aria-description={changed ? "changed" : undefined}
-    >
-      {changed ? <mark class="changed">{text}</mark> : text}
-    </td>
   );
 }

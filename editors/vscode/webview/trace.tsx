@@ -1,73 +1,93 @@
-/** Where a row came from, and what touched it on the way. */
-import { useEffect, useState } from "preact/hooks";
-import type { Port, PortAddress, Trace } from "../src/protocol";
-import { send, useMessages } from "./host";
-import { Sentence } from "./words";
+/** How a cell got its value, what each node did to its row, and where the row came from. */
+import { useRef, useState } from "preact/hooks";
+import type { PortAddress, Trace, TraceQuestion } from "../src/protocol";
+import { Explanation } from "./explanation";
+import { useAnswer } from "./host";
+import { usePanelKeys } from "./keys";
+import { Places } from "./places";
+import { count, portName, Sentence } from "./words";
 
-interface Props {
-  node: string;
-  port: Port;
-  row: number;
-  choose(address: PortAddress): void;
-  close(): void;
+type Tracing = ReturnType<typeof useTrace>;
+
+/** The trace follows edits for as long as its number is that of the same row, and is then kept as it was. */
+export function useTrace(revision: unknown) {
+  const [traced, setTraced] = useState<TraceQuestion>();
+  const { answer, waiting } = useAnswer(traced, revision);
+  const kept = useRef<Trace>(undefined);
+
+  const fresh = waiting ? undefined : answer;
+  const origin = (trace: Trace) => JSON.stringify(trace.sources);
+  if (fresh?.result && origin(fresh.result) === origin(kept.current ?? fresh.result))
+    kept.current = fresh.result;
+
+  function trace(question?: TraceQuestion): void {
+    kept.current = undefined;
+    setTraced(question);
+  }
+
+  return {
+    traced,
+    trace,
+    shown: kept.current,
+    stale: !!fresh && !!kept.current && kept.current !== fresh.result,
+    notice: fresh ? (fresh.failure ?? "There is no trace of this row.") : "Following the row…",
+  };
 }
 
-export function TraceView({ node, port, row, choose, close }: Props) {
-  const [answer, setAnswer] = useState<{ row: number; trace: Trace | null }>();
+interface Props {
+  tracing: Tracing;
+  choose(address: PortAddress): void;
+}
 
-  useMessages((message) => {
-    if (message.kind !== "trace") return;
-    const { of, trace } = message;
-    if (of.node === node && of.port === port.name && of.row === row) setAnswer({ row, trace });
-  });
-  // Each new preview brings a new `port`, so the trace follows edits too.
-  useEffect(() => send({ kind: "trace", of: { node, port: port.name, row } }), [node, port, row]);
-
-  const trace = answer?.row === row ? answer.trace : undefined;
+export function TraceView({ tracing: { traced, trace, shown, stale, notice }, choose }: Props) {
+  usePanelKeys({ Escape: () => trace() });
+  if (!traced) return null;
   return (
     <aside class="trace" aria-label="Trace" aria-live="polite">
       <header>
-        <h2>Trace of row {row + 1}</h2>
-        <button
-          type="button"
-          class="close"
-          aria-label="Close the trace"
-          title="Close (Escape)"
-          onClick={close}
-        >
-          ×
-        </button>
+        <h2>
+          {traced.column !== undefined && <Sentence text={`\`${traced.column}\` in row `} />}
+          {traced.column === undefined && "Row "}
+          {count(traced.row + 1)} of <code>{portName(traced)}</code>
+        </h2>
+        {stale && <span class="stale">as it was before the rows changed</span>}
+        <span class="buttons">
+          <button type="button" aria-label="Close the trace" title="Close (Escape)" onClick={() => trace()}>
+            ×
+          </button>
+        </span>
       </header>
-      {trace === undefined && <p>Following the row…</p>}
-      {trace === null && <p>There is no trace of this row.</p>}
-      {trace && (
-        <ol>
-          {trace.sources.length > 0 && (
-            <li>
-              <span class="step">from</span>
-              <span class="sources">
-                {trace.sources.map(({ path, line }) => (
-                  <button type="button" class="link" onClick={() => send({ kind: "open", path, line })}>
-                    {path}:{line}
-                  </button>
-                ))}
-              </span>
-            </li>
-          )}
-          {trace.steps.map((step) => (
-            <li>
-              <button
-                type="button"
-                class="step link"
-                onClick={() => choose({ node: step.node, port: step.port })}
-              >
-                {step.port ? `${step.node}.${step.port}` : step.node}
-              </button>
-              <Sentence text={step.text} />
-            </li>
-          ))}
-        </ol>
-      )}
+      <div class="parts">
+        {shown?.explanation && <Explanation key={JSON.stringify(traced)} entries={shown.explanation} />}
+        {shown ? <Steps key={traced.row} trace={shown} choose={choose} /> : <p>{notice}</p>}
+      </div>
     </aside>
+  );
+}
+
+function Steps({ trace, choose }: { trace: Trace; choose: Props["choose"] }) {
+  return (
+    <section>
+      {trace.explanation && <h3>The row</h3>}
+      <ol class="steps">
+        {trace.steps.map((step) => (
+          <li>
+            <button
+              type="button"
+              class="step link"
+              onClick={() => choose({ node: step.node, port: step.port })}
+            >
+              {portName(step)}
+            </button>
+            <Sentence text={step.text} />
+          </li>
+        ))}
+      </ol>
+      {trace.sources.length > 0 && (
+        <p class="sources">
+          From <Places places={trace.sources} unlisted={trace.folded} />
+        </p>
+      )}
+    </section>
   );
 }

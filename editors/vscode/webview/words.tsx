@@ -1,4 +1,5 @@
 /** Numbers and the server's sentences, as the panel shows them. */
+import type { PortAddress } from "../src/protocol";
 
 export function count(number: number): string {
   return number.toLocaleString("en");
@@ -6,6 +7,10 @@ export function count(number: number): string {
 
 export function counted(number: number, noun: string): string {
   return `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
+}
+
+export function portName({ node, port }: PortAddress): string {
+  return port ? `${node}.${port}` : node;
 }
 
 /** Sets the names that a message holds in backticks as code. */

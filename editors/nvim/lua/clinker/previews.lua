@@ -3,7 +3,8 @@ local server = require("clinker.server")
 
 local M = {}
 
-local ROWS = 200
+--- The split shows this many rows at a time.
+M.ROWS = 200
 
 ---@class clinker.Watched
 ---@field views table<string, fun(preview: clinker.Preview)>
@@ -47,7 +48,7 @@ function M.fetch(buffer)
   local state = watched[buffer] or { views = {}, latest_request = 0 }
   state.latest_request = state.latest_request + 1
   local request = state.latest_request
-  local params = { rows = ROWS, whole = vim.b[buffer].clinker_whole == true }
+  local params = { rows = M.ROWS, whole = vim.b[buffer].clinker_whole == true }
   server.request(buffer, "clinker/preview", params, function(preview, reason)
     if request == state.latest_request and vim.api.nvim_buf_is_loaded(buffer) then
       for _, show in pairs(state.views) do

@@ -1,11 +1,23 @@
 ---@meta
--- What `clinker/preview` and `clinker/trace` answer. Lines count from 1, rows and columns from 0.
+-- What our own requests take and answer. Lines count from 1, rows and columns from 0.
 
 ---@class clinker.Preview
 ---@field problem string? Why the pipeline has no rows at all.
 ---@field sampled boolean?
 ---@field pass { state: "running"|"stopped", problem: string? }? The pass that is to replace this sample.
 ---@field nodes clinker.Node[]
+---@field findings clinker.Finding[]?
+
+---@class clinker.Finding
+---@field line integer
+---@field message string
+---@field rows clinker.Place[] The rows of data files that it is about.
+
+---@class clinker.Place
+---@field path string Relative to the pipeline's folder.
+---@field line integer
+---@field character integer? Counts code points.
+---@field cell integer? The cell's place in its line of a CSV file, from 1.
 
 ---@class clinker.Node
 ---@field name string
@@ -17,6 +29,8 @@
 ---@field approximate boolean Whether a row shown may not be a row of the whole run.
 ---@field fixture string? The file that stands in for a source's own.
 ---@field summary string
+---@field inputs { node: string, port: string? }[]
+---@field lookups { input: string, summary: string }[]? How each lookup input of a combine fared.
 ---@field ports clinker.Port[]
 
 ---@class clinker.Port
@@ -26,13 +40,31 @@
 ---@field headings string[] The columns' names, fit to show.
 ---@field rows any[][] The first of the `row_count` rows.
 ---@field texts string[][] Their cells, fit to show.
----@field marks { group: integer?, changed: integer[], synthesized: boolean }[]
+---@field marks { row: integer, group: integer?, changed: integer[], synthesized: boolean }[]
+---@field glances string[]? For each column, a phrase on its values.
 
----@class clinker.RowAddress
+---@class clinker.Page: clinker.Port
+---@field matched integer
+---@field searched "condition"|"text"|nil
+---@field problem string?
+
+---@class clinker.TraceQuestion
 ---@field node string
----@field port string|vim.NIL
+---@field port string?
 ---@field row integer
+---@field column string? The cell to explain.
+---@field whole boolean Whether `row` counts in the whole run, as a page does, or in the last preview.
 
 ---@class clinker.Trace
----@field sources { path: string, line: integer }[]
+---@field sources clinker.Place[]
+---@field folded integer How many rows of a very large group were not followed.
 ---@field steps { node: string, port: string?, text: string }[]
+---@field explanation clinker.Reason[]?
+
+--- One entry of an explanation. The deeper ones that follow explain it; a remark has no name or value.
+---@class clinker.Reason: clinker.Place
+---@field depth integer
+---@field node string
+---@field name string?
+---@field value string?
+---@field text string

@@ -6,11 +6,13 @@ local M = {}
 local WIDEST_CELL = 40
 local NUMERIC = { int = true, float = true, decimal = true, numeric = true }
 
----@alias clinker.Chunk { [1]: string, [2]: string? } Text and its highlight group.
+---@alias clinker.Chunk { [1]: string, [2]: string?, column: integer? } Text, its highlight group, and the column that starts here.
 
 ---@class clinker.Line
 ---@field [integer] clinker.Chunk
----@field address clinker.RowAddress? The row that this line shows.
+---@field row integer? Which of the page's rows this line shows, from 1.
+---@field place clinker.Place? Where this line leads.
+---@field folded boolean?
 
 --- One line of text, with control characters made visible.
 ---@param text string
@@ -78,11 +80,12 @@ local function margin(port, index)
   return { { present(mark.group) and bracket or " ", "ClinkerBorder" }, sign }
 end
 
----@param node clinker.Node
+--- At most `limit` of a port's rows under their headings, and how many more of `total` there are.
 ---@param port clinker.Port
+---@param total integer
 ---@param limit integer?
 ---@return clinker.Line[]
-local function port_table(node, port, limit)
+function M.table(port, total, limit)
   local rows, widths, lines = grid(port, limit), {}, {}
   for _, cells in ipairs(rows) do
     for at, chunk in ipairs(cells) do
@@ -94,14 +97,14 @@ local function port_table(node, port, limit)
     local line = margin(port, index)
     for at, chunk in ipairs(cells) do
       local padding = { (" "):rep(widths[at] - vim.api.nvim_strwidth(chunk[1])) }
-      table.insert(line, { at == 1 and " " or " │ ", "ClinkerBorder" })
+      table.insert(line, { at == 1 and " " or " │ ", "ClinkerBorder", column = at })
       local numeric = NUMERIC[port.columns[at].type:match("%a*")]
       vim.list_extend(line, numeric and { padding, chunk } or { chunk, padding })
     end
-    line.address = index > 0 and { node = node.name, port = port.name or vim.NIL, row = index - 1 } or nil
+    line.row = index > 0 and index or nil
     table.insert(lines, line)
   end
-  local hidden = port.row_count - (#rows - 2)
+  local hidden = total - (#rows - 2)
   if hidden > 0 then
     table.insert(lines, { { ("   … %d more"):format(hidden), "ClinkerMuted" } })
   end
@@ -128,6 +131,36 @@ function M.status(preview)
   return { preview.sampled and ":ClinkerWhole reads it all" or "counts are exact", "ClinkerMuted" }
 end
 
+---@param node clinker.Node
+---@param port clinker.Port
+---@return clinker.Line
+function M.title(node, port)
+  return {
+    M.chunk(M.port_name({ node = node.name, port = port.name }), "ClinkerTitle"),
+    { ("  %d row%s"):format(port.row_count, port.row_count == 1 and "" or "s"), "ClinkerMuted" },
+    { node.sampled and "  from a sample" or "", "ClinkerProblem" },
+    { node.approximate and "  ≈ approximate: a run may give other rows" or "", "ClinkerProblem" },
+    M.chunk(present(node.fixture) and "  from the fixture " .. node.fixture or "", "ClinkerProblem"),
+  }
+end
+
+--- What a node did, how its lookups fared, and the first row of each finding in its data.
+---@param node clinker.Node
+---@param findings clinker.Finding[]
+---@return clinker.Line[]
+function M.heading(node, findings)
+  local lines = { { M.chunk(("%s %s  %s"):format(node.type, node.name, node.summary), "ClinkerMuted") } }
+  for _, lookup in ipairs(node.lookups or {}) do
+    table.insert(lines, { M.chunk(lookup.input, "ClinkerColumn"), M.chunk(": " .. lookup.summary) })
+  end
+  for _, finding in ipairs(findings) do
+    if finding.rows[1] and node.line <= finding.line and finding.line <= node.end_line then
+      table.insert(lines, { M.chunk(finding.message, "ClinkerProblem"), place = finding.rows[1] })
+    end
+  end
+  return lines
+end
+
 --- Each port of a node, with at most `limit` rows; or why it has none.
 ---@param node clinker.Node
 ---@param limit integer?
@@ -138,14 +171,8 @@ function M.node(node, limit)
   end
   local lines = {}
   for _, port in ipairs(node.ports) do
-    table.insert(lines, {
-      M.chunk(M.port_name({ node = node.name, port = port.name }), "ClinkerTitle"),
-      { ("  %d row%s"):format(port.row_count, port.row_count == 1 and "" or "s"), "ClinkerMuted" },
-      { node.sampled and "  from a sample" or "", "ClinkerProblem" },
-      { node.approximate and "  ≈ approximate: a run may give other rows" or "", "ClinkerProblem" },
-      M.chunk(present(node.fixture) and "  from the fixture " .. node.fixture or "", "ClinkerProblem"),
-    })
-    vim.list_extend(lines, port_table(node, port, limit))
+    table.insert(lines, M.title(node, port))
+    vim.list_extend(lines, M.table(port, port.row_count, limit))
   end
   return lines
 end

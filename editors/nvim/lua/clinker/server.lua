@@ -36,15 +36,29 @@ end
 ---@param method string
 ---@param params table
 ---@param answer fun(result: any, reason: string?)
+---@return function cancel After it, `answer` is not called.
 function M.request(buffer, method, params, answer)
-  local client = M.client(buffer)
-  if not client then
-    return answer(nil, "the server is not running")
+  local client, wanted, id = M.client(buffer), true, nil
+  if client then
+    params.textDocument = { uri = vim.uri_from_bufnr(buffer) }
+    id = select(
+      2,
+      client:request(method --[[@as any]], params, function(failure, result)
+        id = nil
+        if wanted then
+          answer(M.present(result), failure and failure.message)
+        end
+      end, buffer)
+    )
+  else
+    answer(nil, "the server is not running")
   end
-  params.textDocument = { uri = vim.uri_from_bufnr(buffer) }
-  client:request(method --[[@as any]], params, function(failure, result)
-    answer(M.present(result), failure and failure.message)
-  end, buffer)
+  return function()
+    if wanted and client and id then
+      client:cancel_request(id)
+    end
+    wanted = false
+  end
 end
 
 --- JSON's null as nil. Neovim gives it as `vim.NIL` in some places and versions.

@@ -1,19 +1,21 @@
 --- A split with the rows of the node under the cursor. There is one, and it follows the current pipeline.
+local Listing = require("clinker.listing")
+local keys = require("clinker.split_keys")
 local previews = require("clinker.previews")
 local render = require("clinker.render")
+local scratch = require("clinker.scratch")
 local server = require("clinker.server")
 
 local M = {}
 
 local HEIGHT = 14
-local namespace = vim.api.nvim_create_namespace("clinker.split")
 
 ---@class clinker.Split
 ---@field buffer integer
 ---@field pipeline integer
 ---@field cursor integer The cursor's line in the pipeline.
 ---@field preview clinker.Preview
----@field node clinker.Node? The node on show.
+---@field listing clinker.Listing
 ---@field lines clinker.Line[]
 
 ---@type clinker.Split?
@@ -33,44 +35,41 @@ local function node_at(nodes, line)
   return found or nodes[1]
 end
 
----@param buffer integer
----@param lines clinker.Line[]
-local function write(buffer, lines)
-  local texts, highlights = {}, {}
-  for row, line in ipairs(lines) do
-    local text = ""
-    for _, chunk in ipairs(line) do
-      if chunk[2] then
-        table.insert(highlights, { row - 1, #text, { end_col = #text + #chunk[1], hl_group = chunk[2] } })
-      end
-      text = text .. chunk[1]
-    end
-    texts[row] = text
-  end
-  vim.api.nvim_buf_clear_namespace(buffer, namespace, 0, -1)
-  vim.bo[buffer].modifiable = true
-  vim.api.nvim_buf_set_lines(buffer, 0, -1, true, texts)
-  vim.bo[buffer].modifiable = false
-  for _, highlight in ipairs(highlights) do
-    vim.api.nvim_buf_set_extmark(buffer, namespace, unpack(highlight))
-  end
+---@param split clinker.Split
+local function draw(split)
+  local node = split.listing.node
+  split.lines = node and vim.list_extend(render.heading(node, split.preview.findings), split.listing:lines())
+    or {}
+  scratch.bar(split.buffer, render.status(split.preview), keys.SUMMARY)
+  scratch.write(split.buffer, split.lines)
 end
 
 ---@param split clinker.Split
-local function draw(split)
-  local node, lines = node_at(split.preview.nodes, split.cursor), {}
-  if node then
-    local heading = ("%s %s  %s"):format(node.type, node.name, node.summary)
-    table.insert(lines, { render.chunk(heading, "ClinkerMuted") })
-    vim.list_extend(lines, render.node(node))
+---@param done function? Called once the rows are drawn.
+local function refresh(split, done)
+  split.listing:fetch(split.pipeline, function()
+    draw(split)
+    if done then
+      done()
+    end
+  end)
+  if split.listing.waiting then
+    draw(split)
   end
-  -- In the window bar it stays in sight as the rows scroll.
-  local text, group = unpack(render.status(split.preview))
-  for _, window in ipairs(vim.fn.win_findbuf(split.buffer)) do
-    vim.wo[window][0].winbar = ("%%#%s#%s"):format(group, (text:gsub("%%", "%%%%")))
+end
+
+--- Shows the node at the cursor, after a move or with a new preview.
+---@param split clinker.Split
+local function update(split)
+  local node, address = node_at(split.preview.nodes, split.cursor), split.listing:address()
+  local same_node = node and address and address.node == node.name
+  local moved = split.listing:point_at(node, same_node and address and address.port or nil)
+  -- A search reads the whole files, so it is not made again until the pass has.
+  if moved or vim.tbl_get(split.preview, "pass", "state") ~= "running" then
+    refresh(split)
+  else
+    draw(split)
   end
-  split.node, split.lines = node, lines
-  write(split.buffer, lines)
 end
 
 ---@param split clinker.Split
@@ -79,10 +78,10 @@ local function follow(split, pipeline)
   previews.unwatch(split.pipeline, "split")
   split.pipeline, split.cursor = pipeline, vim.fn.line(".")
   split.preview = { nodes = {}, problem = "running the pipeline…" }
-  draw(split)
+  update(split)
   previews.watch(pipeline, "split", function(preview)
     split.preview = preview
-    draw(split)
+    update(split)
   end)
 end
 
@@ -91,8 +90,8 @@ local function on_cursor(split)
   local buffer = vim.api.nvim_get_current_buf()
   if buffer == split.pipeline then
     split.cursor = vim.fn.line(".")
-    if node_at(split.preview.nodes, split.cursor) ~= split.node then
-      draw(split)
+    if node_at(split.preview.nodes, split.cursor) ~= split.listing.node then
+      update(split)
     end
   elseif vim.bo[buffer].filetype == "yaml" and server.client(buffer) then
     follow(split, buffer)
@@ -102,22 +101,15 @@ end
 ---@param pipeline integer
 ---@return clinker.Split
 local function open(pipeline)
-  local buffer = vim.api.nvim_create_buf(false, true)
-  local split = { buffer = buffer, pipeline = pipeline }
-  vim.api.nvim_buf_set_name(buffer, "clinker://preview")
-  local window = vim.api.nvim_open_win(buffer, false, { split = "below", height = HEIGHT, style = "minimal" })
+  local split = { pipeline = pipeline, listing = Listing.new() }
+  local actions = keys.of(split, function(done)
+    refresh(split, done)
+  end)
+  actions.q = { M.close, "Close the preview" }
+  local buffer, window = scratch.open("preview", { split = "below", height = HEIGHT }, actions)
+  split.buffer = buffer
   vim.wo[window].wrap = false
   vim.wo[window].winfixheight = true
-  vim.bo[buffer].bufhidden = "wipe"
-
-  vim.keymap.set("n", "q", M.close, { buffer = buffer, desc = "Close the preview" })
-  vim.keymap.set("n", "<CR>", function()
-    local address = vim.tbl_get(split.lines, vim.fn.line("."), "address")
-    if address then
-      require("clinker.trace").show(split.pipeline, address)
-    end
-  end, { buffer = buffer, desc = "Trace this row" })
-  vim.bo[buffer].filetype = "clinker-preview"
 
   local group = vim.api.nvim_create_augroup("clinker.split", {})
   vim.api.nvim_create_autocmd({ "BufEnter", "CursorMoved", "CursorMovedI" }, {
@@ -132,6 +124,7 @@ local function open(pipeline)
     callback = function()
       vim.api.nvim_del_augroup_by_id(group)
       previews.unwatch(split.pipeline, "split")
+      split.listing:stop()
       current = nil
     end,
   })

@@ -3,7 +3,7 @@ import { basename, dirname, resolve } from "node:path";
 import {
   CancellationTokenSource,
   Disposable,
-  Range,
+  env,
   Selection,
   type TextDocument,
   type TextEditor,
@@ -14,21 +14,24 @@ import {
   window,
   workspace,
 } from "vscode";
-import type { Preview } from "../protocol";
+import type { Preview, Question } from "../protocol";
 import { hasNodes } from "../recognise";
 import type { Server } from "../server";
-import type { FromView, ToView } from "./messages";
+import { type FromView, PAGE_ROWS, type Saved, type ToView } from "./messages";
 import { page } from "./page";
+import { openPlace } from "./places";
 
-const FIRST_ROWS = 200;
+const VIEW_TYPE = "clinker.preview";
+const COPIED_MS = 3000;
 const NO_DOCUMENT: ToView = { kind: "notice", text: "Open a pipeline to see its rows." };
 
 export class PreviewPanel implements Disposable {
   private panel: WebviewPanel | undefined;
   private document: TextDocument | undefined;
-  private rows = FIRST_ROWS;
   private latestRequest = 0;
-  private tracing: CancellationTokenSource | undefined;
+  private readonly questions = new Map<number, CancellationTokenSource>();
+  /** The file that a link of the panel is opening. The panel stays on its pipeline, even if that is a composition. */
+  private visited: string | undefined;
   /** The documents for which the user asked to read whole files. */
   private readonly whole = new WeakSet<TextDocument>();
   private readonly listeners: Disposable;
@@ -42,8 +45,12 @@ export class PreviewPanel implements Disposable {
         if (uri === this.document?.uri.toString()) void this.refresh();
       }),
       window.onDidChangeActiveTextEditor((editor) => {
-        if (editor && editor.document !== this.document && hasNodes(editor.document))
-          void this.follow(editor.document);
+        if (!editor || editor.document.uri.toString() === this.visited) return;
+        this.visited = undefined;
+        if (editor.document !== this.document && hasNodes(editor.document)) void this.follow(editor.document);
+      }),
+      window.registerWebviewPanelSerializer(VIEW_TYPE, {
+        deserializeWebviewPanel: (panel, saved?: Saved) => this.restore(panel, saved),
       }),
       window.onDidChangeTextEditorSelection(({ textEditor }) => this.sendCursor(textEditor)),
       workspace.onDidCloseTextDocument((document) => {
@@ -63,7 +70,10 @@ export class PreviewPanel implements Disposable {
   async show(document: TextDocument, nodeName?: string): Promise<void> {
     const preserveFocus = nodeName !== undefined;
     if (this.panel) this.panel.reveal(undefined, preserveFocus);
-    else this.panel = this.create(preserveFocus);
+    else
+      this.adopt(
+        window.createWebviewPanel(VIEW_TYPE, "Preview", { viewColumn: ViewColumn.Beside, preserveFocus }),
+      );
     const preview = await this.follow(document);
     const node = preview?.nodes.find(({ name }) => name === nodeName);
     if (node) await this.reveal(node.name_line, true);
@@ -74,31 +84,36 @@ export class PreviewPanel implements Disposable {
     this.panel?.dispose();
   }
 
-  private create(preserveFocus: boolean): WebviewPanel {
+  /** Takes up the panel that was open before the window was reloaded. */
+  private async restore(panel: WebviewPanel, saved: Saved | undefined): Promise<void> {
+    this.panel?.dispose();
+    const document =
+      saved && (await workspace.openTextDocument(Uri.parse(saved.uri)).then(undefined, () => undefined));
+    this.adopt(panel);
+    if (document) void this.follow(document);
+  }
+
+  private adopt(panel: WebviewPanel): void {
     const assets = Uri.joinPath(this.extensionUri, "dist");
-    const panel = window.createWebviewPanel(
-      "clinker.preview",
-      "Preview",
-      { viewColumn: ViewColumn.Beside, preserveFocus },
-      { enableScripts: true, enableForms: false, localResourceRoots: [assets] },
-    );
+    this.panel = panel;
+    panel.webview.options = { enableScripts: true, enableForms: false, localResourceRoots: [assets] };
     panel.iconPath = Uri.joinPath(this.extensionUri, "media", "preview.svg");
     panel.webview.html = page(panel.webview, assets);
     panel.webview.onDidReceiveMessage((message) => this.receive(message));
     panel.onDidDispose(() => {
       this.panel = this.document = undefined;
+      for (const question of this.questions.values()) question.cancel();
     });
-    return panel;
   }
 
   private async follow(document: TextDocument): Promise<Preview | undefined> {
     if (!this.panel) return undefined;
     if (document !== this.document) {
       this.document = document;
-      this.rows = FIRST_ROWS;
       this.panel.title = `Preview ${basename(document.fileName)}`;
       this.send({ kind: "notice", text: "Running the pipeline…" });
     }
+    this.send({ kind: "document", uri: document.uri.toString() });
     this.sendCursor(this.editor());
     return this.refresh();
   }
@@ -108,7 +123,7 @@ export class PreviewPanel implements Disposable {
     if (!document) return undefined;
     const request = ++this.latestRequest;
     const whole = this.whole.has(document);
-    const message = await this.server.preview(document.uri, this.rows, whole).then<ToView, ToView>(
+    const message = await this.server.preview(document.uri, PAGE_ROWS, whole).then<ToView, ToView>(
       (preview) =>
         preview
           ? { kind: "preview", preview, whole }
@@ -127,27 +142,34 @@ export class PreviewPanel implements Disposable {
         return this.follow(document);
       case "reveal":
         return this.reveal(message.line, message.focus);
-      case "open":
-        return window.showTextDocument(Uri.file(resolve(dirname(document.fileName), message.path)), {
-          viewColumn: this.editor()?.viewColumn ?? ViewColumn.One,
-          selection: new Range(message.line - 1, 0, message.line - 1, 0),
-        });
-      case "trace": {
-        // After a pass, a trace reads the files again, so only the latest one is worth finishing.
-        this.tracing?.cancel();
-        this.tracing = new CancellationTokenSource();
-        const { token } = this.tracing;
-        const trace = await this.server.trace(document.uri, message.of, token).catch(() => null);
-        return token.isCancellationRequested || this.send({ kind: "trace", of: message.of, trace });
+      case "open": {
+        const uri = Uri.file(resolve(dirname(document.fileName), message.place.path));
+        this.visited = uri.toString();
+        return openPlace(uri, message.place, this.editor()?.viewColumn ?? ViewColumn.One);
       }
+      case "copy":
+        await env.clipboard.writeText(message.text);
+        return window.setStatusBarMessage(`Copied ${message.what}`, COPIED_MS);
+      case "ask":
+        return this.ask(document, message.id, message.question);
+      case "cancel":
+        return this.questions.get(message.id)?.cancel();
       case "whole":
         if (message.whole) this.whole.add(document);
         else this.whole.delete(document);
         return this.refresh();
-      case "more":
-        this.rows *= 5;
-        return this.refresh();
     }
+  }
+
+  private async ask({ uri }: TextDocument, id: number, question: Question): Promise<void> {
+    const cancellation = new CancellationTokenSource();
+    this.questions.set(id, cancellation);
+    const answer = await this.server.ask(uri, question, cancellation.token).then(
+      (result) => ({ result }),
+      (error) => ({ failure: `There is no answer: ${error.message}.` }),
+    );
+    this.questions.delete(id);
+    this.send({ kind: "answer", id, ...answer });
   }
 
   private async reveal(line: number, focus: boolean): Promise<void> {
