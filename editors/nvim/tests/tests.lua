@@ -80,9 +80,85 @@ tests["the split follows the cursor and unsaved edits, and traces a row"] = func
   editor:type("<C-w>j/Marchetti<CR><CR>")
   editor:sees("from data/leases.csv:4")
   editor:type("q")
+  editor:stops_seeing("from data/leases.csv:4")
+  editor:type("<C-w>jq")
   editor:stops_seeing("fill_gaps  12 rows")
   editor:type(":ClinkerPreview<CR>")
   editor:sees("fill_gaps  12 rows")
+end
+
+tests["a search stays from node to node and while typing, and leads to why a row is gone"] = function(editor)
+  editor:write("in.csv", "who\nAda\nBob\n")
+  write_transform(editor, 'filter who != "Bob"')
+  editor:open("p.yaml")
+  editor:type("/filter<CR>:ClinkerPreview<CR>")
+  editor:sees("calc  1 row")
+  editor:type('<C-w>jswhoo == "Bob"<CR>')
+  editor:sees("`whoo`")
+  editor:type("s<C-u>bob<CR>")
+  editor:sees("to see why a row is gone, trace it in src")
+  editor:type("<C-w>kgg")
+  editor:sees("src  2 rows  1 match the text bob")
+  editor:type("<C-w>jG0<CR>")
+  editor:sees("row 2 of src")
+  editor:sees("calc: filtered out")
+  editor:type("<C-w>h:%s/Bob/Ada/<CR>")
+  editor:sees("calc  1 row  1 match the text bob")
+  editor:sees("calc: filtered out")
+end
+
+tests["the split reaches any row, sorts, and copies"] = function(editor)
+  local names = {}
+  for number = 1, 3000 do
+    names[number] = ("n%04d\n"):format(number)
+  end
+  editor:write("in.csv", "who\n" .. table.concat(names))
+  write_transform(editor, "emit sum = 0.1 + 0.2")
+  editor:open("p.yaml")
+  editor:type("/emit<CR>:ClinkerPreview<CR>")
+  editor:sees("calc  3000 rows\n")
+  editor:type("<C-w>j]]")
+  editor:sees("rows 201–400")
+  editor:type("2500G")
+  editor:sees("n2500")
+  editor:type('$"aycgg/who<CR>oo')
+  editor:sees("by who ↓, rows 1–200")
+  editor:sees("n3000")
+  editor:type('"byr')
+  editor:sees("copied the rows")
+  assert(editor:lua("return vim.fn.getreg('a')") == "0.30000000000000004")
+  assert(vim.startswith(editor:lua("return vim.fn.getreg('b')"), "who\tsum\nn3000\t0.30000000000000004\n"))
+end
+
+tests["the split shows one port, and <Tab> the next"] = function(editor)
+  editor:open("backfill.yaml")
+  editor:type("/high_turnover<CR>:ClinkerPreview<CR>")
+  editor:sees("screen  5 rows  <Tab> screen.review (5)")
+  editor:type("<C-w>j<Tab>")
+  editor:sees("screen.review  5 rows  <Tab> screen (5)")
+end
+
+tests["in the shop, a negative total leads from the sink to its cell of customers.csv"] = function(editor)
+  local python = vim.fs.joinpath(editor.repository, ".venv/bin/python")
+  assert(
+    vim.system({ python, "-m", "tests.shop", editor.workspace }, { cwd = editor.repository }):wait().code == 0
+  )
+  -- A busy machine must not meet the limit.
+  editor:write("clinker-lsp.toml", "preview.seconds = 600")
+  editor:open("shop.yaml")
+  editor:type("/name: eu_orders<CR>:ClinkerPreview<CR>")
+  editor:sees("sink eu_orders")
+  editor:type("<C-w>jstotal <lt> 0.0<CR>")
+  editor:sees("match the condition total < 0.0")
+  editor:type("G$F-<CR>")
+  editor:sees("total = -")
+  editor:sees("rebate = 5.0  read from")
+  editor:type("/rebate = 5.0  read from<CR><CR>")
+  editor:sees("customers.csv ")
+  local at_cursor = "return { vim.fn.expand('%:t'), vim.fn.getline('.'):sub(9), vim.fn.col('.') }"
+  editor:wait("the cell", function()
+    return vim.deep_equal(editor:lua(at_cursor), { "customers.csv", ",DE,5", 13 })
+  end)
 end
 
 tests["virtual lines show each port, live, until they are toggled off"] = function(editor)

@@ -24,9 +24,28 @@ const written = (name: string) => read(`out/${name}.csv`).trimEnd().split("\n").
 const counted = (name: string) => `${written(name).length.toLocaleString("en")} rows`;
 const sinkLine = read("shop.yaml").split("\n").indexOf("    name: eu_orders") + 1;
 
+/** Goes from the sink to the mistyped rebate. */
+async function explainNegativeTotal({ page, panel }: Workbench): Promise<void> {
+  const header = read("out/eu.csv").split("\n", 1).join().split(",");
+  const total = header.indexOf("total");
+  const negative = written("eu").filter((row) => Number(row.split(",")[total]) < 0);
+  await panel.getByRole("searchbox").fill("total < 0.0");
+  await panel.getByText(`${negative.length} matching in ${counted("eu")}`).waitFor();
+  await panel.locator("tbody tr").first().locator("td").nth(total).click();
+
+  const line =
+    read("data/customers.csv")
+      .split("\n")
+      .findIndex((row) => row.endsWith(",DE,5")) + 1;
+  const rebate = panel.locator(".reason", { hasText: "rebate = 5" });
+  await rebate.getByRole("button", { name: `data/customers.csv:${line}` }).click();
+  await page.locator(".tab.active", { hasText: "customers.csv" }).waitFor();
+  await page.locator(".statusbar").getByText(`Ln ${line}, Col 14 (1 selected)`).waitFor();
+}
+
 for (const python of PYTHONS) {
   const version = execFileSync(python, ["--version"], { encoding: "utf8" }).trim();
-  test(`on ${version}, the shop shows real rows and then exact counts, with no click`, () =>
+  test(`on ${version}, the shop shows real rows and then exact counts, and explains a negative total`, () =>
     Workbench.with({ files, python, screen: SCREEN }, async (workbench) => {
       const { page, panel } = workbench;
       await workbench.open("backfill.yaml");
@@ -55,5 +74,11 @@ for (const python of PYTHONS) {
       assert.doesNotMatch(boxes.join(), /sample|approximate|unmatched/);
       await workbench.line(counted("eu")).waitFor();
       await page.screenshot({ path: join(ROOT, `dist/shop, exact, ${version}.png`) });
+
+      await explainNegativeTotal(workbench);
+      await page.screenshot({ path: join(ROOT, `dist/shop, explained, light, ${version}.png`) });
+      workbench.configure({ "workbench.colorTheme": "Dark Modern" });
+      await panel.locator("body.vscode-dark").waitFor();
+      await page.screenshot({ path: join(ROOT, `dist/shop, explained, dark, ${version}.png`) });
     }));
 }
