@@ -59,9 +59,12 @@ end
 
 --- Goes to the page that holds a row of the list, counted from 0, or to the nearest.
 ---@param row number
+---@return boolean turned
 function Listing:turn_to(row)
   local total = self.page and self.page.matched or self.port and self.port.row_count or 0
+  local before = self.offset
   self.offset = math.floor(math.max(math.min(row, total - 1), 0) / PAGE_ROWS) * PAGE_ROWS
+  return self.offset ~= before
 end
 
 function Listing:stop()

@@ -65,15 +65,15 @@ function M.of(split, refresh)
   ---@param direction integer
   local function turn(direction)
     return function()
-      listing:turn_to(listing.offset + direction * vim.v.count1 * PAGE_ROWS)
-      refresh()
+      if listing:turn_to(listing.offset + direction * vim.v.count1 * PAGE_ROWS) then
+        refresh()
+      end
     end
   end
 
   local function go_to_row()
     local wanted = vim.v.count > 0 and vim.v.count - 1 or math.huge
-    listing:turn_to(wanted)
-    refresh(function()
+    local function move()
       local target = #split.lines
       for number, line in ipairs(split.lines) do
         target = line.row and line.row <= wanted - listing.offset + 1 and number or target
@@ -81,7 +81,12 @@ function M.of(split, refresh)
       for _, window in ipairs(vim.fn.win_findbuf(split.buffer)) do
         vim.api.nvim_win_set_cursor(window, { math.max(target, 1), 0 })
       end
-    end)
+    end
+    if listing:turn_to(wanted) or listing.waiting then
+      refresh(move)
+    else
+      move()
+    end
   end
 
   local function next_port()
