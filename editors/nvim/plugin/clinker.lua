@@ -34,6 +34,7 @@ end
 for group, link in pairs({
   ClinkerTitle = "Title",
   ClinkerColumn = "Identifier",
+  ClinkerValue = "Constant",
   ClinkerMuted = "Comment",
   ClinkerBorder = "NonText",
   ClinkerChanged = "Changed",

@@ -74,6 +74,7 @@ class Context(Record):
             line,
             error.column,
             None if error.value is None else to_text(error.value),
+            error.cell,
         )
 
 

@@ -43,6 +43,8 @@ class RowError(Record):
     where: tuple[Path | None, int | None] = (None, None)
     # Whether Clinker itself would go on.
     only_ours: bool = False
+    # A bad cell's place in its line of a CSV file, from 1.
+    cell: int | None = None
 
 
 class RunError(Record):
@@ -60,6 +62,7 @@ class RunError(Record):
     column: str | None = None
     # As text.
     value: str | None = None
+    cell: int | None = None
 
 
 class AbortRun(Exception):

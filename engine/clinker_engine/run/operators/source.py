@@ -164,6 +164,7 @@ class Source(Operator[SourceNode]):
         if not cells:
             self.context.error_policy.malformed_row(self.step, self._row_error(record).replace(row=(origin,)))
             return
+        places = {key: at for at, key in enumerate(record, 1)} if self.read_options.traits.delimited else {}
         errors = [
             RowError(
                 f"in `{field.name}`, {problem}",
@@ -172,6 +173,7 @@ class Source(Operator[SourceNode]):
                 (origin,),
                 field.name,
                 cell,
+                cell=places.get(field.key),
             )
             for field, cell, problem in cells
         ]
