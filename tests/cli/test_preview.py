@@ -33,7 +33,7 @@ def test_each_node_says_what_became_of_its_rows_and_nothing_is_written(project):
     }
     assert summaries(report(pipeline="orders.yaml")).items() >= {
         "priced": "7 → 6 rows, 1 filtered out",
-        "located": "6 → 5 rows, 1 unmatched",
+        "located": '6 → 5 rows, 1 unmatched: "C9"',
         "by_size": "3 → large, 2 → small",
     }.items()  # fmt: skip
     assert snapshot(project) == before

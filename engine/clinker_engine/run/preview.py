@@ -45,7 +45,8 @@ def run_pass(
     """Exact counts and findings over whole files, with the first `kept` rows of each port."""
     if not analysis.pipeline:
         return Trace(problem=NO_PIPELINE)
-    return trace_of(RecordedRun(RunRequest(analysis, workspace, dict(fixtures), kept)).finish(progress))
+    request = RunRequest(analysis, workspace, dict(fixtures), kept, glances=True)
+    return trace_of(RecordedRun(request).finish(progress))
 
 
 def trace_pipeline(
@@ -86,7 +87,7 @@ class Sampler:
         if not analysis.pipeline:
             return Trace(problem=NO_PIPELINE)
         request, limit = (
-            RunRequest(analysis, workspace, dict(fixtures), kept),
+            RunRequest(analysis, workspace, dict(fixtures), kept, glances=True),
             Limit(max(rows * _GROWTH, _LEAST_LIMIT), seconds),
         )
         slicer = self._slicer(request, rows)

@@ -92,7 +92,7 @@ class Search:
     def _trim(self) -> None:
         if sort := self.query.sort:
             schema = RowSchema({sort.column: self._schema.types.get(sort.column, ANY)})
-            Ordering(schema, [sort]).sort(self._found)  # type: ignore[arg-type]
+            Ordering(schema, [sort]).sort(self._found)
         del self._found[self.query.offset + self.query.rows :]
 
     def _sort_value(self, row: Row) -> Value:

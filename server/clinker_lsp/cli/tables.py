@@ -68,7 +68,7 @@ def _table(port: Json, room: int, paint: Paint, *, marks_changes: bool) -> Itera
     for cells, mark in zip(grid[2:], port["marks"], strict=True):
         yield line("+" if mark["synthesized"] else "~" * (marks_changes and bool(mark["changed"])), cells)
     rest = {
-        "more row": port.get("matched", port["row_count"]) - len(port["rows"]),
+        "more row": port["matched" if "matched" in port else "row_count"] - len(port["rows"]),
         "more column": len(numeric) - len(widths),
     }
     if notes := [counted(count, noun) for noun, count in rest.items() if count]:

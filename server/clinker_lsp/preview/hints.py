@@ -9,6 +9,7 @@ from clinker_engine.text.source import Span
 from clinker_engine.text.wording import counted, shortened, visible
 from clinker_lsp.preview.display import brief
 from clinker_lsp.preview.model import Preview
+from clinker_lsp.preview.statistics import lookup_phrases
 
 _VALUES_SHOWN = 3
 _LONGEST_PROBLEM = 90
@@ -61,7 +62,13 @@ def summary(node: TracedNode, trace: Trace) -> str:
         parts = [f"{node.rows_in:,} → {counted(count, 'row')}"]
     # An approximate node may lose rows that the whole run keeps.
     others = [*node.totals.items(), *(() if node.approximate else node.losses.items())]
-    parts += [f"{number:,} {_PHRASES.get(what, what)}" for what, number in others if number]
+    parts += [
+        f"{number:,} {_PHRASES.get(what, what)}"
+        for what, number in others
+        if number and not (node.lookups and what == "unmatched")
+    ]
+    for lookup in () if node.approximate else node.lookups:
+        parts += lookup_phrases(lookup, named=len(node.lookups) > 1)
     if node.kind == "sink" and trace.stop:
         parts.append("but an error stops the run")
     return ", ".join(parts) + caveat(node)

@@ -1,17 +1,20 @@
-"""Rows in a hover: a port's first rows, the groups that a cull rule removed, a reshape rule's work."""
+"""Rows in a hover: a port's first rows, a rule's work, a join's misses, a column's values."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from clinker_engine.analysis.columns import Column
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.config.tree import Place
 from clinker_engine.record import Record
 from clinker_engine.run.trace.model import TracedNode, TracedPort, TracedRow, TracedRule
 from clinker_engine.text import markdown
 from clinker_engine.text.wording import counted, visible
+from clinker_lsp.ide.names.occurrences import occurrence_at
 from clinker_lsp.preview.display import assignments, bare
 from clinker_lsp.preview.hints import caveat, firings
 from clinker_lsp.preview.model import Preview
+from clinker_lsp.preview.statistics import glance_summary, lookup_summary
 
 _MOST_ROWS = 8
 _MOST_COLUMNS = 12
@@ -22,6 +25,8 @@ class Subject(NamedTuple):
     # Every port where this is None.
     ports: tuple[str | None, ...] | None = None
     rule: str | None = None
+    # A column that the node defines.
+    column: str | None = None
 
 
 class HoverSection(Record):
@@ -51,6 +56,11 @@ def subject_at(analysis: Analysis, offset: int) -> Subject | None:
             for rule in node.model.config.rules if node.kind in ("reshape", "cull") else ():
                 if at(rule.name.place) or any(at(entry.key.place) for entry in rule.yaml.entries.values()):
                     return Subject(node.name, rule=str(rule.name))
+            if node.kind == "combine" and at(node.model.config.key_at("where")):
+                return Subject(node.name, ports=())
+    occurrence = occurrence_at(analysis, offset)
+    if occurrence and isinstance(column := occurrence.meaning, Column):
+        return Subject(column.origin, column=column.name)
     return None
 
 
@@ -61,9 +71,17 @@ def rows_hover(preview: Preview, subject: Subject, as_markdown: bool) -> str | N
 
 
 def _sections(node: TracedNode, subject: Subject) -> Iterator[HoverSection]:
-    if node.problem:
+    if subject.column is not None:
+        for port in node.ports:
+            for glance in (one.glance for one in port.columns if one.name == subject.column and one.glance):
+                yield HoverSection(
+                    f"In the {counted(port.count, 'row')} of {node.name}", [glance_summary(glance)]
+                )
+    elif node.problem:
         yield HoverSection(f"No preview: {node.problem}")
     elif subject.rule is None:
+        for lookup in () if subject.ports or node.approximate else node.lookups:
+            yield HoverSection(f"Lookups in {lookup.input}{caveat(node)}", [lookup_summary(lookup)])
         for port in node.ports:
             if subject.ports is None or port.name in subject.ports:
                 name = node.name + (f".{port.name}" if port.name else "")

@@ -10,6 +10,7 @@ from clinker_lsp.preview.display import as_json, bare
 from clinker_lsp.preview.findings import findings, new_findings
 from clinker_lsp.preview.hints import firings, summary
 from clinker_lsp.preview.model import Preview
+from clinker_lsp.preview.statistics import glance_summary, lookup_summary
 
 Json = dict[str, Any]
 DEFAULT_ROWS = 50
@@ -55,9 +56,24 @@ def _node(node: TracedNode, preview: Preview, rows: int) -> Json:
         "sampled": node.sampled,
         "approximate": node.approximate,
         **({"fixture": preview.relative(node.fixture)} if node.kind == "source" else {}),
+        **(_lookups(node) if node.kind == "combine" else {}),
         "summary": summary(node, preview.trace),
         "rules": [{"name": rule.name, "fired": rule.fired, "summary": firings(rule)} for rule in node.rules],
         "ports": [port_report(port, rows) for port in node.ports],
+    }
+
+
+def _lookups(node: TracedNode) -> Json:
+    # An approximate node may miss what the whole run matches.
+    lookups = () if node.approximate else node.lookups
+    return {
+        "misses": [
+            {"input": one.input, "count": one.misses, "keys": [list(map(as_json, key)) for key in one.keys]}
+            for one in lookups
+        ],
+        "lookups": [
+            {"input": one.input, "several": one.several, "summary": lookup_summary(one)} for one in lookups
+        ],
     }
 
 
@@ -70,6 +86,7 @@ def port_report(port: TracedPort, most: int) -> Json:
         **({} if port.matched is None else {"matched": port.matched}),
         "columns": [{"name": column.name, "type": str(column.type)} for column in port.columns],
         "headings": [visible(column.name) for column in port.columns],
+        "glances": [column.glance and glance_summary(column.glance) for column in port.columns],
         "rows": [list(map(as_json, row.cells)) for row in rows],
         "texts": [[bare(cell, _LONGEST_TEXT) for cell in row.cells] for row in rows],
         "marks": [

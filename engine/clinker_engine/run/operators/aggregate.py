@@ -3,7 +3,7 @@
 Groups never span buckets. A bucket is a time window, or else the file that a row came from.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from itertools import repeat
 from operator import itemgetter
@@ -25,6 +25,7 @@ from clinker_engine.run.spill.buffer import RowBuffer
 from clinker_engine.run.spill.grouper import Grouper
 from clinker_engine.run.spill.memory import weigh
 from clinker_engine.run.spill.sorter import Sorter
+from clinker_engine.run.trace.annotations import FIRST_MEMBERS, Group
 from clinker_engine.values.dates import NANOS, DateTime
 from clinker_engine.values.errors import EvalError, FatalError
 from clinker_engine.values.types import ANY, FLOAT, INT, Kind
@@ -73,9 +74,10 @@ class Aggregate(Operator[AggregateNode]):
         # The first row of each bucket, even if it is filtered out; and the buckets that kept a row.
         self._firsts: dict[Any, Row] = {}
         self._filled: set[Any] = set()
-        # When tracing: the rows of each group, by its key and then by the `id` of the row that it gave.
+        # For `TraceNotes.groups`: each group by its key, and then by the `id` of the row that it gave.
         self._members: defaultdict[Hashable, Batch] = defaultdict(list)
-        self._made: dict[int, Batch] = {}
+        self._sizes = Counter[Hashable]()
+        self._made: dict[int, Group] = {}
         self._columns, self._rejected = columns, 0
 
         types = [given.types[column] for column in columns]
@@ -107,8 +109,11 @@ class Aggregate(Operator[AggregateNode]):
         for results in by_bucket.drain():
             rows = [row for _, row in results]
             if notes := self.notes:
+                if notes.groups is not None:
+                    notes.groups += (self._made[id(row)] for row in rows)
                 for at, row in enumerate(rows[: notes.room(None)]):
-                    marks = [tag_of(member).marks[0] for member in self._made.get(id(row), ())]
+                    members = self._made[id(row)].members if notes.tracing else ()
+                    marks = [tag_of(member).marks[0] for member in members]
                     notes.note(None, at, group=notes.sent[None] + at, parents=marks)
             yield None, rows
 
@@ -125,6 +130,10 @@ class Aggregate(Operator[AggregateNode]):
             emits = self.node.expression(self.node.model.config.cxl).checked.emits
             is_kept = column in self._columns and column not in (*emits, *self._dropped)
         return {0: column} if is_kept else {}
+
+    @property
+    def _describes_groups(self) -> bool:
+        return self.notes is not None and self.notes.groups is not None
 
     def _time_windows(self) -> TimeWindows:
         config = self.node.model.config
@@ -181,8 +190,11 @@ class Aggregate(Operator[AggregateNode]):
                 totals[key] = first, self._fold(state, group)
             else:
                 later += group
-            if self.context.tracing:
-                self._members[key] += group
+        if self._describes_groups:
+            for key, group in groups.items():
+                room = None if self.context.tracing else max(FIRST_MEMBERS - self._sizes[key], 0)
+                self._members[key] += group[:room]
+                self._sizes[key] += len(group)
         if later:
             self._overflow.add(later)
         elif len(totals) > before:
@@ -282,8 +294,8 @@ class Aggregate(Operator[AggregateNode]):
                 spoilt.add(bucket)
                 continue
             row = (*self._output(values), self._tag(first, number))
-            if self.context.tracing:
-                self._made[id(row)] = self._members[key]
+            if self._describes_groups:
+                self._made[id(row)] = Group(self._members[key], self._sizes[key], state, cells)
             yield bucket, row
 
     def _tag(self, first: Row | None, number: int) -> int | Tag:

@@ -15,7 +15,7 @@ from clinker_engine.run.rows import Batch, Port, Row, RowSchema
 from clinker_engine.run.slices.links import Link
 from clinker_engine.run.step import Model, Step
 from clinker_engine.run.trace.annotations import TraceNotes
-from clinker_engine.run.trace.model import Reason, TracedEmit, TracedRule
+from clinker_engine.run.trace.model import Reason, TracedEmit, TracedLookup, TracedRule
 from clinker_engine.text.source import Span
 from clinker_engine.values.errors import EvalError, FatalError
 
@@ -71,6 +71,10 @@ class Operator(Generic[Model]):
 
     def emits(self, span: Spans) -> Iterable[TracedEmit]:
         """For a preview, after `finish`: the first values of each `emit`."""
+        return ()
+
+    def lookups(self) -> Iterable[TracedLookup]:
+        """For a preview, after `finish`: how many rows found no match in each lookup input, or several."""
         return ()
 
     def losses(self) -> Counter[Reason]:

@@ -2,7 +2,8 @@
 
 from collections import ChainMap, Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import chain
 from typing import Any, cast
 
 from clinker_engine.analysis.columns import CORRELATION, GROUP_INDEX
@@ -39,7 +40,8 @@ from clinker_engine.run.slices.links import CORRELATION_KEY, Computed, Link, com
 from clinker_engine.run.spill.join_table import KeyedRow, Lookup, Pair
 from clinker_engine.run.spill.sorter import Sorter
 from clinker_engine.run.trace.annotations import TraceNotes
-from clinker_engine.run.trace.model import Reason
+from clinker_engine.run.trace.lookups import LookupCounter
+from clinker_engine.run.trace.model import Reason, TracedLookup
 from clinker_engine.values.errors import EvalError
 from clinker_engine.values.types import ANY, ARRAY, INT, Kind
 from clinker_engine.values.values import CLASSES, KINDS, Value
@@ -103,6 +105,7 @@ class _Stage(Record):
     join_keys: Callable[[Row, Row], Row] | None
     # A join with a range takes its driving rows in the order that they were read, so it waits for all.
     waiting: Sorter
+    counter: LookupCounter
 
 
 class Combine(Operator[CombineNode]):
@@ -139,7 +142,12 @@ class Combine(Operator[CombineNode]):
         for number, stage in enumerate(self._stages):
             for entries in stage.waiting.drain():
                 yield from self._match(number, [entry[-1] for entry in entries])
+            if self.notes and not stage.ranged:
+                stage.counter.compare(map(_values_of, stage.lookup.keys()))
             yield from self._pass_on(number, stage.lookup.drain())
+
+    def lookups(self) -> list[TracedLookup]:
+        return [stage.counter.traced() for stage in self._stages]
 
     def losses(self) -> Counter[Reason]:
         counts = self._probe.filters.values() if self._probe else ()
@@ -227,7 +235,9 @@ class Combine(Operator[CombineNode]):
         waiting = Sorter(
             memory, Ordering(RowSchema({"source": INT, "row": INT}), map(SortKey, ("source", "row")))
         )
-        return _Stage(number, Lookup(memory, tests), lookups, drivers, bool(ranges), join_keys, waiting)
+        counter = LookupCounter(qualifier, partial(_key_values, drivers))
+        lookup = Lookup(memory, tests)
+        return _Stage(number, lookup, lookups, drivers, bool(ranges), join_keys, waiting, counter)
 
     def _join_keys(self, theirs: tuple[str, ...]) -> Callable[[Row, Row], Row] | None:
         """Adds the lookup's keys that `propagate_ck` asks for, which also replace the driver's nulls."""
@@ -329,6 +339,8 @@ class Combine(Operator[CombineNode]):
         stage, is_last = self._stages[number], number == len(self._stages) - 1
         one = is_last and self._config.match == "first" and not self._passing
         taken = slice(1 if one else None) if stage.ranged else slice(None, -2 if one else None, -1)
+        if not (is_last and self._passing):
+            pairs = self._counted(stage, pairs)
         pairs = ((row, matches[taken]) for row, matches in pairs)
         if not is_last:
             pairs = self._noting_misses(pairs, self.notes) if self.notes else pairs
@@ -341,10 +353,13 @@ class Combine(Operator[CombineNode]):
                 yield from self._drive(number + 1, rows)
             return
         if self._passing:
-            pairs = iter(self._passing(pairs, self._reject))
+            pairs = self._counted(stage, self._passing(pairs, self._reject))
         for rows in self._run(pairs, self._missed, self._reject):
             self._count(len(rows))
             yield None, rows
+
+    def _counted(self, stage: _Stage, pairs: Iterable[Pair]) -> Iterable[Pair]:
+        return chain.from_iterable(stage.counter.counting(pairs)) if self.notes else pairs
 
     def _collect(self, pairs: Iterable[Pair], *_: object) -> Iterator[Batch]:
         stage = self._stages[-1]
@@ -432,6 +447,29 @@ def _tag(stage: _Stage, row: Row, match: Row) -> int | Tag:
         own = tag_of(row)
         tag = own._replace(keys=stage.join_keys(own.keys, tag_of(match).keys))
     return joined(tag, (match,))
+
+
+def _key_values(keyed: Callable[..., list[KeyedRow]], row: Row) -> tuple[Value, ...]:
+    """What a row looks for: its side of each equality, then of each range."""
+    return tuple(
+        part for key, bounds, _ in keyed([row], lambda *_: None) for part in _values_of(key + bounds)
+    )
+
+
+def _values_of(key: tuple[Hashable, ...]) -> tuple[Value, ...]:
+    """Undoes `_key`, as far as showing a key needs."""
+    return tuple(map(_value_of, key)) if tuple in map(type, key) else key
+
+
+def _value_of(part: Any) -> Value:
+    if type(part) is not tuple:
+        return part
+    kind, value = part
+    if kind is Kind.MAP:
+        return {name: _value_of(item) for name, item in value}
+    if kind is Kind.ARRAY:
+        return [_value_of(item) for _, item in value]
+    return float("nan") if value is None else value
 
 
 def _key(value: Value) -> Hashable:

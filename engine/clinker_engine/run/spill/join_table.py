@@ -107,6 +107,10 @@ class Lookup(Holder):
         self.hold(_weight(probes))
         return ()
 
+    def keys(self) -> Iterator[tuple[Hashable, ...]]:
+        """Those of the rows in memory, until `drain`."""
+        return (key for key, _, _ in self._table.entries)
+
     def spill(self) -> None:
         self._partition(self._table.entries, self._lookups)
         self._partition(self._waiting, self._probes)

@@ -2,11 +2,25 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
-from clinker_engine.run.rows import Port, Row, tag_of
+from clinker_engine.run.rows import Batch, Port, Row, tag_of
 from clinker_engine.run.trace.model import Reason
 from clinker_engine.values.values import identical
+
+# A group that is too large to trace is shown by this many of its rows.
+FIRST_MEMBERS = 3
+
+
+class Group(NamedTuple):
+    """What an aggregate made one row from."""
+
+    # When tracing all its rows, and otherwise the first few.
+    members: Batch
+    size: int
+    # As `Aggregation.finish` takes them.
+    state: tuple[Any, ...]
+    key: tuple[Any, ...]
 
 
 class TraceNotes:
@@ -20,6 +34,8 @@ class TraceNotes:
         self.sent = Counter[Port]()
         # Fields of `TracedRow`, by port and position.
         self.rows: defaultdict[tuple[Port, int], dict[str, Any]] = defaultdict(dict)
+        # The group behind each row of an aggregate, unless this is None.
+        self.groups: list[Group] | None = [] if tracing else None
         # How many rows were lost for each reason, apart from those that failed.
         self.losses = Counter[Reason]()
         # Other counts for the node's summary, such as `synthesized`.

@@ -129,6 +129,7 @@ class _TraceBuilder:
             dropped=tuple({loss.row: loss for loss in dropped if loss.row not in reached}.values()),
             rules=tuple(operator.rules(last.step.span)),
             emits=tuple(operator.emits(last.step.span)),
+            lookups=tuple(operator.lookups()),
             only_nulls=tuple(str(columns[index]) for index in last.only_nulls),
         )
 
@@ -175,7 +176,8 @@ class _TraceBuilder:
 
     def _port(self, recording: Recording, port: Port) -> TracedPort:
         declared, rows = column_types(recording, port), self._rows[recording, port]
-        columns = [TracedColumn(*column) for column in declared.items()]
+        glances = {name: counter.glance() for name, counter in recording.counters.items()}
+        columns = [TracedColumn(name, kind, glances.get(name)) for name, kind in declared.items()]
         extras = [tag_of(row).extras or {} for row in self._shown(recording, port).values()]
         if names := [
             name for name in dict.fromkeys(name for some in extras for name in some) if name not in declared

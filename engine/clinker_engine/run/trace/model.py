@@ -50,9 +50,23 @@ class TracedRow(NamedTuple):
     group: int | None = None
 
 
+class Glance(NamedTuple):
+    """What a column holds in the whole run."""
+
+    nulls: int
+    # The least and the greatest number or date.
+    range: tuple[Any, Any] | None = None
+    # Of strings and booleans: a few with their counts, out of so many; or that there are too many to count.
+    commonest: tuple[tuple[Any, int], ...] = ()
+    different: int = 0
+    varied: bool = False
+
+
 class TracedColumn(NamedTuple):
     name: str
     type: Type
+    # Only at the node that defines the column.
+    glance: Glance | None = None
 
 
 class TracedPort(Record):
@@ -123,6 +137,28 @@ class TracedEmit(Record):
     values: tuple[Any, ...]
 
 
+class NearMiss(NamedTuple):
+    """A key that found no match, and a key of the lookup that is spelt nearly alike."""
+
+    key: tuple[Any, ...]
+    other: tuple[Any, ...]
+    # `case`, `padding` or `leading zeros`.
+    by: str
+
+
+class TracedLookup(NamedTuple):
+    """How the rows of a combine fared with one lookup input."""
+
+    input: str
+    misses: int
+    # The first few that missed: the driving side of each equality, then of each range.
+    keys: tuple[tuple[Any, ...], ...]
+    more_keys: bool
+    # How many rows found more than one match.
+    several: int
+    near: NearMiss | None
+
+
 class RunEvent(Record):
     """Something that went wrong in the run."""
 
@@ -161,6 +197,7 @@ class TracedNode(Record):
     dropped: tuple[Dropped, ...] = ()
     rules: tuple[TracedRule, ...] = ()
     emits: tuple[TracedEmit, ...] = ()
+    lookups: tuple[TracedLookup, ...] = ()
     # The columns that it defines, and that are null in every row.
     only_nulls: tuple[str, ...] = ()
 

@@ -21,6 +21,7 @@ from clinker_engine.run.slices.links import Link, key_values
 from clinker_engine.run.slices.slice import LinkId, Slice
 from clinker_engine.run.step import Step
 from clinker_engine.run.trace.annotations import TraceNotes
+from clinker_engine.run.trace.glances import ColumnCounter
 from clinker_engine.run.trace.policy import RecordingPolicy
 from clinker_engine.workspace.files import Workspace
 
@@ -40,6 +41,8 @@ class RunRequest(NamedTuple):
     kept: int = 0
     # Whether to keep and mark every row, so that each can be followed. That is for few rows only.
     tracing: bool = False
+    # Whether to count the values of each column, at the node that defines it.
+    glances: bool = False
 
 
 class Recording(PlanNode):
@@ -63,6 +66,7 @@ class Recording(PlanNode):
         self.approximate: bool = any(feed.approximate for feed in self._producers)
         # The indexes of the columns that it defines, as long as they have only held nulls.
         self.only_nulls: list[int] = []
+        self.counters: dict[str, ColumnCounter] = {}
         # When tracing, the marks of the rows that each input was given.
         self.marks_given: list[list[int]] = [[] for _ in feeds]
         # All that decides its rows; and an object that stays the same, from run to run, while that does.
@@ -112,6 +116,7 @@ class Recording(PlanNode):
         if earlier and self._reused:
             self.operator, self.outputs = earlier.operator, earlier.outputs
             self.only_nulls, self.held_back = earlier.only_nulls, earlier.held_back
+            self.counters = earlier.counters
             run.cells_kept += sum(len(rows) * len(rows[0]) for rows in self.outputs.values() if rows)
         else:
             super().prepare(operator, schemas, context)
@@ -125,8 +130,14 @@ class Recording(PlanNode):
                     for at, link in enumerate(links)
                 }
             )
-            index = next(iter(self.operator.schemas.values())).index
-            self.only_nulls = [index[name] for name in self.step.node.definitions if name in index]
+            schema, node = next(iter(self.operator.schemas.values())), self.step.node
+            self.only_nulls = [schema.index[name] for name in node.definitions if name in schema.index]
+            if run.request.glances and not self.sampled and node.kind != "sink":
+                self.counters = {
+                    name: ColumnCounter(schema.index[name], schema.types[name])
+                    for name, column in node.outgoing.items()
+                    if column.origin == node.name and name in schema.index
+                }
             if run.slice and isinstance(self.operator, Source):
                 self.operator.excerpts = run.slice.sources[self.step.name].excerpts
         if self.approximate:
@@ -168,6 +179,7 @@ class Recording(PlanNode):
             self.step.version,
             [(feed._version, port) for feed, (_, port) in zip(producers, self.feeds, strict=True)],
             [slice.complete.get(id) for id in self.gates],
+            self.sampled,
             self.approximate,
             source,
             # What depends on the whole pipeline is never the same.
@@ -218,6 +230,8 @@ class Recording(PlanNode):
                 self.only_nulls = [
                     at for at in self.only_nulls if all(map(is_, map(itemgetter(at), rows), repeat(None)))
                 ]
+            for counter in self.counters.values():
+                counter.add(rows)
             for watch in self.watchers[port]:
                 watch(rows)
             if run.request.tracing:
