@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import commands, editor, inputs, real_data, table
+from benchmarks import commands, editor, inputs, real_data, table, tenants
 
 MEASUREMENTS = {
     measure.__name__: measure
@@ -13,6 +13,7 @@ MEASUREMENTS = {
         editor.previewing,
         editor.asking,
         commands.checking,
+        tenants.tenants,
         commands.running,
         commands.spilling,
         commands.growing,

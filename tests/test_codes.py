@@ -10,7 +10,7 @@ WITH_EXAMPLE = [code for code in codes.by_name().values() if code.example]
 
 def diagnostics(code, folder, *, good):
     write_files(folder, code.example.folder(good=good))
-    return analyse_file(folder / getattr(code.example, "name", "pipeline.yaml")).diagnostics
+    return analyse_file(folder / getattr(code.example, "name", "pipeline.yaml"), root=folder).diagnostics
 
 
 @pytest.mark.parametrize("code", WITH_EXAMPLE, ids=lambda code: code.name)

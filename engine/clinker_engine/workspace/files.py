@@ -69,6 +69,8 @@ class Workspace:
         # What the command line or the editor says. `Settings.invocation` adds what the settings say.
         self.invocation = invocation
         self.touched: dict[Path, FileStamp] = {}
+        # Where paths lead. A search shares this among the workspaces of one root, as following links is slow.
+        self.resolved: dict[Path, Path | None] | None = None
         self._readable = [real_path(folder) for folder in (*self.folders, *self.allowed)]
 
     def copy(self, buffers: Mapping[Path, str] = MappingProxyType({})) -> "Workspace":
@@ -146,6 +148,13 @@ class Workspace:
 
     def _resolved(self, path: Path) -> Path | None:
         """The real path of `path`, if it may be read."""
+        if self.resolved is None:
+            return self._resolve(path)
+        if path not in self.resolved:
+            self.resolved[path] = self._resolve(path)
+        return self.resolved[path]
+
+    def _resolve(self, path: Path) -> Path | None:
         try:
             real = real_path(path)
         except ValueError:

@@ -85,7 +85,13 @@ def main(arguments: argparse.Namespace) -> int:
             crashed = True
             print(f"{visible(shown_path(found.source.path))}: {crash_report(checked.crash)}", file=sys.stderr)
         base = checked.analysis
-        if checked.searched and base and base.pipeline and base.catalog.channels and not base.tenant:
+        if (
+            checked.searched
+            and base
+            and base.pipeline
+            and base.catalog.channels
+            and not (arguments.channel or arguments.group)
+        ):
             with_tenants.append(base)
         # Each user of a module, and each link to a file, repeats that file's diagnostics; keep one of each.
         for finding in findings_of(checked.source, checked.diagnostics):

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from clinker_engine.analysis.analyse import Shared, analyse
+from clinker_engine.analysis.analyse import Shared, analyse, analyse_alone, read_file
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.diagnostics.codes.files import UNREADABLE_FILE
 from clinker_engine.diagnostics.diagnostic import Diagnostic
@@ -62,8 +62,10 @@ def piped(path: Path, flags: Flags) -> InputFile:
 
 def claimed(paths: Iterable[Path], flags: Flags, shared: Shared | None = None) -> Iterator[InputFile]:
     """Those of `paths` that are Clinker's and not excluded."""
+    resolved: dict[Path | None, dict[Path, Path | None]] = {}
     for path in paths:
         workspace = flags.workspace(path)
+        workspace.resolved = resolved.setdefault(workspace.root, {})
         try:
             source = workspace.read(path)
         except Unreadable as reason:
@@ -71,7 +73,14 @@ def claimed(paths: Iterable[Path], flags: Flags, shared: Shared | None = None) -
                 yield _unreadable(path, workspace, str(reason))
         else:
             if is_ours(source, workspace):
-                yield _analysed(source, workspace, shared).replace(searched=True)
+                yield _unless_unserved(_analysed(source, workspace, shared)).replace(searched=True)
+
+
+def _unless_unserved(found: InputFile) -> InputFile:
+    """In a search, `--channel` and `--group` leave alone the pipelines that they are not meant for."""
+    if found.analysis and found.analysis.tenant and not found.analysis.tenant.is_served:
+        return found.replace(analysis=analyse_alone(read_file(found.source, found.workspace)))
+    return found
 
 
 def users_of(paths: Sequence[Path], flags: Flags, shared: Shared | None = None) -> Iterator[InputFile]:

@@ -81,7 +81,7 @@ class Tenants:
     def _apply(self, base: Analysis, choice: Choice) -> Outcome:
         layers, problems = self.layers.select(base, choice)
         settings, refused = settings_of(layers)
-        tenant = Tenant(choice.channel, layers, settings)
+        tenant = Tenant(choice.channel, layers, settings, is_served=self.layers.serves(base, choice))
         key = base, _structure(tenant, base)
         compiled = self._compiled.get(key) or _Compiled(base, tenant)
         if not (compiled.faults and any(name.startswith("resources.") for name in settings)):

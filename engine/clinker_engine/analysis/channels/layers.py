@@ -68,6 +68,7 @@ class Layers:
         self.catalog, self.workspace = catalog, workspace
         self.documents: dict[Chunk, Document] = {}
         self._read: dict[Path | None, Document] = {}
+        self._ids: dict[Path | None, str | None] = {}
         self._channels: dict[str, Channel] = {}
         self._bases: dict[str, Analysis | None] = {}
         self._reaches: dict[Analysis, Reach] = {}
@@ -107,7 +108,9 @@ class Layers:
         )
 
     def id_of(self, pipeline: Path | None) -> str | None:
-        return self._pipeline_ids.get(os.path.realpath(pipeline)) if pipeline else None
+        if pipeline not in self._ids:
+            self._ids[pipeline] = self._pipeline_ids.get(os.path.realpath(pipeline)) if pipeline else None
+        return self._ids[pipeline]
 
     def channel_in(self, folder: Path) -> str | None:
         return self._channel_ids.get(folder) or self._real_channel_ids.get(os.path.realpath(folder))
@@ -129,6 +132,11 @@ class Layers:
         if name := self.id_of(base.source.path):
             self._bases[name] = base
         return name
+
+    def latest(self, base: Analysis) -> Analysis:
+        """An analysis of the same text that is in use already, and so has its tenants compiled."""
+        known = self._bases.get(self.id_of(base.source.path) or "")
+        return known if known and known.source.text == base.source.text else base
 
     def base(self, pipeline: str) -> Analysis | None:
         """A pipeline of the catalog, without any layer."""
@@ -322,7 +330,7 @@ class Layers:
                 problems.append(Diagnostic(INVALID_CHANNEL, at, _no_such("group", name, known)))
         for group in groups if channel and choice.auto_groups else ():
             selector = group_of(group).group.match
-            if channel and selector and selector.known and self.admits(group, pipeline, base):
+            if channel and selector is not None and selector.known and self.admits(group, pipeline, base):
                 holds, faults = (
                     (False, []) if channel.labels is None else selectors.matches(selector, channel.labels)
                 )
@@ -342,6 +350,14 @@ class Layers:
                 problems.append(Diagnostic(INVALID_CHANNEL, header.at("targets"), message))
         problems += (problem for layer in layers for problem in self.own_problems(layer))
         return Selection(tuple(layers), list(dict.fromkeys(problems)))
+
+    def serves(self, base: Analysis, choice: Choice) -> bool:
+        pipeline = self.id_of(base.source.path) or ""
+        if choice.channel in self.catalog.channels:
+            channel = self.channel(choice.channel)
+            return not channel.targets or pipeline in (*channel.targets, *channel.overlays)
+        named = [one for one in self.groups.layers if group_of(one).group.name in choice.groups]
+        return bool(choice.channel) or not named or any(self.admits(one, pipeline, base) for one in named)
 
     def _refusal(self, pipeline: str | None, choice: Choice) -> str | None:
         if not self.catalog.document:

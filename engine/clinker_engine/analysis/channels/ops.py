@@ -83,7 +83,12 @@ class Editor:
 
     @property
     def removed_sinks(self) -> tuple[SinkNode, ...]:
-        kept = {node.name for node in self._nodes if isinstance(node, SinkNode)}
+        split_before = {
+            one.name for one in self._document.nodes if isinstance(one, SinkNode) and one.config.split
+        }
+        # A replacement that newly splits its file leaves the whole one unwritten too.
+        sinks = (node for node in self._nodes if isinstance(node, SinkNode))
+        kept = {sink.name for sink in sinks if not sink.config.split or sink.name in split_before}
         return tuple(
             one for one in self._document.nodes if isinstance(one, SinkNode) and one.name not in kept
         )

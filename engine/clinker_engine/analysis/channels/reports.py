@@ -52,6 +52,7 @@ def channels_of(base: Graph) -> list[str]:
 def breakages(base: Analysis, shared: Shared | None = None) -> list[Breakage]:
     """Compiles a pipeline, which was analysed without any layer, for each channel that runs it."""
     tenants = tenants_for(base, shared)
+    base = tenants.layers.latest(base)
     pipeline = tenants.layers.adopt(base) if base.pipeline else None
     if not (pipeline and base.document) or any(one.code.rejected for one in base.document.diagnostics):
         return []
@@ -100,7 +101,7 @@ def analyse_layer(file: Graph, tenants: Tenants) -> Analysis:
     file = file.replace(source=document.source, document=document)
     problems = [*layers.own_problems(document), *_placement(document, layers)]
     found = {_key(one): one for one in (_own(problem, document, layers) for problem in problems) if one}
-    outcomes = list(_outcomes(document, tenants))
+    outcomes = list(outcomes_of(document, tenants))
     header = document.span(cast(Layer, document.model).place)
     channels: dict[object, list[str]] = {}
     for outcome in outcomes:
@@ -145,7 +146,7 @@ def _placement(document: Document, layers: Layers) -> Iterable[Problem]:
     """The problems of a layer among the workspace's other files, and of others beside it."""
     path, model = document.source.path, cast(Layer, document.model)
     selector = group_of(document).group.match if document.kind == "group" else None
-    if selector and selector.known:
+    if selector is not None and selector.known:
         yield from selectors.text_faults(selector)
     if not (path and layers.catalog.document and layers.catalog.complete):
         return
@@ -164,7 +165,8 @@ def _placement(document: Document, layers: Layers) -> Iterable[Problem]:
         yield Diagnostic(UNUSED_LAYER, model.key_at("group"), message)
 
 
-def _outcomes(document: Document, tenants: Tenants) -> Iterator[Outcome]:
+def outcomes_of(document: Document, tenants: Tenants) -> Iterator[Outcome]:
+    """Each pipeline that a layer applies to, for each tenant that has the layer."""
     layers = tenants.layers
     if document.kind == "group":
         yield from _group_outcomes(document, tenants) if document in layers.groups.layers else ()

@@ -46,8 +46,10 @@ class Tenant(Record):
     settings: Mapping[str, tuple[Setting, ...]] = MappingProxyType({})
     # By the name of a node, in order. A node that was removed has its entry too.
     changes: Mapping[str, tuple[Change, ...]] = MappingProxyType({})
-    # The pipeline's own sinks that are gone.
+    # The pipeline's own sinks whose file nothing writes any more.
     removed_sinks: tuple[SinkNode, ...] = ()
+    # False where the channel and the groups exist, but are meant for other pipelines.
+    is_served: bool = True
 
     def value(self, key: str) -> YamlNode | None:
         return self.settings[key][-1].value if key in self.settings else None
