@@ -353,7 +353,7 @@ class Layers:
 
     def serves(self, base: Analysis, choice: Choice) -> bool:
         pipeline = self.id_of(base.source.path) or ""
-        if choice.channel in self.catalog.channels:
+        if choice.channel and choice.channel in self.catalog.channels:
             channel = self.channel(choice.channel)
             return not channel.targets or pipeline in (*channel.targets, *channel.overlays)
         named = [one for one in self.groups.layers if group_of(one).group.name in choice.groups]

@@ -7,6 +7,7 @@ from clinker_engine.analysis.channels import quirks
 from clinker_engine.analysis.channels.patches import Patcher
 from clinker_engine.analysis.channels.shape_faults import op_faults
 from clinker_engine.analysis.channels.tenant import Change, Setting
+from clinker_engine.analysis.channels.trees import Implied
 from clinker_engine.analysis.compositions import read_composition
 from clinker_engine.analysis.edges import references_of, split
 from clinker_engine.analysis.graph import Analysis
@@ -21,7 +22,7 @@ from clinker_engine.config.model.layers import Group, Overlay
 from clinker_engine.config.model.nodes import CompositionNode, NodeConfig, SinkNode, SourceNode
 from clinker_engine.config.model.patches import SourcePatch
 from clinker_engine.config.model.pipeline import Pipeline
-from clinker_engine.config.tree import Place, Scalar
+from clinker_engine.config.tree import Place
 from clinker_engine.diagnostics.codes.channels import INVALID_OP, INVALID_OVERRIDE, INVALID_PATCH
 from clinker_engine.diagnostics.diagnostic import Diagnostic
 from clinker_engine.text.wording import an, listed, nearest
@@ -454,19 +455,9 @@ def _rerouted(node: Any, old: str, new: Text) -> Any:
     return node.replace(**changes) if changes else node
 
 
-class _Implied(Scalar):
-    """A name that an op implies. It is blamed on other text, which no fix may therefore overwrite."""
-
-    def locate(self, span: object) -> Place:
-        return self.place
-
-    def edits(self, *changes: object) -> tuple[()]:
-        return ()
-
-
 def _reference(cause: Text, name: str) -> Text:
     scalar = cause.scalar
-    return Text.of(_Implied(scalar.chunk, scalar.start, scalar.end, name, "", True), NameKind.INPUT)
+    return Text.of(Implied(scalar.chunk, scalar.start, scalar.end, name, "", True), NameKind.INPUT)
 
 
 def _unknown(cause: Text) -> Text:

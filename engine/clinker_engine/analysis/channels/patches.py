@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from clinker_engine.analysis.channels.trees import (
+    Implied,
     as_string,
     mapping_in,
     sequence_of,
@@ -124,7 +125,9 @@ class Patcher:
             return None
         else:
             if not _name_in(column, "source_name"):
-                column = with_value(column, "source_name", as_string(name.scalar))
+                old, new = name.scalar, change.rename.scalar
+                in_file = Implied(old.chunk, old.start, max(old.end, new.end), old.text, "", True)
+                column = with_value(column, "source_name", as_string(in_file))
             columns[index] = with_value(column, "name", change.rename.scalar)
         return sequence_of(columns, listed)
 

@@ -3,7 +3,17 @@
 from collections.abc import Iterable, Mapping
 from copy import copy
 
-from clinker_engine.config.tree import Scalar, YamlEntry, YamlMap, YamlNode, YamlSeq
+from clinker_engine.config.tree import Place, Scalar, YamlEntry, YamlMap, YamlNode, YamlSeq
+
+
+class Implied(Scalar):
+    """A name that an op implies. It is blamed on other text, which no fix may therefore overwrite."""
+
+    def locate(self, span: object) -> Place:
+        return self.place
+
+    def edits(self, *changes: object) -> tuple[()]:
+        return ()
 
 
 def with_entries(mapping: YamlMap, changes: Mapping[str, YamlEntry | None]) -> YamlMap:
