@@ -1,11 +1,15 @@
 """Hover text for the name, expression or key under the cursor."""
 
+import os
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from clinker_engine.analysis.columns import Column
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.analysis.node import Node
+from clinker_engine.analysis.project_config import Resource
 from clinker_engine.config.decode.shapes import Choice
+from clinker_engine.config.model.base import NameKind
 from clinker_engine.cxl import syntax
 from clinker_engine.cxl.builtins.base import Builtin
 from clinker_engine.cxl.parser.lexer import tokens
@@ -20,6 +24,7 @@ from clinker_lsp.ide.completion.expected import expected_at
 from clinker_lsp.ide.descriptions import paragraphs, typed
 from clinker_lsp.ide.names.cxl_occurrences import columns_read_by
 from clinker_lsp.ide.names.fragments import Fragment, fragment_at
+from clinker_lsp.ide.names.layer_names import calls_in
 from clinker_lsp.ide.names.occurrences import declared_variables, occurrence_at
 from clinker_lsp.ide.names.symbols import Occurrence, SymbolKind
 
@@ -72,6 +77,8 @@ def _of_occurrence(occurrence: Occurrence) -> str:
             return paragraphs(
                 f"{markdown.code(meaning.name)}: module", members and markdown.block(members, "cxl")
             )
+    if symbol.kind is SymbolKind.ID:
+        return _of_id(occurrence)
     if symbol.kind is SymbolKind.LOCAL:
         return typed(symbol.name, meaning or ANY)
     if symbol.kind is SymbolKind.BUILTIN:
@@ -93,11 +100,36 @@ def _of_variable(occurrence: Occurrence) -> str:
     symbol, fragment = occurrence.symbol, occurrence.fragment
     key = f"{symbol.owner}.{symbol.name}"
     home = fragment.node.body if fragment.node and fragment.node.body else fragment.analysis
+    given = f"config.{fragment.node.name}.{symbol.name}" if fragment.node and fragment.node.body else key
+    if fragment.role is NameKind.CALL_ARGUMENT:
+        bodies = (call.body for _, call in calls_in(home) if call.body)
+        home, given = next(one for one in bodies if one.source.path == symbol.file), f"config.{fragment.text}"
     for declared in declared_variables(home):
         if declared.key == key:
-            about = descriptions.variable_doc(declared.section)
-            return paragraphs(typed(f"${key}", declared.type), about, NAMESPACES[str(symbol.owner)])
+            about, values = descriptions.variable_doc(declared.section), _values(fragment.analysis, given)
+            return paragraphs(typed(f"${key}", declared.type), *values, about, NAMESPACES[str(symbol.owner)])
     return ""
+
+
+def _values(analysis: Analysis, key: str) -> Iterator[str]:
+    """The value that the tenant's layers give a variable or a parameter; for `$source`, one a source."""
+    tenant, (scope, _, name) = analysis.tenant, key.partition(".")
+    for one, settings in tenant.settings.items() if tenant else ():
+        if tenant and (
+            one == key or (scope == "source" and one.startswith("source.") and one.endswith(f".{name}"))
+        ):
+            last = settings[-1]
+            whose = f"For {markdown.code(tenant.channel)}" if tenant.channel else "Here"
+            value = markdown.code(shortened(" ".join(last.value.place.text.split()), 60))
+            layer = f"the {last.layer.kind} {markdown.code(last.layer.source.name)}"
+            yield f"{whose} it is {value}, {'fixed' if last.fixed else 'set'} by {layer}."
+
+
+def _of_id(occurrence: Occurrence) -> str:
+    catalog, symbol = occurrence.fragment.analysis.catalog, occurrence.symbol
+    entry = getattr(catalog, str(symbol.owner))[symbol.name]
+    path = os.path.relpath(entry.path if isinstance(entry, Resource) else entry, catalog.root)
+    return f"{markdown.code(symbol.name)} in `[catalog.{symbol.owner}]`: {markdown.code(path)}"
 
 
 def _of_cxl(fragment: Fragment, checked: Checked, offset: int) -> Hover | None:

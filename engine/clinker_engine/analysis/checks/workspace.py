@@ -11,7 +11,7 @@ from clinker_engine.config.model.base import NameKind, Text
 from clinker_engine.config.model.nodes import CompositionNode
 from clinker_engine.config.tree import NO_CHUNK, Place
 from clinker_engine.diagnostics.codes.data import UNSAFE_PATH
-from clinker_engine.diagnostics.codes.workspace import NEEDS_BASE_DIR
+from clinker_engine.diagnostics.codes.workspace import INVALID_CATALOG, NEEDS_BASE_DIR
 from clinker_engine.diagnostics.diagnostic import Diagnostic, relayed
 from clinker_engine.text.source import Span
 
@@ -55,9 +55,20 @@ def check_workspace(graph: PipelineGraph) -> Iterator[Problem]:
             if problem.code.rejected or problem.fails_run:
                 found = relayed(problem.moved(file.span), file.source, _TOP)
                 yield found.replace(fails_run=problem.fails_run)
-    flag = invocation.rules_path
+
+
+def check_rules_root(graph: PipelineGraph) -> Iterator[Problem]:
+    flag, folder, workspace = graph.invocation.rules_path, graph.rules_folder, graph.workspace
     if flag and ".." in flag.split("/") and (places := _imports(graph)):
         yield Diagnostic(UNSAFE_PATH, places[0], "Clinker refuses a `--rules-path` with `..`")
+    elif folder and graph.catalog.rules and workspace.holds(folder) and not workspace.is_folder(folder):
+        # A module that is not found has been reported.
+        is_sound = not any(found.code.rejected for node in graph.nodes for found in node.diagnostics)
+        if is_sound and (places := _imports(graph)):
+            message = (
+                f"Clinker needs the folder of modules, `{folder.name}`, even for one that the catalog lists"
+            )
+            yield Diagnostic(INVALID_CATALOG, places[0], message)
 
 
 def check_base_dir(graph: PipelineGraph) -> Iterator[Problem]:

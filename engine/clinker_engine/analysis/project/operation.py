@@ -21,6 +21,7 @@ Faults = Iterator[tuple[Place, str]]
 _ARENA_BYTES = 4_000_000
 # What Clinker keeps about a run, beside its outputs.
 _RECORD_BYTES = 4 << 20
+_DOTTED = r"(?a)[A-Za-z_]\w*(\.[A-Za-z_]\w*)*"
 _HTTPS_ORIGIN = r"(?i)https://(\[[0-9a-f:.]+\]|[^\s/?#@:]+)(:[0-9]+)?/?"
 
 
@@ -140,6 +141,9 @@ def _lineage(lineage: LineageEvents, settings: Observability) -> Faults:
 def _field_policies(settings: Observability) -> Faults:
     seen = set()
     for policy in settings.field_policy:
+        for name in (policy.event, policy.field):
+            if name.known and not re.fullmatch(_DOTTED, name):
+                yield name.place, "this must be names joined by dots, such as `run.completed`"
         yield from _only_with(policy, "replacement", "action", "replace")
         if (policy.event, policy.field) in seen and not policy.broken:
             yield policy.field.place, f"`{policy.field}` of `{policy.event}` has a policy already"

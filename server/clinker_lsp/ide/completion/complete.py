@@ -9,6 +9,7 @@ from clinker_engine.config.decode.shapes import ListOf, String
 from clinker_engine.config.model.base import NameKind
 from clinker_engine.text.source import SourceText, Span
 from clinker_lsp.ide.completion.cxl import complete_cxl
+from clinker_lsp.ide.completion.expected import ExpectedValue
 from clinker_lsp.ide.completion.keys import complete_key
 from clinker_lsp.ide.completion.suggestion import Completions, Suggestion, literal
 from clinker_lsp.ide.completion.toml import complete_toml
@@ -56,10 +57,19 @@ def _suggestions(cursor: Cursor) -> tuple[str, Iterable[Suggestion]]:
         if fragment and fragment.checked:
             return complete_cxl(fragment, fragment.checked, fragment.offset(cursor.offset))
     elif cursor.expected and cursor.expected.is_key:
-        return word_before(cursor.line[0]), complete_key(cursor, cursor.expected)
+        return _key(cursor, cursor.expected)
     elif cursor.expected:
         return complete_value(cursor, cursor.expected)
     return "", ()
+
+
+def _key(cursor: Cursor, expected: ExpectedValue) -> tuple[str, Iterable[Suggestion]]:
+    """Of a key such as `CALL.PARAMETER`, only the part after the dot is completed."""
+    typed, found = word_before(cursor.line[0]), complete_key(cursor, expected)
+    if first := re.search(r"[\w-]+\.$", cursor.line[0].removesuffix(typed)):
+        fitting = (one for one in found if one.label.startswith(first[0]))
+        return typed, (one.replace(label=one.label.removeprefix(first[0]), snippet=None) for one in fitting)
+    return typed, found
 
 
 def _in_cxl(cursor: Cursor) -> bool:

@@ -12,11 +12,12 @@ from clinker_engine.config.yaml.styles import written
 from clinker_engine.workspace.file_kinds import COMPOSITION_SUFFIX
 from clinker_lsp.ide import descriptions
 from clinker_lsp.ide.completion.expected import ExpectedValue
+from clinker_lsp.ide.completion.layers import layer_names
 from clinker_lsp.ide.completion.paths import file_names
 from clinker_lsp.ide.completion.suggestion import Category, Suggestion, column_suggestion, literal
 from clinker_lsp.ide.cursor import Cursor
 from clinker_lsp.ide.names.fragments import node_at
-from clinker_lsp.ide.names.occurrences import columns_named_in
+from clinker_lsp.ide.names.occurrences import ID_TABLES, columns_named_in
 
 # Only the text after the last separator is completed; the prefix before it stays.
 _SEPARATORS = {NameKind.INPUT: ".", NameKind.FILE: "/", NameKind.OUTPUT_FILE: "/", NameKind.FOLDER: "/"}
@@ -59,6 +60,17 @@ def names_for(
 def _names(cursor: Cursor, role: NameKind, prefix: str) -> Iterator[Suggestion]:
     analysis = cursor.analysis
     node = node_at(analysis, cursor.offset)
+    if role in ID_TABLES:
+        yield from (
+            Suggestion(str(one), Category.VALUE) for one in getattr(analysis.catalog, ID_TABLES[role])
+        )
+    if applied := analysis.applied:
+        yield from layer_names(cursor, applied, role)
+        if role is NameKind.NODE:
+            return
+        analysis, node = (
+            (cursor.fragment.analysis, cursor.fragment.node) if cursor.fragment else (applied, None)
+        )
     signature = node.body.signature if node and node.body else None
     match role:
         case NameKind.COLUMN:
@@ -81,7 +93,7 @@ def _names(cursor: Cursor, role: NameKind, prefix: str) -> Iterator[Suggestion]:
                 if one.kind == "source"
             )
         case NameKind.NODE_NAME if (
-            node and node.name and not analysis.span(node.model.name.place).touches(cursor.offset)
+            node and node.name and not cursor.analysis.span(node.model.name.place).touches(cursor.offset)
         ):
             yield Suggestion(node.name, Category.NODE, "this node's name")
         case NameKind.QUALIFIER if node and cursor.expected and not cursor.expected.is_key:

@@ -11,11 +11,13 @@ from clinker_engine.analysis.schemas import entries, inline
 from clinker_engine.config.document import Document
 from clinker_engine.config.model.base import NameKind, Section, Text
 from clinker_engine.config.model.composition import Composition
+from clinker_engine.config.model.layers import Layer
 from clinker_engine.config.model.pipeline import Pipeline
 from clinker_engine.cxl.semantic_model import Checked
 from clinker_engine.diagnostics.diagnostic import Edit
 from clinker_engine.record import Record
 from clinker_engine.text.source import SourceText, Span
+from clinker_lsp.ide.names.layer_names import placed_texts
 
 
 class Fragment(Record):
@@ -67,8 +69,10 @@ class Fragment(Record):
 
 
 def fragments(analysis: Analysis) -> Iterator[Fragment]:
-    """Every fragment of the file, and of its nodes' schema files."""
+    """Every fragment of the file, of its nodes' schema files, and of the layers that were applied to it."""
     yield from _outside_nodes(analysis)
+    for layer in analysis.tenant.layers if analysis.tenant and not analysis.caller else ():
+        yield from _of_layer(layer, analysis)
     for node in analysis.nodes:
         yield from _of_node(analysis, node)
         for text in _schema_texts(node.schema_file) if node.schema_file else ():
@@ -93,7 +97,15 @@ def node_at(analysis: Analysis, offset: int) -> Node[Any] | None:
 
 
 def _of_node(analysis: Analysis, node: Node[Any]) -> Iterator[Fragment]:
-    return (Fragment(analysis, analysis.document, text, node) for text in _texts(node.model))
+    document, texts = analysis.document, _texts(node.model)
+    if document and document.layers:
+        texts = tuple(text for text in texts if document.owns(text.place))
+    return (Fragment(analysis, document, text, node) for text in texts)
+
+
+def _of_layer(layer: Document, applied: Analysis) -> Iterator[Fragment]:
+    assert isinstance(layer.model, Layer)
+    return (Fragment(home, layer, text, node) for text, home, node in placed_texts(layer.model, applied))
 
 
 def _outside_nodes(analysis: Analysis) -> Iterator[Fragment]:
@@ -106,6 +118,8 @@ def _outside_nodes(analysis: Analysis) -> Iterator[Fragment]:
         yield from (
             Fragment(analysis, document, text) for text in texts if text.role and id(text) not in in_ports
         )
+    elif analysis.applied:
+        yield from _of_layer(document, analysis.applied)
     elif isinstance(document.model, Section) and document.kind != "schema":
         yield from (Fragment(analysis, document, text) for text in _texts(document.model))
     else:

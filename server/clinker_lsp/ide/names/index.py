@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from clinker_engine.analysis.analyse import analyse
+from clinker_engine.analysis.channels.reports import outcomes_of, tenants_for
 from clinker_engine.analysis.columns import Columns
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.analysis.node import Node
@@ -18,6 +19,7 @@ from clinker_engine.cxl.scope import WRITABLE_NAMESPACES
 from clinker_engine.cxl.semantic_model import Member
 from clinker_engine.text.source import SourceText
 from clinker_engine.workspace.discovery import candidates, sources_in
+from clinker_engine.workspace.file_kinds import LAYER_KINDS, kind_of
 from clinker_engine.workspace.files import real_path
 from clinker_lsp.ide.names.fragments import fragments
 from clinker_lsp.ide.names.occurrences import occurrences
@@ -33,7 +35,10 @@ class NameIndex:
         self._workspace = start.fragment.analysis.workspace.copy()
         self._occurrences: list[Occurrence] = []
         self._links: dict[Hashable, list[Hashable]] = defaultdict(list)
+        self._paths: set[Path | None] = set()
         self._add(start.fragment.analysis)
+        if (catalog := start.fragment.analysis.catalog.document) and self.symbol.kind is SymbolKind.ID:
+            self._add_file(catalog.source)
 
     def symbols(self) -> set[Hashable]:
         """The starting symbol and all that are linked to it, which must be renamed together."""
@@ -64,8 +69,9 @@ class NameIndex:
         )
         return list({_position(occurrence): occurrence for occurrence in own}.values())
 
-    def widened(self) -> "NameIndex":
-        """Also index the files that use a composition, schema or module in which the name occurs."""
+    def widened(self, new: str | None = None) -> "NameIndex":
+        """Also index the users of each file in which the name occurs, and layers that hold it or `new`."""
+        names = {self.symbol.name, new or self.symbol.name}
         workspace, searched = self._workspace, set[Path]()
         sources: list[SourceText] | None = None
         links: list[Path] = []
@@ -78,7 +84,8 @@ class NameIndex:
             paths = {*shared, *real, *(link for link in links if real_path(link) in real)}
             needles = {self.symbol.name, *(path.name.partition(".")[0] for path in paths)}
             for source in sources:
-                if any(needle in source.text for needle in needles):
+                wanted = names if kind_of(source) in LAYER_KINDS else needles
+                if any(needle in source.text for needle in wanted):
                     self._add_file(source)
         return self
 
@@ -88,18 +95,26 @@ class NameIndex:
         return column is not None and column_symbol(analysis, column) in self.symbols()
 
     def _shared_files(self) -> set[Path]:
-        private = {analysis.source.path for analysis in self.analyses if analysis.kind == "pipeline"}
+        # Only a pipeline of a catalog can be named by a layer.
+        private = {one.source.path for one in self.analyses if one.pipeline and not one.catalog.pipelines}
         if self.symbol.kind in (SymbolKind.LOCAL, SymbolKind.BUILTIN):
             return set()
         files = {self.symbol.file, *(occurrence.source.path for occurrence in self.occurrences())}
         return {path for path in files - private if path}
 
     def _add_file(self, source: SourceText) -> None:
-        if all(analysis.source.path != source.path for analysis in self.analyses):
-            self._add(analyse(source, self._workspace))
+        if source.path not in self._paths:
+            self._add(analysis := analyse(source, self._workspace))
+            for applied in _for_each_tenant(analysis) if analysis.kind in LAYER_KINDS else ():
+                self._add(applied)
 
     def _add(self, analysis: Analysis) -> None:
         self.analyses.append(analysis)
+        if analysis.tenant:
+            # What layers have replaced is only in the file itself.
+            self._add_file(analysis.source)
+        else:
+            self._paths.add(analysis.source.path)
         name, spelt = self.symbol.name, self.symbol.name.rpartition(".")[2]
         for fragment in fragments(analysis):
             if spelt in fragment.text or self.symbol.kind is SymbolKind.MODULE:
@@ -122,6 +137,13 @@ class NameIndex:
     def _link(self, one: Hashable, other: Hashable) -> None:
         self._links[one].append(other)
         self._links[other].append(one)
+
+
+def _for_each_tenant(layer: Analysis) -> Iterator[Analysis]:
+    """Each different pipeline that a layer helps to make."""
+    tenants = tenants_for(layer)
+    outcomes = outcomes_of(tenants.layers.open(layer.source, layer.kind), tenants)
+    return (one.analysis for one in {outcome.compiled: outcome for outcome in outcomes}.values())
 
 
 def _position(occurrence: Occurrence) -> tuple[str, int]:

@@ -11,12 +11,14 @@ from clinker_engine.analysis.graph import Analysis
 from clinker_engine.analysis.node import Node
 from clinker_engine.analysis.variables import Declared, constants, declares, shared
 from clinker_engine.config.model.base import NameKind
+from clinker_engine.config.model.layers import Layer
 from clinker_engine.config.model.nodes import TransformNode
 from clinker_engine.text.source import Span
 from clinker_engine.workspace.file_kinds import MANIFEST_FILE
 from clinker_engine.workspace.files import absolute
 from clinker_lsp.ide.names.cxl_occurrences import cxl_occurrences
 from clinker_lsp.ide.names.fragments import Fragment, fragment_at
+from clinker_lsp.ide.names.layer_names import calls_in, scope_of
 from clinker_lsp.ide.names.symbols import Occurrence, Symbol, SymbolKind, column_symbol, port_symbol
 
 # The table of the catalog that each kind of id is looked up in.
@@ -67,6 +69,7 @@ def declared_variables(analysis: Analysis) -> Iterator[Declared]:
 def _yaml_occurrences(fragment: Fragment) -> Iterator[Occurrence]:
     analysis, node, name = fragment.analysis, fragment.node, str(fragment.text)
     here, body = analysis.source.path, node.body if node else None
+    layer = fragment.document and fragment.document.model
 
     def whole(symbol: Symbol, meaning: Any = None, *, defines: bool = False) -> Occurrence:
         return Occurrence(fragment, Span(0, len(name)), symbol, defines, meaning)
@@ -78,6 +81,10 @@ def _yaml_occurrences(fragment: Fragment) -> Iterator[Occurrence]:
             )
         case NameKind.INPUT | NameKind.NODE:
             yield from _reference(fragment)
+        case NameKind.CALL_ARGUMENT | NameKind.CALL_SLOT | NameKind.PATCHED_SOURCE | NameKind.READER:
+            yield from _dotted(fragment)
+        case NameKind.OVERRIDDEN_VARIABLE if fragment.written and isinstance(layer, Layer):
+            yield whole(Symbol(SymbolKind.VARIABLE, name, here, scope_of(layer, fragment.written)))
         case NameKind.PORT if node:
             yield whole(Symbol(SymbolKind.PORT, name, here, node.name), node, defines=True)
         case NameKind.PORT:
@@ -100,6 +107,9 @@ def _yaml_occurrences(fragment: Fragment) -> Iterator[Occurrence]:
         case NameKind.NEW_COLUMN | NameKind.COLUMN if column := _column(fragment):
             defines = fragment.role is NameKind.NEW_COLUMN and node is not None and not node.inputs
             yield whole(column_symbol(analysis, column), column, defines=defines)
+        case NameKind.COLUMN if node and node.kind == "source" and isinstance(layer, Layer):
+            # The patch has renamed or removed it.
+            yield whole(Symbol(SymbolKind.COLUMN, name, here, node.name))
         case NameKind.VARIABLE:
             for declared in declared_variables(analysis):
                 if declared.name is fragment.written:
@@ -119,6 +129,30 @@ def _reference(fragment: Fragment) -> Iterator[Occurrence]:
         )
         if symbol := port_symbol(analysis, node, port):
             yield Occurrence(fragment, Span(len(name) + 1, len(fragment.text)), symbol, meaning=node)
+    elif analysis.tenant and name in analysis.tenant.changes:
+        # An op has taken it out.
+        yield Occurrence(fragment, Span(0, len(name)), Symbol(SymbolKind.NODE, name, analysis.source.path))
+
+
+def _dotted(fragment: Fragment) -> Iterator[Occurrence]:
+    """A key of a layer that names a node and then a part of it, such as `CALL.PARAMETER`."""
+    name, part = split(fragment.text)
+    first, second = Span(0, len(name)), Span(len(name) + 1, len(fragment.text))
+    if fragment.role is NameKind.CALL_ARGUMENT:
+        for file, call in calls_in(fragment.analysis):
+            if call.name == name and call.body:
+                yield Occurrence(
+                    fragment, first, Symbol(SymbolKind.NODE, name, file.source.path), meaning=call
+                )
+                yield Occurrence(
+                    fragment, second, Symbol(SymbolKind.VARIABLE, part, call.body.source.path, "config")
+                )
+        return
+    yield from (found for found in _reference(fragment) if found.inner == first)
+    node = fragment.analysis.by_name.get(name)
+    if fragment.role is NameKind.PATCHED_SOURCE and node and node.body and part in node.body.by_name:
+        symbol = Symbol(SymbolKind.NODE, part, node.body.source.path)
+        yield Occurrence(fragment, second, symbol, meaning=node.body.by_name[part])
 
 
 def _column(fragment: Fragment) -> Column | None:

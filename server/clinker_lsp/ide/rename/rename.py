@@ -51,7 +51,7 @@ def rename(analysis: Analysis, offset: int, new: str) -> Renaming:
     occurrence = prepare_rename(analysis, offset)
     if occurrence is None:
         raise Refusal("there is no name of a node, a port, a column or a variable here")
-    index = NameIndex(occurrence).widened()
+    index = NameIndex(occurrence).widened(new)
     if new == index.symbol.name:
         return Renaming()
     found = index.occurrences()
@@ -78,7 +78,7 @@ def _bad_name(symbol: Symbol, found: list[Occurrence], new: str) -> Iterator[str
         yield "a name cannot be blank, start or end with a space, or hold a control character"
     if "$" in new:
         yield "Clinker keeps `$` for its own names and for `${VARIABLES}`"
-    if "." in new and symbol.kind is not SymbolKind.COLUMN:
+    if "." in new and symbol.kind not in (SymbolKind.COLUMN, SymbolKind.ID):
         yield f"the name of a {symbol.kind.value} cannot hold a dot"
     if not is_name(new) and any(occurrence.fragment.role is NameKind.CXL for occurrence in found):
         yield (
@@ -193,7 +193,7 @@ def _implicit_ports(index: NameIndex, new: str) -> Iterator[tuple[Fragment, str]
     """The inputs that select a port implicitly by their node's name, and the port each must now name."""
     symbol = index.symbol
     for analysis in index.analyses:
-        if analysis.source.path != symbol.file:
+        if analysis.source.path != symbol.file or analysis.tenant:
             continue
         for node in analysis.nodes:
             for edge in node.inputs:
@@ -225,7 +225,8 @@ def _verify(index: NameIndex, renaming: Renaming) -> None:
     workspace = index.analyses[0].workspace.copy(buffers)
     real = {path and real_path(path): source for path, source in edited.items()}
     for before in index.analyses:
-        if before.caller is None:
+        # A tenant's problems show in the analyses of its layers.
+        if before.caller is None and before.tenant is None:
             path = before.source.path
             after = analyse(
                 SourceText(real.get(path and real_path(path), before.source).text, path), workspace

@@ -10,6 +10,8 @@ from typing import Any
 from clinker_engine.analysis.analyse import analyse
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.analysis.node import Node
+from clinker_engine.config.toml.reader import quoted, read_toml
+from clinker_engine.config.tree import Scalar
 from clinker_engine.cxl import syntax
 from clinker_engine.diagnostics.diagnostic import Edit, apply_edits
 from clinker_engine.text.source import SourceText, Span
@@ -27,14 +29,20 @@ _JSON_TOKEN = r'"(?:[^"\\\r\n]|\\.)*"|[\[\]{}]'
 def follow(index: NameIndex, new: str, renaming: Renaming) -> None:
     """Adds the changes of settings and tests to `renaming`. Raises `Refusal`."""
     symbol = index.symbol
+    if symbol.kind is SymbolKind.ID and symbol.owner == "channels":
+        _follow_channel(index, new, renaming)
     if symbol.kind not in (SymbolKind.NODE, SymbolKind.COLUMN, SymbolKind.QUALIFIER):
         return
     pipelines = {
-        real_path(one.source.path): one for one in index.analyses if one.source.path and one.pipeline
+        real_path(one.source.path): one
+        for one in index.analyses
+        if one.source.path and one.pipeline and not one.tenant
     }
     renamed = (
         pipelines.get(real_path(symbol.file)) if symbol.kind is SymbolKind.NODE and symbol.file else None
     )
+    if renamed and symbol.name not in renamed.by_name:
+        renamed = None  # A layer adds it.
     try:
         if renamed and renamed.by_name[symbol.name].kind == "source":
             _follow_settings(renamed, symbol.name, new, renaming)
@@ -46,6 +54,16 @@ def follow(index: NameIndex, new: str, renaming: Renaming) -> None:
                 _follow_column(test, analysis, index, new, renaming)
     except Unreadable as reason:
         raise Refusal(f"a file of a test that would have to follow {reason}") from None
+
+
+def _follow_channel(index: NameIndex, new: str, renaming: Renaming) -> None:
+    root, workspace = index.symbol.file and index.symbol.file.parent, index.analyses[0].workspace.copy()
+    for test in _tests(index.analyses[0]):
+        if root and test.pipeline.is_relative_to(root):
+            source = workspace.read(test.folder / MANIFEST)
+            channel = read_toml(source.text).root.get("channel")
+            if isinstance(channel, Scalar) and channel.text == index.symbol.name:
+                renaming.add(source, Edit(Span(channel.start, channel.end), quoted(new)))
 
 
 def _tests(analysis: Analysis) -> Iterator[FixtureTest]:
