@@ -66,6 +66,7 @@ def comments(root):
         (GROUP, "after: |priced", {PIPELINE, CEDAR}),
         (GROUP, "name: |discounted", set()),
         (COMPOSITION, "name: |table", {BIRCH}),
+        (BIRCH, "|percent", {COMPOSITION}),
         (ALDER, "vat.|exempt", {COMPOSITION}),
         (MANIFEST, "|currency", {PIPELINE}),
         (BIRCH, "|swiss_rates", {"clinker.toml"}),
@@ -79,7 +80,7 @@ def test_a_rename_leaves_every_tenants_rows_as_they_were(root, name, marked, lay
     assert command("check", "--strict", str(root)).status == 0
 
 
-@pytest.mark.parametrize(("name", "marked"), [(PIPELINE, "emit |net"), (CEDAR, "|qty"), (BIRCH, "|percent")])
+@pytest.mark.parametrize(("name", "marked"), [(PIPELINE, "emit |net"), (CEDAR, "|qty")])
 def test_a_renamed_column_changes_only_in_the_header(root, name, marked):
     old = marked.partition("|")[2]
     before = {

@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from clinker_engine.analysis.analyse import analyse
-from clinker_engine.analysis.channels.reports import outcomes_of, tenants_for
+from clinker_engine.analysis.channels.reports import _outcomes as outcomes_of
+from clinker_engine.analysis.channels.reports import tenants_for
 from clinker_engine.analysis.columns import Columns
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.analysis.node import Node
