@@ -37,9 +37,12 @@ def layer_names(cursor: Cursor, applied: Analysis, role: NameKind) -> Iterator[S
                     yield Suggestion(f"{call.name}.{one.name}", Category.NODE, "source")
         case NameKind.CALL_ARGUMENT:
             for call, signature in calls:
-                for name, one in signature.config_schema.items() if signature else ():
+                for name, parameter in signature.config_schema.items() if signature else ():
                     yield Suggestion(
-                        f"{call.name}.{name}", Category.VARIABLE, one.type, descriptions.variable_doc(one)
+                        f"{call.name}.{name}",
+                        Category.VARIABLE,
+                        parameter.type,
+                        descriptions.variable_doc(parameter),
                     )
         case NameKind.CALL_SLOT:
             for call, signature in calls:
