@@ -42,7 +42,8 @@ def outline(analysis: Analysis) -> list[OutlineItem]:
     for fragment in fragments(analysis):
         for occurrence in occurrences(fragment) if fragment.source is analysis.source else ():
             if occurrence.defines and occurrence.symbol.kind in _CATEGORIES:
-                defined[fragment.node].append(_definition(occurrence))
+                # What a layer defines belongs to a node of another file.
+                defined.get(fragment.node, defined[None]).append(_definition(occurrence))
     nodes = (_node(analysis, node, defined[node]) for node in analysis.nodes)
     return _in_order([*defined[None], *nodes])
 
