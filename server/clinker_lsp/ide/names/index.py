@@ -11,8 +11,6 @@ from pathlib import Path
 from typing import Any
 
 from clinker_engine.analysis.analyse import analyse
-from clinker_engine.analysis.channels.reports import _outcomes as outcomes_of
-from clinker_engine.analysis.channels.reports import tenants_for
 from clinker_engine.analysis.columns import Columns
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.analysis.node import Node
@@ -106,8 +104,8 @@ class NameIndex:
     def _add_file(self, source: SourceText) -> None:
         if source.path not in self._paths:
             self._add(analysis := analyse(source, self._workspace))
-            for applied in _for_each_tenant(analysis) if analysis.kind in LAYER_KINDS else ():
-                self._add(applied)
+            if analysis.applied:
+                self._add(analysis.applied)
 
     def _add(self, analysis: Analysis) -> None:
         self.analyses.append(analysis)
@@ -138,13 +136,6 @@ class NameIndex:
     def _link(self, one: Hashable, other: Hashable) -> None:
         self._links[one].append(other)
         self._links[other].append(one)
-
-
-def _for_each_tenant(layer: Analysis) -> Iterator[Analysis]:
-    """Each different pipeline that a layer helps to make."""
-    tenants = tenants_for(layer)
-    outcomes = outcomes_of(tenants.layers.open(layer.source, layer.kind), tenants)
-    return (one.analysis for one in {outcome.compiled: outcome for outcome in outcomes}.values())
 
 
 def _position(occurrence: Occurrence) -> tuple[str, int]:
