@@ -90,6 +90,17 @@ def test_a_renamed_column_changes_only_in_the_header(root, name, marked):
     assert rows(root) == before
 
 
+def test_a_group_ties_together_the_nodes_of_all_its_pipelines(root):
+    shutil.copy(root / PIPELINE, root / "pipeline/quotes.yaml")
+    for name, old, new in (
+        ("clinker.toml", "[catalog.pipelines]", '[catalog.pipelines]\nquotes = "pipeline/quotes.yaml"'),
+        (GROUP, "[billing.invoices]", "[billing.invoices, quotes]"),
+    ):
+        (root / name).write_text((root / name).read_text().replace(old, new))
+    assert renamed(root, "pipeline/quotes.yaml", "name: |priced", "other") >= {GROUP, PIPELINE, CEDAR}
+    assert command("check", "--strict", str(root)).status == 0
+
+
 def test_a_renamed_channel_keeps_its_manifest_and_its_tests(root):
     assert MANIFEST in renamed(root, "clinker.toml", '"|tenant.birch"', "swiss.birch")
     assert [command(word, str(root)).status for word in ("check", "test")] == [0, 0]

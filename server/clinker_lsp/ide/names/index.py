@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from clinker_engine.analysis.analyse import analyse
+from clinker_engine.analysis.channels.reports import outcomes_of, tenants_for
 from clinker_engine.analysis.columns import Columns
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.analysis.node import Node
@@ -104,8 +105,8 @@ class NameIndex:
     def _add_file(self, source: SourceText) -> None:
         if source.path not in self._paths:
             self._add(analysis := analyse(source, self._workspace))
-            if analysis.applied:
-                self._add(analysis.applied)
+            for applied in _for_each_tenant(analysis) if analysis.kind in LAYER_KINDS else ():
+                self._add(applied)
 
     def _add(self, analysis: Analysis) -> None:
         self.analyses.append(analysis)
@@ -136,6 +137,13 @@ class NameIndex:
     def _link(self, one: Hashable, other: Hashable) -> None:
         self._links[one].append(other)
         self._links[other].append(one)
+
+
+def _for_each_tenant(layer: Analysis) -> Iterator[Analysis]:
+    """Each different pipeline that a layer helps to make."""
+    tenants = tenants_for(layer)
+    outcomes = outcomes_of(tenants.layers.open(layer.source, layer.kind), tenants)
+    return (one.analysis for one in {outcome.compiled: outcome for outcome in outcomes}.values())
 
 
 def _position(occurrence: Occurrence) -> tuple[str, int]:
