@@ -112,9 +112,13 @@ def _some_word(path, chance):
 def _apart_from(result, old, new):
     status, files = result
     either = "|".join(map(re.escape, sorted([old, new], key=len, reverse=True)))
-    return status, sorted(
-        (re.sub(either, "?", name), re.sub(either, "?", text)) for name, text in files.items()
-    )
+
+    def blurred(text):
+        text = re.sub(either, "?", text)
+        # Dead letters have one column for each name, and can have them in the order of the alphabet.
+        return [sorted({"", *line.split(",")}) for line in text.split("\n")] if "cxl_" in text else [[text]]
+
+    return status, sorted((blurred(name), blurred(text)) for name, text in files.items())
 
 
 def test_safe_fixes_and_ignore_comments_change_no_row(holds):
