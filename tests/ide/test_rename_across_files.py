@@ -91,3 +91,13 @@ def test_a_schema_file_under_two_paths_is_one_file(project):
     project.write({"orders.schema.yaml": "- {name: qty, type: int}\n"})
     result = command("check", "--only-pipelines", project.folder / "orders.schema.yaml")
     assert "second.yaml" in result.out
+
+
+def test_an_expected_correlation_key_follows_its_column(project):
+    text = TEXT.replace("path: orders.csv", "path: orders.csv\n      correlation_key: customer")
+    text = text.replace("out.csv", "out.csv, include_correlation_keys: true")
+    path = project.open(text).source.path
+    command("test", "--update", path)
+    rename_at(project, text, "key: customer", "buyer")
+    assert '"$ck.buyer"' in (project.folder / "pipeline.tests/default/expected/out.jsonl").read_text()
+    assert command("test", path).status == 0

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from clinker_engine.analysis.analyse import analyse
+from clinker_engine.analysis.columns import CORRELATION
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.analysis.node import Node
 from clinker_engine.config.toml.reader import quoted, read_toml
@@ -177,19 +178,24 @@ def _follow_column(
     test: FixtureTest, analysis: Analysis, index: NameIndex, new: str, renaming: Renaming
 ) -> None:
     workspace, old = analysis.workspace.copy(), index.symbol.name
+    is_read = any(index.carries(analysis, node.outgoing) for node in analysis.nodes if node.kind == "source")
     for sink in analysis.nodes:
         path = test.expected_folder / file_for(sink.name)
-        if sink.kind != "sink" or not index.carries(analysis, sink.incoming) or not workspace.is_file(path):
+        if sink.kind != "sink" or not workspace.is_file(path):
             continue
+        # A sink can write a correlation key, under a name that is made from its column's.
+        names = {CORRELATION + old: CORRELATION + new} if is_read else {}
         # A name that `mapping` gives is the file's, and stays.
-        if any(name == old and name is not column for name, column in sink.model.config.mapped):
+        is_given = any(name == old and name is not column for name, column in sink.model.config.mapped)
+        if index.carries(analysis, sink.incoming) and not is_given:
+            names[old] = new
+        if not names:
             continue
         source = workspace.read(path)
         keys = [(text, span) for key, text, span in _strings(source) if key is None]
-        edits = [Edit(span, _json(new)) for text, span in keys if text == old]
-        if edits and any(text == new for text, _ in keys):
+        if old in names and {old, new} <= {text for text, _ in keys}:
             raise Refusal(f"the test `{test.folder.name}` expects a column `{new}` of `{sink.name}` already")
-        renaming.add(source, *edits)
+        renaming.add(source, *(Edit(span, _json(names[text])) for text, span in keys if text in names))
 
 
 def _strings(source: SourceText) -> Iterator[tuple[str | None, str, Span]]:
