@@ -12,6 +12,7 @@ from clinker_engine.config.model.nodes import SourceNode
 from clinker_engine.config.model.pipeline import Pipeline
 from clinker_engine.record import Record
 from clinker_engine.run import quirks
+from clinker_engine.run.clock import Clock
 from clinker_engine.run.dlq.key_groups import KeyGroups
 from clinker_engine.run.dlq.policy import ErrorPolicy
 from clinker_engine.run.errors import RowError, RunError, Status
@@ -85,17 +86,23 @@ def context_for(
     fixtures: Mapping[str, Path],
     make_policy: Callable[[Pipeline, Origins, Memory], ErrorPolicy] = ErrorPolicy,
     out_dir: Path | None = None,
+    *,
+    clock: Clock | None = None,
+    spills: bool = False,
 ) -> Context:
-    """A fresh context, for one run of the pipeline."""
+    """A fresh context, for one run of the pipeline. With `spills`, even a preview keeps to `memory.limit`."""
     pipeline, folder, origins = analysis.pipeline, folder_of(analysis), Origins()
     assert pipeline
-    memory = Memory(_memory_limit(pipeline) if mode is Mode.RUN else float("inf"))
+    memory = Memory(memory_limit(pipeline) if spills or mode is Mode.RUN else float("inf"))
     policy = make_policy(pipeline, origins, memory)
     is_correlated = any(node.model.config.correlation_key for node in analysis.of(SourceNode))
     key_groups = KeyGroups(policy, origins, memory) if is_correlated else None
     publisher = Publisher(start_folder(analysis) or folder, out_dir, keep=mode is Mode.RUN)
+    variables = Variables(pipeline, analysis, origins)
+    if clock:
+        variables.stop_clock(clock)
     return Context(
-        mode, analysis, pipeline, workspace, folder, origins, memory, Variables(pipeline, analysis, origins),
+        mode, analysis, pipeline, workspace, folder, origins, memory, variables,
         policy, key_groups, publisher, fixtures,
     )  # fmt: skip
 
@@ -116,7 +123,7 @@ def refusal_of(analysis: Analysis) -> RunError | None:
     return None
 
 
-def _memory_limit(pipeline: Pipeline) -> int:
+def memory_limit(pipeline: Pipeline) -> int:
     """In bytes. As in Clinker, the default stands in for a limit that cannot be read."""
     found = re.fullmatch(r"\s*\+?([0-9]{1,20})([KMG]?)\s*", (pipeline.pipeline.memory.limit or "").upper())
     return int(found[1]) << 10 * " KMG".index(found[2] or " ") if found else _DEFAULT_MEMORY

@@ -13,6 +13,7 @@ from clinker_engine.config.model.pipeline import Pipeline
 from clinker_engine.config.tree import YamlNode, plain
 from clinker_engine.cxl.compiler import bindings as cxl
 from clinker_engine.run import quirks
+from clinker_engine.run.clock import Clock, new_id
 from clinker_engine.run.errors import Unsupported
 from clinker_engine.run.origins import MERGED, Origins, row_number
 from clinker_engine.run.rows import Row, RowSchema, origin_of, tag_of
@@ -43,6 +44,12 @@ class Variables:
         # What was emitted to `$pipeline` by name, and to `$source` by name and file.
         self._written: dict[tuple[str, str | None], Value] = {}
         self.started = DateTime.now()
+        self._is_stopped = False
+
+    def stop_clock(self, clock: Clock) -> None:
+        """Call it before any CXL is compiled."""
+        self.started, self.execution_id, self.batch_id = clock
+        self._is_stopped = True
 
     @cached_property
     def execution_id(self) -> str:
@@ -86,6 +93,12 @@ class Variables:
         ):
             raise Unsupported(f"`{name}` comes from a document's header or footer, which only Clinker reads")
         return cxl.Fixed(self._defaults.get(name) if namespace == "$vars" else None)
+
+    def now(self) -> cxl.Slot:
+        """Raises `KeyError` while the clock runs, so that CXL reads it anew for each row."""
+        if not self._is_stopped:
+            raise KeyError("$now")
+        return cxl.Fixed(self.started)
 
     def _of_pipeline(self, member: str, row: str) -> cxl.Slot:
         if member in _COUNTERS:
@@ -156,6 +169,8 @@ class _Slots(Mapping[str, cxl.Slot]):
     def __getitem__(self, name: str) -> cxl.Slot:
         if name in self._schema.types:
             return cxl.Cell(self._schema.index[name], self._schema.types[name], self._row)
+        if name == "$now":
+            return self._variables.now()
         if name.startswith("$"):
             return self._variables.slot(name, self._step, self._schema, self._row)
         raise KeyError(name)
@@ -165,13 +180,6 @@ class _Slots(Mapping[str, cxl.Slot]):
 
     def __len__(self) -> int:
         return len(self._schema.types)
-
-
-def new_id() -> str:
-    """A random UUID."""
-    import uuid
-
-    return str(uuid.uuid4())
 
 
 def _files_above(input: str, graph: Graph) -> Iterator[str]:

@@ -131,7 +131,8 @@ class Lowering(Emitter):
             case syntax.Wildcard():
                 return self.code.operand(True)
             case syntax.Now():
-                return self.compute("NOW()", DATE_TIME, NOW=DateTime.now)
+                fixed = self.bindings.slots.get("$now")
+                return self.read(fixed) if fixed else self.compute("NOW()", DATE_TIME, NOW=DateTime.now)
             case syntax.Unary():
                 return self.unary(expr.operator.text, self.simple((yield self.lower(expr.operand))))
             case syntax.Binary():

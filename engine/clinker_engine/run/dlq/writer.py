@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 from clinker_engine.config.model.pipeline import DeadLetterQueue, DeadLetters
 from clinker_engine.formats.writers.csv import CsvWriter
+from clinker_engine.run.clock import new_id
 from clinker_engine.run.context import Context
 from clinker_engine.run.dlq.documents import reject_file
 from clinker_engine.run.dlq.policy import LAST_RANK, DeadLetter
@@ -13,7 +14,6 @@ from clinker_engine.run.errors import AbortRun, RowError, Status
 from clinker_engine.run.origins import MERGED, row_number
 from clinker_engine.run.rows import batches
 from clinker_engine.run.spill.buffer import RowBuffer
-from clinker_engine.run.variables import new_id
 from clinker_engine.values.dates import Date, DateTime
 from clinker_engine.values.values import KINDS, Value, to_text
 from clinker_engine.workspace.files import absolute

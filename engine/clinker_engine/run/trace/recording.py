@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.config.tree import plain
+from clinker_engine.run.clock import Clock
 from clinker_engine.run.context import Context, Mode, context_for
 from clinker_engine.run.errors import AbortRun, RowError, Status
 from clinker_engine.run.executor import Loop, PlanNode
@@ -43,6 +44,10 @@ class RunRequest(NamedTuple):
     tracing: bool = False
     # Whether to count the values of each column, at the node that defines it.
     glances: bool = False
+    # What `now` and the run's ids are. By default, the real time and new ones.
+    clock: Clock | None = None
+    # Whether a pass moves rows to disk past `memory.limit`, as `run` does.
+    spills: bool = False
 
 
 class Recording(PlanNode):
@@ -258,7 +263,13 @@ class RecordedRun:
         """It runs again only what differs from the `earlier` run, which must have been on a slice too."""
         self.request, self.slice, self.only_sources = request, slice, only_sources
         context = context_for(
-            request.analysis, request.workspace, Mode.PREVIEW, request.fixtures, RecordingPolicy
+            request.analysis,
+            request.workspace,
+            Mode.PREVIEW,
+            request.fixtures,
+            RecordingPolicy,
+            clock=request.clock,
+            spills=request.spills,
         )
         self.context = context.replace(kept_rows=request.kept, tracing=request.tracing)
         assert isinstance(context.error_policy, RecordingPolicy)
