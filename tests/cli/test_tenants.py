@@ -107,3 +107,13 @@ def test_a_check_without_layers_does_not_load_the_code_for_channels():
     )
     words = [sys.executable, "-c", script, str(Path(PIPELINE).absolute())]
     assert subprocess.run(words, cwd=EXAMPLES.parent, capture_output=True, text=True).stdout == "[]\n"
+
+
+def test_naming_an_overlay_previews_its_tenant():
+    assert command("preview", CEDAR) == command("preview", PIPELINE, "--channel", "tenant.cedar")
+    assert "discounted" in command("graph", CEDAR)[1]
+
+
+def test_a_typo_that_one_layer_repeats_stays_in_that_layer():
+    edit(CEDAR, "qty * cents", "cnets * cnets")
+    assert [one["path"] for one in found()] == [CEDAR, CEDAR]

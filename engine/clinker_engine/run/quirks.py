@@ -10,7 +10,7 @@ Some ops of channels are half wired. Besides `abandoned_sinks`, these have their
 - `unloaded_modules`: a module that only an op imports is never loaded.
 - `named_by`: `bypass` and `remove` see a composition's `input`, and leave its `inputs` dangling.
 - `settings_of`: a fixed resource wins in silence, where a fixed parameter or variable is an error.
-- `Layers.select`: of two groups with one name, `--group` applies only the first.
+- `select`: of two groups with one name, `--group` applies only the first.
 """
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence

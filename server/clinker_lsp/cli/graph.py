@@ -24,7 +24,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    found = inputs.named(arguments.file, flags_of(arguments))
+    flags = flags_of(arguments)
+    found = inputs.as_tenant(inputs.named(arguments.file, flags), flags)
     if found.analysis:
         print(*_FORMATS[arguments.format](found.analysis), sep="\n", flush=True)
     errors = [diagnostic for diagnostic in found.diagnostics if diagnostic.code.severity is Severity.ERROR]

@@ -55,6 +55,15 @@ def named(path: Path, flags: Flags) -> InputFile:
     return _decoded(data, path, workspace)
 
 
+def as_tenant(found: InputFile, flags: Flags) -> InputFile:
+    """For an overlay, its pipeline as its channel runs it. Any other file stands for itself."""
+    applied = found.analysis.applied if found.analysis and found.analysis.kind == "overlay" else None
+    if not (applied and applied.source.path):
+        return found
+    invocation = flags.invocation._replace(channel=applied.channel, base_dir=applied.catalog.root)
+    return named(applied.source.path, flags.replace(invocation=invocation))
+
+
 def piped(path: Path, flags: Flags) -> InputFile:
     """Analyses standard input as if it were the file at `path`."""
     return _decoded(sys.stdin.buffer.read(MAX_TEXT_BYTES + 1), path, flags.workspace(path))

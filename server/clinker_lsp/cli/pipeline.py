@@ -9,18 +9,23 @@ from clinker_engine.analysis.graph import Analysis
 from clinker_engine.diagnostics.diagnostic import Diagnostic, findings_of
 from clinker_engine.text.source import SourceText, Span
 from clinker_engine.text.wording import listed, nearest
+from clinker_engine.workspace.file_kinds import LAYER_KINDS
 from clinker_lsp.cli import inputs
 from clinker_lsp.cli.reporters import text
 from clinker_lsp.cli.usage import Flags, UsageError, existing_file
 
 
 def load(path: Path, flags: Flags) -> Analysis | None:
-    """Analyses a pipeline file. If it is not text, prints why and returns None."""
-    found = inputs.named(path, flags)
+    """Analyses a pipeline, or that of an overlay. If it is not text, prints why and returns None."""
+    found = inputs.as_tenant(inputs.named(path, flags), flags)
     if found.crash:
         raise found.crash
     if not found.analysis:
         show(found.source, found.diagnostics)
+    elif found.analysis.kind in LAYER_KINDS:
+        raise UsageError(
+            f"{path.name} does not say which pipeline to run; name one, with --channel or --group"
+        )
     elif found.analysis.kind != "pipeline":
         raise UsageError(f"{path.name} is a {found.analysis.kind} file; name a pipeline that uses it")
     return found.analysis

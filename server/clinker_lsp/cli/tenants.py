@@ -22,7 +22,7 @@ def with_breakages(
     for base in pipelines:
         for breakage in breakages(base, shared):
             causes = [_place(cause) for cause in breakage.causes]
-            if len(causes) == 1 and causes[0] in kept and not breakage.in_base:
+            if breakage.is_of_one_layer and all(cause in kept for cause in causes):
                 continue
             told = FileDiagnostic(base.source, breakage.diagnostic)
             for cause in causes:

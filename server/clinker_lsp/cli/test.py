@@ -95,6 +95,8 @@ def _tests_at(path: Path, arguments: argparse.Namespace) -> list[tuple[Path, Fix
         )
     fixtures = {}
     if analysis := pipeline.load(path, flags):
+        if analysis.source.path != path:
+            raise UsageError(f"a test belongs to a pipeline; name that, with --channel {analysis.channel}")
         sources = {node.name for node in analysis.nodes if node.kind == "source"}
         fixtures = {name: file for name, file in analysis.settings.fixtures(path).items() if name in sources}
         fixtures |= pipeline.chosen_fixtures(arguments, analysis)

@@ -8,6 +8,7 @@ from clinker_engine.analysis.analyse import analyse_changed
 from clinker_engine.analysis.channels import quirks
 from clinker_engine.analysis.channels.layers import Layers
 from clinker_engine.analysis.channels.ops import Editor, Version
+from clinker_engine.analysis.channels.selection import select, serves
 from clinker_engine.analysis.channels.tenant import Choice, Tenant
 from clinker_engine.analysis.channels.values import Declarations, declared_variables, settings_of
 from clinker_engine.analysis.graph import Analysis, Graph
@@ -79,9 +80,9 @@ class Tenants:
         return self._outcomes[base, choice]
 
     def _apply(self, base: Analysis, choice: Choice) -> Outcome:
-        layers, problems = self.layers.select(base, choice)
+        layers, problems = select(self.layers, base, choice)
         settings, refused = settings_of(layers)
-        tenant = Tenant(choice.channel, layers, settings, is_served=self.layers.serves(base, choice))
+        tenant = Tenant(choice.channel, layers, settings, is_served=serves(self.layers, base, choice))
         key = base, _structure(tenant, base)
         compiled = self._compiled.get(key) or _Compiled(base, tenant)
         if not (compiled.faults and any(name.startswith("resources.") for name in settings)):

@@ -1,4 +1,4 @@
-"""Finds a workspace's channels and groups, and the layers that apply to one run."""
+"""Reads a workspace's channels and groups, and finds what is wrong among their files."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -10,7 +10,6 @@ from clinker_engine.analysis.analyse import analyse_alone, read_file
 from clinker_engine.analysis.channels import selectors
 from clinker_engine.analysis.channels.scope import Reach, reach_of, scope_faults
 from clinker_engine.analysis.channels.shape_faults import shape_faults
-from clinker_engine.analysis.channels.tenant import Choice
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.analysis.node import Problem
 from clinker_engine.analysis.project_config import Catalog, Listed
@@ -25,7 +24,6 @@ from clinker_engine.diagnostics.codes.channels import INVALID_CHANNEL, UNUSED_LA
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Related
 from clinker_engine.record import Record
 from clinker_engine.text.source import SourceText
-from clinker_engine.text.wording import listed, nearest
 from clinker_engine.workspace.file_kinds import GROUP_SUFFIX, MANIFEST_FILE, KindName, kind_of
 from clinker_engine.workspace.files import Unreadable, Workspace, absolute
 from clinker_engine.workspace.walk import walk
@@ -307,81 +305,6 @@ class Layers:
         targets = group_of(group).group.targets
         return pipeline in targets.pipelines or not self.reach(base).ids.isdisjoint(targets.compositions)
 
-    def select(self, base: Analysis, choice: Choice) -> Selection:
-        """The layers that Clinker applies to `base`, and all that it finds wrong before it applies them."""
-        assert base.pipeline
-        at, pipeline = base.pipeline.pipeline.name.place, self.adopt(base)
-        if refusal := self._refusal(pipeline, choice):
-            return Selection((), [Diagnostic(INVALID_CHANNEL, at, refusal)])
-        assert pipeline
-        channel = self.channel(choice.channel) if choice.channel else None
-        groups, problems = self.groups.layers, [*self.groups.problems, *self.reach(base).problems]
-        chosen = set()
-        for name in choice.groups:
-            named = [group for group in groups if group_of(group).group.name == name]
-            first = min(named, key=lambda group: group.source.path or Path(), default=None)
-            if first and self.admits(first, pipeline, base):
-                chosen.add(first)
-            elif first and not group_of(first).group.broken:
-                message = f"the `targets` of the group `{name}` do not include `{pipeline}`"
-                problems.append(Diagnostic(INVALID_CHANNEL, group_of(first).group.at("targets"), message))
-            elif not first:
-                known = [group_of(group).group.name for group in groups]
-                problems.append(Diagnostic(INVALID_CHANNEL, at, _no_such("group", name, known)))
-        for group in groups if channel and choice.auto_groups else ():
-            selector = group_of(group).group.match
-            if channel and selector is not None and selector.known and self.admits(group, pipeline, base):
-                holds, faults = (
-                    (False, []) if channel.labels is None else selectors.matches(selector, channel.labels)
-                )
-                problems += faults if holds or faults or group in chosen else self.unmatched(group)
-                chosen |= {group} if holds else set()
-        layers = [group for group in groups if group in chosen]
-        if channel:
-            problems += (*channel.problems, *self._scope_problems(channel))
-            layers += filter(None, (channel.manifest, channel.overlays.get(pipeline)))
-            if (
-                channel.targets
-                and pipeline not in (*channel.targets, *channel.overlays)
-                and not channel.problems
-            ):
-                message = f"the channel `{channel.id}` does not list `{pipeline}` under `targets`"
-                header = cast(Manifest, layers[-1].model).channel
-                problems.append(Diagnostic(INVALID_CHANNEL, header.at("targets"), message))
-        problems += (problem for layer in layers for problem in self.own_problems(layer))
-        return Selection(tuple(layers), list(dict.fromkeys(problems)))
-
-    def serves(self, base: Analysis, choice: Choice) -> bool:
-        pipeline = self.id_of(base.source.path) or ""
-        if choice.channel and choice.channel in self.catalog.channels:
-            channel = self.channel(choice.channel)
-            return not channel.targets or pipeline in (*channel.targets, *channel.overlays)
-        named = [one for one in self.groups.layers if group_of(one).group.name in choice.groups]
-        return bool(choice.channel) or not named or any(self.admits(one, pipeline, base) for one in named)
-
-    def _refusal(self, pipeline: str | None, choice: Choice) -> str | None:
-        if not self.catalog.document:
-            return "a channel or a group needs a `clinker.toml`; pass its folder as `--base-dir`"
-        if pipeline is None:
-            return (
-                "a channel or a group applies only to a pipeline of `[catalog.pipelines]` in `clinker.toml`"
-            )
-        name, known = choice.channel, self.catalog.channels
-        if name is None or name in known:
-            return None
-        meant = next((one for one, folder in known.items() if folder.name == Path(name).name), None)
-        return (
-            f"`--channel` takes the catalog's id, `{meant}`"
-            if meant
-            else _no_such("channel", name, list(known))
-        )
-
-    def _scope_problems(self, channel: Channel) -> Iterator[Problem]:
-        """Clinker holds every overlay of a channel to its pipeline, whichever is run."""
-        for target, overlay in channel.overlays.items():
-            if base := self.base(target):
-                yield from self.misfits(base, overlay)
-
     def misfits(self, base: Analysis, layer: Document | None) -> list[Problem]:
         """Why `layer`, if it is an overlay, or else any layer, cannot be applied to a pipeline."""
         if (base, layer) not in self._misfits:
@@ -408,9 +331,3 @@ class Layers:
 def _precedence(group: Document) -> tuple[int, str, Path]:
     header = group_of(group).group
     return max(-(2**31), min(header.priority, 2**31 - 1)), header.name, group.source.path or Path()
-
-
-def _no_such(kind: str, name: str, known: Sequence[str]) -> str:
-    near = nearest(name, known)
-    advice = f"; did you mean `{near}`?" if near else f"; choose {listed(known, 'or')}" if known else ""
-    return f"there is no {kind} `{name}`{advice}"

@@ -34,6 +34,10 @@ class Breakage(NamedTuple):
     # Whether the text that fails is the pipeline's own.
     in_base: bool
 
+    @property
+    def is_of_one_layer(self) -> bool:
+        return not self.in_base and len({cause.source.path for cause in self.causes}) == 1
+
 
 def tenants_for(graph: Graph, shared: Shared | None = None) -> Tenants:
     shared, key = {} if shared is None else shared, (graph.catalog, graph.workspace.root)
@@ -83,7 +87,11 @@ def _breakage(faults: Sequence[tuple[str, Fault]]) -> Breakage:
     related = [
         Related[Span](Elsewhere(one.source, one.diagnostic.at), note) for one in causes[:_MOST_RELATED]
     ]
-    message = found.message if first.in_base or len(causes) < 2 else causes[0].diagnostic.message
+    message = (
+        found.message
+        if first.in_base or len({one.source.path for one in causes}) < 2
+        else causes[0].diagnostic.message
+    )
     diagnostic = Diagnostic(
         found.code, found.at, f"{_for(channels)}: {message}", found.clinker_code, related=tuple(related)
     )
