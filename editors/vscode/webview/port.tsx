@@ -69,7 +69,8 @@ export function PortView({
       {shown ? (
         <>
           <Table
-            key={JSON.stringify([address, whole && answer?.question.offset])}
+            key={portName(address)}
+            page={whole ? JSON.stringify(answer?.question) : ""}
             port={shown}
             rows={problem ? [] : rows}
             sort={sort}

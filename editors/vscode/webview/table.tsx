@@ -1,6 +1,6 @@
 /** The rows. The body is one tab stop, and the arrow keys move from cell to cell. */
 import type { ComponentChildren } from "preact";
-import { useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Port, Sort, TraceQuestion } from "../src/protocol";
 import { send } from "./host";
 import { onKeys } from "./keys";
@@ -15,6 +15,8 @@ const NUMBERS = -1;
 interface Props {
   port: Port;
   rows: Row[];
+  /** Changes when the rows are another page, which is shown from its top. */
+  page: string;
   sort: Sort | undefined;
   /** Whether other rows are on their way. */
   busy: boolean;
@@ -24,8 +26,9 @@ interface Props {
   children: ComponentChildren;
 }
 
-export function Table({ port, rows, sort, busy, traced, sortBy, trace, children }: Props) {
+export function Table({ port, rows, page, sort, busy, traced, sortBy, trace, children }: Props) {
   const { columns, headings, glances } = port;
+  const frame = useRef<HTMLDivElement>(null);
   const body = useRef<HTMLTableSectionElement>(null);
   const [focused, setFocused] = useState({ y: 0, x: NUMBERS });
   const within = (y: number, x: number) => ({
@@ -33,6 +36,16 @@ export function Table({ port, rows, sort, busy, traced, sortBy, trace, children 
     x: Math.max(NUMBERS, Math.min(x, columns.length - 1)),
   });
   const { y, x } = within(focused.y, focused.x);
+
+  useLayoutEffect(() => void frame.current?.scrollTo({ top: 0 }), [page]);
+  // The trace takes room from the table, and must not hide its own row.
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(() =>
+      body.current?.querySelector(":focus")?.scrollIntoView({ block: "nearest", inline: "nearest" }),
+    );
+    if (frame.current) observer.observe(frame.current);
+    return () => observer.disconnect();
+  }, []);
 
   function moveTo(toY: number, toX: number, traceIt = traced !== undefined): void {
     const target = within(toY, toX);
@@ -72,7 +85,7 @@ export function Table({ port, rows, sort, busy, traced, sortBy, trace, children 
   });
 
   return (
-    <div class="table" tabIndex={-1} aria-busy={busy}>
+    <div ref={frame} class="table" tabIndex={-1} aria-busy={busy}>
       {/* biome-ignore lint/a11y/noNoninteractiveElementToInteractiveRole: its cells take the focus */}
       <table role="grid" aria-label="Rows" aria-readonly>
         <thead>

@@ -14,6 +14,7 @@ import {
   window,
   workspace,
 } from "vscode";
+import { LSPErrorCodes } from "vscode-languageclient/node";
 import type { Preview, Question } from "../protocol";
 import { hasNodes } from "../recognise";
 import type { Server } from "../server";
@@ -166,10 +167,12 @@ export class PreviewPanel implements Disposable {
     this.questions.set(id, cancellation);
     const answer = await this.server.ask(uri, question, cancellation.token).then(
       (result) => ({ result }),
-      (error) => ({ failure: `There is no answer: ${error.message}.` }),
+      // An edit cancels a question, and the webview asks again with the next preview.
+      (error) =>
+        error.code !== LSPErrorCodes.RequestCancelled && { failure: `There is no answer: ${error.message}.` },
     );
     this.questions.delete(id);
-    this.send({ kind: "answer", id, ...answer });
+    if (answer) this.send({ kind: "answer", id, ...answer });
   }
 
   private async reveal(line: number, focus: boolean): Promise<void> {
