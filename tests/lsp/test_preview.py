@@ -159,6 +159,16 @@ def test_lenses_are_for_clients_with_a_panel(client, project):
         assert panelled.ask("textDocument/codeLens", uri)[0]["command"]["arguments"] == [uri, "tariffs"]
 
 
+def test_a_bad_cell_says_where_in_its_line_it_is(client, project):
+    (project / "in.csv").write_text("unread;n\nx;1\ny;many\n")
+    source = "{name: s, type: csv, path: in.csv, options: {delimiter: ';'}, schema: [{name: n, type: int}]}"
+    uri = client.open(
+        "p.yaml", f"pipeline: {{name: p}}\nnodes: [{{type: source, name: s, config: {source}}}]"
+    )
+    [finding] = client.ask("clinker/preview", uri)["findings"]
+    assert [(row["line"], row["cell"]) for row in finding["rows"]] == [(3, 2)]
+
+
 def test_a_killed_worker_is_replaced(client, text):
     uri = client.open("backfill.yaml")
     before = client.hints(uri)

@@ -73,8 +73,8 @@ export interface Port {
   /** Their cells, fit to show. */
   texts: string[][];
   marks: Mark[];
-  /** For each column, a phrase on its values. */
-  glances?: string[] | null;
+  /** For each column, a phrase on its values, if this node defines it. */
+  glances?: (string | null)[] | null;
 }
 
 export interface Column {

@@ -95,7 +95,7 @@ export function Table({ port, rows, page, sort, busy, traced, sortBy, trace, chi
               <th
                 scope="col"
                 class={isNumeric(column) ? "numeric" : ""}
-                title={glances?.[at]}
+                title={glances?.[at] ?? undefined}
                 aria-sort={
                   sort?.column === column.name ? (sort.descending ? "descending" : "ascending") : undefined
                 }

@@ -74,6 +74,8 @@ class AffectedRow(NamedTuple):
     # Counts from 1.
     line: int | None
     message: str
+    # The place of the cell to blame in its line of a CSV file, from 1.
+    cell: int | None = None
 
 
 class Diagnostic(Record, Generic[At]):

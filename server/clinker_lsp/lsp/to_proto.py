@@ -26,7 +26,7 @@ def diagnostic(view: View, found: Diagnostic[Span]) -> types.Diagnostic:
     for note in found.related:
         at = note.at if isinstance(note.at, Elsewhere) else Elsewhere(view.analysis.source, note.at)
         related.append((server.session.location(at.source, at.span, view), note.message))
-    for path, line, message in found.rows[:_MOST_RELATED]:
+    for path, line, message, _ in found.rows[:_MOST_RELATED]:
         if path and line:
             whole_line = types.Range(types.Position(line - 1, 0), types.Position(line, 0))
             related.append((types.Location(server.session.uri_of(path), whole_line), message))

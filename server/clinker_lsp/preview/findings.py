@@ -76,7 +76,7 @@ def _gathered(code: Code, span: Span, alike: Sequence[RunEvent], preview: Previe
 def _affected_row(finding: RunEvent) -> AffectedRow:
     failure = finding.failure
     row = f" (the row has {assignments(finding.cells)})" if finding.cells and finding.kind != "cell" else ""
-    return AffectedRow(failure.file, failure.line, failure.message + row)
+    return AffectedRow(failure.file, failure.line, failure.message + row, failure.cell)
 
 
 def _oddities(node: TracedNode, preview: Preview) -> Iterator[Diagnostic[Span]]:

@@ -103,7 +103,7 @@ def _finding(finding: Diagnostic[Span], preview: Preview) -> Json:
         "code": finding.code.name,
         "message": finding.message,
         "rows": [
-            {"path": preview.relative(path), "line": line, "message": message}
-            for path, line, message in finding.rows
+            {"path": preview.relative(path), "line": line, "cell": cell, "message": message}
+            for path, line, message, cell in finding.rows
         ],
     }

@@ -41,7 +41,7 @@
 ---@field rows any[][] The first of the `row_count` rows.
 ---@field texts string[][] Their cells, fit to show.
 ---@field marks { row: integer, group: integer?, changed: integer[], synthesized: boolean }[]
----@field glances string[]? For each column, a phrase on its values.
+---@field glances (string?)[]? For each column, a phrase on its values, if this node defines it.
 
 ---@class clinker.Page: clinker.Port
 ---@field matched integer

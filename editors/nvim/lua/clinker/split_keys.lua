@@ -103,7 +103,8 @@ function M.of(split, refresh)
     local _, _, column = under_cursor(split)
     local glances = listing.port and present(listing.port.glances)
     if column then
-      local text = glances and glances[column] or "a glance needs the whole files to be read"
+      local text = glances and present(glances[column])
+        or "a column is summed up at the node that defines it, once the whole files are read"
       vim.lsp.util.open_floating_preview({ text }, "", { border = "rounded" })
     end
   end
