@@ -1,7 +1,7 @@
 """Finding composition files."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -70,7 +70,9 @@ def _is_below(path: Path, folder: Path) -> bool:
     )
 
 
-def compositions_below(root: Path, workspace: Workspace) -> Iterator[Path]:
-    for listing in islice(walk(root, workspace, skip=is_hidden), _MOST_FOLDERS):
+def compositions_below(root: Path, workspace: Workspace, passed_over: Container[Path] = ()) -> Iterator[Path]:
+    for listing in islice(
+        walk(root, workspace, skip=lambda folder: is_hidden(folder) or folder in passed_over), _MOST_FOLDERS
+    ):
         names = (name for name in listing.files if name.endswith(COMPOSITION_SUFFIX))
         yield from (listing.path / name for name in names if name not in listing.links)

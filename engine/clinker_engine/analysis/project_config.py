@@ -1,7 +1,7 @@
 """What Clinker's own `clinker.toml` tells a pipeline: where its modules, resources and channels are."""
 
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING, NamedTuple, cast
@@ -43,6 +43,11 @@ class Catalog(Record):
     resources: Mapping[str, Resource] = MappingProxyType({})
     # False where the file cannot be understood, so that no name can be called unknown.
     complete: bool = True
+
+    @cached_property
+    def channel_parents(self) -> frozenset[Path]:
+        """The folders that hold channels."""
+        return frozenset(folder.parent for folder in self.channels.values())
 
     @property
     def model(self) -> "WorkspaceConfig | None":

@@ -166,7 +166,8 @@ def check_neighbours(graph: PipelineGraph) -> Iterator[Problem]:
         if call.body and call.body.source.path not in used:
             used.add(call.body.source.path)
             calls += call.body.of(CompositionNode)
-    for path in compositions_below(folder, graph.workspace):
+    # The folders of a thousand tenants are too many to list on each keystroke.
+    for path in compositions_below(folder, graph.workspace, graph.catalog.channel_parents):
         try:
             file = None if path in used else read_document(graph.workspace.read(path), {}, "composition")
         except Unreadable:
