@@ -2,11 +2,13 @@
 
 import pytest
 
-from clinker_engine.run import preview
+from clinker_engine.run import following
+from clinker_engine.run.following import trace_line, trace_row
 from clinker_engine.run.operators.source import Source
 from clinker_engine.run.operators.transform import Transform
-from clinker_engine.run.preview import Sampler, run_pass, trace_line, trace_row
+from clinker_engine.run.preview import Sampler, run_pass
 from clinker_engine.run.trace.model import RowId
+from clinker_engine.run.whole_files import WholeFiles
 from tests.run.support import CONTINUE, analysed, node, sink, source, transform
 from tests.support import analyse_file
 
@@ -170,12 +172,13 @@ def test_a_pass_keeps_the_first_rows_and_counts_every_error(tmp_path):
 
 
 def test_any_row_or_line_of_a_pass_is_traced_through_a_small_slice(tmp_path, monkeypatch):
-    monkeypatch.setattr(preview, "_TRACED_WHOLE", 0)
+    monkeypatch.setattr(following, "_TRACED_WHOLE", 0)
     analysis = analysed(
         tmp_path, [source(), source("names"), join("r.k.upper() == n.k"), sink("joined")], FILES
     )
     shown = run_pass(analysis, analysis.workspace, kept=3)
-    trace, row = trace_row(analysis, shown, RowId("joined", None, 1500))
+    files = WholeFiles(analysis, {})
+    (_, trace), row = trace_row(files, shown, RowId("joined", None, 1500))
     assert [trace.row(parent).source.line for parent in trace.row(row).parents] == [1502, 1501]
     assert trace.nodes["rows"].rows_in == 1
-    assert cells(trace_line(analysis, shown, "names", 1501), "out") == [(500, -500), (1500, -500)]
+    assert cells(trace_line(files, shown, "names", 1501).trace, "out") == [(500, -500), (1500, -500)]

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from clinker_engine.run import preview
+from clinker_engine.run import following, preview
 from clinker_engine.run.execute import run_pipeline
 from clinker_engine.run.trace.model import RowId
+from clinker_engine.run.whole_files import WholeFiles
 from tests.conformance import cases
 from tests.support import analyse_file
 
@@ -87,7 +88,7 @@ def test_a_pass_counts_what_run_writes(case, tmp_path):
 
 @each_of(GENERATED + random.Random(1).sample(RECORDED, 100))
 def test_a_rows_slice_gives_that_row_from_the_same_lines(case, tmp_path, monkeypatch):
-    monkeypatch.setattr(preview, "_TRACED_WHOLE", -1)
+    monkeypatch.setattr(following, "_TRACED_WHOLE", -1)
     analysis = analyse_file(cases.materialise(case, tmp_path))
     counted = preview.run_pass(analysis, analysis.workspace, kept=2)
     whole = preview.trace_pipeline(analysis, analysis.workspace)
@@ -98,7 +99,7 @@ def test_a_rows_slice_gives_that_row_from_the_same_lines(case, tmp_path, monkeyp
         for at in range(port.count)
     ]
     for row in random.Random(case["id"]).sample(rows, min(len(rows), 2)):
-        trace, found = preview.trace_row(analysis, counted, row)
+        (_, trace), found = following.trace_row(WholeFiles(analysis, {}), counted, row)
         width = len(analysis.by_name[row.node].outgoing)
         assert repr(trace.row(found).cells[:width]) == repr(whole.row(row).cells[:width])
         assert source_lines(trace, found) == source_lines(whole, row), row

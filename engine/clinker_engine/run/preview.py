@@ -1,8 +1,7 @@
-"""Running a pipeline to see what it does: a pass, a sample, or the path of one row. Nothing is written."""
+"""Running a pipeline to see what it does: a pass, a sample, or a trace of every row. Nothing is written."""
 
 import sys
-from collections.abc import Callable, Collection, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Mapping
 from itertools import compress
 from pathlib import Path
 from types import MappingProxyType
@@ -10,15 +9,13 @@ from types import MappingProxyType
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.run.context import NO_PIPELINE
 from clinker_engine.run.executor import without_collector
-from clinker_engine.run.origins import MERGED, file_number, row_number
 from clinker_engine.run.outcome import Progress
-from clinker_engine.run.rows import Batch, origin_of
 from clinker_engine.run.slices.links import row_numbers
 from clinker_engine.run.slices.scan import Limit
 from clinker_engine.run.slices.slice import Slice
 from clinker_engine.run.slices.slicer import Slicer, Wanted
 from clinker_engine.run.trace.builder import trace_of
-from clinker_engine.run.trace.model import RowId, Trace
+from clinker_engine.run.trace.model import Trace
 from clinker_engine.run.trace.recording import RecordedRun, RunRequest
 from clinker_engine.workspace.files import Workspace
 
@@ -28,10 +25,6 @@ _NO_FIXTURES: Mapping[str, Path] = MappingProxyType({})
 _GROWTH, _LEAST_LIMIT = 10, 500
 # Each edit runs on the slice, so one that has grown past this many times the sample starts from fewer rows.
 _QUICK_GROWTH, _LEAST_QUICK = 2, 2000
-# Up to this many rows on all ports together, tracing them all is as quick as finding a slice.
-_TRACED_WHOLE = 60_000
-# How many rows of a source a traced row may pull in, to be followed further down.
-_ONWARD_ROWS = 10_000
 
 
 def run_pass(
@@ -129,109 +122,8 @@ def _seeds(slicer: Slicer, head: int) -> tuple[dict[str, range], Wanted]:
     return numbers, lambda rows: list(compress(rows, map(head.__ge__, row_numbers(rows))))
 
 
-@without_collector()
-def trace_row(analysis: Analysis, shown: Trace, row: RowId) -> tuple[Trace, RowId] | None:
-    """A trace in which a row of a sample or of a pass can be followed, and that row in it."""
-    node = shown.nodes.get(row.node)
-    port = node.port(row.port) if node else None
-    if not (port and 0 <= row.row < port.count):
-        return None
-    if _is_small(shown) or shown.nodes[row.node].approximate:
-        return trace_pipeline(analysis, analysis.workspace, fixtures=shown.fixtures, slice=shown.slice), row
-    request = RunRequest(analysis, analysis.workspace, shown.fixtures)
-    origins = (
-        [one.origin for one in port.rows]
-        if row.row < len(port.rows)
-        else _origins_up_to(request, shown.slice, row)
-    )
-    if row.row >= len(origins):
-        return None
-    origin = origins[row.row]
-    trace = _traced(request, _slice_of_row(request, row, origin), row.node)
-    # The slice has every row of that origin, in the order of the whole run.
-    traced = trace.nodes[row.node].port(row.port)
-    alike = [at for at, one in enumerate(traced.rows if traced else ()) if one.origin == origin]
-    earlier = origins[: row.row].count(origin)
-    return (trace, row._replace(row=alike[earlier])) if earlier < len(alike) else None
-
-
-def trace_line(analysis: Analysis, shown: Trace, source: str, line: int) -> Trace:
-    """A trace in which a line of a source's files can be followed, whether or not `shown` has read it."""
-    if _is_small(shown) and not shown.sampled:
-        return trace_pipeline(analysis, analysis.workspace, fixtures=shown.fixtures, slice=shown.slice)
-    request = RunRequest(analysis, analysis.workspace, shown.fixtures)
-    slicer = new_slicer(request)
-    numbers = slicer.scanners[source].at_line(line) if source in slicer.scanners else set()
-    slicer.start(request, {source: numbers})
-    origins, limit = {(source, number) for number in numbers}, Limit(_ONWARD_ROWS)
-    askers = slicer.include_askers(_descendants(slicer, origins, made=False), limit)
-    files = slicer.run.context.origins
-    origins |= {(files.file(origin_of(row)).source, row_number(origin_of(row))) for row in askers}
-    return _traced(request, _onwards(slicer, origins), source)
-
-
-def _is_small(shown: Trace) -> bool:
-    return sum(port.count for node in shown.nodes.values() for port in node.ports) <= _TRACED_WHOLE
-
-
 def new_slicer(request: RunRequest) -> Slicer:
     """One whose slice is still empty."""
     slicer = Slicer(request, RecordedRun(request, only_sources=True).sources)
     slicer.start(request, {})
     return slicer
-
-
-def _slice_of_row(request: RunRequest, row: RowId, origin: tuple[str, int]) -> Slice:
-    slicer = new_slicer(request)
-    slicer.include(row.node, row.port, origin[1], Limit())
-    return _onwards(slicer, {origin})
-
-
-def _onwards(slicer: Slicer, origins: Collection[tuple[str, int]]) -> Slice:
-    """The slice, with what it takes to follow some source rows down, as far as that is not too much."""
-    limit = Limit(slicer.slice.size + _ONWARD_ROWS)
-    slicer.complete(_descendants(slicer, origins, made=True), limit, approximate=False)
-    return slicer.slice
-
-
-def _traced(request: RunRequest, slice: Slice, node: str) -> Trace:
-    """Of all that decides the rows of `node`, and of the nodes below it."""
-    run = RecordedRun(request._replace(kept=sys.maxsize, tracing=True), slice)
-    names = {node}
-    for below in request.analysis.nodes:
-        names |= {below.name for edge in below.inputs if edge.node in names}
-    for below in reversed(request.analysis.nodes):
-        names |= {edge.node for edge in below.inputs if edge.node and below.name in names}
-    needed = [one for one in run.recordings if one.step.outermost.node.name in names]
-    needs_all = any(link.other is None for one in needed for link in one.links.values())
-    return trace_of(run.finish(only=None if needs_all else needed))
-
-
-def _descendants(slicer: Slicer, origins: Collection[tuple[str, int]], *, made: bool) -> Wanted:
-    """Picks the rows that have one of `origins`; with `made`, also those of no file, such as totals."""
-    files = slicer.run.context.origins.files
-
-    def is_wanted(origin: int) -> bool:
-        file = files[file_number(origin)]
-        return made if file is MERGED else (file.source, row_number(origin)) in origins
-
-    return lambda rows: [row for row in rows if is_wanted(origin_of(row))]
-
-
-class _Enough(Exception):
-    """Ends a pass early."""
-
-
-def _origins_up_to(request: RunRequest, slice: Slice | None, last: RowId) -> list[tuple[str, int]]:
-    """`TracedRow.origin` of a port's rows, for one that was not kept."""
-    run, origins = RecordedRun(request, slice), list[int]()
-
-    def watch(rows: Batch) -> None:
-        origins.extend(map(origin_of, rows))
-        if len(origins) > last.row:
-            raise _Enough
-
-    run.exits[last.node].watchers[last.port].append(watch)
-    with suppress(_Enough):
-        run.finish()
-    return [(run.context.origins.file(origin).source, row_number(origin)) for origin in origins]

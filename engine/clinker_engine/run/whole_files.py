@@ -14,18 +14,23 @@ from clinker_engine.run.rows import Batch, Port
 from clinker_engine.run.search import BadCondition, Query, Search
 from clinker_engine.run.slices.slicer import Slicer
 from clinker_engine.run.trace.builder import Found, trace_of
+from clinker_engine.run.trace.folding import Fold
 from clinker_engine.run.trace.model import Trace
-from clinker_engine.run.trace.recording import RecordedRun, RunRequest, Watcher
+from clinker_engine.run.trace.recording import RecordedRun, Recording, RunRequest, Watcher
 
 # Up to this many cells of the port last read are kept, and as many of each source.
 _MOST_CELLS = 4_000_000
+_LARGE_GROUP = 200
 
 
 class _ReadPort(NamedTuple):
     node: str
     port: Port
     run: RecordedRun
-    batches: list[Batch]
+    # None if they were too many to keep.
+    batches: list[Batch] | None
+    # Those of the aggregates above it that have a large group.
+    folds: dict[str, Fold]
 
 
 def search_pass(
@@ -55,7 +60,7 @@ class WholeFiles:
 
     @cached_property
     def slicer(self) -> Slicer:
-        return new_slicer(self.request._replace(kept=0))
+        return new_slicer(self.request)
 
     @without_collector()
     def search(self, query: Query) -> Trace | BadCondition:
@@ -80,12 +85,22 @@ class WholeFiles:
         self._read(run, node, port, watch)
         return run
 
+    def folds(self, node: str, port: Port) -> dict[str, Fold]:
+        """The aggregates at or above a port whose groups are too large to trace."""
+        if not (self._last and self._last[:2] == (node, port)):
+            if not _foldable(RecordedRun(self.request), node):
+                return {}
+            self.read(node, port, lambda rows: None)
+        return self._last.folds if self._last else {}
+
     def _run_for(self, node: str, port: Port) -> RecordedRun:
-        return self._last.run if self._last and self._last[:2] == (node, port) else RecordedRun(self.request)
+        last = self._last
+        is_kept = last and last[:2] == (node, port) and last.batches is not None
+        return last.run if last and is_kept else RecordedRun(self.request)
 
     def _read(self, run: RecordedRun, node: str, port: Port, watch: Watcher) -> None:
         if self._last and self._last.run is run:
-            for rows in self._last.batches:
+            for rows in self._last.batches or ():
                 watch(rows)
             return
         self._last, batches, cells = None, list[Batch](), 0
@@ -98,10 +113,28 @@ class WholeFiles:
             if cells > _MOST_CELLS:
                 batches.clear()
 
+        if node not in run.exits:
+            return
+        folds = {one.key: _fold(one) for one in _foldable(run, node)}
         _watch(run, node, port, keep)
         run.finish(only=run.deciding({node}))
-        if cells <= _MOST_CELLS:
-            self._last = _ReadPort(node, port, run, batches)
+        large = {
+            key: fold for key, fold in folds.items() if any(one.size > _LARGE_GROUP for one in fold.groups)
+        }
+        self._last = _ReadPort(node, port, run, batches if cells <= _MOST_CELLS else None, large)
+
+
+def _foldable(run: RecordedRun, node: str) -> list[Recording]:
+    above = () if run.is_entangled else run.exits[node].upstream()
+    return [one for one in above if one.prepared and one.step.node.kind == "aggregate"]
+
+
+def _fold(aggregate: Recording) -> Fold:
+    """It fills as the run goes."""
+    aggregate.notes.groups = []
+    fold = Fold([], aggregate.notes.groups)
+    aggregate.watchers[None].append(fold.rows.extend)
+    return fold
 
 
 def _search(run: RecordedRun, query: Query) -> Search | None:

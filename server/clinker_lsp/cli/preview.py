@@ -14,7 +14,7 @@ from clinker_engine.diagnostics.code import Severity
 from clinker_engine.run.search import Query
 from clinker_engine.run.trace.model import RowId, Trace
 from clinker_engine.text.source import SourceText
-from clinker_engine.text.wording import visible
+from clinker_engine.text.wording import listed, visible
 from clinker_engine.workspace.files import Workspace
 from clinker_lsp.cli import pipeline, tables
 from clinker_lsp.cli.reporters.text import headline
@@ -31,7 +31,7 @@ from clinker_lsp.preview.model import Preview
 from clinker_lsp.preview.passes import pass_report
 from clinker_lsp.preview.report import DEFAULT_ROWS, Json, empty_report, report
 from clinker_lsp.preview.row_lineage import line_lineage, row_lineage
-from clinker_lsp.preview.searching import bad_condition
+from clinker_lsp.preview.searching import about_preview, bad_condition
 from clinker_lsp.preview.worker.jobs import Job, finished, preview_job, search_job
 from clinker_lsp.preview.worker.parent import Worker
 
@@ -74,6 +74,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="SOURCE:LINE",
         help="show what became of a line of a source's file",
     )
+    add("--column", metavar="NAME", help="with `--trace`, explain how this cell of the row got its value")
     add_allow_read(parser)
     add_invocation(parser)
 
@@ -83,6 +84,8 @@ def main(arguments: argparse.Namespace) -> int:
         raise UsageError("`--where` finds rows; trace one of them with `--whole --trace`")
     if arguments.where is not None and not arguments.node:
         raise UsageError("`--where` needs `--node`, to say whose rows to search")
+    if arguments.column is not None and not arguments.trace:
+        raise UsageError("`--column` needs `--trace`, to say in which row")
     return asyncio.run(_main(arguments))
 
 
@@ -137,11 +140,12 @@ async def _preview(analysis: Analysis, arguments: argparse.Namespace, worker: Wo
     shown = reply.answer or empty_report(reply.problem)
     if stopped and shown["sampled"]:
         shown |= pass_report(stopped, whole=True)
+    nodes = shown["nodes"]
     if chosen:
         shown["nodes"] = [_narrowed(node, chosen) for node in shown["nodes"] if node["name"] in dict(chosen)]
     failed = bool(shown["problem"] or shown["run_stops"] or any(node["problem"] for node in shown["nodes"]))
-    if reply.answer and (arguments.trace or arguments.trace_line):
-        await _trace(analysis, arguments, worker, job)
+    if nodes and (arguments.trace or arguments.trace_line):
+        await _trace(analysis, arguments, worker, job, nodes)
     elif arguments.format == "json":
         print(json.dumps(shown))
     else:
@@ -187,26 +191,46 @@ async def _searched(
 
 
 async def _trace(
-    analysis: Analysis, arguments: argparse.Namespace, worker: Worker, job: Job[Preview]
+    analysis: Analysis, arguments: argparse.Namespace, worker: Worker, job: Job[Preview], nodes: list[Json]
 ) -> None:
     reference, number = arguments.trace or arguments.trace_line
-    node, port = _port(reference, analysis)
+    name, port = _port(reference, analysis)
+    node = next(node for node in nodes if node["name"] == name)
     if arguments.trace:
-        question = partial(row_lineage, row=RowId(node, port, number - 1))
+        _require_cell(node, port, reference, number, arguments.column)
+        question = partial(row_lineage, row=RowId(name, port, number - 1), column=arguments.column)
     else:
-        question = partial(line_lineage, source=node, line=number)
-    reply = await worker.ask(job, question)
+        question = partial(line_lineage, source=name, line=number)
+    reply = await worker.ask(job, partial(about_preview, question=question))
     if reply.problem:
         raise UsageError(reply.problem)
     if not (lineage := reply.answer):
         raise UsageError(
             f"the preview of `{reference}` has no {'row' if arguments.trace else 'row from line'} {number}"
         )
-    print(
-        json.dumps(lineage)
-        if arguments.format == "json"
-        else "\n".join(tables.lineage_lines(lineage, Paint(sys.stdout)))
-    )
+    if arguments.format == "json":
+        print(json.dumps(lineage | {"sampled": bool(arguments.trace and node["sampled"])}))
+        return
+    draw = tables.explanation_lines if arguments.column else tables.lineage_lines
+    print(*draw(lineage, Paint(sys.stdout)), sep="\n")
+    if arguments.trace and node["sampled"]:
+        print(f"This is row {number:,} of the sample. `--whole` numbers the rows of the whole run.")
+    elif arguments.trace and arguments.whole:
+        print(f"This is row {number:,} of the whole run.")
+
+
+def _require_cell(node: Json, name: str | None, reference: str, number: int, column: str | None) -> None:
+    if node["problem"]:
+        raise UsageError(f"`{node['name']}` has no preview: {node['problem']}")
+    if not (port := next((port for port in node["ports"] if port["name"] == name), None)):
+        ports = (f"{node['name']}.{port['name']}" for port in node["ports"])
+        raise UsageError(f"say which port: {listed(ports, 'or')}")
+    if number > port["row_count"]:
+        advice = "; add `--whole` to trace any row of the whole run" * node["sampled"]
+        has = f"{'its sample' if node['sampled'] else 'it'} has {port['row_count']:,}"
+        raise UsageError(f"the preview of `{reference}` has no row {number}: {has}{advice}")
+    if column is not None:
+        pipeline.one_of(column, [one["name"] for one in port["columns"]], "column")
 
 
 def _print_tables(shown: Json) -> None:

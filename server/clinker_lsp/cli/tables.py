@@ -10,6 +10,7 @@ from clinker_lsp.preview.report import Json
 _WIDEST_CELL = 40
 # Columns shrink to this before any is left out.
 _NARROWEST_CELL = 12
+_MOST_LINE_NUMBERS = 10
 _GAP = "  "
 _MARGIN = "    "
 _NUMBERS = ("int", "float", "decimal")
@@ -97,14 +98,39 @@ def _fitted(natural: list[int], room: int) -> list[int]:
 
 
 def lineage_lines(lineage: Json, paint: Paint) -> Iterator[str]:
+    """The source lines, then the steps; but the steps first where the lines are too many to list."""
     files: dict[str, list[str]] = {}
     for source in lineage["sources"]:
         files.setdefault(source["path"], []).append(str(source["line"]))
-    for path, lines in files.items():
-        yield paint(visible(f"From {path}, line{'s' * (len(lines) > 1)} {', '.join(lines)}"), "bold")
+    sources = [
+        paint(visible(f"From {path}, {_line_numbers(lines)}"), "bold") for path, lines in files.items()
+    ]
+    if lineage["folded"]:
+        sources.append(paint(f"… and from {counted(lineage['folded'], 'more row')}, not followed", "dim"))
     names = [
         visible(step["node"] + (f".{step['port']}" if step["port"] else "")) for step in lineage["steps"]
     ]
-    for name, step in zip(names, lineage["steps"], strict=True):
-        padding = " " * (max(map(width, names)) - width(name))
-        yield f"  {paint(name, 'cyan')}{padding}  {visible(step['text'])}"
+    steps = [
+        f"  {paint(name, 'cyan')}{' ' * (max(map(width, names)) - width(name))}  {visible(step['text'])}"
+        for name, step in zip(names, lineage["steps"], strict=True)
+    ]
+    is_folded = lineage["folded"] or any(len(lines) > _MOST_LINE_NUMBERS for lines in files.values())
+    yield from steps + sources if is_folded else sources + steps
+
+
+def _line_numbers(lines: list[str]) -> str:
+    more = len(lines) - _MOST_LINE_NUMBERS
+    numbers = ", ".join(lines[:_MOST_LINE_NUMBERS])
+    return f"line{'s' * (len(lines) > 1)} {numbers}" + f" and {more:,} more" * (more > 0)
+
+
+def explanation_lines(lineage: Json, paint: Paint) -> Iterator[str]:
+    for entry in lineage["explanation"]:
+        parts = [visible(entry["text"])]
+        if entry["name"] is not None:
+            parts.insert(0, paint(visible(f"{entry['name']} = {entry['value']}"), "bold"))
+        if entry["cell"]:
+            parts[-1] += f", cell {entry['cell']}"
+        elif entry["name"] is not None and entry["text"] and entry["character"] is not None:
+            parts.append(paint(visible(f"({entry['node']}, {entry['path']}:{entry['line']})"), "dim"))
+        yield _GAP * entry["depth"] + _GAP.join(filter(None, parts))

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 
+from clinker_engine.run.trace.model import Trace
 from clinker_engine.run.whole_files import WholeFiles
 from clinker_engine.text.wording import counted, visible
 from clinker_lsp.lsp.progress import showing_progress
@@ -36,6 +37,8 @@ class PreviewRun:
         self.shown = Inline([], [])
         # Whether that result is a pass's.
         self.exact = False
+        # That pass's trace, which has no nodes until then.
+        self.counted = Trace()
         # Why there is no sample, and why the pass gave up.
         self.problem: str | None = None
         self.pass_problem: str | None = None
@@ -100,6 +103,6 @@ class PreviewRun:
         self.view.workspace.depend_on(reply.touched or {})
         self.pass_problem = reply.problem
         if reply.answer:
-            self.shown, trace = reply.answer
-            self.job, self.exact, self.problem = finished(job, trace), True, None
+            self.shown, self.counted = reply.answer
+            self.job, self.exact, self.problem = finished(job, self.counted), True, None
         self._changed(self)

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from typing import Literal
 
 from lsprotocol import types
 
@@ -16,7 +17,7 @@ from clinker_lsp.preview.hover import rows_hover, subject_at
 from clinker_lsp.preview.model import Preview
 from clinker_lsp.preview.passes import pass_report
 from clinker_lsp.preview.report import DEFAULT_ROWS, Json, empty_report, report
-from clinker_lsp.preview.searching import empty_page, page
+from clinker_lsp.preview.searching import TraceQuestion, about_files, about_preview, empty_page, page
 from clinker_lsp.preview.worker.jobs import Job
 from clinker_lsp.preview.worker.parent import Worker
 
@@ -99,19 +100,24 @@ class Previews:
         return reply.answer or empty_page(query, reply.problem)
 
     async def trace(
-        self, uri: str, question: Callable[[Preview], Json | None], *, as_last_reported: bool
+        self, uri: str, question: TraceQuestion, rows_of: Literal["reported", "best", "whole"]
     ) -> Json | None:
-        job = self._documents[uri].reported if as_last_reported else None
+        """`rows_of` says to which result the number of a row refers."""
+        job = self._documents[uri].reported if rows_of == "reported" else None
+        run = await (self.sampled(uri) if job or rows_of == "whole" else self._best(uri))
         if not job:
-            if not (run := await self._best(uri)) or run.problem:
+            if not run or (run.problem and rows_of != "whole"):
                 return None
             job = run.job
-        if not job.whole:
-            return (await self.worker.ask(job, question)).answer
+        if not job.whole and rows_of != "whole":
+            return (await self.worker.ask(job, partial(about_preview, question=question))).answer
         # A pass keeps too little to trace a row, so the files are read again. No keystroke waits for that.
-        async with self._one_slow_trace_at_a_time:
-            with Worker() as worker:
-                reply = await worker.ask(job, question)
+        if run and (job is run.job or rows_of == "whole"):
+            reply = await run.ask_whole_files(partial(about_files, question=question, shown=run.counted))
+        else:
+            async with self._one_slow_trace_at_a_time:
+                with Worker() as worker:
+                    reply = await worker.ask(job, partial(about_preview, question=question))
         self._announce(reply.problem)
         return reply.answer
 

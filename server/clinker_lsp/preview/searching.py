@@ -1,9 +1,15 @@
-"""One page of a searched port as JSON: what `clinker/rows` returns."""
+"""Questions for the worker about whole files: a page of a searched port, and the trace of a row."""
+
+from collections.abc import Callable
 
 from clinker_engine.run.search import BadCondition, Query
-from clinker_engine.run.trace.model import TracedPort
+from clinker_engine.run.trace.model import Trace, TracedPort
 from clinker_engine.run.whole_files import WholeFiles
+from clinker_lsp.preview.model import Preview
 from clinker_lsp.preview.report import Json, port_report
+
+# It is given the files, and the result whose rows the user has seen.
+TraceQuestion = Callable[[WholeFiles, Trace], Json | None]
 
 
 def page(files: WholeFiles, query: Query) -> Json:
@@ -18,6 +24,15 @@ def page(files: WholeFiles, query: Query) -> Json:
         which = f"port `{query.port}`" if query.port else "main port"
         return empty_page(query, f"`{query.node}` has no {which}")
     return port_report(port, query.rows) | {"searched": port.searched, "problem": None}
+
+
+def about_preview(preview: Preview, question: TraceQuestion) -> Json | None:
+    """Asks about the result of a sample or a pass, with nothing read so far."""
+    return question(WholeFiles(preview.analysis, preview.trace.fixtures), preview.trace)
+
+
+def about_files(files: WholeFiles, question: TraceQuestion, shown: Trace) -> Json | None:
+    return question(files, shown)
 
 
 def bad_condition(result: object) -> BadCondition | None:

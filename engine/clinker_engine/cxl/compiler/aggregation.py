@@ -180,7 +180,7 @@ class _PostAggregate(Lowering):
     """Lowers what stands around the aggregate calls, and gathers those."""
 
     def __init__(self, rows: Lowering, keys: Sequence[str]) -> None:
-        super().__init__(rows.code, rows.checked, Bindings({}), rows.owner)
+        super().__init__(rows.code, rows.checked, Bindings({}, observer=rows.bindings.observer), rows.owner)
         self.rows, self.keys = rows, list(keys)
         # Calls that are written alike are computed once.
         self.calls: dict[object, _Call] = {}

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
+from clinker_engine.cxl.compiler.observer import Observer
 from clinker_engine.record import Record
 from clinker_engine.values.types import ANY, Type
 from clinker_engine.values.values import Value
@@ -47,6 +48,8 @@ class Bindings(Record):
     distinct_values: Callable[[Any], Any] | None = None
     # The row's place in its analytic window: a `builtins.windows.Window`, or None if it has none.
     window: Slot | None = None
+    # Is told the value of every expression.
+    observer: Observer | None = None
 
 
 class Emitted(Record):

@@ -88,7 +88,14 @@ class Lowering(Emitter):
 
     def lower(self, expr: syntax.Expr) -> LoweringStep:
         with self.blaming(expr.span):
-            return (yield from self.lower_here(expr))
+            if not (observer := self.bindings.observer):
+                return (yield from self.lower_here(expr))
+            part = observer.enter(expr, self.references.get(expr))
+            self.write("OBSERVER.forget(PART)", OBSERVER=observer, PART=part)
+            value = self.stored((yield from self.lower_here(expr)))
+            self.write("OBSERVER.values[PART] = VALUE", OBSERVER=observer, PART=part, VALUE=value)
+            observer.leave()
+            return value
 
     def lower_all(self, exprs: Sequence[syntax.Expr]) -> Generator[LoweringStep, Operand, list[Operand]]:
         values = []

@@ -81,7 +81,7 @@ class Cull(Operator[CullNode]):
                     self._fired[at] += 1
                     if len(self._removed[at]) < notes.kept:
                         self._removed[at].append(
-                            self._removal(groups[number], compiled, rule.drop_group_when)
+                            self._removal(groups[number], number, compiled, rule.drop_group_when)
                         )
         for port, chosen in (None, map(not_, removed)), (self._side, removed):
             numbers = (number for number in compress(range(len(groups)), chosen) for _ in groups[number])
@@ -89,9 +89,11 @@ class Cull(Operator[CullNode]):
                 notes.note(port, at, group=self._tested + number, rules=names[number])
         self._tested += len(groups)
 
-    def _removal(self, group: Batch, rule: Aggregation, text: str) -> RemovedGroup:
+    def _removal(self, group: Batch, number: int, rule: Aggregation, text: str) -> RemovedGroup:
         values = {span.of(text): value for span, value in rule.calls(rule.fold(rule.start, group)).items()}
-        return RemovedGroup(self._key_cells(group[0]), tuple(values.items()), len(group))
+        return RemovedGroup(
+            self._key_cells(group[0]), tuple(values.items()), len(group), self._tested + number
+        )
 
     def _verdicts(self, each: list[list[Value]]) -> list[Value]:
         if len(each) == 1:

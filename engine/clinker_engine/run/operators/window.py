@@ -42,7 +42,7 @@ class Window(Transform):
         return ()
 
     def finish(self) -> Flow:
-        return ((None, self.evaluate(rows)) for rows in batches(self._placed()))
+        return ((None, self.evaluate(rows)) for rows in batches(self.placed()))
 
     def links(self) -> list[Link]:
         schema = self.inputs[0]
@@ -50,7 +50,7 @@ class Window(Transform):
             return [group_link(self._window.group_by, schema)]
         return [Link(0, (), other, ()) for other in range(len(self.inputs))]
 
-    def _placed(self) -> Iterator[Row]:
+    def placed(self) -> Iterator[Row]:
         """Each row with its window. Clinker finds that by the row's number, even among other rows."""
         rows, members = self._rows[0], self._rows[-1]
         keys = self._keys(members)

@@ -107,6 +107,11 @@ class Slicer:
         self._limit = limit
         self._settle(lambda: self._meet([Demand(self.run.exits[node], port, (ROW,), frozenset({(number,)}))]))
 
+    def include_inputs(self, key: str, numbers: Collection[int]) -> None:
+        """Like `include`, for the rows that come to a plan node."""
+        self._limit, values = Limit(), frozenset((number,) for number in numbers)
+        self._settle(lambda: self._meet([Demand(*self.run.nodes[key].feed(0), (ROW,), values)]))
+
     def include_askers(self, wanted: Wanted, limit: Limit) -> Batch:
         """Add the rows that look up the `wanted` rows, where they are few enough. Gives them."""
         self._limit, askers = limit, []
@@ -120,13 +125,17 @@ class Slicer:
                 askers += _matching(self.run.nodes[name], link.input, link.key, values)
         return askers
 
-    def complete(self, wanted: Wanted, limit: Limit, *, approximate: bool) -> None:
-        """Add what the `wanted` rows need at each link that they reach.
+    def complete(
+        self, wanted: Wanted, limit: Limit, *, approximate: bool, nodes: Collection[str] | None = None
+    ) -> None:
+        """Add what the `wanted` rows need at each link that they reach, or only in some `nodes`.
 
         Where that passes the limit they are held back, or else the link becomes `approximate`.
         """
         self._limit = limit
         for name, link_id in self._link_ids():
+            if nodes is not None and self.run.nodes[name].step.outermost.node.name not in nodes:
+                continue
             while not self._attempt(partial(self._follow, name, link_id, wanted)):
                 count = len(self._asked(self.run.nodes[name], link_id, wanted))
                 if count >= _FEWEST_KEYS:

@@ -40,9 +40,11 @@ class Found(NamedTuple):
 
 
 @without_collector()
-def trace_of(run: RecordedRun, found: Mapping[tuple[Recording, Port], Found] | None = None) -> Trace:
-    """Of a run that has finished."""
-    return _TraceBuilder(run, found or {}).trace()
+def trace_of(
+    run: RecordedRun, found: Mapping[tuple[Recording, Port], Found] | None = None, *, opened: bool = False
+) -> Trace:
+    """Of a run that has finished. If `opened`, the nodes inside a composition come before it."""
+    return _TraceBuilder(run, found or {}, opened).trace()
 
 
 def column_types(recording: Recording, port: Port) -> dict[str, Type]:
@@ -54,22 +56,23 @@ def column_types(recording: Recording, port: Port) -> dict[str, Type]:
 class _TraceBuilder:
     """A node may have several plan nodes. Their rows are followed back until they are some node's own."""
 
-    def __init__(self, run: RecordedRun, found: Mapping[tuple[Recording, Port], Found]) -> None:
+    def __init__(self, run: RecordedRun, found: Mapping[tuple[Recording, Port], Found], opened: bool) -> None:
         self._run, self._context, self._policy, self._found = run, run.context, run.policy, found
-        self._names = {recording: name for name, recording in run.exits.items()}
+        self._names = {recording: name for name, recording in (run.steps if opened else run.exits).items()}
         self._of_node: defaultdict[str, list[Recording]] = defaultdict(list)
         self._rows: dict[tuple[Recording, Port], list[TracedRow]] = {}
         for recording in run.recordings:
-            self._of_node[recording.step.outermost.node.name].append(recording)
+            step = recording.step
+            self._of_node[step.name if opened else step.outermost.node.name].append(recording)
             for port in () if recording.stopped_by else recording.operator.schemas:
                 rows = self._shown(recording, port).items()
                 self._rows[recording, port] = [self._row(recording, port, *row) for row in rows]
 
     def trace(self) -> Trace:
         run, analysis = self._run, self._context.analysis
-        nodes = {
-            node.name: self._node(node) for node in analysis.nodes if analysis.by_name[node.name] is node
-        }
+        own = {node.name: at for at, node in enumerate(analysis.nodes) if analysis.by_name[node.name] is node}
+        lasts = sorted(self._names, key=lambda last: own[last.step.outermost.node.name])
+        nodes = {last.step.name: self._node(last) for last in lasts}
         noticed = list(self._policy.noticed)
         stops = [(one.step, one.error) for one in noticed if one.fatal]
         for recording in run.recordings:
@@ -99,11 +102,12 @@ class _TraceBuilder:
             return self._context.run_error(excess.error)
         return None
 
-    def _node(self, node: Node[Any]) -> TracedNode:
-        recordings, last = self._of_node[node.name], self._run.exits[node.name]
+    def _node(self, last: Recording) -> TracedNode:
+        node, name = last.step.node, last.step.name
+        recordings = self._of_node[name]
         inputs = tuple((edge.node, edge.port) for edge in node.inputs if edge.node)
         traced = TracedNode(
-            node.name, node.kind, inputs, fixture=self._context.fixtures.get(node.name), totals={}, losses={}
+            name, node.kind, inputs, fixture=self._context.fixtures.get(name), totals={}, losses={}
         )
         if cause := next(filter(None, (recording.stopped_by for recording in recordings)), None):
             # Only the whole run can tell whether it fails there.
@@ -195,6 +199,8 @@ class _TraceBuilder:
     def _rows_in(self, node: Node[Any], last: Recording) -> int:
         if node.kind == "source":
             return self._context.origins.rows_read[node.name]
+        if last.step.callers:
+            return sum(len(last.marks_given[input]) for input in last.operator.driving)
         driver = last.operator.driver
         edges = node.inputs if driver is None else [node.inputs[driver]]
         return sum(self._run.exits[edge.node].notes.sent[edge.port] for edge in edges if edge.node)
@@ -230,7 +236,7 @@ class _TraceBuilder:
             for mark in recording.marks_given[input]:
                 if mark not in reached:
                     why = reasons.get(mark, (recording.operator.loses, ""))
-                    yield from (Dropped(own, *why) for own in self._own_rows([mark])[:1])
+                    yield from (Dropped(own, *why, mark) for own in self._own_rows([mark])[:1])
 
     def _problem(self, node: Node[Any], step: Step[Any], error: RowError | None) -> str:
         owner = step.outermost.node.name

@@ -95,6 +95,8 @@ class Dropped(NamedTuple):
     reason: Reason
     # A phrase that says more, such as the error; may be empty.
     detail: str = ""
+    # Of the row as the node was given it: see `RecordedRun.marked`.
+    mark: int | None = None
 
 
 class RemovedGroup(NamedTuple):
@@ -103,6 +105,8 @@ class RemovedGroup(NamedTuple):
     # Each aggregate call of the rule as written, and its value: `("count(*)", 4)`.
     values: tuple[tuple[str, Any], ...]
     size: int
+    # `TracedRow.group` of its rows.
+    number: int
 
 
 class Rewrite(NamedTuple):

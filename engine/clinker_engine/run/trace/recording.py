@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import cached_property
 from itertools import compress, repeat
 from operator import is_, itemgetter
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from clinker_engine.analysis.graph import Analysis
@@ -22,6 +24,7 @@ from clinker_engine.run.slices.links import Link, key_values
 from clinker_engine.run.slices.slice import LinkId, Slice
 from clinker_engine.run.step import Step
 from clinker_engine.run.trace.annotations import TraceNotes
+from clinker_engine.run.trace.folding import Fold, Folded
 from clinker_engine.run.trace.glances import ColumnCounter
 from clinker_engine.run.trace.policy import RecordingPolicy
 from clinker_engine.workspace.files import Workspace
@@ -48,6 +51,8 @@ class RunRequest(NamedTuple):
     clock: Clock | None = None
     # Whether a pass moves rows to disk past `memory.limit`, as `run` does.
     spills: bool = False
+    # The aggregates, by `Recording.key`, that are not to be run but give the rows of a pass.
+    folds: Mapping[str, Fold] = MappingProxyType({})
 
 
 class Recording(PlanNode):
@@ -113,6 +118,11 @@ class Recording(PlanNode):
         run, self.key = self._run, f"{self.step.name}#{operator.__name__}"
         if run.only_sources and operator is not Source:
             raise AbortRun(_LEFT_OUT)
+        if fold := run.request.folds.get(self.key):
+            super().prepare(operator, schemas, context)
+            self.operator, self.prepared = Folded(self.operator, fold), True
+            self.sampled = self.approximate = False
+            return
         earlier = run.earlier.get(self.key)
         if earlier:
             self._link(earlier.links)
@@ -300,10 +310,20 @@ class RecordedRun:
         operators = (node.operator for node in self.nodes.values())
         return {source.step.name: source for source in operators if isinstance(source, Source)}
 
+    @cached_property
+    def steps(self) -> dict[str, Recording]:
+        """Like `exits`, but with the nodes inside compositions too, by the name of their step."""
+        return {one.step.name: one for one in self.recordings if one.step.node.kind != "port"}
+
+    @property
+    def is_entangled(self) -> bool:
+        """Whether a node's rows may depend on nodes that are not above it, by a failure or a variable."""
+        waits = any(one.waits for one in self.recordings)
+        return bool(waits or self.context.key_groups or self.policy.whole_file_sources)
+
     def deciding(self, names: Collection[str]) -> list[Recording]:
         """The plan nodes that must run for some of the pipeline's nodes to give their true rows."""
-        policy = self.context.error_policy
-        if self.context.key_groups or policy.whole_file_sources or any(one.waits for one in self.recordings):
+        if self.is_entangled:
             return self.recordings
         above = set(names)
         for node in reversed(self.request.analysis.nodes):
@@ -355,4 +375,4 @@ def _setting(request: RunRequest) -> object:
     header = [
         plain(yaml) for key in ("pipeline", "error_handling") if (yaml := analysis.pipeline.yaml.get(key))
     ]
-    return shape, header, request.kept, request.tracing, request.workspace.environment
+    return shape, header, request.kept, request.tracing, request.folds, request.workspace.environment

@@ -45,12 +45,13 @@ async def rows(params: Any) -> Json | None:
 @server.feature("clinker/trace")
 async def trace(params: Any) -> Json | None:
     file, node, line = _file(params), _required(params, "node", str), _optional(params, "line", int)
-    if line is None:
-        row = RowId(node, _optional(params, "port", str), _required(params, "row", int))
-        question = partial(row_lineage, row=row)
-    else:
+    if line is not None:
         question = partial(line_lineage, source=node, line=line, path=_optional(params, "path", str))
-    return await previews.trace(file.uri, question, as_last_reported=line is None) if file else None
+        return await previews.trace(file.uri, question, "best") if file else None
+    row = RowId(node, _optional(params, "port", str), _required(params, "row", int))
+    question = partial(row_lineage, row=row, column=_optional(params, "column", str))
+    whole = _optional(params, "whole", bool)
+    return await previews.trace(file.uri, question, "whole" if whole else "reported") if file else None
 
 
 def _file(params: Any) -> OpenFile | None:

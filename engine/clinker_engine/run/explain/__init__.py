@@ -1,0 +1,1 @@
+"""How a cell got its value, and why a row is gone, from a run that was traced."""
