@@ -1,13 +1,14 @@
 """A pipeline against `clinker.toml`, by how Clinker is started."""
 
 import json
+import shutil
 import subprocess
 import sys
 
 import pytest
 
 from clinker_engine.diagnostics.code import SAMPLE_DATA, SAMPLE_PIPELINE
-from tests.support import command, write_files
+from tests.support import ROOT, command, write_files
 
 PIPELINE = f"""{SAMPLE_PIPELINE}\
   - {{type: transform, name: calc, input: orders, config: {{cxl: "use tax\\nemit due = tax.of(qty)"}}}}
@@ -72,6 +73,21 @@ def test_a_flag_makes_its_folder_readable_and_a_setting_does_not(root):
 def test_the_preview_is_started_the_same_way(root):
     write_files(root, {"lib/tax.cxl": "fn of(amount) = amount * 1111"})
     assert "2222" in command("preview", "jobs/p.yaml", "--rules-path", "lib").out
+
+
+def test_a_resource_source_reads_the_bound_file_under_clinkers_name_for_it(root):
+    example = shutil.copytree(ROOT / "examples/tenants", root / "tenants")
+    body = example / "composition/vat.comp.yaml"
+    tag = "  - {type: transform, name: tag, input: table, config: {cxl: emit file = $source.file}}\n"
+    text = (
+        body.read_text()
+        .replace("rate: table", "rate: tag")
+        .replace("  - type: combine", tag + "  - type: combine")
+    )
+    body.write_text(text.replace("emit qty = line.qty", "emit qty = line.qty\n        emit file = rate.file"))
+    assert command("run", "tenants/pipeline/invoices.yaml", "--channel", "tenant.birch").status == 0
+    written = (example / "pipeline/invoices-tenant.birch.csv").read_text()
+    assert "R-101,books,2,1500,3,clinker-resource:file/swiss_rates," in written
 
 
 def test_a_check_without_a_workspace_loads_no_toml(root):

@@ -27,11 +27,12 @@ class UnknownFiles(DataError):
         self.place = place
 
 
-def resource_file(node: Node[SourceNode], call: CompositionNode, graph: Graph) -> Path | None:
+def resource_file(node: Node[SourceNode], call: CompositionNode, graph: Graph) -> DataFile | None:
     """The file that a source in a composition reads, by the resource that `call` binds to its slot."""
     slot = node.model.config.resource
-    resource = graph.catalog.resources.get(call.resources.get(slot, "")) if slot else None
-    return resource.path if resource else None
+    name = call.resources.get(slot, "") if slot else ""
+    resource = graph.catalog.resources.get(name)
+    return DataFile(f"clinker-resource:file/{name}", resource.path) if resource else None
 
 
 def files_place(node: Node[SourceNode]) -> Place:

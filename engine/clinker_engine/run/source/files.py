@@ -26,9 +26,14 @@ def files_of(
         raise Unsupported(message, config.at("type"))
     if not fixture and config.path is not None and config.path.known:
         refuse_unsafe(config.path, context)
-    bound = sources.resource_file(node, callers[-1].node.model, context.analysis) if callers else None
+    if (
+        callers
+        and not fixture
+        and (bound := sources.resource_file(node, callers[-1].node.model, context.analysis))
+    ):
+        return [bound]
     try:
-        files = sources.files_of(node, context.analysis, context.workspace, fixture or bound)
+        files = sources.files_of(node, context.analysis, context.workspace, fixture)
     except UnknownFiles as error:
         raise Unsupported(error.message, error.place) from None
     except DataError as error:
