@@ -65,6 +65,10 @@ class Origins:
     def file(self, origin: int) -> SourceFile:
         return self.files[file_number(origin)]
 
+    def first(self, number: int) -> int:
+        """The origin of a file's first row."""
+        return next(iter(self._starts[number]), number << ROW_BITS)
+
     def line(self, origin: int) -> int | None:
         if origin in self.known_lines:
             return self.known_lines[origin]

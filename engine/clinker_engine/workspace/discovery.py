@@ -19,6 +19,11 @@ def is_ours(source: SourceText, workspace: Workspace) -> bool:
     return looks_like_clinker(source) and not (path and settings_for(path, workspace).excludes(path))
 
 
+def is_passed_over(folder: Path) -> bool:
+    """Whether a search leaves a folder out for its name."""
+    return is_hidden(folder) or folder.name in _NEVER_WALKED
+
+
 def candidates(folder: Path, endings: tuple[str, ...] = SUFFIXES) -> Iterator[Path]:
     """The files below `folder` that could be Clinker's, by their names.
 
@@ -26,10 +31,10 @@ def candidates(folder: Path, endings: tuple[str, ...] = SUFFIXES) -> Iterator[Pa
     """
     git = GitIgnore(folder)
 
-    def is_passed_over(below: Path) -> bool:
-        return is_hidden(below) or below.name in _NEVER_WALKED or git.ignores(below, is_folder=True)
+    def is_skipped(below: Path) -> bool:
+        return is_passed_over(below) or git.ignores(below, is_folder=True)
 
-    listings = walk(folder, Workspace(folder), skip=is_passed_over)
+    listings = walk(folder, Workspace(folder), skip=is_skipped)
     for listing in sorted(listings, key=lambda listing: listing.path.parts):
         paths = (listing.path / name for name in listing.files if name.endswith(endings))
         yield from (path for path in paths if not git.ignores(path))

@@ -4,6 +4,7 @@ import io
 import os
 import stat
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
 from types import MappingProxyType
@@ -33,6 +34,16 @@ class Outside(Unreadable):
     def __init__(self, workspace: "Workspace") -> None:
         how = "in the editor's setting `clinker.allowRead`" if workspace.editor else "with `--allow-read`"
         super().__init__(f"is outside the workspace; allow its folder {how}")
+
+
+class Listing(NamedTuple):
+    """The names in one folder, sorted."""
+
+    path: Path
+    files: list[str]
+    folders: list[str]
+    # Those of the files and folders that are symbolic links.
+    links: set[str]
 
 
 class Editor(NamedTuple):
@@ -119,6 +130,10 @@ class Workspace:
         except OSError:
             return []
 
+    def listing(self, folder: Path) -> Listing:
+        """Of a folder that `is_folder`."""
+        return _listing(folder, self.stamp(folder))
+
     def open(self, path: Path) -> BinaryIO:
         """The bytes of a file. Raises `Unreadable`."""
         return open_version(path, self._require(path))
@@ -159,7 +174,10 @@ class Workspace:
             real = real_path(path)
         except ValueError:
             return None
-        return real if any(real.is_relative_to(folder) for folder in self._readable) else None
+        return real if self._is_readable(real) else None
+
+    def _is_readable(self, real: Path) -> bool:
+        return any(real.is_relative_to(folder) for folder in self._readable)
 
     @cached_property
     def _real_buffers(self) -> dict[Path, str]:
@@ -217,3 +235,16 @@ def _read(path: Path, stamp: FileStamp) -> SourceText:
         return SourceText(stamp.removeprefix("\ufeff"), path)
     with open_version(path, stamp) as file:
         return decode(file.read(MAX_TEXT_BYTES + 1), path)
+
+
+@lru_cache(maxsize=1024)
+def _listing(folder: Path, stamp: FileStamp) -> Listing:
+    listing = Listing(folder, [], [], set())
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in sorted(entries, key=lambda entry: entry.name):
+            if entry.is_symlink():
+                listing.links.add(entry.name)
+            # `entry.is_dir` raises for a link that leads back to itself.
+            is_folder = os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()
+            (listing.folders if is_folder else listing.files).append(entry.name)
+    return listing

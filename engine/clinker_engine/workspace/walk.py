@@ -2,22 +2,9 @@
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
 
-from clinker_engine.workspace.files import FileStamp, Workspace
-
-
-class Listing(NamedTuple):
-    """The names in one folder, sorted."""
-
-    path: Path
-    files: list[str]
-    folders: list[str]
-    # Those of the files and folders that are symbolic links.
-    links: set[str]
+from clinker_engine.workspace.files import Listing, Workspace
 
 
 def is_hidden(path: Path) -> bool:
@@ -39,19 +26,6 @@ def walk(
             if (real := os.path.realpath(folder)) in above:
                 continue
             above |= {real}
-        yield (listing := _listing(folder, workspace.stamp(folder)))
+        yield (listing := workspace.listing(folder))
         below = (folder / name for name in listing.folders if follow_links or name not in listing.links)
         queue += [(path, above) for path in below if not (skip and skip(path))]
-
-
-@lru_cache(maxsize=1024)
-def _listing(folder: Path, stamp: FileStamp) -> Listing:
-    listing = Listing(folder, [], [], set())
-    with suppress(OSError), os.scandir(folder) as entries:
-        for entry in sorted(entries, key=lambda entry: entry.name):
-            if entry.is_symlink():
-                listing.links.add(entry.name)
-            # `entry.is_dir` raises for a link that leads back to itself.
-            is_folder = os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()
-            (listing.folders if is_folder else listing.files).append(entry.name)
-    return listing

@@ -20,6 +20,7 @@ COMMANDS = {
     "preview": "show each node's rows, writing nothing",
     "run": "run a pipeline on its whole input and write its sinks",
     "test": "run fixture tests",
+    "diff": "show the output rows that your changes alter, against a git commit",
     "graph": "show the nodes in run order, with their ports and columns",
     "eval": "evaluate CXL on one row",
     "explain": "explain one of our codes, or one of Clinker's",

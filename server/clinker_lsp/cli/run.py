@@ -1,11 +1,7 @@
 """`clinker-lsp run`: runs a pipeline on its whole input and writes its sinks."""
 
 import argparse
-import shutil
 import sys
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from clinker_engine.analysis.concealment import concealed, secrets_of
@@ -13,16 +9,14 @@ from clinker_engine.analysis.graph import Analysis
 from clinker_engine.diagnostics.code import Severity
 from clinker_engine.run.errors import RunError, Status
 from clinker_engine.run.execute import run_pipeline
-from clinker_engine.run.outcome import Outcome, Progress
+from clinker_engine.run.outcome import Outcome
 from clinker_engine.text.wording import counted, shortened, visible
 from clinker_engine.workspace.files import absolute
 from clinker_lsp.cli import pipeline
+from clinker_lsp.cli.progress import progress_line
 from clinker_lsp.cli.reporters import text
-from clinker_lsp.cli.terminal import Paint, clipped, shown_path
+from clinker_lsp.cli.terminal import Paint, shown_path
 from clinker_lsp.cli.usage import add_invocation, existing_file, flags_of
-
-_SECONDS_BETWEEN_UPDATES = 0.1
-_CLEAR_LINE = "\r\x1b[K"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -56,36 +50,12 @@ def main(arguments: argparse.Namespace) -> int:
         )
         return Status.INVALID
     fixtures = pipeline.chosen_fixtures(arguments, analysis)
-    with _progress_line() as progress:
+    with progress_line() as progress:
         outcome = run_pipeline(
             analysis, analysis.workspace, out_dir=arguments.out_dir, fixtures=fixtures, progress=progress
         )
     _report(outcome, analysis)
     return outcome.status
-
-
-@contextmanager
-def _progress_line() -> Iterator[Callable[[Progress], None] | None]:
-    shown_at = time.monotonic()
-
-    def show(progress: Progress) -> None:
-        nonlocal shown_at
-        if time.monotonic() - shown_at >= _SECONDS_BETWEEN_UPDATES:
-            shown_at = time.monotonic()
-            line = f"{visible(progress.node)}: {counted(progress.rows, 'row')}"
-            _replace_line(clipped(line, shutil.get_terminal_size().columns - 1))
-
-    if not sys.stderr.isatty():
-        yield None
-        return
-    try:
-        yield show
-    finally:
-        _replace_line("")
-
-
-def _replace_line(line: str) -> None:
-    print(_CLEAR_LINE + line, end="", file=sys.stderr, flush=True)
 
 
 def _report(outcome: Outcome, analysis: Analysis) -> None:

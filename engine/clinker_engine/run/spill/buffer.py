@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator
+from itertools import chain
 
 from clinker_engine.run.rows import Batch
 from clinker_engine.run.spill.memory import Extent, Holder, Memory, weigh
@@ -25,6 +26,10 @@ class RowBuffer(Holder):
         self._stored += map(self.store, self._recent)
         self._recent.clear()
         self.release()
+
+    def peek(self) -> Iterator[Batch]:
+        """The batches so far, which it still holds afterwards."""
+        return chain(self.load(list(self._stored)), list(self._recent))
 
     def drain(self) -> Iterator[Batch]:
         while self._stored or self._recent:
