@@ -84,7 +84,7 @@ def test_a_resource_source_reads_the_bound_file_under_clinkers_name_for_it(root)
         .replace("rate: table", "rate: tag")
         .replace("  - type: combine", tag + "  - type: combine")
     )
-    body.write_text(text.replace("emit qty = line.qty", "emit qty = line.qty\n        emit file = rate.file"))
+    body.write_text(text.replace("rate.percent", "rate.percent\n        emit file = rate.file"))
     assert command("run", "tenants/pipeline/invoices.yaml", "--channel", "tenant.birch").status == 0
     written = (example / "pipeline/invoices-tenant.birch.csv").read_text()
     assert "R-101,books,2,1500,3,clinker-resource:file/swiss_rates," in written
