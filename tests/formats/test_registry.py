@@ -23,10 +23,10 @@ def test_a_format_names_only_code_that_exists(name):
     assert bool(format.record_finder) == hasattr(format.source_options, "record_path")
 
 
-def test_a_reader_gets_the_options_that_only_its_format_has():
+def test_a_reader_gets_the_options_of_its_format():
     text = """nodes:
       - {type: source, name: a, config: {type: x12, options: {max_elements: 7, encoding: latin-1}}}
     """
     config = read_document(SourceText(text, None), {}, "pipeline").nodes[0].config
     options = read_options_of(config, ())
-    assert (options.encoding, dict(options.other_options)) == ("latin-1", {"max_elements": 7})
+    assert (options.encoding, options.max_elements) == ("latin-1", 7)

@@ -1,9 +1,10 @@
 """Runs of rows as a reader finds them, before the schema is applied."""
 
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from itertools import chain, repeat
 from typing import NamedTuple
 
+from clinker_engine.formats.documents import Document
 from clinker_engine.formats.errors import DataError
 from clinker_engine.values.values import Value
 
@@ -18,6 +19,8 @@ class Table(NamedTuple):
     columns: dict[str, Sequence[Value]]
     # Where each row starts.
     lines: Sequence[int]
+    # The document of each row. Empty where the file is one document without sections.
+    documents: Sequence[Document] = ()
 
     def names(self) -> Iterable[str]:
         return self.columns
@@ -33,7 +36,8 @@ class Table(NamedTuple):
         return list(map(dict, map(zip, repeat(kept), zip(*kept.values(), strict=True))))
 
     def head(self, count: int) -> "Table":
-        return Table({name: column[:count] for name, column in self.columns.items()}, self.lines[:count])
+        columns = {name: column[:count] for name, column in self.columns.items()}
+        return Table(columns, self.lines[:count], self.documents[:count])
 
 
 class Records(NamedTuple):
@@ -41,6 +45,7 @@ class Records(NamedTuple):
 
     records: list[Cells]
     lines: Sequence[int]
+    documents: Sequence[Document] = ()
 
     def names(self) -> Iterable[str]:
         return dict.fromkeys(chain.from_iterable(self.records))
@@ -55,7 +60,7 @@ class Records(NamedTuple):
         return [{name: cell for name, cell in cells.items() if name not in names} for cells in self.records]
 
     def head(self, count: int) -> "Records":
-        return Records(self.records[:count], self.lines[:count])
+        return Records(self.records[:count], self.lines[:count], self.documents[:count])
 
 
 Chunk = Table | Records
@@ -68,6 +73,13 @@ class Opened(NamedTuple):
     header: tuple[str, ...]
     # No chunk is empty. A `DataError` comes only after all the rows before it.
     chunks: Iterator[Chunk]
+    # How many documents inside the file have ended so far, with rows or without.
+    ended: Callable[[], int] = lambda: 0
+
+
+def within(document: Document, chunks: Iterable[Chunk]) -> Iterator[Chunk]:
+    """The chunks of a file that is one document."""
+    return (chunk._replace(documents=[document] * len(chunk.lines)) for chunk in chunks)
 
 
 def gathered(rows: Iterable[tuple[int, Cells]]) -> Iterator[Records]:

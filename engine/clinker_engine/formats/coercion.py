@@ -184,6 +184,10 @@ class Converter(dict[str, Value]):
 
     def __init__(self, field: Field, one: Callable[[Value, Field], Value] = convert) -> None:
         self.field, self.one = field, one
+        # The classes of the cells that are values of the field already.
+        self._kept_classes: set[type] = {type(None)} if field.type.may_be_null else set()
+        if field.type.kind in (Kind.INT, Kind.STRING):
+            self._kept_classes.add(CLASSES[field.type.kind])
 
     def __missing__(self, text: str) -> Value:
         if len(self) > _MOST_REMEMBERED:
@@ -197,7 +201,7 @@ class Converter(dict[str, Value]):
         try:
             joined = "".join(cells)
         except TypeError:
-            if not field.multiple and field.type.kind is Kind.INT and set(map(type, cells)) == {int}:
+            if not field.multiple and set(map(type, cells)) <= self._kept_classes:
                 return cells
             return [self.one(cell, field) for cell in cells]
         if not field.multiple:

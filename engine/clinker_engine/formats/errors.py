@@ -48,11 +48,18 @@ class BadField(DataError):
 
 
 class BrokenDocument(DataError):
-    """A multi-record file with an unknown tag or a wrong trailer. Clinker can dead-letter all of it."""
+    """A trailer's wrong count, or a multi-record file's unknown tag. Clinker can dead-letter the file."""
+
+
+class BadSection(DataError):
+    """A `$doc` section of a file that cannot be loaded. Clinker then takes the pipeline for invalid."""
 
 
 class Unwritable(Exception):
     """A row that a format cannot hold. Its text is a sentence."""
+
+    # Which of the rows given, from a writer that cannot be given them again one by one.
+    index: int | None = None
 
 
 class JoinCollision(Unwritable):

@@ -7,8 +7,10 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from clinker_engine.config.decode.shapes import keys_of
+from clinker_engine.config.model.formats import NestedSection
 from clinker_engine.config.model.schema import ColumnConfig, InlineSchema, MultiRecordSchema
-from clinker_engine.config.model.source import SourceConfig
+from clinker_engine.config.model.source import DocumentSection, Extract, SourceConfig
+from clinker_engine.formats.edi.columns import FieldParts, field_parts, generated_columns
 from clinker_engine.formats.errors import DataError
 from clinker_engine.formats.registry import FORMATS, Format
 from clinker_engine.values.types import ANY, STRING, UNKNOWN, Kind, Type
@@ -76,6 +78,17 @@ class RecordTypes(NamedTuple):
     header_tags: tuple[str, ...] = ()
 
 
+class SectionOptions(NamedTuple):
+    """A declared `$doc` section. Its `extract` sets one of the last four."""
+
+    name: str
+    fields: tuple[Field, ...] = ()
+    xml_path: str | None = None
+    json_pointer: str | None = None
+    segment: str | None = None
+    record_type: str | None = None
+
+
 class ReadOptions(NamedTuple):
     format: str
     # With `record_types`, the columns of them all.
@@ -93,6 +106,13 @@ class ReadOptions(NamedTuple):
     attribute_prefix: str = "@"
     namespace_handling: str = "strip"
     line_separator: str = "lf"
+    # Those under `envelope`, which belong to a whole file.
+    sections: tuple[SectionOptions, ...] = ()
+    max_elements: int | None = None
+    max_fields: int | None = None
+    group_section: SectionOptions | None = None
+    set_section: SectionOptions | None = None
+    split_fields: tuple[FieldParts, ...] = ()
     # The source's remaining `options`, as pairs of key and value, for the one reader that knows them.
     other_options: tuple[tuple[str, Any], ...] = ()
     # Where given, a reader that can go on after a malformed row calls this instead of raising the error.
@@ -121,11 +141,19 @@ def read_options_of(config: SourceConfig, schema: InlineSchema | None) -> ReadOp
     if record_types:
         names = dict.fromkeys(field.name for kind in record_types.types for field in kind.fields)
         fields = (Field(RECORD_TYPE, STRING), *(Field(name, ANY) for name in names))
+    elif isinstance(schema, MultiRecordSchema) and schema.generated:
+        fields = tuple(Field(name, STRING.or_null()) for name in generated_columns(config))
     else:
         fields = tuple(map(field_of, schema)) if isinstance(schema, tuple) else ()
     options = _copied(config.options, tuple(keys_of(FORMATS[config.type].source_options)))
     if "format" in options:
         options["json_format"] = options.pop("format")
+    if "split_fields" in options:
+        options["split_fields"] = field_parts(options["split_fields"])
+    options |= {
+        key: _section(one.name, one) for key, one in options.items() if isinstance(one, NestedSection)
+    }
+    sections = config.envelope.sections if config.envelope else {}
     others = tuple((key, options.pop(key)) for key in list(options) if key not in ReadOptions._fields)
     return ReadOptions(
         config.type,
@@ -137,6 +165,7 @@ def read_options_of(config: SourceConfig, schema: InlineSchema | None) -> ReadOp
             for split in config.split_to_rows
         ),
         tuple(ValueSplit(**_copied(split, ValueSplit._fields)) for split in config.split_values),
+        sections=tuple(_section(name, section) for name, section in sections.items()),
         other_options=others,
         **options,
     )
@@ -145,6 +174,12 @@ def read_options_of(config: SourceConfig, schema: InlineSchema | None) -> ReadOp
 def field_of(column: ColumnConfig) -> Field:
     kind = UNKNOWN if "type" in column.broken else Type(Kind(column.type_name))
     return Field(**_copied(column, Field._fields))._replace(type=kind.or_null() if column.nullable else kind)
+
+
+def _section(name: str, section: DocumentSection | NestedSection) -> SectionOptions:
+    fields = tuple(Field(str(key), Type(Kind(kind))) for key, kind in section.fields.items() if kind)
+    extract = _copied(getattr(section, "extract", None), tuple(keys_of(Extract)))
+    return SectionOptions(str(name), fields, **extract)
 
 
 def _record_types(config: SourceConfig, layout: MultiRecordSchema) -> RecordTypes | None:

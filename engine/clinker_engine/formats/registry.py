@@ -20,6 +20,14 @@ class Edi(NamedTuple):
     split_error: str
     # Whether documents hold other documents, which Clinker cannot sort.
     nests_documents: bool = False
+    # What the numbered columns begin with. Empty where there are none.
+    letter: str = "e"
+    # The option that limits the elements of a segment, or the fields of a SWIFT message, and its default.
+    limit_key: str = "max_elements"
+    default_limit: int = model.EDI_ELEMENTS
+
+    def limit(self, given: int | None) -> int:
+        return self.default_limit if given is None else given
 
 
 class Format(NamedTuple):
@@ -89,9 +97,17 @@ _ALL = (
     ),
     Format(
         model.Hl7Reading, model.Hl7Writing, suffixes=(".hl7",),
-        edi=Edi(("seg_id", "set_ref", "set_type"), "FHS", "E339", nests_documents=True),
+        edi=Edi(
+            ("seg_id", "set_ref", "set_type"), "FHS", "E339", nests_documents=True,
+            letter="f", limit_key="max_fields", default_limit=model.HL7_FIELDS,
+        ),
     ),
-    Format(model.SwiftReading, model.SwiftWriting, edi=Edi(("block", "tag", "value"), None, "E342")),
+    Format(
+        model.SwiftReading, model.SwiftWriting,
+        edi=Edi(
+            ("block", "tag", "value"), None, "E342", letter="", limit_key="max_fields", default_limit=10_000
+        ),
+    ),
 )  # fmt: skip
 
 # By the `type` of a source or a sink.

@@ -82,7 +82,7 @@ def head_of(path: Path, workspace: Workspace) -> Head | None:
 def sample_of(head: Head, read_options: ReadOptions) -> Sample:
     header, rows, count = None, [], 0
     try:
-        header, chunks = open_bytes(head.stream(), read_options)
+        header, chunks, _ = open_bytes(head.stream(), read_options)
         binder = Binder(read_options)
         for chunk in chunks:
             for bound in binder.bind(chunk.head(HEAD_ROWS - count)):

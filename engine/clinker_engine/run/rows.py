@@ -14,6 +14,7 @@ from types import MappingProxyType
 from typing import Any, NamedTuple, TypeVar
 
 from clinker_engine.cxl.compiler.bindings import Row as Row
+from clinker_engine.formats.documents import Document
 from clinker_engine.record import Record
 from clinker_engine.values.types import Type
 
@@ -41,6 +42,8 @@ class Tag(NamedTuple):
     rules: tuple[str, ...] = ()
     # In a preview, the rows that this one was made from.
     marks: tuple[int, ...] = ()
+    # What `$doc` reads. None where the row's file is one document without sections.
+    document: Document | None = None
 
 
 def tag_of(row: Row) -> Tag:

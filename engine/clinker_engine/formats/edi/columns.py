@@ -1,47 +1,61 @@
-"""The columns of `schema: {generated: {}}`. All are strings."""
+"""The columns of an EDI row, which `schema: {generated: {}}` declares. All are strings."""
 
-from collections.abc import Iterator
-from itertools import islice
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice, product
+from typing import NamedTuple
 
-from clinker_engine.config.model.formats import (
-    EDI_ELEMENTS,
-    HL7_FIELDS,
-    EdifactReading,
-    FieldSplit,
-    FormatOptions,
-    Hl7Reading,
-    X12Reading,
-)
+from clinker_engine.config.model.formats import FieldSplit
 from clinker_engine.config.model.source import SourceConfig
-from clinker_engine.formats.registry import FORMATS
+from clinker_engine.formats.registry import FORMATS, Edi
 
 # A count that is being typed must not stall the editor.
-_MOST = 20_000
+MOST_COLUMNS = 20_000
+
+
+class FieldParts(NamedTuple):
+    """An HL7 field that is read as a column for each of its parts."""
+
+    position: int
+    repetitions: int
+    components: int
+    subcomponents: int
+
+    def suffixes(self) -> Iterator[str]:
+        counts = (range(1, min(count, MOST_COLUMNS) + 1) for count in self[1:])
+        for repetition, component, sub in product(*counts):
+            repeated = f"_r{repetition}" if self.repetitions > 1 else ""
+            yield f"{repeated}_c{component}" + (f"_s{sub}" if self.subcomponents > 1 else "")
+
+
+def field_parts(splits: Iterable[FieldSplit]) -> tuple[FieldParts, ...]:
+    """What `split_fields` asks for, in the order of the fields. Of two splits of one, the first counts."""
+    parts: dict[int, FieldParts] = {}
+    for split in splits:
+        if found := re.fullmatch(r"f?0*([1-9][0-9]{0,8})", split.field):
+            counts = (max(count, 1) for count in (split.repetitions, split.components, split.subcomponents))
+            parts.setdefault(int(found[1]), FieldParts(int(found[1]), *counts))
+    return tuple(sorted(parts.values()))
+
+
+def element_name(letter: str, position: int) -> str:
+    return f"{letter}{position:02}"
+
+
+def row_columns(edi: Edi, limit: int | None, splits: Iterable[FieldParts] = ()) -> list[str]:
+    """The names of a row's columns, where `limit` is the source's `max_elements` or `max_fields`."""
+    split_at = {split.position: split for split in splits}
+    numbered = (
+        element_name(edi.letter, position) + suffix
+        for position in (range(1, edi.limit(limit) + 1) if edi.letter else ())
+        for suffix in (split_at[position].suffixes() if position in split_at else [""])
+    )
+    return [*edi.leading_columns, *islice(numbered, MOST_COLUMNS)]
 
 
 def generated_columns(config: SourceConfig) -> list[str]:
     """The names of a source's generated columns. Only an EDI format has any."""
-    format = FORMATS[config.type]
-    numbered = _numbered(config.options or format.source_options())
-    return [*format.edi.leading_columns, *islice(numbered, _MOST)] if format.edi else []
-
-
-def _numbered(options: FormatOptions) -> Iterator[str]:
-    if isinstance(options, EdifactReading | X12Reading):
-        count = EDI_ELEMENTS if options.max_elements is None else options.max_elements
-        yield from (f"e{index + 1:02}" for index in range(count))
-    elif isinstance(options, Hl7Reading):
-        splits = {
-            split.field.removeprefix("f").lstrip("0"): split for split in reversed(options.split_fields)
-        }
-        for index in range(HL7_FIELDS if options.max_fields is None else options.max_fields):
-            split = splits.get(str(index + 1))
-            yield from (f"f{index + 1:02}{part}" for part in (_parts(split) if split else [""]))
-
-
-def _parts(split: FieldSplit) -> Iterator[str]:
-    for repetition in range(1, max(split.repetitions, 1) + 1):
-        for component in range(1, max(split.components, 1) + 1):
-            for sub in range(1, max(split.subcomponents, 1) + 1):
-                repeated = f"_r{repetition}" if split.repetitions > 1 else ""
-                yield f"{repeated}_c{component}" + (f"_s{sub}" if split.subcomponents > 1 else "")
+    if (edi := FORMATS[config.type].edi) is None:
+        return []
+    splits = field_parts(getattr(config.options, "split_fields", ()))
+    return row_columns(edi, getattr(config.options, edi.limit_key, None), splits)

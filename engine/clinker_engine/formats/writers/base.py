@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import TypeAlias
 
 from clinker_engine.config.model.sink import SinkConfig
+from clinker_engine.formats.documents import Sections
 from clinker_engine.formats.errors import Unwritable
 from clinker_engine.formats.options import Field
 from clinker_engine.formats.registry import FORMATS, load
@@ -20,9 +21,14 @@ MAX_DEPTH = 64
 
 
 class Writer:
-    """Turns rows into text. A file is `opening`, the rows with `separator` between, and `closing`."""
+    """Turns rows into text. A file is `opening`, the rows with `separator` between, and `closing`.
+
+    Where a sink frames documents, the rows of each stand between `start_document` and `end_document`.
+    An EDI file is always one such document, and its writer counts what it has written, so serves one file.
+    """
 
     opening = separator = closing = ""
+    encoding = "utf-8"
     # A file with no rows, beside others that have some.
     empty = ""
 
@@ -32,6 +38,14 @@ class Writer:
     def encode(self, columns: Sequence[ColumnValues], count: int) -> list[str]:
         """The text of each of `count` rows. Raises `Unwritable`."""
         raise NotImplementedError
+
+    def start_document(self, sections: Sections) -> str:
+        """The text before a document's first row, given that row's `$doc`. Raises `Unwritable`."""
+        return ""
+
+    def end_document(self, sections: Sections, count: int) -> str:
+        """The text after the last of a document's `count` rows. Raises `Unwritable`."""
+        return ""
 
 
 def writer_for(config: SinkConfig, fields: Sequence[Field], names: Sequence[str]) -> Writer:

@@ -19,6 +19,7 @@ from clinker_engine.run.errors import AbortRun, RowError, Status, Unsupported
 from clinker_engine.run.operators.base import Flow, Operator
 from clinker_engine.run.rows import Batch, Port, RowSchema, Tag, origin_of, tag_of
 from clinker_engine.run.sink.destination import Destination
+from clinker_engine.run.sink.interchange import Interchange
 from clinker_engine.run.sink.path_template import path_for
 from clinker_engine.run.sink.projection import Projection, Reader, columns_of, extra_names
 from clinker_engine.run.sink.sorting import SinkSort
@@ -44,6 +45,7 @@ class Sink(Operator[SinkNode]):
         self._plan = lru_cache(maxsize=256)(self._plan_for)
         self._writer: Writer | None = None
         self._destinations = self._open()
+        self._interchanges: dict[Destination, Interchange] = {}
         # The first rows that have no destination.
         self._unplaced: Batch = []
         self._sort = SinkSort(self.node, row_schema, self.context)
@@ -75,6 +77,8 @@ class Sink(Operator[SinkNode]):
             yield from self._write(rows)
         if self._unplaced:
             raise AbortRun(self._unplaced_error())
+        for interchange in self._interchanges.values():
+            interchange.end()
         for destination in self._destinations.values():
             destination.close(self._writer.empty if self._writer else "")
 
@@ -154,6 +158,9 @@ class Sink(Operator[SinkNode]):
 
     def _write(self, rows: Batch) -> Flow:
         for destination, batch in self._routed(rows):
+            if FORMATS[self.node.model.config.type].edi:
+                yield from self._write_segments(destination, batch)
+                continue
             for shape, run in self._shapes(batch):
                 try:
                     readers, self._writer = self._plan(shape)
@@ -164,6 +171,17 @@ class Sink(Operator[SinkNode]):
                 if self.context.mode is Mode.PREVIEW:
                     kept = [row for row, text in zip(run, texts, strict=True) if text is not None]
                     yield None, self._as_written(kept, readers)
+
+    def _write_segments(self, destination: Destination, rows: Batch) -> Flow:
+        if destination not in self._interchanges:
+            readers = self._projection.readers(extra_names(rows[0]))
+            self._interchanges[destination] = Interchange(
+                destination, self.node.model.config, readers, self.inputs[0]
+            )
+        interchange = self._interchanges[destination]
+        interchange.write(rows)
+        if self.context.mode is Mode.PREVIEW:
+            yield None, self._as_written(rows, interchange.readers)
 
     def _routed(self, rows: Batch) -> Iterator[tuple[Destination, Batch]]:
         if None in self._destinations:

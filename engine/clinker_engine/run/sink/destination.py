@@ -39,6 +39,10 @@ class Destination:
                 self._parts.append(self._open_part(part_name(self._path, split.naming, len(self._parts) + 1)))
             self._append(writer, [text for _, text in run])
 
+    def write_frame(self, writer: Writer, text: str) -> None:
+        """Append the start or the end of a document, which is no row."""
+        self._parts[-1].write(text.encode(writer.encoding))
+
     def close(self, empty: str = "") -> None:
         if self._parts:
             output, writer = self._parts[-1], self._writer
@@ -65,7 +69,7 @@ class Destination:
         lead = writer.separator if output.rows and kept else ""
         if self._writer is None:
             self._writer, lead = writer, self._opening(writer, len(self._parts))
-        output.write((lead + writer.separator.join(kept)).encode(), len(kept))
+        output.write((lead + writer.separator.join(kept)).encode(writer.encoding), len(kept))
 
     def _numbers(
         self, split: Split, writer: Writer, texts: Sequence[str | None], keys: Sequence[Value] | None
