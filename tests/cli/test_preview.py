@@ -230,3 +230,28 @@ def test_a_sample_of_the_shop_has_no_miss_and_only_its_total_is_approximate(proj
     assert [node["name"] for node in shown["nodes"] if node["approximate"]] == ["by_country", "totals"]
     assert (shown["findings"], "unmatched" in str(summaries(shown))) == ([], False)
     assert not summaries(shown)["eu_orders"].startswith("0 ")
+
+
+def test_where_finds_rows_in_each_named_node(project):
+    nodes = report("--node", "leases", "--node", "screen.review", "--where", 'flat == "2B"', "--rows", "1")[
+        "nodes"
+    ]
+    ports = [port for node in nodes for port in node["ports"]]
+    assert [(port["name"], port["matched"], len(port["rows"])) for port in ports] == [
+        (None, 4, 1),
+        ("review", 5, 1),
+    ]
+    result = command("preview", "backfill.yaml", "--node", "leases", "--where", "rnet > 1")
+    assert (result.status, "did you mean `rent`?" in result.err) == (2, True)
+
+
+def test_a_trace_says_whether_its_row_is_of_the_sample(tmp_path, monkeypatch):
+    shop.write(tmp_path, 5000)
+    monkeypatch.chdir(tmp_path)
+    assert "row 3 of the sample" in command("preview", "shop.yaml", "--trace", "eu_orders:3").out
+    assert "add `--whole`" in command("preview", "shop.yaml", "--trace", "eu_orders:3000").err
+
+
+def test_a_culled_row_has_the_values_that_removed_it(project):
+    result = command("preview", "backfill.yaml", "--trace", "to_review:1")
+    assert "removed by `high_turnover`: count(*) = 5" in result.out

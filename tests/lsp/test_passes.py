@@ -152,3 +152,27 @@ def test_a_rows_number_is_of_the_result_last_returned(client):
     assert client.ask("clinker/trace", uri, node="out", row=0)["sources"][0]["line"] == 2
     client.ask("clinker/preview", uri)
     assert client.ask("clinker/trace", uri, node="out", row=0)["sources"][0]["line"] == 7
+
+
+def test_a_row_is_found_anywhere_and_its_cell_explained(client):
+    uri = client.open("p.yaml")
+    found = client.ask(
+        "clinker/rows", uri, node="out", search="n > 2997", sort={"column": "n", "descending": True}
+    )
+    assert (found["matched"], [mark["row"] for mark in found["marks"]]) == (3, [2999, 2998, 2997])
+    trace = client.ask("clinker/trace", uri, node="out", row=2998, whole=True, column="n")
+    assert [(one["name"], one["value"], one["path"], one["line"]) for one in trace["explanation"]] == [
+        ("n", "3000", "p.yaml", 14),
+        ("qty", "2999", "in.csv", 3000),
+    ]
+    assert "did you mean `qty`" in client.ask("clinker/rows", uri, node="out", search="qtyy > 1")["problem"]
+    assert client.ask("clinker/rows", uri, node="gone")["problem"] == "there is no node `gone`"
+    client.change(uri, PIPELINE.replace("qty + 1", "qty"))
+    assert client.ask("clinker/rows", uri, node="out", search="n > 2997")["matched"] == 2
+
+
+def test_after_the_pass_a_columns_hover_has_its_range(client):
+    uri = client.open("p.yaml")
+    after_the_pass(client, uri)
+    hover = client.ask("textDocument/hover", uri, position={"line": 13, "character": 21})
+    assert "no nulls; from 0 to 2999" in hover["contents"]["value"]

@@ -69,7 +69,7 @@ def test_a_reshape_and_a_cull_explain_their_rows(tmp_path):
     ((before, after),) = split.rewrites
     assert (before.cells, [row.cells for row in after]) == (("x", 3, 1), [("x", 2, 1), ("x", 3, 9)])
     assert (many.fired, many.tested, shown(tmp_path, many.span)) == (1, 2, "many")
-    assert many.removed == (RemovedGroup(("x",), (("count(*)", 3),), 3),)
+    assert many.removed == (RemovedGroup(("x",), (("count(*)", 3),), 3, 0),)
 
     row, path = traced.row(RowId("review", None, 2)), []
     while row.parents:

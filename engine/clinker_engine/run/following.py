@@ -39,7 +39,11 @@ def trace_row(files: WholeFiles, shown: Trace, row: RowId) -> tuple[Followed, Ro
     """A row of a sample or of a pass, and its place in the trace. With no `shown` nodes, of the whole run."""
     node = shown.nodes.get(row.node)
     port = node.port(row.port) if node else None
-    if row.row < 0 or (shown.nodes and not (port and row.row < port.count)):
+    if (
+        not files.request.analysis.pipeline
+        or row.row < 0
+        or (shown.nodes and not (port and row.row < port.count))
+    ):
         return None
     if node and (_is_small(shown) or node.approximate):
         return _followed(RecordedRun(_tracing(files.request), shown.slice).finish()), row

@@ -163,8 +163,10 @@ class Explainer:
         if node.model.config.match == "collect":
             if cell.column != qualifiers[-1]:
                 return self._copy(cell, parents[0], cell.column)
-            text = f"collects {counted(len(parents) - len(qualifiers) + 1, 'row')}"
-            return cell.entry(text).replace(below=lambda: [self._match(recording, inputs, qualifiers[-1])])
+            matches = parents[len(qualifiers) - 1 :]
+            return cell.entry(f"collects {counted(len(matches), 'row')}").replace(
+                below=lambda: [self._match(recording, inputs, cell.column), *self._collected(cell, matches)]
+            )
         made = self._emitted(cell, joined_bindings(recording, rows), parents[0].row, inputs)
         if not isinstance(made, Entry):
             return made or cell.entry("added by this node")
@@ -174,6 +176,11 @@ class Explainer:
         return made.replace(
             below=lambda: [*made.below(), *(self._match(recording, inputs, one) for one in lookups)]
         )
+
+    def _collected(self, array: _Cell, matches: Sequence[RowAt]) -> Iterator[Entry]:
+        for number, match in enumerate(matches[:FIRST_MEMBERS]):
+            for column in match.schema.columns:
+                yield self.cell(match, column).replace(name=f"{array.column}[{number}].{column}")
 
     def _match(self, recording: Recording, inputs: Inputs, lookup: str) -> Entry:
         step, where = recording.step, recording.step.node.model.config.where
