@@ -87,7 +87,7 @@ test("the preview panel", (t) =>
       t,
       "keeps the search and the trace from node to node, and while typing",
       async () => {
-        await workbench.replace("count(*) > 3", "count(*) >");
+        await workbench.replace("*) > 3", "*) >");
         await shows("screen");
         await panel.locator(".node > .notice").waitFor();
         await page.keyboard.insertText(" 3");
@@ -96,6 +96,8 @@ test("the preview panel", (t) =>
         await trace.getByRole("button", { name: "data/leases.csv:6" }).first().waitFor();
         await trace.getByRole("button", { name: "Close the trace" }).click();
         await search.fill("");
+        await panel.getByRole("button", { name: "rent" }).click({ clickCount: 2 });
+        await panel.locator("th[aria-sort]").waitFor({ state: "detached" });
       },
     );
 

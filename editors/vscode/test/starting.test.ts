@@ -20,7 +20,8 @@ function spy(t: TestContext, script: string) {
 }
 
 test("other YAML does not start the server", () => {
-  const claims = (text: string) => isClinkers({ languageId: "yaml", fileName: "any.yaml", getText: () => text });
+  const claims = (text: string) =>
+    isClinkers({ languageId: "yaml", fileName: "any.yaml", getText: () => text });
   assert.ok(!claims("pipeline:\n  processors: []\n"));
   assert.ok(!claims("kind: Cluster\nnodes:\n  - role: worker\n"));
   assert.ok(claims("nodes:\n  - type: source\n"));

@@ -137,7 +137,10 @@ export class Workbench {
     await this.page.locator(".editor-instance .monaco-editor.focused").waitFor();
     await this.page.keyboard.press("Control+Home");
     await this.page.keyboard.press("Control+f");
-    await this.page.locator(".find-widget.visible .find-part textarea").fill(text);
+    const box = this.page.locator(".find-widget.visible .find-part textarea");
+    // The text of the last search would not search again.
+    await box.clear();
+    await box.fill(text);
     await this.page.locator(".currentFindMatch").first().waitFor();
     // A notification or a hover takes the first Escape for itself.
     await persistently(async () => {
