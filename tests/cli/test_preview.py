@@ -157,7 +157,10 @@ def test_an_output_row_is_traced_to_its_source_line(project):
 
 def test_a_source_line_is_followed_to_where_it_was_dropped(project):
     steps = report("--trace-line", "orders:6", pipeline="orders.yaml")["steps"]
-    assert (steps[-1]["node"], steps[-1]["text"]) == ("located", "dropped, as nothing matches it")
+    assert (steps[-1]["node"], steps[-1]["text"]) == (
+        "located",
+        'dropped, as nothing matches it: o.customer_id == c.customer_id, with o.customer_id = "C9"',
+    )
 
 
 def test_a_link_out_of_the_workspace_is_refused_unless_allowed(project):
@@ -249,7 +252,7 @@ def test_a_trace_says_whether_its_row_is_of_the_sample(tmp_path, monkeypatch):
     shop.write(tmp_path, 5000)
     monkeypatch.chdir(tmp_path)
     assert "row 3 of the sample" in command("preview", "shop.yaml", "--trace", "eu_orders:3").out
-    assert "add `--whole`" in command("preview", "shop.yaml", "--trace", "eu_orders:3000").err
+    assert "add `--whole`" in command("preview", "shop.yaml", "--trace", "eu_orders:5000").err
 
 
 def test_a_culled_row_has_the_values_that_removed_it(project):
