@@ -98,6 +98,10 @@ class Revision:
             self._blobs[id] = self._git("cat-file", "blob", id.decode())
         return self._blobs[id]
 
+    def log(self) -> Path:
+        """The file to which git adds a line whenever `HEAD` moves."""
+        return self.top / os.fsdecode(self._git("rev-parse", "--git-path", "logs/HEAD").rstrip(b"\n"))
+
     def _git(self, *arguments: str, given: bytes = b"") -> bytes:
         # In a hook, git sets these for its own repository, which need not be this one.
         inherited = {

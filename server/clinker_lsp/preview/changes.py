@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from clinker_engine.run.diff.compare import Failure
 from clinker_engine.run.diff.rows import Changes, RowChange
 from clinker_engine.text.wording import counted, shortened, visible
 from clinker_engine.values.values import Value, to_literal
@@ -41,7 +42,9 @@ def described(row: RowChange) -> str:
     """All of a row that came or went. Of a changed one: `id = 7: total 9.5 → 9.9`."""
     if row.old is None or row.new is None:
         return visible(assignments((row.old or row.new or {}).items()))
-    cells = ", ".join(f"{name} {old_and_new(row.old[name], row.new[name])}" for name in row.changed)
+    cells = ", ".join(
+        f"{name} {' → '.join(old_and_new(row.old[name], row.new[name]))}" for name in row.changed
+    )
     return visible(": ".join(filter(None, [label(row), cells])))
 
 
@@ -51,16 +54,25 @@ def label(row: RowChange) -> str:
     return assignments([cell for cell in cells.items() if cell[0] not in row.changed][:1])
 
 
-def old_and_new(old: Value, new: Value) -> str:
+def old_and_new(old: Value, new: Value) -> tuple[str, str]:
     """Long values are cut so that the place where they part still shows."""
     if brief(old) != brief(new):
-        return f"{brief(old)} → {brief(new)}"
+        return brief(old), brief(new)
     texts = to_literal(old), to_literal(new)
     parting = next(
         (at for at, (a, b) in enumerate(zip(*texts, strict=False)) if a != b), min(map(len, texts))
     )
     start = max(parting - _LEAD, 0)
-    return " → ".join("…" * bool(start) + shortened(text[start:], _MOST_CHARACTERS) for text in texts)
+    before, after = ("…" * bool(start) + shortened(text[start:], _MOST_CHARACTERS) for text in texts)
+    return before, after
+
+
+def failure_text(failure: Failure, against: str) -> str:
+    error = failure.error
+    side = f"the version at {against}" if failure.is_old else "this version"
+    place = f" (line {failure.line})" if failure.line else ""
+    row = f" ({error.file.name}, line {error.line})" if error.file and error.line else ""
+    return f"{side} cannot run{place}: {error.message}{row}"
 
 
 def _names(names: tuple[str, ...]) -> str:

@@ -29,7 +29,7 @@ def hints(preview: Preview) -> list[Hint]:
     if not preview.trace.nodes:
         return problem_hints(preview.analysis, preview.trace.problem)
     labels = (label for node in preview.trace.nodes.values() for label in _labels(node, preview))
-    return _placed(preview.analysis, labels)
+    return placed(preview.analysis, labels)
 
 
 def problem_hints(analysis: Analysis, problem: str | None) -> list[Hint]:
@@ -37,10 +37,10 @@ def problem_hints(analysis: Analysis, problem: str | None) -> list[Hint]:
     if not (problem and analysis.document and analysis.nodes):
         return []
     span = analysis.document.span(analysis.nodes[0].model.name.place)
-    return _placed(analysis, [(span, f"no preview: {problem}", "rows")])
+    return placed(analysis, [(span, f"no preview: {problem}", "rows")])
 
 
-def _placed(analysis: Analysis, labels: Iterable[tuple[Span, str, HintKind]]) -> list[Hint]:
+def placed(analysis: Analysis, labels: Iterable[tuple[Span, str, HintKind]]) -> list[Hint]:
     source, wanted = analysis.source, analysis.settings.options.preview.hints
     return [
         Hint(source.line_span(source.position(span.end).line).end, visible(label), kind)

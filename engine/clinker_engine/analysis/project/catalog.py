@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from clinker_engine.analysis.node import Problem
 from clinker_engine.analysis.wording import did_you_mean_file
@@ -21,9 +22,17 @@ _MOST_ENTRIES = 1024
 _CODE = "E103"
 
 
+class _Found(NamedTuple):
+    problem: Problem
+    # The file or folder whose absence is the problem.
+    missing: Path | None = None
+
+
 def catalog_problems(catalog: CatalogConfig, root: Path, workspace: Workspace) -> list[Problem]:
     # A file comes or goes only with a change to its folder, and a thousand channels share a few of those.
-    return _problems(catalog, root, tuple(map(workspace.stamp, _folders(catalog, root))))
+    found = _problems(catalog, root, tuple(map(workspace.stamp, _folders(catalog, root))))
+    # The disk lacks these, but an old version from git may have them.
+    return [problem for problem, missing in found if not (missing and workspace.stamp(missing))]
 
 
 def root_problem(path: Text, root: Path) -> Problem | None:
@@ -52,12 +61,12 @@ def _folders(catalog: CatalogConfig, root: Path) -> list[Path]:
 
 
 @lru_cache(maxsize=16)
-def _problems(catalog: CatalogConfig, root: Path, stamps: tuple[FileStamp, ...]) -> list[Problem]:
+def _problems(catalog: CatalogConfig, root: Path, stamps: tuple[FileStamp, ...]) -> list[_Found]:
     entries = _entries(catalog)
-    found = [*_ids(entries), *_paths(entries, root)]
+    found = [*map(_Found, _ids(entries)), *_paths(entries, root)]
     if len(entries) > _MOST_ENTRIES:
         message = f"Clinker takes at most {_MOST_ENTRIES:,} entries in a catalog; split the workspace"
-        found.append(Diagnostic(INVALID_CATALOG, entries[_MOST_ENTRIES][0].place, message, _CODE))
+        found.append(_Found(Diagnostic(INVALID_CATALOG, entries[_MOST_ENTRIES][0].place, message, _CODE)))
     return found
 
 
@@ -70,17 +79,19 @@ def _ids(entries: list[tuple[Text, Text]]) -> Iterator[Problem]:
             yield Diagnostic(INVALID_CATALOG, name.place, message, _CODE, fixes)
 
 
-def _paths(entries: list[tuple[Text, Text]], root: Path) -> Iterator[Problem]:
+def _paths(entries: list[tuple[Text, Text]], root: Path) -> Iterator[_Found]:
     workspace, ids = Workspace(root, environment={}), dict[str, Text]()
     for name, written in entries:
         path = absolute(written, root)
         if not written.known:
             continue
         if ".." in written.split("/") or workspace.stamp(path) is None:
-            yield root_problem(written, root) or did_you_mean_file(
+            refused = root_problem(written, root)
+            problem = refused or did_you_mean_file(
                 INVALID_CATALOG, written, path, Missing(), workspace, _CODE
             )
+            yield _Found(problem, None if refused else path)
         elif (first := ids.setdefault(os.path.realpath(path), name)) is not name:
             message = f"`{written}` is in the catalog already, as `{first}`; Clinker allows it one id"
             related = (Related[Place](first.place, "first here"),)
-            yield Diagnostic(INVALID_CATALOG, written.place, message, _CODE, related=related)
+            yield _Found(Diagnostic(INVALID_CATALOG, written.place, message, _CODE, related=related))

@@ -11,8 +11,7 @@ from clinker_engine.run.diff.rows import Changes, RowChange
 from clinker_engine.text import markdown
 from clinker_engine.text.wording import listed, visible
 from clinker_lsp.cli.terminal import Paint, shown_path
-from clinker_lsp.preview.changes import SIGNS, described, rows_left_out, summary
-from clinker_lsp.preview.comparison import failure_text
+from clinker_lsp.preview.changes import SIGNS, described, failure_text, rows_left_out, summary
 
 _STYLES = {"removed": "red", "added": "green", "changed": "yellow"}
 # GitHub refuses a comment of more than 65,536 characters.

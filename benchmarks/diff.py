@@ -1,0 +1,43 @@
+"""`diff` of the shop pipeline, beside `run`."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import median
+
+from benchmarks.commands import OURS, measured
+from benchmarks.table import Row, compared
+from tests import shop
+from tests.git import commit
+
+_ROUNDS = 3
+_EDITS = {
+    "a tax rate": ('"DE" => 0.19', '"DE" => 0.2'),
+    "the first filter": ('status != "cancelled"', 'status != "cancelled" and qty != 3'),
+}
+
+
+def diffing(folder: Path) -> Iterator[Row]:
+    folder /= "shop"
+    folder.mkdir()
+    shop.write(folder, 200_000)
+    (folder / ".gitignore").write_text("data/\nout/\n")
+    commit(folder)
+    run = median(measured((OURS, "run", "shop.yaml"), folder)[0] for _ in range(_ROUNDS))
+    for what, (old, new) in _EDITS.items():
+        (folder / "shop.yaml").write_text(shop.PIPELINE.replace(old, new))
+        yield compared(
+            f"`diff` of the shop, after an edit of {what}",
+            median(map(_diff, [folder] * _ROUNDS)),
+            "`run`",
+            run,
+        )
+
+
+def _diff(folder: Path) -> float:
+    start = time.perf_counter()
+    if subprocess.run((OURS, "diff"), cwd=folder, capture_output=True).returncode != 1:
+        sys.exit("`diff` found no rows that differ")
+    return time.perf_counter() - start
