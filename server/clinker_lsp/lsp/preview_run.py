@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from functools import partial
 
 from clinker_engine.run.trace.model import Trace
 from clinker_engine.run.whole_files import WholeFiles
@@ -30,9 +31,11 @@ class PreviewRun:
     def __init__(
         self, view: View, worker: Worker, rows: int, wants_pass: bool, changed: Callable[["PreviewRun"], None]
     ) -> None:
+        assert view.previewed
         self.view, self._changed = view, changed
+        self._pipeline = pipeline = view.previewed
         # The best result so far: the job that gives it, how many rows of a port it keeps, and its hints.
-        self.job: Job[Preview] = preview_job(view.analysis, kept=rows)
+        self.job: Job[Preview] = preview_job(pipeline, kept=rows)
         self._kept = rows
         self.shown = Inline([], [])
         # Whether that result is a pass's.
@@ -46,7 +49,7 @@ class PreviewRun:
         self.passing: asyncio.Task[None] | None = None
         self._incomplete = False
         # Searches and traces of whole files have a process of their own, which keeps what they have read.
-        self._files = whole_files_job(view.analysis)
+        self._files = whole_files_job(pipeline)
         self._reader = Worker()
 
     def cancel(self) -> None:
@@ -72,14 +75,14 @@ class PreviewRun:
             return
         self._kept = rows
         if not self.exact:
-            self.job = preview_job(self.view.analysis, kept=rows)
+            self.job = preview_job(self._pipeline, kept=rows)
         if self.passing and not self.pass_problem and rows > _FEWEST_ROWS_OF_A_PASS:
             self.passing.cancel()
             self.passing = None
             self.start_pass()
 
     async def _sample(self, worker: Worker, wants_pass: bool) -> None:
-        reply = await worker.ask(self.job, inline_and_sampled)
+        reply = await worker.ask(self.job, partial(inline_and_sampled, path=self.view.path))
         self.view.workspace.depend_on(reply.touched or {})
         self.problem = reply.problem
         self.shown, self._incomplete = reply.answer or (
@@ -93,12 +96,14 @@ class PreviewRun:
 
     async def _pass(self, kept: int, pause: float) -> None:
         await asyncio.sleep(pause)
-        job = preview_job(self.view.analysis, whole=True, kept=kept)
+        job = preview_job(self._pipeline, whole=True, kept=kept)
         async with _one_pass_at_a_time:
             # In a process of its own it delays no sample, and its end gives all its memory back.
             with Worker() as worker, showing_progress("Counting every row") as show:
                 reply = await worker.ask(
-                    job, inline_and_trace, lambda at: show(f"{counted(at.rows, 'row')} of {visible(at.node)}")
+                    job,
+                    partial(inline_and_trace, path=self.view.path),
+                    lambda at: show(f"{counted(at.rows, 'row')} of {visible(at.node)}"),
                 )
         self.view.workspace.depend_on(reply.touched or {})
         self.pass_problem = reply.problem

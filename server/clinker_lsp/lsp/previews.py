@@ -7,8 +7,6 @@ from contextlib import suppress
 from functools import partial
 from typing import Literal
 
-from lsprotocol import types
-
 from clinker_engine.run.search import Query
 from clinker_lsp.lsp.preview_run import PreviewRun
 from clinker_lsp.lsp.server import server
@@ -16,8 +14,9 @@ from clinker_lsp.lsp.session import View
 from clinker_lsp.preview.hover import rows_hover, subject_at
 from clinker_lsp.preview.model import Preview
 from clinker_lsp.preview.passes import pass_report
-from clinker_lsp.preview.report import DEFAULT_ROWS, Json, empty_report, report
+from clinker_lsp.preview.report import DEFAULT_ROWS, Json, empty_report
 from clinker_lsp.preview.searching import TraceQuestion, about_files, about_preview, empty_page, page
+from clinker_lsp.preview.tenants import report_in
 from clinker_lsp.preview.worker.jobs import Job
 from clinker_lsp.preview.worker.parent import Worker
 
@@ -40,12 +39,11 @@ class Previews:
         self.worker = Worker()
         self._runs: dict[str, PreviewRun] = {}
         self._documents: dict[str, _Document] = defaultdict(_Document)
-        self._announced: set[str] = set()
         self._one_slow_trace_at_a_time = asyncio.Lock()
 
     def start(self, view: View, changed: Callable[[PreviewRun], None]) -> None:
         def on_change(run: PreviewRun) -> None:
-            self._announce(run.pass_problem)
+            server.warn_once(run.pass_problem)
             changed(run)
 
         self.cancel(view.uri)
@@ -83,9 +81,11 @@ class Previews:
             return None
         job, problem = run.job, run.problem
         pending = pass_report(run.pass_problem, whole=document.whole) if run.passing and not run.exact else {}
+        if tenant := tenant_report(run.view):
+            pending["tenant"] = tenant
         # What was stopped once would be stopped again.
         if not problem:
-            reply = await self.worker.ask(job, partial(report, rows=rows))
+            reply = await self.worker.ask(job, partial(report_in, path=run.view.path, rows=rows))
             if reply.answer:
                 document.reported = job
                 return reply.answer | pending
@@ -118,7 +118,7 @@ class Previews:
             async with self._one_slow_trace_at_a_time:
                 with Worker() as worker:
                     reply = await worker.ask(job, partial(about_preview, question=question))
-        self._announce(reply.problem)
+        server.warn_once(reply.problem)
         return reply.answer
 
     async def rows_markdown(self, view: View, offset: int, *, markdown: bool = True) -> str | None:
@@ -143,13 +143,13 @@ class Previews:
             await asyncio.wait([run.passing])
         return run
 
-    def _announce(self, problem: str | None) -> None:
-        """Only once, since each pause in typing would meet the same limit again."""
-        if problem and problem not in self._announced:
-            self._announced.add(problem)
-            server.window_show_message(
-                types.ShowMessageParams(types.MessageType.Warning, f"Clinker: {problem}.")
-            )
+
+def tenant_report(view: View) -> Json | None:
+    """What the document is previewed as. None where there is no tenant to choose."""
+    if not (view.has_tenants and (pipeline := view.previewed)):
+        return None
+    asked = pipeline.workspace.invocation
+    return {"pipeline": str(pipeline.source.path), "channel": asked.channel, "groups": list(asked.groups)}
 
 
 def _passes_unasked(view: View) -> bool:

@@ -3,18 +3,29 @@
 import asyncio
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 
 from lsprotocol import types
 
+from clinker_engine.diagnostics.diagnostic import Diagnostic
+from clinker_engine.text.source import Span
 from clinker_lsp.crashes import crash_report
 from clinker_lsp.lsp import to_proto
 from clinker_lsp.lsp.preview_run import PreviewRun
 from clinker_lsp.lsp.previews import previews
 from clinker_lsp.lsp.server import server
 from clinker_lsp.lsp.session import OpenFile, View
+from clinker_lsp.lsp.tenant_checks import tenant_checks
 
 # Not every client can watch files for us, and none watches outside its folders.
 _POLL_SECONDS = 1.0
+
+
+class _Later:
+    """What is found of one view after its own diagnostics."""
+
+    from_tenants: Sequence[Diagnostic[Span]] = ()
+    from_run: Sequence[Diagnostic[Span]] = ()
 
 
 class Scheduler:
@@ -25,7 +36,7 @@ class Scheduler:
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        with previews.worker:
+        with previews.worker, tenant_checks.worker:
             polling = asyncio.create_task(self._poll())
             try:
                 yield
@@ -36,6 +47,7 @@ class Scheduler:
         for file in files:
             file.outdate()
             previews.cancel(file.uri)
+            tenant_checks.cancel(file.uri)
             if file not in self._waiting:
                 self._waiting.add(file)
                 asyncio.get_running_loop().call_soon(self._analyse, file)
@@ -55,6 +67,7 @@ class Scheduler:
     def forget(self, file: OpenFile) -> None:
         self._waiting.discard(file)
         previews.forget(file.uri)
+        tenant_checks.cancel(file.uri)
         self._clear(file.uri, None)
 
     def _analyse(self, file: OpenFile) -> None:
@@ -72,22 +85,29 @@ class Scheduler:
         if not view:
             self._clear(file.uri, file.version)
             return
-        self._publish(view, [])
-        if view.analysis.kind == "pipeline":
-            previews.start(view, self._previewed)
+        later = _Later()
+        self._publish(view, later)
+        if view.previewed:
+            previews.start(view, partial(self._previewed, later))
+            tenant_checks.start(view, partial(self._tenants_checked, view, later))
 
-    def _previewed(self, run: PreviewRun) -> None:
+    def _tenants_checked(self, view: View, later: _Later, found: Sequence[Diagnostic[Span]]) -> None:
+        later.from_tenants = found
+        self._publish(view, later)
+
+    def _previewed(self, later: _Later, run: PreviewRun) -> None:
         """After the sample, and again after the pass."""
         view, shown = run.view, run.shown
         if run.exact or shown.findings:
-            self._publish(view, [to_proto.diagnostic(view, finding) for finding in shown.findings])
+            later.from_run = shown.findings
+            self._publish(view, later)
         server.protocol.notify("clinker/previewChanged", {"uri": view.uri, "version": view.version})
         if server.session.client.declares("workspace.inlay_hint.refresh_support"):
             server.workspace_inlay_hint_refresh(None)
 
-    def _publish(self, view: View, from_run: Sequence[types.Diagnostic]) -> None:
-        found = [*(to_proto.diagnostic(view, one) for one in view.analysis.diagnostics), *from_run]
-        self._send(view.uri, view.version, found)
+    def _publish(self, view: View, later: _Later) -> None:
+        found = (*view.analysis.diagnostics, *later.from_tenants, *later.from_run)
+        self._send(view.uri, view.version, [to_proto.diagnostic(view, one) for one in found])
 
     def _send(self, uri: str, version: int, found: Sequence[types.Diagnostic]) -> None:
         self._published.add(uri)

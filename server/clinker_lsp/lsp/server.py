@@ -23,6 +23,7 @@ class Server(LanguageServer):
             "clinker-lsp", __version__, types.TextDocumentSyncKind.Incremental, protocol_cls=Protocol
         )
         self.session = Session()
+        self._warned: set[str] = set()
 
     def view(self, uri: str) -> View | None:
         file = self.session.file(uri)
@@ -44,6 +45,14 @@ class Server(LanguageServer):
             return handler
 
         return register
+
+    def warn_once(self, problem: str | None) -> None:
+        """Only once, since each pause in typing would meet the same limit again."""
+        if problem and problem not in self._warned:
+            self._warned.add(problem)
+            self.window_show_message(
+                types.ShowMessageParams(types.MessageType.Warning, f"Clinker: {problem}.")
+            )
 
     def report_server_error(self, error: Exception, source: Any) -> None:
         """To the log: the default is a popup, which would come back with every keystroke."""

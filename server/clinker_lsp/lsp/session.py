@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from functools import cached_property
 from pathlib import Path
 
 from lsprotocol import types
@@ -25,6 +26,46 @@ class View(Record):
     analysis: Analysis
     workspace: Workspace
     positions: Positions
+    # The channel that the user has picked. `analysis` is without it, so editing is the same for all.
+    channel: str | None = None
+
+    @property
+    def path(self) -> Path | None:
+        return self.analysis.source.path
+
+    @cached_property
+    def has_tenants(self) -> bool:
+        """Whether it is a layer that applies, or a pipeline that channels may run."""
+        catalog, path = self.analysis.catalog, self.path
+        if self.analysis.applied or self.channel:
+            return True
+        return bool(
+            path and catalog.channels and real_path(path) in map(real_path, catalog.pipelines.values())
+        )
+
+    @cached_property
+    def previewed(self) -> Analysis | None:
+        """The pipeline to run. Its workspace asks for the tenant, whose layers the worker then applies."""
+        analysis, asked = self.analysis, self.workspace.invocation
+        if (applied := analysis.applied) and applied.tenant:
+            analysis, groups = applied, tuple(map(str, applied.tenant.named_groups))
+            channel = self.channel or applied.channel or None
+            asked = asked._replace(channel=channel, groups=groups, base_dir=applied.catalog.root)
+        elif analysis.kind == "pipeline" and self.channel:
+            asked = asked._replace(channel=self.channel)
+        else:
+            return analysis if analysis.kind == "pipeline" else None
+        workspace = self.workspace.copy()
+        workspace.invocation = asked
+        return analysis.replace(workspace=workspace)
+
+    @cached_property
+    def as_picked(self) -> Analysis:
+        """`analysis`, with the picked tenant's values and columns."""
+        if not (self.channel and self.previewed):
+            return self.analysis
+        applied = analyse(self.previewed.source, self.previewed.workspace.copy())
+        return self.analysis.replace(applied=applied) if self.analysis.applied else applied
 
 
 class OpenFile:
@@ -50,6 +91,8 @@ class Session:
         self.client = Client()
         self.folders: list[Path] = []
         self.files: dict[Path | str, OpenFile] = {}
+        # The channel that was picked for each document. It outlasts closing the document.
+        self.picked: dict[Path | None, str | None] = {}
         self._reports = Counter[Path]()
 
     def file(self, uri: str) -> OpenFile | None:
@@ -80,7 +123,8 @@ class Session:
             file.workspace = workspace = self.workspace(file.source.path)
             if is_ours(file.source, workspace):
                 analysis = analyse(file.source, workspace)
-                file.view = View(file.uri, file.version, analysis, workspace, self.positions(file.source))
+                positions, channel = self.positions(file.source), self.picked.get(file.source.path)
+                file.view = View(file.uri, file.version, analysis, workspace, positions, channel)
         return file.view
 
     def workspace(self, path: Path | None) -> Workspace:

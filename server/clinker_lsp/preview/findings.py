@@ -26,7 +26,8 @@ def findings(preview: Preview) -> list[Diagnostic[Span]]:
         by_place[_CODES.get(finding.kind, codes.RUN_PROBLEM), span].append(finding)
     found = [_gathered(code, span, alike, preview) for (code, span), alike in by_place.items()]
     found += [Diagnostic(cause.code, cause.at, cause.message) for cause in preview.trace.causes]
-    found += [oddity for node in preview.trace.nodes.values() for oddity in _oddities(node, preview)]
+    for node in preview.trace.nodes.values():
+        found += (oddity.replace(nodes=(node.name,)) for oddity in _oddities(node, preview))
     kept = [finding for finding in found if not preview.analysis.ignores(finding.code, finding.at)]
     return sorted(kept, key=lambda finding: finding.at)
 
@@ -70,7 +71,8 @@ def _gathered(code: Code, span: Span, alike: Sequence[RunEvent], preview: Previe
         message += f"; so {'do' if more > 1 else 'does'} {counted(more, 'more row')}" + where * bool(lines)
     if any(finding.stops_run for finding in alike):
         message += "; this ends the run, and nothing is written"
-    return Diagnostic(code, span, message, rows=tuple(rows))
+    nodes = tuple(dict.fromkeys(finding.failure.node for finding in alike if finding.failure.node))
+    return Diagnostic(code, span, message, rows=tuple(rows), nodes=nodes)
 
 
 def _affected_row(finding: RunEvent) -> AffectedRow:

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.run.trace.model import Trace, TracedEmit, TracedNode, TracedRule
-from clinker_engine.text.source import Span
+from clinker_engine.text.source import SourceText, Span
 from clinker_engine.text.wording import counted, shortened, visible
 from clinker_lsp.preview.display import brief
 from clinker_lsp.preview.model import Preview
@@ -16,6 +16,7 @@ _LONGEST_PROBLEM = 90
 _PHRASES = {"filtered": "filtered out", "duplicate": "repeated", "group conflict": "lost to a conflict"}
 
 HintKind = Literal["rows", "rules", "values"]
+Label = tuple[Span, str, HintKind]
 
 
 class Hint(NamedTuple):
@@ -28,8 +29,8 @@ class Hint(NamedTuple):
 def hints(preview: Preview) -> list[Hint]:
     if not preview.trace.nodes:
         return problem_hints(preview.analysis, preview.trace.problem)
-    labels = (label for node in preview.trace.nodes.values() for label in _labels(node, preview))
-    return placed(preview.analysis, labels)
+    found = (label for node in preview.trace.nodes.values() for label in labels(node, preview))
+    return placed(preview.analysis, found)
 
 
 def problem_hints(analysis: Analysis, problem: str | None) -> list[Hint]:
@@ -40,11 +41,12 @@ def problem_hints(analysis: Analysis, problem: str | None) -> list[Hint]:
     return placed(analysis, [(span, f"no preview: {problem}", "rows")])
 
 
-def placed(analysis: Analysis, labels: Iterable[tuple[Span, str, HintKind]]) -> list[Hint]:
-    source, wanted = analysis.source, analysis.settings.options.preview.hints
+def placed(analysis: Analysis, found: Iterable[Label], layer: SourceText | None = None) -> list[Hint]:
+    """Each label at the end of its line: in the pipeline's file, or else in `layer`."""
+    source, wanted = layer or analysis.source, analysis.settings.options.preview.hints
     return [
         Hint(source.line_span(source.position(span.end).line).end, visible(label), kind)
-        for span, label, kind in labels
+        for span, label, kind in found
         if getattr(wanted, kind)
     ]
 
@@ -84,16 +86,17 @@ def firings(rule: TracedRule) -> str:
     return f"{verb} {rule.fired:,} of {counted(rule.tested, 'group' if rule.kind == 'cull' else 'row')}"
 
 
-def _first_values(emit: TracedEmit, node: TracedNode) -> str:
+def first_values(emit: TracedEmit, node: TracedNode) -> str:
     more = any(port.count > _VALUES_SHOWN for port in node.ports)
     return "= " + ", ".join([*map(brief, emit.values[:_VALUES_SHOWN]), *["…"] * more])
 
 
-def _labels(node: TracedNode, preview: Preview) -> Iterator[tuple[Span, str, HintKind]]:
+def labels(node: TracedNode, preview: Preview) -> Iterator[Label]:
+    """The counts of a node, and then what stands inside it."""
     fixture = f", from the fixture {preview.relative(node.fixture)}" if node.fixture else ""
     yield preview.name_span(node.name), summary(node, preview.trace) + fixture, "rows"
     for rule in node.rules:
         yield rule.span, firings(rule) + caveat(node), "rules"
     for emit in node.emits:
         if emit.values:
-            yield emit.span, _first_values(emit, node), "values"
+            yield emit.span, first_values(emit, node), "values"

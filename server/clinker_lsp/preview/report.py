@@ -4,7 +4,7 @@ from typing import Any
 
 from clinker_engine.diagnostics.diagnostic import Diagnostic
 from clinker_engine.run.trace.model import TracedNode, TracedPort
-from clinker_engine.text.source import Span
+from clinker_engine.text.source import SourceText, Span
 from clinker_engine.text.wording import visible
 from clinker_lsp.preview.display import as_json, bare
 from clinker_lsp.preview.findings import findings, new_findings
@@ -24,7 +24,7 @@ def report(preview: Preview, rows: int = DEFAULT_ROWS, *, only_new_findings: boo
         "sampled": trace.sampled,
         "run_stops": trace.stop is not None,
         "findings": [
-            _finding(finding, preview)
+            finding_report(finding, preview, preview.analysis.source)
             for finding in (new_findings if only_new_findings else findings)(preview)
         ],
         "nodes": [_node(node, preview, rows) for node in trace.nodes.values()],
@@ -96,9 +96,9 @@ def port_report(port: TracedPort, most: int) -> Json:
     }
 
 
-def _finding(finding: Diagnostic[Span], preview: Preview) -> Json:
+def finding_report(finding: Diagnostic[Span], preview: Preview, source: SourceText) -> Json:
     return {
-        "line": preview.line(finding.at.start),
+        "line": source.position(finding.at.start).line + 1,
         "severity": finding.code.severity.value,
         "code": finding.code.name,
         "message": finding.message,

@@ -82,7 +82,8 @@ class Tenants:
     def _apply(self, base: Analysis, choice: Choice) -> Outcome:
         layers, problems = select(self.layers, base, choice)
         settings, refused = settings_of(layers)
-        tenant = Tenant(choice.channel, layers, settings, is_served=serves(self.layers, base, choice))
+        is_served = serves(self.layers, base, choice)
+        tenant = Tenant(choice.channel, layers, settings, is_served=is_served, named_groups=choice.groups)
         key = base, _structure(tenant, base)
         compiled = self._compiled.get(key) or _Compiled(base, tenant)
         if not (compiled.faults and any(name.startswith("resources.") for name in settings)):

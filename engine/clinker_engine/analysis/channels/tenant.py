@@ -50,6 +50,8 @@ class Tenant(Record):
     removed_sinks: tuple[SinkNode, ...] = ()
     # False where the channel and the groups exist, but are meant for other pipelines.
     is_served: bool = True
+    # The groups that were asked for by name.
+    named_groups: tuple[str, ...] = ()
 
     def value(self, key: str) -> YamlNode | None:
         return self.settings[key][-1].value if key in self.settings else None

@@ -1,4 +1,4 @@
-"""Our own requests, `clinker/preview`, `clinker/rows` and `clinker/trace`."""
+"""Our own requests, `clinker/preview`, `clinker/rows`, `clinker/trace` and those on tenants."""
 
 from functools import partial
 from typing import Any, TypeVar
@@ -8,10 +8,11 @@ from pygls.exceptions import JsonRpcInvalidParams
 from clinker_engine.run.ordering import SortKey
 from clinker_engine.run.search import Query
 from clinker_engine.run.trace.model import RowId
-from clinker_lsp.lsp.previews import previews
+from clinker_lsp.lsp.previews import previews, tenant_report
 from clinker_lsp.lsp.scheduler import scheduler
 from clinker_lsp.lsp.server import server
 from clinker_lsp.lsp.session import OpenFile
+from clinker_lsp.lsp.tenant_checks import tenant_checks
 from clinker_lsp.preview.report import DEFAULT_ROWS, Json
 from clinker_lsp.preview.row_lineage import line_lineage, row_lineage
 
@@ -52,6 +53,24 @@ async def trace(params: Any) -> Json | None:
     question = partial(row_lineage, row=row, column=_optional(params, "column", str))
     whole = _optional(params, "whole", bool)
     return await previews.trace(file.uri, question, "whole" if whole else "reported") if file else None
+
+
+@server.feature("clinker/channels")
+async def channels(params: Any) -> list[str]:
+    file = _file(params)
+    view = file and server.session.view(file)
+    return await tenant_checks.channels(view) if view else []
+
+
+@server.feature("clinker/tenant")
+def tenant(params: Any) -> Json | None:
+    if not ((file := _file(params)) and (view := server.session.view(file))):
+        return None
+    if "channel" in params and view.has_tenants and view.analysis.kind in ("pipeline", "group"):
+        server.session.picked[view.path] = _optional(params, "channel", str)
+        scheduler.refresh([file])
+        view = server.session.view(file)
+    return tenant_report(view) if view else None
 
 
 def _file(params: Any) -> OpenFile | None:

@@ -52,7 +52,8 @@ async def hover(view: View, params: types.HoverParams) -> types.Hover | None:
         view.positions.offset(params.position),
         takes_markdown("text_document.hover.content_format"),
     )
-    found = hover_at(view.analysis, offset)
+    # A node that the tenant lacks is still there to be read.
+    found = hover_at(view.as_picked, offset) or (hover_at(view.analysis, offset) if view.channel else None)
     known = found and (found.markdown if rich else without_markdown(found.markdown))
     text = paragraphs(known, await previews.rows_markdown(view, offset, markdown=rich))
     if not text:

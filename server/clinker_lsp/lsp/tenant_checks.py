@@ -1,0 +1,83 @@
+"""Checks each open pipeline for all its tenants, in a process of its own so that no keystroke waits."""
+
+import asyncio
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from clinker_engine.diagnostics.diagnostic import Diagnostic
+from clinker_engine.text.source import Span
+from clinker_engine.workspace.files import FileStamp
+from clinker_lsp.lsp.server import server
+from clinker_lsp.lsp.session import View
+from clinker_lsp.preview.worker import tenant_jobs
+from clinker_lsp.preview.worker.jobs import Job, Work
+from clinker_lsp.preview.worker.messages import Reply
+from clinker_lsp.preview.worker.parent import Worker
+
+Result = TypeVar("Result")
+Report = Callable[[Sequence[Diagnostic[Span]]], None]
+
+# Typing has paused once no newer text has come for this long.
+_PAUSE_SECONDS = 0.2
+# The tenants' files are looked at a few at a time, since there may be thousands.
+_FILES_AT_A_TIME = 25
+_POLL_SECONDS = 0.05
+_SECONDS_BETWEEN_ROUNDS = 0.5
+
+
+class TenantChecks:
+    def __init__(self) -> None:
+        self.worker = Worker()
+        self._tasks: dict[str, asyncio.Task[None]] = {}
+
+    def start(self, view: View, report: Report) -> None:
+        """`report` is called with what the pipeline breaks, and again when a tenant's file changes that."""
+        self.cancel(view.uri)
+        if view.analysis.kind == "pipeline" and view.has_tenants:
+            self._tasks[view.uri] = asyncio.create_task(self._follow(view, report))
+
+    def cancel(self, uri: str) -> None:
+        if task := self._tasks.pop(uri, None):
+            task.cancel()
+
+    async def channels(self, view: View) -> list[str]:
+        """Those that the document can be previewed as."""
+        if not view.has_tenants:
+            return []
+        return (await self._ask(view, tenant_jobs.channels)).answer or []
+
+    async def _follow(self, view: View, report: Report) -> None:
+        reported = False
+        while True:
+            await asyncio.sleep(_PAUSE_SECONDS)
+            reply = await self._ask(view, tenant_jobs.broken_tenants)
+            if reply.answer or reported:
+                report(reply.answer or ())
+            reported = bool(reply.answer)
+            if reply.problem:
+                server.warn_once(f"the tenants are not checked, because {reply.problem}")
+                return
+            await self._change_in(view, reply.touched or {})
+
+    async def _ask(self, view: View, work: Work[Result]) -> Reply[Result]:
+        # A workspace of its own has today's buffers, and keeps the view from depending on every tenant.
+        workspace = server.session.workspace(view.analysis.source.path)
+        job = Job.of(view.analysis.replace(workspace=workspace), work, whole=True)
+        return await self.worker.ask(job, tenant_jobs.itself)
+
+    async def _change_in(self, view: View, read: Mapping[Path, FileStamp]) -> None:
+        """Returns once one of the files has changed: an open one soon, any other when its turn comes."""
+        paths, some = list(read), server.session.workspace(view.analysis.source.path)
+        while True:
+            for start in range(0, len(paths), _FILES_AT_A_TIME):
+                await asyncio.sleep(_POLL_SECONDS)
+                buffers = server.session.buffers()
+                turn = (*paths[start : start + _FILES_AT_A_TIME], *buffers)
+                some.touched = {path: read[path] for path in turn if path in read}
+                if some.changed(buffers):
+                    return
+            await asyncio.sleep(_SECONDS_BETWEEN_ROUNDS)
+
+
+tenant_checks = TenantChecks()
