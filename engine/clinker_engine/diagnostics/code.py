@@ -108,6 +108,8 @@ class Code(Record):
     rejected: bool = False
     # Whether it stops `run`, and the preview from that node down.
     stops_run: bool = False
+    # Whether editors fade the text, and do not underline it.
+    fades: bool = False
 
     @property
     def summary(self) -> str:

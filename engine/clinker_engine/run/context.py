@@ -1,7 +1,7 @@
 """What the operators of one run or preview share, and how it is set up."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from enum import Enum, auto
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from clinker_engine.config.model.pipeline import Pipeline
 from clinker_engine.record import Record
 from clinker_engine.run import quirks
 from clinker_engine.run.clock import Clock
+from clinker_engine.run.coverage.branches import BranchId
 from clinker_engine.run.dlq.key_groups import KeyGroups
 from clinker_engine.run.dlq.policy import ErrorPolicy
 from clinker_engine.run.errors import RowError, RunError, Status
@@ -58,6 +59,9 @@ class Context(Record):
     kept_rows: int = 0
     # In a preview, whether every row carries a mark, by which it can be followed.
     tracing: bool = False
+    # In a preview, as in `RunRequest`.
+    witnesses: int = 1
+    altered: Collection[BranchId] = ()
 
     def run_error(self, error: RowError, step: Step[Any] | None = None) -> RunError:
         """`error` as the user is shown it. `step` is the one that met it, if any did."""

@@ -25,6 +25,10 @@ from clinker_engine.values.values import Value, saturated
 
 # Clinker fills these only once the run is over.
 _COUNTERS = ("total_count", "ok_count", "dlq_count", "filtered_count", "distinct_count")
+_OF_CLOCK = (
+    "$pipeline.start_time", "$pipeline.execution_id", "$pipeline.batch_id",
+    "$source.batch", "$source.ingestion_timestamp",
+)  # fmt: skip
 
 
 class Variables:
@@ -45,6 +49,8 @@ class Variables:
         self._written: dict[tuple[str, str | None], Value] = {}
         self.started = DateTime.now()
         self._is_stopped = False
+        # Whether any CXL that was compiled reads the time or the run's ids.
+        self.reads_clock = False
 
     def stop_clock(self, clock: Clock) -> None:
         """Call it before any CXL is compiled."""
@@ -78,6 +84,7 @@ class Variables:
     def slot(self, name: str, step: Step[Any], schema: RowSchema, row: str) -> cxl.Slot:
         """Where CXL finds a `$` variable."""
         require_known(self._declarations.get(name))
+        self.reads_clock |= name in _OF_CLOCK
         namespace, _, member = name.partition(".")
         if namespace == "$source":
             return self._of_source(member, step, row)
@@ -96,6 +103,7 @@ class Variables:
 
     def now(self) -> cxl.Slot:
         """Raises `KeyError` while the clock runs, so that CXL reads it anew for each row."""
+        self.reads_clock = True
         if not self._is_stopped:
             raise KeyError("$now")
         return cxl.Fixed(self.started)

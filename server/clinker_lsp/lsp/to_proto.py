@@ -36,6 +36,7 @@ def diagnostic(view: View, found: Diagnostic[Span]) -> types.Diagnostic:
         severity=_SEVERITIES[found.code.severity],
         code=found.code.name,
         source="clinker-lsp",
+        tags=[types.DiagnosticTag.Unnecessary] if found.code.fades else None,
         related_information=[
             types.DiagnosticRelatedInformation(where, visible(note)) for where, note in related
         ]

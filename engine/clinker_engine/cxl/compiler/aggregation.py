@@ -12,7 +12,7 @@ from clinker_engine.cxl.builtins.base import Accumulator
 from clinker_engine.cxl.builtins.table import AGGREGATES
 from clinker_engine.cxl.compiler import post_aggregate
 from clinker_engine.cxl.compiler.ast_builder import AstBuilder, Block, Operand, either
-from clinker_engine.cxl.compiler.bindings import Bindings, Row
+from clinker_engine.cxl.compiler.bindings import Bindings, Cell, Row
 from clinker_engine.cxl.compiler.expressions import Deferred, Lowering, LoweringStep, Names
 from clinker_engine.cxl.compiler.operations import ORDERS
 from clinker_engine.cxl.semantic_model import Checked
@@ -39,6 +39,7 @@ class Aggregation(Record):
     # `fold(state, rows)` takes in a list of one group's rows. It raises at the first that fails.
     fold: Callable[[State, list[Row]], State]
     # `finish(state, key)` gives a value for each emit, or the one value of a predicate.
+    # Where branches are noted, the tag of one of the group's rows must follow the key.
     finish: Callable[[State, Sequence[Value]], tuple[Value, ...]]
     # `calls(state)` gives the value of each aggregate call.
     calls: Callable[[State], dict[Span, Value]]
@@ -81,7 +82,7 @@ def compile_aggregation(
             case syntax.Let():
                 lets = {**lets, statement.name.text: Deferred(statement.value, lets)}
             case syntax.Filter():
-                filters.append(Deferred(statement.condition, lets))
+                filters.append((statement, lets))
             case syntax.Emit():
                 around.names, around.emit = lets, statement.name.text
                 results[statement.name.text] = around.simple(around.value(statement.value))
@@ -134,11 +135,13 @@ def _folding(rows: Lowering, calls: list[_Call]) -> Block:
     return body
 
 
-def _admitter(rows: Lowering, filters: list[Deferred], calls: list[_Call]) -> Callable[..., list[Row]]:
+def _admitter(
+    rows: Lowering, filters: list[tuple[syntax.Filter, Names]], calls: list[_Call]
+) -> Callable[..., list[Row]]:
     with rows.inside([]) as tests:
-        for condition in filters:
-            rows.names = condition.names
-            rows.write("if not TEST: continue", TEST=rows.value(condition.value).truth)
+        for statement, rows.names in filters:
+            test = rows.filtering(rows.value(statement.condition).truth, statement)
+            rows.write("if not TEST: continue", TEST=test)
     with rows.inside([]) as arguments:
         for call in calls:
             _argument(rows, call)
@@ -180,7 +183,9 @@ class _PostAggregate(Lowering):
     """Lowers what stands around the aggregate calls, and gathers those."""
 
     def __init__(self, rows: Lowering, keys: Sequence[str]) -> None:
-        super().__init__(rows.code, rows.checked, Bindings({}, observer=rows.bindings.observer), rows.owner)
+        observer, branches = rows.bindings.observer, rows.bindings.branches
+        bindings = Bindings({}, observer=observer, branches=branches, tag=Cell(-1, row="key"))
+        super().__init__(rows.code, rows.checked, bindings, rows.owner)
         self.rows, self.keys = rows, list(keys)
         # Calls that are written alike are computed once.
         self.calls: dict[object, _Call] = {}

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
+from clinker_engine.cxl.compiler.branches import CxlBranches
 from clinker_engine.cxl.compiler.observer import Observer
 from clinker_engine.record import Record
 from clinker_engine.values.types import ANY, Type
@@ -50,6 +51,9 @@ class Bindings(Record):
     window: Slot | None = None
     # Is told the value of every expression.
     observer: Observer | None = None
+    # Is given the `tag` of the rows that take each branch.
+    branches: CxlBranches | None = None
+    tag: Slot = Cell(-1)
 
 
 class Emitted(Record):

@@ -7,7 +7,7 @@ depth uses no Python stack.
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from operator import itemgetter
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from clinker_engine.cxl import syntax
 from clinker_engine.cxl.builtins.base import ArgumentKind
@@ -17,8 +17,9 @@ from clinker_engine.cxl.checker.resolve import reads_neighbour
 from clinker_engine.cxl.compiler import operations
 from clinker_engine.cxl.compiler.ast_builder import AstBuilder, Block, Operand, either
 from clinker_engine.cxl.compiler.bindings import Bindings, Cell, Computed, Fixed, Slot
+from clinker_engine.cxl.compiler.branches import BranchKind, Witnesses, another
 from clinker_engine.cxl.compiler.emitter import Emitter
-from clinker_engine.cxl.semantic_model import Checked, ColumnRef, Local, Member
+from clinker_engine.cxl.semantic_model import Checked, ColumnRef, Local, Member, Module
 from clinker_engine.record import Record
 from clinker_engine.text.source import Span
 from clinker_engine.values.dates import Date, DateTime
@@ -44,6 +45,21 @@ class Deferred(Record):
 Names: TypeAlias = dict[str, Operand | Deferred]
 
 
+class _Arm(NamedTuple):
+    # One without a pattern always holds.
+    pattern: syntax.Expr | None
+    value: syntax.Expr
+    witnesses: Witnesses | None
+
+
+def witnessing(code: AstBuilder, witnesses: Witnesses | None, tag: Slot) -> Block:
+    """The code that notes a row as having taken a branch."""
+    if not witnesses:
+        return []
+    holes = {"TAGS": Fixed(witnesses.tags), "MOST": witnesses.most, "TAG": tag}
+    return code.block("if len(TAGS) < MOST: TAGS.append(TAG)", **holes)
+
+
 def compile_expression(
     code: AstBuilder, checked: Checked, bindings: Bindings, owner: object = None
 ) -> Operand:
@@ -62,7 +78,7 @@ class Lowering(Emitter):
         # The name that the current statement emits.
         self.emit: str | None = None
         # Inside a module, errors are blamed on the call in the pipeline.
-        self._in_module = False
+        self._module: Module | None = None
         self._nested_values = 0
 
     def value(self, expr: syntax.Expr) -> Operand:
@@ -81,7 +97,7 @@ class Lowering(Emitter):
     @contextmanager
     def blaming(self, span: Span) -> Iterator[None]:
         outer = self.code.line
-        if not self._in_module:
+        if not self._module:
             self.code.line = self.code.line_for(ErrorSite(self.checked.text, span, self.emit, self.owner))
         yield
         self.code.line = outer
@@ -145,15 +161,24 @@ class Lowering(Emitter):
             case syntax.Binary():
                 return (yield from self._binary(expr))
             case syntax.If():
-                otherwise = [(None, expr.otherwise)] if expr.otherwise else []
-                return (yield from self._choice(None, [(expr.condition, expr.then), *otherwise]))
+                arms = [_Arm(expr.condition, expr.then, self._witnesses("then", expr.then.outer))]
+                if other := expr.otherwise:
+                    is_chained = isinstance(other, syntax.If)
+                    arms.append(
+                        _Arm(None, other, None if is_chained else self._witnesses("else", other.outer))
+                    )
+                return (yield from self._choice(expr, None, arms))
             case syntax.Match():
                 subject = self.simple((yield self.lower(expr.subject))) if expr.subject else None
                 arms = [
-                    (None if isinstance(a.pattern, syntax.Wildcard) else a.pattern, a.value)
-                    for a in expr.arms
+                    _Arm(
+                        None if isinstance(arm.pattern, syntax.Wildcard) else arm.pattern,
+                        arm.value,
+                        self._witnesses("arm", arm.span),
+                    )
+                    for arm in expr.arms
                 ]
-                return (yield from self._choice(subject, arms))
+                return (yield from self._choice(expr, subject, arms))
             case syntax.ArrayLiteral() | syntax.MapLiteral() | syntax.Comprehension():
                 if self._nested_values == _MOST_NESTED_VALUES:
                     return self.fail(f"arrays and maps may be nested {_MOST_NESTED_VALUES} deep")
@@ -168,6 +193,30 @@ class Lowering(Emitter):
             case syntax.WindowCall():
                 return (yield from self._window(expr, None))
         return self.fail("this cannot be evaluated for a single row")
+
+    def _witnesses(self, kind: BranchKind, span: Span) -> Witnesses | None:
+        if not (self.bindings.branches and self.owner is not None):
+            return None
+        return self.bindings.branches.in_cxl(
+            kind, span, self.owner, self._module.source if self._module else None
+        )
+
+    def _taken(self, witnesses: Witnesses | None, value: Operand) -> Operand:
+        """Notes that a branch was taken, and gives its value."""
+        self.block += witnessing(self.code, witnesses, self.bindings.tag)
+        if witnesses and witnesses.altered:
+            return self.compute("ANOTHER(VALUE)", ANY, ANOTHER=another, VALUE=value)
+        return value
+
+    def filtering(self, test: Operand, statement: syntax.Statement) -> Operand:
+        """Notes the outcome of a `filter` or a `distinct`, and gives whether it keeps the row."""
+        keeps, drops = self._witnesses("keeps", statement.span), self._witnesses("drops", statement.span)
+        if not (keeps and drops):
+            return test
+        test = self.simple(test)
+        for witnesses, block in zip((keeps, drops), self.branch(test.replace(type=BOOL)), strict=True):
+            block += witnessing(self.code, witnesses, self.bindings.tag)
+        return self.code.operand(drops.altered) if keeps.altered or drops.altered else test
 
     def _slot(self, qualifier: str | None, name: str) -> Slot | None:
         if qualifier is not None and self.bindings.qualified is not None:
@@ -186,10 +235,10 @@ class Lowering(Emitter):
         if isinstance(definition, syntax.Function):
             arguments = yield from self.lower_all(use.arguments if isinstance(use, syntax.MethodCall) else ())
             names = {word.text: given for word, given in zip(definition.parameters, arguments, strict=False)}
-        outer = self.references, self._in_module
-        self.references, self._in_module = member.module.checked.references, True
+        outer = self.references, self._module
+        self.references, self._module = member.module.checked.references, member.module
         value = yield self.lower_with(names, member.body)
-        self.references, self._in_module = outer
+        self.references, self._module = outer
         return value
 
     def _binary(self, expr: syntax.Binary) -> LoweringStep:
@@ -207,11 +256,12 @@ class Lowering(Emitter):
         return self.order(a, symbol, b) if symbol in operations.ORDERS else self.equality(a, symbol, b)
 
     def _fallback(self, left: Operand, other: syntax.Expr) -> LoweringStep:
+        witnesses = self._witnesses("fallback", other.outer)
         if not left.may_be_null:
             return left
         result = self.code.variable()
         with self.inside([]) as otherwise:
-            right = yield self.lower(other)
+            right = self._taken(witnesses, (yield self.lower(other)))
             self.write("RESULT = RIGHT", RESULT=result, RIGHT=right)
         self.write(
             "RESULT = LEFT\nif RESULT is None: OTHERWISE", RESULT=result, LEFT=left, OTHERWISE=otherwise
@@ -246,12 +296,10 @@ class Lowering(Emitter):
         self.write(template, LEFT=left, LAZY=lazy, RIGHT=right, **holes)
         return result
 
-    def _choice(
-        self, subject: Operand | None, arms: Sequence[tuple[syntax.Expr | None, syntax.Expr]]
-    ) -> LoweringStep:
-        """The value of the first arm whose pattern holds. One without a pattern always does."""
+    def _choice(self, whole: syntax.Expr, subject: Operand | None, arms: Sequence[_Arm]) -> LoweringStep:
+        """The value of the first arm whose pattern holds."""
         result, types, outer = self.code.variable(), [], self.block
-        for number, (pattern, expr) in enumerate(arms):
+        for number, (pattern, expr, witnesses) in enumerate(arms):
             if number and number % _BRANCHES_A_CHAIN == 0:
                 self.write("RESULT = UNDECIDED", RESULT=result, UNDECIDED=_UNDECIDED)
                 self.block = outer
@@ -262,15 +310,16 @@ class Lowering(Emitter):
                 self.block, rest = self.branch(
                     self.equality(subject, "==", self.simple(test)) if subject else test
                 )
-            value = yield self.lower(expr)
+            value = self._taken(witnesses, (yield self.lower(expr)))
             self.write("RESULT = VALUE", RESULT=result, VALUE=value)
             types.append(value.type)
             if rest is None:
                 break
             self.block = rest
         else:
-            self.write("RESULT = None", RESULT=result)
-            types.append(NULL)
+            value = self._taken(self._witnesses("no arm", whole.span), self.null)
+            self.write("RESULT = VALUE", RESULT=result, VALUE=value)
+            types.append(value.type)
         self.block = outer
         return result.replace(type=either(*types))
 

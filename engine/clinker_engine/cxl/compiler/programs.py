@@ -171,6 +171,7 @@ class _Statements:
         return value
 
     def keep_if(self, test: Operand, statement: syntax.Statement) -> None:
+        test = self.lowering.filtering(test, statement)
         if self.probe:
             counts = Fixed(self.probe.filters.setdefault(statement.span, [0, 0]))
             self.write("COUNTS[1] += 1\nif not TEST: continue\nCOUNTS[0] += 1", TEST=test, COUNTS=counts)

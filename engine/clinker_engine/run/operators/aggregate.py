@@ -43,8 +43,7 @@ class Aggregate(Operator[AggregateNode]):
         config, given, memory = self.node.model.config, self.inputs[0], self.context.memory
         checked = self.node.expression(config.cxl).checked
         columns = [str(column) for column in config.group_by if column in given.index]
-        reads = self.context.variables.bindings(self.step, given)
-        self._compiled = compile_aggregation(checked, reads, columns, config.cxl)
+        self._compiled = compile_aggregation(checked, self.bindings(), columns, config.cxl)
         self._key_cells = cells_at([given.index[column] for column in columns])
         self._group_keys = group_keys(given, columns, group_key)
         # Where its groups cut across the correlation key, each is a correlation group of its own.
@@ -116,6 +115,10 @@ class Aggregate(Operator[AggregateNode]):
                     marks = [tag_of(member).marks[0] for member in members]
                     notes.note(None, at, group=notes.sent[None] + at, parents=marks)
             yield None, rows
+
+    @property
+    def fixes_order(self) -> bool:
+        return self._streams or not (self._columns or self._windows)
 
     def links(self) -> list[Link]:
         # Whether a row is late, or out of order, depends on every row before it.
@@ -288,7 +291,8 @@ class Aggregate(Operator[AggregateNode]):
             if bucket in spoilt:
                 continue
             try:
-                values = (*map(group_value, cells), *self._compiled.finish(state, cells), None)
+                emitted = self._compiled.finish(state, (*cells, first[-1] if first else 0))
+                values = (*map(group_value, cells), *emitted, None)
             except EvalError as error:
                 self._give_up(self._firsts.get(bucket), error)
                 spoilt.add(bucket)

@@ -7,9 +7,11 @@ from typing import ClassVar, Generic
 from clinker_engine.config.model.base import Text
 from clinker_engine.config.tree import Place
 from clinker_engine.cxl.compiler.ast_builder import AstBuilder, Operand
+from clinker_engine.cxl.compiler.bindings import Bindings
 from clinker_engine.cxl.compiler.expressions import compile_expression
 from clinker_engine.run import quirks
 from clinker_engine.run.context import Context, Mode
+from clinker_engine.run.coverage.branches import Branches
 from clinker_engine.run.errors import EventKind, RowError, Status
 from clinker_engine.run.rows import Batch, Port, Row, RowSchema
 from clinker_engine.run.slices.links import Link
@@ -47,6 +49,7 @@ class Operator(Generic[Model]):
         self.notes = (
             TraceNotes(context.kept_rows, tracing=context.tracing) if context.mode is Mode.PREVIEW else None
         )
+        self.branches = Branches(step, context.witnesses, context.altered) if self.notes else None
         self.schemas = self.prepare()
 
     def prepare(self) -> dict[Port, RowSchema]:
@@ -64,6 +67,11 @@ class Operator(Generic[Model]):
     def driving(self) -> Sequence[int]:
         """The inputs whose tags its rows carry on."""
         return range(len(self.inputs)) if self.driver is None else (self.driver,)
+
+    @property
+    def fixes_order(self) -> bool:
+        """Whether Clinker gives its rows in the same order on every run, if they come so."""
+        return True
 
     def rules(self, span: Spans) -> Iterable[TracedRule]:
         """For a preview, after `finish`: how often each rule, branch or filter held."""
@@ -97,10 +105,13 @@ class Operator(Generic[Model]):
         """
         return self.step.version, None
 
+    def bindings(self) -> Bindings:
+        """Where the node's CXL finds what it reads, in a `row` of its first input."""
+        return self.context.variables.bindings(self.step, self.inputs[0]).replace(branches=self.branches)
+
     def compile(self, code: AstBuilder, text: Text) -> Operand:
         """Compile one of the node's expressions, over a `row` of its first input."""
-        bindings = self.context.variables.bindings(self.step, self.inputs[0])
-        return compile_expression(code, self.node.expression(text).checked, bindings, owner=text)
+        return compile_expression(code, self.node.expression(text).checked, self.bindings(), owner=text)
 
     def reject(self, error: RowError, category: str, stage: str, input: int = 0) -> None:
         """Give up on `error.row`, as the error strategy says: raise `AbortRun`, or write a dead letter.

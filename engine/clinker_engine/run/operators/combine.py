@@ -20,6 +20,7 @@ from clinker_engine.cxl.semantic_model import ColumnRef
 from clinker_engine.cxl.syntax import MIRRORED
 from clinker_engine.record import Record
 from clinker_engine.run import quirks
+from clinker_engine.run.coverage.joins import JoinBranches
 from clinker_engine.run.errors import AbortRun, RowError, Status
 from clinker_engine.run.operators.base import Flow, Operator, evaluation_error
 from clinker_engine.run.ordering import Ordering, SortKey
@@ -106,6 +107,7 @@ class _Stage(Record):
     # A join with a range takes its driving rows in the order that they were read, so it waits for all.
     waiting: Sorter
     counter: LookupCounter
+    branches: JoinBranches | None
 
 
 class Combine(Operator[CombineNode]):
@@ -135,6 +137,8 @@ class Combine(Operator[CombineNode]):
         if input == self.driver:
             return self._drive(0, rows)
         stage = next(stage for stage in self._stages if stage.input == input)
+        if stage.branches:
+            stage.branches.offer(rows)
         stage.lookup.add(stage.keyed_lookups(rows, self._stop))
         return ()
 
@@ -209,7 +213,7 @@ class Combine(Operator[CombineNode]):
             cells = {column: cell for column, cell in cells.items() if column in wired}
         variables = self.context.variables.slots(self.step, self._schema.replace(types={}))
         slots: Any = ChainMap({name: cell for (_, name), cell in cells.items()}, cast(Any, variables))
-        return cxl.Bindings(slots, cells)
+        return cxl.Bindings(slots, cells, branches=self.branches)
 
     def _stage(
         self, qualifier: str, equalities: list[JoinComparison], ranges: list[JoinComparison], last: bool
@@ -237,7 +241,12 @@ class Combine(Operator[CombineNode]):
         )
         counter = LookupCounter(qualifier, partial(_key_values, drivers))
         lookup = Lookup(memory, tests)
-        return _Stage(number, lookup, lookups, drivers, bool(ranges), join_keys, waiting, counter)
+        place, may_miss = (
+            self.node.inputs[number].reference.place,
+            self._config.on_miss != "error" or not last,
+        )
+        branches = JoinBranches(self.branches, place, may_miss=may_miss) if self.branches else None
+        return _Stage(number, lookup, lookups, drivers, bool(ranges), join_keys, waiting, counter, branches)
 
     def _join_keys(self, theirs: tuple[str, ...]) -> Callable[[Row, Row], Row] | None:
         """Adds the lookup's keys that `propagate_ck` asks for, which also replace the driver's nulls."""
@@ -260,7 +269,10 @@ class Combine(Operator[CombineNode]):
     ) -> Iterator[Callable[..., list[KeyedRow]]]:
         """The functions that key the driving rows, and the lookup rows."""
         where, reads = self._join.where, self._reads()
-        lowerings = [Lowering(AstBuilder(), where, reads, self._config.where) for _ in range(2)]
+        lowerings = [
+            Lowering(AstBuilder(), where, reads.replace(tag=cxl.Cell(-1, row=row)), self._config.where)
+            for row in ("row", "match")
+        ]
         keys: list[list[Operand]] = [[], []]
         bounds: list[list[Operand]] = [[], []]
         for sides in equal:
@@ -359,7 +371,9 @@ class Combine(Operator[CombineNode]):
             yield None, rows
 
     def _counted(self, stage: _Stage, pairs: Iterable[Pair]) -> Iterable[Pair]:
-        return chain.from_iterable(stage.counter.counting(pairs)) if self.notes else pairs
+        if not stage.branches:
+            return pairs
+        return chain.from_iterable(map(stage.branches.passing, stage.counter.counting(pairs)))
 
     def _collect(self, pairs: Iterable[Pair], *_: object) -> Iterator[Batch]:
         stage = self._stages[-1]

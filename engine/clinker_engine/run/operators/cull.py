@@ -29,7 +29,8 @@ class Cull(Operator[CullNode]):
         self._key_cells = cells_at([schema.index[column] for column in columns])
         self._ordering = Ordering(schema, quirks.nulls_follow_direction(config.order_by))
         self._groups = Grouper(self.context.memory, self._keys)
-        reads = self.context.variables.bindings(self.step, schema)
+        self._key_and_tag = cells_at([*(schema.index[column] for column in columns), -1])
+        reads = self.bindings()
         texts = [rule.drop_group_when for rule in config.rules]
         self._rules = [
             compile_aggregation(self.node.expression(text).checked, reads, columns, text) for text in texts
@@ -39,6 +40,9 @@ class Cull(Operator[CullNode]):
         self._tested = 0
         self._fired = [0] * len(texts)
         self._removed: list[list[RemovedGroup]] = [[] for _ in texts]
+        self._witnesses = [
+            self.branches.at("rule", rule.name.place) for rule in config.rules if self.branches
+        ]
         return {None: schema, self._side: schema}
 
     def push(self, rows: Batch, input: int) -> Flow:
@@ -52,6 +56,10 @@ class Cull(Operator[CullNode]):
     def finish(self) -> Flow:
         for groups in self._groups.drain():
             by_rule = [self._judge(rule, groups) for rule in self._rules]
+            for witnesses, verdicts in zip(self._witnesses, by_rule, strict=False):
+                witnesses.add(group[0] for group, one in zip(groups, verdicts, strict=True) if one is True)
+                if witnesses.altered:
+                    verdicts[:] = [False] * len(groups)
             removed = [verdict is True for verdict in self._verdicts(by_rule)]
             if self.notes:
                 self._describe(groups, by_rule, removed, self.notes)
@@ -105,7 +113,7 @@ class Cull(Operator[CullNode]):
             raise AbortRun(row_error.replace(at=self.node.model.config.key_at("rules"))) from None
 
     def _judge(self, rule: Aggregation, groups: list[Batch]) -> list[Value]:
-        start, fold, finish, key = rule.start, rule.fold, rule.finish, self._key_cells
+        start, fold, finish, key = rule.start, rule.fold, rule.finish, self._key_and_tag
         verdicts: list[Value] = []
         for group in groups:
             try:

@@ -45,6 +45,10 @@ class Merge(Operator[MergeNode]):
     def finish(self) -> Flow:
         return ((None, rows) for rows in batches(self._interleaved()))
 
+    @property
+    def fixes_order(self) -> bool:
+        return not self._held or self.node.model.config.interleave_seed is not None
+
     def links(self) -> list[Link]:
         """Each row's place in the mix depends on all the others. Only a sink cannot be swayed by that."""
         readers = self.step.analysis.readers[self.node.name]

@@ -9,7 +9,8 @@ from clinker_engine.config.model.groups import ReshapeRule, Synthesis
 from clinker_engine.config.model.nodes import ReshapeNode
 from clinker_engine.cxl import syntax
 from clinker_engine.cxl.compiler.ast_builder import AstBuilder, Block, either
-from clinker_engine.cxl.compiler.bindings import Fixed
+from clinker_engine.cxl.compiler.bindings import Cell, Fixed
+from clinker_engine.cxl.compiler.expressions import witnessing
 from clinker_engine.run.operators.base import Operator
 from clinker_engine.run.origins import row_number
 from clinker_engine.run.rows import Row, Tag, tag_of
@@ -77,6 +78,9 @@ class CompiledRules:
             when = operator.compile(self._code, rule.when).truth
             actions = self._mutation(rule) if sets_of(rule) else []
             actions += self._synthesis(rule, rule.synthesize) if rule.synthesize else []
+            if operator.branches:
+                witnesses = operator.branches.at("rule", rule.name.place)
+                actions = witnessing(self._code, witnesses, Cell(-1)) + ([] if witnesses.altered else actions)
             if operator.notes:
                 actions = (
                     self._code.block(_FIRING, FIRINGS=Fixed(self.firings), ENDS=Fixed(self.ends), RULE=number)

@@ -54,11 +54,16 @@ class Route(Operator[RouteNode]):
             tests += code.block(test, CONDITION=self.compile(code, condition).truth, BRANCH=branch)
         self._split = code.function(loop, TESTS=tests, DEFAULT=self._branches.index(config.default))
         self._given = 0
+        self._witnesses = [self.branches.at("route", name.place) for name in self._branches if self.branches]
         return dict.fromkeys(map(str, self._branches), self.inputs[0])
 
     def push(self, rows: Batch, input: int) -> Flow:
         branches: list[Batch] = [[] for _ in self._branches]
         self._split(rows, branches, self._fail)
+        for witnesses, taken in zip(self._witnesses, branches, strict=False):
+            witnesses.add(taken)
+            if witnesses.altered:
+                taken.clear()
         flow = list(zip(self.schemas, branches, strict=True))
         if notes := self.notes:
             self._given += len(rows)

@@ -41,7 +41,7 @@ class Source(Operator[SourceNode]):
     def prepare(self) -> dict[Port, RowSchema]:
         self.files = files_of(self.node, self.context, self.step.callers)
         self.context.publisher.protect(file.path for file in self.files)
-        fixture = self.context.fixtures.get(self.node.name)
+        fixture = self.context.fixtures.get(self.step.name)
         self.read_options = read_options_for(self.node, self.context.workspace, fixture)
         self._binder = Binder(self.read_options)
         # Of columns that share a name, the last counts.

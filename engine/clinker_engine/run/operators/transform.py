@@ -53,10 +53,6 @@ class Transform(Operator[TransformNode]):
         variables = {**dict.fromkeys(self._variables), **schema.variables}
         return {None: schema.replace(types={**given.types, **emitted}, variables=variables)}
 
-    def bindings(self) -> cxl.Bindings:
-        """Where the CXL finds what it reads."""
-        return self.context.variables.bindings(self.step, self.inputs[0])
-
     def push(self, rows: Batch, input: int) -> Flow:
         return ((None, self.evaluate(rows)),)
 

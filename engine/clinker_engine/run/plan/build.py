@@ -113,7 +113,7 @@ class Plan:
     def _add_node(self, step: Step[Any], feeds: Feeds) -> PlanNode:
         node, policy = step.node, self._context.error_policy
         try:
-            require_known_node(node, self._context.pipeline, has_fixture=node.name in self._context.fixtures)
+            require_known_node(node, self._context.pipeline, has_fixture=step.name in self._context.fixtures)
             _require_whole(step, feeds)
         except AbortRun as abort:
             return self._refuse(step, feeds, abort.error)

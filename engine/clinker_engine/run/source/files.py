@@ -20,7 +20,8 @@ def files_of(
     node: Node[SourceNode], context: Context, callers: Sequence[Step[CompositionNode]]
 ) -> list[DataFile]:
     """Raises `AbortRun` where the run cannot go on without them."""
-    config, fixture = node.model.config, context.fixtures.get(node.name)
+    name = ".".join([*(caller.node.name for caller in callers), node.name])
+    config, fixture = node.model.config, context.fixtures.get(name)
     if not fixture and FORMATS[config.type].reader is None:
         message = f"`{config.type}` files are not read yet; {fixture_advice(node)}"
         raise Unsupported(message, config.at("type"))

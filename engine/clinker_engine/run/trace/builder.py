@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from clinker_engine.analysis.node import Node
 from clinker_engine.run.context import refusal_of
+from clinker_engine.run.coverage.branches import Branch, located
 from clinker_engine.run.dlq.writer import write_dlq
 from clinker_engine.run.errors import AbortRun, RowError, RunError
 from clinker_engine.run.executor import without_collector
@@ -107,7 +108,13 @@ class _TraceBuilder:
         recordings = self._of_node[name]
         inputs = tuple((edge.node, edge.port) for edge in node.inputs if edge.node)
         traced = TracedNode(
-            name, node.kind, inputs, fixture=self._context.fixtures.get(name), totals={}, losses={}
+            name,
+            node.kind,
+            inputs,
+            fixture=self._context.fixtures.get(name),
+            totals={},
+            losses={},
+            branches={},
         )
         if cause := next(filter(None, (recording.stopped_by for recording in recordings)), None):
             # Only the whole run can tell whether it fails there.
@@ -135,6 +142,7 @@ class _TraceBuilder:
             emits=tuple(operator.emits(last.step.span)),
             lookups=tuple(operator.lookups()),
             only_nulls=tuple(str(columns[index]) for index in last.only_nulls),
+            branches=_branches(recordings),
         )
 
     def _findings(self, noticed: list[Noticed]) -> Iterator[RunEvent]:
@@ -246,6 +254,16 @@ class _TraceBuilder:
         inside = f"in `{step.node.name}`, " if step.callers else ""
         where = f" ({failure.file.name}, line {failure.line})" if failure.file and failure.line else ""
         return f"{inside}{failure.message}{where}"
+
+
+def _branches(recordings: Iterable[Recording]) -> dict[Branch, bool]:
+    taken: dict[Branch, bool] = {}
+    for recording in recordings:
+        assert recording.operator.branches
+        for id, witnesses in recording.operator.branches.witnesses.items():
+            branch = located(id, recording.step)
+            taken[branch] = taken.get(branch) or bool(witnesses.tags)
+    return taken
 
 
 def _cells(recording: Recording, row: Row) -> tuple[tuple[str, Any], ...]:

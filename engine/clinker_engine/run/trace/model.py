@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from clinker_engine.diagnostics.diagnostic import Diagnostic
 from clinker_engine.record import Record
+from clinker_engine.run.coverage.branches import Branch
 from clinker_engine.run.errors import EventKind, RunError
 from clinker_engine.text.source import Span
 from clinker_engine.values.types import Type
@@ -204,6 +205,8 @@ class TracedNode(Record):
     lookups: tuple[TracedLookup, ...] = ()
     # The columns that it defines, and that are null in every row.
     only_nulls: tuple[str, ...] = ()
+    # Whether any row took each, those in the compositions and modules that it uses too.
+    branches: Mapping[Branch, bool] = MappingProxyType({})
 
     def port(self, name: str | None) -> TracedPort | None:
         return next((port for port in self.ports if port.name == name), None)

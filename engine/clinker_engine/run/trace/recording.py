@@ -13,6 +13,7 @@ from clinker_engine.analysis.graph import Analysis
 from clinker_engine.config.tree import plain
 from clinker_engine.run.clock import Clock
 from clinker_engine.run.context import Context, Mode, context_for
+from clinker_engine.run.coverage.branches import BranchId
 from clinker_engine.run.errors import AbortRun, RowError, Status
 from clinker_engine.run.executor import Loop, PlanNode
 from clinker_engine.run.operators.base import Flow, Operator
@@ -51,6 +52,10 @@ class RunRequest(NamedTuple):
     clock: Clock | None = None
     # Whether a pass moves rows to disk past `memory.limit`, as `run` does.
     spills: bool = False
+    # How many of the rows that take each branch to note.
+    witnesses: int = 1
+    # The branches that are to give a wrong result.
+    altered: frozenset[BranchId] = frozenset()
     # The aggregates, by `Recording.key`, that are not to be run but give the rows of a pass.
     folds: Mapping[str, Fold] = MappingProxyType({})
 
@@ -281,7 +286,12 @@ class RecordedRun:
             clock=request.clock,
             spills=request.spills,
         )
-        self.context = context.replace(kept_rows=request.kept, tracing=request.tracing)
+        self.context = context.replace(
+            kept_rows=request.kept,
+            tracing=request.tracing,
+            witnesses=request.witnesses,
+            altered=request.altered,
+        )
         assert isinstance(context.error_policy, RecordingPolicy)
         self.policy = context.error_policy
         self.policy.tracing = request.tracing
@@ -375,4 +385,5 @@ def _setting(request: RunRequest) -> object:
     header = [
         plain(yaml) for key in ("pipeline", "error_handling") if (yaml := analysis.pipeline.yaml.get(key))
     ]
-    return shape, header, request.kept, request.tracing, request.folds, request.workspace.environment
+    asked = request.kept, request.tracing, request.folds, request.altered
+    return shape, header, asked, request.workspace.environment
