@@ -66,6 +66,11 @@ class _Definitions:
     def _section(self, section: type[Section]) -> Schema:
         keys = keys_of(section)
         properties = {name: self._key(key) for name, key in keys.items()}
+        empty = _any_of({"type": "object", "maxProperties": 0}, NULL)
+        for name, allowed in (
+            dict.fromkeys(section.null_keys, NULL) | dict.fromkeys(section.empty_keys, empty)
+        ).items():
+            properties.setdefault(name, allowed | {"doNotSuggest": True})
         for name, retired in section.retired.items():
             allowed = NULL if retired.null_passes else {"not": {}, "doNotSuggest": True}
             properties[name] = allowed | {"errorMessage": f"Clinker refuses `{name}`: {retired.advice}"}

@@ -68,7 +68,7 @@ def test_a_broken_tenant_is_reported_after_the_pipelines_own_diagnostics(client)
 
 
 def test_tenants_that_break_alike_are_named_together(client):
-    uri = client.open(PIPELINE, text_of(PIPELINE).replace("net", "amount"))
+    uri = client.open(PIPELINE, text_of(PIPELINE).replace("priced", "costed"))
     messages = [one["message"] for one in problems(client, uri, until=bool)]
     named = [message for message in messages if "`tenant.birch`" in message]
     assert [message.split(": ")[0] for message in named] == [

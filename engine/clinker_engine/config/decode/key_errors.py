@@ -72,7 +72,8 @@ class Review:
         self.entries = {name: entry for name, entry in written.items() if name in self._keys}
         self.broken = set(self._missing)
         self.diagnostics: list[Diagnostic[Place]] = []
-        self._unknown = [entry for name, entry in written.items() if name not in self._keys]
+        others = (entry for name, entry in written.items() if name not in self._keys)
+        self._unknown = [entry for entry in others if not _says_nothing(entry, level.section)]
         if self._missing or self._unknown:
             self._review_keys()
         if level.section.exclusive and len(self.entries) != 1:
@@ -230,6 +231,13 @@ class Review:
 
     def _move(self, name: str) -> "_Move | None":
         return _move_down(name, self._level) or _move_up(name, self._level, self._parent)
+
+
+def _says_nothing(entry: YamlEntry, section: type[Section]) -> bool:
+    name, value = entry.key.text, entry.value
+    if isinstance(value, YamlMap):
+        return name in section.empty_keys and not value.entries
+    return isinstance(value, Scalar) and value.is_null and name in (*section.null_keys, *section.empty_keys)
 
 
 class _Move(NamedTuple):

@@ -169,6 +169,9 @@ class Section(_Keys):
     one_of: ClassVar[OneOf | None] = None
     typing: ClassVar[Typing | None] = None
     retired: ClassVar[dict[str, Retired]] = {}
+    # Keys that it lacks, but that Clinker lets pass while they are null; and those that may be `{}` too.
+    null_keys: ClassVar[tuple[str, ...]] = ()
+    empty_keys: ClassVar[tuple[str, ...]] = ()
 
     def has(self, key: str) -> bool:
         """Whether the key is written, and not null."""

@@ -1,6 +1,6 @@
 """The ops by which an overlay or a group changes a pipeline's nodes."""
 
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from clinker_engine.config.model.base import (
     NO_KEYS,
@@ -32,6 +32,20 @@ class Op(Section):
     """One change to a pipeline's nodes."""
 
     op: Annotated[str, _OP]
+
+    # An op may have the keys of any other, as long as they say nothing.
+    null_keys: ClassVar = (
+        "node",
+        "composition",
+        "alias",
+        "after",
+        "before",
+        "input",
+        "target",
+        "field",
+        "value",
+    )
+    empty_keys: ClassVar = ("config", "rewire", "schema")
 
 
 class AddOp(Op):
