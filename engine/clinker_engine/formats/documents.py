@@ -28,7 +28,10 @@ class Document(NamedTuple):
     # The documents inside a file count from 1, in the order in which they end. The file itself is 0.
     number: int = 0
     # The `number` of the document that a sink frames as one: the file, but for HL7 the message.
-    frame: int = 0
+    # None for rows that no sink frames, such as a group's totals.
+    frame: int | None = 0
+    # The envelope that made it of the rows of any number of files, by the name of its step.
+    joined_by: str | None = None
 
 
 def typed_fields(section: SectionOptions, texts: Mapping[str, str], line: int | None) -> dict[str, Value]:

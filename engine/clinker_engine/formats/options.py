@@ -83,6 +83,8 @@ class SectionOptions(NamedTuple):
 
     name: str
     fields: tuple[Field, ...] = ()
+    # How many more are declared, which are left out because nothing reads them.
+    unread: int = 0
     xml_path: str | None = None
     json_pointer: str | None = None
     segment: str | None = None
@@ -113,8 +115,7 @@ class ReadOptions(NamedTuple):
     group_section: SectionOptions | None = None
     set_section: SectionOptions | None = None
     split_fields: tuple[FieldParts, ...] = ()
-    # The source's remaining `options`, as pairs of key and value, for the one reader that knows them.
-    other_options: tuple[tuple[str, Any], ...] = ()
+    max_index_bytes: int = 64_000_000
     # Where given, a reader that can go on after a malformed row calls this instead of raising the error.
     on_malformed: Callable[[DataError], None] | None = None
 
@@ -154,7 +155,6 @@ def read_options_of(config: SourceConfig, schema: InlineSchema | None) -> ReadOp
         key: _section(one.name, one) for key, one in options.items() if isinstance(one, NestedSection)
     }
     sections = config.envelope.sections if config.envelope else {}
-    others = tuple((key, options.pop(key)) for key in list(options) if key not in ReadOptions._fields)
     return ReadOptions(
         config.type,
         fields,
@@ -166,7 +166,6 @@ def read_options_of(config: SourceConfig, schema: InlineSchema | None) -> ReadOp
         ),
         tuple(ValueSplit(**_copied(split, ValueSplit._fields)) for split in config.split_values),
         sections=tuple(_section(name, section) for name, section in sections.items()),
-        other_options=others,
         **options,
     )
 

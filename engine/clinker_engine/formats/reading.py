@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from clinker_engine.formats.chunks import Cells, Chunk, Opened
+from clinker_engine.formats.chunks import Cells, Chunk, Opened, within
 from clinker_engine.formats.coercion import Converter, Misfit, confirm, convert
-from clinker_engine.formats.errors import DataError
+from clinker_engine.formats.documents import Document, Sections
+from clinker_engine.formats.errors import BadSection, DataError
 from clinker_engine.formats.options import Field, ReadOptions
 from clinker_engine.formats.registry import load
 from clinker_engine.values.values import Value
@@ -42,9 +44,14 @@ def open_bytes(file: BinaryIO, read_options: ReadOptions) -> Opened:
 @contextmanager
 def open_file(path: Path, read_options: ReadOptions, workspace: Workspace) -> Iterator[Opened]:
     """Starts to read a data file. Whatever goes wrong in reading is a `DataError` with the file's path."""
+    with _blamed_on(path), workspace.open(path) as file:
+        yield open_bytes(file, read_options)
+
+
+@contextmanager
+def _blamed_on(path: Path) -> Iterator[None]:
     try:
-        with workspace.open(path) as file:
-            yield open_bytes(file, read_options)
+        yield
     except Unreadable as reason:
         raise DataError(f"`{path.name}` {reason}", path=path) from None
     except OSError as error:
@@ -52,6 +59,26 @@ def open_file(path: Path, read_options: ReadOptions, workspace: Workspace) -> It
     except DataError as error:
         error.path = path
         raise
+
+
+def read_sections(path: Path, read_options: ReadOptions, workspace: Workspace) -> Sections:
+    """For a format with a `section_reader`. Raises `BadSection`, whatever is wrong with the file."""
+    try:
+        with _blamed_on(path), workspace.open(path) as file:
+            sections: Sections = load(read_options.traits.section_reader)(file, read_options)
+    except DataError as error:
+        raise BadSection(error.message, error.line, path=path) from None
+    return sections
+
+
+def with_sections(
+    chunks: Iterator[Chunk], path: Path, read_options: ReadOptions, workspace: Workspace
+) -> Iterator[Chunk]:
+    """Adds the sections that take a reading of their own. As in Clinker, a file without rows gets none."""
+    if read_options.sections and read_options.traits.section_reader:
+        for first in chunks:
+            yield from within(Document(read_sections(path, read_options, workspace)), chain([first], chunks))
+    yield from chunks
 
 
 class Binder:

@@ -44,6 +44,8 @@ class Format(NamedTuple):
     sniffer: str | None = None
     # (Head, ReadOptions) -> the path of each thing that may be a record. For a format with `record_path`.
     record_finder: str | None = None
+    # (file, ReadOptions) -> Sections. For a format whose `$doc` sections take a reading of their own.
+    section_reader: str | None = None
     # The file endings that mean this format and no other.
     suffixes: tuple[str, ...] = ()
 
@@ -76,11 +78,13 @@ _ALL = (
     Format(
         model.JsonReading, model.JsonWriting, "readers.json.read", "writers.json.JsonWriter",
         sniffer="sniffing.json_options", record_finder="sniffing.json_arrays",
+        section_reader="readers.sections.of_json",
         suffixes=(".json", ".ndjson", ".jsonl"), nested=True, writes_lists=True, ignores_trim=True,
     ),
     Format(
         model.XmlReading, model.XmlWriting, "readers.xml.read", "writers.xml.XmlWriter",
         sniffer="sniffing.record_path_option", record_finder="sniffing.xml_parents",
+        section_reader="readers.sections.of_xml",
         suffixes=(".xml",), nested=True, markup=True, writes_lists=True,
     ),
     Format(

@@ -81,10 +81,13 @@ class RowSchema(Record):
     types: Mapping[str, Type]
     # The columns that make up the correlation key.
     keys: tuple[str, ...] = ()
-    # The sources whose files are still separate documents here, each of which an aggregate sums on its own.
+    # The sources whose files are still separate documents here, each of which an aggregate sums on its own;
+    # and the envelopes that have joined some.
     documents: tuple[str, ...] = ()
     # After a reshape the documents go on, but empty: the rows belong to none of them.
     outside_documents: bool = False
+    # Whether a row's tag may hold a `Document`. If not, no one need look for one.
+    tagged_documents: bool = False
     # The `$record` variables that still hold here, each with its value for a row whose tag lacks it.
     variables: Mapping[str, Any] = MappingProxyType({})
 

@@ -8,13 +8,13 @@ from typing import Any
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.variables import Declared, constants, declares
 from clinker_engine.config.model.composition import Composition
-from clinker_engine.config.model.nodes import SourceNode, TransformNode
+from clinker_engine.config.model.nodes import TransformNode
 from clinker_engine.config.model.pipeline import Pipeline
 from clinker_engine.config.tree import YamlNode, plain
 from clinker_engine.cxl.compiler import bindings as cxl
 from clinker_engine.run import quirks
 from clinker_engine.run.clock import Clock, new_id
-from clinker_engine.run.errors import Unsupported
+from clinker_engine.run.documents import document_of
 from clinker_engine.run.origins import MERGED, Origins, row_number
 from clinker_engine.run.rows import Row, RowSchema, origin_of, tag_of
 from clinker_engine.run.step import Step
@@ -95,10 +95,9 @@ class Variables:
             return cxl.Computed(lambda row: (tag_of(row).variables or {}).get(name, default), row=row)
         if namespace == "$config":
             return cxl.Fixed(_parameter(member, step))
-        if namespace == "$doc" and any(
-            isinstance(n, SourceNode) and n.config.envelope for n in self._pipeline.nodes
-        ):
-            raise Unsupported(f"`{name}` comes from a document's header or footer, which only Clinker reads")
+        if namespace == "$doc" and schema.tagged_documents:
+            section, _, field = member.partition(".")
+            return cxl.Computed(lambda row: document_of(row).sections.get(section, {}).get(field), row=row)
         return cxl.Fixed(self._defaults.get(name) if namespace == "$vars" else None)
 
     def now(self) -> cxl.Slot:

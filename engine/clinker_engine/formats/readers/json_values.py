@@ -2,14 +2,17 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from math import isfinite
 from typing import NoReturn, TextIO
 
 from clinker_engine.formats.errors import DataError, NotUtf8
 from clinker_engine.formats.text import BLOCK, is_unicode
 from clinker_engine.text.wording import visible
-from clinker_engine.values.values import INT_MAX, INT_MIN, WHITESPACE, Value
+from clinker_engine.values.values import INT_MAX, INT_MIN, WHITESPACE, Value, parse_int
+
+# The way down to a value, as a JSON pointer spells it.
+Keys = tuple[str, ...]
 
 _MAX_DEPTH = 127
 # A value that ends or fails this near the end of what has been read may only have been cut short.
@@ -135,6 +138,37 @@ class Scanner:
         self._expect("]", "`,` or `]`")
         if to_the_end and self.peek():
             raise DataError("this is not valid JSON: text follows the array", self.line)
+
+    def values_at(self, paths: Collection[Keys], depth: int = 0) -> Iterator[tuple[Keys, int, Value]]:
+        """What lies at each path in the value that comes next, with its line. It looks into none of those."""
+        mark = self.peek()
+        if ending := [path for path in paths if len(path) == depth]:
+            line, value = self.line, self._value()
+            yield from ((path, line, value) for path in ending)
+        elif paths and mark in _CLOSING:
+            for key in self._keys(mark):
+                step = parse_int if mark == "[" else str
+                yield from self.values_at([path for path in paths if step(path[depth]) == key], depth + 1)
+        else:
+            self._skip_value()
+
+    def _keys(self, mark: str) -> Iterator[str | int]:
+        """Moves to each value of an object or an array in turn, which the caller must pass."""
+        self._expect(mark)
+        count = 0
+        while self.peek() != _CLOSING[mark]:
+            if count:
+                self._expect(",", f"`,` or `{_CLOSING[mark]}`")
+            if mark == "[":
+                yield count
+            else:
+                if self.peek() != '"':
+                    self._expect('"', "a key")
+                name = self._value()
+                self._expect(":")
+                yield name
+            count += 1
+        self._expect(_CLOSING[mark])
 
     def _value(self) -> Value:
         self.peek()

@@ -1,11 +1,13 @@
 """CSV and fixed-width files whose lines have several layouts, with a trailer that counts the body."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import BinaryIO
 
-from clinker_engine.formats.chunks import Cells, Opened, gathered
+from clinker_engine.formats.chunks import Cells, Chunk, Opened, gathered, within
 from clinker_engine.formats.coercion import shown
-from clinker_engine.formats.errors import BadField, BrokenDocument, DataError, NotUtf8
+from clinker_engine.formats.documents import Document, typed_fields
+from clinker_engine.formats.errors import BadField, BadSection, BrokenDocument, DataError, NotUtf8
 from clinker_engine.formats.options import RECORD_TYPE, ReadOptions, RecordType, RecordTypes
 from clinker_engine.formats.positions import extent
 from clinker_engine.formats.readers import csv, fixed_width
@@ -16,6 +18,8 @@ from clinker_engine.values.values import WHITESPACE, Value, parse_int
 
 # Its number, its tag and its content.
 Line = tuple[int, str, bytes | list[str]]
+# By tag, the texts and the line of each header that comes before all other records.
+Headers = dict[str, tuple[dict[str, str], int]]
 
 
 def read(file: BinaryIO, read_options: ReadOptions) -> Opened:
@@ -39,7 +43,21 @@ def read(file: BinaryIO, read_options: ReadOptions) -> Opened:
         length = max(tag.stop, *(cutter.place.stop for own in cutters.values() for cutter in own), 0)
         lines = _fixed_lines(file, read_options, tag, length)
     header = tuple(field.name for field in read_options.fields)
-    return Opened(header, gathered(_rows(lines, layout, cutters)))
+    headers: Headers = {}
+    chunks = gathered(_rows(lines, layout, cutters, headers))
+    return Opened(header, _with_sections(chunks, headers, read_options) if read_options.sections else chunks)
+
+
+def _with_sections(chunks: Iterator[Chunk], headers: Headers, read_options: ReadOptions) -> Iterator[Chunk]:
+    """The headers are all known once the first row has been read."""
+    for first in chunks:
+        sections = {}
+        for section in read_options.sections:
+            if section.record_type is None:
+                raise BadSection(f"here the `extract` of the section `{section.name}` needs `record_type`")
+            if section.record_type in headers:
+                sections[section.name] = typed_fields(section, *headers[section.record_type])
+        yield from within(Document(sections), chain([first], chunks))
 
 
 def _tag(kind: RecordType) -> str:
@@ -87,7 +105,7 @@ def _fixed_lines(file: BinaryIO, read_options: ReadOptions, tag: range, length: 
 
 
 def _rows(
-    lines: Iterator[Line], layout: RecordTypes, cutters: dict[str, list[Cutter]]
+    lines: Iterator[Line], layout: RecordTypes, cutters: dict[str, list[Cutter]], headers: Headers
 ) -> Iterator[tuple[int, Cells]]:
     ids = {_tag(kind): kind.id for kind in layout.types}
     counters = dict(layout.trailers)
@@ -96,9 +114,11 @@ def _rows(
     for line, tag, record in lines:
         if tag not in ids:
             raise BrokenDocument(f"no record type has the tag `{tag}`; the tags are {listed(ids)}", line)
-        if tag in layout.header_tags:
-            continue
         kind = ids[tag]
+        if tag in layout.header_tags:
+            if not (body or trailer or tag in headers):
+                headers[tag] = {cutter.name: cutter.text(record, line) for cutter in cutters[kind]}, line
+            continue
         if kind in counters:
             trailer = line, kind, {cutter.name: cutter.text(record, line) for cutter in cutters[kind]}
         elif trailer:

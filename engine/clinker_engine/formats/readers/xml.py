@@ -1,6 +1,6 @@
 """XML. Elements are flattened into dotted names, and text is typed before the schema is looked at."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import chain
 from typing import BinaryIO, NamedTuple
 
@@ -72,6 +72,26 @@ def elements(file: BinaryIO, read_options: ReadOptions) -> Iterator[Element]:
             else:
                 matched = len(path) if opens else matched
                 yield _element(token, stream, read_options, multiple)
+
+
+def elements_at(
+    file: BinaryIO, paths: Collection[tuple[str, ...]], read_options: ReadOptions, kept_empty: frozenset[str]
+) -> Iterator[tuple[tuple[str, ...], Element]]:
+    """Each element whose way down from the root is one of `paths`. It looks into none of those for more."""
+    stream = tokens(as_text(file))
+    above: tuple[str, ...] = ()
+    for token in stream:
+        _, kind, name, _, _ = token
+        if kind is Markup.END:
+            above = above[:-1]
+        elif kind is Markup.START or kind is Markup.EMPTY:
+            path = (*above, local_name(name, read_options))
+            if path in paths:
+                yield path, _element(token, stream, read_options._replace(split_to_rows=()), kept_empty)
+            elif kind is Markup.START and any(path == one[: len(path)] for one in paths):
+                above = path
+            else:
+                _skip(stream, kind is Markup.START)
 
 
 def local_name(name: str, read_options: ReadOptions) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import TypeAlias
 
+from clinker_engine.config.model.formats import Framing
 from clinker_engine.config.model.sink import SinkConfig
 from clinker_engine.formats.documents import Sections
 from clinker_engine.formats.errors import Unwritable
@@ -16,6 +17,8 @@ from clinker_engine.values.values import Value, float_text, to_text
 ColumnValues = Sequence[Value]
 # By the parts of dotted names: a column's index, or what nests below.
 Tree: TypeAlias = "dict[str, int | Tree]"
+# The names and values in a header or a footer.
+Fields = list[tuple[str, Value]]
 
 MAX_DEPTH = 64
 
@@ -31,9 +34,13 @@ class Writer:
     encoding = "utf-8"
     # A file with no rows, beside others that have some.
     empty = ""
+    # In a framed file: what stands between two documents, and what follows each row.
+    between_documents = row_end = ""
+    # Whether a framed file has a place for a row that belongs to no document.
+    holds_loose_rows = True
 
-    def __init__(self, names: Sequence[str]) -> None:
-        self.names = names
+    def __init__(self, names: Sequence[str], framing: Framing | None = None) -> None:
+        self.names, self.framing = names, framing
 
     def encode(self, columns: Sequence[ColumnValues], count: int) -> list[str]:
         """The text of each of `count` rows. Raises `Unwritable`."""
@@ -47,12 +54,33 @@ class Writer:
         """The text after the last of a document's `count` rows. Raises `Unwritable`."""
         return ""
 
+    def _header(self, sections: Sections) -> Fields | None:
+        """The fields that `framing` puts before the rows. None where the document lacks that section."""
+        name = self.framing and self.framing.header_from_doc
+        return list(sections[name].items()) if name is not None and name in sections else None
+
+    def _footer(self, sections: Sections, count: int) -> Fields | None:
+        """Likewise for after the rows. Without the section there is no count either."""
+        if not self.framing or (name := self.framing.footer_from_doc) is None or name not in sections:
+            return None
+        counter = self.framing.footer_record_count_field
+        return [*sections[name].items(), *([] if counter is None else [(str(counter), count)])]
+
 
 def writer_for(config: SinkConfig, fields: Sequence[Field], names: Sequence[str]) -> Writer:
     """A writer of rows with the columns `names`. `fields` is the sink's schema. Raises `Unwritable`."""
     format = FORMATS[config.type]
     writer: Writer = load(format.writer)(names, config.options or format.sink_options(), config, fields)
     return writer
+
+
+def framing_of(config: SinkConfig) -> Framing | None:
+    """What a sink writes around each document, if it has both of the settings that this takes."""
+    framing: Framing | None = getattr(config.options, "envelope", None)
+    if framing and config.reconstruct_envelope:
+        names = framing.header_from_doc, framing.footer_from_doc, framing.footer_record_count_field
+        return None if names == (None, None, None) else framing
+    return None
 
 
 _DAYS_REMEMBERED = 100 * 365

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from functools import partial
+from itertools import starmap
 
-from clinker_engine.config.model.formats import CsvWriting
+from clinker_engine.config.model.formats import CsvWriting, Framing
 from clinker_engine.config.model.sink import SinkConfig, ValueJoin
+from clinker_engine.formats.documents import Sections
 from clinker_engine.formats.errors import JoinCollision
 from clinker_engine.formats.options import Field
-from clinker_engine.formats.writers.base import ColumnValues, Writer, texts, too_nested
+from clinker_engine.formats.writers.base import ColumnValues, Fields, Writer, framing_of, texts, too_nested
 from clinker_engine.values.dates import DateTime
 from clinker_engine.values.values import Value, to_text
 
@@ -15,12 +17,22 @@ from clinker_engine.values.values import Value, to_text
 class CsvWriter(Writer):
     separator = closing = "\n"
 
-    def __init__(self, names: Sequence[str], delimiter: str = ",", joins: Iterable[ValueJoin] = ()) -> None:
-        super().__init__(names)
+    def __init__(
+        self,
+        names: Sequence[str],
+        delimiter: str = ",",
+        joins: Iterable[ValueJoin] = (),
+        framing: Framing | None = None,
+    ) -> None:
+        super().__init__(names, framing)
         self._delimiter = delimiter
         by_name = {str(join.field): join for join in reversed(list(joins))}
         self._printers = [partial(_cell, name, by_name.get(name)) for name in names]
-        self.opening = self.line(names)
+        if framing:
+            # A framed file has no column names.
+            self.separator, self.closing, self.row_end = "", "", "\n"
+        else:
+            self.opening = self.line(names)
 
     def line(self, cells: Iterable[str]) -> str:
         """One row of texts, with its line end."""
@@ -32,6 +44,15 @@ class CsvWriter(Writer):
             return list(map(self._delimiter.join, zip(*cells, strict=True)))
         # A blank line would not be read back as a row.
         return [cell or '""' for cell in (cells[0] if cells else [""] * count)]
+
+    def start_document(self, sections: Sections) -> str:
+        return self._section(self._header(sections))
+
+    def end_document(self, sections: Sections, count: int) -> str:
+        return self._section(self._footer(sections, count))
+
+    def _section(self, fields: Fields | None) -> str:
+        return "" if fields is None else self.line(starmap(_scalar, fields))
 
     def _column(self, column: ColumnValues, printer: partial[str]) -> Sequence[str]:
         try:
@@ -50,7 +71,8 @@ class CsvWriter(Writer):
 def for_sink(
     names: Sequence[str], options: CsvWriting, config: SinkConfig, fields: Sequence[Field]
 ) -> Writer:
-    return CsvWriter(names, "," if options.delimiter is None else str(options.delimiter), config.join_values)
+    delimiter = "," if options.delimiter is None else str(options.delimiter)
+    return CsvWriter(names, delimiter, config.join_values, framing_of(config))
 
 
 def _scalar(name: str, value: Value) -> str:

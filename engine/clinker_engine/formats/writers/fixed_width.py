@@ -6,10 +6,11 @@ from itertools import pairwise, repeat
 from clinker_engine.config.model.formats import FixedWidthWriting
 from clinker_engine.config.model.sink import SinkConfig
 from clinker_engine.formats.coercion import shown
+from clinker_engine.formats.documents import Sections
 from clinker_engine.formats.errors import DataError, Unwritable
 from clinker_engine.formats.options import Field
 from clinker_engine.formats.positions import LINE_ENDS, extent
-from clinker_engine.formats.writers.base import ColumnValues, Writer, too_nested
+from clinker_engine.formats.writers.base import ColumnValues, Fields, Writer, framing_of, too_nested
 from clinker_engine.values.date_patterns import format_moment
 from clinker_engine.values.dates import Date, DateTime
 from clinker_engine.values.types import Kind
@@ -23,8 +24,11 @@ class FixedWidthWriter(Writer):
     def __init__(
         self, names: Sequence[str], options: FixedWidthWriting, config: SinkConfig, fields: Sequence[Field]
     ) -> None:
-        super().__init__(names)
-        self.separator = self.closing = LINE_ENDS[options.line_separator]
+        super().__init__(names, framing_of(config))
+        if self.framing:
+            self.row_end = LINE_ENDS[options.line_separator]
+        else:
+            self.separator = self.closing = LINE_ENDS[options.line_separator]
         self._places: list[tuple[range, Field]] = []
         try:
             for field in fields:
@@ -51,12 +55,29 @@ class FixedWidthWriter(Writer):
             end = place.stop
         return list(map("".join, zip(*parts, strict=False)))
 
+    def start_document(self, sections: Sections) -> str:
+        return self._section(self._header(sections))
+
+    def end_document(self, sections: Sections, count: int) -> str:
+        return self._section(self._footer(sections, count))
+
+    def _section(self, fields: Fields | None) -> str:
+        """A section has no widths, so its values run together."""
+        if fields is None:
+            return ""
+        return "".join(_text(value) for _, value in fields if type(value) not in (list, dict)) + self.row_end
+
+
+def _text(value: Value) -> str:
+    held = type(value)
+    return format_moment(value, _PATTERNS[held]) or "" if held in _PATTERNS else to_text(value)
+
 
 def _cell(value: Value, field: Field, width: int) -> str:
     held = type(value)
     if held is list or held is dict:
         raise too_nested(value, field.name, "fixed width")
-    text = format_moment(value, _PATTERNS[held]) or "" if held in _PATTERNS else to_text(value)
+    text = value if held is str else _text(value)
     is_number = field.type.kind in _NUMBERS
     if len(data := text.encode()) > width:
         if field.truncation == "error" or (field.truncation is None and is_number):

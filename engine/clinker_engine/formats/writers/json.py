@@ -1,30 +1,63 @@
 """JSON: an array with one object a line, or NDJSON."""
 
 from collections.abc import Iterable, Sequence
+from copy import copy
 from json.encoder import encode_basestring
 from math import isfinite
 
 from clinker_engine.config.model.formats import JsonWriting
 from clinker_engine.config.model.sink import SinkConfig
+from clinker_engine.formats.documents import Sections
 from clinker_engine.formats.errors import Unwritable
 from clinker_engine.formats.options import Field
-from clinker_engine.formats.writers.base import ColumnValues, Tree, Writer, deeper, literal_keys, tree_of
+from clinker_engine.formats.writers.base import (
+    ColumnValues,
+    Fields,
+    Tree,
+    Writer,
+    deeper,
+    framing_of,
+    literal_keys,
+    tree_of,
+)
+from clinker_engine.values.dates import DateTime
 from clinker_engine.values.values import Value, float_text, to_text
 
 
 class JsonWriter(Writer):
+    holds_loose_rows = False
+
     def __init__(
         self, names: Sequence[str], options: JsonWriting, config: SinkConfig, fields: Sequence[Field]
     ) -> None:
-        super().__init__(names)
+        super().__init__(names, framing_of(config))
         self._tree, self._nulls = tree_of(names), config.preserve_nulls
         self._margin = "\n" if options.pretty else ""
         self.separator = "\n"
         if options.format == "array":
             self.opening, self.separator, self.closing, self.empty = "[\n", ",\n", "\n]\n", "[]\n"
+        if self.framing:
+            self.between_documents, self.separator = self.separator, ","
 
     def encode(self, columns: Sequence[ColumnValues], count: int) -> list[str]:
         return [text or "{}" for text in self._objects(self._tree, columns, self._margin)] or ["{}"] * count
+
+    def start_document(self, sections: Sections) -> str:
+        fields = self._header(sections)
+        return "{" + ("" if fields is None else f'"header":{self._section(fields)},') + '"body":['
+
+    def end_document(self, sections: Sections, count: int) -> str:
+        fields = self._footer(sections, count)
+        return "]" + ("" if fields is None else f',"footer":{self._section(fields)}') + "}"
+
+    def _section(self, fields: Fields) -> str:
+        """Unlike in a row, nulls are always kept, and a date-time has a space."""
+        writer = copy(self)
+        writer.names, writer._nulls = [name for name, _ in fields], True
+        writer._tree = tree_of(writer.names)
+        return writer.encode([[str(value) if type(value) is DateTime else value] for _, value in fields], 1)[
+            0
+        ]
 
     def _objects(self, tree: Tree, columns: Sequence[ColumnValues], margin: str) -> list[str]:
         """The JSON object of each row, or "" for a row that has nothing to write in it."""

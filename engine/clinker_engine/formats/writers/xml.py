@@ -2,17 +2,21 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from copy import copy
 from functools import lru_cache
 
 from clinker_engine.config.model.formats import XmlWriting
 from clinker_engine.config.model.sink import SinkConfig
+from clinker_engine.formats.documents import Sections
 from clinker_engine.formats.errors import Unwritable
 from clinker_engine.formats.options import Field
 from clinker_engine.formats.writers.base import (
     ColumnValues,
+    Fields,
     Tree,
     Writer,
     deeper,
+    framing_of,
     literal_keys,
     too_nested,
     tree_of,
@@ -35,7 +39,7 @@ class XmlWriter(Writer):
     def __init__(
         self, names: Sequence[str], options: XmlWriting, config: SinkConfig, fields: Sequence[Field]
     ) -> None:
-        super().__init__(names)
+        super().__init__(names, framing_of(config))
         root = "Root" if options.root_element is None else str(options.root_element)
         self._tree, self._nulls = tree_of(names), config.preserve_nulls
         self._record = _name("Record" if options.record_element is None else str(options.record_element))
@@ -50,6 +54,20 @@ class XmlWriter(Writer):
             for row in (zip(*columns, strict=True) if columns else [()] * count)
         )
         return [f"<{self._record}{attributes}>{body or ''}</{self._record}>" for attributes, body in contents]
+
+    def start_document(self, sections: Sections) -> str:
+        return "<Document>" + self._section("header", self._header(sections))
+
+    def end_document(self, sections: Sections, count: int) -> str:
+        return self._section("footer", self._footer(sections, count)) + "</Document>"
+
+    def _section(self, element: str, fields: Fields | None) -> str:
+        if fields is None:
+            return ""
+        writer = copy(self)
+        writer.names, writer._record = [name for name, _ in fields], element
+        writer._tree = tree_of(writer.names)
+        return writer.encode([[value] for _, value in fields], 1)[0]
 
     def _content(self, tree: Tree, row: Sequence[Value]) -> tuple[str, str | None]:
         attributes, children = "", []

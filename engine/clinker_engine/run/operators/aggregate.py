@@ -1,11 +1,12 @@
 """Folds each group of rows into one.
 
-Groups never span buckets. A bucket is a time window, or else the file that a row came from.
+Groups never span buckets. A bucket is a time window, or else the document that a row is in.
 """
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from itertools import repeat
+from math import inf
 from operator import itemgetter
 from typing import Any
 
@@ -13,6 +14,7 @@ from clinker_engine.analysis.columns import CORRELATION, GROUP_INDEX
 from clinker_engine.config.model.nodes import AggregateNode
 from clinker_engine.cxl.builtins.aggregates import SumOverflowError
 from clinker_engine.cxl.compiler.aggregation import State, compile_aggregation
+from clinker_engine.run.documents import FUSED, document_of
 from clinker_engine.run.errors import AbortRun, RowError, Status
 from clinker_engine.run.keys import cells_at, group_keys
 from clinker_engine.run.operators.base import Flow, Operator, evaluation_error
@@ -30,6 +32,9 @@ from clinker_engine.values.dates import NANOS, DateTime
 from clinker_engine.values.errors import EvalError, FatalError
 from clinker_engine.values.types import ANY, FLOAT, INT, Kind
 from clinker_engine.values.values import group_key, group_value
+
+# A document, by its source, its file and its place in that. They sort as they end.
+Bucket = tuple[int, int, float]
 
 _CATEGORY = "aggregate_finalize"
 # The share of the memory limit that running totals may take. The rows of any further groups can spill.
@@ -154,17 +159,33 @@ class Aggregate(Operator[AggregateNode]):
             return map(itemgetter(-2), rows)
         if self.inputs[0].outside_documents or not self._documents:
             return repeat(self._bucket_of_file(0), len(rows))
+        if self.inputs[0].tagged_documents:
+            return map(self._bucket_of_document, rows)
         files = list(map(file_number, map(origin_of, rows)))
         return map({file: self._bucket_of_file(file) for file in set(files)}.__getitem__, files)
 
-    def _bucket_of_file(self, number: int) -> tuple[int, int]:
-        """The bucket of a file's rows. Buckets sort as their files end; rows of no document come last."""
+    def _bucket_of_document(self, row: Row) -> Bucket:
+        document = document_of(row)
+        if document.joined_by in self._documents:
+            return self._documents.index(document.joined_by), 0, 0
+        if document.joined_by or document.frame is None:
+            return self._bucket_of_file(0)
+        return self._bucket_of_file(file_number(origin_of(row)), document.number)
+
+    def _bucket_of_file(self, number: int, inner: int = 0) -> Bucket:
+        """The bucket of a file's rows, or of a document inside it. Rows of no document come last."""
         source = self.context.origins.files[number].source
-        return (
-            (self._documents.index(source), number)
-            if source in self._documents
-            else (len(self._documents), 0)
-        )
+        if source not in self._documents:
+            return len(self._documents), 0, 0
+        return self._documents.index(source), number, inner or inf
+
+    def _ended_buckets(self) -> Iterator[Bucket]:
+        """Those of all the documents that have ended, with rows or without."""
+        origins = self.context.origins
+        for number, file in enumerate(origins.files):
+            if file.source in self._documents and self._bucket_of_file(number, FUSED) not in self._firsts:
+                for inner in range(origins.inner_documents[number] + 1):
+                    yield self._bucket_of_file(number, inner)
 
     def _keys(self, rows: Batch) -> Iterable[Hashable]:
         parts = [self._buckets(rows), self._group_keys(rows)]
@@ -274,11 +295,7 @@ class Aggregate(Operator[AggregateNode]):
                 yield key, group[0], self._fold(start, group)
         if not self.node.model.config.group_by:
             # `group_by: []` gives a row even for a bucket with nothing in it.
-            files = enumerate(self.context.origins.files)
-            buckets = {
-                *self._firsts,
-                *(self._bucket_of_file(n) for n, f in files if f.source in self._documents),
-            }
+            buckets = {*self._firsts, *self._ended_buckets()}
             if not buckets and not self._windows:
                 buckets = {self._bucket_of_file(0)}
             yield from (((bucket, ()), None, start) for bucket in buckets - self._filled)

@@ -184,7 +184,8 @@ class Combine(Operator[CombineNode]):
         parts = list(syntax.walk(side.expr))
         read = (self._join.where.references.get(part) for part in parts)
         return not any(
-            isinstance(part, syntax.Variable) and part.namespace in ("source", "record") for part in parts
+            isinstance(part, syntax.Variable) and part.namespace in ("source", "record", "doc")
+            for part in parts
         ) and all(column.qualifier == side.qualifier for column in read if isinstance(column, ColumnRef))
 
     def _key_part(self, side: Side) -> str | Computed:

@@ -30,6 +30,7 @@ class Merge(Operator[MergeNode]):
                 name: either(*(schema.types.get(name, ANY) for schema in self.inputs)) for name in first.types
             },
             documents=tuple(dict.fromkeys(chain.from_iterable(schema.documents for schema in self.inputs))),
+            tagged_documents=any(schema.tagged_documents for schema in self.inputs),
         )
         return {None: quirks.forget_record_variables(schema)}
 

@@ -6,13 +6,14 @@ from itertools import islice, pairwise
 from clinker_engine.config.model.groups import ReshapeRule
 from clinker_engine.config.model.nodes import ReshapeNode
 from clinker_engine.run import quirks
+from clinker_engine.run.documents import NO_DOCUMENT
 from clinker_engine.run.errors import RowError, Status
 from clinker_engine.run.keys import group_keys
 from clinker_engine.run.operators.base import Flow, Operator, Spans, evaluation_error
 from clinker_engine.run.operators.reshape_rules import CompiledRules, sets_of
 from clinker_engine.run.ordering import Ordering
 from clinker_engine.run.rows import Batch, Port, Row, RowSchema, retagged, tag_of
-from clinker_engine.run.slices.links import CORRELATION_KEY, ROW, Link, group_link
+from clinker_engine.run.slices.links import CORRELATION_KEY, FRAME, ROW, Link, group_link
 from clinker_engine.run.spill.grouper import Grouper
 from clinker_engine.run.trace.annotations import TraceNotes, changed_cells
 from clinker_engine.run.trace.model import Rewrite, TracedRow, TracedRule
@@ -55,6 +56,8 @@ class Reshape(Operator[ReshapeNode]):
             self._rules.ends.clear()
             if self._kept_keys != self.inputs[0].keys:
                 made = [retagged(row, keys=tag_of(row).keys[: len(self._kept_keys)]) for row in made]
+            if self.inputs[0].tagged_documents:
+                made = [retagged(row, document=NO_DOCUMENT) for row in made]
             yield None, made
 
     def rules(self, span: Spans) -> Iterator[TracedRule]:
@@ -67,7 +70,7 @@ class Reshape(Operator[ReshapeNode]):
         return [group_link(self.node.model.config.partition_by, self.inputs[0])]
 
     def copied_from(self, column: str) -> Mapping[int, str]:
-        if column == CORRELATION_KEY and self._kept_keys != self.inputs[0].keys:
+        if column == FRAME or (column == CORRELATION_KEY and self._kept_keys != self.inputs[0].keys):
             return {}
         is_kept = column == ROW or (self._copies_rows and column not in self._written)
         return super().copied_from(column) if is_kept else {}

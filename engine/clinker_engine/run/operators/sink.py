@@ -12,13 +12,14 @@ from clinker_engine.formats.errors import JoinCollision, Unwritable
 from clinker_engine.formats.options import field_of
 from clinker_engine.formats.paths import is_per_file
 from clinker_engine.formats.registry import FORMATS
-from clinker_engine.formats.writers.base import Writer, writer_for
+from clinker_engine.formats.writers.base import Writer, framing_of, writer_for
 from clinker_engine.run import quirks
 from clinker_engine.run.context import Mode
 from clinker_engine.run.errors import AbortRun, RowError, Status, Unsupported
 from clinker_engine.run.operators.base import Flow, Operator
 from clinker_engine.run.rows import Batch, Port, RowSchema, Tag, origin_of, tag_of
 from clinker_engine.run.sink.destination import Destination
+from clinker_engine.run.sink.frames import Frames
 from clinker_engine.run.sink.interchange import Interchange
 from clinker_engine.run.sink.path_template import path_for
 from clinker_engine.run.sink.projection import Projection, Reader, columns_of, extra_names
@@ -45,6 +46,8 @@ class Sink(Operator[SinkNode]):
         self._plan = lru_cache(maxsize=256)(self._plan_for)
         self._writer: Writer | None = None
         self._destinations = self._open()
+        is_framed = framing_of(config) and None in self._destinations
+        self._frames = Frames(self._destinations[None], row_schema) if is_framed else None
         self._interchanges: dict[Destination, Interchange] = {}
         # The first rows that have no destination.
         self._unplaced: Batch = []
@@ -79,8 +82,13 @@ class Sink(Operator[SinkNode]):
             raise AbortRun(self._unplaced_error())
         for interchange in self._interchanges.values():
             interchange.end()
+        if self._frames:
+            try:
+                self._frames.end()
+            except Unwritable as reason:
+                raise AbortRun(RowError(str(reason), Status.IO)) from None
         for destination in self._destinations.values():
-            destination.close(self._writer.empty if self._writer else "")
+            destination.close(self._writer.empty if self._writer and not self._frames else "")
 
     def links(self) -> list[Link]:
         """The number that an aggregate gives a correlation group depends on all the groups before it."""
@@ -94,9 +102,6 @@ class Sink(Operator[SinkNode]):
         config = self.node.model.config
         if FORMATS[config.type].writer is None:
             raise Unsupported(f"`{config.type}` files are not written yet", config.at("type"))
-        framing = getattr(config.options, "envelope", None)
-        if config.reconstruct_envelope and framing and framing.yaml.entries:
-            raise Unsupported("document headers and footers are not written yet", framing.place)
         if self.context.mode is Mode.RUN and not config.path.known:
             raise AbortRun(
                 RowError("this path needs a variable that is not set", Status.INVALID, config.at("path"))
@@ -165,7 +170,10 @@ class Sink(Operator[SinkNode]):
                 try:
                     readers, self._writer = self._plan(shape)
                     texts = self._encode(run, readers, self._writer)
-                    destination.write(self._writer, texts, self._split_keys(run, readers))
+                    if self._frames:
+                        self._frames.write(self._writer, run, texts)
+                    else:
+                        destination.write(self._writer, texts, self._split_keys(run, readers))
                 except Unwritable as reason:
                     raise AbortRun(RowError(str(reason), Status.IO, row=run[0])) from None
                 if self.context.mode is Mode.PREVIEW:

@@ -2,39 +2,27 @@
 
 import io
 from collections.abc import Generator, Iterator, Sequence
-from itertools import pairwise
-from typing import NamedTuple
+from itertools import pairwise, repeat
 
+from clinker_engine.analysis.doc_reads import with_loaded_sections
 from clinker_engine.analysis.sources import files_place, read_options_for
 from clinker_engine.config.model.nodes import SourceNode
-from clinker_engine.formats.errors import BrokenDocument, DataError
+from clinker_engine.formats.errors import BadSection, BrokenDocument, DataError
 from clinker_engine.formats.file_matching import DataFile
 from clinker_engine.formats.options import Field
-from clinker_engine.formats.reading import Binder, Rows, open_bytes, open_file
+from clinker_engine.formats.reading import Binder, Rows, open_bytes, open_file, with_sections
 from clinker_engine.run import quirks
 from clinker_engine.run.errors import AbortRun, RowError, Status
 from clinker_engine.run.operators.base import Flow, Operator
 from clinker_engine.run.ordering import Ordering, sort_keys
 from clinker_engine.run.origins import SourceFile
 from clinker_engine.run.rows import Batch, Port, Row, RowSchema, Tag
+from clinker_engine.run.slices.slice import Excerpt, Stretch
 from clinker_engine.run.source.files import files_of
 from clinker_engine.run.spill.buffer import RowBuffer
 from clinker_engine.run.spill.sorter import Sorter
 from clinker_engine.text.wording import listed
 from clinker_engine.values.types import ANY, ARRAY, Kind, Type
-
-# Good rows, and the bad one that follows them, if any: its origin, its bad cells and its raw record.
-# In a preview, a row that could not be cut into cells has no bad cells, and its error in place of a record.
-Stretch = tuple[Batch, Row | None]
-
-
-class Excerpt(NamedTuple):
-    """The rows of one file that a slice holds, as they were read."""
-
-    number: int
-    stretches: Sequence[Stretch]
-    # What ended the reading early.
-    error: DataError | None
 
 
 class Source(Operator[SourceNode]):
@@ -43,6 +31,7 @@ class Source(Operator[SourceNode]):
         self.context.publisher.protect(file.path for file in self.files)
         fixture = self.context.fixtures.get(self.step.name)
         self.read_options = read_options_for(self.node, self.context.workspace, fixture)
+        self.read_options = with_loaded_sections(self.read_options, self.node, self.step.analysis)
         self._binder = Binder(self.read_options)
         # Of columns that share a name, the last counts.
         self._places = {field.name: index for index, field in enumerate(self.read_options.fields)}
@@ -50,7 +39,8 @@ class Source(Operator[SourceNode]):
         # On a slice, what to read in place of each file.
         self.excerpts: Sequence[Excerpt] | None = None
         types = {field.name: _promised(field) for field in self.read_options.fields}
-        return {None: RowSchema(types, documents=(self.step.name,))}
+        is_tagged = bool(self.read_options.sections or self.read_options.traits.edi)
+        return {None: RowSchema(types, documents=(self.step.name,), tagged_documents=is_tagged)}
 
     def finish(self) -> Flow:
         if not self.files:
@@ -88,11 +78,12 @@ class Source(Operator[SourceNode]):
         )
         with open_file(file.path, options, self.context.workspace) as opened:
             self._agree(opened.header)
-            for chunk in opened.chunks:
+            for chunk in with_sections(opened.chunks, file.path, options, self.context.workspace):
                 yield from self._left_out(malformed)
                 for rows in self._binder.bind(chunk):
                     yield from self._cut(rows, origins.draw(self._number, rows.raw.lines))
             yield from self._left_out(malformed)
+            origins.inner_documents[self._number] = opened.ended()
 
     def _left_out(self, malformed: list[DataError]) -> Iterator[Stretch]:
         for error in malformed:
@@ -102,6 +93,7 @@ class Source(Operator[SourceNode]):
     def _replayed(self, excerpt: Excerpt) -> Iterator[Stretch]:
         self._number, self._header = excerpt.number, ()
         self._first_row = next((rows[0] for rows, _ in excerpt.stretches if rows), None)
+        self.context.origins.inner_documents[excerpt.number] = excerpt.inner_documents
         yield from excerpt.stretches
         if excerpt.error:
             raise excerpt.error
@@ -119,6 +111,10 @@ class Source(Operator[SourceNode]):
         tags: Sequence[int | Tag] = origins
         if rows.extras:
             self.context.origins.widened = True
+        if documents := rows.raw.documents:
+            carried = zip(origins, rows.extras or repeat(None), documents, strict=False)
+            tags = [Tag(origin, own or None, document=document) for origin, own, document in carried]
+        elif rows.extras:
             tags = [
                 Tag(origin, own) if own else origin for origin, own in zip(origins, rows.extras, strict=True)
             ]
@@ -189,8 +185,8 @@ class Source(Operator[SourceNode]):
         self.context.error_policy.bad_document(self.step, row_error, self.schemas[None])
 
     def _row_error(self, error: DataError) -> RowError:
-        """A reader's error as a run's. One before the very first row makes the pipeline invalid."""
-        status = Status.INVALID if self._header is None else Status.IO
+        """A reader's error as a run's. One in a section or the first header makes the pipeline invalid."""
+        status = Status.INVALID if self._header is None or isinstance(error, BadSection) else Status.IO
         at = self.node.definitions.get(error.column or "") or files_place(self.node)
         return RowError(error.message, status, at, column=error.column, where=(error.path, error.line))
 

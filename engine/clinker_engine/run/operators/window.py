@@ -7,7 +7,7 @@ from operator import is_, itemgetter
 from clinker_engine.config.model.transform import AnalyticWindow
 from clinker_engine.cxl.builtins import windows
 from clinker_engine.cxl.compiler import bindings as cxl
-from clinker_engine.run.errors import AbortRun, Status, Unsupported
+from clinker_engine.run.errors import AbortRun, Status
 from clinker_engine.run.keys import cells_at
 from clinker_engine.run.operators.base import Flow, evaluation_error
 from clinker_engine.run.operators.transform import Transform
@@ -15,13 +15,14 @@ from clinker_engine.run.ordering import Ordering, sort_keys
 from clinker_engine.run.rows import Batch, Port, Row, RowSchema, batches
 from clinker_engine.run.slices.links import Link, group_link
 from clinker_engine.values.errors import EvalError
+from clinker_engine.values.types import ANY
 from clinker_engine.values.values import group_key
 
 
 class Window(Transform):
     """Like Clinker, it holds its whole input in memory. Rows leave in the order that they came.
 
-    Behind a route it has a second input, all that entered the route, from which Clinker fills the partitions.
+    A second input fills the partitions: the `source` that it names, or behind a route all that entered that.
     """
 
     def prepare(self) -> dict[Port, RowSchema]:
@@ -30,12 +31,14 @@ class Window(Transform):
         self._window: AnalyticWindow = window
         self._rows: list[Batch] = [[] for _ in self.inputs]
         self.driver = 0
-        if window.source and window.source != self.node.inputs[0].node:
-            raise Unsupported("only Clinker fills a window from another `source`", window.source.place)
         return super().prepare()
 
     def bindings(self) -> cxl.Bindings:
-        return super().bindings().replace(window=cxl.Cell(-2))
+        # One compiled expression reads the cells of both inputs.
+        own, other = self.inputs[0], self.inputs[-1]
+        types = {name: kind if other.types.get(name) == kind else ANY for name, kind in own.types.items()}
+        bindings = self.context.variables.bindings(self.step, own.replace(types=types))
+        return bindings.replace(window=cxl.Cell(-2))
 
     def push(self, rows: Batch, input: int) -> Flow:
         self._rows[input] += rows
@@ -52,16 +55,24 @@ class Window(Transform):
 
     def placed(self) -> Iterator[Row]:
         """Each row with its window. Clinker finds that by the row's number, even among other rows."""
-        rows, members = self._rows[0], self._rows[-1]
+        rows, members = self._rows[0], self._members()
         keys = self._keys(members)
         partitions = self._partitions(members, keys)
         positions = {number: at for numbers, _ in partitions.values() for at, number in enumerate(numbers)}
         for number, (row, key) in enumerate(
             zip(rows, keys if rows is members else self._keys(rows), strict=True)
         ):
-            at = positions.get(number, 0) if keys[number] == key else 0
+            at = positions.get(number, 0) if keys[number : number + 1] == [key] else 0
             window = windows.WindowFrame(partitions[key][1], at) if key in partitions else None
             yield (*row[:-1], window, row[-1])
+
+    def _members(self) -> Batch:
+        """The rows of the partitions, with the columns of the first input."""
+        own, other = self.inputs[0], self.inputs[-1]
+        if own.columns == other.columns:
+            return self._rows[-1]
+        picks = [*map(other.index.get, own.columns), -1]
+        return [tuple(None if pick is None else row[pick] for pick in picks) for row in self._rows[-1]]
 
     def _partitions(
         self, rows: Batch, keys: list[Hashable]

@@ -19,7 +19,13 @@ from clinker_engine.run.errors import AbortRun, RowError, Status
 from clinker_engine.run.executor import PlanNode
 from clinker_engine.run.operators.base import Operator
 from clinker_engine.run.operators.composition import PortEntry, PortExit
-from clinker_engine.run.plan.clinker_order import clinker_order, fused_sources, post_order, sorts_by_key
+from clinker_engine.run.plan.clinker_order import (
+    clinker_order,
+    fused_sources,
+    post_order,
+    sorts_by_key,
+    window_source,
+)
 from clinker_engine.run.rows import Port
 from clinker_engine.run.source.files import files_of
 from clinker_engine.run.source.metadata import Stamp
@@ -134,7 +140,9 @@ class Plan:
                     PortExit, step.replace(rank=len(self.plan_nodes)), [(inner[result.name], None)]
                 )
             case "transform" if node.model.config.analytic_window:
-                feeds = list(dict.fromkeys([feeds[0], _above_routes(feeds[0])]))
+                other = window_source(node, step.analysis)
+                filler = next((one for one in reversed(self.plan_nodes) if one.step.node is other), None)
+                feeds = list(dict.fromkeys([feeds[0], (filler, None) if filler else _above_routes(feeds[0])]))
             case "sink" if self._context.key_groups:
                 gate = self._add(KeyGate, step, feeds)
                 self._last += [gate, sink := self._add(_operator_of(node), step, [(gate, None)])]

@@ -46,12 +46,13 @@ def clinker_order(graph: Graph, sizes: Mapping[Node[Any], int]) -> list[Node[Any
     while ready:
         node = nodes[heapq.heappop(ready)[-1]]
         if node not in put_off:
-            order += [fused[node], node] if node in fused else [node]
+            other = window_source(node, graph) if node.kind == "transform" else None
+            order += filter(None, (fused.get(node), other, node))
         for reader in _readers(graph, node):
             waiting[reader] -= 1
             if not waiting[reader]:
                 heapq.heappush(ready, priority[reader])
-    return order
+    return list(dict.fromkeys(order))
 
 
 def fused_sources(graph: Graph) -> dict[Node[Any], Node[Any]]:
@@ -64,6 +65,15 @@ def fused_sources(graph: Graph) -> dict[Node[Any], Node[Any]]:
                     fused[reader] = source
     early = _init_phase(graph)
     return {reader: source for reader, source in fused.items() if reader not in early}
+
+
+def window_source(node: Node[TransformNode], graph: Graph) -> Node[Any] | None:
+    """The `source` that fills a window. The first one listed stands for the transform's own input."""
+    window = node.model.config.analytic_window
+    if not (window and window.source and graph.document) or graph.signature:
+        return None
+    sources = [model.name for model in graph.document.nodes if model.kind == "source"]
+    return graph.by_name[window.source] if window.source in sources[1:] else None
 
 
 def _readers(graph: Graph, node: Node[Any]) -> list[Node[Any]]:

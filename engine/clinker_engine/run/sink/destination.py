@@ -39,9 +39,9 @@ class Destination:
                 self._parts.append(self._open_part(part_name(self._path, split.naming, len(self._parts) + 1)))
             self._append(writer, [text for _, text in run])
 
-    def write_frame(self, writer: Writer, text: str) -> None:
-        """Append the start or the end of a document, which is no row."""
-        self._parts[-1].write(text.encode(writer.encoding))
+    def write_frame(self, writer: Writer, text: str, rows: int = 0) -> None:
+        """Append a piece of a framed document as it is: its start, some of its `rows`, or its end."""
+        self._parts[-1].write(text.encode(writer.encoding), rows)
 
     def close(self, empty: str = "") -> None:
         if self._parts:

@@ -1,12 +1,14 @@
 """The file of an EDI sink, which holds one document: an interchange, or a message."""
 
+from collections.abc import Hashable
+
 from clinker_engine.config.model.sink import SinkConfig
 from clinker_engine.formats.documents import Sections
 from clinker_engine.formats.errors import Unwritable
 from clinker_engine.formats.writers.base import Writer, writer_for
+from clinker_engine.run.documents import document_of, frame_of
 from clinker_engine.run.errors import AbortRun, RowError, Status
-from clinker_engine.run.origins import file_number
-from clinker_engine.run.rows import Batch, Row, RowSchema, tag_of
+from clinker_engine.run.rows import Batch, Row, RowSchema
 from clinker_engine.run.sink.destination import Destination
 from clinker_engine.run.sink.projection import Reader, columns_of
 
@@ -23,16 +25,15 @@ class Interchange:
         self, destination: Destination, config: SinkConfig, readers: dict[str, Reader], schema: RowSchema
     ) -> None:
         self._destination, self._config, self.readers = destination, config, readers
-        self._keeps_documents = bool(schema.documents) and not schema.outside_documents
+        self._schema = schema
         self._writer: Writer | None = None
         self._sections: Sections = {}
-        self._frame: tuple[int, int] | None = None
+        self._frame: Hashable = None
         self._count = 0
 
     def write(self, rows: Batch) -> None:
         """Raises `AbortRun`."""
-        stranger = next(filter(self._is_stranger, rows), None) if self._keeps_documents else None
-        if stranger:
+        if stranger := next(filter(self._is_stranger, rows), None):
             raise AbortRun(RowError(_SECOND_DOCUMENT, Status.IO, self._config.at("path"), stranger))
         try:
             writer = self._writer or self._start(rows[0])
@@ -50,16 +51,13 @@ class Interchange:
 
     def _start(self, row: Row) -> Writer:
         writer = writer_for(self._config, (), list(self.readers))
-        if document := tag_of(row).document:
-            self._sections = document.sections
+        self._sections = document_of(row).sections
         self._destination.write_frame(writer, writer.start_document(self._sections))
         self._writer = writer
         return writer
 
     def _is_stranger(self, row: Row) -> bool:
-        tag = tag_of(row)
-        if not (file := file_number(tag.origin)):
+        if (frame := frame_of(row, self._schema)) is None:
             return False
-        frame = file, tag.document.frame if tag.document else 0
         self._frame = self._frame or frame
         return frame != self._frame

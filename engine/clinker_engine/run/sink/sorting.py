@@ -1,6 +1,6 @@
 """A sink's `sort_order`."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from itertools import groupby
 
 from clinker_engine.analysis.correlation import written_columns
@@ -8,6 +8,7 @@ from clinker_engine.analysis.node import Node
 from clinker_engine.config.model.nodes import SinkNode
 from clinker_engine.run import quirks
 from clinker_engine.run.context import Context
+from clinker_engine.run.documents import frame_of
 from clinker_engine.run.ordering import Ordering, sort_keys
 from clinker_engine.run.origins import file_number
 from clinker_engine.run.rows import Batch, Row, RowSchema, origin_of
@@ -32,7 +33,7 @@ class SinkSort:
         self._not_null = [schema.index[name] for name in dropping if name in schema.index]
         self._by_document = quirks.sorts_each_document(config, bool(context.error_policy.whole_file_sources))
         self._sorter: Sorter | None = None
-        self._document: int | None = None
+        self._document: Hashable = None
 
     def add(self, rows: Batch) -> Iterator[Batch]:
         """Gives the rows whose place is settled."""
@@ -58,11 +59,10 @@ class SinkSort:
             self._sorter = None
             yield from sorter.drain()
 
-    def _document_of(self, row: Row) -> int | None:
-        """The number of the row's document. None for a row outside all documents, which keeps its place."""
+    def _document_of(self, row: Row) -> Hashable:
+        """The row's document. None for a row outside all documents, which keeps its place."""
         origin, whole = origin_of(row), self._context.error_policy.whole_file_sources
-        if self._schema.outside_documents or (
-            whole and self._context.origins.file(origin).source not in whole
-        ):
-            return None
-        return file_number(origin) if whole or self._schema.documents else 0
+        if not whole:
+            return frame_of(row, self._schema)
+        is_held = not self._schema.outside_documents and self._context.origins.file(origin).source in whole
+        return file_number(origin) if is_held else None

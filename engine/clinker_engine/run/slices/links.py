@@ -10,13 +10,14 @@ from clinker_engine.cxl.compiler.ast_builder import AstBuilder
 from clinker_engine.cxl.compiler.bindings import Bindings
 from clinker_engine.cxl.compiler.expressions import Lowering
 from clinker_engine.cxl.semantic_model import Checked
+from clinker_engine.run.documents import frame_key
 from clinker_engine.run.origins import ROW_BITS, file_number
 from clinker_engine.run.rows import Batch, Row, RowSchema, origin_of, tag_of
 from clinker_engine.values.types import STRING
 from clinker_engine.values.values import Value
 
 # Parts of a row's tag that a key may name like columns.
-ROW, FILE, CORRELATION_KEY = "$row", "$file", "$key"
+ROW, FILE, FRAME, CORRELATION_KEY = "$row", "$file", "$frame", "$key"
 _ROW_MASK = (1 << ROW_BITS) - 1
 _COMPUTE = """
     def compute(row):
@@ -99,6 +100,8 @@ def _part_values(part: str | Computed, schema: RowSchema, rows: Batch) -> Iterab
         return row_numbers(rows)
     if part == FILE:
         return map(file_number, map(origin_of, rows))
+    if part == FRAME:
+        return map(frame_key, rows)
     if part == CORRELATION_KEY:
         return (_coarse(next(iter(tag_of(row).keys), None)) for row in rows)
     cells = map(itemgetter(schema.index[part]), rows)

@@ -1,17 +1,17 @@
 """Finding a source's rows by key, without running the pipeline."""
 
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from contextlib import closing
 from itertools import compress
 
 from clinker_engine.formats.errors import BrokenDocument, DataError
-from clinker_engine.run.operators.source import Excerpt, Source, Stretch
+from clinker_engine.run.operators.source import Source
 from clinker_engine.run.origins import Origins, SourceFile, file_number, row_number
 from clinker_engine.run.rows import Batch, Row, origin_of
-from clinker_engine.run.slices.links import FILE, ROW, Key, KeyValue, key_values
-from clinker_engine.run.slices.slice import SourceRows
+from clinker_engine.run.slices.links import FILE, FRAME, ROW, Key, KeyValue, key_values
+from clinker_engine.run.slices.slice import Excerpt, SourceRows, Stretch
 
 # Each node on the way down holds one batch, so wide rows travel in short ones.
 _BATCH_CELLS = 50_000
@@ -75,6 +75,7 @@ class Scanner:
         self._head = 0
         # Known once a scan has reached the end.
         self._total: int | None = None
+        self._inner_documents = Counter[int]()
         self._origins = Origins()
         self._widened = False
         # All that `_read` gives, once it is held; and whether the source is too large for that.
@@ -136,12 +137,13 @@ class Scanner:
             else:
                 of_file.append(([row], None))
         excerpts = (
-            Excerpt(number, one, self._errors.get(number)) for number, one in enumerate(stretches, first)
+            Excerpt(number, one, self._errors.get(number), self._inner_documents[number])
+            for number, one in enumerate(stretches, first)
         )
         return SourceRows(numbers, tuple(excerpts), len(numbers) == self._total, self._widened)
 
     def _matches(self, key: Key, values: frozenset[KeyValue], limit: Limit) -> Iterator[tuple[KeyValue, int]]:
-        schema, reads_cells = self._source.schemas[None], any(part not in (ROW, FILE) for part in key)
+        schema, reads_cells = self._source.schemas[None], any(part not in (ROW, FILE, FRAME) for part in key)
         for rows, bad in self._read():
             limit.check(0)
             if not (bad and reads_cells):
@@ -180,4 +182,4 @@ class Scanner:
                 self._errors[len(origins.files) - 1] = error.with_traceback(None)
                 if not isinstance(error, BrokenDocument):
                     break
-        self._total = origins.rows_read.total()
+        self._total, self._inner_documents = origins.rows_read.total(), origins.inner_documents

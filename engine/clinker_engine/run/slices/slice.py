@@ -1,15 +1,31 @@
 """A slice: some rows of each source, and the keys for which they are all the rows that count."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from clinker_engine.formats.errors import DataError
 from clinker_engine.record import Record
-from clinker_engine.run.operators.source import Excerpt
 from clinker_engine.run.origins import Origins, SourceFile
+from clinker_engine.run.rows import Batch, Row
 from clinker_engine.run.slices.links import KeyValue
 
 # The plan node, the link's place among its own, and the text of its keys. It outlives an edit elsewhere.
 LinkId = tuple[str, int, tuple[str, ...]]
+
+# Good rows, and the bad one that follows them, if any: its origin, its bad cells and its raw record.
+# In a preview, a row that could not be cut into cells has no bad cells, and its error in place of a record.
+Stretch = tuple[Batch, Row | None]
+
+
+class Excerpt(NamedTuple):
+    """The rows of one file that a slice holds, as they were read."""
+
+    number: int
+    stretches: Sequence[Stretch]
+    # What ended the reading early.
+    error: DataError | None
+    # As in `Origins.inner_documents`.
+    inner_documents: int = 0
 
 
 class SourceRows(Record):

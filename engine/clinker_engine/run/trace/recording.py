@@ -336,8 +336,9 @@ class RecordedRun:
         if self.is_entangled:
             return self.recordings
         above = set(names)
-        for node in reversed(self.request.analysis.nodes):
-            above |= {edge.node for edge in node.inputs if edge.node and node.name in above}
+        for one in reversed(self.recordings):
+            if one.step.outermost.node.name in above:
+                above |= {producer.step.outermost.node.name for producer, _ in one.feeds}
         return [one for one in self.recordings if one.step.outermost.node.name in above]
 
     def parents(self, recording: Recording, port: Port, position: int) -> Sequence[int]:
