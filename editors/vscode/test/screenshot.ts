@@ -43,8 +43,8 @@ async function stage(workbench: Workbench): Promise<void> {
   await page.locator(".codelens-decoration a:visible").first().waitFor();
   await panel.getByRole("option", { name: "fill_gaps" }).click();
   await panel.getByRole("heading", { name: "fill_gaps" }).waitFor();
-  await panel.getByRole("row", { name: "(vacant)" }).first().getByRole("rowheader").click();
-  await panel.getByRole("button", { name: "leases.csv" }).waitFor();
+  await panel.getByRole("row", { name: "(vacant)" }).first().getByText("2024-03-01").click();
+  await panel.getByRole("button", { name: "leases.csv" }).first().waitFor();
   await page.mouse.move(screen.viewport.width / 4, screen.viewport.height / 2);
   while (await workbench.line("name: rent").isVisible()) {
     await page.mouse.wheel(0, 40);

@@ -53,7 +53,7 @@ local function describe(trace)
     local text = ("from %s:%d"):format(source.path, source.line)
     table.insert(lines, { render.chunk(text, "ClinkerMuted"), place = source, folded = at > FIRST_SOURCES })
   end
-  if (trace.folded or 0) > 0 then
+  if trace.folded > 0 then
     table.insert(lines, { { ("and %d more rows"):format(trace.folded), "ClinkerMuted" }, folded = true })
   end
   return lines
