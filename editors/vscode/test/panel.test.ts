@@ -190,7 +190,9 @@ test("the preview panel", (t) =>
     });
 
     await workbench.step(t, "comes back after a reload, with its search", async () => {
-      await page.reload();
+      await workbench.select("pipeline");
+      // Unlike the browser's reload, this one waits until the window's state is stored.
+      await Promise.all([page.waitForEvent("load"), workbench.command("Developer: Reload Window")]);
       await panel.locator("footer").getByText("matching").waitFor();
       assert.equal(await search.inputValue(), '"007"');
     });
