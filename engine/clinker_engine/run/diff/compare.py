@@ -16,6 +16,7 @@ from clinker_engine.run.clock import stopped_clock
 from clinker_engine.run.context import refusal_of
 from clinker_engine.run.diff.recorded import FileNumbers, NodePort, Version
 from clinker_engine.run.diff.rows import Changes, RowChange, Table, combined, compare_rows
+from clinker_engine.run.diff.versions import untouched_nodes
 from clinker_engine.run.errors import RunError
 from clinker_engine.run.executor import without_collector
 from clinker_engine.run.outcome import Progress
@@ -90,14 +91,24 @@ def compare_versions(
         if refusal := refusal_of(analysis):
             return _failed(is_old, analysis, refusal)
     clock, files, versions = stopped_clock(), FileNumbers(), dict[bool, Version]()
+    untouched = untouched_nodes(old, new) if old and new else set()
+    # A node that is put in is compared with the one that it reads.
+    edges = (
+        (edge for node in new.nodes if node.name not in old.by_name for edge in node.inputs)
+        if old and new
+        else ()
+    )
+    untouched -= {edge.node for edge in edges}
     with ExitStack() as stack:
         for is_old, analysis in sides:
             request = RunRequest(analysis, analysis.workspace, fixtures, clock=clock, spills=not in_editor)
-            versions[is_old] = version = Version(request, files, progress)
+            versions[is_old] = version = Version(request, files, untouched, progress)
             stack.enter_context(closing(version.context.memory))
             if version.failure:
                 return _failed(is_old, analysis, version.failure)
-        return _Comparer(versions.get(True), versions.get(False), kept).compare(every_node=in_editor)
+        return _Comparer(versions.get(True), versions.get(False), kept).compare(
+            untouched, every_node=in_editor
+        )
 
 
 def _failed(is_old: bool, analysis: Analysis, error: RunError) -> Comparison:
@@ -124,11 +135,11 @@ class _Comparer:
                     if old_edge.node not in self._new_nodes:
                         self._was[edge.node] = old_edge.node
 
-    def compare(self, *, every_node: bool) -> Comparison:
+    def compare(self, untouched: set[str], *, every_node: bool) -> Comparison:
         nodes, first, reached = [], [], set[str]()
         for name, node in self._new_nodes.items():
             is_reached = any(edge.node in reached for edge in node.inputs)
-            if every_node or node.kind == "sink" or not is_reached:
+            if name not in untouched and (every_node or node.kind == "sink" or not is_reached):
                 nodes.append(self._node(node))
                 first += [str(name)] if nodes[-1].differs and not is_reached else []
             reached |= {name} if is_reached or name in first else set()

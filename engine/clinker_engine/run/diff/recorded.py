@@ -1,6 +1,6 @@
 """One version's side of a comparison: a pass that keeps every row, and where each came from."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 from itertools import chain
 from operator import itemgetter
@@ -57,14 +57,19 @@ class Version(RecordedRun):
     """Runs at once. The rows of its ports count against the memory limit, and spill like any others."""
 
     def __init__(
-        self, request: RunRequest, files: FileNumbers, progress: Callable[[Progress], object] | None = None
+        self,
+        request: RunRequest,
+        files: FileNumbers,
+        unwanted: Collection[str],
+        progress: Callable[[Progress], object] | None = None,
     ) -> None:
+        """It keeps no rows of the `unwanted` nodes."""
         super().__init__(request)
         self.rows: dict[NodePort, RowBuffer] = {}
         # The undeclared columns of each port.
         self._extras: dict[NodePort, dict[str, None]] = {}
         for name, node in self.exits.items():
-            for port in node.operator.schemas if node.prepared else ():
+            for port in node.operator.schemas if node.prepared and name not in unwanted else ():
                 self.rows[name, port], self._extras[name, port] = RowBuffer(self.context.memory), {}
                 node.watchers[port].append(partial(self._keep, (name, port)))
         self.trace = trace_of(self.finish(progress))
