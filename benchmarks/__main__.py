@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import commands, editor, finding, inputs, real_data, table, tenants
+from benchmarks import commands, diff, editor, finding, inputs, real_data, table, tenants
 
 MEASUREMENTS = {
     measure.__name__: measure
@@ -20,6 +20,7 @@ MEASUREMENTS = {
         real_data.passing,
         real_data.sampling,
         real_data.tenfold,
+        diff.diffing,
         finding.finding,
     )
 }

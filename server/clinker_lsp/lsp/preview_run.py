@@ -13,12 +13,12 @@ from clinker_lsp.preview.hints import problem_hints
 from clinker_lsp.preview.inline import Inline
 from clinker_lsp.preview.model import Preview
 from clinker_lsp.preview.passes import inline_and_sampled, inline_and_trace
-from clinker_lsp.preview.worker.jobs import Job, finished, preview_job, whole_files_job
+from clinker_lsp.preview.worker.jobs import Job, Result, finished, preview_job, whole_files_job
 from clinker_lsp.preview.worker.messages import Answer, Reply
 from clinker_lsp.preview.worker.parent import Worker
 
 # Typing has paused once no newer text has come for this long.
-_PAUSE_SECONDS = 0.5
+PAUSE_SECONDS = 0.5
 # Enough for the clients' first page, so that opening a panel needs no second pass.
 _FEWEST_ROWS_OF_A_PASS = 200
 # Each may take as much memory as a run.
@@ -91,23 +91,28 @@ class PreviewRun:
         )
         # What stopped a sample would most likely stop a pass too, only later.
         if wants_pass and not self.problem:
-            self.start_pass(_PAUSE_SECONDS)
+            self.start_pass(PAUSE_SECONDS)
         self._changed(self)
 
     async def _pass(self, kept: int, pause: float) -> None:
         await asyncio.sleep(pause)
         job = preview_job(self._pipeline, whole=True, kept=kept)
-        async with _one_pass_at_a_time:
-            # In a process of its own it delays no sample, and its end gives all its memory back.
-            with Worker() as worker, showing_progress("Counting every row") as show:
-                reply = await worker.ask(
-                    job,
-                    partial(inline_and_trace, path=self.view.path),
-                    lambda at: show(f"{counted(at.rows, 'row')} of {visible(at.node)}"),
-                )
+        question = partial(inline_and_trace, path=self.view.path)
+        reply = await ask_after_other_passes(job, question, "Counting every row")
         self.view.workspace.depend_on(reply.touched or {})
         self.pass_problem = reply.problem
         if reply.answer:
             self.shown, self.counted = reply.answer
             self.job, self.exact, self.problem = finished(job, self.counted), True, None
         self._changed(self)
+
+
+async def ask_after_other_passes(
+    job: Job[Result], question: Callable[[Result], Answer], title: str
+) -> Reply[Answer]:
+    """In a process of its own a pass delays no sample, and its end gives all its memory back."""
+    async with _one_pass_at_a_time:
+        with Worker() as worker, showing_progress(title) as show:
+            return await worker.ask(
+                job, question, lambda at: show(f"{counted(at.rows, 'row')} of {visible(at.node)}")
+            )

@@ -11,6 +11,7 @@ from clinker_engine.diagnostics.diagnostic import Diagnostic
 from clinker_engine.text.source import Span
 from clinker_lsp.crashes import crash_report
 from clinker_lsp.lsp import to_proto
+from clinker_lsp.lsp.comparisons import comparisons
 from clinker_lsp.lsp.preview_run import PreviewRun
 from clinker_lsp.lsp.previews import previews
 from clinker_lsp.lsp.server import server
@@ -47,6 +48,7 @@ class Scheduler:
         for file in files:
             file.outdate()
             previews.cancel(file.uri)
+            comparisons.cancel(file.uri)
             tenant_checks.cancel(file.uri)
             if file not in self._waiting:
                 self._waiting.add(file)
@@ -60,13 +62,15 @@ class Scheduler:
         )
 
     def refresh_stale(self) -> None:
-        """The files that read something which has changed on disk."""
+        """The files that read something which has changed on disk, or are compared with a commit that has."""
         files, buffers = server.session.files.values(), server.session.buffers()
         self.refresh([file for file in files if file.workspace and file.workspace.changed(buffers)])
+        self.refresh([file for file in files if comparisons.is_stale(file.uri)])
 
     def forget(self, file: OpenFile) -> None:
         self._waiting.discard(file)
         previews.forget(file.uri)
+        comparisons.forget(file.uri)
         tenant_checks.cancel(file.uri)
         self._clear(file.uri, None)
 
@@ -89,6 +93,7 @@ class Scheduler:
         self._publish(view, later)
         if view.previewed:
             previews.start(view, partial(self._previewed, later))
+            comparisons.start(view, self._announce)
             tenant_checks.start(view, partial(self._tenants_checked, view, later))
 
     def _tenants_checked(self, view: View, later: _Later, found: Sequence[Diagnostic[Span]]) -> None:
@@ -101,6 +106,9 @@ class Scheduler:
         if run.exact or shown.findings:
             later.from_run = shown.findings
             self._publish(view, later)
+        self._announce(view)
+
+    def _announce(self, view: View) -> None:
         server.protocol.notify("clinker/previewChanged", {"uri": view.uri, "version": view.version})
         if server.session.client.declares("workspace.inlay_hint.refresh_support"):
             server.workspace_inlay_hint_refresh(None)

@@ -29,8 +29,8 @@ class Compared(NamedTuple):
     log: Path | None = None
 
 
-def as_it_is(compared: Compared) -> Compared:
-    return compared
+def shown(compared: Compared, *, with_hints: bool) -> Compared:
+    return compared if with_hints else compared._replace(hints=[])
 
 
 def comparison_job(analysis: Analysis, kept: int) -> Job[Compared]:

@@ -26,7 +26,7 @@ from clinker_engine.run.spill.buffer import RowBuffer
 from clinker_engine.run.step import Step
 from clinker_engine.run.trace.builder import trace_of
 from clinker_engine.run.trace.recording import RecordedRun, Recording, RunRequest
-from clinker_engine.values.values import Value
+from clinker_engine.values.values import Value, to_text
 from clinker_engine.workspace.files import real_path
 
 # A number for each data file, which the two versions share.
@@ -155,6 +155,8 @@ class Version(RecordedRun):
 
 def _written(sink: Node[SinkNode], column: str, values: Sequence[Value]) -> list[str]:
     """What the sink would write for these values, were that its only column."""
+    if FORMATS[sink.model.config.type].edi:
+        return list(map(to_text, values))
     schema = schema_of(sink)
     fields = (
         [field for field in map(field_of, schema) if field.name == column]

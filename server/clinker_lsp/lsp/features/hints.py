@@ -2,6 +2,7 @@
 
 from lsprotocol import types
 
+from clinker_lsp.lsp.comparisons import comparisons
 from clinker_lsp.lsp.previews import previews
 from clinker_lsp.lsp.server import server
 from clinker_lsp.lsp.session import View
@@ -11,7 +12,7 @@ from clinker_lsp.lsp.session import View
 async def inlay_hints(view: View, params: types.InlayHintParams) -> list[types.InlayHint]:
     if not (run := await previews.sampled(view.uri)):
         return []
-    hints, positions = run.shown.hints, run.view.positions
+    hints, positions = [*run.shown.hints, *comparisons.hints(view.uri)], run.view.positions
     shown, hidden = positions.span(params.range), server.session.client.hidden_hints
     return [
         types.InlayHint(positions.position(hint.offset), hint.label, padding_left=True)

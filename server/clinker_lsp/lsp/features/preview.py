@@ -8,6 +8,7 @@ from pygls.exceptions import JsonRpcInvalidParams
 from clinker_engine.run.ordering import SortKey
 from clinker_engine.run.search import Query
 from clinker_engine.run.trace.model import RowId
+from clinker_lsp.lsp.comparisons import comparisons
 from clinker_lsp.lsp.previews import previews, tenant_report
 from clinker_lsp.lsp.scheduler import scheduler
 from clinker_lsp.lsp.server import server
@@ -26,7 +27,12 @@ async def preview(params: Any) -> Json | None:
     whole, rows = _optional(params, "whole", bool), _optional(params, "rows", int)
     if whole is not None and previews.set_whole(file.uri, whole):
         scheduler.refresh([file])
-    return await previews.report(file.uri, DEFAULT_ROWS if rows is None else max(rows, 0))
+    if (compare := _optional(params, "compare", bool)) is not None and comparisons.set_wanted(
+        file.uri, compare
+    ):
+        scheduler.refresh([file])
+    report = await previews.report(file.uri, DEFAULT_ROWS if rows is None else max(rows, 0))
+    return report and report | comparisons.report(file.uri)
 
 
 @server.feature("clinker/rows")
