@@ -18,7 +18,7 @@ def test_the_registry_and_the_config_model_list_the_same_formats():
 @pytest.mark.parametrize("name", FORMATS)
 def test_a_format_names_only_code_that_exists(name):
     format = FORMATS[name]
-    paths = filter(None, (format.reader, format.writer, format.sniffer, format.record_finder))
+    paths = filter(None, (format.reader, format.writer, format.inference, format.record_finder))
     assert [path for path in paths if not callable(load(path))] == []
     assert bool(format.record_finder) == hasattr(format.source_options, "record_path")
 

@@ -4,6 +4,7 @@ from clinker_engine.diagnostics.code import Severity
 from clinker_engine.diagnostics.diagnostic import apply_edits
 from clinker_engine.text.source import Span
 from clinker_lsp.ide.actions import Purpose, actions
+from clinker_lsp.ide.infer_schema import schema_job
 from tests.ide.support import transform
 
 SINK = "- {type: sink, name: out, input: calc, config: {name: out, type: csv, path: out.csv}}\n"
@@ -84,3 +85,54 @@ def test_a_schema_in_flow_style(project, take):
 def test_no_schema_without_a_file(project):
     analysis, offset = project.at(SOURCE)
     assert list(actions(analysis, Span(offset, offset), frozenset({Purpose.REWRITE}))) == []
+
+
+def test_for_a_blank_schema_writing_it_comes_first(project):
+    project.write({"in.csv": DATA})
+    analysis, offset = project.at(SOURCE.replace("$0", "") + "      schema:$0\n")
+    first, *_ = actions(analysis, Span(offset, offset))
+    assert (first.fix.title, first.purpose) == ("Write the schema from `in.csv`", Purpose.QUICK_FIX)
+
+
+def codes(analysis):
+    return {one.code.name for one in analysis.diagnostics if one.code.severity.serious}
+
+
+def test_a_guess_is_a_warning_with_a_fix_for_each_reading(project, take):
+    project.write({"in.csv": "day\n03/04/2024\n"})
+    analysis = take(SOURCE, "Write the schema")
+    [guess] = (one for one in analysis.diagnostics if one.code.name == "unconfirmed-guess")
+    kept, swapped = (apply_edits(analysis.source, fix.edits).text for fix in guess.fixes)
+    assert kept.endswith("schema:\n        - {name: day, type: date}\n")
+    assert swapped.endswith('schema:\n        - {name: day, type: date, format: "%d/%m/%Y"}\n')
+
+
+def test_a_guess_in_flow_style(project, take):
+    project.write({"in.csv": "day\n03/04/2024\n"})
+    analysis = take(
+        "nodes:\n- {type: source, name: s$0, config: {name: s, type: csv, path: in.csv}}\n", "Write"
+    )
+    assert ("unconfirmed-guess" in codes(analysis), faults(analysis)) == (True, [])
+
+
+def test_windows_1252_keeps_its_warning(project, take):
+    project.write({"in.csv": "note\n5 €\n".encode("cp1252")})
+    analysis = take(SOURCE, "Write the schema")
+    assert ("data-encoding" in codes(analysis), "encoding:" in analysis.source.text) == (True, False)
+
+
+def test_a_file_without_a_schema_gets_the_cause(project):
+    project.write({"in.csv": "Sales\nid,qty\n1,2\n"})
+    analysis, offset = project.at(SOURCE)
+    [action] = actions(analysis, Span(offset, offset), frozenset({Purpose.REWRITE}))
+    assert ("on line 2" in action.refusal, action.fix.edits) == (True, ())
+
+
+def test_a_long_file_is_read_whole_or_that_is_said(project, take):
+    project.write({"in.csv": "v\n" + "12345\n" * 30_000 + "2.5\n"})
+    assert "only the first rows were read" in take(SOURCE, "Write the schema").source.text
+    analysis, offset = project.at(SOURCE)
+    [action] = actions(analysis, Span(offset, offset), frozenset({Purpose.REWRITE}), defer=True)
+    [edit] = schema_job(analysis, offset).fix(progress=(counts := []).append).edits
+    assert (action.deferred, counts[-1]) == (True, 30_001)
+    assert edit.text.endswith("schema:\n        - {name: v, type: float}")

@@ -40,14 +40,16 @@ class Format(NamedTuple):
     reader: str | None = None
     # (column names, sink options, SinkConfig, the sink's fields) -> Writer. None likewise.
     writer: str | None = None
-    # (Head, ReadOptions) -> the options that a file seems to need. None if no schema can be inferred.
-    sniffer: str | None = None
+    # (Subject, ReadOptions) -> Inferred, as in `inference/model.py`. None if no schema can be inferred.
+    inference: str | None = None
     # (Head, ReadOptions) -> the path of each thing that may be a record. For a format with `record_path`.
     record_finder: str | None = None
     # (file, ReadOptions) -> Sections. For a format whose `$doc` sections take a reading of their own.
     section_reader: str | None = None
     # The file endings that mean this format and no other.
     suffixes: tuple[str, ...] = ()
+    # A regex for how its files begin, to tell one that has another ending.
+    begins: str | None = None
 
     # Rows are lines of text cells, and one header names the columns of them all.
     delimited: bool = False
@@ -72,18 +74,18 @@ class Format(NamedTuple):
 _ALL = (
     Format(
         model.CsvReading, model.CsvWriting, "readers.csv.read", "writers.csv.for_sink",
-        sniffer="sniffing.csv_options", suffixes=(".csv", ".tsv"),
+        inference="inference.delimited.infer", suffixes=(".csv", ".tsv"),
         delimited=True, writes_lists=True, ignores_trim=True,
     ),
     Format(
         model.JsonReading, model.JsonWriting, "readers.json.read", "writers.json.JsonWriter",
-        sniffer="sniffing.json_options", record_finder="sniffing.json_arrays",
+        inference="inference.nested.infer_json", record_finder="sniffing.json_arrays", begins=r"\[?\s*\{",
         section_reader="readers.sections.of_json",
         suffixes=(".json", ".ndjson", ".jsonl"), nested=True, writes_lists=True, ignores_trim=True,
     ),
     Format(
         model.XmlReading, model.XmlWriting, "readers.xml.read", "writers.xml.XmlWriter",
-        sniffer="sniffing.record_path_option", record_finder="sniffing.xml_parents",
+        inference="inference.nested.infer_xml", record_finder="sniffing.xml_parents", begins="<",
         section_reader="readers.sections.of_xml",
         suffixes=(".xml",), nested=True, markup=True, writes_lists=True,
     ),

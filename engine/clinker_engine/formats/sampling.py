@@ -1,4 +1,4 @@
-"""The head of a data file: all that checks and inference ever read."""
+"""The head of a data file: all that checks ever read."""
 
 import io
 from functools import cached_property, lru_cache

@@ -10,7 +10,7 @@ from itertools import islice
 from clinker_engine.formats.errors import DataError
 from clinker_engine.formats.options import ReadOptions
 from clinker_engine.formats.registry import load
-from clinker_engine.formats.sampling import Head, sample_of
+from clinker_engine.formats.sampling import Head
 from clinker_engine.formats.text import as_text
 from clinker_engine.values.date_patterns import parse_date, parse_datetime
 from clinker_engine.values.values import Value
@@ -77,29 +77,6 @@ def delimiter(head: Head, read_options: ReadOptions) -> str:
     return max([read_options.delimiter, *DELIMITERS], key=evenness)
 
 
-def csv_options(head: Head, read_options: ReadOptions) -> dict[str, str]:
-    """The `encoding` and `delimiter` that a file needs, where they are not the declared ones."""
-    options = {}
-    if read_options.encoding == "utf-8" and not is_utf8(head):
-        options["encoding"] = "latin-1"
-    if (found := delimiter(head, read_options)) != read_options.delimiter:
-        options["delimiter"] = found
-    return options
-
-
-def json_options(head: Head, read_options: ReadOptions) -> dict[str, str]:
-    """A `record_path`, unless the file already gives several records without one."""
-    is_wrapped = read_options.json_format is None and len(sample_of(head, read_options).lines) < 2
-    return record_path_option(head, read_options) if is_wrapped else {}
-
-
-def record_path_option(head: Head, read_options: ReadOptions) -> dict[str, str]:
-    """The likeliest `record_path`, unless the source already says where its records are."""
-    is_declared = read_options.record_path is not None or read_options.split_to_rows
-    paths = [] if is_declared else record_paths(head, read_options)
-    return {"record_path": paths[0]} if paths else {}
-
-
 def record_paths(head: Head, read_options: ReadOptions) -> list[str]:
     """Where the records of JSON or XML may be, the likeliest first."""
     found = Counter[str]()
@@ -147,6 +124,11 @@ def xml_parents(head: Head, read_options: ReadOptions) -> Iterator[str]:
             has_fields = True
 
 
+def date_patterns(*, has_time: bool) -> Sequence[str]:
+    """The date formats that people write, the likeliest first."""
+    return [day + clock for day in _DAYS for clock in _CLOCKS] if has_time else _DAYS
+
+
 def date_pattern(cells: Sequence[Value], *, has_time: bool) -> str | None:
     """A date format that reads every cell. It has `%Y` only if each cell has a year of four digits."""
     if not cells or set(map(type, cells)) != {str}:
@@ -154,6 +136,5 @@ def date_pattern(cells: Sequence[Value], *, has_time: bool) -> str | None:
     texts = list(dict.fromkeys(cells))
     parse = parse_datetime if has_time else parse_date
     has_century = all(re.search(r"[0-9]{4}", text) for text in texts)
-    days = [day for day in _DAYS if has_century or "%y" in day]
-    patterns = [day + clock for day in days for clock in _CLOCKS] if has_time else days
+    patterns = [one for one in date_patterns(has_time=has_time) if has_century or "%y" in one]
     return next((one for one in patterns if all(parse(text, one) is not None for text in texts)), None)

@@ -24,6 +24,12 @@ def how_to_convert(encoding: str) -> str:
     )
 
 
+WINDOWS_1252_IS_GARBLED = (
+    "As Latin-1, the `€`, curly quotes and dashes of Windows-1252 would be garbled; "
+    + how_to_convert("windows-1252")
+)
+
+
 def skip_bom(file: BinaryIO) -> BinaryIO:
     if file.read(len(BOM_UTF8)) != BOM_UTF8:
         file.seek(0)

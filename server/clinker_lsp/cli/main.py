@@ -16,6 +16,7 @@ from clinker_lsp.cli.usage import UsageError
 from clinker_lsp.crashes import CRASHED, crash_report
 
 COMMANDS = {
+    "init": "write a first pipeline for a data file",
     "check": "find the mistakes in pipelines",
     "preview": "show each node's rows, writing nothing",
     "run": "run a pipeline on its whole input and write its sinks",

@@ -172,12 +172,12 @@ def _edits(change: Change, node: Node[SourceNode], graph: Graph) -> Edits:
             return set_key(options, key, value)
         return set_key(config.yaml, "options", f"{{{key}: {value}}}", after=matcher_of(config))
     entry = _inline_entries(node).get(column)
-    if entry is None or (key == "type" and _is_relied_on(column, node, graph)):
+    if entry is None or (key == "type" and is_relied_on(column, node, graph)):
         return ()
     return set_key(entry.yaml, key, value, after="type" if key == "format" else "name")
 
 
-def _is_relied_on(column: str, node: Node[SourceNode], graph: Graph) -> bool:
+def is_relied_on(column: str, node: Node[SourceNode], graph: Graph) -> bool:
     """Whether changing a column's type might cause an error elsewhere in the pipeline."""
     watermark = node.model.config.watermark
     occurrence = re.compile(rf"(?<!\w){re.escape(column)}(?!\w)")

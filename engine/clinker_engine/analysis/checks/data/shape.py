@@ -11,7 +11,7 @@ from clinker_engine.formats.coercion import shown
 from clinker_engine.formats.errors import BadField, NotUtf8, Ragged
 from clinker_engine.formats.options import Field, ReadOptions
 from clinker_engine.formats.sampling import Head, Sample, sample_of
-from clinker_engine.formats.text import encoding_named, how_to_convert
+from clinker_engine.formats.text import WINDOWS_1252_IS_GARBLED, encoding_named
 from clinker_engine.text.wording import listed, nearest, shortened, visible
 from clinker_engine.values.types import Kind
 
@@ -169,10 +169,7 @@ def _not_utf8(head: Head, read_options: ReadOptions, line: int | None) -> DataIs
     if not read_options.traits.delimited or read_options.positional:
         return DataIssue(codes.DATA_ENCODING, message, line)
     if any(0x80 <= byte < 0xA0 for byte in head.data):
-        message = (
-            f"{on_line(head, line)} is not UTF-8, and {STOPS}. As Latin-1, the `€`, curly quotes and dashes "
-            f"of Windows-1252 would be garbled; {how_to_convert('windows-1252')}"
-        )
+        message = f"{on_line(head, line)} is not UTF-8, and {STOPS}. {WINDOWS_1252_IS_GARBLED}"
         return DataIssue(codes.DATA_ENCODING, message, line)
     message += ", or write `encoding: latin-1`"
     return DataIssue(codes.DATA_ENCODING, message, line).setting("encoding", "latin-1")
