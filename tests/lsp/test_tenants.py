@@ -108,14 +108,18 @@ def test_a_group_is_previewed_as_any_of_its_tenants(client):
 def test_a_group_without_a_selector_is_previewed_by_its_name(client):
     uri = client.open(GROUP, text_of(GROUP).replace('match: plan == "wholesale"', ""))
     preview = client.ask("clinker/preview", uri)
-    assert (preview["tenant"]["channel"], preview["tenant"]["groups"]) == (None, ["wholesale"])
+    assert preview["tenant"]["flags"] == [f"--base-dir={client.folder}", "--group=wholesale"]
     assert "discounted" in [node["name"] for node in preview["nodes"]]
 
 
 def test_the_preview_a_search_and_a_trace_follow_the_picked_tenant(client):
     uri = client.open(PIPELINE)
-    assert client.ask("clinker/channels", uri) == ["tenant.alder", "tenant.birch", "tenant.cedar"]
-    tenant = {"pipeline": str(client.folder / PIPELINE), "channel": "tenant.birch", "groups": []}
+    assert client.ask("clinker/channels", uri) == [None, "tenant.alder", "tenant.birch", "tenant.cedar"]
+    tenant = {
+        "pipeline": str(client.folder / PIPELINE),
+        "channel": "tenant.birch",
+        "flags": ["--channel=tenant.birch"],
+    }
     assert client.ask("clinker/tenant", uri, channel="tenant.birch") == tenant
     preview = client.ask("clinker/preview", uri)
     assert preview["tenant"] == tenant

@@ -24,6 +24,7 @@ vim.api.nvim_create_autocmd({ "FileType", "BufWritePost" }, {
 for name, command in pairs({
   ClinkerPreview = { "preview", "Toggle a split with the rows of the node under the cursor" },
   ClinkerInline = { "inline", "Toggle the rows as virtual lines under each node" },
+  ClinkerTenant = { "tenant", "Pick the tenant whose rows are shown" },
   ClinkerWhole = { "whole", "Toggle whether the preview waits for whole files" },
 }) do
   vim.api.nvim_create_user_command(name, function()

@@ -220,6 +220,34 @@ tests["a fixture and an approximate node say so"] = function(editor)
   editor:sees("calc  1 row  from a sample  ≈ approximate")
 end
 
+tests["the rows follow the picked tenant, and an overlay shows its own"] = function(editor)
+  for name, kind in vim.fs.dir(editor.repository .. "/examples/tenants", { depth = 3 }) do
+    if kind == "file" then
+      editor:write(name, editor:shipped("examples/tenants/" .. name))
+    end
+  end
+  editor:open("pipeline/invoices.yaml", editor:plugin() .. [[
+    vim.ui.select = function(items, options, choose)
+      _G.offered = vim.tbl_map(options.format_item, items)
+      choose(items[_G.choice])
+    end
+  ]])
+  editor:sees("6 rows")
+  editor:type("G:ClinkerPreview<CR>")
+  editor:sees("│ EUR")
+  editor:type(":lua choice = 3<CR>:ClinkerTenant<CR>")
+  editor:sees("as tenant.birch")
+  editor:sees("│ CHF")
+  local offered = table.concat(editor:lua("return _G.offered"), ", ")
+  assert(offered == "no tenant, tenant.alder, tenant.birch, tenant.cedar", offered)
+  editor:type(":lua choice = 1<CR>:ClinkerTenant<CR>")
+  editor:sees("│ EUR")
+  editor:type(":1wincmd w<CR>:edit channel/cedar/invoices.yaml<CR>12G:ClinkerInline<CR>")
+  editor:sees("- op: set priced: 6 → 6 rows")
+  editor:sees("as tenant.cedar")
+  editor:sees("▏ priced  6 rows")
+end
+
 tests["a missing server gets one message"] = function(editor)
   editor:open("backfill.yaml", editor:plugin() .. [[
     vim.lsp.config("clinker", { cmd = { "no-such-server" } })

@@ -4,6 +4,7 @@ import { PreviewPanel } from "./panel/panel";
 import { hasNodes, isClinkers } from "./recognise";
 import { Server } from "./server";
 import { runTask } from "./tasks";
+import { pickTenant } from "./tenants";
 
 let stopServer: (() => Promise<void>) | undefined;
 
@@ -39,6 +40,10 @@ export function activate(context: ExtensionContext): void {
     commands.registerCommand("clinker.showPreview", showPreview),
     commands.registerCommand("clinker.runPipeline", () => run("run")),
     commands.registerCommand("clinker.runTests", () => run("test")),
+    commands.registerCommand("clinker.pickTenant", () => {
+      const document = currentPipeline();
+      return document && pickTenant(server, document.uri);
+    }),
     commands.registerCommand("clinker.restartServer", () => server.restart()),
     window.onDidChangeActiveTextEditor((editor) => notice(editor?.document)),
     workspace.onDidOpenTextDocument(notice),

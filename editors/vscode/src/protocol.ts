@@ -13,6 +13,17 @@ export interface Preview {
   findings: Finding[];
   /** In run order. */
   nodes: PreviewNode[];
+  /** Only where channels may run the pipeline. */
+  tenant?: Tenant;
+}
+
+/** What a document is previewed as. */
+export interface Tenant {
+  /** The pipeline's file, which for an overlay or a group is another than the document's. */
+  pipeline: string;
+  channel: string | null;
+  /** They have a command take the pipeline as the preview does. */
+  flags: string[];
 }
 
 export interface Finding {

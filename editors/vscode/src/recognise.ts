@@ -19,9 +19,9 @@ function kindOf(document: Document): string | undefined {
   return kinds.find(({ patterns }) => patterns.every((pattern) => pattern.test(document.getText())))?.name;
 }
 
+/** Whether it has nodes, or changes those of a pipeline. */
 export function hasNodes(document: Document): boolean {
-  const kind = kindOf(document);
-  return kind === "pipeline" || kind === "composition";
+  return ["pipeline", "composition", "manifest", "overlay", "group"].includes(kindOf(document) ?? "");
 }
 
 export function isClinkers(document: Document): boolean {

@@ -9,7 +9,7 @@ import {
 } from "vscode-languageclient/node";
 import { LANGUAGES } from "./fileKinds";
 import { findLauncher, type Launcher } from "./launcher";
-import type { Preview, Question } from "./protocol";
+import type { Preview, Question, Tenant } from "./protocol";
 import { programPaths, serverSettings } from "./settings";
 
 interface Running {
@@ -61,6 +61,16 @@ export class Server implements Disposable {
 
   preview(uri: Uri, rows: number, whole: boolean): Promise<Preview | null> {
     return this.request("clinker/preview", uri, { rows, whole });
+  }
+
+  /** Null stands for the pipeline without a channel. */
+  channels(uri: Uri): Promise<(string | null)[]> {
+    return this.request("clinker/channels", uri, {});
+  }
+
+  /** What a document is previewed as, after `pick` if there is one. */
+  tenant(uri: Uri, pick: { channel?: string | null } = {}): Promise<Tenant | null> {
+    return this.request("clinker/tenant", uri, pick);
   }
 
   ask(uri: Uri, { method, ...params }: Question, token: CancellationToken): Promise<unknown> {

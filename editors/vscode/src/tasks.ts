@@ -1,5 +1,5 @@
 /** Runs a `clinker-lsp` command on a pipeline, in the terminal. */
-import { basename, dirname } from "node:path";
+import { basename, dirname, relative } from "node:path";
 import { ProcessExecution, Task, TaskScope, type TextDocument, tasks, window, workspace } from "vscode";
 import type { Server } from "./server";
 
@@ -17,20 +17,18 @@ export async function runTask(
   if (!launcher) return server.restart();
   if (document.isDirty && !(await document.save())) return;
 
+  const tenant = await server.tenant(document.uri);
+  const path = tenant?.pipeline ?? document.uri.fsPath;
+  // A pipeline's tests each name their own tenant, so all of them run.
+  const flags = tenant && (command === "run" || relative(path, document.uri.fsPath)) ? tenant.flags : [];
+  const name = [command, basename(path), ...(flags.length && tenant?.channel ? ["as", tenant.channel] : [])];
+
   // A process, not a shell, so that no file name is ever read as a command.
-  const path = document.uri.fsPath;
-  const execution = new ProcessExecution(launcher.command, [...launcher.args, command, path], {
+  const execution = new ProcessExecution(launcher.command, [...launcher.args, command, path, ...flags], {
     cwd: dirname(path),
   });
   const scope = workspace.getWorkspaceFolder(document.uri) ?? TaskScope.Workspace;
-  const task = new Task(
-    { type: "clinker", command, path },
-    scope,
-    `${command} ${basename(path)}`,
-    "clinker",
-    execution,
-    [],
-  );
+  const task = new Task({ type: "clinker", command, path }, scope, name.join(" "), "clinker", execution, []);
   task.presentationOptions = { clear: true, echo: false };
   await tasks.executeTask(task);
 }

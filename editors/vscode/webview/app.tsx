@@ -8,6 +8,7 @@ import { restore, save, send, useMessages } from "./host";
 import { NodeView } from "./node";
 import { PortView } from "./port";
 import { holds, nodeAt } from "./selection";
+import { TenantBanner } from "./tenant";
 import { TraceView, useTrace } from "./trace";
 import { Sentence } from "./words";
 
@@ -62,6 +63,7 @@ function Pipeline({ uri, content, line, setLine }: Props) {
 
   return (
     <>
+      {preview.tenant && <TenantBanner tenant={preview.tenant} />}
       {node ? (
         <>
           <Banners preview={preview} whole={whole} />

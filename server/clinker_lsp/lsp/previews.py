@@ -149,7 +149,13 @@ def tenant_report(view: View) -> Json | None:
     if not (view.has_tenants and (pipeline := view.previewed)):
         return None
     asked = pipeline.workspace.invocation
-    return {"pipeline": str(pipeline.source.path), "channel": asked.channel, "groups": list(asked.groups)}
+    given = [
+        ("base-dir", asked.base_dir),
+        ("channel", asked.channel),
+        *(("group", one) for one in asked.groups),
+    ]
+    flags = [f"--{name}={value}" for name, value in given if value]
+    return {"pipeline": str(pipeline.source.path), "channel": asked.channel, "flags": flags}
 
 
 def _passes_unasked(view: View) -> bool:

@@ -41,11 +41,12 @@ class TenantChecks:
         if task := self._tasks.pop(uri, None):
             task.cancel()
 
-    async def channels(self, view: View) -> list[str]:
-        """Those that the document can be previewed as."""
+    async def channels(self, view: View) -> list[str | None]:
+        """Those that the document can be previewed as. None stands for the pipeline without a channel."""
         if not view.has_tenants:
             return []
-        return (await self._ask(view, tenant_jobs.channels)).answer or []
+        found = (await self._ask(view, tenant_jobs.channels)).answer or []
+        return [None, *found] if view.analysis.kind == "pipeline" else [*found]
 
     async def _follow(self, view: View, report: Report) -> None:
         reported = False

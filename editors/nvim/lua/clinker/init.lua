@@ -23,6 +23,10 @@ function M.inline()
   with_pipeline(require("clinker.inline").toggle)
 end
 
+function M.tenant()
+  with_pipeline(require("clinker.tenants").pick)
+end
+
 function M.whole()
   with_pipeline(function(pipeline)
     local whole = not vim.b[pipeline].clinker_whole

@@ -33,7 +33,8 @@ end
 ---@param pipeline integer
 ---@param place clinker.Place
 function M.open(pipeline, place)
-  local folder = vim.fs.dirname(vim.api.nvim_buf_get_name(pipeline))
+  -- The buffer may be an overlay or a group, and paths are relative to its pipeline.
+  local folder = vim.fs.dirname(vim.b[pipeline].clinker_pipeline or vim.api.nvim_buf_get_name(pipeline))
   local is_absolute = vim.fn.isabsolutepath(place.path) == 1
   local buffer = vim.fn.bufadd(is_absolute and place.path or vim.fs.joinpath(folder, place.path))
   vim.api.nvim_set_current_win(M.window(pipeline) or vim.api.nvim_open_win(0, false, { split = "above" }))

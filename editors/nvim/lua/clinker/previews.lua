@@ -51,6 +51,7 @@ function M.fetch(buffer)
   local params = { rows = M.ROWS, whole = vim.b[buffer].clinker_whole == true }
   server.request(buffer, "clinker/preview", params, function(preview, reason)
     if request == state.latest_request and vim.api.nvim_buf_is_loaded(buffer) then
+      vim.b[buffer].clinker_pipeline = preview and preview.tenant and preview.tenant.pipeline
       for _, show in pairs(state.views) do
         show(preview or { nodes = {}, problem = reason or "this file is not a pipeline" })
       end

@@ -7,6 +7,7 @@
 ---@field pass { state: "running"|"stopped", problem: string? }? The pass that is to replace this sample.
 ---@field nodes clinker.Node[]
 ---@field findings clinker.Finding[]?
+---@field tenant { pipeline: string, channel: string? }? Only where channels may run the pipeline.
 
 ---@class clinker.Finding
 ---@field line integer

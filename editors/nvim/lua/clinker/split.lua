@@ -28,7 +28,7 @@ local current
 local function node_at(nodes, line)
   local found
   for _, node in ipairs(nodes) do
-    if node.line <= line and (not found or node.line > found.line) then
+    if node.line <= line and (not found or node.line >= found.line) then
       found = node
     end
   end
@@ -40,7 +40,11 @@ local function draw(split)
   local node = split.listing.node
   split.lines = node and vim.list_extend(render.heading(node, split.preview.findings), split.listing:lines())
     or {}
-  scratch.bar(split.buffer, render.status(split.preview), keys.SUMMARY)
+  local status, channel = render.status(split.preview), vim.tbl_get(split.preview, "tenant", "channel")
+  if server.present(channel) then
+    status = render.chunk(("as %s · %s"):format(channel, status[1]), status[2])
+  end
+  scratch.bar(split.buffer, status, keys.SUMMARY)
   scratch.write(split.buffer, split.lines)
 end
 
@@ -112,7 +116,7 @@ local function open(pipeline)
   vim.wo[window].winfixheight = true
 
   local group = vim.api.nvim_create_augroup("clinker.split", {})
-  vim.api.nvim_create_autocmd({ "BufEnter", "CursorMoved", "CursorMovedI" }, {
+  vim.api.nvim_create_autocmd({ "BufEnter", "LspAttach", "CursorMoved", "CursorMovedI" }, {
     group = group,
     callback = function()
       on_cursor(split)

@@ -17,6 +17,7 @@ export type FromView =
   | { kind: "open"; place: Place }
   | { kind: "copy"; text: string; what: string }
   | { kind: "ask"; id: number; question: Question }
+  | { kind: "pickTenant" }
   | { kind: "cancel"; id: number }
   | { kind: "whole"; whole: boolean };
 

@@ -18,6 +18,7 @@ import { LSPErrorCodes } from "vscode-languageclient/node";
 import type { Preview, Question } from "../protocol";
 import { hasNodes } from "../recognise";
 import type { Server } from "../server";
+import { pickTenant } from "../tenants";
 import { type FromView, PAGE_ROWS, type Saved, type ToView } from "./messages";
 import { page } from "./page";
 import { openPlace } from "./places";
@@ -29,6 +30,8 @@ const NO_DOCUMENT: ToView = { kind: "notice", text: "Open a pipeline to see its 
 export class PreviewPanel implements Disposable {
   private panel: WebviewPanel | undefined;
   private document: TextDocument | undefined;
+  /** The file of the pipeline on show, where the document may be one of its layers. */
+  private pipeline: string | undefined;
   private latestRequest = 0;
   private readonly questions = new Map<number, CancellationTokenSource>();
   /** The file that a link of the panel is opening. The panel stays on its pipeline, even if that is a composition. */
@@ -128,10 +131,13 @@ export class PreviewPanel implements Disposable {
       (preview) =>
         preview
           ? { kind: "preview", preview, whole }
-          : { kind: "notice", text: "This file is not a pipeline." },
+          : { kind: "notice", text: "This file is not a pipeline, and changes none." },
       (error) => ({ kind: "notice", text: `There is no preview: ${error.message}.` }),
     );
-    if (request === this.latestRequest && document === this.document) this.send(message);
+    if (request === this.latestRequest && document === this.document) {
+      this.pipeline = message.kind === "preview" ? message.preview.tenant?.pipeline : undefined;
+      this.send(message);
+    }
     return message.kind === "preview" ? message.preview : undefined;
   }
 
@@ -144,7 +150,7 @@ export class PreviewPanel implements Disposable {
       case "reveal":
         return this.reveal(message.line, message.focus);
       case "open": {
-        const uri = Uri.file(resolve(dirname(document.fileName), message.place.path));
+        const uri = Uri.file(resolve(dirname(this.pipeline ?? document.fileName), message.place.path));
         this.visited = uri.toString();
         return openPlace(uri, message.place, this.editor()?.viewColumn ?? ViewColumn.One);
       }
@@ -153,6 +159,8 @@ export class PreviewPanel implements Disposable {
         return window.setStatusBarMessage(`Copied ${message.what}`, COPIED_MS);
       case "ask":
         return this.ask(document, message.id, message.question);
+      case "pickTenant":
+        return pickTenant(this.server, document.uri);
       case "cancel":
         return this.questions.get(message.id)?.cancel();
       case "whole":

@@ -62,7 +62,7 @@ async def trace(params: Any) -> Json | None:
 
 
 @server.feature("clinker/channels")
-async def channels(params: Any) -> list[str]:
+async def channels(params: Any) -> list[str | None]:
     file = _file(params)
     view = file and server.session.view(file)
     return await tenant_checks.channels(view) if view else []
