@@ -29,8 +29,8 @@ _PAUSE_SECONDS = 0.08
 class Editor:
     """Retypes a number inside one expression, and times what follows."""
 
-    def __init__(self, client: Any, text: str, before_number: str) -> None:
-        self.client, self.uri = client, client.open("p.yaml", text)
+    def __init__(self, client: Any, text: str, before_number: str, name: str = "p.yaml") -> None:
+        self.client, self.uri = client, client.open(name, text)
         head = text[: text.index(before_number) + len(before_number)]
         self.line, self.column = head.count("\n"), len(head.rsplit("\n", 1)[-1])
         self._typed = ""

@@ -8,11 +8,12 @@ from statistics import median
 
 from benchmarks import inputs
 from benchmarks.commands import OURS, measured
-from benchmarks.table import Row, compared
-from clinker_engine.analysis.analyse import analyse
-from clinker_engine.text.source import SourceText
-from clinker_engine.workspace.files import Workspace
+from benchmarks.editor import Client, Editor
+from benchmarks.table import Row, compared, duration
 
+_PIPELINE, _GROUP = "pipeline/invoices.yaml", "group/wholesale.group.yaml"
+# Long enough for the check of the tenants to start, so that each keystroke interrupts one.
+_PAUSE_SECONDS = 0.3
 _OPS = "overrides:\n  - {{op: set, target: priced, field: config.cxl, value: emit net = qty * cents + {0}}}\n"
 
 
@@ -21,7 +22,10 @@ def tenants(folder: Path) -> Iterator[Row]:
     times = [[measured([OURS, "check"], root)[0] for root in (many, one)] for _ in range(3)]
     slow, quick = map(median, zip(*times, strict=True))
     yield compared("`check` on 1,000 tenants, 50 with ops", slow, "one tenant", quick)
-    yield compared("an edit to their pipeline", _edit(many), "no tenants", _edit(none))
+    alone = _edits(none)
+    yield compared("an edit to their pipeline, to its own diagnostics", _edits(many), "no tenants", alone)
+    yield compared("the same, with a group of 334 open", _edits(many, _GROUP), "no tenants", alone)
+    yield Row("an edit that breaks them, to its report", duration(_breaking(many)))
 
 
 def write_workspace(root: Path, count: int) -> Path:
@@ -45,12 +49,23 @@ def write_workspace(root: Path, count: int) -> Path:
     return root
 
 
-def _edit(root: Path) -> float:
-    """The seconds from a changed text to the pipeline's own diagnostics."""
-    path, times = root / "pipeline/invoices.yaml", []
-    for number in range(21):
-        source = SourceText(path.read_text().replace("qty > 0", f"qty > {number}"), path)
-        start = time.perf_counter()
-        analyse(source, Workspace(root))
-        times.append(time.perf_counter() - start)
+def _edits(root: Path, *also_open: str) -> float:
+    """The seconds from a keystroke to the pipeline's own diagnostics, while its tenants are being checked."""
+    with Client(root) as client:
+        for name in also_open:
+            client.diagnostics(client.open(name))
+        editor = Editor(client, (root / _PIPELINE).read_text(), "qty > ", _PIPELINE)
+        return editor.timed(editor.diagnostics, pause=lambda: time.sleep(_PAUSE_SECONDS))
+
+
+def _breaking(root: Path) -> float:
+    """The seconds from an edit that breaks tenants to the diagnostic that names them."""
+    text, times = (root / _PIPELINE).read_text(), []
+    with Client(root) as client:
+        uri = client.open(_PIPELINE)
+        for number in range(3):
+            start = time.perf_counter()
+            client.change(uri, text.replace("priced", f"priced{number}"))
+            client.diagnostics(uri, lambda found: any("for the tenant" in one["message"] for one in found))
+            times.append(time.perf_counter() - start)
     return median(times)
