@@ -21,6 +21,10 @@ class NotUtf8(DataError):
         super().__init__("this line is not UTF-8", line)
 
 
+class NotInEncoding(DataError):
+    """A segment of an EDI file with a byte that its character set lacks."""
+
+
 class Ragged(DataError):
     """A CSV row with another number of cells than the first."""
 

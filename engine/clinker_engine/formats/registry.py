@@ -18,6 +18,10 @@ class Edi(NamedTuple):
     file_header: str | None
     # Clinker's code for a sink that has `split`.
     split_error: str
+    # The segments of its envelopes, which are checked but are never rows.
+    service_tags: tuple[str, ...] = ()
+    # Columns that a sink knows, though no source has them.
+    sink_columns: tuple[str, ...] = ()
     # Whether documents hold other documents, which Clinker cannot sort.
     nests_documents: bool = False
     # What the numbered columns begin with. Empty where there are none.
@@ -94,22 +98,26 @@ _ALL = (
         "readers.fixed_width.read", "writers.fixed_width.FixedWidthWriter", positional=True,
     ),
     Format(
-        model.EdifactReading, model.EdifactWriting,
-        edi=Edi(("seg_id", "msg_ref", "msg_type"), "UNB", "E323"),
+        model.EdifactReading, model.EdifactWriting, "readers.edifact.read", "writers.edifact.EdifactWriter",
+        suffixes=(".edifact",),
+        edi=Edi(("seg_id", "msg_ref", "msg_type"), "UNB", "E323", ("UNB", "UNT", "UNZ")),
     ),
     Format(
-        model.X12Reading, model.X12Writing,
-        edi=Edi(("seg_id", "set_ref", "set_type"), "ISA", "E338", nests_documents=True),
-    ),
-    Format(
-        model.Hl7Reading, model.Hl7Writing, suffixes=(".hl7",),
+        model.X12Reading, model.X12Writing, "readers.x12.read", "writers.x12.X12Writer", suffixes=(".x12",),
         edi=Edi(
-            ("seg_id", "set_ref", "set_type"), "FHS", "E339", nests_documents=True,
-            letter="f", limit_key="max_fields", default_limit=model.HL7_FIELDS,
+            ("seg_id", "set_ref", "set_type"), "ISA", "E338", ("ISA", "GS", "SE", "GE", "IEA"),
+            nests_documents=True, sink_columns=("group_ref",),
         ),
     ),
     Format(
-        model.SwiftReading, model.SwiftWriting,
+        model.Hl7Reading, model.Hl7Writing, "readers.hl7.read", "writers.hl7.Hl7Writer", suffixes=(".hl7",),
+        edi=Edi(
+            ("seg_id", "set_ref", "set_type"), "FHS", "E339", ("FHS", "BHS", "BTS", "FTS"),
+            nests_documents=True, letter="f", limit_key="max_fields", default_limit=model.HL7_FIELDS,
+        ),
+    ),
+    Format(
+        model.SwiftReading, model.SwiftWriting, "readers.swift.read", "writers.swift.SwiftWriter",
         edi=Edi(
             ("block", "tag", "value"), None, "E342", letter="", limit_key="max_fields", default_limit=10_000
         ),

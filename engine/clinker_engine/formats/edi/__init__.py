@@ -1,1 +1,1 @@
-"""What is known of EDIFACT, X12, HL7 and SWIFT, whose files are not read."""
+"""What the readers and writers of X12, EDIFACT, HL7 and SWIFT have in common."""

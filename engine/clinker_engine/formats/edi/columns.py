@@ -11,6 +11,7 @@ from clinker_engine.formats.registry import FORMATS, Edi
 
 # A count that is being typed must not stall the editor.
 MOST_COLUMNS = 20_000
+_POSITION = "0*([1-9][0-9]{0,18})"
 
 
 class FieldParts(NamedTuple):
@@ -32,14 +33,33 @@ def field_parts(splits: Iterable[FieldSplit]) -> tuple[FieldParts, ...]:
     """What `split_fields` asks for, in the order of the fields. Of two splits of one, the first counts."""
     parts: dict[int, FieldParts] = {}
     for split in splits:
-        if found := re.fullmatch(r"f?0*([1-9][0-9]{0,8})", split.field):
+        if position := element_position(split.field, "f"):
             counts = (max(count, 1) for count in (split.repetitions, split.components, split.subcomponents))
-            parts.setdefault(int(found[1]), FieldParts(int(found[1]), *counts))
+            parts.setdefault(position, FieldParts(position, *counts))
     return tuple(sorted(parts.values()))
 
 
 def element_name(letter: str, position: int) -> str:
     return f"{letter}{position:02}"
+
+
+def element_position(name: str, letter: str) -> int | None:
+    """The position at which a sink writes a column. Unlike a source, it takes `e7` for `e07`."""
+    found = re.fullmatch(letter + _POSITION, name) if letter else None
+    return int(found[1]) if found else None
+
+
+def part_position(name: str) -> tuple[int, ...] | None:
+    """The field, repetition, component and subcomponent that an HL7 column such as `f03_r2_c1` means."""
+    found = re.fullmatch(f"f{_POSITION}(?:_r{_POSITION})?_c{_POSITION}(?:_s{_POSITION})?", name)
+    return tuple(map(int, found.groups("1"))) if found else None
+
+
+def is_writable(name: str, edi: Edi) -> bool:
+    """Whether a sink takes a column. One without numbered columns ignores those that it does not know."""
+    if not edi.letter or name.startswith("$") or name in (*edi.leading_columns, *edi.sink_columns):
+        return True
+    return bool(element_position(name, edi.letter) or (edi.letter == "f" and part_position(name)))
 
 
 def row_columns(edi: Edi, limit: int | None, splits: Iterable[FieldParts] = ()) -> list[str]:
