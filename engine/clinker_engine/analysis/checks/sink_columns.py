@@ -42,7 +42,7 @@ def _mapping_is_checked(node: Node[SinkNode]) -> bool:
 def check_ignored_columns(graph: PipelineGraph) -> Iterator[Problem]:
     for node in graph.of(SinkNode):
         undeclared = list(_undeclared(node)) if node.incoming.complete and not node.incoming.open else []
-        passing = _passing_columns(node, graph) if undeclared else None
+        passing = passing_columns(node, graph) if undeclared else None
         for name, harm, known in undeclared:
             # Without the files, any name may be that of a column that the schema leaves out.
             if nearest(name, known) if passing is None else name not in passing:
@@ -71,7 +71,7 @@ def _undeclared(node: Node[SinkNode]) -> Iterator[tuple[Text, str, list[str]]]:
                 yield name, harm, [*columns, *also]
 
 
-def _passing_columns(node: Node[SinkNode], graph: Graph) -> set[str] | None:
+def passing_columns(node: Node[SinkNode], graph: Graph) -> set[str] | None:
     """The undeclared columns of data files that are carried to a sink. None if a file cannot be read."""
     found: set[str] = set()
     for source in graph.stream_into(node).widening_sources:

@@ -1,0 +1,1 @@
+"""Checks of pipelines that read or write X12, EDIFACT, HL7 or SWIFT."""
