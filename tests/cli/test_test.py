@@ -10,8 +10,7 @@ def test_a_change_fails_with_a_diff_of_rows_until_it_is_accepted(project):
     edit(project / "backfill.yaml", 'rent: "0"', 'rent: "1"')
     result = command("test", "backfill.yaml")
     assert result.status == 1
-    row = '{"flat": "1A", "tenant": "(vacant)", "moved_in": "2024-03-01", "idle_days": 92, "rent": %d}'
-    assert f"  - row 3: {row % 0}\n  + row 3: {row % 1}\n" in result.out
+    assert '  history.jsonl: 1 changed (rent)\n  ~ flat = "1A": rent 0 → 1\n' in result.out
     assert command("test", "--update", "backfill.yaml").status == command("test").status == 0
 
 

@@ -6,7 +6,7 @@ import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from types import MappingProxyType
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 from urllib.parse import quote
 
 from clinker_engine.record import Record
@@ -17,6 +17,9 @@ from clinker_engine.workspace.saving import save_all
 from clinker_engine.workspace.settings import decode_table
 
 MANIFEST = "test.toml"
+CLOCK = "clock.toml"
+# The folder of the files that were extracted.
+INPUTS = "inputs"
 VERSION = 1
 SUFFIX = ".jsonl"
 # No sink can have this name, as a node's has no dot.
@@ -38,6 +41,12 @@ class Manifest(Record):
     groups: Annotated[tuple[str, ...], "The groups that are applied besides those that selectors pick."] = ()
 
 
+class StoredClock(Record):
+    now: Annotated[str, "The time."] = ""
+    execution_id: Annotated[str, "The id of the run."] = ""
+    batch_id: Annotated[str, "The id of its batch."] = ""
+
+
 class FixtureTest(Record):
     folder: Path
     manifest: Manifest
@@ -49,6 +58,24 @@ class FixtureTest(Record):
     @property
     def fixtures(self) -> dict[str, Path]:
         return {source: absolute(file, self.folder) for source, file in self.manifest.fixtures.items()}
+
+    @property
+    def has_own_inputs(self) -> bool:
+        return {path.parent for path in self.fixtures.values()} == {self.folder / INPUTS}
+
+    def with_inputs(self, names: Mapping[str, str]) -> "FixtureTest":
+        """The test with these files of its own as its fixtures."""
+        fixtures = {source: f"{INPUTS}/{name}" for source, name in names.items()}
+        return self.replace(manifest=self.manifest.replace(fixtures=fixtures))
+
+    def clock(self, workspace: Workspace) -> StoredClock | None:
+        if not workspace.is_file(self.folder / CLOCK):
+            return None
+        problems: dict[str, str] = {}
+        clock = decode_table(StoredClock, _read_toml(self.folder / CLOCK, workspace), problems)
+        if problems:
+            raise BrokenTest(f"in `{CLOCK}`, {'; '.join(problems)}")
+        return clock
 
     @property
     def expected_folder(self) -> Path:
@@ -66,10 +93,15 @@ class FixtureTest(Record):
             found[path.name] = [line.decode(errors="replace") for line in lines if line.strip()]
         return found
 
-    def store(self, files: Mapping[str, list[str]]) -> None:
+    def store(self, files: Mapping[str, list[str]], clock: StoredClock | None, *, new_manifest: bool) -> None:
         """Makes these the expected files, all at once."""
         contents: dict[Path, bytes | None] = dict.fromkeys(self.expected_folder.glob(f"*{SUFFIX}"))
-        if not (self.folder / MANIFEST).exists():
+        if clock and not (self.folder / CLOCK).exists():
+            values = {"now": clock.now, "execution_id": clock.execution_id, "batch_id": clock.batch_id}
+            contents[self.folder / CLOCK] = "".join(
+                f"{key} = {_quoted(values[key])}\n" for key in values
+            ).encode()
+        if new_manifest or not (self.folder / MANIFEST).exists():
             contents[self.folder / MANIFEST] = _toml(self.manifest).encode()
         for name, lines in files.items():
             contents[self.expected_folder / name] = "".join(f"{line}\n" for line in lines).encode()
@@ -102,10 +134,7 @@ def new(folder: Path, pipeline: Path, fixtures: Mapping[str, Path], invocation: 
 
 
 def load(folder: Path, workspace: Workspace) -> FixtureTest:
-    try:
-        values = tomllib.loads(workspace.read(folder / MANIFEST).text)
-    except (Unreadable, tomllib.TOMLDecodeError) as reason:
-        raise BrokenTest(f"`{MANIFEST}` cannot be used: {reason}") from None
+    values = _read_toml(folder / MANIFEST, workspace)
     if isinstance(version := values.get("version"), int) and version > VERSION:
         raise BrokenTest(f"this test is of version {version}, which needs a newer clinker-lsp")
     problems = {f"`{key}` is missing": key for key in ("version", "pipeline") if key not in values}
@@ -115,19 +144,24 @@ def load(folder: Path, workspace: Workspace) -> FixtureTest:
     return FixtureTest(folder, manifest)
 
 
-def _toml(manifest: Manifest) -> str:
-    def quoted(text: str) -> str:
-        return json.dumps(text, ensure_ascii=False)
+def _read_toml(path: Path, workspace: Workspace) -> dict[str, Any]:
+    try:
+        return tomllib.loads(workspace.read(path).text)
+    except (Unreadable, tomllib.TOMLDecodeError) as reason:
+        raise BrokenTest(f"`{path.name}` cannot be used: {reason}") from None
 
-    lines = [f"version = {manifest.version}", f"pipeline = {quoted(manifest.pipeline)}"]
+
+def _quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
+
+
+def _toml(manifest: Manifest) -> str:
+    lines = [f"version = {manifest.version}", f"pipeline = {_quoted(manifest.pipeline)}"]
     if manifest.channel:
-        lines.append(f"channel = {quoted(manifest.channel)}")
+        lines.append(f"channel = {_quoted(manifest.channel)}")
     if manifest.groups:
-        lines.append(f"groups = [{', '.join(map(quoted, manifest.groups))}]")
-    if manifest.fixtures:
-        lines += [
-            "",
-            "[fixtures]",
-            *(f"{quoted(name)} = {quoted(file)}" for name, file in manifest.fixtures.items()),
-        ]
+        lines.append(f"groups = [{', '.join(map(_quoted, manifest.groups))}]")
+    for title, table in (("fixtures", manifest.fixtures), ("environment", manifest.environment)):
+        if table:
+            lines += ["", f"[{title}]", *(f"{_quoted(key)} = {_quoted(text)}" for key, text in table.items())]
     return "\n".join(lines) + "\n"

@@ -39,6 +39,20 @@ def save_all(files: Mapping[Path, bytes | None]) -> None:
             raise
 
 
+@contextmanager
+def saved_on_trial(files: Mapping[Path, bytes | None]) -> Iterator[None]:
+    """Like `save_all`, but all are put back as they were if the block fails."""
+    before = {path: path.read_bytes() if path.exists() else None for path in files}
+    new_folders = {up for path in files for up in path.parents if not up.exists()}
+    save_all(files)
+    try:
+        yield
+    except BaseException:
+        save_all(before)
+        discard((), new_folders)
+        raise
+
+
 def make_folders(folder: Path) -> Iterator[Path]:
     """Makes a folder and those above it, and yields each one that is new."""
     for missing in reversed([up for up in (folder, *folder.parents) if not up.exists()]):

@@ -12,6 +12,7 @@ from clinker_engine.text.source import Span
 from clinker_engine.text.wording import counted
 from clinker_lsp.preview.display import assignments
 from clinker_lsp.preview.model import Preview
+from clinker_lsp.preview.testing.coverage import coverage_of, not_taken
 
 _CODES = {"cell": codes.BAD_CELL, "evaluation": codes.FAILED_ROW, "conflict": codes.CONFLICT_IN_GROUP}
 _LINES_NAMED = 10
@@ -28,6 +29,7 @@ def findings(preview: Preview) -> list[Diagnostic[Span]]:
     found += [Diagnostic(cause.code, cause.at, cause.message) for cause in preview.trace.causes]
     for node in preview.trace.nodes.values():
         found += (oddity.replace(nodes=(node.name,)) for oddity in _oddities(node, preview))
+    found += _arms_never_taken(preview)
     kept = [finding for finding in found if not preview.analysis.ignores(finding.code, finding.at)]
     return sorted(kept, key=lambda finding: finding.at)
 
@@ -79,6 +81,22 @@ def _affected_row(finding: RunEvent) -> AffectedRow:
     failure = finding.failure
     row = f" (the row has {assignments(finding.cells)})" if finding.cells and finding.kind != "cell" else ""
     return AffectedRow(failure.file, failure.line, failure.message + row, failure.cell)
+
+
+def _arms_never_taken(preview: Preview) -> Iterator[Diagnostic[Span]]:
+    """Not those in compositions and modules, which other pipelines may take."""
+    nodes = preview.trace.nodes.values()
+    unsure = {branch for node in nodes if node.sampled or not node.rows_in for branch in node.branches}
+    arms = [
+        branch.span
+        for branch in not_taken(coverage_of([preview.trace]))
+        if branch.kind in ("then", "else", "arm")
+        and branch.path == preview.analysis.source.path
+        and branch not in unsure
+    ]
+    for arm in arms:
+        if not any(outer != arm and outer.start <= arm.start and arm.end <= outer.end for outer in arms):
+            yield Diagnostic(codes.NEVER_TAKEN, arm, "no row takes this arm in the preview")
 
 
 def _oddities(node: TracedNode, preview: Preview) -> Iterator[Diagnostic[Span]]:

@@ -44,3 +44,10 @@ NEVER_FIRES = Code(
     "This rule or route condition matches nothing in the preview. Either it is mistaken, or the fixture "
     "does not test it.",
 )
+NEVER_TAKEN = Code(
+    "never-taken",
+    Severity.HINT,
+    "No row of the whole files takes this arm of an `if` or a `match`, so editors fade it. Either its "
+    "condition is mistaken, or it is for rows that today's data lacks.",
+    fades=True,
+)
