@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks.tenants import write_workspace
 from tests.lsp.client import Client
 
 EXAMPLE = Path(__file__).parents[2] / "examples/tenants"
@@ -74,6 +75,14 @@ def test_tenants_that_break_alike_are_named_together(client):
     assert [message.split(": ")[0] for message in named] == [
         "for the tenants `tenant.birch` and `tenant.cedar`"
     ]
+
+
+def test_a_group_is_checked_for_its_first_tenants_at_once_and_then_for_all(tmp_path):
+    root = write_workspace(tmp_path / "many", 10)
+    with Client(root) as client:
+        uri = client.open(GROUP, text_of(GROUP).replace("after: priced", "after: gone"))
+        assert "`tenant.t0` and `tenant.t3`:" in problems(client, uri)[0]["message"]
+        problems(client, uri, until=lambda found: any("`tenant.t9`" in one["message"] for one in found))
 
 
 def test_an_overlay_shows_its_rows_beside_its_ops(client):

@@ -42,8 +42,13 @@ if TYPE_CHECKING:
 Shared = dict[object, "Tenants"]
 
 
-def analyse(source: SourceText, workspace: Workspace, shared: Shared | None = None) -> Analysis:
-    """Analyses a file of any kind: a pipeline with the layers that the invocation asks for. Never raises."""
+def analyse(
+    source: SourceText, workspace: Workspace, shared: Shared | None = None, *, quick: bool = False
+) -> Analysis:
+    """Analyses a file of any kind: a pipeline with the layers that the invocation asks for. Never raises.
+
+    With `quick`, a group is checked only for its first tenants, as there may be thousands.
+    """
     file = read_file(source, workspace)
     asked = file.invocation
     if not (file.kind in LAYER_KINDS or (file.kind == "pipeline" and (asked.channel or asked.groups))):
@@ -53,7 +58,7 @@ def analyse(source: SourceText, workspace: Workspace, shared: Shared | None = No
 
     tenants = reports.tenants_for(file, shared)
     if file.kind in LAYER_KINDS:
-        return reports.analyse_layer(file, tenants)
+        return reports.analyse_layer(file, tenants, quick=quick)
     choice = tenant.Choice(asked.channel, asked.groups, asked.auto_groups)
     return tenants.apply(analyse_alone(file), choice).analysis
 

@@ -59,7 +59,7 @@ class Cursor(Record):
     def analysis(self) -> Analysis:
         if self._draft is self.typed.source:
             return self.typed
-        return analyse(self._draft, self.typed.workspace.copy())
+        return analyse(self._draft, self.typed.workspace.copy(), quick=True)
 
     @cached_property
     def expected(self) -> ExpectedValue | None:

@@ -25,7 +25,8 @@ _POLL_SECONDS = 1.0
 class _Later:
     """What is found of one view after its own diagnostics."""
 
-    from_tenants: Sequence[Diagnostic[Span]] = ()
+    # They take the place of its own.
+    for_all_tenants: Sequence[Diagnostic[Span]] | None = None
     from_run: Sequence[Diagnostic[Span]] = ()
 
 
@@ -97,7 +98,7 @@ class Scheduler:
             tenant_checks.start(view, partial(self._tenants_checked, view, later))
 
     def _tenants_checked(self, view: View, later: _Later, found: Sequence[Diagnostic[Span]]) -> None:
-        later.from_tenants = found
+        later.for_all_tenants = found
         self._publish(view, later)
 
     def _previewed(self, later: _Later, run: PreviewRun) -> None:
@@ -114,7 +115,8 @@ class Scheduler:
             server.workspace_inlay_hint_refresh(None)
 
     def _publish(self, view: View, later: _Later) -> None:
-        found = (*view.analysis.diagnostics, *later.from_tenants, *later.from_run)
+        checked = view.analysis.diagnostics if later.for_all_tenants is None else later.for_all_tenants
+        found = (*checked, *later.from_run)
         self._send(view.uri, view.version, [to_proto.diagnostic(view, one) for one in found])
 
     def _send(self, uri: str, version: int, found: Sequence[types.Diagnostic]) -> None:

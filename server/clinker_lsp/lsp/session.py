@@ -122,7 +122,7 @@ class Session:
         if file.workspace is None:
             file.workspace = workspace = self.workspace(file.source.path)
             if is_ours(file.source, workspace):
-                analysis = analyse(file.source, workspace)
+                analysis = analyse(file.source, workspace, quick=True)
                 positions, channel = self.positions(file.source), self.picked.get(file.source.path)
                 file.view = View(file.uri, file.version, analysis, workspace, positions, channel)
         return file.view

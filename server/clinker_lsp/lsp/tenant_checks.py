@@ -1,11 +1,11 @@
-"""Checks each open pipeline for all its tenants, in a process of its own so that no keystroke waits."""
+"""Checks each open pipeline and group for all its tenants, in another process so that no keystroke waits."""
 
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
-from clinker_engine.diagnostics.diagnostic import Diagnostic
+from clinker_engine.diagnostics.diagnostic import Diagnostic, Elsewhere
 from clinker_engine.text.source import Span
 from clinker_engine.workspace.files import FileStamp
 from clinker_lsp.lsp.server import server
@@ -32,9 +32,9 @@ class TenantChecks:
         self._tasks: dict[str, asyncio.Task[None]] = {}
 
     def start(self, view: View, report: Report) -> None:
-        """`report` is called with what the pipeline breaks, and again when a tenant's file changes that."""
+        """`report` is given diagnostics in place of the view's own, whenever the tenants change them."""
         self.cancel(view.uri)
-        if view.analysis.kind == "pipeline" and view.has_tenants:
+        if view.analysis.kind in ("pipeline", "group") and view.has_tenants:
             self._tasks[view.uri] = asyncio.create_task(self._follow(view, report))
 
     def cancel(self, uri: str) -> None:
@@ -49,13 +49,14 @@ class TenantChecks:
         return [None, *found] if view.analysis.kind == "pipeline" else [*found]
 
     async def _follow(self, view: View, report: Report) -> None:
-        reported = False
+        reported = _gist(view.analysis.diagnostics)
         while True:
             await asyncio.sleep(_PAUSE_SECONDS)
-            reply = await self._ask(view, tenant_jobs.broken_tenants)
-            if reply.answer or reported:
-                report(reply.answer or ())
-            reported = bool(reply.answer)
+            reply = await self._ask(view, tenant_jobs.for_all_tenants)
+            found = view.analysis.diagnostics if reply.answer is None else reply.answer
+            if _gist(found) != reported:
+                reported = _gist(found)
+                report(found)
             if reply.problem:
                 server.warn_once(f"the tenants are not checked, because {reply.problem}")
                 return
@@ -79,6 +80,12 @@ class TenantChecks:
                 if some.changed(buffers):
                     return
             await asyncio.sleep(_SECONDS_BETWEEN_ROUNDS)
+
+
+def _gist(found: Sequence[Diagnostic[Span]]) -> object:
+    """Equal for diagnostics that look the same, whichever process found them."""
+    places = (note.at for one in found for note in one.related if isinstance(note.at, Elsewhere))
+    return [(one.at, one.message) for one in found], [(at.source.path, at.span) for at in places]
 
 
 tenant_checks = TenantChecks()

@@ -34,6 +34,9 @@ def report_in(preview: Preview, path: Path | None, rows: int) -> Json:
     for node in found["nodes"]:
         if layer:
             node |= _lines(layer.source, next(layer.parts(node["name"]), _TOP))
+        elif path != preview.analysis.source.path:
+            # The picked tenant no longer has the open layer.
+            node |= _lines(preview.analysis.source, _TOP)
         elif span := _stand_in(preview, node["name"]):
             node |= _lines(preview.analysis.source, span)
     if layer:

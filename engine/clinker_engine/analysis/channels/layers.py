@@ -160,9 +160,9 @@ class Layers:
             self._channels[name] = self._read_channel(name)
         return self._channels[name]
 
-    def channels_of(self, pipeline: str) -> list[Channel]:
+    def channels_of(self, pipeline: str) -> Iterator[Channel]:
         channels = map(self.channel, self.catalog.channels)
-        return [one for one in channels if pipeline in one.targets or pipeline in one.overlays]
+        return (one for one in channels if pipeline in one.targets or pipeline in one.overlays)
 
     def _read_channel(self, name: str) -> Channel:
         folder = self.catalog.channels[name]

@@ -1,6 +1,7 @@
 """What the tenants mean for one file: the analysis of a layer, and the tenants that a pipeline breaks."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple, cast
 
 from clinker_engine.analysis.analyse import Shared, conclude
@@ -21,6 +22,8 @@ from clinker_engine.text.wording import listed
 from clinker_engine.workspace.file_kinds import GROUP_SUFFIX
 
 _MOST_RELATED = 5
+# A quick analysis of a group reads this many channels, and more only until one has the group.
+_QUICK_CHANNELS = 5
 
 
 class Breakage(NamedTuple):
@@ -102,14 +105,14 @@ def _for(channels: Sequence[str]) -> str:
     return f"for the tenant{'s' * (len(channels) > 1)} {listed(channels, most=5)}"
 
 
-def analyse_layer(file: Graph, tenants: Tenants) -> Analysis:
+def analyse_layer(file: Graph, tenants: Tenants, *, quick: bool = False) -> Analysis:
     """A manifest, an overlay or a group, with each problem that it has for any tenant that it applies to."""
     layers = tenants.layers
     document = layers.open(file.source, file.kind)
     file = file.replace(source=document.source, document=document)
     problems = [*layers.own_problems(document), *_placement(document, layers)]
     found = {_key(one): one for one in (_own(problem, document, layers) for problem in problems) if one}
-    outcomes = list(outcomes_of(document, tenants))
+    outcomes = list(outcomes_of(document, tenants, quick=quick))
     header = document.span(cast(Layer, document.model).place)
     channels: dict[object, list[str]] = {}
     for outcome in outcomes:
@@ -173,11 +176,11 @@ def _placement(document: Document, layers: Layers) -> Iterable[Problem]:
         yield Diagnostic(UNUSED_LAYER, model.key_at("group"), message)
 
 
-def outcomes_of(document: Document, tenants: Tenants) -> Iterator[Outcome]:
+def outcomes_of(document: Document, tenants: Tenants, *, quick: bool = False) -> Iterator[Outcome]:
     """Each pipeline that a layer applies to, for each tenant that has the layer."""
     layers = tenants.layers
     if document.kind == "group":
-        yield from _group_outcomes(document, tenants) if document in layers.groups.layers else ()
+        yield from _group_outcomes(document, tenants, quick) if document in layers.groups.layers else ()
     elif name := _channel_above(document, layers):
         channel = layers.channel(name)
         for target in dict.fromkeys((*channel.targets, *channel.overlays)):
@@ -185,28 +188,32 @@ def outcomes_of(document: Document, tenants: Tenants) -> Iterator[Outcome]:
                 yield tenants.apply(base, Choice(name))
 
 
-def _group_outcomes(group: Document, tenants: Tenants) -> Iterator[Outcome]:
+def _group_outcomes(group: Document, tenants: Tenants, quick: bool) -> Iterator[Outcome]:
     layers, header = tenants.layers, group_of(group).group
     pipelines = layers.catalog.pipelines if header.targets.compositions else header.targets.pipelines
     for pipeline in pipelines:
         base = layers.base(pipeline)
         if not (base and layers.admits(group, pipeline, base)):
             continue
-        channels = layers.channels_of(pipeline)
-        concerned = [
-            tenants.apply(base, Choice(channel.id))
-            for channel in channels
-            if header.match
-            and channel.labels is not None
-            and any(selectors.matches(header.match, channel.labels))
-        ]
+        concerned: list[Outcome] = []
+        for read, channel in enumerate(layers.channels_of(pipeline), 1) if header.match else ():
+            if (
+                header.match
+                and channel.labels is not None
+                and any(selectors.matches(header.match, channel.labels))
+            ):
+                concerned.append(tenants.apply(base, Choice(channel.id)))
+            if quick and concerned and read >= _QUICK_CHANNELS:
+                break
         yield from concerned
         if not concerned and header.name.known:
             # Only `--group` applies it, and it may build on what that is given with. The best try counts.
             lower = layers.groups.layers[: layers.groups.layers.index(group)]
             others = [group_of(one).group.name for one in lower if layers.admits(one, pipeline, base)]
-            tries = [Choice(None, (*names, header.name)) for names in ((), *zip(others), others)]
-            tries += (Choice(channel.id, (header.name,)) for channel in channels)
+            tries = chain(
+                (Choice(None, (*names, header.name)) for names in ((), *zip(others), others)),
+                (Choice(channel.id, (header.name,)) for channel in layers.channels_of(pipeline)),
+            )
             yield _soundest((tenants.apply(base, choice) for choice in tries), group)
 
 

@@ -9,8 +9,10 @@ from clinker_engine.text.source import Span
 from clinker_lsp.preview.worker.jobs import Job, OnProgress, Result
 
 
-def broken_tenants(base: Analysis, job: Job[Any], progress: OnProgress) -> list[Diagnostic[Span]]:
-    return [one.diagnostic for one in reports.breakages(base)]
+def for_all_tenants(file: Analysis, job: Job[Any], progress: OnProgress) -> list[Diagnostic[Span]]:
+    """The diagnostics of a pipeline or a group, with those that it has for any of its tenants."""
+    broken = reports.breakages(file) if file.kind == "pipeline" else []
+    return [*file.diagnostics, *(one.diagnostic for one in broken)]
 
 
 def channels(file: Analysis, job: Job[Any], progress: OnProgress) -> list[str]:
