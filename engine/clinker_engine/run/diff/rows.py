@@ -1,5 +1,6 @@
 """Compares two lists of rows: which were added, removed or changed. A row that only moved is no change."""
 
+from array import array
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import compress, repeat
@@ -231,7 +232,11 @@ def _take_pairs(old: dict[int, Row], new: dict[int, Row], key: Callable[[Row], R
 
 def _unequal(old: Sequence[Value], new: Sequence[Value]) -> list[int]:
     """Where two columns are not `identical`."""
-    kinds, places = {*map(type, old), *map(type, new)} - {NoneType}, range(len(old))
+    kinds, places = {*map(type, old), *map(type, new)}, range(len(old))
+    if kinds == {float}:
+        bits = [array("q", array("d", column).tobytes()) for column in (old, new)]
+        return [] if bits[0] == bits[1] else list(compress(places, map(ne, *bits)))
+    kinds.discard(NoneType)
     if len(kinds) <= 1 and kinds <= _PLAIN:
         return [] if old == new else list(compress(places, map(ne, old, new)))
     # `==` is wrong about floats only for NaN, and for the sign of a zero.

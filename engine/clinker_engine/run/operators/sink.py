@@ -27,9 +27,11 @@ from clinker_engine.run.sink.sorting import SinkSort
 from clinker_engine.run.slices.links import Link
 from clinker_engine.run.source.files import files_of, refuse_unsafe
 from clinker_engine.run.spill.buffer import RowBuffer
+from clinker_engine.values.types import Kind
 
 # The names of some undeclared columns.
 ColumnNames = tuple[str, ...]
+_PLAIN = set(Kind) - {Kind.ARRAY, Kind.MAP, Kind.ANY, Kind.UNKNOWN}
 
 
 class Sink(Operator[SinkNode]):
@@ -67,7 +69,11 @@ class Sink(Operator[SinkNode]):
         may_grow = FORMATS[config.type].delimited and may_widen
         waits = may_grow and not (is_streamed or self._by_group)
         self._waiting = RowBuffer(self.context.memory) if waits else None
-        return {None: RowSchema(self._projection.types())}
+        types = self._projection.types()
+        # A preview makes the texts only to see whether that fails, and a plain value always fits a CSV cell.
+        always_fits = FORMATS[config.type].delimited and all(one.kind in _PLAIN for one in types.values())
+        self._needs_texts = self.context.mode is Mode.RUN or bool(config.split) or not always_fits
+        return {None: RowSchema(types)}
 
     def push(self, rows: Batch, input: int) -> Flow:
         for batch in () if self._loses_rows else self._sort.add(rows):
@@ -214,6 +220,8 @@ class Sink(Operator[SinkNode]):
 
     def _encode(self, rows: Batch, readers: dict[str, Reader], writer: Writer) -> Sequence[str | None]:
         """The text of each row, or None for a row that is dead-lettered."""
+        if not (self._needs_texts or self.context.origins.widened):
+            return [""] * len(rows)
         try:
             return writer.encode(columns_of(rows, readers.values()), len(rows))
         except Unwritable as reason:
