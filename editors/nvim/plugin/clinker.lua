@@ -23,6 +23,7 @@ vim.api.nvim_create_autocmd({ "FileType", "BufWritePost" }, {
 
 for name, command in pairs({
   ClinkerPreview = { "preview", "Toggle a split with the rows of the node under the cursor" },
+  ClinkerDiff = { "diff", "Toggle the comparison of the unsaved text with HEAD" },
   ClinkerInline = { "inline", "Toggle the rows as virtual lines under each node" },
   ClinkerTenant = { "tenant", "Pick the tenant whose rows are shown" },
   ClinkerWhole = { "whole", "Toggle whether the preview waits for whole files" },
@@ -40,6 +41,7 @@ for group, link in pairs({
   ClinkerBorder = "NonText",
   ClinkerChanged = "Changed",
   ClinkerSynthesized = "Added",
+  ClinkerRemoved = "Removed",
   ClinkerProblem = "DiagnosticWarn",
 }) do
   vim.api.nvim_set_hl(0, group, { link = link, default = true })

@@ -40,6 +40,10 @@ export function activate(context: ExtensionContext): void {
     commands.registerCommand("clinker.showPreview", showPreview),
     commands.registerCommand("clinker.runPipeline", () => run("run")),
     commands.registerCommand("clinker.runTests", () => run("test")),
+    commands.registerCommand("clinker.compareWithHead", () => {
+      const document = currentPipeline();
+      return document && panel.toggleComparing(document);
+    }),
     commands.registerCommand("clinker.pickTenant", () => {
       const document = currentPipeline();
       return document && pickTenant(server, document.uri);

@@ -15,6 +15,34 @@ export interface Preview {
   nodes: PreviewNode[];
   /** Only where channels may run the pipeline. */
   tenant?: Tenant;
+  /** Only while it is asked for. */
+  comparison?: Comparison;
+}
+
+/** The newest text against git's HEAD. */
+export interface Comparison {
+  state: "running" | "done" | "stopped";
+  problem: string | null;
+  summary: string | null;
+  /** Only those that differ. */
+  nodes: NodeChanges[];
+}
+
+export interface NodeChanges {
+  name: string;
+  summary: string;
+  ports: PortChanges[];
+}
+
+export interface PortChanges {
+  name: string | null;
+  added: number;
+  removed: number;
+  changed: number;
+  summary: string;
+  headings: string[];
+  /** The first of each kind. `old` has a text for each cell that changed. */
+  rows: { change: "added" | "removed" | "changed"; texts: string[]; old: (string | null)[] }[];
 }
 
 /** What a document is previewed as. */

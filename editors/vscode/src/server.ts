@@ -59,8 +59,8 @@ export class Server implements Disposable {
     await running?.client.sendNotification(DidChangeConfigurationNotification.type, { settings });
   }
 
-  preview(uri: Uri, rows: number, whole: boolean): Promise<Preview | null> {
-    return this.request("clinker/preview", uri, { rows, whole });
+  preview(uri: Uri, rows: number, whole: boolean, compare: boolean): Promise<Preview | null> {
+    return this.request("clinker/preview", uri, { rows, whole, compare });
   }
 
   /** Null stands for the pipeline without a channel. */

@@ -3,6 +3,7 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import type { ToView } from "../src/panel/messages";
 import type { PortAddress } from "../src/protocol";
 import { Banners } from "./banners";
+import { ChangesView, ComparisonBanner, useChanges } from "./changes";
 import { Graph } from "./graph";
 import { restore, save, send, useMessages } from "./host";
 import { NodeView } from "./node";
@@ -46,12 +47,14 @@ function Pipeline({ uri, content, line, setLine }: Props) {
   const settled = useRef(content);
   if (content.kind === "preview" && content.preview.pass?.state !== "running") settled.current = content;
   const tracing = useTrace(settled.current);
+  const changed = useChanges(content.kind === "preview" ? content.preview.comparison : undefined);
 
   if (content.kind === "notice") return <Notice text={content.text} />;
   const { preview, whole } = content;
   const node = nodeAt(preview.nodes, line, chosen?.node);
   const port =
     node?.ports.find(({ name }) => chosen?.node === node.name && chosen.port === name) ?? node?.ports[0];
+  const changes = changed.find(({ name }) => name === node?.name);
 
   function choose(address: PortAddress, focus = false): void {
     const target = preview.nodes.find(({ name }) => name === address.node);
@@ -67,23 +70,34 @@ function Pipeline({ uri, content, line, setLine }: Props) {
       {node ? (
         <>
           <Banners preview={preview} whole={whole} />
-          <Graph nodes={preview.nodes} node={node} port={port?.name ?? null} choose={choose} />
+          {preview.comparison && <ComparisonBanner comparison={preview.comparison} />}
+          <Graph
+            nodes={preview.nodes}
+            changed={changed}
+            node={node}
+            port={port?.name ?? null}
+            choose={choose}
+          />
           <NodeView
             node={node}
             findings={preview.findings.filter((finding) => holds(node, finding.line))}
             setSearch={setSearch}
           >
-            <PortView
-              node={node}
-              port={port}
-              search={search}
-              revision={settled.current}
-              traced={tracing.stale ? undefined : tracing.traced}
-              setSearch={setSearch}
-              trace={tracing.trace}
-              choose={choose}
-              choosePort={(name) => setChosen({ node: node.name, port: name })}
-            />
+            {changes ? (
+              <ChangesView changes={changes} busy={preview.comparison?.state === "running"} />
+            ) : (
+              <PortView
+                node={node}
+                port={port}
+                search={search}
+                revision={settled.current}
+                traced={tracing.stale ? undefined : tracing.traced}
+                setSearch={setSearch}
+                trace={tracing.trace}
+                choose={choose}
+                choosePort={(name) => setChosen({ node: node.name, port: name })}
+              />
+            )}
           </NodeView>
         </>
       ) : (

@@ -1,18 +1,21 @@
 /** The pipeline as boxes, with row counts on the edges between them. */
 import { useEffect, useLayoutEffect, useMemo, useRef } from "preact/hooks";
-import type { PortAddress, PreviewNode } from "../src/protocol";
+import type { NodeChanges, PortAddress, PreviewNode } from "../src/protocol";
+import { Counts } from "./changes";
 import { onKeys } from "./keys";
 import { arrange, type Box, edgesOf, shapeOf, shortened } from "./layout";
 import { Zoomable } from "./zoom";
 
 interface Props {
   nodes: PreviewNode[];
+  /** The nodes that differ from HEAD. */
+  changed: NodeChanges[];
   node: PreviewNode;
   port: string | null;
   choose(address: PortAddress, focusText?: boolean): void;
 }
 
-export function Graph({ nodes, node, port, choose }: Props) {
+export function Graph({ nodes, changed, node, port, choose }: Props) {
   const edges = useMemo(() => edgesOf(nodes), [nodes]);
   const shape = useMemo(() => shapeOf(nodes, edges), [nodes, edges]);
   const { width, height, boxes, routes } = useMemo(() => arrange(shape), [JSON.stringify(shape)]);
@@ -89,6 +92,7 @@ export function Graph({ nodes, node, port, choose }: Props) {
             <NodeBox
               id={`node-${index}`}
               node={each}
+              changes={changed.find(({ name }) => name === each.name)}
               box={box}
               chosen={each === node}
               onClick={() => go(each.name)}
@@ -103,12 +107,13 @@ export function Graph({ nodes, node, port, choose }: Props) {
 interface BoxProps {
   id: string;
   node: PreviewNode;
+  changes: NodeChanges | undefined;
   box: Box;
   chosen: boolean;
   onClick(): void;
 }
 
-function NodeBox({ id, node, box, chosen, onClick }: BoxProps) {
+function NodeBox({ id, node, changes, box, chosen, onClick }: BoxProps) {
   const { x, y, width, height } = corner(box);
   return (
     <g
@@ -133,6 +138,7 @@ function NodeBox({ id, node, box, chosen, onClick }: BoxProps) {
       <text class="name" x={13} y={29}>
         {shortened(node.name)}
       </text>
+      {changes && <Counts changes={changes} x={2} y={height + 8} />}
     </g>
   );
 }

@@ -23,6 +23,17 @@ function M.inline()
   with_pipeline(require("clinker.inline").toggle)
 end
 
+function M.diff()
+  with_pipeline(function(pipeline)
+    local compare = not vim.b[pipeline].clinker_compare
+    vim.b[pipeline].clinker_compare = compare
+    require("clinker.previews").fetch(pipeline)
+    if compare then
+      split.open(pipeline)
+    end
+  end)
+end
+
 function M.tenant()
   with_pipeline(require("clinker.tenants").pick)
 end

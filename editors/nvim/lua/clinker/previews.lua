@@ -48,7 +48,11 @@ function M.fetch(buffer)
   local state = watched[buffer] or { views = {}, latest_request = 0 }
   state.latest_request = state.latest_request + 1
   local request = state.latest_request
-  local params = { rows = M.ROWS, whole = vim.b[buffer].clinker_whole == true }
+  local params = {
+    rows = M.ROWS,
+    whole = vim.b[buffer].clinker_whole == true,
+    compare = vim.b[buffer].clinker_compare == true,
+  }
   server.request(buffer, "clinker/preview", params, function(preview, reason)
     if request == state.latest_request and vim.api.nvim_buf_is_loaded(buffer) then
       vim.b[buffer].clinker_pipeline = preview and preview.tenant and preview.tenant.pipeline

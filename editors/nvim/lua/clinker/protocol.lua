@@ -8,6 +8,22 @@
 ---@field nodes clinker.Node[]
 ---@field findings clinker.Finding[]?
 ---@field tenant { pipeline: string, channel: string? }? Only where channels may run the pipeline.
+---@field comparison clinker.Comparison? Only while it is asked for.
+
+--- The newest text against git's HEAD.
+---@class clinker.Comparison
+---@field problem string?
+---@field summary string? Unless it is still running, or has a problem.
+---@field nodes { name: string, ports: clinker.PortChanges[] }[] Only those that differ.
+
+---@class clinker.PortChanges
+---@field name string?
+---@field added integer
+---@field removed integer
+---@field changed integer
+---@field summary string
+---@field headings string[]
+---@field rows { change: "added"|"removed"|"changed", texts: string[], old: (string?)[] }[]
 
 ---@class clinker.Finding
 ---@field line integer

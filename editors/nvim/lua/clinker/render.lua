@@ -30,7 +30,7 @@ end
 
 ---@param text string
 ---@param group string?
-local function cell(text, group)
+function M.cell(text, group)
   if vim.api.nvim_strwidth(text) > WIDEST_CELL then
     text = vim.fn.matchstr(text, [[^.*\%<]] .. WIDEST_CELL + 1 .. "v") .. "…"
   end
@@ -44,7 +44,7 @@ end
 local function grid(port, limit)
   local names, types = {}, {}
   for at, column in ipairs(port.columns) do
-    names[at], types[at] = cell(port.headings[at], "ClinkerColumn"), cell(column.type, "ClinkerMuted")
+    names[at], types[at] = M.cell(port.headings[at], "ClinkerColumn"), M.cell(column.type, "ClinkerMuted")
   end
   local rows = { names, types }
   for index, values in ipairs(vim.list_slice(port.rows, 1, limit)) do
@@ -53,7 +53,7 @@ local function grid(port, limit)
       local group = mark.synthesized and "ClinkerSynthesized"
         or vim.list_contains(mark.changed, at - 1) and "ClinkerChanged"
         or value == vim.NIL and "ClinkerMuted"
-      cells[at] = cell(port.texts[index][at], group or nil)
+      cells[at] = M.cell(port.texts[index][at], group or nil)
     end
     table.insert(rows, cells)
   end
@@ -80,18 +80,27 @@ local function margin(port, index)
   return { { present(mark.group) and bracket or " ", "ClinkerBorder" }, sign }
 end
 
+--- The width of each column.
+---@param rows clinker.Chunk[][]
+---@return integer[]
+function M.widths(rows)
+  local widths = {}
+  for _, cells in ipairs(rows) do
+    for at, chunk in ipairs(cells) do
+      widths[at] = math.max(widths[at] or 0, vim.api.nvim_strwidth(chunk[1]))
+    end
+  end
+  return widths
+end
+
 --- At most `limit` of a port's rows under their headings, and how many more of `total` there are.
 ---@param port clinker.Port
 ---@param total integer
 ---@param limit integer?
 ---@return clinker.Line[]
 function M.table(port, total, limit)
-  local rows, widths, lines = grid(port, limit), {}, {}
-  for _, cells in ipairs(rows) do
-    for at, chunk in ipairs(cells) do
-      widths[at] = math.max(widths[at] or 0, vim.api.nvim_strwidth(chunk[1]))
-    end
-  end
+  local rows, lines = grid(port, limit), {}
+  local widths = M.widths(rows)
   for position, cells in ipairs(rows) do
     local index = position - 2
     local line = margin(port, index)

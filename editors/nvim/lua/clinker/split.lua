@@ -1,5 +1,6 @@
 --- A split with the rows of the node under the cursor. There is one, and it follows the current pipeline.
 local Listing = require("clinker.listing")
+local changes = require("clinker.changes")
 local keys = require("clinker.split_keys")
 local previews = require("clinker.previews")
 local render = require("clinker.render")
@@ -37,10 +38,11 @@ end
 
 ---@param split clinker.Split
 local function draw(split)
-  local node = split.listing.node
-  split.lines = node and vim.list_extend(render.heading(node, split.preview.findings), split.listing:lines())
-    or {}
-  local status, channel = render.status(split.preview), vim.tbl_get(split.preview, "tenant", "channel")
+  local node, comparison = split.listing.node, split.preview.comparison
+  local rows = node and (changes.node(comparison, node.name) or split.listing:lines()) or {}
+  split.lines = node and vim.list_extend(render.heading(node, split.preview.findings), rows) or {}
+  local status = comparison and changes.status(comparison) or render.status(split.preview)
+  local channel = vim.tbl_get(split.preview, "tenant", "channel")
   if server.present(channel) then
     status = render.chunk(("as %s · %s"):format(channel, status[1]), status[2])
   end

@@ -18,6 +18,7 @@ export type FromView =
   | { kind: "copy"; text: string; what: string }
   | { kind: "ask"; id: number; question: Question }
   | { kind: "pickTenant" }
+  | { kind: "stopComparing" }
   | { kind: "cancel"; id: number }
   | { kind: "whole"; whole: boolean };
 

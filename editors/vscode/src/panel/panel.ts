@@ -38,6 +38,8 @@ export class PreviewPanel implements Disposable {
   private visited: string | undefined;
   /** The documents for which the user asked to read whole files. */
   private readonly whole = new WeakSet<TextDocument>();
+  /** Those that are compared with HEAD. */
+  private readonly compared = new WeakSet<TextDocument>();
   private readonly listeners: Disposable;
 
   constructor(
@@ -83,6 +85,15 @@ export class PreviewPanel implements Disposable {
     if (node) await this.reveal(node.name_line, true);
   }
 
+  /** Starting opens the panel. Stopping does not, but must still tell the server, which shows hints. */
+  async toggleComparing(document: TextDocument): Promise<unknown> {
+    if (!this.compared.delete(document)) {
+      this.compared.add(document);
+      return this.show(document);
+    }
+    return document === this.document ? this.refresh() : this.fetch(document);
+  }
+
   dispose(): void {
     this.listeners.dispose();
     this.panel?.dispose();
@@ -122,12 +133,21 @@ export class PreviewPanel implements Disposable {
     return this.refresh();
   }
 
+  private fetch(document: TextDocument): Promise<Preview | null> {
+    return this.server.preview(
+      document.uri,
+      PAGE_ROWS,
+      this.whole.has(document),
+      this.compared.has(document),
+    );
+  }
+
   private async refresh(): Promise<Preview | undefined> {
     const { document } = this;
     if (!document) return undefined;
     const request = ++this.latestRequest;
     const whole = this.whole.has(document);
-    const message = await this.server.preview(document.uri, PAGE_ROWS, whole).then<ToView, ToView>(
+    const message = await this.fetch(document).then<ToView, ToView>(
       (preview) =>
         preview
           ? { kind: "preview", preview, whole }
@@ -161,6 +181,9 @@ export class PreviewPanel implements Disposable {
         return this.ask(document, message.id, message.question);
       case "pickTenant":
         return pickTenant(this.server, document.uri);
+      case "stopComparing":
+        this.compared.delete(document);
+        return this.refresh();
       case "cancel":
         return this.questions.get(message.id)?.cancel();
       case "whole":
