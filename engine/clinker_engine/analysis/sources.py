@@ -1,5 +1,6 @@
 """Which files a source reads, and with what options. Checks, runs and editor features all ask here."""
 
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,7 +15,8 @@ from clinker_engine.formats.errors import DataError
 from clinker_engine.formats.file_matching import DataFile, discover, found_at, matcher_of
 from clinker_engine.formats.options import Field, ReadOptions, ValueSplit, read_options_of
 from clinker_engine.formats.reading import open_file
-from clinker_engine.formats.registry import FORMAT_OF_SUFFIX, FORMATS
+from clinker_engine.formats.registry import FORMAT_OF_SUFFIX
+from clinker_engine.formats.sampling import head_of
 from clinker_engine.values.types import ANY
 from clinker_engine.workspace.files import Workspace
 
@@ -73,13 +75,21 @@ def read_options_for(
     own = read_options_of(node.model.config, schema_of(node))
     if fixture is None:
         return own
-    candidates = (FORMAT_OF_SUFFIX.get(fixture.suffix.lower()), own.format, "csv")
-    format = next(name for name in candidates if name and FORMATS[name].reader)
+    format = FORMAT_OF_SUFFIX.get(fixture.suffix.lower(), own.format)
+    if format == own.format and own.traits.edi and not _begins_as_edi(fixture, own, workspace):
+        format = "csv"
     # A plain list of JSON rows may replace a file whose records are at a `record_path`.
     may_be_plain = own.traits.nested and not own.traits.markup
     if format == own.format and not (may_be_plain and _header(fixture, own, workspace) is None):
         return own
     return _plain_table(node, own, format, fixture, workspace)
+
+
+def _begins_as_edi(fixture: Path, own: ReadOptions, workspace: Workspace) -> bool:
+    """Whether a fixture is in its source's format. With no ending to say so, it may be a table too."""
+    head = head_of(fixture, workspace)
+    is_named = fixture.suffix.lower() in (*own.traits.suffixes, ".edi")
+    return is_named or head is None or bool(re.match(own.traits.begins or "", head.source.text.lstrip()))
 
 
 def _plain_table(

@@ -44,5 +44,7 @@ def typed_fields(section: SectionOptions, texts: Mapping[str, str], line: int | 
             try:
                 values[field.name] = convert(text, field) if number is None else number
             except Misfit as problem:
-                raise BadSection(f"in `$doc.{section.name}.{field.name}`, {problem}", line) from None
+                error = BadSection(f"in `$doc.{section.name}.{field.name}`, {problem}", line)
+                error.doc_field = section.name, field.name
+                raise error from None
     return values

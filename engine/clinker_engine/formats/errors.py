@@ -6,6 +6,9 @@ from pathlib import Path
 class DataError(Exception):
     """Reading cannot go on, whatever the error strategy. Lines count from 1."""
 
+    # The section and its field, where a value of `$doc` is not of its type.
+    doc_field: tuple[str, str] | None = None
+
     def __init__(
         self, message: str, line: int | None = None, *, column: str | None = None, path: Path | None = None
     ) -> None:
@@ -23,6 +26,14 @@ class NotUtf8(DataError):
 
 class NotInEncoding(DataError):
     """A segment of an EDI file with a byte that its character set lacks."""
+
+
+class TooWide(DataError):
+    """A segment with more elements than its source allows, or a SWIFT message with more fields."""
+
+    def __init__(self, message: str, line: int, count: int) -> None:
+        super().__init__(message, line)
+        self.count = count
 
 
 class Ragged(DataError):

@@ -40,10 +40,10 @@ class Format(NamedTuple):
     sink_options: type[model.FormatOptions]
 
     # Code is named by its path in this package, and `load` imports it only when it is needed.
-    # (file, ReadOptions) -> Opened. None if the format is only checked.
-    reader: str | None = None
-    # (column names, sink options, SinkConfig, the sink's fields) -> Writer. None likewise.
-    writer: str | None = None
+    # (file, ReadOptions) -> Opened.
+    reader: str
+    # (column names, sink options, SinkConfig, the sink's fields) -> Writer.
+    writer: str
     # (Subject, ReadOptions) -> Inferred, as in `inference/model.py`. None if no schema can be inferred.
     inference: str | None = None
     # (Head, ReadOptions) -> the path of each thing that may be a record. For a format with `record_path`.
@@ -83,8 +83,8 @@ _ALL = (
     ),
     Format(
         model.JsonReading, model.JsonWriting, "readers.json.read", "writers.json.JsonWriter",
-        inference="inference.nested.infer_json", record_finder="sniffing.json_arrays", begins=r"\[?\s*\{",
-        section_reader="readers.sections.of_json",
+        inference="inference.nested.infer_json", record_finder="sniffing.json_arrays",
+        section_reader="readers.sections.of_json", begins=r"\[?\s*\{(?![0-9])",
         suffixes=(".json", ".ndjson", ".jsonl"), nested=True, writes_lists=True, ignores_trim=True,
     ),
     Format(
@@ -99,18 +99,20 @@ _ALL = (
     ),
     Format(
         model.EdifactReading, model.EdifactWriting, "readers.edifact.read", "writers.edifact.EdifactWriter",
-        suffixes=(".edifact",),
+        inference="inference.edi.infer", suffixes=(".edifact",), begins=r"UNA\W{4}|UNB\WUNO",
         edi=Edi(("seg_id", "msg_ref", "msg_type"), "UNB", "E323", ("UNB", "UNT", "UNZ")),
     ),
     Format(
-        model.X12Reading, model.X12Writing, "readers.x12.read", "writers.x12.X12Writer", suffixes=(".x12",),
+        model.X12Reading, model.X12Writing, "readers.x12.read", "writers.x12.X12Writer",
+        inference="inference.edi.infer", suffixes=(".x12",), begins=r"ISA(\W)[0-9]{2}\1",
         edi=Edi(
             ("seg_id", "set_ref", "set_type"), "ISA", "E338", ("ISA", "GS", "SE", "GE", "IEA"),
             nests_documents=True, sink_columns=("group_ref",),
         ),
     ),
     Format(
-        model.Hl7Reading, model.Hl7Writing, "readers.hl7.read", "writers.hl7.Hl7Writer", suffixes=(".hl7",),
+        model.Hl7Reading, model.Hl7Writing, "readers.hl7.read", "writers.hl7.Hl7Writer",
+        inference="inference.edi.infer", suffixes=(".hl7",), begins=r"(MSH|BHS|FHS)\W{5}",
         edi=Edi(
             ("seg_id", "set_ref", "set_type"), "FHS", "E339", ("FHS", "BHS", "BTS", "FTS"),
             nests_documents=True, letter="f", limit_key="max_fields", default_limit=model.HL7_FIELDS,
@@ -118,6 +120,7 @@ _ALL = (
     ),
     Format(
         model.SwiftReading, model.SwiftWriting, "readers.swift.read", "writers.swift.SwiftWriter",
+        inference="inference.edi.infer", begins=r"\{[1-5]:",
         edi=Edi(
             ("block", "tag", "value"), None, "E342", letter="", limit_key="max_fields", default_limit=10_000
         ),

@@ -14,7 +14,8 @@ from clinker_engine.text.wording import numbered, visible
 def new_pipeline(path: Path, data: Path, format: str, found: Inferred) -> str:
     """A pipeline at `path` that reads `data`, which is in or below its folder, and writes a copy."""
     name = identifier(data.stem, "data")
-    ending = data.suffix if data.suffix[1:].isalnum() else ""
+    own_ending = data.suffix if data.suffix[1:].isalnum() else ""
+    ending = f".{found.sink['type']}" if "type" in found.sink else own_ending
     # No file is named that is there already: a run would overwrite it.
     copy = next(one for one in numbered(f"{name}_out") if not os.path.lexists(path.with_name(one + ending)))
     source: dict[str, Data] = {"name": name, "type": format, "path": data.relative_to(path.parent).as_posix()}

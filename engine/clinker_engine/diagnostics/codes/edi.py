@@ -33,6 +33,18 @@ EDI_SINK_COLUMNS = trap(
         node("sink", "out", "mark", "name: out", "type: hl7", "path: out.hl7"),
     ),
 )
+SECOND_MESSAGE = trap(
+    "second-message",
+    "An EDI sink writes one document, but the data has more: a pattern matches several files, or an HL7 file "
+    "has several messages. Clinker finds that out only as it runs. Join them with an envelope of "
+    "`strategy: concat`.",
+    reading(
+        "type: hl7\npath: orders.hl7\nschema: {generated: {}}",
+        "«¦- {type: envelope, name: all, body: orders, config: {strategy: concat}}\n»"
+        + node("sink", "out", "«orders¦all»", "name: out", "type: hl7", "path: out.hl7"),
+        files={name: text * 2 for name, text in _FILES.items()},
+    ),
+)
 EDI_HEADER = trap(
     "edi-header",
     "An EDI sink cannot write its headers, or writes some that cannot be read back. Clinker neither pads nor "

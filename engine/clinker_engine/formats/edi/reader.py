@@ -11,7 +11,7 @@ from clinker_engine.formats.coercion import shown
 from clinker_engine.formats.documents import Document, Sections, typed_fields
 from clinker_engine.formats.edi.columns import element_name, row_columns
 from clinker_engine.formats.edi.segments import BYTES
-from clinker_engine.formats.errors import BadSection, BrokenDocument, DataError, NotInEncoding
+from clinker_engine.formats.errors import BadSection, BrokenDocument, DataError, NotInEncoding, TooWide
 from clinker_engine.formats.options import ReadOptions, SectionOptions
 from clinker_engine.text.wording import counted
 from clinker_engine.values.values import WHITESPACE, Value
@@ -68,6 +68,7 @@ class SegmentReader:
         self.encoding = "utf-8"
         # The segment that declared sections are made from.
         self.header: Segment = []
+        self.header_line = 1
         # The line and the number of the segment that is being read.
         self.line, self.number = 1, 0
         # How many documents inside the file have ended.
@@ -108,7 +109,8 @@ class SegmentReader:
 
     def too_wide(self, segment: Segment) -> DataError:
         count, key = len(segment) - 1, self.edi.limit_key
-        return self.error(segment, f"has {counted(count, self.part)}, but `{key}` is {self.widest}")
+        message = f"{self._name(segment[0])} has {counted(count, self.part)}, but `{key}` is {self.widest}"
+        return TooWide(message, self.line, count)
 
     def check_count(self, trailer: Segment, actual: int, things: str, whole: str) -> None:
         """A trailer's first element counts what its envelope holds. Only a wrong number is survivable."""
@@ -131,9 +133,9 @@ class SegmentReader:
         """A header as a section that is not declared: every element, as text."""
         return {element_name(self.edi.letter, at): text or None for at, text in enumerate(segment) if at}
 
-    def declared(self, section: SectionOptions, segment: Segment) -> dict[str, Value]:
+    def declared(self, section: SectionOptions, segment: Segment, line: int) -> dict[str, Value]:
         """A header as a declared section. Raises `BadSection`."""
-        return typed_fields(section, self.by_position(segment), self.line)
+        return typed_fields(section, self.by_position(segment), line)
 
     def header_extras(self) -> Mapping[str, Value]:
         """What each of the file's sections holds besides its declared fields."""
@@ -146,7 +148,10 @@ class SegmentReader:
         for section in self.options.sections:
             if section.segment != tag or not self.header:
                 raise BadSection(f"`$doc.{section.name}` needs the file to begin with `{tag}`", 1)
-            sections[section.name] = {**self.declared(section, self.header), **self.header_extras()}
+            sections[section.name] = {
+                **self.declared(section, self.header, self.header_line),
+                **self.header_extras(),
+            }
         return sections
 
 

@@ -85,7 +85,7 @@ class _Reader(SegmentReader):
             cause = f"names the character set {shown(level)}, but Clinker reads only {listed(SYNTAX_LEVELS)}"
             raise self.error(header, cause)
         self.encoding = encoding
-        self.header = elements(self.decode(text))
+        self.header, self.header_line = elements(self.decode(text)), self.line
         for segment in map(elements, self.decoded(texts)):
             if segment[0] in _GROUP_TAGS:
                 raise self.error(segment, "belongs to a group of messages, and Clinker reads no groups")

@@ -76,7 +76,7 @@ class _Reader(SegmentReader):
         if tag == "FHS":
             if self.number > 1:
                 raise self.error(segment, "is a file header, which must be the first segment")
-            self.header = segment
+            self.header, self.header_line = segment, self.line
         elif tag == "BTS":
             if self._batch is None:
                 raise self.error(segment, "ends a batch that no `BHS` has begun")

@@ -10,7 +10,7 @@ from clinker_engine.formats.documents import Document, Sections
 from clinker_engine.formats.edi.headers import SWIFT_BLOCKS, SWIFT_TEXT, swift_block
 from clinker_engine.formats.edi.reader import Row, SegmentReader, wrong_start
 from clinker_engine.formats.edi.segments import BYTES
-from clinker_engine.formats.errors import BadSection, DataError, NotInEncoding
+from clinker_engine.formats.errors import BadSection, DataError, NotInEncoding, TooWide
 from clinker_engine.formats.options import ReadOptions
 from clinker_engine.text.wording import counted
 
@@ -40,7 +40,7 @@ class _Reader(SegmentReader):
             blocks[number] = body
             if number == SWIFT_TEXT and len(fields := _fields(body, line)) > self.widest:
                 message = f"block 4 has {counted(len(fields), 'field')}, but `max_fields` is {self.widest}"
-                raise DataError(message, line)
+                raise TooWide(message, line, len(fields))
         document = Document(self._sections(blocks), 1, 1)
         for line, tag, lines in fields:
             yield line, document, (str(SWIFT_TEXT), tag, "\n".join(lines))

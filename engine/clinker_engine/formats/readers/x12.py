@@ -117,10 +117,12 @@ class _Reader(SegmentReader):
         if section is None:
             return {default_name: self.by_position(header)}
         try:
-            return {section.name: self.declared(section, header)}
+            return {section.name: self.declared(section, header, self.line)}
         except BadSection as error:
             # It is met while reading, so it ends the run as any fault of the file does.
-            raise DataError(error.message, error.line) from None
+            fault = DataError(error.message, error.line)
+            fault.doc_field = error.doc_field
+            raise fault from None
 
     def header_extras(self) -> Mapping[str, Value]:
         return {RAW_ELEMENTS: self.header[1:], DELIMITERS: list(map(ord, self._delimiters))}

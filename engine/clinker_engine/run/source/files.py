@@ -4,13 +4,12 @@ from collections.abc import Sequence
 
 from clinker_engine.analysis import sources
 from clinker_engine.analysis.node import Node
-from clinker_engine.analysis.sources import UnknownFiles, files_place, fixture_advice
+from clinker_engine.analysis.sources import UnknownFiles, files_place
 from clinker_engine.config.model.base import Text
 from clinker_engine.config.model.nodes import CompositionNode, SourceNode
 from clinker_engine.formats.errors import DataError
 from clinker_engine.formats.file_matching import DataFile, matcher_of
 from clinker_engine.formats.paths import refusal
-from clinker_engine.formats.registry import FORMATS
 from clinker_engine.run.context import Context, Mode
 from clinker_engine.run.errors import AbortRun, RowError, Status, Unsupported
 from clinker_engine.run.step import Step
@@ -22,9 +21,6 @@ def files_of(
     """Raises `AbortRun` where the run cannot go on without them."""
     name = ".".join([*(caller.node.name for caller in callers), node.name])
     config, fixture = node.model.config, context.fixtures.get(name)
-    if not fixture and FORMATS[config.type].reader is None:
-        message = f"`{config.type}` files are not read yet; {fixture_advice(node)}"
-        raise Unsupported(message, config.at("type"))
     if not fixture and config.path is not None and config.path.known:
         refuse_unsafe(config.path, context)
     if (

@@ -63,7 +63,9 @@ def misfits(head: Head, read_options: ReadOptions, fate: str) -> Iterator[DataIs
                 continue
             for field, cell, problem in cells:
                 if field not in absent:
-                    bad.setdefault(field, []).append(_Bad(line, cell, problem))
+                    tag = rows.raw.record(index).get("seg_id") if read_options.traits.edi else None
+                    where = f"in the segment {shown(tag)}, " if tag else ""
+                    bad.setdefault(field, []).append(_Bad(line, cell, where + problem))
     for reason, line in non_data.items():
         yield DataIssue(codes.MALFORMED_DATA, f"{on_line(head, line)} {reason}, so it fails and {fate}", line)
 

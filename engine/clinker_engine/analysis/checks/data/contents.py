@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from clinker_engine.analysis.checks.data import cells, misread, shape
+from clinker_engine.analysis.checks.data import cells, misread, segments, shape
 from clinker_engine.analysis.checks.data.files import checked_read_options, heads_of
 from clinker_engine.analysis.checks.data.issue import STOPS, Change, DataIssue, named, place_in
 from clinker_engine.analysis.graph import Graph, PipelineGraph
@@ -12,8 +12,10 @@ from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.analysis.schemas import entries, schema_of
 from clinker_engine.analysis.sources import files_place
 from clinker_engine.config.edits import Edits, set_key
+from clinker_engine.config.model.formats import NestedSection
 from clinker_engine.config.model.nodes import SourceNode
 from clinker_engine.config.model.schema import ColumnConfig
+from clinker_engine.config.model.source import DocumentSection
 from clinker_engine.config.tree import Place, YamlMap
 from clinker_engine.cxl import syntax
 from clinker_engine.cxl.semantic_model import ColumnRef
@@ -37,8 +39,11 @@ def check_contents(graph: PipelineGraph) -> Iterator[Problem]:
             continue
         heads = heads_of(node, graph)
         reported = set()
+        rejects_files = node.model.config.dlq_granularity == "document"
         for head in heads:
-            for issue in _disagreement(heads[0], head, read_options) or _issues(head, read_options, fate):
+            for issue in _disagreement(heads[0], head, read_options) or _issues(
+                head, read_options, fate, rejects_files
+            ):
                 is_moot = (not typed and issue.key == "type") or _is_padded_number(issue, graph)
                 if not is_moot and (issue.code.name, issue.columns) not in reported:
                     reported.add((issue.code.name, issue.columns))
@@ -52,7 +57,7 @@ def _names_only(node: Node[SourceNode]) -> ReadOptions | None:
     columns = config.schema if isinstance(config.schema, tuple) and config.broken == {"schema"} else ()
     if not columns or not all(column.broken <= {"type"} and column.yaml.complete for column in columns):
         return None
-    if FORMATS[config.type].reader is None or any(problem.code.rejected for problem in node.diagnostics):
+    if any(problem.code.rejected for problem in node.diagnostics):
         return None
     read_options, mistyped = read_options_of(config, columns), {one.name for one in columns if one.broken}
     fields = (field._replace(type=ANY) if field.name in mistyped else field for field in read_options.fields)
@@ -94,15 +99,17 @@ def _fate(graph: Graph) -> str:
 
 
 @lru_cache(maxsize=256)
-def _issues(head: Head, read_options: ReadOptions, fate: str) -> tuple[DataIssue, ...]:
-    if cause := shape.garbled(head, read_options) or shape.whole_file_cause(head, read_options):
+def _issues(head: Head, read_options: ReadOptions, fate: str, rejects_files: bool) -> tuple[DataIssue, ...]:
+    finders = (shape.garbled, shape.whole_file_cause, segments.whole_file_cause)
+    if cause := next(filter(None, (find(head, read_options) for find in finders)), None):
         return (cause,)
     if shifted := misread.shifted_fields(head, read_options):
         return (shifted,)
     return (
-        *shape.absent_columns(head, read_options, fate),
+        # Those of an EDI source are known without its file, and have their own check.
+        *(() if read_options.traits.edi else shape.absent_columns(head, read_options, fate)),
         *cells.misfits(head, read_options, fate),
-        *shape.malformed(head, read_options),
+        *shape.malformed(head, read_options, rejects_files),
         *misread.misread_rows(head, read_options),
     )
 
@@ -138,6 +145,24 @@ def blame(node: Node[SourceNode], column: str | None, key: str) -> Place:
     return entry.at("source_name" if key == "name" and entry.source_name else key)
 
 
+def _section_field(node: Node[SourceNode], issue: DataIssue) -> Place | None:
+    """The declaration of the `$doc` field that an issue is about, if it is about one."""
+    config = node.model.config
+    sections: list[tuple[str, DocumentSection | NestedSection]] = [
+        *(config.envelope.sections.items() if config.envelope else ()),
+        *(
+            (one.name, one)
+            for key in ("group_section", "set_section")
+            if (one := getattr(config.options, key, None))
+        ),
+    ]
+    for name, section in sections:
+        for field in section.fields:
+            if issue.doc_field == (name, field):
+                return field.place.to(section.yaml.get("fields").get(field).place)  # type: ignore[union-attr]
+    return None
+
+
 def _diagnostic(issue: DataIssue, head: Head, node: Node[SourceNode], graph: Graph) -> Problem:
     first, *others = issue.columns or [None]
     related = [Related[Place](blame(node, other, issue.key), "this column too") for other in others]
@@ -149,7 +174,12 @@ def _diagnostic(issue: DataIssue, head: Head, node: Node[SourceNode], graph: Gra
     message = f"in the column `{first}`, {issue.message}" if in_file else issue.message
     fixes = _fixes(issue.changes, node, graph)
     return Diagnostic(
-        issue.code, blame(node, first, issue.key), message, issue.clinker_code, fixes, tuple(related)
+        issue.code,
+        _section_field(node, issue) or blame(node, first, issue.key),
+        message,
+        issue.clinker_code,
+        fixes,
+        tuple(related),
     )
 
 

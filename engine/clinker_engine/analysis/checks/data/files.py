@@ -15,7 +15,6 @@ from clinker_engine.config.model.transport import RestTransport
 from clinker_engine.formats.errors import DataError
 from clinker_engine.formats.file_matching import DataFile
 from clinker_engine.formats.options import ReadOptions, read_options_of
-from clinker_engine.formats.registry import FORMATS
 from clinker_engine.formats.sampling import Head, head_of, sample_of
 from clinker_engine.workspace.files import FileStamp
 
@@ -60,14 +59,9 @@ def heads_of(node: Node[SourceNode], graph: Graph) -> list[Head]:
 
 @lru_cache(maxsize=256)
 def checked_read_options(node: Node[SourceNode]) -> ReadOptions | None:
-    """How a source's files are read. None if the source has a mistake, or its format has no reader."""
+    """How a source's files are read. None if the source has a mistake."""
     config, schema = node.model.config, schema_of(node)
-    if (
-        FORMATS[config.type].reader is None
-        or schema is None
-        or not node.outgoing.complete
-        or config.broken & _READING_KEYS
-    ):
+    if schema is None or not node.outgoing.complete or config.broken & _READING_KEYS:
         return None
     if any(problem.code.rejected for problem in node.diagnostics):
         return None

@@ -47,7 +47,7 @@ def file_column(edge: Input, column: str, graph: Graph) -> FileColumn | None:
         return None
     *between, (source, name) = path
     dropping = [
-        (node, given.column) for (node, _), given in zip(between, path[1:], strict=True) if _drops(node)
+        (node, given.column) for (node, _), given in zip(between, path[1:], strict=True) if drops_rows(node)
     ]
     if any(
         read.name == given
@@ -66,7 +66,7 @@ def file_column(edge: Input, column: str, graph: Graph) -> FileColumn | None:
     return FileColumn(head, read_options, names.index(name), len(files) == 1, bool(dropping))
 
 
-def _drops(node: Node[Any]) -> bool:
+def drops_rows(node: Node[Any]) -> bool:
     if node.kind != "transform" or not node.program:
         return True
     statements = node.program.checked.program.statements

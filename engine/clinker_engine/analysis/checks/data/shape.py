@@ -8,7 +8,7 @@ from clinker_engine.config.yaml.styles import quoted, written
 from clinker_engine.diagnostics.codes import data as codes
 from clinker_engine.formats import sniffing
 from clinker_engine.formats.coercion import shown
-from clinker_engine.formats.errors import BadField, NotUtf8, Ragged
+from clinker_engine.formats.errors import BadField, BrokenDocument, NotUtf8, Ragged
 from clinker_engine.formats.options import Field, ReadOptions
 from clinker_engine.formats.sampling import Head, Sample, sample_of
 from clinker_engine.formats.text import WINDOWS_1252_IS_GARBLED, encoding_named
@@ -55,7 +55,7 @@ def garbled(head: Head, read_options: ReadOptions) -> DataIssue | None:
     return DataIssue(codes.DATA_ENCODING, message, line).setting("encoding", "utf-8")
 
 
-def malformed(head: Head, read_options: ReadOptions) -> Iterator[DataIssue]:
+def malformed(head: Head, read_options: ReadOptions, rejects_files: bool) -> Iterator[DataIssue]:
     sample = sample_of(head, read_options)
     repeats = [name for name, count in Counter(sample.header).items() if name and count > 1]
     if read_options.on_unmapped == "drop":
@@ -70,11 +70,15 @@ def malformed(head: Head, read_options: ReadOptions) -> Iterator[DataIssue]:
         message = f"on {where}, {error.problem}; {STOPS}"
         yield DataIssue(codes.CELL_MISFIT, message, error.line, error.text, (error.column or "",), "type")
         return
-    message = f"{'on' if error.line else 'in'} {where}, {visible(error.message)}; {STOPS}"
+    is_survived = rejects_files and isinstance(error, BrokenDocument)
+    fate = "Clinker dead-letters the whole file" if is_survived else STOPS
+    message = f"{'on' if error.line else 'in'} {where}, {visible(error.message)}; {fate}"
     if isinstance(error, Ragged) and error.too_long:
         message += f"; a cell that holds {shown(read_options.delimiter)} needs quotes"
     declared = tuple(field.name for field in read_options.fields if error.column in (field.name, field.key))
-    yield DataIssue(codes.MALFORMED_DATA, message, error.line, columns=declared[:1])
+    yield DataIssue(
+        codes.MALFORMED_DATA, message, error.line, columns=declared[:1], doc_field=error.doc_field
+    )
 
 
 def absent_fields(sample: Sample, read_options: ReadOptions) -> list[Field]:
