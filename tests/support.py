@@ -182,3 +182,8 @@ def _with_marks(text, marks):
         carets = ("#" if mark.start else "").ljust(mark.start) + "^" * (mark.end - mark.start)
         lines.insert(mark.line + 1, f"{carets} {mark.code}{mark.words and ': '}{mark.words}")
     return lines
+
+
+def runaway_on(column):
+    """A condition that takes hours where the column has 80 a's, and no time where it has none."""
+    return f"{column}.split('a').filter(it => " * 6 + "false" + ").length() < 0" * 6

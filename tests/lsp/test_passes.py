@@ -8,7 +8,7 @@ import pytest
 
 from tests.lsp import processes
 from tests.lsp.client import CAPABILITIES, Client
-from tests.support import command, write_files
+from tests.support import command, runaway_on, write_files
 
 PIPELINE = """\
 pipeline: { name: p }
@@ -33,7 +33,7 @@ nodes:
 ROWS = 3000
 # Each is harmless on every row but the last, which no sample reaches.
 LAST_ROW = f"{'a' * 80}!,0"
-ENDLESS = PIPELINE.replace("qty + 1", "who.matches('^(a+)+$')")
+ENDLESS = PIPELINE.replace("qty + 1", runaway_on("who"))
 GREEDY = PIPELINE.replace("qty + 1", f"[{', '.join(['who.repeat(if qty == 0 then 120000 else 1)'] * 40)}]")
 
 

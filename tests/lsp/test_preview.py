@@ -8,11 +8,9 @@ import pytest
 
 from tests.lsp import processes
 from tests.lsp.client import Client
-from tests.support import command, edit, snapshot, write_files
+from tests.support import command, edit, runaway_on, snapshot, write_files
 
 HEADER = "flat,tenant,moved_in,idle_days,rent\n"
-# With a tenant of many a's, a backtracking matcher would take years.
-RUNAWAY = "tenant.matches('^(a+)+$')"
 
 
 @pytest.fixture
@@ -29,7 +27,7 @@ def text(project):
 @pytest.fixture
 def runaway(project, text):
     write_files(project, {"data/leases.csv": f"{HEADER}1A,{'a' * 80}!,2024-01-01,0,1\n"})
-    return text.replace("idle_days > 30", RUNAWAY)
+    return text.replace("idle_days > 30", runaway_on("tenant"))
 
 
 def line_of(text, words):
@@ -190,7 +188,7 @@ def test_a_worker_killed_at_work_gets_one_retry(client, project, runaway):
     assert "ended unexpectedly" in client.answer(asked)["problem"]
 
 
-def test_a_catastrophic_regex_is_stopped_by_the_time_limit(client, project, runaway):
+def test_a_runaway_is_stopped_by_the_time_limit(client, project, runaway):
     write_files(project, {"clinker-lsp.toml": "preview.seconds = 1"})
     assert (
         "stopped after 1 second"

@@ -1,8 +1,21 @@
 """Regexes match as Clinker's do. Each expected value is what `cxl eval` gave for `capture` or `matches`."""
 
+import random
+
 import pytest
 
-from clinker_engine.values.regex.translate import Regex, problem
+from clinker_engine.values.regex.automaton import Automaton
+from clinker_engine.values.regex.backtracking import longest_safe_text
+from clinker_engine.values.regex.classes import ASCII, alphabet_for
+from clinker_engine.values.regex.matching import Regex
+from clinker_engine.values.regex.parse import parse, problem
+
+
+def check(pattern, text, group, expected):
+    automaton = Automaton(parse(pattern, ASCII if text.isascii() else alphabet_for(text)))
+    for engine in Regex(pattern), automaton:
+        assert engine.capture(text, group) == expected
+        assert engine.matches(text) == (engine.capture(text, 0) is not None)
 
 
 @pytest.mark.parametrize(
@@ -79,11 +92,11 @@ from clinker_engine.values.regex.translate import Regex, problem
         ("(a*)*b", "aab", "aab"),
         ("(?:a??)*", "aa", ""),
         ("}]", "}]", "}]"),
+        (".*b|.*c", "bc", "bc"),
     ],
 )
 def test_the_first_match(pattern, text, expected):
-    found = Regex(pattern).search(text)
-    assert (found and found[0]) == expected
+    check(pattern, text, 0, expected)
 
 
 @pytest.mark.parametrize(
@@ -97,15 +110,69 @@ def test_the_first_match(pattern, text, expected):
         ("((a)|b)+", "ab", 2, "a"),
         ("(a?)b", "b", 1, ""),
         ("(a*)*", "b", 1, ""),
+        ("(a*)+", "aa", 1, "aa"),
+        ("(a){0}(b)", "b", 2, "b"),
+        ("(a)", "a", 2, None),
     ],
 )
 def test_a_group(pattern, text, group, expected):
-    assert Regex(pattern).search(text)[group] == expected
+    check(pattern, text, group, expected)
 
 
-def test_a_repeated_group_that_can_be_empty_differs_from_clinker():
-    """Clinker gives `aa`. Python repeats once more and keeps that empty match; see docs/differences.md."""
-    assert Regex("(a*)+").search("aa")[1] == ""
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        r"^(\w+\s?)+$",
+        r"(\w+_?)+\.csv$",
+        "(a|a)*b",
+        "(a|aa){1,60}b",
+        "a*a*a*a*a*a*b",
+        "a?" * 50 + "b",
+        r"\w+\.",
+    ],
+)
+def test_a_pattern_that_would_backtrack_for_years(pattern):
+    text = "a" * 5000 + "!"
+    assert longest_safe_text(parse(pattern, ASCII)) < 1000
+    check(pattern, text, 0, None)
+
+
+@pytest.mark.parametrize("pattern", [r"^\d{4}-\d\d$", "north|south", r"^[A-Z]+-(\d+)$", r"@(\w+)", ".*x.*"])
+def test_an_ordinary_pattern_keeps_the_quicker_engine(pattern):
+    assert longest_safe_text(parse(pattern, ASCII)) > 50
+
+
+def test_a_match_survives_the_forgetting_of_steps():
+    text = "".join(random.Random(1).choices("ab", k=5000)) + "a" + "b" * 20 + "c"
+    check("(?:a|b)*(a[ab]{20})c", text, 1, "a" + "b" * 20)
+
+
+def random_pattern(chance, depth=3):
+    def part():
+        if depth and chance.random() < 0.4:
+            atom = f"({chance.choice(['', '', '?:'])}{random_pattern(chance, depth - 1)})"
+        else:
+            atom = chance.choice([*"aaabb .^$", "[ab]", r"\w", r"\b", r"\B", "(?m:^)", "(?m:$)"])
+        count = chance.choice(["", "", "", "", "*", "+", "?", "{2}", "{0,2}", "{2,}"])
+        return atom + count + "?" * (count != "" and chance.random() < 0.3)
+
+    return "|".join(
+        "".join(part() for _ in range(chance.randrange(4))) for _ in range(chance.choice([1, 1, 2]))
+    )
+
+
+def test_the_engines_agree():
+    chance, compared = random.Random(0), 0
+    for _ in range(300):
+        pattern = random_pattern(chance)
+        node, regex = parse(pattern, ASCII), Regex(pattern)
+        automaton = Automaton(node)
+        for length in range(min(longest_safe_text(node), 8)):
+            text = "".join(chance.choices("aaabb \n", k=length))
+            for group in range(4):
+                assert automaton.capture(text, group) == regex.capture(text, group), (pattern, text, group)
+            compared += 1
+    assert compared > 1000
 
 
 @pytest.mark.parametrize(
@@ -145,6 +212,8 @@ def test_a_repeated_group_that_can_be_empty_differs_from_clinker():
         "(?-u:.)",
         r"(?-u:\xFF)",
         r"\b{middle}",
+        "(a{1000}){1000}",
+        pytest.param("a" + "*" * 2000, id="a***"),
     ],
 )
 def test_a_refused_pattern(pattern):

@@ -197,13 +197,14 @@ end
 tests["exact counts follow the sample unasked"] = function(editor)
   editor:write("in.csv", "who\n" .. ("Ada\n"):rep(2999) .. ("a"):rep(80) .. "!\n")
   editor:write("clinker-lsp.toml", "preview.seconds = 600")
-  -- On the last row this takes years.
-  write_transform(editor, "emit n = who.matches('^(a+)+$')")
+  -- On the last row this takes hours.
+  local runaway = ("who.split('a').filter(it => "):rep(6) .. "false" .. (").length() < 0"):rep(6)
+  write_transform(editor, "emit n = " .. runaway)
   editor:open("p.yaml")
   editor:type(":ClinkerPreview<CR>:ClinkerInline<CR>")
   editor:sees("\nreading the whole files…")
   editor:sees("▏ src  1000 rows  from a sample  reading the whole files…")
-  editor:type(":%s/who.matches.*/1/<CR>")
+  editor:type(":%s/who.split.*/1/<CR>")
   editor:sees("\ncounts are exact")
   editor:sees("src  3000 rows\n")
 end

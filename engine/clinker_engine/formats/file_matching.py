@@ -87,10 +87,11 @@ def would_read(config: SourceConfig, folder: Path, path: Path) -> bool:
             return glob_matches(config.glob or "", folder, path)
     except BadGlob:
         return False
-    from clinker_engine.values.regex.translate import Regex, problem
+    from clinker_engine.values.regex.matching import Regex
+    from clinker_engine.values.regex.parse import problem
 
     in_reach = path.parent == folder or (config.files.recursive is not False and path.is_relative_to(folder))
-    return in_reach and not problem(config.regex) and bool(Regex(config.regex).search(file.name))
+    return in_reach and not problem(config.regex) and Regex(config.regex).matches(file.name)
 
 
 def _is_excluded(config: SourceConfig, file: DataFile) -> bool:
@@ -107,14 +108,15 @@ def _candidates(config: SourceConfig, folder: Path, workspace: Workspace) -> Ite
     if config.glob is not None:
         yield from (found_at(path, folder) for path in expand(config.glob, folder, workspace))
     elif config.regex is not None:
-        from clinker_engine.values.regex.translate import Regex, problem
+        from clinker_engine.values.regex.matching import Regex
+        from clinker_engine.values.regex.parse import problem
 
         if reason := problem(config.regex):
             raise DataError(f"the `regex` is malformed: {reason}")
         pattern = Regex(config.regex)
         listings = walk(folder, workspace, skip=lambda below: config.files.recursive is False)
         paths = (one.path / name for one in listings for name in one.files if name not in one.links)
-        yield from (file for path in paths if pattern.search((file := found_at(path, folder)).name))
+        yield from (file for path in paths if pattern.matches((file := found_at(path, folder)).name))
     else:
         names = config.paths or (() if config.path is None else [config.path])
         yield from (DataFile(str(name), absolute(name, folder)) for name in names)

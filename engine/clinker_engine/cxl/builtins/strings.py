@@ -20,7 +20,7 @@ from clinker_engine.values.types import ANY, ARRAY, BOOL, INT, NULL, STRING, Kin
 from clinker_engine.values.values import WHITESPACE, Value, to_text
 
 if TYPE_CHECKING:
-    from clinker_engine.values.regex.translate import Regex
+    from clinker_engine.values.regex.matching import Regex
 
 MAX_STRING_BYTES = 10 * 1024 * 1024
 
@@ -88,12 +88,11 @@ def _concat(text: str, *parts: Value) -> str:
 
 
 def _matches(text: Value, regex: "Regex | None") -> bool | None:
-    return regex.search(text) is not None if regex and type(text) is str else None
+    return regex.matches(text) if regex and type(text) is str else None
 
 
 def _capture(text: str, regex: "Regex | None", group: Value = None) -> str | None:
-    found, number = regex and regex.search(text), _size(group) or 0
-    return found[number] if found and number <= found.re.groups else None
+    return regex.capture(text, _size(group) or 0) if regex else None
 
 
 def _find(items: list[Value], test: Callable[[Value], Value]) -> Value:

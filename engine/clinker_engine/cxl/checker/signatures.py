@@ -139,9 +139,9 @@ def _expect_count(
 
 def _expect_regex(pattern: Expr) -> None:
     if isinstance(pattern, syntax.Literal) and isinstance(pattern.value, str):
-        from clinker_engine.values.regex import translate
+        from clinker_engine.values.regex import parse
 
-        if problem := translate.problem(pattern.value):
+        if problem := parse.problem(pattern.value):
             raise Mismatch(pattern.span, f"this is not a valid regex: {problem}", code=codes.INVALID_REGEX)
 
 

@@ -24,7 +24,7 @@ from clinker_engine.record import Record
 from clinker_engine.text.source import Span
 from clinker_engine.values.dates import Date, DateTime
 from clinker_engine.values.errors import ErrorSite
-from clinker_engine.values.regex.translate import Regex
+from clinker_engine.values.regex.matching import Regex
 from clinker_engine.values.types import ANY, ARRAY, BOOL, DATE_TIME, INT, MAP, NULL
 
 LoweringStep: TypeAlias = Generator["LoweringStep", Operand, Operand]

@@ -6,14 +6,11 @@ from clinker_engine.cxl.parser.literals import quoted
 from clinker_engine.cxl.semantic_model import Checked, Findings
 from clinker_engine.cxl.syntax import MethodCall, WindowCall, Word, constant
 from clinker_engine.diagnostics.codes import cxl_traps as traps
-from clinker_engine.diagnostics.codes.clinker_faults import CAPTURE_DIFFERS
 from clinker_engine.diagnostics.diagnostic import Diagnostic, replacement
 from clinker_engine.text.source import Span
 from clinker_engine.text.wording import an, counted
 from clinker_engine.values.types import Kind
 
-# A repeated group whose every character, escape or class is optional.
-_EMPTY_REPEAT = re.compile(r"(?<!\\)\((?:(?:\\.|\[[^\]]+\]|[^\\()\[?*+])[*?])+\)[*+]")
 # What a regex often holds and plain text hardly ever does, not even `C:\data`, `[2020-2024]` or `US$`.
 _SIGNS_OF_REGEX = r"""(?x)
     (?<![\w:]) \\[dsw] (?![A-Za-z]) | \\[dswDSW] [+*{] | ^\\[DSW]$ | \\p\{
@@ -53,23 +50,12 @@ def plain_text(checked: Checked, call: MethodCall) -> Findings:
     yield Diagnostic(traps.REGEX_AS_TEXT, argument.span, f"{problem}; write `{better}`", fixes=(fix,))
 
 
-def empty_repeat(checked: Checked, call: MethodCall) -> Findings:
-    if call.method.text == "capture" and len(call.arguments) == 2 and call not in checked.references:
-        pattern = constant(call.arguments[0])
-        if isinstance(pattern, str) and (group := _EMPTY_REPEAT.search(pattern)):
-            message = (
-                f"`{group[0]}` repeats a group that can match nothing, which is empty in our runs but holds "
-                "its last text in Clinker's; let the group take at least one character"
-            )
-            yield Diagnostic(CAPTURE_DIFFERS, call.arguments[0].span, message)
-
-
 def capture(checked: Checked, call: MethodCall) -> Findings:
     if call.method.text != "capture" or call in checked.references:
         return
     match [constant(argument) for argument in call.arguments]:
         case [str(pattern), int(number)] if number > 0:
-            from clinker_engine.values.regex.translate import count_groups
+            from clinker_engine.values.regex.parse import count_groups
 
             if (groups := count_groups(pattern)) is not None and number > groups:
                 message = (
@@ -168,7 +154,6 @@ def week_year(checked: Checked, call: MethodCall) -> Findings:
 LINTS = (
     (MethodCall, plain_text),
     (MethodCall, capture),
-    (MethodCall, empty_repeat),
     (MethodCall, negative_count),
     (WindowCall, negative_offset),
     (MethodCall, fill),

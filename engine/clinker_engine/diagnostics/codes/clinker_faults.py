@@ -1,6 +1,6 @@
 """Where Clinker itself fails, loses values or differs from us."""
 
-from clinker_engine.diagnostics.code import Code, CxlExample, Severity, trap
+from clinker_engine.diagnostics.code import trap
 from clinker_engine.diagnostics.examples import node, nodes, one_node, reading, sink, transform
 
 KEYED_AGGREGATE = trap(
@@ -122,11 +122,4 @@ ORDER_LOST_IN_COMPOSITION = trap(
                 """
         },
     ),
-)
-CAPTURE_DIFFERS = Code(
-    "capture-differs",
-    Severity.INFO,
-    "A regex repeats a group that can match nothing, so the preview may not show what Clinker captures. "
-    "Clinker keeps the group's last text, and we keep the empty match after it.",
-    CxlExample('emit digits = id.capture("A([0-9]«*)+¦+)»", 1)'),
 )

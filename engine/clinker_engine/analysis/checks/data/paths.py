@@ -53,7 +53,7 @@ def _malformed(config: SourceConfig) -> Iterator[Problem]:
             message = f"this pattern is malformed: {reason}; {_FAILS}"
             yield Diagnostic(codes.MALFORMED_MATCHER, pattern.place, message, "E212", fixes)
     if config.regex is not None:
-        from clinker_engine.values.regex.translate import problem
+        from clinker_engine.values.regex.parse import problem
 
         if wrong := problem(config.regex):
             message = f"this regex is malformed: {wrong}; {_FAILS}"

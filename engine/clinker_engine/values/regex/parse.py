@@ -1,13 +1,16 @@
-"""Regexes in the syntax of Rust's `regex` crate, translated for Python's `re`."""
+"""Parses the syntax of Rust's `regex` crate."""
 
 import re
 from functools import lru_cache
-from typing import NamedTuple, NoReturn
+from typing import NoReturn
 
-from clinker_engine.values.errors import FatalError
-from clinker_engine.values.regex.classes import ASCII, POSIX_CLASSES, Alphabet, alphabet_for, span
+from clinker_engine.values.regex import tree
+from clinker_engine.values.regex.classes import ASCII, POSIX_CLASSES, Alphabet, span
 
 _MOST_NESTED = 250
+# Rust allows an automaton 10 MiB, which this many states are sure to pass.
+_MOST_STATES = 500_000
+_COUNTS = {"*": (0, None), "+": (1, None), "?": (0, 1)}
 _CONTROLS = {"a": "\a", "f": "\f", "t": "\t", "n": "\n", "r": "\r", "v": "\v"}
 _HEX_DIGITS = {"x": 2, "u": 4, "U": 8}
 # Around a position, `W` is a word character.
@@ -28,28 +31,16 @@ class RegexError(ValueError):
     """Rust refuses the pattern."""
 
 
-class Regex:
-    """A regex, compiled on demand for the smallest alphabet that covers the text, so ASCII is quick."""
-
-    def __init__(self, pattern: str) -> None:
-        self._pattern = pattern
-        self._compiled: dict[Alphabet, re.Pattern[str]] = {}
-
-    def search(self, text: str) -> re.Match[str] | None:
-        alphabet = ASCII if text.isascii() else alphabet_for(text)
-        if alphabet not in self._compiled:
-            try:
-                self._compiled[alphabet] = re.compile(_Translator(self._pattern, alphabet).translate())
-            except (RegexError, OverflowError, RecursionError) as error:
-                raise FatalError(f"this regex cannot run here: {error}") from error
-        return self._compiled[alphabet].search(text)
+def parse(pattern: str, alphabet: Alphabet) -> tree.Node:
+    """Raises `RegexError`."""
+    return _Parser(pattern, alphabet).parse()
 
 
 @lru_cache(maxsize=256)
 def problem(pattern: str) -> str | None:
     """Why Rust refuses the pattern, or None if it is valid."""
     try:
-        _Translator(pattern, ASCII, checking=True).translate()
+        _Parser(pattern, ASCII, checking=True).parse()
     except RegexError as error:
         return str(error)
     return None
@@ -57,33 +48,36 @@ def problem(pattern: str) -> str | None:
 
 def count_groups(pattern: str) -> int | None:
     """How many groups the pattern captures. None if it cannot run."""
+    parser = _Parser(pattern, ASCII)
     try:
-        return re.compile(_Translator(pattern, ASCII).translate()).groups
-    except (RegexError, OverflowError, RecursionError):
+        parser.parse()
+    except RegexError:
         return None
-
-
-class _Class(NamedTuple):
-    """What an escape such as `\\d` stands for: a bit for each code point."""
-
-    members: int
+    return parser.groups
 
 
 def _refuse(message: str) -> NoReturn:
     raise RegexError(message)
 
 
-class _Translator:
+class _Parser:
     def __init__(self, pattern: str, alphabet: Alphabet, *, checking: bool = False) -> None:
         self.pattern, self.at, self.alphabet, self.checking = pattern, 0, alphabet, checking
         self.flags = frozenset("u")
         self.names: set[str] = set()
+        self.groups = 0
 
-    def translate(self) -> str:
-        translated = self.alternatives(0)
+    def parse(self) -> tree.Node:
+        try:
+            node = self.alternatives(0)
+            states = tree.size(node)
+        except RecursionError:
+            _refuse(f"groups and repeats may be nested {_MOST_NESTED} deep")
         if self.at < len(self.pattern):
             _refuse("a `)` closes no group; write `\\)` for the character")
-        return translated
+        if states > _MOST_STATES:
+            _refuse("it is too large once its repeats are written out; lower the counts in `{}`")
+        return node
 
     def take(self, regex: str) -> re.Match[str] | None:
         if found := re.compile(regex, re.DOTALL).match(self.pattern, self.at):
@@ -96,36 +90,43 @@ class _Translator:
             self.take(r"(?:\s|#[^\n]*)*")
         return self.pattern[self.at : self.at + 1]
 
-    def alternatives(self, depth: int) -> str:
+    def alternatives(self, depth: int) -> tree.Node:
         if depth > _MOST_NESTED:
             _refuse(f"groups may be nested {_MOST_NESTED} deep")
-        parts: list[str] = []
+        choices: list[list[tree.Node]] = [[]]
         repeatable = False
         while (char := self.peek()) not in ("", ")"):
             self.at += 1
             if char in "*+?{":
                 if not repeatable:
                     _refuse(f"`{char}` has nothing to repeat; write `\\{char}` for the character")
-                parts[-1] = f"(?:{parts[-1]}){self.repetition(char)}"
+                choices[-1][-1] = self.repetition(choices[-1][-1], char)
+            elif char == "|":
+                choices.append([])
+                repeatable = False
             else:
-                parts.append("|" if char == "|" else self.group(depth) if char == "(" else self.atom(char))
-                repeatable = parts[-1] not in ("|", "")
-        return "".join(parts)
+                part = self.group(depth) if char == "(" else self.atom(char)
+                if repeatable := part is not None:
+                    choices[-1].append(part)
+        return tree.choice(*(tree.sequence(*parts) for parts in choices))
 
-    def repetition(self, symbol: str) -> str:
-        if symbol == "{":
-            if not (found := self.take(r"\s*([0-9]{1,10})\s*(,(?:\s*([0-9]{1,10})\s*)?)?\}")):
-                _refuse(
-                    "a `{` must start a count such as `{2}`, `{2,}` or `{0,2}`; write `\\{` for the character"
-                )
-            if found[3] and int(found[3]) < int(found[1]):
-                _refuse(f"the count `{{{found[0]}` runs backwards")
-            symbol = "{" + "".join(found[0].split())
-        return symbol + "?" * (bool(self.take(r"\?")) != ("U" in self.flags))
+    def repetition(self, body: tree.Node, symbol: str) -> tree.Node:
+        least, most = _COUNTS.get(symbol) or self.count()
+        return tree.repeat(body, least, most, lazy=bool(self.take(r"\?")) != ("U" in self.flags))
 
-    def group(self, depth: int) -> str:
-        """Translates a group. `(?flags)` gives "", and sets flags to the end of the enclosing group."""
-        outer, opening = self.flags, "("
+    def count(self) -> tuple[int, int | None]:
+        if not (found := self.take(r"\s*([0-9]{1,10})\s*(,(?:\s*([0-9]{1,10})\s*)?)?\}")):
+            _refuse(
+                "a `{` must start a count such as `{2}`, `{2,}` or `{0,2}`; write `\\{` for the character"
+            )
+        least = int(found[1])
+        if found[3] and int(found[3]) < least:
+            _refuse(f"the count `{{{found[0]}` runs backwards")
+        return least, int(found[3]) if found[3] else None if found[2] else least
+
+    def group(self, depth: int) -> tree.Node | None:
+        """`(?flags)` gives None, and sets flags to the end of the enclosing group."""
+        outer, captures = self.flags, True
         self.peek()
         if self.take(r"\?<?[=!]"):
             _refuse("look-ahead and look-behind are not supported")
@@ -138,38 +139,39 @@ class _Translator:
             letters = found[1] + (found[2] or "") if found else ""
             if not found or found[0] == ")" or len(set(letters)) < len(letters):
                 _refuse("`(?` must be followed by `:`, by `<name>`, or by flags from `imsUuxR`, each once")
-            self.flags, opening = self.flags.union(found[1]).difference(found[2] or ""), "(?:"
+            self.flags, captures = self.flags.union(found[1]).difference(found[2] or ""), False
             if found[3] == ")":
-                return ""
+                return None
+        number = self.groups = self.groups + captures
         inner = self.alternatives(depth + 1)
         if not self.take(r"\)"):
             _refuse("a `(` is never closed; write `\\(` for the character")
         self.flags = outer
-        return f"{opening}{inner})"
+        return tree.Group(number, inner) if captures else inner
 
-    def atom(self, char: str) -> str:
+    def atom(self, char: str) -> tree.Node:
         mode = ("m" in self.flags, "R" in self.flags)
         if char in "^$":
-            return _LINE_STARTS.get(mode, r"\A") if char == "^" else _LINE_ENDS.get(mode, r"\Z")
+            lines, whole = (_LINE_STARTS, tree.START) if char == "^" else (_LINE_ENDS, tree.END)
+            return tree.Assertion(lines[mode]) if mode in lines else whole
         if char == ".":
             breaks = "" if "s" in self.flags else "\n\r" if "R" in self.flags else "\n"
-            return self.alphabet.regex(self.complement(sum(1 << ord(c) for c in breaks)))
+            return tree.Characters(self.complement(sum(1 << ord(c) for c in breaks)))
         if char == "[":
-            return self.alphabet.regex(self.bracketed(0))
+            return tree.Characters(self.bracketed(0))
         if char == "\\" and (found := self.take(r"b\{[a-zA-Z-][^}]*\}?|[AzbB<>]")):
             if found[0] in ("A", "z"):
-                return r"\A" if found[0] == "A" else r"\Z"
+                return tree.START if found[0] == "A" else tree.END
             if found[0] not in _BOUNDARIES:
                 _refuse(f"`\\{found[0]}` is not a word boundary")
-            return _BOUNDARIES[found[0]].replace("W", self.alphabet.regex(self.perl_class("w")))
+            word = self.alphabet.regex(self.perl_class("w"))
+            return tree.Assertion(_BOUNDARIES[found[0]].replace("W", word))
         meant = self.escape() if char == "\\" else char
-        if isinstance(meant, _Class):
-            return self.alphabet.regex(meant.members)
-        if "i" in self.flags and meant.isalpha():
-            return self.alphabet.regex(self.folded(1 << ord(meant)))
-        return re.escape(meant)
+        if isinstance(meant, tree.Characters):
+            return meant
+        return tree.Characters(self.folded(1 << ord(meant)) if meant.isalpha() else 1 << ord(meant))
 
-    def escape(self) -> str | _Class:
+    def escape(self) -> str | tree.Characters:
         char = self.pattern[self.at : self.at + 1]
         self.at += 1
         if not char:
@@ -186,9 +188,9 @@ class _Translator:
             return chr(code)
         if char in "dswDSW":
             members = self.perl_class(char.lower())
-            return _Class(members if char.islower() else self.complement(members))
+            return tree.Characters(members if char.islower() else self.complement(members))
         if char in "pP":
-            return _Class(self.unicode_class(negated=char == "P"))
+            return tree.Characters(self.unicode_class(negated=char == "P"))
         if char in "0123456789":
             _refuse(f"back-references such as `\\{char}` are not supported")
         if char not in _CONTROLS and (char.isalnum() or char in "<>" or not char.isascii()):
@@ -247,15 +249,15 @@ class _Translator:
     def range(self) -> int:
         first = self.member()
         if self.peek() != "-" or not self.take(r"-(?!\s*[]-])" if "x" in self.flags else r"-(?![]-])"):
-            return first.members if isinstance(first, _Class) else 1 << ord(first)
+            return first.members if isinstance(first, tree.Characters) else 1 << ord(first)
         last = self.member()
-        if isinstance(first, _Class) or isinstance(last, _Class):
+        if isinstance(first, tree.Characters) or isinstance(last, tree.Characters):
             _refuse("a range cannot start or end with a class; put the `-` last, or write `\\-`")
         if first > last:
             _refuse(f"the range `{first}-{last}` runs backwards")
         return span(ord(first), ord(last))
 
-    def member(self) -> str | _Class:
+    def member(self) -> str | tree.Characters:
         if not (char := self.peek()):
             _refuse("a `[` is never closed; write `\\[` for the character")
         self.at += 1
