@@ -97,3 +97,9 @@ def apply_renaming(renaming):
         source.path.write_bytes(apply_edits(source, edits).text.encode())
     for old, new in renaming.moves.items():
         old.rename(new)
+
+
+def accepted(source, completions, suggestion):
+    """The text once a suggestion is taken, with each tab stop at its default."""
+    span = completions.span_of(suggestion)
+    return source.text[: span.start] + suggestion.inserted(source, span.start) + source.text[span.end :]

@@ -2,7 +2,8 @@ import pytest
 
 from clinker_engine.diagnostics.code import Severity
 from clinker_lsp.ide.completion.complete import complete
-from tests.ide.support import CALL, COLUMNS, COMPOSITION, MODULE, pipeline, transform
+from clinker_lsp.ide.completion.new_file import is_begun
+from tests.ide.support import CALL, COLUMNS, COMPOSITION, MODULE, accepted, pipeline, transform
 
 SINK = "- {type: sink, name: out, input: orders, config: {name: out, type: csv, path: out.csv}}\n"
 CULL = """\
@@ -39,8 +40,7 @@ def accept(project):
         analysis, offset = project.at(text)
         found, source = complete(analysis, offset), analysis.source
         chosen = next(one for one in found.suggestions if one.label == label)
-        inserted = chosen.inserted(source, found.span.start)
-        return source.text[: found.span.start] + inserted + source.text[found.span.end :]
+        return accepted(source, found, chosen)
 
     return accept
 
@@ -119,17 +119,69 @@ def test_a_whole_node_is_wired_to_the_node_above(accept, typed):
         "    name: cull\n"
         "    input: calc\n"
         "    config:\n"
-        "      partition_by: []\n"
+        "      partition_by: [id]\n"
         "      removed_to: rest\n"
         "      rules:\n"
         "        - name: name\n"
-        '          drop_group_when: ""'
+        '          drop_group_when: "count(*) > 1"'
     )
 
 
-def test_a_sink_is_right_as_it_comes(project, accept):
-    analysis = project.open(accept(transform("emit n = 1") + "- $0", "sink"))
-    assert [one.message for one in analysis.diagnostics if one.code.severity is Severity.ERROR] == []
+def errors(analysis):
+    return [one.message for one in analysis.diagnostics if one.code.severity is Severity.ERROR]
+
+
+@pytest.mark.parametrize("kind", ["source", "transform", "aggregate", "route", "reshape", "cull", "sink"])
+def test_a_node_is_right_as_it_comes(project, accept, kind):
+    first = accept(transform("emit n = 1") + "- $0", "sink")
+    assert errors(project.open(accept(first + "\n  - $0", kind))) == []
+
+
+@pytest.mark.parametrize("key", ["mutate", "synthesize"])
+def test_so_is_an_action_of_a_rule(project, accept, key):
+    reshape = accept(SINK + "- $0", "reshape")
+    assert errors(project.open(accept(reshape + "\n          $0", key))) == []
+
+
+def test_an_empty_file_is_offered_a_whole_pipeline(project, labels, accept):
+    analysis = project.open(accept("pi$0", labels("pi$0")[0]))
+    assert ([node.kind for node in analysis.nodes], errors(analysis)) == (["source", "sink"], [])
+
+
+@pytest.mark.parametrize(
+    ("text", "label"),
+    [
+        ("pipeline:\n  $0", "name"),
+        ("nodes:\n  - $0", "source"),
+        ("pipeline:\n  name: p\nnodes:\n- $0", "source"),
+    ],
+)
+def test_a_file_that_is_just_begun(project, labels, text, label):
+    analysis, _ = project.at(text)
+    assert is_begun(analysis.source, analysis.workspace) and label in labels(text)
+
+
+@pytest.mark.parametrize("name", [".github/workflows/new.yaml", "deploy/new.yaml"])
+def test_an_empty_file_among_those_of_other_tools_gets_nothing(project, name):
+    project.write({"deploy/web.yaml": "apiVersion: v1\nkind: Service\n"})
+    analysis = project.open("", name)
+    assert not is_begun(analysis.source, analysis.workspace)
+
+
+@pytest.mark.parametrize(
+    ("text", "label", "result"),
+    [
+        (transform("emit n = id.upp$0()"), "upper", "emit n = id.upper()\n"),
+        (transform("emit n = $0qty * 2"), "price", "emit n = price * 2\n"),
+        (transform("em$0it n = 1"), "let", " let n = 1\n"),
+        (COMBINE.replace("s.id", "s$0.id"), "s.total", "== s.total\n"),
+        ("- type: source\n  config:\n    path: o$0rders.csv\n", "orders.csv", "path: orders.csv\n"),
+        ("- type: source\n  config:\n    path: r$0ul/money.cxl\n", "rules/", "path: rules/money.cxl\n"),
+        (CULL + SINK.replace("orders", "fl$0ag.review"), "orders", "input: orders, "),
+    ],
+)
+def test_an_item_fits_the_text_after_the_cursor(accept, text, label, result):
+    assert result in accept(text, label)
 
 
 def test_statements_start_a_line(labels):

@@ -11,7 +11,8 @@ from clinker_engine.text.source import SourceText, Span
 from clinker_lsp.ide.completion.cxl import complete_cxl
 from clinker_lsp.ide.completion.expected import ExpectedValue
 from clinker_lsp.ide.completion.keys import complete_key
-from clinker_lsp.ide.completion.suggestion import Completions, Suggestion, literal
+from clinker_lsp.ide.completion.new_file import is_blank, whole_pipeline
+from clinker_lsp.ide.completion.suggestion import Category, Completions, Suggestion, literal
 from clinker_lsp.ide.completion.toml import complete_toml
 from clinker_lsp.ide.completion.values import complete_value
 from clinker_lsp.ide.cursor import DASH, Cursor, word_after, word_before
@@ -24,17 +25,26 @@ def complete(analysis: Analysis, offset: int) -> Completions:
         return complete_toml(analysis, offset)
     cursor = _with_dash_if_wanted(Cursor(analysis, offset))
     typed, found = _suggestions(cursor)
+    if is_blank(analysis.source) and cursor.is_alone and cursor.line[0] == typed:
+        found = (whole_pipeline(analysis.source), *found)
     before, after = cursor.line
-    if not before.endswith(typed):
-        # The word is written with escapes, or over several lines.
+    # A word that the line does not end with is written with escapes, or over several lines.
+    if not (before.endswith(typed) and _has_room(cursor)):
         return Completions(Span(offset, offset))
     if cursor.prefix:
         found = (
             one.replace(snippet=DASH + (one.snippet or literal(one.label)).replace("\n", "\n  "))
             for one in found
         )
-    is_whole_scalar = cursor.expected is not None and not _in_cxl(cursor)
-    span = Span(offset - len(typed), offset + len(word_after(after)) * bool(typed or is_whole_scalar))
+    in_cxl = _in_cxl(cursor)
+    word = "$" + word_after(after[1:]) if in_cxl and not typed and after[:1] == "$" else word_after(after)
+    span, rest = Span(offset - len(typed), offset + len(word)), after[len(word) :]
+    if in_cxl:
+        following = word_after(rest.lstrip())
+        found = (_fitted_in_cxl(one, rest, cursor) for one in found if one.label != following)
+    elif cursor.expected:
+        rest = _rest_of_scalar(cursor, rest)
+        found = (_fitted_in_scalar(one, rest, is_typed=bool(typed or word)) for one in found)
     suggestions = tuple(found)
     if len(suggestions) <= _MOST_SUGGESTIONS:
         return Completions(span, suggestions)
@@ -42,12 +52,52 @@ def complete(analysis: Analysis, offset: int) -> Completions:
     return Completions(span, tuple(islice(matching, _MOST_SUGGESTIONS)), partial=True)
 
 
-def is_begun(source: SourceText) -> bool:
-    """Whether a file is too short to recognise as Clinker's: at most a pipeline's name, and one word."""
-    if source.path and source.path.suffix == ".toml":
+def _has_room(cursor: Cursor) -> bool:
+    """Whether YAML lets a word stand at the cursor."""
+    (before, after), expected, document = cursor.line, cursor.expected, cursor.typed.document
+    if document is None or expected is None:
+        return True
+    if expected.scalar.chunk.repaired and not document.place(cursor.typed_offset).chunk.repaired:
         return False
-    text = re.sub(r"(?m)^\s*#.*", "", source.text[:2000])
-    return bool(re.fullmatch(r"\s*+(pipeline:\s*+\{?\s*+name:.*+\s*+)?\w*+\s*", text))
+    lead, rest = before.removesuffix(word_before(before)), after.removeprefix(word_after(after))
+    is_in_margin = not before.strip(" -") and re.match(r"\s+[^\s#]", after)
+    if is_in_margin or (lead.strip(" ") == "-" and lead[-1] == "-"):
+        return False
+    if expected.is_key:
+        follows_value = lead.rstrip().endswith(("]", "}", ":"))
+        return not follows_value and bool(re.match(r"""[\w.-]*["']?(\s+#|\s*([:,}\]]|$))""", rest))
+    return not (before.endswith(":") and not expected.scalar.style)
+
+
+def _fitted_in_cxl(suggestion: Suggestion, rest: str, cursor: Cursor) -> Suggestion:
+    """Leaves out what already stands after the word. `rest` is the line from there on."""
+    label, snippet = suggestion.label, suggestion.snippet
+    scalar = cursor.expected and cursor.expected.scalar
+    if snippet and suggestion.category is Category.KEYWORD:
+        is_continued = re.match(r"""\s*[^\s)\]},#"']""", rest)
+        breaks_yaml = scalar and scalar.in_flow and not scalar.style and re.search(r"(?<!\$)\{", snippet)
+        snippet = None if is_continued or breaks_yaml else snippet
+    elif rest.lstrip().startswith("("):
+        snippet = None
+    # The second word of `o.id` or `emit each`.
+    second = re.match(r"\.\w+(?![\w(])" if "." in label else r" each\b" if " " in label else "", rest)
+    return suggestion.replace(snippet=snippet, overhang=second.end() if second else 0)
+
+
+def _fitted_in_scalar(suggestion: Suggestion, rest: str, *, is_typed: bool) -> Suggestion:
+    """A key or value replaces all of the old one, whose `rest` follows the word. A folder replaces just a folder."""
+    if suggestion.category is Category.FOLDER and ("/" in rest or not is_typed):
+        return suggestion.replace(overhang=rest.find("/") + 1)
+    return suggestion.replace(overhang=len(rest))
+
+
+def _rest_of_scalar(cursor: Cursor, rest: str) -> str:
+    """The part of `rest`, the line after the word, that belongs to the scalar at the cursor."""
+    assert cursor.expected and cursor.document
+    scalar = cursor.expected.scalar
+    own = scalar.text[scalar.offset(cursor.document.place(cursor.offset)) :]
+    own = own.removeprefix(word_after(own))
+    return own if rest.startswith(own) else ""
 
 
 def _suggestions(cursor: Cursor) -> tuple[str, Iterable[Suggestion]]:

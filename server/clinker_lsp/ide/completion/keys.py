@@ -17,17 +17,19 @@ from clinker_lsp.ide.cursor import Cursor, word_before
 
 def complete_key(cursor: Cursor, expected: ExpectedValue) -> Iterator[Suggestion]:
     before, after = cursor.line
-    colon = "" if re.match(r"""\w*["']?\s*:""", after) else ": "
+    colon = "" if re.match(r"""[\w.-]*["']?\s*:""", after) else ": "
     # On the line of a dash, the lines that follow must be indented past it.
     margin = "\n" + " " * (len(before.lstrip()) - len(word_before(before)))
-    if expected.is_first_word and cursor.is_alone:
+    # Deeper lines below will be the key's value, so it must bring none of its own.
+    is_free = cursor.is_alone and _next_indent(cursor) <= len(before) - len(word_before(before))
+    if expected.is_first_word and is_free:
         yield from (
             one.replace(snippet=one.snippet and one.snippet.replace("\n", margin))
             for one in _whole_values(cursor, expected)
         )
     for key in _missing_keys(expected):
         snippet = key.name + colon
-        if cursor.is_alone and isinstance(expected.parent, YamlMap) and not expected.parent.flow:
+        if is_free and isinstance(expected.parent, YamlMap) and not expected.parent.flow:
             snippet = Template(cursor).of_key(key).replace("\n", margin)
         yield Suggestion(
             key.name, Category.KEY, "required" * key.required, descriptions.key_doc(key), snippet
@@ -35,6 +37,12 @@ def complete_key(cursor: Cursor, expected: ExpectedValue) -> Iterator[Suggestion
     for shape in expected.shapes:
         for one in names_for(cursor, expected, shape.key.role) if isinstance(shape, MapOf) else ():
             yield one.replace(snippet=literal(written(one.label) + colon))
+
+
+def _next_indent(cursor: Cursor) -> int:
+    """The indentation of the next line that is neither blank nor a comment."""
+    line = re.compile(r"\n( *)[^\s#]").search(cursor.typed.source.text, cursor.typed_offset)
+    return len(line[1]) if line else 0
 
 
 def _whole_values(cursor: Cursor, expected: ExpectedValue) -> Iterator[Suggestion]:

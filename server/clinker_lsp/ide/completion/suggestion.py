@@ -36,6 +36,8 @@ class Suggestion(Record):
     # What to insert where that is not the label, in TextMate's syntax.
     # Its later lines are indented relative to the cursor's line.
     snippet: str | None = None
+    # How many characters it replaces past the end of the common span.
+    overhang: int = 0
 
     def inserted(self, source: SourceText, offset: int) -> str:
         """What to insert at `offset` as plain text: indented in full, each tab stop holding its default."""
@@ -46,12 +48,15 @@ class Suggestion(Record):
 
 
 class Completions(Record):
-    # What a suggestion replaces.
+    # What every suggestion replaces.
     span: Span
     # The likeliest first.
     suggestions: tuple[Suggestion, ...] = ()
     # Whether some were left out, so that typing on may bring others.
     partial: bool = False
+
+    def span_of(self, suggestion: Suggestion) -> Span:
+        return Span(self.span.start, self.span.end + suggestion.overhang)
 
 
 def literal(text: str) -> str:

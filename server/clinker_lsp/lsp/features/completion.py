@@ -5,7 +5,8 @@ from lsprotocol import types
 from clinker_engine.analysis.analyse import analyse
 from clinker_engine.diagnostics.diagnostic import Edit
 from clinker_engine.text.source import Span
-from clinker_lsp.ide.completion.complete import complete, is_begun
+from clinker_lsp.ide.completion.complete import complete
+from clinker_lsp.ide.completion.new_file import is_begun
 from clinker_lsp.ide.completion.suggestion import Category, Suggestion
 from clinker_lsp.lsp.server import server
 from clinker_lsp.lsp.session import View
@@ -42,14 +43,14 @@ def completion(params: types.CompletionParams) -> types.CompletionList | None:
     if after_space and not view.analysis.source.text.endswith((": ", "  - ", "\n- "), 0, offset):
         return None
     found = complete(view.analysis, offset)
-    items = [_item(view, found.span, suggestion, rank) for rank, suggestion in enumerate(found.suggestions)]
+    items = [_item(view, found.span_of(one), one, rank) for rank, one in enumerate(found.suggestions)]
     return types.CompletionList(found.partial, items)
 
 
 def _view_if_begun(uri: str) -> View | None:
     """A new file gets its first keys before it looks like a pipeline."""
     file = server.session.file(uri)
-    if not (file and file.workspace and is_begun(file.source)):
+    if not (file and file.workspace and is_begun(file.source, file.workspace)):
         return None
     analysis = analyse(file.source, file.workspace)
     return View(file.uri, file.version, analysis, file.workspace, server.session.positions(file.source))

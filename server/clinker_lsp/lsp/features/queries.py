@@ -80,7 +80,9 @@ def signature_help(view: View, params: types.SignatureHelpParams) -> types.Signa
         end = start + len(text)
         parameters.append(types.ParameterInformation((start, end) if by_offsets else text))
     doc = documentation(found.doc, f"{_SIGNATURE}.documentation_format")
-    return types.SignatureHelp([types.SignatureInformation(found.label, doc, parameters)], 0, found.active)
+    # The signature's own `activeParameter` is always sent, and wins over the outer one even if it is null.
+    signature = types.SignatureInformation(found.label, doc, parameters, found.active)
+    return types.SignatureHelp([signature], 0, found.active)
 
 
 @server.document_feature(types.TEXT_DOCUMENT_DEFINITION)
