@@ -9,7 +9,6 @@ from itertools import chain
 import pytest
 import yaml
 
-from clinker_engine.text.source import SourceText
 from clinker_lsp.ide.completion.complete import complete
 from tests.ide.support import accepted
 from tests.support import EXAMPLES, analyse_file
@@ -55,7 +54,7 @@ def _faults(analysis, offset):
         except yaml.YAMLError:
             fault = "does not parse"
         if fault:
-            yield f"line {SourceText(result, None).position(offset).line + 1} {fault}: {before}«{added}»{after}"
+            yield f"line {source.position(offset).line + 1} {fault}: {before}«{added}»{after}"
 
 
 def _repeats(before, added, after):

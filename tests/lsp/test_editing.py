@@ -48,8 +48,18 @@ def test_features_agree_on_columns_in_every_encoding(folder, encoding):
 def test_completion(ask):
     items = ask("completion", (LINE, COLUMN - len("concat(")))["items"]
     left = next(item for item in items if item["label"] == "left")
-    assert (left["textEdit"]["newText"], left["insertTextFormat"]) == ("left($0)", 2)
+    # The call has its parentheses already.
+    assert (left["textEdit"]["newText"], "insertTextFormat" in left) == ("left", False)
     assert left["documentation"]["kind"] == "markdown"
+
+
+def test_a_snippet(client):
+    uri = client.open("new.yaml", "")
+    whole = client.ask("textDocument/completion", uri, (0, 0))["items"][0]
+    assert (whole["textEdit"]["newText"][:26], whole["insertTextFormat"]) == (
+        "pipeline:\n  name: ${1:new}",
+        2,
+    )
 
 
 def test_a_space_asks_for_completion_only_after_a_colon_or_a_dash(ask):
@@ -58,7 +68,7 @@ def test_a_space_asks_for_completion_only_after_a_colon_or_a_dash(ask):
     assert ask("completion", (LINE - 3, len("    input: ")), context=context)["items"]
 
 
-@pytest.mark.parametrize(("text", "first"), [("", "pipeline"), ("pipeline:\n  name: p\n", "nodes")])
+@pytest.mark.parametrize(("text", "first"), [("pipeline:\n  ", "name"), ("pipeline:\n  name: p\n", "nodes")])
 def test_a_new_file_gets_its_first_keys(client, text, first):
     uri = client.open("new.yaml", text, uri="untitled:Untitled-1")
     assert client.ask("textDocument/completion", uri, (9, 0))["items"][0]["label"] == first

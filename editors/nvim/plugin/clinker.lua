@@ -33,6 +33,10 @@ for name, command in pairs({
   end, { desc = command[2] })
 end
 
+vim.api.nvim_create_user_command("ClinkerNew", function(command)
+  require("clinker.new")(command.fargs[1])
+end, { nargs = "?", complete = "file", desc = "Write a first pipeline for a data file, and preview it" })
+
 for group, link in pairs({
   ClinkerTitle = "Title",
   ClinkerColumn = "Identifier",

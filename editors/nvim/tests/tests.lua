@@ -284,4 +284,14 @@ tests["the manual's snippet works without the plugin"] = function(editor)
   editor:blames("reviw")
 end
 
+tests[":ClinkerNew writes a pipeline for the open file, and previews it"] = function(editor)
+  editor:open("data/leases.csv")
+  editor:type(":ClinkerNew<CR>")
+  editor:sees("{name: moved_in, type: date}")
+  editor:sees("Marchetti")
+  editor:write("empty 1.csv", "")
+  editor:type(":ClinkerNew empty\\ 1.csv<CR>")
+  editor:sees("it is empty")
+end
+
 return tests

@@ -1,5 +1,6 @@
 /** Wires VS Code's events and commands to the server and the preview panel. */
 import { commands, type ExtensionContext, type TextDocument, Uri, window, workspace } from "vscode";
+import { firstPipeline } from "./firstPipeline";
 import { PreviewPanel } from "./panel/panel";
 import { hasNodes, isClinkers } from "./recognise";
 import { Server } from "./server";
@@ -37,6 +38,7 @@ export function activate(context: ExtensionContext): void {
   context.subscriptions.push(
     server,
     panel,
+    firstPipeline(server),
     commands.registerCommand("clinker.showPreview", showPreview),
     commands.registerCommand("clinker.runPipeline", () => run("run")),
     commands.registerCommand("clinker.runTests", () => run("test")),

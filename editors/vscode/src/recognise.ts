@@ -27,3 +27,12 @@ export function hasNodes(document: Document): boolean {
 export function isClinkers(document: Document): boolean {
   return kindOf(document) !== undefined;
 }
+
+/** Whether a YAML file is too short to tell, and lies in no folder that is plainly another tool's. */
+export function mayBeBegun(document: Document): boolean {
+  if (document.languageId !== "yaml" || /[\\/](\.github|k8s|kubernetes)[\\/]/.test(document.fileName)) {
+    return false;
+  }
+  const lines = document.getText().split("\n");
+  return lines.every((line) => /^\s*(#|(pipeline|nodes):|name:|-?\s*\w*\s*$)/.test(line));
+}

@@ -33,6 +33,9 @@ export class Server implements Disposable {
   /** Fires with a document's URI when it has a new preview. */
   readonly onPreviewChanged = this.previewChanged.event;
 
+  /** Whether it has started, and so answers VS Code's questions by itself. */
+  isRunning = false;
+
   constructor(private readonly extensionPath: string) {}
 
   /** Starts the server on first use. Gives nothing if it failed, or if the workspace is not trusted. */
@@ -124,6 +127,7 @@ export class Server implements Disposable {
         "The Clinker server stopped as it started. The log says why; reinstalling clinker-lsp may help.",
       );
     });
+    this.isRunning = true;
     return client;
   }
 
