@@ -85,7 +85,7 @@ def _fitted_in_cxl(suggestion: Suggestion, rest: str, cursor: Cursor) -> Suggest
 
 
 def _fitted_in_scalar(suggestion: Suggestion, rest: str, *, is_typed: bool) -> Suggestion:
-    """A scalar replaces all of the old one, whose `rest` follows the word. A folder replaces just a folder."""
+    """A scalar replaces all of the old one, whose `rest` follows the word. A folder replaces only one."""
     if suggestion.category is Category.FOLDER and ("/" in rest or not is_typed):
         return suggestion.replace(overhang=rest.find("/") + 1)
     return suggestion.replace(overhang=len(rest))
