@@ -1,12 +1,14 @@
 """The files of a git commit, read as blobs: no filter, hook or other program of the repository's runs."""
 
+import hashlib
 import os
 import subprocess
 from collections import defaultdict
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from clinker_engine.workspace.files import absolute, real_path
+from clinker_engine.workspace.files import MAX_TEXT_BYTES, absolute, real_path
 
 _LINK, _SUBMODULE = b"120000", b"160000"
 _MOST_LINKS = 40
@@ -95,7 +97,7 @@ class Revision:
     def read(self, path: Path) -> bytes:
         id = self._entries[path][1]
         if id not in self._blobs:
-            self._blobs[id] = self._git("cat-file", "blob", id.decode())
+            self._blobs[id] = _unchanged(path, id) or self._git("cat-file", "blob", id.decode())
         return self._blobs[id]
 
     def log(self) -> Path:
@@ -121,3 +123,13 @@ class Revision:
             said = done.stderr.decode(errors="replace").strip().splitlines() or ["it gave no reason"]
             raise GitError(f"git cannot read `{self.name}`: {said[0].removeprefix('fatal: ')}")
         return done.stdout
+
+
+def _unchanged(path: Path, id: bytes) -> bytes | None:
+    """The file on the disk, if it is that blob. Most are, and this spares a process for each."""
+    with suppress(OSError):
+        if path.is_file() and not path.is_symlink() and path.stat().st_size <= MAX_TEXT_BYTES:
+            data = path.read_bytes()
+            digest = hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False)
+            return data if digest.hexdigest().encode() == id else None
+    return None
