@@ -30,7 +30,7 @@ def diffing(folder: Path) -> Iterator[Row]:
         (folder / "shop.yaml").write_text(shop.PIPELINE.replace(old, new))
         yield compared(
             f"`diff` of the shop, after an edit of {what}",
-            median(map(_diff, [folder] * _ROUNDS)),
+            _diff(folder),
             "`run`",
             run,
         )
