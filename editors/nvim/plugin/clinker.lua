@@ -37,6 +37,18 @@ vim.api.nvim_create_user_command("ClinkerNew", function(command)
   require("clinker.new")(command.fargs[1])
 end, { nargs = "?", complete = "file", desc = "Write a first pipeline for a data file, and preview it" })
 
+vim.api.nvim_create_user_command("ClinkerTest", function(given)
+  require("clinker").test(given.args)
+end, {
+  desc = "Run, update or extract this pipeline's fixture tests, or show their coverage",
+  nargs = "?",
+  complete = function(typed)
+    return vim.tbl_filter(function(action)
+      return vim.startswith(action, typed)
+    end, vim.fn.sort(vim.tbl_keys(require("clinker.tests").ACTIONS)))
+  end,
+})
+
 for group, link in pairs({
   ClinkerTitle = "Title",
   ClinkerColumn = "Identifier",

@@ -294,4 +294,18 @@ tests[":ClinkerNew writes a pipeline for the open file, and previews it"] = func
   editor:sees("it is empty")
 end
 
+tests["a test is extracted, fails, is updated and shows its coverage"] = function(editor)
+  editor:write("in.csv", "who\nAda\n")
+  write_transform(editor, 'emit n = if who == "Ada" then 1 else 0')
+  editor:open("p.yaml")
+  editor:type(":ClinkerTest extract<CR>")
+  editor:sees("These files hold real data")
+  editor:type(":%s/then 1/then 2/<CR>:ClinkerTest<CR>")
+  editor:sees("out.jsonl: 1 changed (n)")
+  editor:type(":ClinkerTest update<CR>")
+  editor:sees("updated p.tests/extracted")
+  editor:type(":ClinkerTest coverage<CR>")
+  editor:sees("p.yaml|11 col 46| no test takes the arm `else 0`")
+end
+
 return tests

@@ -6,6 +6,7 @@ import { hasNodes, isClinkers } from "./recognise";
 import { Server } from "./server";
 import { runTask } from "./tasks";
 import { pickTenant } from "./tenants";
+import { TestingView } from "./testing/view";
 
 let stopServer: (() => Promise<void>) | undefined;
 
@@ -30,18 +31,18 @@ export function activate(context: ExtensionContext): void {
     if (document) await panel.show(document, typeof node === "string" ? node : undefined);
   }
 
-  async function run(command: "run" | "test"): Promise<void> {
+  async function run(): Promise<void> {
     const document = currentPipeline();
-    if (document) await runTask(server, command, document);
+    if (document) await runTask(server, document);
   }
 
   context.subscriptions.push(
     server,
     panel,
+    new TestingView(server, currentPipeline),
     firstPipeline(server),
     commands.registerCommand("clinker.showPreview", showPreview),
-    commands.registerCommand("clinker.runPipeline", () => run("run")),
-    commands.registerCommand("clinker.runTests", () => run("test")),
+    commands.registerCommand("clinker.runPipeline", run),
     commands.registerCommand("clinker.compareWithHead", () => {
       const document = currentPipeline();
       return document && panel.toggleComparing(document);

@@ -1,13 +1,9 @@
-/** Runs a `clinker-lsp` command on a pipeline, in the terminal. */
-import { basename, dirname, relative } from "node:path";
+/** Runs a pipeline, in the terminal. */
+import { basename, dirname } from "node:path";
 import { ProcessExecution, Task, TaskScope, type TextDocument, tasks, window, workspace } from "vscode";
 import type { Server } from "./server";
 
-export async function runTask(
-  server: Server,
-  command: "run" | "test",
-  document: TextDocument,
-): Promise<void> {
+export async function runTask(server: Server, document: TextDocument): Promise<void> {
   if (document.isUntitled || !workspace.isTrusted) {
     const need = document.isUntitled ? "Save the pipeline" : "Trust the workspace";
     void window.showInformationMessage(`${need} first.`);
@@ -19,8 +15,8 @@ export async function runTask(
 
   const tenant = await server.tenant(document.uri);
   const path = tenant?.pipeline ?? document.uri.fsPath;
-  // A pipeline's tests each name their own tenant, so all of them run.
-  const flags = tenant && (command === "run" || relative(path, document.uri.fsPath)) ? tenant.flags : [];
+  const command = "run";
+  const flags = tenant?.flags ?? [];
   const name = [command, basename(path), ...(flags.length && tenant?.channel ? ["as", tenant.channel] : [])];
 
   // A process, not a shell, so that no file name is ever read as a command.

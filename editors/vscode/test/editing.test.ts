@@ -48,10 +48,4 @@ test("editing a pipeline", (t) =>
       const written = readFileSync(join(workbench.workspace, "output/to_review.csv"), "utf8");
       assert.equal(written.match(/vacant/g)?.length, 1);
     });
-
-    await workbench.step(t, "Run Tests shows their result", async () => {
-      await page.locator(".xterm-rows", { hasText: "press any key" }).waitFor();
-      await workbench.command("Clinker: Run Tests");
-      await page.locator(".xterm-rows", { hasText: "test --update" }).waitFor();
-    });
   }));

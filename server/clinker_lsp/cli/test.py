@@ -237,7 +237,7 @@ def _left_out(extracted: Extracted, ran: Ran) -> Iterator[str]:
     lost = [branch for branch in not_taken(own) if real.get(branch)]
     yield from branch_lines(lost, "no small set of rows was found that takes {}")
     hidden = [branch for branch in own if own[branch] and branch in extracted.hidden]
-    yield from branch_lines(hidden, "{} is taken, but no sink shows its effect")
+    yield from branch_lines(hidden, "{} is taken, but no sink was seen to show its effect")
 
 
 def _secrets(test: FixtureTest, workspace: Workspace) -> Values:

@@ -19,10 +19,11 @@ end
 ---@param port clinker.PortChanges
 ---@return clinker.Line[]
 local function table_of(port)
-  local grid =
-    { vim.tbl_map(function(heading)
+  local grid = {
+    vim.tbl_map(function(heading)
       return render.cell(heading, "ClinkerColumn")
-    end, port.headings) }
+    end, port.headings),
+  }
   for _, row in ipairs(port.rows) do
     local cells = {}
     for at, text in ipairs(row.texts) do

@@ -38,6 +38,13 @@ function M.tenant()
   with_pipeline(require("clinker.tenants").pick)
 end
 
+---@param action string
+function M.test(action)
+  with_pipeline(function(pipeline)
+    require("clinker.tests").run(pipeline, action)
+  end)
+end
+
 function M.whole()
   with_pipeline(function(pipeline)
     local whole = not vim.b[pipeline].clinker_whole

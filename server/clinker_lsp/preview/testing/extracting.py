@@ -12,11 +12,10 @@ from clinker_engine.run.clock import stopped_clock
 from clinker_engine.run.coverage.branches import Branch
 from clinker_engine.run.coverage.extract import Extractor
 from clinker_engine.run.operators.source import Source
-from clinker_engine.run.trace.builder import trace_of
 from clinker_engine.run.trace.recording import RunRequest
 from clinker_engine.workspace.fixture_tests import BrokenTest
 from clinker_lsp.preview.testing.coverage import Coverage, coverage_of
-from clinker_lsp.preview.testing.running import first_problem
+from clinker_lsp.preview.testing.running import whole_trace
 
 
 class Input(NamedTuple):
@@ -34,11 +33,9 @@ class Extracted(NamedTuple):
 
 
 def extract(analysis: Analysis, fixtures: Mapping[str, Path]) -> Extracted:
-    """Raises `BrokenTest` if some node cannot run."""
+    """Raises `BrokenTest` unless the pipeline runs to its end."""
     extractor = Extractor(RunRequest(analysis, analysis.workspace, fixtures, clock=stopped_clock()))
-    trace = trace_of(extractor.whole)
-    if reason := first_problem(trace):
-        raise BrokenTest(f"the pipeline does not run to its end: {reason}")
+    trace = whole_trace(extractor.whole)
     numbers, hidden = extractor.extract()
     inputs = {name: _input(source, numbers[name]) for name, source in extractor.whole.sources.items()}
     return Extracted(inputs, coverage_of([trace]), hidden)

@@ -32,17 +32,18 @@ def run_test(test: FixtureTest, analysis: Analysis) -> Ran:
         raise BrokenTest(
             f"`{MANIFEST}` has a fixture for `{min(unknown)}`, but the pipeline has no such source"
         )
-    trace = trace_of(run.finish())
-    if reason := (trace.stop and trace.stop.message) or first_problem(trace):
-        raise BrokenTest(f"the pipeline does not run to its end: {reason}")
+    trace = whole_trace(run.finish())
     stored = StoredClock(DateTime.text(clock.now, "T"), clock.execution_id, clock.batch_id)
     return Ran(trace, outputs(run, trace), stored if run.context.variables.reads_clock else None)
 
 
-def first_problem(trace: Trace) -> str | None:
-    """Why some node did not run."""
+def whole_trace(run: RecordedRun) -> Trace:
+    """Of a run that has finished. Raises `BrokenTest` unless the pipeline ran to its end."""
+    trace = trace_of(run)
     problems = (f"`{node.name}`: {node.problem}" for node in trace.nodes.values() if node.problem)
-    return trace.problem or next(problems, None)
+    if reason := trace.problem or (trace.stop and trace.stop.message) or next(problems, None):
+        raise BrokenTest(f"the pipeline does not run to its end: {reason}")
+    return trace
 
 
 def _clock(stored: StoredClock | None) -> Clock:
