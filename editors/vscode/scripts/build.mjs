@@ -22,4 +22,4 @@ const notices = [...libraries].sort().map((folder) => {
   return `${folder.split("node_modules/").at(-1)}\n\n${readFileSync(`${folder}/${licence}`, "utf8")}`;
 });
 writeFileSync("dist/THIRD-PARTY-NOTICES.txt", notices.join("\n\n---\n\n"));
-copyFileSync("../../LICENSE", "dist/LICENSE.txt");
+copyFileSync("../../LICENSE", "LICENSE.txt");
