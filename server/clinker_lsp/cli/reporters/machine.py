@@ -1,17 +1,23 @@
 """The formats for programs: `github`, `json` and `sarif`."""
 
 import json
-from collections.abc import Sequence
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TextIO
 
 from clinker_engine.diagnostics.code import Code, Severity
 from clinker_engine.diagnostics.diagnostic import FileDiagnostic, with_newline
+from clinker_engine.text.source import SourceText, Span
 from clinker_engine.text.wording import visible
+from clinker_engine.workspace.files import real_path
 from clinker_lsp import __version__
 from clinker_lsp.cli.terminal import Location
 
 _LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning"}
+_SARIF_SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _IN_MESSAGE = str.maketrans({"%": "%25"})
 _IN_PROPERTY = str.maketrans({"%": "%25", ":": "%3A", ",": "%2C"})
 
@@ -19,7 +25,7 @@ _IN_PROPERTY = str.maketrans({"%": "%25", ":": "%3A", ",": "%2C"})
 def as_github(findings: Sequence[FileDiagnostic], stream: TextIO) -> None:
     """Workflow commands, which GitHub Actions turns into annotations."""
     for finding in findings:
-        at = Location.of(finding.source, finding.diagnostic.at)
+        at = _in_repository(finding.source, finding.diagnostic.at)
         properties = {"file": at.path, "line": at.line, "endLine": at.end_line}
         # GitHub takes columns only within one line.
         if at.line == at.end_line:
@@ -30,6 +36,20 @@ def as_github(findings: Sequence[FileDiagnostic], stream: TextIO) -> None:
         )
         message = visible(finding.diagnostic.message).translate(_IN_MESSAGE)
         print(f"::{_LEVELS.get(finding.severity, 'notice')} {listed}::{message}", file=stream)
+
+
+def _in_repository(source: SourceText, span: Span) -> Location:
+    """GitHub finds a file by its path from the repository's top, wherever the command ran."""
+    from clinker_engine.workspace.git import GitError, repository_of
+
+    at = Location.of(source, span)
+    if source.path:
+        path = real_path(source.path.parent) / source.path.name
+        # The current folder's comes first, since the file may be in a submodule of it.
+        for start in Path.cwd(), path:
+            with suppress(GitError, ValueError):
+                return at.replace(path=path.relative_to(repository_of(start)).as_posix())
+    return at
 
 
 def as_json(findings: Sequence[FileDiagnostic], stream: TextIO) -> None:
@@ -67,23 +87,52 @@ def as_sarif(findings: Sequence[FileDiagnostic], stream: TextIO) -> None:
     run = {
         "tool": {"driver": {"name": "clinker-lsp", "version": __version__, "rules": list(map(_rule, codes))}},
         "columnKind": "unicodeCodePoints",
-        "results": list(map(_result, findings)),
+        "results": list(map(_result, findings, _fingerprints(findings))),
     }
-    print(json.dumps({"version": "2.1.0", "runs": [run]}, indent=2), file=stream)
+    print(json.dumps({"$schema": _SARIF_SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2), file=stream)
 
 
 def _rule(code: Code) -> dict[str, object]:
-    return {"id": code.name, "shortDescription": {"text": code.summary}, "help": {"text": code.explanation}}
+    return {
+        "id": code.name,
+        "shortDescription": {"text": _without_placeholders(code.summary)},
+        "fullDescription": {"text": _without_placeholders(code.explanation)},
+        "help": {"text": _without_placeholders(code.explanation)},
+    }
 
 
-def _result(finding: FileDiagnostic) -> dict[str, object]:
+def _without_placeholders(text: str) -> str:
+    return text.replace("{", "{{").replace("}", "}}")
+
+
+def _message(text: str) -> dict[str, str]:
+    """Unescaped, SARIF takes `{0}` for a placeholder and `[a](1)` for a link."""
+    return {"text": re.sub(r"(\\*)([][])", r"\1\1\\\2", _without_placeholders(text))}
+
+
+def _fingerprints(findings: Sequence[FileDiagnostic]) -> Iterator[str]:
+    """A service knows a finding again by its code and its line's text, wherever the line has moved."""
+    from hashlib import sha256
+
+    seen = Counter[tuple[Path | None, str]]()
+    for finding in findings:
+        text, start = finding.source.text, finding.diagnostic.at.start
+        end = text.find("\n", start)
+        line = text[text.rfind("\n", 0, start) + 1 : None if end < 0 else end].strip()
+        digest = sha256(f"{finding.diagnostic.code.name} {line}".encode(errors="replace")).hexdigest()[:16]
+        seen[finding.source.path, digest] += 1
+        yield f"{digest}:{seen[finding.source.path, digest]}"
+
+
+def _result(finding: FileDiagnostic, fingerprint: str) -> dict[str, object]:
     return {
         "ruleId": finding.diagnostic.code.name,
         "level": _LEVELS.get(finding.severity, "note"),
-        "message": {"text": finding.diagnostic.message},
-        "locations": [_location(Location.of(finding.source, finding.diagnostic.at))],
+        "message": _message(finding.diagnostic.message),
+        "partialFingerprints": {"primaryLocationLineHash": fingerprint},
+        "locations": [_location(_in_repository(finding.source, finding.diagnostic.at))],
         "relatedLocations": [
-            _location(Location.of(source, span)) | {"id": number, "message": {"text": note}}
+            _location(_in_repository(source, span)) | {"id": number, "message": _message(note)}
             for number, (source, span, note) in enumerate(finding.related())
         ],
     }
