@@ -12,6 +12,7 @@ from typing import Any, Literal, get_args, get_origin
 
 from clinker_engine.config.decode import shapes
 from clinker_engine.config.decode.shapes import Key, Shape, keys_of
+from clinker_engine.config.document import file_shape
 from clinker_engine.config.model.base import Section
 from clinker_engine.config.model.composition import Composition
 from clinker_engine.config.model.layers import Group, Manifest, Overlay
@@ -32,16 +33,20 @@ def render() -> dict[str, str]:
     schemas = {
         "pipeline": _Definitions().document(Pipeline, "Clinker pipeline"),
         "composition": _Definitions().document(Composition, "Clinker composition"),
+        "columns": _Definitions().document(file_shape("schema"), "Clinker schema file"),
         "manifest": _Definitions().document(Manifest, "Clinker channel manifest"),
         "overlay": _Definitions().document(Overlay, "Clinker overlay"),
         "group": _Definitions().document(Group, "Clinker group"),
         "workspace": _TomlDefinitions().document(WorkspaceConfig, "clinker.toml"),
-        "settings": {"$schema": DRAFT, "title": "clinker-lsp.toml", **_setting(SettingsFile)},
+        "settings": {"title": "clinker-lsp.toml", **_setting(SettingsFile)},
     }
-    return {
-        f"schemas/{name}.schema.json": json.dumps(schema, indent=2, ensure_ascii=False) + "\n"
-        for name, schema in schemas.items()
-    }
+    return {f"schemas/{name}.schema.json": _file(name, schema) for name, schema in schemas.items()}
+
+
+def _file(name: str, schema: Schema) -> str:
+    # A URN, since the schemas are served from no address.
+    head = {"$schema": DRAFT, "$id": f"urn:clinker-lsp:schema:{name}"}
+    return json.dumps(head | schema, indent=2, ensure_ascii=False) + "\n"
 
 
 class _Definitions:
@@ -51,10 +56,10 @@ class _Definitions:
         self.sections: dict[str, Schema] = {}
         self.scalars = _SCALARS
 
-    def document(self, root: type[Section], title: str) -> Schema:
-        body = self._section(root)
+    def document(self, root: type[Section] | Shape, title: str) -> Schema:
+        body = self._section(root) if isinstance(root, type) else self._value(root)
         definitions = self.scalars | dict(sorted(self.sections.items()))
-        return {"$schema": DRAFT, "title": title, **body, "definitions": definitions}
+        return {"title": title, **body, "definitions": definitions}
 
     def _reference(self, section: type[Section]) -> Schema:
         if section.__name__ not in self.sections:

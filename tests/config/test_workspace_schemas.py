@@ -27,3 +27,9 @@ def test_a_schema_takes_the_example_and_refuses_a_mistake(kind, pattern, mistake
         data = tomllib.loads(path.read_text()) if kind == "workspace" else plain_yaml(path)
         validator.validate(data)
         assert not validator.is_valid(data | mistake)
+
+
+def test_the_schema_of_a_schema_file():
+    validator = jsonschema.Draft7Validator(json.loads((ROOT / "schemas/columns.schema.json").read_text()))
+    validator.validate([{"name": "id", "type": "int"}, {"name": "note", "type": {"nullable": "string"}}])
+    assert not validator.is_valid([{"name": "id", "typ": "int"}])
