@@ -2,7 +2,7 @@
 
 from clinker_engine.diagnostics import codes
 from clinker_engine.diagnostics.code import SAMPLE_DATA, SAMPLE_PIPELINE
-from clinker_lsp.cli.explain import explanation
+from clinker_lsp.explanations import explanation
 
 INTRODUCTION = f"""\
 # Diagnostics

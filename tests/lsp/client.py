@@ -15,7 +15,7 @@ CAPABILITIES = {
         "completion": {"completionItem": {"snippetSupport": True, "documentationFormat": ["markdown"]}},
         "hover": {"contentFormat": ["markdown"]},
         "documentSymbol": {"hierarchicalDocumentSymbolSupport": True},
-        "publishDiagnostics": {"relatedInformation": True},
+        "publishDiagnostics": {"relatedInformation": True, "tagSupport": {"valueSet": [1]}},
         "codeAction": {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": ["quickfix", "source"]}}},
         "rename": {"prepareSupport": True},
     },
@@ -44,6 +44,7 @@ class Client:
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self.configuration = configuration or {}
         self.versions = {}
+        self.asked = {}  # the parameters of the server's own requests, by method
         self.published = {}  # the last diagnostics of each URI that have been seen
         self._incoming = queue.Queue()
         self._unread = []
@@ -171,9 +172,11 @@ class Client:
             if "id" not in message or "method" not in message:
                 self._incoming.put(message)
             elif not self.process.stdin.closed:
+                self.asked.setdefault(message["method"], []).append(message.get("params"))
                 asked = message["params"]["items"] if message["method"] == "workspace/configuration" else ()
                 sections = [self.configuration.get(item.get("section"), {}) for item in asked]
-                self._write(id=message["id"], result=sections or None)
+                applied = {"applied": True} if message["method"] == "workspace/applyEdit" else None
+                self._write(id=message["id"], result=sections or applied)
         self._incoming.put(header)
 
 

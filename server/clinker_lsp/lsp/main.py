@@ -13,6 +13,7 @@ from typing import BinaryIO
 from pygls import io_
 
 from clinker_lsp.lsp import features
+from clinker_lsp.lsp.framing import bodies
 from clinker_lsp.lsp.scheduler import scheduler
 from clinker_lsp.lsp.server import server
 
@@ -36,7 +37,8 @@ async def _serve(stdin: BinaryIO) -> None:
     input_ended = asyncio.Event()
 
     def read() -> None:
-        io_.run(threading.Event(), stdin, server.protocol)
+        for body in bodies(stdin):
+            server.protocol.receive(body)
         loop.call_soon_threadsafe(input_ended.set)
 
     # A daemon, so that `exit` need not wait for the client to close its end.

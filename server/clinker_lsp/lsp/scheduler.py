@@ -35,6 +35,7 @@ class Scheduler:
         self._waiting: set[OpenFile] = set()
         # Files that were never ours get no message at all.
         self._published: set[str] = set()
+        self._analysed_versions: dict[OpenFile, int] = {}
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -70,6 +71,7 @@ class Scheduler:
 
     def forget(self, file: OpenFile) -> None:
         self._waiting.discard(file)
+        self._analysed_versions.pop(file, None)
         previews.forget(file.uri)
         comparisons.forget(file.uri)
         tenant_checks.cancel(file.uri)
@@ -90,12 +92,22 @@ class Scheduler:
         if not view:
             self._clear(file.uri, file.version)
             return
+        if self._analysed_versions.get(file) == file.version:
+            self._have_client_ask_again()
+        self._analysed_versions[file] = file.version
         later = _Later()
         self._publish(view, later)
         if view.previewed:
             previews.start(view, partial(self._previewed, later))
             comparisons.start(view, self._announce)
             tenant_checks.start(view, partial(self._tenants_checked, view, later))
+
+    def _have_client_ask_again(self) -> None:
+        """By itself, a client asks for a file's lenses and tokens only after an edit to that file."""
+        if server.session.client.declares("workspace.code_lens.refresh_support"):
+            server.workspace_code_lens_refresh(None)
+        if server.session.client.declares("workspace.semantic_tokens.refresh_support"):
+            server.workspace_semantic_tokens_refresh(None)
 
     def _tenants_checked(self, view: View, later: _Later, found: Sequence[Diagnostic[Span]]) -> None:
         later.for_all_tenants = found

@@ -9,7 +9,7 @@ from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
 from clinker_lsp import __version__
-from clinker_lsp.lsp.protocol import Protocol
+from clinker_lsp.lsp.protocol import Protocol, lenient_converter
 from clinker_lsp.lsp.session import Session, View
 
 Handler = TypeVar("Handler", bound=Callable[..., Any])
@@ -20,7 +20,11 @@ class Server(LanguageServer):
 
     def __init__(self) -> None:
         super().__init__(
-            "clinker-lsp", __version__, types.TextDocumentSyncKind.Incremental, protocol_cls=Protocol
+            "clinker-lsp",
+            __version__,
+            types.TextDocumentSyncKind.Incremental,
+            protocol_cls=Protocol,
+            converter_factory=lenient_converter,
         )
         self.session = Session()
         self._warned: set[str] = set()

@@ -9,6 +9,7 @@ from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit, Elsewhere
 from clinker_engine.text.markdown import without_markdown
 from clinker_engine.text.source import SourceText, Span
 from clinker_engine.text.wording import visible
+from clinker_lsp.lsp.code_pages import page_of
 from clinker_lsp.lsp.server import server
 from clinker_lsp.lsp.session import View
 
@@ -19,9 +20,27 @@ _SEVERITIES = {
     Severity.HINT: types.DiagnosticSeverity.Hint,
 }
 _MOST_RELATED = 100
+_PLAIN_DIAGNOSTICS = types.PublishDiagnosticsClientCapabilities()
+_FADED = types.DiagnosticTag.Unnecessary
 
 
 def diagnostic(view: View, found: Diagnostic[Span]) -> types.Diagnostic:
+    takes = server.session.client.declares("text_document.publish_diagnostics") or _PLAIN_DIAGNOSTICS
+    fades = found.code.fades and takes.tag_support and _FADED in takes.tag_support.value_set
+    page = takes.code_description_support and page_of(found.code)
+    return types.Diagnostic(
+        range=view.positions.range(found.at),
+        message=visible(found.message),
+        severity=_SEVERITIES[found.code.severity],
+        code=found.code.name,
+        code_description=types.CodeDescription(page) if page else None,
+        source="clinker-lsp",
+        tags=[_FADED] if fades else None,
+        related_information=(takes.related_information and _related(view, found)) or None,
+    )
+
+
+def _related(view: View, found: Diagnostic[Span]) -> list[types.DiagnosticRelatedInformation]:
     related = []
     for note in found.related:
         at = note.at if isinstance(note.at, Elsewhere) else Elsewhere(view.analysis.source, note.at)
@@ -30,18 +49,7 @@ def diagnostic(view: View, found: Diagnostic[Span]) -> types.Diagnostic:
         if path and line:
             whole_line = types.Range(types.Position(line - 1, 0), types.Position(line, 0))
             related.append((types.Location(server.session.uri_of(path), whole_line), message))
-    return types.Diagnostic(
-        range=view.positions.range(found.at),
-        message=visible(found.message),
-        severity=_SEVERITIES[found.code.severity],
-        code=found.code.name,
-        source="clinker-lsp",
-        tags=[types.DiagnosticTag.Unnecessary] if found.code.fades else None,
-        related_information=[
-            types.DiagnosticRelatedInformation(where, visible(note)) for where, note in related
-        ]
-        or None,
-    )
+    return [types.DiagnosticRelatedInformation(where, visible(note)) for where, note in related]
 
 
 def takes_markdown(capability: str) -> bool:

@@ -94,8 +94,10 @@ class Automaton:
         """Takes `char`, which is empty at the end of the text."""
         threads: dict[int, _Origin] = {}
         match, seen = None, set()
-        waiting: list[tuple[int, int, tuple[int, ...]]]
-        waiting = [(place, thread, ()) for thread, place in enumerate(state.threads)][::-1]
+        waiting: list[tuple[int, int, tuple[int, ...]]] = [
+            (place, thread, ()) for thread, place in enumerate(state.threads)
+        ]
+        waiting.reverse()
         while waiting and not match:
             place, thread, slots = waiting.pop()
             if place in seen:

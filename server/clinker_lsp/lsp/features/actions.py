@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Sequence
 
 from lsprotocol import types
 
@@ -18,6 +19,7 @@ from clinker_lsp.lsp.session import View
 from clinker_lsp.lsp.to_proto import workspace_edit
 
 _SECONDS_BETWEEN_REPORTS = 0.2
+_APPLY_EDIT = "clinker.applyEdit"
 _KINDS = {
     Purpose.QUICK_FIX: "quickfix",
     Purpose.REWRITE: "refactor.rewrite",
@@ -28,7 +30,22 @@ _KINDS = {
 @server.document_feature(
     types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions(list(_KINDS.values()), resolve_provider=True)
 )
-def code_actions(view: View, params: types.CodeActionParams) -> list[types.CodeAction]:
+def code_actions(view: View, params: types.CodeActionParams) -> Sequence[types.CodeAction | types.Command]:
+    declares = server.session.client.declares
+    if declares("text_document.code_action.code_action_literal_support"):
+        return _literals(view, params)
+    if not declares("workspace.apply_edit"):
+        return []
+    return [types.Command(one.title, _APPLY_EDIT, arguments=[one.edit]) for one in _literals(view, params)]
+
+
+@server.command(_APPLY_EDIT)
+async def apply_edit(edit: types.WorkspaceEdit) -> None:
+    """For a client that takes only commands as code actions."""
+    await server.workspace_apply_edit_async(types.ApplyWorkspaceEditParams(edit))
+
+
+def _literals(view: View, params: types.CodeActionParams) -> list[types.CodeAction]:
     wanted = frozenset(purpose for purpose in Purpose if _is_asked_for(purpose, params.context))
     selection = view.positions.span(params.range)
     later = {"uri": view.uri, "version": view.version, "offset": selection.start}

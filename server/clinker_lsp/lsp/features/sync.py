@@ -31,12 +31,8 @@ def change_folders(params: types.DidChangeWorkspaceFoldersParams) -> None:
 @server.feature(types.WORKSPACE_DID_CHANGE_CONFIGURATION)
 def change_configuration(params: types.DidChangeConfigurationParams) -> None:
     if isinstance(params.settings, dict):
-        before = session.client
-        session.client = client = before.with_settings(params.settings.get("clinker"))
+        session.client = session.client.with_settings(params.settings.get("clinker"))
         scheduler.refresh(session.files.values())
-        lenses_changed = client.has_preview_panel != before.has_preview_panel
-        if lenses_changed and client.declares("workspace.code_lens.refresh_support"):
-            server.workspace_code_lens_refresh(None)
 
 
 @server.feature(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)
