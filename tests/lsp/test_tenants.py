@@ -146,8 +146,8 @@ def test_the_pipelines_hints_say_what_the_picked_tenant_changes(client):
     uri = client.open(PIPELINE)
     client.ask("clinker/tenant", uri, channel="tenant.cedar")
     shown = hints(client, uri, PIPELINE)
-    assert shown["name: billable"] == "no billable: `bypass` in invoices.yaml"
-    assert shown["name: priced"].endswith("; `set` in invoices.yaml")
+    assert shown["name: billable"] == "no billable: `bypass` in the overlay"
+    assert shown["name: priced"].endswith("; `set` in the overlay")
     assert shown[""].startswith("discounted: ")
     # That CXL does not run for this tenant.
     assert "cxl: emit net = qty * cents" not in shown

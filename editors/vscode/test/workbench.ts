@@ -3,7 +3,7 @@ import { type ChildProcess, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { cpSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { basename, dirname, join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import type { TestContext } from "node:test";
 import { type Browser, chromium, type Locator, type Page } from "playwright-core";
@@ -110,10 +110,7 @@ export class Workbench {
     await this.page.locator(".editor-group-container .tab.active").first().click();
     await this.page.keyboard.press("Control+e");
     await this.page.locator(".quick-input-box input").fill(`${name}:${line}`);
-    await this.page
-      .locator(".quick-input-list .label-name", { hasText: basename(name) })
-      .first()
-      .waitFor();
+    await this.page.locator(".quick-input-list .label-name", { hasText: name }).first().waitFor();
     await this.page.keyboard.press("Enter");
   }
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from clinker_engine.analysis.channels.tenant import Change
 from clinker_engine.config.document import Document
 from clinker_engine.config.tree import Place, YamlMap, YamlSeq
 from clinker_engine.diagnostics.diagnostic import Diagnostic
@@ -79,7 +80,7 @@ def _pipeline_labels(preview: Preview) -> Iterator[Label]:
     for name, node in trace.nodes.items():
         (at, counts, _), *within = labels(node, preview)
         if changes := tenant.changes.get(name):
-            counts += f"; `{changes[-1].op}` in {changes[-1].layer.source.name}"
+            counts += f"; {_cause(changes[-1])}"
         stand_in = _stand_in(preview, name)
         if stand_in and not stand_in.touches(at.start):
             yield stand_in, f"{name}: {counts}", "rows"
@@ -89,7 +90,13 @@ def _pipeline_labels(preview: Preview) -> Iterator[Label]:
         yield from (label for label in within if not (changes and label[0] == at))
     for name, (*_, last) in tenant.changes.items():
         if last.op in ("remove", "bypass") and name not in trace.nodes:
-            yield preview.span(last.at), f"no {name}: `{last.op}` in {last.layer.source.name}", "rows"
+            yield preview.span(last.at), f"no {name}: {_cause(last)}", "rows"
+
+
+def _cause(change: Change) -> str:
+    # An overlay's file is often named as its pipeline's is.
+    where = change.layer.source.name if change.layer.kind == "group" else f"the {change.layer.kind}"
+    return f"`{change.op}` in {where}"
 
 
 def _layer(preview: Preview, path: Path | None) -> "_Layer | None":
