@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import commands, diff, editor, finding, inputs, real_data, table, tenants
+from benchmarks import commands, diff, edi, editor, finding, inputs, real_data, table, tenants
 
 MEASUREMENTS = {
     measure.__name__: measure
@@ -17,6 +17,7 @@ MEASUREMENTS = {
         commands.running,
         commands.spilling,
         commands.growing,
+        edi.interchange,
         real_data.passing,
         real_data.sampling,
         real_data.tenfold,

@@ -23,7 +23,9 @@ def project(tmp_path, monkeypatch):
     """A copy of the examples, as the current folder and a workspace of its own."""
     folder = tmp_path / "project"
     shutil.copytree(
-        Path(__file__).parents[1] / "examples", folder, ignore=shutil.ignore_patterns("output", "tenants")
+        Path(__file__).parents[1] / "examples",
+        folder,
+        ignore=shutil.ignore_patterns("output", "tenants", "edi"),
     )
     (folder / ".git").mkdir()
     monkeypatch.chdir(folder)

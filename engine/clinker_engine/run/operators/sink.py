@@ -15,7 +15,7 @@ from clinker_engine.formats.registry import FORMATS
 from clinker_engine.formats.writers.base import Writer, framing_of, writer_for
 from clinker_engine.run import quirks
 from clinker_engine.run.context import Mode
-from clinker_engine.run.errors import AbortRun, RowError, Status, Unsupported
+from clinker_engine.run.errors import AbortRun, RowError, Status
 from clinker_engine.run.operators.base import Flow, Operator
 from clinker_engine.run.rows import Batch, Port, RowSchema, Tag, origin_of, tag_of
 from clinker_engine.run.sink.destination import Destination
@@ -106,8 +106,6 @@ class Sink(Operator[SinkNode]):
 
     def _check_supported(self) -> None:
         config = self.node.model.config
-        if FORMATS[config.type].writer is None:
-            raise Unsupported(f"`{config.type}` files are not written yet", config.at("type"))
         if self.context.mode is Mode.RUN and not config.path.known:
             raise AbortRun(
                 RowError("this path needs a variable that is not set", Status.INVALID, config.at("path"))
