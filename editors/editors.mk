@@ -16,7 +16,7 @@ PRE_COMMIT := $(TOOLS)/pre-commit-4.7.0
 apt = { [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null || { echo "Install $(1) first." >&2; exit 1; }; \
 	apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq -y $(1) >/dev/null; }
 
-.PHONY: vsix test-editors lint-editors test-nvim test-pre-commit test-vscode screenshot chromium
+.PHONY: vsix test-editors lint-editors test-nvim test-pre-commit test-vscode screenshot recording chromium
 
 vsix: $(VENV) $(NODE_MODULES)
 	rm -rf $(VSCODE)/dist
@@ -58,6 +58,9 @@ test-vscode: vsix chromium $(CODE_SERVER)/installed $(PYTHONS:%=$(TOOLS)/%/insta
 screenshot: vsix chromium $(CODE_SERVER)/installed
 	@fc-list | grep -q 'JetBrains Mono' && fc-list | grep -q ' Inter:' || $(call apt,fonts-jetbrains-mono fonts-inter)
 	cd $(VSCODE) && node dist/test/screenshot.js ../../docs/images
+
+recording: $(VENV) $(lastword $(NEOVIMS))/installed
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(lastword $(NEOVIMS))/bin/nvim --clean -l editors/nvim/tests/recording.lua docs/images/typing.svg
 
 chromium:
 	@command -v chromium >/dev/null || $(call apt,chromium)

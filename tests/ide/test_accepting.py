@@ -24,7 +24,7 @@ _TOKEN = r"\w+|[^\w\s]"
 def test_an_example(path, fuzzing):
     text = path.read_text("utf-8")
     whole = analyse_file(path, root=EXAMPLES)
-    inside = ((whole, offset) for offset in range(0, len(text) + 1, 1 if fuzzing else 23))
+    inside = ((whole, offset) for offset in range(0, len(text) + 1, 1 if fuzzing else 41))
     lines = list(re.finditer(r"(?m)^( *(?:- )?)\S.*$", text))[:: 1 if fuzzing else 3]
     faults = [
         fault

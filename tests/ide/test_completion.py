@@ -184,6 +184,11 @@ def test_an_item_fits_the_text_after_the_cursor(accept, text, label, result):
     assert result in accept(text, label)
 
 
+def test_nothing_is_offered_outside_quotes_or_twice(labels):
+    assert labels(CULL.replace("count(*) > 3", '"count(*) > max(qty)"$0')) == []
+    assert "s.id" not in labels(COMBINE.replace("== s.id", "==$0 s.id"))
+
+
 def test_statements_start_a_line(labels):
     assert labels(transform("emit a = 1\n$0"))[:3] == ["emit", "let", "filter"]
     assert labels(transform("$0"))[:3] == ["emit", "let", "filter"]

@@ -40,8 +40,8 @@ def complete(analysis: Analysis, offset: int) -> Completions:
     word = "$" + word_after(after[1:]) if in_cxl and not typed and after[:1] == "$" else word_after(after)
     span, rest = Span(offset - len(typed), offset + len(word)), after[len(word) :]
     if in_cxl:
-        following = word_after(rest.lstrip())
-        found = (_fitted_in_cxl(one, rest, cursor) for one in found if one.label != following)
+        fresh = (one for one in found if not re.match(rf"\s+{re.escape(one.label)}\b", rest))
+        found = (_fitted_in_cxl(one, rest, cursor) for one in fresh)
     elif cursor.expected:
         rest = _rest_of_scalar(cursor, rest)
         found = (_fitted_in_scalar(one, rest, is_typed=bool(typed or word)) for one in found)
@@ -62,6 +62,13 @@ def _has_room(cursor: Cursor) -> bool:
     lead, rest = before.removesuffix(word_before(before)), after.removeprefix(word_after(after))
     is_in_margin = not before.strip(" -") and re.match(r"\s+[^\s#]", after)
     if is_in_margin or (lead.strip(" ") == "-" and lead[-1] == "-"):
+        return False
+    assert cursor.document
+    scalar = cursor.document.span(expected.scalar.place)
+    is_closed = len(expected.scalar.place.text) > 1 and not expected.scalar.chunk.repaired
+    if expected.scalar.style in ("'", '"') and (
+        cursor.offset == scalar.start or (is_closed and cursor.offset == scalar.end)
+    ):
         return False
     if expected.is_key:
         follows_value = lead.rstrip().endswith(("]", "}", ":"))
