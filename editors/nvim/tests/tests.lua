@@ -308,4 +308,24 @@ tests["a test is extracted, fails, is updated and shows its coverage"] = functio
   editor:sees("p.yaml|11 col 46| no test takes the arm `else 0`")
 end
 
+tests["a toggle compares the unsaved text with HEAD"] = function(editor)
+  editor:write("in.csv", "who\nAda\nBo\n")
+  write_transform(editor, "emit s = who")
+  local author = { "-c", "user.name=Test", "-c", "user.email=test@example.com" }
+  for _, words in ipairs({ { "init" }, { "add", "." }, { "commit", "--message", "A version" } }) do
+    local command = vim.iter({ "git", author, words }):flatten():totable()
+    assert(vim.system(command, { cwd = editor.workspace }):wait().code == 0)
+  end
+  editor:open("p.yaml")
+  editor:sees("2 rows")
+  editor:type("/emit<CR>:ClinkerDiff<CR>")
+  editor:sees("nothing is edited since HEAD")
+  editor:type([[:s/emit s = who/filter who != "Bo" emit s = who.upper()/<CR>]])
+  editor:sees("name: out 1 row vs HEAD: 1 removed, 1 changed (s)")
+  editor:sees("- Bo  │ Bo")
+  editor:sees("~ Ada │ Ada → ADA")
+  editor:type(":ClinkerDiff<CR>")
+  editor:stops_seeing("vs HEAD")
+end
+
 return tests
