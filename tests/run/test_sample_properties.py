@@ -17,7 +17,7 @@ from tests.support import analyse_file
 GENERATED = [*map(json.loads, (Path(__file__).parent / "data/generated.jsonl").read_bytes().splitlines())]
 GROUPS = (
     "aggregate", "combine", "composition", "correlation", "cull", "errors", "merge", "realistic",
-    "reshape", "transform", "window",
+    "reshape", "transform", "window", "documents", "envelope",
 )  # fmt: skip
 RECORDED = [case for group in GROUPS for case in cases.load(f"{group}/") if case["kind"] == "run"]
 EVERY_ROW = 10**6

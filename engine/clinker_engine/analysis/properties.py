@@ -49,6 +49,10 @@ class Stream(NamedTuple):
     several_documents: bool = False
     # The node that took the rows out of their documents, unless an envelope has framed them since.
     documents_lost_by: Node[Any] | None = None
+    # The aggregate or reshape since which no row has had the sections of its file, or a frame of its own.
+    sections_lost_by: Node[Any] | None = None
+    # Whether an envelope or a composition may have made sections since.
+    has_made_sections: bool = False
 
     @property
     def known_sources(self) -> Sources:
@@ -107,8 +111,11 @@ def _arriving(node: Node[Any], streams: dict[str | None, Stream]) -> Stream:
         mixed_by=_first(one.mixed_by for one in inputs),
         partitioned_by=_first(one.partitioned_by for one in inputs),
         documents_lost_by=_first(one.documents_lost_by for one in inputs),
+        has_made_sections=any(one.has_made_sections for one in driving),
     )
     if node.kind == "merge":
+        if not all(one.sections_lost_by for one in inputs):
+            stream = stream._replace(sections_lost_by=None)
         return stream._replace(files_apart=_union(one.files_apart for one in inputs), several_documents=True)
     return stream
 
@@ -125,6 +132,14 @@ def _changed(given: Stream, node: Node[Any]) -> Stream:
         stream = stream._replace(several_documents=False, documents_lost_by=node)
     if stream.widening_sources and not node.outgoing.widened:
         stream = stream._replace(widening_sources=())
+    if node.kind in ("aggregate", "reshape"):
+        stream = stream._replace(sections_lost_by=node, has_made_sections=False)
+    elif node.kind == "composition":
+        stream = stream._replace(sections_lost_by=None, has_made_sections=True)
+    elif node.kind == "envelope" and (
+        node.model.header or node.model.config.header or node.model.config.footer
+    ):
+        stream = stream._replace(has_made_sections=True)
 
     match node.kind:
         case "route":

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from clinker_engine.formats.coercion import Misfit, convert
 from clinker_engine.formats.errors import BadSection
-from clinker_engine.formats.options import SectionOptions
+from clinker_engine.formats.options import Field, SectionOptions
 from clinker_engine.values.types import Kind
 from clinker_engine.values.values import Value, parse_float
 
@@ -32,6 +32,18 @@ class Document(NamedTuple):
     frame: int | None = 0
     # The envelope that made it of the rows of any number of files, by the name of its step.
     joined_by: str | None = None
+    # The number of the file that Clinker takes such a document for, which is that of its first row.
+    first_file: int = 0
+
+
+def json_keys(pointer: str) -> tuple[str, ...]:
+    """The steps of a section's `json_pointer`."""
+    return tuple(key.replace("~1", "/").replace("~0", "~") for key in pointer.split("/")[1:])
+
+
+def xml_steps(path: str) -> tuple[str, ...]:
+    """The elements of a section's `xml_path`, from the root."""
+    return tuple(path.lstrip("/").split("/"))
 
 
 def typed_fields(section: SectionOptions, texts: Mapping[str, str], line: int | None) -> dict[str, Value]:
@@ -44,7 +56,11 @@ def typed_fields(section: SectionOptions, texts: Mapping[str, str], line: int | 
             try:
                 values[field.name] = convert(text, field) if number is None else number
             except Misfit as problem:
-                error = BadSection(f"in `$doc.{section.name}.{field.name}`, {problem}", line)
-                error.doc_field = section.name, field.name
-                raise error from None
+                raise bad_field(section, field, problem, line) from None
     return values
+
+
+def bad_field(section: SectionOptions, field: Field, problem: Misfit, line: int | None) -> BadSection:
+    error = BadSection(f"in `$doc.{section.name}.{field.name}`, {problem}", line)
+    error.doc_field = section.name, field.name
+    return error

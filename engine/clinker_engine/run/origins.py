@@ -41,8 +41,8 @@ class Origins:
         self.rows_read = Counter[str]()
         # Whether any row so far has had undeclared columns. Until then, no one need look for them.
         self.widened = False
-        # By the number of a file, how many documents inside it have ended, such as X12's sets and groups.
-        self.inner_documents = Counter[int]()
+        # How many documents each file has given, by its number: itself, and such as X12's sets and groups.
+        self.documents = Counter[int]()
         # The line of each row that is not read but given, as those of a slice are.
         self.known_lines: Mapping[int, int] = {}
         self._starts: list[list[int]] = [[]]

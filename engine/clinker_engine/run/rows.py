@@ -88,6 +88,8 @@ class RowSchema(Record):
     outside_documents: bool = False
     # Whether a row's tag may hold a `Document`. If not, no one need look for one.
     tagged_documents: bool = False
+    # A source whose fixture is a plain table, so that nothing says what `$doc` would hold.
+    sections_unknown_of: str | None = None
     # The `$record` variables that still hold here, each with its value for a row whose tag lacks it.
     variables: Mapping[str, Any] = MappingProxyType({})
 

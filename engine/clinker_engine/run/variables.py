@@ -15,6 +15,7 @@ from clinker_engine.cxl.compiler import bindings as cxl
 from clinker_engine.run import quirks
 from clinker_engine.run.clock import Clock, new_id
 from clinker_engine.run.documents import document_of
+from clinker_engine.run.errors import Unsupported
 from clinker_engine.run.origins import MERGED, Origins, row_number
 from clinker_engine.run.rows import Row, RowSchema, origin_of, tag_of
 from clinker_engine.run.step import Step
@@ -95,6 +96,11 @@ class Variables:
             return cxl.Computed(lambda row: (tag_of(row).variables or {}).get(name, default), row=row)
         if namespace == "$config":
             return cxl.Fixed(_parameter(member, step))
+        if namespace == "$doc" and (source := schema.sections_unknown_of):
+            raise Unsupported(
+                f"the fixture of `{source}` is a plain table, which has no `{name}`; "
+                "give it one in the source's own format"
+            )
         if namespace == "$doc" and schema.tagged_documents:
             section, _, field = member.partition(".")
             return cxl.Computed(lambda row: document_of(row).sections.get(section, {}).get(field), row=row)

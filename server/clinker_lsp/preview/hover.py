@@ -7,10 +7,12 @@ from clinker_engine.analysis.columns import Column
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.config.tree import Place
 from clinker_engine.record import Record
-from clinker_engine.run.trace.model import TracedNode, TracedPort, TracedRow, TracedRule
+from clinker_engine.run.trace.model import MOST_FIRST_VALUES, TracedNode, TracedPort, TracedRow, TracedRule
 from clinker_engine.text import markdown
 from clinker_engine.text.wording import counted, visible
+from clinker_engine.values.values import Value
 from clinker_lsp.ide.names.occurrences import occurrence_at
+from clinker_lsp.ide.names.symbols import SymbolKind
 from clinker_lsp.preview.display import assignments, bare
 from clinker_lsp.preview.hints import caveat, firings
 from clinker_lsp.preview.model import Preview
@@ -18,6 +20,7 @@ from clinker_lsp.preview.statistics import glance_summary, lookup_summary
 
 _MOST_ROWS = 8
 _MOST_COLUMNS = 12
+_MOST_SEGMENTS = 16
 
 
 class Subject(NamedTuple):
@@ -27,6 +30,8 @@ class Subject(NamedTuple):
     rule: str | None = None
     # A column that the node defines.
     column: str | None = None
+    # The `section.field` of a `$doc` that is read from its rows.
+    doc_field: str | None = None
 
 
 class HoverSection(Record):
@@ -61,6 +66,11 @@ def subject_at(analysis: Analysis, offset: int) -> Subject | None:
     occurrence = occurrence_at(analysis, offset)
     if occurrence and isinstance(column := occurrence.meaning, Column):
         return Subject(column.origin, column=column.name)
+    if occurrence and occurrence.symbol.name.startswith("doc.") and (reader := occurrence.fragment.node):
+        edges = (edge for edge in reader.inputs if reader.driver in (None, edge.alias))
+        if occurrence.symbol.kind is SymbolKind.BUILTIN and (driving := next(edges, None)) and driving.node:
+            field = occurrence.symbol.name.removeprefix("doc.")
+            return Subject(driving.node, (driving.port,), doc_field=field)
     return None
 
 
@@ -73,12 +83,25 @@ def rows_hover(preview: Preview, subject: Subject, as_markdown: bool) -> str | N
 def _sections(node: TracedNode, subject: Subject) -> Iterator[HoverSection]:
     if subject.column is not None:
         for port in node.ports:
+            for segments in (
+                one.by_segment for one in port.columns if one.name == subject.column and one.by_segment
+            ):
+                lines = [
+                    f"{bare(segment)}: {_first(values)}" for segment, values in segments[:_MOST_SEGMENTS]
+                ]
+                title = f"By segment, in the first rows of {node.name}"
+                yield HoverSection(title, lines, left_out=len(segments) - len(lines))
             for glance in (one.glance for one in port.columns if one.name == subject.column and one.glance):
                 yield HoverSection(
                     f"In the {counted(port.count, 'row')} of {node.name}", [glance_summary(glance)]
                 )
     elif node.problem:
         yield HoverSection(f"No preview: {node.problem}")
+    elif subject.doc_field is not None:
+        for port in node.ports:
+            if port.name in (subject.ports or ()) and port.doc_fields is not None and port.count:
+                values = dict(port.doc_fields).get(subject.doc_field, (None,))
+                yield HoverSection(f"In the first rows of {node.name}", [_first(values)])
     elif subject.rule is None:
         for lookup in () if subject.ports or node.approximate else node.lookups:
             yield HoverSection(f"Lookups in {lookup.input}{caveat(node)}", [lookup_summary(lookup)])
@@ -90,6 +113,10 @@ def _sections(node: TracedNode, subject: Subject) -> Iterator[HoverSection]:
                 yield HoverSection(title, (), port, rows, port.count - len(rows))
     else:
         yield from (_rule(rule, node) for rule in node.rules if rule.name == subject.rule)
+
+
+def _first(values: Sequence[Value]) -> str:
+    return ", ".join([*map(bare, values[:MOST_FIRST_VALUES]), *["…"] * (len(values) > MOST_FIRST_VALUES)])
 
 
 def _rule(rule: TracedRule, node: TracedNode) -> HoverSection:

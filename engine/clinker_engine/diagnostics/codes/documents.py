@@ -1,6 +1,6 @@
 """Documents and their envelopes."""
 
-from clinker_engine.diagnostics.code import CodeExample, rejection
+from clinker_engine.diagnostics.code import CodeExample, rejection, trap
 from clinker_engine.diagnostics.examples import node, reading, sink
 
 _BATCH = """\
@@ -53,4 +53,30 @@ SEVERAL_INTO_ONE = rejection(
         node("sink", "out", "orders", "name: out", "type: x12", 'path: "«out¦{source_file}».x12"'),
     ),
     "E355",
+)
+_TAG = node("transform", "tag", "orders", "cxl: emit sender = $doc.head.sender"), sink("tag")
+EMPTY_SECTION = trap(
+    "empty-section",
+    "A field of `$doc` is always null. Its section is not where `extract` says, or lies inside another "
+    "section; or the rows have left their documents in an aggregate or a reshape; or only a cull or an "
+    "envelope reads it, for which Clinker loads no section of a JSON or XML file.",
+    _batch(*_TAG, pointer="«/top¦/head»"),
+)
+UNREADABLE_SECTION = trap(
+    "unreadable-section",
+    "Clinker accepts a section, and then fails to load it, whatever the error strategy. A field's value must "
+    "fit its type, a JSON section must be an object, and `record_type` takes the `tag` of a header record.",
+    _batch(*_TAG, pointer="«/rows¦/head»"),
+)
+UNWRITTEN_SECTION = trap(
+    "unwritten-section",
+    "A header or a footer never reaches the output. No sink names it; or a made header of its name replaces "
+    "it; or it is expected from the columns of a `header` input, which Clinker ignores; or the rows come "
+    "from an aggregate or a reshape, and so from no file.",
+    _batch(
+        "- type: envelope\n  name: framed\n  body: orders\n  config:\n"
+        "    footer:\n      «tail¦head»: {rows: count(*)}",
+        node("sink", "out", "framed", "name: out", "type: json", "path: out.json"),
+        "    reconstruct_envelope: true\n    options:\n      envelope: {footer_from_doc: head}",
+    ),
 )

@@ -72,8 +72,10 @@ def _vet(layout: RecordTypes) -> None:
         names = [field.name for field in kind.fields]
         if len({RECORD_TYPE, *names}) <= len(names):
             raise DataError(f"the record type `{kind.id}` repeats a column, or has one named `{RECORD_TYPE}`")
-    if unknown := ({trailer for trailer, _ in layout.trailers} - ids) | (set(layout.header_tags) - tags):
+    if unknown := {trailer for trailer, _ in layout.trailers} - ids:
         raise DataError(f"there is no record type {listed(sorted(unknown), 'or')}")
+    if unknown := set(layout.header_tags) - tags:
+        raise BadSection(f"no record type has the tag {listed(sorted(unknown), 'or')}, which a section names")
 
 
 def _tag_column(layout: RecordTypes, read_options: ReadOptions) -> int:

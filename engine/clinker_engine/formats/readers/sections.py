@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import BinaryIO
 
 from clinker_engine.formats.coercion import Misfit, convert, shown
-from clinker_engine.formats.documents import Sections, typed_fields
+from clinker_engine.formats.documents import Sections, bad_field, json_keys, typed_fields, xml_steps
 from clinker_engine.formats.errors import BadSection
 from clinker_engine.formats.options import Field, ReadOptions, SectionOptions
 from clinker_engine.formats.readers import json_values, xml
@@ -43,14 +43,6 @@ def of_xml(file: BinaryIO, read_options: ReadOptions) -> Sections:
     return _weighed(sections, read_options)
 
 
-def json_keys(pointer: str) -> json_values.Keys:
-    return tuple(key.replace("~1", "/").replace("~0", "~") for key in pointer.split("/")[1:])
-
-
-def xml_steps(path: str) -> tuple[str, ...]:
-    return tuple(path.lstrip("/").split("/"))
-
-
 def _place(section: SectionOptions, key: str) -> str:
     place: str | None = getattr(section, key)
     if place is None:
@@ -68,7 +60,7 @@ def _json_fields(section: SectionOptions, line: int, value: Value) -> dict[str, 
             try:
                 fields[field.name] = _json_field(given, field)
             except Misfit as problem:
-                raise BadSection(f"in `$doc.{section.name}.{field.name}`, {problem}", line) from None
+                raise bad_field(section, field, problem, line) from None
     return fields
 
 

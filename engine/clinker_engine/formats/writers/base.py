@@ -56,7 +56,7 @@ class Writer:
 
     def _header(self, sections: Sections) -> Fields | None:
         """The fields that `framing` puts before the rows. None where the document lacks that section."""
-        name = self.framing and self.framing.header_from_doc
+        name = self.framing.header_from_doc if self.framing else None
         return list(sections[name].items()) if name is not None and name in sections else None
 
     def _footer(self, sections: Sections, count: int) -> Fields | None:

@@ -20,7 +20,6 @@ from clinker_engine.formats.writers.base import (
     literal_keys,
     tree_of,
 )
-from clinker_engine.values.dates import DateTime
 from clinker_engine.values.values import Value, float_text, to_text
 
 
@@ -51,13 +50,11 @@ class JsonWriter(Writer):
         return "]" + ("" if fields is None else f',"footer":{self._section(fields)}') + "}"
 
     def _section(self, fields: Fields) -> str:
-        """Unlike in a row, nulls are always kept, and a date-time has a space."""
+        """Unlike in a row, nulls are always kept."""
         writer = copy(self)
         writer.names, writer._nulls = [name for name, _ in fields], True
         writer._tree = tree_of(writer.names)
-        return writer.encode([[str(value) if type(value) is DateTime else value] for _, value in fields], 1)[
-            0
-        ]
+        return writer.encode([[value] for _, value in fields], 1)[0]
 
     def _objects(self, tree: Tree, columns: Sequence[ColumnValues], margin: str) -> list[str]:
         """The JSON object of each row, or "" for a row that has nothing to write in it."""

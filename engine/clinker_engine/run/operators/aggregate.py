@@ -184,7 +184,7 @@ class Aggregate(Operator[AggregateNode]):
         origins = self.context.origins
         for number, file in enumerate(origins.files):
             if file.source in self._documents and self._bucket_of_file(number, FUSED) not in self._firsts:
-                for inner in range(origins.inner_documents[number] + 1):
+                for inner in range(origins.documents[number]):
                     yield self._bucket_of_file(number, inner)
 
     def _keys(self, rows: Batch) -> Iterable[Hashable]:

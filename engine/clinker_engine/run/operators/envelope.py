@@ -13,7 +13,8 @@ from clinker_engine.formats.documents import Document, Sections
 from clinker_engine.run.documents import FUSED, document_of, frame_of
 from clinker_engine.run.errors import AbortRun, RowError, Status
 from clinker_engine.run.operators.base import Flow, Operator, evaluation_error
-from clinker_engine.run.rows import Batch, Port, Row, RowSchema, joined, retagged
+from clinker_engine.run.origins import file_number
+from clinker_engine.run.rows import Batch, Port, Row, RowSchema, joined, origin_of, retagged
 from clinker_engine.run.slices.links import FRAME, Link
 from clinker_engine.run.spill.buffer import RowBuffer
 from clinker_engine.values.errors import EvalError
@@ -83,8 +84,11 @@ class Envelope(Operator[EnvelopeNode]):
     def links(self) -> list[Link]:
         is_whole = self._joins or any(schema.outside_documents for schema in self.inputs)
         key = () if is_whole else (FRAME,)
-        inputs = range(len(self.inputs)) if self._held is not None else ()
-        return [Link(input, key, other, key) for input in inputs for other in inputs]
+        links = [Link(0, key, 0, key)] if self._held is not None else []
+        if self._has_header_input:
+            # A header row fails without its body. Two inputs cannot link to each other, so it waits for all.
+            links += Link(0, key, 1, key), Link(1, key, None, key)
+        return links
 
     def copied_from(self, column: str) -> Mapping[int, str]:
         return {} if column == FRAME and self._joins else super().copied_from(column)
@@ -141,8 +145,10 @@ class Envelope(Operator[EnvelopeNode]):
 
     def _joined(self, sections: Sections) -> Document:
         """Clinker names it after the file of its first row, and no sink frames it if there is none."""
-        has_file = next(iter(self._firsts)) is not None
-        return Document(sections, frame=0 if has_file else None, joined_by=self.step.name)
+        frame, first = next(iter(self._firsts.items()))
+        if frame is None:
+            return Document(sections, frame=None, joined_by=self.step.name)
+        return Document(sections, joined_by=self.step.name, first_file=file_number(origin_of(first)))
 
     def _with_made(self, document: Document, first: Row, frame: Hashable) -> Document:
         """A made section replaces one of its name, and a header replaces a footer."""

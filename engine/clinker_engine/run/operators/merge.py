@@ -31,6 +31,7 @@ class Merge(Operator[MergeNode]):
             },
             documents=tuple(dict.fromkeys(chain.from_iterable(schema.documents for schema in self.inputs))),
             tagged_documents=any(schema.tagged_documents for schema in self.inputs),
+            sections_unknown_of=next(filter(None, (one.sections_unknown_of for one in self.inputs)), None),
         )
         return {None: quirks.forget_record_variables(schema)}
 

@@ -40,7 +40,10 @@ class Source(Operator[SourceNode]):
         self.excerpts: Sequence[Excerpt] | None = None
         types = {field.name: _promised(field) for field in self.read_options.fields}
         is_tagged = bool(self.read_options.sections or self.read_options.traits.edi)
-        return {None: RowSchema(types, documents=(self.step.name,), tagged_documents=is_tagged)}
+        schema = RowSchema(types, documents=(self.step.name,), tagged_documents=is_tagged)
+        if fixture and not is_tagged and self._has_sections():
+            schema = schema.replace(sections_unknown_of=self.node.name)
+        return {None: schema}
 
     def finish(self) -> Flow:
         if not self.files:
@@ -56,6 +59,11 @@ class Source(Operator[SourceNode]):
                 self._reject_file(error)
             except DataError as error:
                 raise AbortRun(self._row_error(error)) from None
+
+    def _has_sections(self) -> bool:
+        """Whether its own files would give the rows any that are read."""
+        own = read_options_for(self.node, self.context.workspace)
+        return bool(with_loaded_sections(own, self.node, self.step.analysis).sections or own.traits.edi)
 
     def _read_nothing(self) -> None:
         """Do what Clinker does where no file need match and none does."""
@@ -79,11 +87,14 @@ class Source(Operator[SourceNode]):
         with open_file(file.path, options, self.context.workspace) as opened:
             self._agree(opened.header)
             for chunk in with_sections(opened.chunks, file.path, options, self.context.workspace):
+                origins.documents[self._number] = 1
                 yield from self._left_out(malformed)
                 for rows in self._binder.bind(chunk):
                     yield from self._cut(rows, origins.draw(self._number, rows.raw.lines))
             yield from self._left_out(malformed)
-            origins.inner_documents[self._number] = opened.ended()
+            # Clinker does not notice a file with nothing in it, unless it has its order to check.
+            if origins.documents[self._number] or opened.ended() or self.node.model.config.sort_order:
+                origins.documents[self._number] = 1 + opened.ended()
 
     def _left_out(self, malformed: list[DataError]) -> Iterator[Stretch]:
         for error in malformed:
@@ -93,7 +104,7 @@ class Source(Operator[SourceNode]):
     def _replayed(self, excerpt: Excerpt) -> Iterator[Stretch]:
         self._number, self._header = excerpt.number, ()
         self._first_row = next((rows[0] for rows, _ in excerpt.stretches if rows), None)
-        self.context.origins.inner_documents[excerpt.number] = excerpt.inner_documents
+        self.context.origins.documents[excerpt.number] = excerpt.documents
         yield from excerpt.stretches
         if excerpt.error:
             raise excerpt.error

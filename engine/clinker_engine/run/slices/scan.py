@@ -75,7 +75,7 @@ class Scanner:
         self._head = 0
         # Known once a scan has reached the end.
         self._total: int | None = None
-        self._inner_documents = Counter[int]()
+        self._documents = Counter[int]()
         self._origins = Origins()
         self._widened = False
         # All that `_read` gives, once it is held; and whether the source is too large for that.
@@ -137,7 +137,7 @@ class Scanner:
             else:
                 of_file.append(([row], None))
         excerpts = (
-            Excerpt(number, one, self._errors.get(number), self._inner_documents[number])
+            Excerpt(number, one, self._errors.get(number), self._documents[number])
             for number, one in enumerate(stretches, first)
         )
         return SourceRows(numbers, tuple(excerpts), len(numbers) == self._total, self._widened)
@@ -182,4 +182,4 @@ class Scanner:
                 self._errors[len(origins.files) - 1] = error.with_traceback(None)
                 if not isinstance(error, BrokenDocument):
                     break
-        self._total, self._inner_documents = origins.rows_read.total(), origins.inner_documents
+        self._total, self._documents = origins.rows_read.total(), origins.documents

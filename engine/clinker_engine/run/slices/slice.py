@@ -24,8 +24,8 @@ class Excerpt(NamedTuple):
     stretches: Sequence[Stretch]
     # What ended the reading early.
     error: DataError | None
-    # As in `Origins.inner_documents`.
-    inner_documents: int = 0
+    # As in `Origins.documents`.
+    documents: int = 0
 
 
 class SourceRows(Record):

@@ -189,7 +189,12 @@ class _TraceBuilder:
     def _port(self, recording: Recording, port: Port) -> TracedPort:
         declared, rows = column_types(recording, port), self._rows[recording, port]
         glances = {name: counter.glance() for name, counter in recording.counters.items()}
-        columns = [TracedColumn(name, kind, glances.get(name)) for name, kind in declared.items()]
+        first = recording.first_values.get(port)
+        elements = {name: _frozen(values) for name, values in first.elements.items()} if first else {}
+        columns = [
+            TracedColumn(name, kind, glances.get(name), elements.get(name, ()))
+            for name, kind in declared.items()
+        ]
         extras = [tag_of(row).extras or {} for row in self._shown(recording, port).values()]
         if names := [
             name for name in dict.fromkeys(name for some in extras for name in some) if name not in declared
@@ -200,6 +205,8 @@ class _TraceBuilder:
                 for row, some in zip(rows, extras, strict=True)
             ]
         traced = TracedPort(port and str(port), tuple(columns), tuple(rows), recording.notes.sent[port])
+        if first and recording.operator.schemas[port].tagged_documents:
+            traced = traced.replace(doc_fields=_frozen(first.doc_fields))
         if found := self._found.get((recording, port)):
             return traced.replace(matched=found.matched, places=tuple(found.rows), searched=found.searched)
         return traced
@@ -274,3 +281,7 @@ def _cells(recording: Recording, row: Row) -> tuple[tuple[str, Any], ...]:
     schemas = [operator.inputs[input] for input in operator.driving] + list(operator.inputs)
     schema = next((schema for schema in schemas if len(schema.types) == len(row) - 1), schemas[0])
     return tuple(zip(map(str, schema.columns), row[:-1], strict=False))
+
+
+def _frozen(values: Mapping[str, list[Any]]) -> tuple[tuple[str, tuple[Any, ...]], ...]:
+    return tuple((name, tuple(own)) for name, own in values.items())

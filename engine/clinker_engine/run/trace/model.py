@@ -20,6 +20,10 @@ if TYPE_CHECKING:
     from clinker_engine.run.slices.slice import Slice
 
 
+# So many different values of a `$doc` field or of a segment's element are shown.
+MOST_FIRST_VALUES = 3
+
+
 class RowId(NamedTuple):
     node: str
     port: str | None
@@ -68,6 +72,8 @@ class TracedColumn(NamedTuple):
     type: Type
     # Only at the node that defines the column.
     glance: Glance | None = None
+    # Of an element of an EDI source: each kind of segment that fills it, with its first different values.
+    by_segment: tuple[tuple[str, tuple[Any, ...]], ...] = ()
 
 
 class TracedPort(Record):
@@ -81,6 +87,8 @@ class TracedPort(Record):
     matched: int | None = None
     places: tuple[int, ...] = ()
     searched: Literal["condition", "text"] | None = None
+    # Where its rows have documents: each `section.field` that they fill, with its first different values.
+    doc_fields: tuple[tuple[str, tuple[Any, ...]], ...] | None = None
 
 
 # `failed`: its error ends the real run. `held back`: a slice lacks rows that decide what becomes of it.

@@ -25,6 +25,7 @@ from clinker_engine.run.slices.links import Link, key_values
 from clinker_engine.run.slices.slice import LinkId, Slice
 from clinker_engine.run.step import Step
 from clinker_engine.run.trace.annotations import TraceNotes
+from clinker_engine.run.trace.first_values import FirstValues
 from clinker_engine.run.trace.folding import Fold, Folded
 from clinker_engine.run.trace.glances import ColumnCounter
 from clinker_engine.run.trace.policy import RecordingPolicy
@@ -82,6 +83,7 @@ class Recording(PlanNode):
         # The indexes of the columns that it defines, as long as they have only held nulls.
         self.only_nulls: list[int] = []
         self.counters: dict[str, ColumnCounter] = {}
+        self.first_values: dict[Port, FirstValues] = {}
         # When tracing, the marks of the rows that each input was given.
         self.marks_given: list[list[int]] = [[] for _ in feeds]
         # All that decides its rows; and an object that stays the same, from run to run, while that does.
@@ -136,7 +138,7 @@ class Recording(PlanNode):
         if earlier and self._reused:
             self.operator, self.outputs = earlier.operator, earlier.outputs
             self.only_nulls, self.held_back = earlier.only_nulls, earlier.held_back
-            self.counters = earlier.counters
+            self.counters, self.first_values = earlier.counters, earlier.first_values
             run.cells_kept += sum(len(rows) * len(rows[0]) for rows in self.outputs.values() if rows)
         else:
             super().prepare(operator, schemas, context)
@@ -152,6 +154,10 @@ class Recording(PlanNode):
             )
             schema, node = next(iter(self.operator.schemas.values())), self.step.node
             self.only_nulls = [schema.index[name] for name in node.definitions if name in schema.index]
+            if run.request.glances and FirstValues.are_wanted(schema):
+                self.first_values = {
+                    port: FirstValues(node, one) for port, one in self.operator.schemas.items()
+                }
             if run.request.glances and not self.sampled and node.kind != "sink":
                 self.counters = {
                     name: ColumnCounter(schema.index[name], schema.types[name])
@@ -252,6 +258,8 @@ class Recording(PlanNode):
                 ]
             for counter in self.counters.values():
                 counter.add(rows)
+            if self.first_values:
+                self.first_values[port].add(rows)
             for watch in self.watchers[port]:
                 watch(rows)
             if run.request.tracing:

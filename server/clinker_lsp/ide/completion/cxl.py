@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from clinker_engine.analysis.columns import Columns
+from clinker_engine.analysis.doc_reads import sections_of
 from clinker_engine.config.model.nodes import SourceNode
 from clinker_engine.cxl import syntax
 from clinker_engine.cxl.builtins.base import Builtin
@@ -213,13 +214,21 @@ class _Context(Record):
         for key, (kind, doc) in BUILTIN_VARIABLES.items():
             if key.startswith(prefix):
                 yield Suggestion(key.removeprefix(prefix), Category.VARIABLE, str(kind), doc)
-        for source in self.fragment.analysis.of(SourceNode) if path[0] == "doc" else ():
-            envelope = source.model.config.envelope
-            for name, section in envelope.sections.items() if envelope else ():
-                if len(path) == 1:
-                    yield Suggestion(str(name), Category.MODULE, f"section of {source.name}")
-                elif path[1:] == [name]:
-                    yield from (Suggestion(str(f), Category.VARIABLE, t) for f, t in section.fields.items())
+        if path[0] == "doc":
+            yield from self._doc_parts(path[1:])
+
+    def _doc_parts(self, path: list[str]) -> Iterator[Suggestion]:
+        """The sections and fields that the check accepts, which are those of the sources upstream."""
+        graph, node = self.fragment.analysis, self.fragment.node
+        sources = graph.stream_into(node).driving_sources if node else ()
+        offered: dict[str, Suggestion] = {}
+        for source in sources or graph.of(SourceNode):
+            for name, fields in sections_of(source.model.config).items():
+                if not path:
+                    offered[name] = Suggestion(name, Category.MODULE, f"section of {source.name}")
+                elif path == [name]:
+                    offered |= {one: Suggestion(one, Category.VARIABLE, kind) for one, kind in fields.items()}
+        return iter(offered.values())
 
     def _probe(self, filler: str) -> Checked:
         """Checks the text before the cursor, completed with `filler` and whatever must close it."""

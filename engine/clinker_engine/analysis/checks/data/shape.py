@@ -8,7 +8,7 @@ from clinker_engine.config.yaml.styles import quoted, written
 from clinker_engine.diagnostics.codes import data as codes
 from clinker_engine.formats import sniffing
 from clinker_engine.formats.coercion import shown
-from clinker_engine.formats.errors import BadField, BrokenDocument, NotUtf8, Ragged
+from clinker_engine.formats.errors import BadField, BadSection, BrokenDocument, NotUtf8, Ragged
 from clinker_engine.formats.options import Field, ReadOptions
 from clinker_engine.formats.sampling import Head, Sample, sample_of
 from clinker_engine.formats.text import WINDOWS_1252_IS_GARBLED, encoding_named
@@ -64,6 +64,9 @@ def malformed(head: Head, read_options: ReadOptions, rejects_files: bool) -> Ite
         message = f"the header of {named(head)} has {shown(repeats[0])} twice; Clinker keeps only the last"
         yield DataIssue(codes.MALFORMED_DATA, message, 1, repeats[0])
     if (error := sample.error) is None:
+        return
+    # A section that names no record type shows without the file, and has been reported.
+    if isinstance(error, BadSection) and read_options.record_types and not error.doc_field:
         return
     where = on_line(head, error.line)
     if isinstance(error, BadField):

@@ -2,18 +2,16 @@
 
 import re
 from collections.abc import Collection, Iterator
-from typing import Any
 
 from clinker_engine.analysis.checks.options.common import sound
+from clinker_engine.analysis.doc_reads import MOST_POSITIONS, doc_variables, sections_of, with_called
 from clinker_engine.analysis.graph import PipelineGraph
 from clinker_engine.analysis.node import Expression, Node, Problem
 from clinker_engine.analysis.properties import Sources
 from clinker_engine.analysis.schemas import schema_of
 from clinker_engine.config.edits import removal, retyped
-from clinker_engine.config.model.formats import EDI_ELEMENTS, HL7_FIELDS, Hl7Reading, X12Reading
 from clinker_engine.config.model.nodes import SourceNode
 from clinker_engine.config.model.schema import MultiRecordSchema
-from clinker_engine.config.model.source import SourceConfig
 from clinker_engine.config.model.transport import RestTransport
 from clinker_engine.cxl.syntax import Variable, Word
 from clinker_engine.diagnostics.codes import documents as codes
@@ -21,8 +19,6 @@ from clinker_engine.diagnostics.diagnostic import Diagnostic, replacement
 from clinker_engine.formats.registry import FORMATS
 from clinker_engine.text.source import Span
 from clinker_engine.text.wording import an, listed, nearest
-
-_MOST_LISTED = 999
 
 
 def check_sections(node: Node[SourceNode]) -> Iterator[Problem]:
@@ -62,28 +58,19 @@ def check_doc_paths(graph: PipelineGraph) -> Iterator[Problem]:
         sources = graph.stream_from(node).driving_sources
         for expression in node.expressions:
             yield from map(expression.text.scalar.embed, _unknown_paths(expression, sources))
-        for expression in _called(node):
+        for expression in (
+            one for inner in with_called(node) if inner is not node for one in inner.expressions
+        ):
             for fault in _unknown_paths(expression, sources):
                 message = f"in the composition, {fault.message}"
                 yield Diagnostic(fault.code, node.model.at("use"), message, fault.clinker_code)
 
 
-def _called(node: Node[Any]) -> Iterator[Expression]:
-    """The expressions in the compositions that a node calls, at any depth, each once."""
-    bodies = [node.body] if node.body else []
-    for body in bodies:
-        for inner in body.nodes:
-            yield from inner.expressions
-            if inner.body and inner.body not in bodies:
-                bodies.append(inner.body)
-
-
 def _unknown_paths(expression: Expression, sources: Sources) -> Iterator[Diagnostic[Span]]:
-    for variable in expression.checked.variables_read if expression.trusted else ():
-        if variable.namespace == "doc" and len(variable.path) > 1:
-            faults = (_path_fault(variable, source) for source in sources)
-            if fault := next(filter(None, faults), None):
-                yield fault
+    for variable in doc_variables(expression) if expression.trusted else ():
+        faults = (_path_fault(variable, source) for source in sources)
+        if fault := next(filter(None, faults), None):
+            yield fault
 
 
 def _path_fault(variable: Variable, source: Node[SourceNode]) -> Diagnostic[Span] | None:
@@ -108,32 +95,9 @@ def _path_fault(variable: Variable, source: Node[SourceNode]) -> Diagnostic[Span
     return None
 
 
-def sections_of(config: SourceConfig) -> dict[str, list[str]]:
-    """The fields of each section: those declared, and those that an EDI format supplies."""
-    declared = config.envelope.sections if config.envelope else {}
-    sections: dict[str, list[str]] = {name: list(section.fields) for name, section in declared.items()}
-    options, supplied = config.options, dict[str, list[str]]()
-    if isinstance(options, X12Reading):
-        elements = _positions("e", options.max_elements or EDI_ELEMENTS)
-        for name, own in (
-            ("functional_group", options.group_section),
-            ("transaction_set", options.set_section),
-        ):
-            supplied[own.name if own else name] = list(own.fields) if own else elements
-    elif isinstance(options, Hl7Reading):
-        supplied = dict.fromkeys(
-            ("batch", "transaction_set"), _positions("f", options.max_fields or HL7_FIELDS)
-        )
-    return sections | {name: sections.get(name, []) + fields for name, fields in supplied.items()}
-
-
-def _positions(prefix: str, count: int) -> list[str]:
-    return [f"{prefix}{position:02}" for position in range(1, min(count, _MOST_LISTED) + 1)]
-
-
-def _is_far_position(field: str, known: list[str]) -> bool:
+def _is_far_position(field: str, known: Collection[str]) -> bool:
     """Whether a field such as `e1200` lies beyond the positions that are listed, and so may exist."""
-    return f"{field[:1]}{_MOST_LISTED}" in known and bool(re.fullmatch(r".[0-9]{4,}", field))
+    return f"{field[:1]}{MOST_POSITIONS}" in known and bool(re.fullmatch(r".[0-9]{4,}", field))
 
 
 def _did_you_mean(word: Word, message: str, known: Collection[str], clinker_code: str) -> Diagnostic[Span]:

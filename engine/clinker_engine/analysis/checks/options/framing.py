@@ -53,6 +53,19 @@ def check_framing(graph: PipelineGraph) -> Iterator[Problem]:
             )
         elif framing and not framing.broken:
             yield from _sections(framing, sink, graph)
+            if framing.yaml.entries and (lost_by := graph.stream_into(sink).sections_lost_by):
+                harm = (
+                    "its run fails"
+                    if FORMATS[config.type].nested and not FORMATS[config.type].markup
+                    else "it writes no header or footer"
+                )
+                message = (
+                    f"Clinker frames only rows that come from a file, and those of the {lost_by.kind} "
+                    f"`{lost_by.name}` do not, even after `concat`; {harm}"
+                )
+                yield Diagnostic(
+                    codes.UNWRITTEN_SECTION, key_and_value(config, "reconstruct_envelope"), message
+                )
 
 
 def _obstacle(sink: Node[SinkNode], graph: Graph) -> str | None:

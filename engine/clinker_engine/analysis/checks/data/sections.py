@@ -1,0 +1,85 @@
+"""Compares the `$doc` sections that a JSON or XML source declares with those in its files."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+from clinker_engine.analysis.checks.data.files import checked_read_options, found_files, heads_of
+from clinker_engine.analysis.checks.data.issue import named, on_line, place_in
+from clinker_engine.analysis.doc_reads import made_sections, with_loaded_sections
+from clinker_engine.analysis.graph import PipelineGraph
+from clinker_engine.analysis.node import Problem
+from clinker_engine.config.model.nodes import SourceNode
+from clinker_engine.config.model.source import DocumentSection
+from clinker_engine.config.tree import Place, YamlMap
+from clinker_engine.diagnostics.codes.documents import EMPTY_SECTION, UNREADABLE_SECTION
+from clinker_engine.diagnostics.diagnostic import Diagnostic, Related
+from clinker_engine.formats.documents import Sections, xml_steps
+from clinker_engine.formats.errors import BadSection, DataError
+from clinker_engine.formats.options import ReadOptions
+from clinker_engine.formats.registry import load
+from clinker_engine.formats.sampling import Head, sample_of
+
+
+def check_section_contents(graph: PipelineGraph) -> Iterator[Problem]:
+    for node in graph.of(SourceNode):
+        envelope = node.model.config.envelope
+        declared = checked_read_options(node) if envelope else None
+        if not (envelope and declared and declared.traits.section_reader):
+            continue
+        options = with_loaded_sections(declared, node, graph)
+        # Clinker loads no section of a file without rows.
+        heads = [head for head in heads_of(node, graph) if sample_of(head, declared).rows]
+        for section in options.sections:
+            written = next(one for name, one in envelope.sections.items() if name == section.name)
+            place = written.extract.xml_path if options.traits.markup else written.extract.json_pointer
+            found = {
+                head: _read(head, options._replace(sections=(section,)))
+                for head in heads
+                if place is not None
+            }
+            if fault := next(
+                ((head, one) for head, one in found.items() if isinstance(one, BadSection)), None
+            ):
+                yield _unreadable(written, *fault)
+            elif (
+                place
+                and len(found) == len(found_files(node, graph))
+                and found
+                and all(one == {} for one in found.values())
+            ):
+                files = named(heads[0]) if len(heads) == 1 else "any file of this source"
+                if (
+                    place.known
+                    and section.name not in made_sections(graph)
+                    and not _has_other_root(place, options)
+                ):
+                    message = f"there is nothing here in {files}, so the fields of `{section.name}` are null"
+                    yield Diagnostic(EMPTY_SECTION, place.place, message)
+
+
+@lru_cache(maxsize=64)
+def _read(head: Head, read_options: ReadOptions) -> Sections | BadSection | None:
+    """None where the head does not tell: the file goes on, or is malformed, which is reported elsewhere."""
+    try:
+        sections: Sections = load(read_options.traits.section_reader)(head.stream(), read_options)
+    except BadSection as error:
+        return error.with_traceback(None)
+    except DataError:
+        return None
+    return sections
+
+
+def _has_other_root(xml_path: str, read_options: ReadOptions) -> bool:
+    """That mistake shows without the file, and has been reported."""
+    record_path = read_options.traits.markup and read_options.record_path
+    return bool(record_path and xml_steps(record_path)[0] != xml_steps(xml_path)[0])
+
+
+def _unreadable(section: DocumentSection, head: Head, error: BadSection) -> Problem:
+    fields = section.yaml.get("fields")
+    kind = fields.get(error.doc_field[1]) if error.doc_field and isinstance(fields, YamlMap) else None
+    message = f"{error.message}, on {on_line(head, error.line)}; Clinker stops there, even under `continue`"
+    related = (Related[Place](place_in(head, error.line), "here in the file"),) if error.line else ()
+    return Diagnostic(
+        UNREADABLE_SECTION, kind.place if kind else section.at("extract"), message, related=related
+    )
