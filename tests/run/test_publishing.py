@@ -62,6 +62,18 @@ def test_an_input_is_never_overwritten(tmp_path, path):
     assert (run(tmp_path, nodes).status, snapshot(tmp_path)) == (Status.INVALID, before)
 
 
+@pytest.mark.parametrize(("path", "is_input"), [("ROWS.csv", True), ("copy.csv", False)])
+def test_an_input_is_known_in_another_case(tmp_path, path, is_input):
+    nodes = [source(), node("sink", "out", "rows", f"name: out, type: csv, path: {path}")]
+    analysed(tmp_path, nodes)
+    # Where case matters, a hard link stands in for a file system that ignores it.
+    if not (tmp_path / path).exists():
+        (tmp_path / path).hardlink_to(tmp_path / "rows.csv")
+    found = [one.code.name for one in analysed(tmp_path, nodes).diagnostics]
+    assert ("input-overwritten" in found) == is_input
+    assert (run(tmp_path, nodes).status == Status.INVALID) == is_input
+
+
 def test_a_run_clears_the_drafts_of_a_killed_run_but_not_of_a_running_one(tmp_path):
     before, process = start(tmp_path, 5_000_000)
     assert eventually(lambda: len(list(tmp_path.glob(".*.tmp"))) == 2)

@@ -2,7 +2,7 @@
 
 import os
 import signal
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import chain, count
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import Self
 from clinker_engine.run.errors import AbortRun, RowError, Status
 from clinker_engine.run.outcome import Written
 from clinker_engine.workspace import saving
-from clinker_engine.workspace.files import absolute, real_path
+from clinker_engine.workspace.files import absolute, identity_of, real_path
 
 
 class PendingFile:
@@ -40,7 +40,7 @@ class Publisher:
         self._keep = keep
         self._folder, self._out_dir = folder, out_dir and absolute(out_dir)
         self._outputs: dict[Path, PendingFile] = {}
-        self._inputs: set[Path] = set()
+        self._inputs: set[Hashable] = set()
         self._new_folders: list[Path] = []
         self._cleared: set[Path] = set()
         self._exits = ExitStack()
@@ -57,8 +57,8 @@ class Publisher:
     def protect(self, inputs: Iterable[Path]) -> None:
         """Mark files that the run reads, so that no output may take their place."""
         if self._keep:
-            self._inputs.update(real_path(path) for path in inputs)
-            self._refuse_inputs(self._inputs & self._outputs.keys())
+            self._inputs.update(map(identity_of, inputs))
+            self._refuse_inputs(self._outputs)
 
     def open(self, path: str, if_exists: str = "overwrite", suffix_width: int = 0) -> PendingFile:
         """Begin the file at `path`, as a pipeline spells it. It is made even if it stays empty."""
@@ -70,7 +70,7 @@ class Publisher:
                 numbered = (target.with_stem(f"{target.stem}-{n:0{suffix_width}}") for n in count(1))
                 target = next(name for name in chain([target], numbered) if not self._is_taken(name))
             real = real_path(target)
-            self._refuse_inputs({real} & self._inputs)
+            self._refuse_inputs([real])
             if real in self._outputs:
                 raise _refusal(f"two outputs would be written to `{path}`", target)
             if if_exists == "error" and os.path.lexists(target):
@@ -112,8 +112,8 @@ class Publisher:
     def _is_taken(self, path: Path) -> bool:
         return os.path.lexists(path) or real_path(path) in self._outputs
 
-    def _refuse_inputs(self, clashes: set[Path]) -> None:
-        if clashes:
+    def _refuse_inputs(self, outputs: Iterable[Path]) -> None:
+        if clashes := [path for path in outputs if identity_of(path) in self._inputs]:
             path = min(clashes)
             raise _refusal(f"`{path.name}` is an input of this run, so it will not be overwritten", path)
 

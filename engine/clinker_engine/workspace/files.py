@@ -3,7 +3,8 @@
 import io
 import os
 import stat
-from collections.abc import Iterable, Mapping
+import unicodedata
+from collections.abc import Hashable, Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -199,6 +200,19 @@ def absolute(path: Path | str, folder: Path | str = "") -> Path:
 def real_path(path: Path) -> Path:
     """The one name of a file, whichever links lead to it."""
     return Path(os.path.realpath(path))
+
+
+def identity_of(path: Path) -> Hashable:
+    """Equal for the names of one file, even where `IN.csv` is `in.csv`, as on macOS and Windows.
+
+    A hard link of another name counts as another file, since to replace it leaves the first as it was.
+    """
+    real = real_path(path)
+    try:
+        status = os.stat(real)
+    except OSError:
+        return real
+    return status.st_dev, status.st_ino, unicodedata.normalize("NFD", str(real)).casefold()
 
 
 def decode(data: bytes, path: Path | None) -> SourceText:

@@ -22,7 +22,7 @@ from clinker_engine.diagnostics.codes.workspace import OVERWRITTEN_FROM_ROOT
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Related
 from clinker_engine.formats.file_matching import would_read
 from clinker_engine.formats.paths import part_name, refusal, rendered, tokens_in
-from clinker_engine.workspace.files import absolute
+from clinker_engine.workspace.files import absolute, identity_of
 
 
 class OutputPath(NamedTuple):
@@ -62,15 +62,15 @@ def check_outputs(graph: PipelineGraph) -> Iterator[Problem]:
     start = start_folder(graph) or folder
     schemas = [node.model.config.schema for node in graph.of(SourceNode)]
     inputs = {
-        os.path.realpath(absolute(name, start if any(name is one for one in schemas) else folder)): name
+        identity_of(absolute(name, start if any(name is one for one in schemas) else folder)): name
         for name in named_inputs(graph)
     }
     searches = [node.model.config for node in graph.of(SourceNode) if names_files(node.model.config)]
     searches = [config for config in searches if config.glob is not None or config.regex is not None]
     for output in outputs_of(graph, start):
         name, path = output.written, output.path
-        real = os.path.realpath(path)
-        if output.is_exact and output.replaces and real in inputs:
+        file = identity_of(path)
+        if output.is_exact and output.replaces and file in inputs:
             message = (
                 f"`{name}` is also read by this pipeline, and Clinker overwrites it; write to another file"
             )
@@ -78,9 +78,9 @@ def check_outputs(graph: PipelineGraph) -> Iterator[Problem]:
                 codes.INPUT_OVERWRITTEN,
                 name.place,
                 message,
-                related=(Related(inputs[real].place, "read here"),),
+                related=(Related(inputs[file].place, "read here"),),
             )
-        elif output.is_exact and output.replaces and real == os.path.realpath(graph.source.path or "/"):
+        elif output.is_exact and output.replaces and file == identity_of(graph.source.path or Path("/")):
             message = f"`{name}` is this pipeline itself; write to another file"
             yield Diagnostic(codes.INPUT_OVERWRITTEN, name.place, message)
         elif reader := next((config for config in searches if would_read(config, folder, path)), None):
