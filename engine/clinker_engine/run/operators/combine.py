@@ -241,7 +241,9 @@ class Combine(Operator[CombineNode]):
             memory, Ordering(RowSchema({"source": INT, "row": INT}), map(SortKey, ("source", "row")))
         )
         counter = LookupCounter(qualifier, partial(_key_values, drivers))
-        lookup = Lookup(memory, tests)
+        # A second match is only counted, to show that there was a choice.
+        takes_first = last and self._config.match == "first" and not self._join.residual
+        lookup = Lookup(memory, tests, most=2 if takes_first else None)
         place, may_miss = (
             self.node.inputs[number].reference.place,
             self._config.on_miss != "error" or not last,

@@ -4,7 +4,8 @@ import operator
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from itertools import accumulate, chain, count, groupby
+from functools import partial
+from itertools import accumulate, chain, count, groupby, islice
 from typing import Any
 
 from clinker_engine.cxl.syntax import COMPARISONS
@@ -48,14 +49,38 @@ class _Band:
             bits ^= lowest
 
 
+class _FirstRows:
+    """Finds the first few lookup rows that pass one range test, with a bisection for each.
+
+    The `n`th match is at the row where the `n`th best value so far begins to pass.
+    """
+
+    def __init__(self, entries: Sequence[KeyedRow], test: str, most: int) -> None:
+        self._passes = COMPARISONS[test]
+        # For each `n`, the rows at which the `n`th best value improves, with that value.
+        self._ranks: list[list[tuple[Any, Row]]] = [[] for _ in range(most)]
+        best: list[Any] = []
+        for _, (value,), row in entries:
+            best = sorted([*best, value], reverse="<" in test)[:most]
+            for rank, reached in zip(self._ranks, best, strict=False):
+                if not rank or rank[-1][0] != reached:
+                    rank.append((reached, row))
+
+    def search(self, bounds: Sequence[Any]) -> Iterator[Row]:
+        for rank in self._ranks:
+            at = bisect_left(rank, True, key=lambda step: self._passes(bounds[0], step[0]))
+            if at < len(rank):
+                yield rank[at][1]
+
+
 class _Table:
     """Lookup rows by key. Each of `tests` compares a driving row's side with a lookup row's."""
 
-    def __init__(self, tests: Sequence[str]) -> None:
-        self._tests = tests
+    def __init__(self, tests: Sequence[str], most: int | None) -> None:
+        self._tests, self._most = tests, most
         self.entries: list[KeyedRow] = []
         self._buckets: defaultdict[Hashable, list[Any]] = defaultdict(list)
-        self._bands: dict[Hashable, list[_Band]] = {}
+        self._indexes: dict[Hashable, Sequence[_Band | _FirstRows]] = {}
 
     def add(self, entries: list[KeyedRow]) -> None:
         self.entries += entries
@@ -73,9 +98,15 @@ class _Table:
         if len(bucket) <= _FEW:
             tests = [COMPARISONS[test] for test in self._tests]
             return [row for _, other, row in bucket if all(map(operator.call, tests, bounds, other))]
-        if key not in self._bands:
-            self._bands[key] = [_Band(entries, self._tests) for entries in batches(bucket, _BAND_ROWS)]
-        return [row for band in self._bands[key] for row in band.search(bounds)]
+        if key not in self._indexes:
+            self._indexes[key] = self._index(bucket)
+        found = chain.from_iterable(part.search(bounds) for part in self._indexes[key])
+        return list(islice(found, self._most))
+
+    def _index(self, bucket: Sequence[KeyedRow]) -> Sequence[_Band | _FirstRows]:
+        if self._most and len(self._tests) == 1:
+            return [_FirstRows(bucket, self._tests[0], self._most)]
+        return [_Band(entries, self._tests) for entries in batches(bucket, _BAND_ROWS)]
 
 
 class Lookup(Holder):
@@ -85,10 +116,11 @@ class Lookup(Holder):
     its lookup rows at a time, and the results are merged by the number of the driving row.
     """
 
-    def __init__(self, memory: Memory, tests: Sequence[str]) -> None:
+    def __init__(self, memory: Memory, tests: Sequence[str], most: int | None = None) -> None:
+        """With `most`, a search by range may stop after that many matches."""
         super().__init__(memory)
-        self._tests = tests
-        self._table = _Table(tests)
+        self._new_table = partial(_Table, tests, most)
+        self._table = self._new_table()
         self._waiting: list[KeyedRow] = []
         self._numbers = count()
         self._spilled = False
@@ -115,7 +147,7 @@ class Lookup(Holder):
         self._partition(self._table.entries, self._lookups)
         self._partition(self._waiting, self._probes)
         # A new table, since pairs may still be drawn from the old one.
-        self._table, self._waiting, self._spilled = _Table(self._tests), [], True
+        self._table, self._waiting, self._spilled = self._new_table(), [], True
         self.release()
 
     def drain(self) -> Iterator[Pair]:
@@ -129,7 +161,7 @@ class Lookup(Holder):
             for _, same in groupby(runs.merged(), lambda pair: pair[0][0]):
                 parts = list(same)
                 yield parts[0][0][1], [row for _, rows in parts for row in rows]
-        self._table = _Table(self._tests)
+        self._table = self._new_table()
         self.close()
 
     def _partition(self, entries: list[KeyedRow], partitions: list[list[Extent]]) -> None:
@@ -141,11 +173,11 @@ class Lookup(Holder):
 
     def _tables(self, blocks: list[Extent]) -> Iterator[_Table]:
         """A partition's lookup rows, as tables that each fit in memory. There is always at least one."""
-        table, size = _Table(self._tests), 0
+        table, size = self._new_table(), 0
         for entries in self.load(blocks):
             if size > self.memory.limit / 2:
                 yield table
-                table, size = _Table(self._tests), 0
+                table, size = self._new_table(), 0
             table.add(entries)
             size += _weight(entries)
         yield table
