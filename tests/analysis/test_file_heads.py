@@ -42,3 +42,15 @@ def test_an_optional_key_may_come_late(tmp_path):
 @pytest.mark.parametrize(("rows", "found"), [(CUSTOMERS, []), (CUSTOMERS[:3], ["ignored-column"])])
 def test_an_excluded_key_may_come_late(tmp_path, rows, found):
     assert codes(tmp_path, "in.json", json.dumps(rows), f"schema: [{ID}]", ", exclude: [secret]") == found
+
+
+def test_a_wide_schema_over_another_file_is_one_mistake(tmp_path):
+    schema = ", ".join(f"{{name: order_{number}_net, type: int}}" for number in range(400))
+    data = ",".join(f"other_{number}_net" for number in range(400)) + "\n" + ",".join("1" * 400) + "\n"
+    assert codes(tmp_path, "in.csv", data, f"schema: [{schema}]") == ["column-not-in-file"]
+
+
+@pytest.mark.parametrize("opening", ["[", "[{", '[{"a":'])
+def test_json_that_nests_without_end(tmp_path, opening):
+    data = opening * (200_000 // len(opening))
+    assert codes(tmp_path, "in.json", data, f"schema: [{ID}]") == ["malformed-data"]

@@ -91,19 +91,24 @@ def record_paths(head: Head, read_options: ReadOptions) -> list[str]:
 
 def json_arrays(head: Head, read_options: ReadOptions) -> Iterator[str]:
     """The keys down to each array of objects. The text may be cut short, so it is only skimmed."""
+    from clinker_engine.formats.readers.json_values import MAX_DEPTH
+
     keys: list[str | None] = []
     key = None
-    marks = r'"((?:[^"\\]|\\.)*+)"(\s*:)?|(\[(?=\s*\{))|([{\[])|[}\]]'
+    marks = r'"((?:[^"\\]|\\.)*+)"?(\s*:)?|(\[(?=\s*\{))|([{\[])|[}\]]'
     for name, colon, records, opening in re.findall(marks, head.source.text):
         if colon:
             key = name
         elif records or opening:
             keys.append(key)
+            if len(keys) > MAX_DEPTH:
+                return
             if records and len(keys) > 1 and None not in keys[1:]:
                 yield ".".join(filter(None, keys))
             key = None
         elif not name:
-            keys, key = keys[:-1], None
+            del keys[-1:]
+            key = None
 
 
 def xml_parents(head: Head, read_options: ReadOptions) -> Iterator[str]:

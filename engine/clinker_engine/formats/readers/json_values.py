@@ -14,7 +14,7 @@ from clinker_engine.values.values import INT_MAX, INT_MIN, WHITESPACE, Value, pa
 # The way down to a value, as a JSON pointer spells it.
 Keys = tuple[str, ...]
 
-_MAX_DEPTH = 127
+MAX_DEPTH = 127
 # A value that ends or fails this near the end of what has been read may only have been cut short.
 _MARGIN = 16
 _SPACE = re.compile(r"[ \t\r\n]*")
@@ -71,9 +71,9 @@ def _vetted(value: Value, text: str, line: int) -> Value:
     """Refuses what Python reads and Clinker does not."""
     if not is_unicode(text):
         raise NotUtf8(line)
-    if len(text) > 2 * _MAX_DEPTH and text.count("[") + text.count("{") > _MAX_DEPTH:
+    if len(text) > 2 * MAX_DEPTH and text.count("[") + text.count("{") > MAX_DEPTH:
         level = [value]
-        for _ in range(_MAX_DEPTH):
+        for _ in range(MAX_DEPTH):
             groups = (item.values() if type(item) is dict else item for item in level)
             level = [item for group in groups for item in group if type(item) in (list, dict)]
         if level:
@@ -200,7 +200,7 @@ class Scanner:
             elif mark in _CLOSING:
                 self._at += 1
                 awaited.append(_CLOSING[mark])
-                if len(awaited) > _MAX_DEPTH:
+                if len(awaited) > MAX_DEPTH:
                     raise _broken(RecursionError(), self.line)
             elif not awaited:
                 self._at += len(mark)

@@ -15,6 +15,7 @@ from clinker_engine.formats.text import WINDOWS_1252_IS_GARBLED, encoding_named
 from clinker_engine.text.wording import listed, nearest, shortened, visible
 from clinker_engine.values.types import Kind
 
+_MOST_TYPOS = 20
 _DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "`|`"}
 
 
@@ -110,15 +111,18 @@ def absent_columns(head: Head, read_options: ReadOptions, fate: str) -> Iterator
     respelt = {field: name for field in absent if (name := alike.get(_folded(field.key)))}
     if respelt:
         yield _spelt_differently(head, respelt, line, fate)
-    spare = [name for name in spare if name not in respelt.values()]
+    taken = set(respelt.values())
+    spare = [name for name in spare if name not in taken]
+    absent = [field for field in absent if field not in respelt]
+    similar = _similar_names([field.key for field in absent], spare)
     lost = []
     for field in absent:
-        if field not in respelt and (near := _similar_name(field.key, spare)):
+        if near := similar.get(field.key):
             issue = _spelt_differently(head, {field: near}, line, fate)
             # An optional column may just be absent, beside another that has a like name.
             is_typo = near.rpartition(".")[2].lstrip("@") == field.key.lstrip("@")
             yield issue._replace(code=issue.code.hint_if(_may_be_absent(field) and not is_typo))
-        elif field not in respelt:
+        else:
             lost.append(field)
     needed = [field for field in lost if not _may_be_absent(field)]
     blamed = tuple(field.name for field in needed or lost)
@@ -143,11 +147,17 @@ def _spelt_differently(head: Head, spellings: dict[Field, str], line: int, fate:
     return DataIssue(codes.COLUMN_NOT_IN_FILE, message, line, name, columns, changes=changes)
 
 
-def _similar_name(key: str, spare: list[str]) -> str | None:
-    """The name in the file that `key` probably means, such as `@id` for `id`, but not `a2` for `a1`."""
-    ends = (name for name in spare if name.rpartition(".")[2].lstrip("@") == key.lstrip("@"))
-    near = next(ends, None) or (nearest(key, spare) if len(key) > 3 else None)
-    return near if near and near.rstrip("0123456789") != key.rstrip("0123456789") else None
+def _similar_names(keys: list[str], spare: list[str]) -> dict[str, str]:
+    """The name in the file that each key probably means, such as `@id` for `id`, but not `a2` for `a1`."""
+    by_end = {name.rpartition(".")[2].lstrip("@"): name for name in reversed(spare)}
+    # So many names that differ are not typos: it is another file.
+    may_be_typos = min(len(keys), len(spare)) <= _MOST_TYPOS
+    similar = {}
+    for key in keys:
+        near = by_end.get(key.lstrip("@")) or (nearest(key, spare) if may_be_typos and len(key) > 3 else None)
+        if near and near.rstrip("0123456789") != key.rstrip("0123456789"):
+            similar[key] = near
+    return similar
 
 
 def _may_be_absent(field: Field) -> bool:
