@@ -101,6 +101,24 @@ def test_signature_help(ask):
     assert ask("signatureHelp", (LINE, COLUMN))["signatures"][0]["label"].startswith("concat(")
 
 
+def test_a_signature_names_its_own_active_parameter(client):
+    text = pipeline(transform('emit n = id.replace("a", '))
+    found = client.ask("textDocument/signatureHelp", client.open("call.yaml", text), (LINE, 99))
+    assert (found["activeParameter"], found["signatures"][0]["activeParameter"]) == (1, 1)
+
+
+def test_the_schema_of_a_long_file_is_written_once_it_is_chosen(tmp_path):
+    Project(tmp_path).write({"long.csv": "v\n" + "12345\n" * 30_000 + "2.5\n"})
+    text = "nodes:\n- {type: source, name: s, config: {name: s, type: csv, path: long.csv}}\n"
+    resolves = {"textDocument": {"codeAction": {"resolveSupport": {"properties": ["edit"]}}}}
+    with Client(tmp_path, capabilities=resolves) as client:
+        uri, at = client.open("p.yaml", text), lsp_range((1, 23), (1, 23))
+        first, *_ = client.ask("textDocument/codeAction", uri, range=at, context={"diagnostics": []})
+        assert "edit" not in first
+        [edit] = client.request("codeAction/resolve", **first)["edit"]["changes"][uri]
+    assert edit["newText"] == ", schema: [{name: v, type: float}]"
+
+
 def test_navigation(ask, folder):
     [definition] = ask("definition", (LINE, COLUMN))
     assert (definition["uri"], definition["range"]["start"]["line"]) == ((folder / "p.yaml").as_uri(), 10)

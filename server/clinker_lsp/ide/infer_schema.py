@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 
 from clinker_engine.analysis.graph import Analysis
@@ -15,7 +16,7 @@ from clinker_engine.diagnostics.diagnostic import Edit, Fix, with_newline
 from clinker_engine.formats.errors import DataError
 from clinker_engine.formats.inference.infer import infer
 from clinker_engine.formats.inference.model import Inferred, Note
-from clinker_engine.formats.options import read_options_of
+from clinker_engine.formats.options import ReadOptions, read_options_of
 from clinker_engine.formats.registry import FORMATS
 from clinker_engine.formats.sampling import Head, head_of
 from clinker_engine.text.source import Span
@@ -51,7 +52,7 @@ class SchemaJob(NamedTuple):
         if progress:
             found = infer(head, declared, analysis.workspace.copy(), settled, progress)
         else:
-            found = infer(head, declared, None, settled)
+            found = _from_head(head, declared, settled)
         if found.obstacle:
             found = found._replace(notes=(Note(found.obstacle, is_guess=True), *found.notes))
         edits = [Edit(analysis.span(edit.at), edit.text) for edit in _edits(config, found)]
@@ -71,6 +72,12 @@ def schema_job(analysis: Analysis, offset: int) -> SchemaJob | None:
         return None
     head = _first_head(analysis, node) if FORMATS[config.type].inference else None
     return SchemaJob(analysis, config, head) if head else None
+
+
+@lru_cache(maxsize=16)
+def _from_head(head: Head, declared: ReadOptions, settled: frozenset[str]) -> Inferred:
+    """Cached, because editors ask for actions at every move of the cursor."""
+    return infer(head, declared, None, settled)
 
 
 def _is_blank(config: SourceConfig) -> bool:
