@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import commands, diff, edi, editor, finding, inputs, real_data, table, tenants
+from benchmarks import commands, diff, edi, editor, extracting, finding, inputs, real_data, table, tenants
 
 MEASUREMENTS = {
     measure.__name__: measure
@@ -23,6 +23,7 @@ MEASUREMENTS = {
         real_data.tenfold,
         diff.diffing,
         finding.finding,
+        extracting.extracting,
     )
 }
 

@@ -112,6 +112,35 @@ def test_a_change_that_shows_in_the_whole_files_fails_the_extracted_test(folder,
     assert noticed > 3
 
 
+JOIN = 'where: l.k == r.k, on_miss: skip, propagate_ck: driver, cxl: "emit a = l.a\\nemit c = r.c"'
+RARE = "emit c = if a % 2 == 0 then 1 else 0"
+
+
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        [transform("last", "rows", "filter b == 1\\nfilter a % 97 == 50")],
+        [
+            transform("calc", "rows", f"{RARE}\\nfilter a % 97 == 50"),
+            node("aggregate", "last", "calc", "group_by: [b], cxl: emit n = sum(c)"),
+        ],
+        [
+            source("lookup", path="path: rows.csv"),
+            transform("calc", "lookup", RARE),
+            transform("few", "rows", "filter a % 97 == 50"),
+            node("combine", "last", "{l: few, r: calc}", JOIN),
+        ],
+    ],
+    ids=["a later filter", "a filter and a total", "a lookup"],
+)
+def test_the_few_rows_whose_effect_shows_are_found(folder, nodes):
+    rows = "k,a,b\n" + "".join(f"k{n},{n},{n % 3}\n" for n in range(600))
+    analysed(folder, [source(), *nodes, sink("last")], {"rows.csv": rows})
+    out = extract()
+    assert "no sink was seen" not in out
+    assert "no small set" not in out
+
+
 @pytest.mark.parametrize(
     ("config", "content", "cut"),
     [

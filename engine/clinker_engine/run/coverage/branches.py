@@ -40,6 +40,8 @@ class Branches:
     def __init__(self, step: Step[Any], most: int, altered: Collection[BranchId]) -> None:
         self._step, self._most, self._altered = step.name, most, altered
         self.witnesses: dict[BranchId, Witnesses] = {}
+        # In a join, for the origin of a lookup row, that of a row which it matches.
+        self.askers: dict[int, int] = {}
 
     def at(self, kind: BranchKind, place: Place | tuple[SourceText, Span]) -> Witnesses:
         """Declare a branch. Its operator must give each row that takes it to the result."""

@@ -10,7 +10,8 @@ from clinker_engine.formats.cutting import can_cut, cut
 from clinker_engine.formats.registry import FORMAT_OF_SUFFIX
 from clinker_engine.run.clock import stopped_clock
 from clinker_engine.run.coverage.branches import Branch
-from clinker_engine.run.coverage.extract import Extractor
+from clinker_engine.run.coverage.extract import extract_rows
+from clinker_engine.run.coverage.witnesses import WitnessPass
 from clinker_engine.run.operators.source import Source
 from clinker_engine.run.trace.recording import RunRequest
 from clinker_engine.workspace.fixture_tests import BrokenTest
@@ -34,10 +35,11 @@ class Extracted(NamedTuple):
 
 def extract(analysis: Analysis, fixtures: Mapping[str, Path]) -> Extracted:
     """Raises `BrokenTest` unless the pipeline runs to its end."""
-    extractor = Extractor(RunRequest(analysis, analysis.workspace, fixtures, clock=stopped_clock()))
-    trace = whole_trace(extractor.whole)
-    numbers, hidden = extractor.extract()
-    inputs = {name: _input(source, numbers[name]) for name, source in extractor.whole.sources.items()}
+    request = RunRequest(analysis, analysis.workspace, fixtures, clock=stopped_clock())
+    whole = WitnessPass(request)
+    trace = whole_trace(whole.run)
+    numbers, hidden = extract_rows(request, whole)
+    inputs = {name: _input(source, numbers[name]) for name, source in whole.run.sources.items()}
     return Extracted(inputs, coverage_of([trace]), hidden)
 
 
