@@ -188,6 +188,15 @@ def test_a_number_that_the_reader_changes_is_a_warning(init, name, text):
     assert findings() == ["unconfirmed-guess"]
 
 
+def test_so_is_the_text_of_a_record_in_xml(init):
+    assert "Clinker drops `Ana`" in init('<a><r id="1">Ana</r><r id="2">Ben</r></a>', "in.xml").err
+
+
+def test_one_line_of_json_lines_is_one_record(init):
+    init(json.dumps(RECORDS[0]), "in.jsonl")
+    assert json.loads(copy()) == RECORDS[0]
+
+
 def test_nothing_is_overwritten(init, tmp_path):
     write_files(tmp_path, {"in_out.csv": "mine"})
     init("a\n1\n")

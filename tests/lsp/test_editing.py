@@ -3,7 +3,7 @@
 import pytest
 
 from tests.ide.support import CALL, Project, pipeline, transform
-from tests.lsp.client import Client, Refused, lsp_range
+from tests.lsp.client import CAPABILITIES, Client, Refused, lsp_range
 
 TEXT = pipeline(transform('emit s = "é🚚".concat(customer)\nemit n = qtyy') + CALL)
 LINE = TEXT.split("\n").index("      cxl: |") + 1
@@ -109,10 +109,10 @@ def test_a_signature_names_its_own_active_parameter(client):
 
 def test_the_schema_of_a_long_file_is_written_once_it_is_chosen(tmp_path):
     Project(tmp_path).write({"long.csv": "v\n" + "12345\n" * 30_000 + "2.5\n"})
-    text = "nodes:\n- {type: source, name: s, config: {name: s, type: csv, path: long.csv}}\n"
-    resolves = {"textDocument": {"codeAction": {"resolveSupport": {"properties": ["edit"]}}}}
-    with Client(tmp_path, capabilities=resolves) as client:
-        uri, at = client.open("p.yaml", text), lsp_range((1, 23), (1, 23))
+    text = "pipeline: {name: p}\nnodes:\n- {type: source, name: s, config: {type: csv, path: long.csv}}\n"
+    resolves = CAPABILITIES["textDocument"]["codeAction"] | {"resolveSupport": {"properties": ["edit"]}}
+    with Client(tmp_path, capabilities={"textDocument": {"codeAction": resolves}}) as client:
+        uri, at = client.open("p.yaml", text), lsp_range((2, 23), (2, 23))
         first, *_ = client.ask("textDocument/codeAction", uri, range=at, context={"diagnostics": []})
         assert "edit" not in first
         [edit] = client.request("codeAction/resolve", **first)["edit"]["changes"][uri]

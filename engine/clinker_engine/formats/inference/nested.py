@@ -2,18 +2,21 @@
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from decimal import Decimal
 
 from clinker_engine.config.edits import Data
 from clinker_engine.formats import sniffing
 from clinker_engine.formats.coercion import shown
-from clinker_engine.formats.errors import Unwritable
+from clinker_engine.formats.errors import DataError, Unwritable
 from clinker_engine.formats.inference.model import CannotInfer, Inferred, Note, Subject
 from clinker_engine.formats.inference.scan import explained, original_names, scan
 from clinker_engine.formats.options import ReadOptions
 from clinker_engine.formats.readers import json_values
-from clinker_engine.formats.readers.xml import typed
+from clinker_engine.formats.readers.xml import local_name, typed
+from clinker_engine.formats.readers.xml_tokens import Markup, tokens
 from clinker_engine.formats.sampling import sample_of
+from clinker_engine.formats.text import as_text
 from clinker_engine.formats.writers.base import tree_of
 from clinker_engine.text.wording import listed
 from clinker_engine.values.values import Value, to_text
@@ -26,7 +29,8 @@ _XML_NUMBER = rb"""(?:>\s*|CDATA\[|(?<!version)=["'])([-+.0-9][-+.0-9eE]*)(?=\s*
 
 def infer_json(subject: Subject, declared: ReadOptions) -> Inferred:
     head = subject.head
-    is_wrapped = declared.json_format is None and len(sample_of(head, declared).lines) < 2
+    may_be_wrapped = declared.json_format is None and head.path.suffix.lower() not in (".jsonl", ".ndjson")
+    is_wrapped = may_be_wrapped and len(sample_of(head, declared).lines) < 2
     found = _infer(subject, declared, finds_records=is_wrapped)
     has_lines = head.source.text.lstrip().startswith("{") and not (found.options or declared.record_path)
     sink: dict[str, Data] = {"options": {"format": "ndjson"}} if has_lines else {}
@@ -39,11 +43,31 @@ def infer_xml(subject: Subject, declared: ReadOptions) -> Inferred:
     path = str(found.options.get("record_path") or declared.record_path or "").split("/")
     options: dict[str, Data] = {"root_element": path[0]} if path[1:] else {}
     sink: dict[str, Data] = {"options": options | {"record_element": path[-1]}} if path[-1] else {}
-    notes = [*found.notes, *_changed_numbers(subject, _XML_NUMBER, typed)]
+    notes = [
+        *found.notes,
+        *_changed_numbers(subject, _XML_NUMBER, typed),
+        *_lost_text(subject, declared, path),
+    ]
     if repeated := [one.key for one in found.columns if one.multiple and "." in one.key]:
         advice = "to keep each beside its neighbours, list the element that repeats in `split_to_rows`"
         notes.append(Note(f"each record's values of {listed(repeated)} are read as one list; {advice}", True))
     return found._replace(sink={**sink, **found.sink}, notes=tuple(notes))
+
+
+def _lost_text(subject: Subject, declared: ReadOptions, record_path: list[str]) -> Iterator[Note]:
+    """Clinker reads the text of a record's children, but not the record's own."""
+    opened: list[str] = []
+    with subject.open() as file, suppress(DataError):
+        for before, kind, name, raw, line in tokens(as_text(file)):
+            text = before.strip() or (kind is Markup.CDATA and raw)
+            if text and (opened == record_path or (record_path == [""] and len(opened) == 1)):
+                said = f"Clinker drops {shown(text)} on line {line}, which is a record's own text"
+                yield Note(f"{said}; to keep it, put it in an element or an attribute", True)
+                return
+            if kind is Markup.START:
+                opened.append(local_name(name, declared))
+            elif kind is Markup.END:
+                del opened[-1:]
 
 
 def _infer(subject: Subject, declared: ReadOptions, *, finds_records: bool) -> Inferred:

@@ -38,7 +38,8 @@ class Template:
     """Builds one snippet, numbering its tab stops."""
 
     def __init__(self, cursor: Cursor) -> None:
-        self._analysis, self._offset = cursor.typed, cursor.typed_offset
+        self._analysis = cursor.typed
+        self._offset = cursor.typed_offset
         # In the draft, where the cursor is inside the node even on a blank line at its end.
         self._own = node_at(cursor.analysis, cursor.offset)
         self._stops = count(2)
@@ -135,7 +136,7 @@ class Template:
 
     def _node_above(self) -> Node[Any] | None:
         analysis, own = self._analysis, self._own
-        for node in reversed(analysis.nodes):
+        for node in analysis.nodes[::-1]:
             is_above = analysis.span(node.model.yaml.place).start < self._offset
             is_other = self._name.startswith("${") or not (own and node.name == own.name)
             if is_above and is_other and node.name and node.ports and node.kind != "sink":

@@ -36,7 +36,8 @@ def code_actions(view: View, params: types.CodeActionParams) -> Sequence[types.C
         return _literals(view, params)
     if not declares("workspace.apply_edit"):
         return []
-    return [types.Command(one.title, _APPLY_EDIT, arguments=[one.edit]) for one in _literals(view, params)]
+    with_edits = (one for one in _literals(view, params) if one.edit)
+    return [types.Command(one.title, _APPLY_EDIT, arguments=[one.edit]) for one in with_edits]
 
 
 @server.command(_APPLY_EDIT)
