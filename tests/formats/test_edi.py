@@ -49,6 +49,14 @@ def rows_of(format, data):
     ]
 
 
+def pipeline(source, sink="type: csv"):
+    return f"""pipeline: {{name: p}}
+nodes:
+  - {{type: source, name: po, config: {{name: po, type: x12, {source}, schema: {{generated: {{}}}}}}}}
+  - {{type: sink, name: out, input: po, config: {{name: out, path: out.txt, {sink}}}}}
+"""
+
+
 def outcome(format, data):
     try:
         return rows_of(format, data)
@@ -185,13 +193,23 @@ def test_the_example_is_clean_and_a_row_is_traced_to_its_segments(monkeypatch):
     assert "KB-2042" in command("preview", "purchases.yaml", "--trace-line", "segments:13").out
 
 
+@pytest.mark.parametrize(
+    ("source", "sink", "words"),
+    [
+        ("path: in.x12", "type: x12, options: {encoding: cp1252}", "no encoding `cp1252`"),
+        ('glob: "*.none", files: {on_no_match: skip}', "type: csv", "the file is empty"),
+    ],
+)
+def test_what_clinker_finds_only_at_the_first_row_is_exit_4(source, sink, words, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_files(tmp_path, {"p.yaml": pipeline(source, sink), "in.x12": FILES["x12"].encode()})
+    result = command("run", "p.yaml")
+    assert result.status == 4
+    assert words in result.err
+
+
 @pytest.mark.parametrize("fixture", [FILES["x12"], "seg_id,e01\nBEG,00\n"])
 def test_a_fixture_is_an_interchange_or_a_table(fixture, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    pipeline = """pipeline: {name: p}
-nodes:
-  - {type: source, name: po, config: {name: po, type: x12, path: gone.x12, schema: {generated: {}}}}
-  - {type: sink, name: out, input: po, config: {name: out, type: csv, path: out.csv}}
-"""
-    write_files(tmp_path, {"p.yaml": pipeline, "stand-in.txt": fixture.encode()})
+    write_files(tmp_path, {"p.yaml": pipeline("path: gone.x12"), "stand-in.txt": fixture.encode()})
     assert "BEG" in command("preview", "p.yaml", "--fixture", "po=stand-in.txt").out

@@ -7,6 +7,7 @@ class DataError(Exception):
     """Reading cannot go on, whatever the error strategy. Lines count from 1."""
 
     # The section and its field, where a value of `$doc` is not of its type.
+    # The field is empty where the file lacks the whole section.
     doc_field: tuple[str, str] | None = None
 
     def __init__(

@@ -50,12 +50,10 @@ def schema_lines(found: Inferred) -> Iterator[str]:
         if column.note:
             yield comment(column.note)
         yield f"- {flow(_entry(column))}"
-    if not found.columns:
-        yield "generated: {}"
 
 
 def schema_data(found: Inferred) -> Data:
-    return [_entry(column) for column in found.columns] or {"generated": {}}
+    return [_entry(column) for column in found.columns]
 
 
 def notes_of(found: Inferred) -> list[Note]:

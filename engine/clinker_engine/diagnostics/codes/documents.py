@@ -65,7 +65,8 @@ EMPTY_SECTION = trap(
 UNREADABLE_SECTION = trap(
     "unreadable-section",
     "Clinker accepts a section, and then fails to load it, whatever the error strategy. A field's value must "
-    "fit its type, a JSON section must be an object, and `record_type` takes the `tag` of a header record.",
+    "fit its type, a JSON section must be an object, an EDI file must have the header or the block, and "
+    "`record_type` takes the `tag` of a header record.",
     _batch(*_TAG, pointer="«/rows¦/head»"),
 )
 UNWRITTEN_SECTION = trap(

@@ -20,8 +20,8 @@ UNKNOWN_ELEMENT = trap(
 NEVER_IN_SEGMENT = trap(
     "never-in-segment",
     "A comparison looks for what no row of an EDI source has. Trailers and outer headers such as `SE` are "
-    "never rows, an empty element is null, only `UNH` has a `msg_type`, and the elements of `ISA` keep "
-    "their padding.",
+    "never rows, an empty element is null, an element keeps its components, only `UNH` has a "
+    "`msg_type`, and the elements of `ISA` keep their padding.",
     _orders(node("transform", "heads", "orders", 'cxl: filter seg_id == "«BHS¦MSH»"'), sink("heads")),
 )
 EDI_SINK_COLUMNS = trap(

@@ -147,12 +147,18 @@ class SegmentReader:
         tag, sections = self.edi.file_header, {}
         for section in self.options.sections:
             if section.segment != tag or not self.header:
-                raise BadSection(f"`$doc.{section.name}` needs the file to begin with `{tag}`", 1)
+                raise missing(section, f"`{tag}`")
             sections[section.name] = {
                 **self.declared(section, self.header, self.header_line),
                 **self.header_extras(),
             }
         return sections
+
+
+def missing(section: SectionOptions, what: str) -> BadSection:
+    error = BadSection(f"there is no {what} for `$doc.{section.name}`", 1)
+    error.doc_field = section.name, ""
+    return error
 
 
 def _described(text: str) -> str:

@@ -57,11 +57,10 @@ class InferredColumn(NamedTuple):
 
 
 class Inferred(NamedTuple):
-    # Empty where the format supplies them: the schema is then `generated: {}`.
     columns: tuple[InferredColumn, ...]
     # The source's `options` that must change for the file to be read so.
     options: Mapping[str, Data] = MappingProxyType({})
-    # The keys, besides `name`, `type` and `path`, of a sink that writes the file again.
+    # The keys, besides `name` and `path`, of a sink that writes the rows, by default in the same format.
     sink: Mapping[str, Data] = MappingProxyType({})
     notes: tuple[Note, ...] = ()
     # Why Clinker cannot read the file as it is, and what to do, where its columns are known all the same.

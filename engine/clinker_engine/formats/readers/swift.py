@@ -8,7 +8,7 @@ from clinker_engine.formats.chunks import Opened
 from clinker_engine.formats.coercion import shown
 from clinker_engine.formats.documents import Document, Sections
 from clinker_engine.formats.edi.headers import SWIFT_BLOCKS, SWIFT_TEXT, swift_block
-from clinker_engine.formats.edi.reader import Row, SegmentReader, wrong_start
+from clinker_engine.formats.edi.reader import Row, SegmentReader, missing, wrong_start
 from clinker_engine.formats.edi.segments import BYTES
 from clinker_engine.formats.errors import BadSection, DataError, NotInEncoding, TooWide
 from clinker_engine.formats.options import ReadOptions
@@ -52,7 +52,7 @@ class _Reader(SegmentReader):
             if (number := swift_block(section.segment)) is None:
                 raise BadSection(f"`$doc.{section.name}` must be block 1, 2, 3 or 5")
             if number not in blocks:
-                raise BadSection(f"the message has no block {number} for `$doc.{section.name}`")
+                raise missing(section, f"block {number}")
             sections[section.name] = {"body": blocks[number] or None}
         return sections
 

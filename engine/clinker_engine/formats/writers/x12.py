@@ -21,7 +21,9 @@ class X12Writer(SegmentWriter):
         self, names: Sequence[str], options: X12Writing, config: SinkConfig, fields: Sequence[Field]
     ) -> None:
         super().__init__(names, config)
-        self._options, self._charset = options, encoding_named(options.encoding or "") or "utf-8"
+        if (charset := encoding_named("utf-8" if options.encoding is None else options.encoding)) is None:
+            raise Unwritable(f"Clinker has no encoding {shown(str(options.encoding))}")
+        self._options, self._charset = options, charset
         self._separator, self._terminator = "*", "~"
         self._line_end = "" if options.segment_newline is False else "\n"
         # The control numbers of the envelopes that are open, and the `group_ref` that began the group.

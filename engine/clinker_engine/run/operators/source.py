@@ -70,7 +70,9 @@ class Source(Operator[SourceNode]):
         if self.node.model.config.files.on_no_match == "warn":
             self.warn(RowError("no file matches this source", Status.CLEAN, files_place(self.node)))
         try:
-            next(open_bytes(io.BytesIO(quirks.CONTENT_OF_NO_FILE), self.read_options).chunks, None)
+            opened = open_bytes(io.BytesIO(quirks.CONTENT_OF_NO_FILE), self.read_options)
+            self._agree(opened.header)
+            next(opened.chunks, None)
         except DataError as error:
             message = f"no file matches, so Clinker reads an empty one despite `on_no_match`: {error.message}"
             raise AbortRun(self._row_error(DataError(message))) from None

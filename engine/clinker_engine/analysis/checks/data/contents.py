@@ -12,10 +12,8 @@ from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.analysis.schemas import entries, schema_of
 from clinker_engine.analysis.sources import files_place
 from clinker_engine.config.edits import Edits, set_key
-from clinker_engine.config.model.formats import NestedSection
 from clinker_engine.config.model.nodes import SourceNode
 from clinker_engine.config.model.schema import ColumnConfig
-from clinker_engine.config.model.source import DocumentSection
 from clinker_engine.config.tree import Place, YamlMap
 from clinker_engine.cxl import syntax
 from clinker_engine.cxl.semantic_model import ColumnRef
@@ -145,24 +143,6 @@ def blame(node: Node[SourceNode], column: str | None, key: str) -> Place:
     return entry.at("source_name" if key == "name" and entry.source_name else key)
 
 
-def _section_field(node: Node[SourceNode], issue: DataIssue) -> Place | None:
-    """The declaration of the `$doc` field that an issue is about, if it is about one."""
-    config = node.model.config
-    sections: list[tuple[str, DocumentSection | NestedSection]] = [
-        *(config.envelope.sections.items() if config.envelope else ()),
-        *(
-            (one.name, one)
-            for key in ("group_section", "set_section")
-            if (one := getattr(config.options, key, None))
-        ),
-    ]
-    for name, section in sections:
-        for field in section.fields:
-            if issue.doc_field == (name, field):
-                return field.place.to(section.yaml.get("fields").get(field).place)  # type: ignore[union-attr]
-    return None
-
-
 def _diagnostic(issue: DataIssue, head: Head, node: Node[SourceNode], graph: Graph) -> Problem:
     first, *others = issue.columns or [None]
     related = [Related[Place](blame(node, other, issue.key), "this column too") for other in others]
@@ -175,7 +155,7 @@ def _diagnostic(issue: DataIssue, head: Head, node: Node[SourceNode], graph: Gra
     fixes = _fixes(issue.changes, node, graph)
     return Diagnostic(
         issue.code,
-        _section_field(node, issue) or blame(node, first, issue.key),
+        blame(node, first, issue.key),
         message,
         issue.clinker_code,
         fixes,

@@ -32,8 +32,6 @@ class DataIssue(NamedTuple):
     key: str = "name"
     changes: tuple[Change, ...] = ()
     clinker_code: str | None = None
-    # A section and its field, to blame in place of a column.
-    doc_field: tuple[str, str] | None = None
 
     def setting(self, option: str, value: str) -> "DataIssue":
         """The same issue, with the fix that sets one of the source's `options`."""

@@ -1,4 +1,4 @@
-"""Compares the `$doc` sections that a JSON or XML source declares with those in its files."""
+"""Compares the `$doc` sections that a source declares with those in its files."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -8,6 +8,7 @@ from clinker_engine.analysis.checks.data.issue import named, on_line, place_in
 from clinker_engine.analysis.doc_reads import made_sections, with_loaded_sections
 from clinker_engine.analysis.graph import PipelineGraph
 from clinker_engine.analysis.node import Problem
+from clinker_engine.config.model.formats import NestedSection, X12Reading
 from clinker_engine.config.model.nodes import SourceNode
 from clinker_engine.config.model.source import DocumentSection
 from clinker_engine.config.tree import Place, YamlMap
@@ -57,6 +58,22 @@ def check_section_contents(graph: PipelineGraph) -> Iterator[Problem]:
                     yield Diagnostic(EMPTY_SECTION, place.place, message)
 
 
+def check_header_sections(graph: PipelineGraph) -> Iterator[Problem]:
+    """Those of EDI and multi-record files, which the reader of the rows meets on its way."""
+    for node in graph.of(SourceNode):
+        config = node.model.config
+        sections: dict[str, DocumentSection | NestedSection] = {}
+        sections.update(config.envelope.sections.items() if config.envelope else ())
+        if isinstance(options := config.options, X12Reading):
+            sections.update((one.name, one) for one in (options.group_section, options.set_section) if one)
+        declared = checked_read_options(node) if sections else None
+        for head in heads_of(node, graph) if declared else ():
+            error = sample_of(head, declared).error
+            if error and error.doc_field:
+                yield _unreadable(sections[error.doc_field[0]], head, error)
+                break
+
+
 @lru_cache(maxsize=64)
 def _read(head: Head, read_options: ReadOptions) -> Sections | BadSection | None:
     """None where the head does not tell: the file goes on, or is malformed, which is reported elsewhere."""
@@ -75,7 +92,7 @@ def _has_other_root(xml_path: str, read_options: ReadOptions) -> bool:
     return bool(record_path and xml_steps(record_path)[0] != xml_steps(xml_path)[0])
 
 
-def _unreadable(section: DocumentSection, head: Head, error: BadSection) -> Problem:
+def _unreadable(section: DocumentSection | NestedSection, head: Head, error: DataError) -> Problem:
     fields = section.yaml.get("fields")
     kind = fields.get(error.doc_field[1]) if error.doc_field and isinstance(fields, YamlMap) else None
     message = f"{error.message}, on {on_line(head, error.line)}; Clinker stops there, even under `continue`"

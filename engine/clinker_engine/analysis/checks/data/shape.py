@@ -66,8 +66,8 @@ def malformed(head: Head, read_options: ReadOptions, rejects_files: bool) -> Ite
         yield DataIssue(codes.MALFORMED_DATA, message, 1, repeats[0])
     if (error := sample.error) is None:
         return
-    # A section that names no record type shows without the file, and has been reported.
-    if isinstance(error, BadSection) and read_options.record_types and not error.doc_field:
+    # Sections have checks of their own.
+    if isinstance(error, BadSection) or error.doc_field:
         return
     where = on_line(head, error.line)
     if isinstance(error, BadField):
@@ -80,9 +80,7 @@ def malformed(head: Head, read_options: ReadOptions, rejects_files: bool) -> Ite
     if isinstance(error, Ragged) and error.too_long:
         message += f"; a cell that holds {shown(read_options.delimiter)} needs quotes"
     declared = tuple(field.name for field in read_options.fields if error.column in (field.name, field.key))
-    yield DataIssue(
-        codes.MALFORMED_DATA, message, error.line, columns=declared[:1], doc_field=error.doc_field
-    )
+    yield DataIssue(codes.MALFORMED_DATA, message, error.line, columns=declared[:1])
 
 
 def absent_fields(sample: Sample, read_options: ReadOptions) -> list[Field]:

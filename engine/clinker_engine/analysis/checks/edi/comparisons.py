@@ -1,11 +1,13 @@
 """CXL that looks in an EDI source's rows for what they never have."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
+from clinker_engine.analysis.checks.data.known_values import file_column
 from clinker_engine.analysis.graph import PipelineGraph
 from clinker_engine.analysis.lineage import column_read_by
-from clinker_engine.analysis.node import Expression, Node, Problem
+from clinker_engine.analysis.node import Expression, Input, Node, Problem
 from clinker_engine.analysis.provenance import ancestry
 from clinker_engine.analysis.schemas import entries, schema_of
 from clinker_engine.config.model.nodes import EnvelopeNode, SourceNode
@@ -13,10 +15,14 @@ from clinker_engine.config.model.source import SourceConfig
 from clinker_engine.cxl import syntax
 from clinker_engine.diagnostics.codes import edi as codes
 from clinker_engine.diagnostics.diagnostic import Diagnostic
+from clinker_engine.formats.coercion import shown
 from clinker_engine.formats.edi.columns import element_position
 from clinker_engine.formats.edi.headers import ISA_WIDTHS, SWIFT_TEXT, swift_block
 from clinker_engine.formats.registry import FORMATS, Edi
 from clinker_engine.text.wording import listed
+
+_HL7_TYPE = r"[A-Z]{3}\^[A-Z][0-9]{2}(\^\w+)?"
+_HL7_TYPE_FIELD = "MSH-1 is the separator itself and has no column, so MSH-9, the message's type, is `f08`"
 
 
 def check_comparisons(graph: PipelineGraph) -> Iterator[Problem]:
@@ -62,11 +68,16 @@ class _Reader:
             if found and found[1] == "msg_type" and (tag := self._other_tag(blamed)):
                 yield blamed, f"only the row of `UNH` has a `msg_type`, so this is false for every `{tag}`"
 
-    def _column(self, read: syntax.Expr) -> tuple[Edi, str] | None:
-        """The format and the file's name of a column that comes unchanged from an EDI source."""
+    def _input(self, read: syntax.Expr) -> tuple[Input, str] | None:
+        """The input, and the column of it, that `read` merely names."""
         column = column_read_by(self._checked, read)
         edge = next((one for one in self._node.inputs if column and one.alias == column.qualifier), None)
-        path = ancestry(edge, column.name, self._graph) if edge and column else []
+        return (edge, column.name) if edge and column else None
+
+    def _column(self, read: syntax.Expr) -> tuple[Edi, str] | None:
+        """The format and the file's name of a column that comes unchanged from an EDI source."""
+        found = self._input(read)
+        path = ancestry(*found, self._graph) if found else []
         if not path or path[-1].node.kind != "source":
             return None
         source, name = path[-1]
@@ -76,6 +87,8 @@ class _Reader:
 
     def _why_unequal(self, read: syntax.Expr, text: str) -> str | None:
         if isinstance(read, syntax.Variable):
+            if read.key == "doc.transaction_set.f09" and re.fullmatch(_HL7_TYPE, text):
+                return _HL7_TYPE_FIELD
             width = self._isa_width(read)
             if width and len(text.encode()) < width and text.isascii():
                 advice = "compare its `.trim()`" if width in (10, 15) else "write all of them"
@@ -90,9 +103,25 @@ class _Reader:
             return f'a `tag` comes without its colons; write `"{text.replace(":", "")}"`'
         if key == "block" and text != str(SWIFT_TEXT):
             return "only the fields of block 4 are rows; declare another block as a section, and read `$doc`"
+        if key == "seg_id" and text != text.upper():
+            return f'tags are in capitals; write `"{text.upper()}"`'
+        if key == "f09" and re.fullmatch(_HL7_TYPE, text):
+            return _HL7_TYPE_FIELD
         if not text and key != "seg_id":
             return "an empty element is null, never an empty string; use `.is_null()`"
-        return None
+        return self._only_a_component(read, text, is_type=key in edi.leading_columns)
+
+    def _only_a_component(self, read: syntax.Expr, text: str, *, is_type: bool) -> str | None:
+        """Where the file has `text` only as the start of an element. A message's type never varies so."""
+        found = self._input(read)
+        column = file_column(*found, self._graph) if found else None
+        if not (column and (is_type or column.complete)) or text in (values := column.values):
+            return None
+        starts = tuple(text + separator for separator in ":^")
+        whole = next((value for value in values if type(value) is str and value.startswith(starts)), None)
+        if whole is None:
+            return None
+        return f"an element keeps its components: the file has {shown(whole)}; use `.starts_with(…)`"
 
     def _other_tag(self, comparison: syntax.SyntaxNode) -> str | None:
         """The tag, other than `UNH`, that a row must also have where a comparison stands."""

@@ -14,7 +14,13 @@ from clinker_engine.config.model.base import Text
 from clinker_engine.config.model.nodes import CompositionNode, EnvelopeNode, SinkNode
 from clinker_engine.diagnostics.codes import edi as codes
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit
-from clinker_engine.formats.edi.headers import ISA_WIDTHS, SYNTAX_LEVELS, Hl7Delimiters, level_encoding
+from clinker_engine.formats.edi.headers import (
+    ISA_WIDTHS,
+    SYNTAX_LEVELS,
+    Hl7Delimiters,
+    control_references,
+    level_encoding,
+)
 from clinker_engine.formats.registry import FORMATS
 from clinker_engine.text.source import Span
 from clinker_engine.text.wording import counted, listed
@@ -51,6 +57,11 @@ def check_given_headers(sink: Node[SinkNode]) -> Iterator[Problem]:
         if first is None or (first.known and not level_encoding(first.partition(":")[0])):
             message = f"the run fails unless `UNB` begins with {listed(SYNTAX_LEVELS, 'or')}, as in `UNOC:3`"
             yield Diagnostic(codes.EDI_HEADER, first.place if first else options.at("interchange"), message)
+        elif not control_references(options.interchange):
+            message = (
+                "`UNB` needs a control reference as its fifth element; without one `UNZ` has none either"
+            )
+            yield Diagnostic(codes.EDI_HEADER, options.at("interchange"), message)
     elif isinstance(options, formats.Hl7Writing):
         for key in ("file_header", "batch_header"):
             first = next(iter(getattr(options, key) or ()), None)
