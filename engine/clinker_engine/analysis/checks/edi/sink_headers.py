@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from clinker_engine.analysis.checks.options.common import inert_key
-from clinker_engine.analysis.checks.options.doc_sections import sections_of
+from clinker_engine.analysis.doc_reads import made_sections, sections_of
 from clinker_engine.analysis.graph import Graph, PipelineGraph
 from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.analysis.wording import did_you_mean
@@ -117,8 +117,7 @@ def check_copied_headers(graph: PipelineGraph) -> Iterator[Problem]:
 def _copied(name: Text, sink: Node[SinkNode], graph: Graph) -> Iterator[Problem]:
     stream, edi = graph.stream_into(sink), FORMATS[sink.model.config.type].edi
     sources = [source.model.config for source in stream.driving_sources]
-    envelopes = [node.model for node in graph.of(EnvelopeNode) if sink.name in graph.downstream(node)]
-    made = [section for one in envelopes for section in (*one.config.header, *one.config.footer)]
+    envelopes, made = [node.model for node in graph.of(EnvelopeNode)], sorted(made_sections(graph))
     is_hidden = graph.of(CompositionNode) or any(one.header or one.config.broken for one in envelopes)
     if not (edi and stream.complete) or is_hidden or name in made or any(one.broken for one in sources):
         return

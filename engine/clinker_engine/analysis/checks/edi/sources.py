@@ -4,6 +4,8 @@ import re
 from collections.abc import Collection, Iterator
 
 from clinker_engine.analysis.checks.options.common import in_schema, sound
+from clinker_engine.analysis.doc_reads import made_sections
+from clinker_engine.analysis.graph import PipelineGraph
 from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.analysis.schemas import schema_of
 from clinker_engine.config.edits import make_fixes, retyped, set_key
@@ -66,25 +68,29 @@ def _meant(name: str, letter: str) -> str | None:
     return element_name(letter, int(found[1])) if found and letter and int(found[1]) else None
 
 
-def check_section_fields(node: Node[SourceNode]) -> Iterator[Problem]:
-    config = node.model.config
-    if not ((edi := FORMATS[config.type].edi) and sound(config, "type", "options", "envelope")):
-        return
+def check_section_fields(graph: PipelineGraph) -> Iterator[Problem]:
+    for node in graph.of(SourceNode):
+        config = node.model.config
+        if (edi := FORMATS[config.type].edi) and sound(config, "type", "options", "envelope"):
+            yield from _section_faults(config, edi, made_sections(graph))
+
+
+def _section_faults(config: SourceConfig, edi: Edi, made: set[str]) -> Iterator[Problem]:
     for section in config.envelope.sections.values() if config.envelope else ():
         segment = section.extract.segment
         is_known = sound(section, "extract") and (segment is None or segment.known)
         if edi.file_header is None and is_known and not swift_block(segment):
             message = "a section is `segment:` 1, 2, 3 or 5; with any other the run fails"
             yield Diagnostic(codes.UNKNOWN_ELEMENT, (segment or section.extract).place, message)
-    for field, tag in _declared_fields(config, edi):
+    for field, tag in _declared_fields(config, edi, made):
         if field.known and (advice := _why_unfilled(field, tag, edi)):
             yield Diagnostic(codes.UNKNOWN_ELEMENT, field.place, f"`{field}` is always null: {advice}")
 
 
-def _declared_fields(config: SourceConfig, edi: Edi) -> Iterator[tuple[Text, str | None]]:
-    """Each field of each section, with the tag of its segment."""
-    for section in config.envelope.sections.values() if config.envelope else ():
-        yield from ((field, edi.file_header) for field in section.fields)
+def _declared_fields(config: SourceConfig, edi: Edi, made: set[str]) -> Iterator[tuple[Text, str | None]]:
+    """Each field with the tag of its segment, but for the sections that an envelope has `made`."""
+    for name, section in config.envelope.sections.items() if config.envelope else ():
+        yield from ((field, edi.file_header) for field in section.fields if name not in made)
     if isinstance(options := config.options, X12Reading):
         for tag, inner in (("GS", options.group_section), ("ST", options.set_section)):
             yield from ((field, tag) for field in (inner.fields if inner else ()))

@@ -37,7 +37,7 @@ def check_section_places(graph: PipelineGraph) -> Iterator[Problem]:
             read = fields_read(node, graph)
             loaded = {name: one for name, one in config.envelope.sections.items() if name in read}
             yield from _nested_faults(node, loaded, made_sections(graph))
-        elif isinstance(schema, MultiRecordSchema) and not schema.broken:
+        elif isinstance(schema, MultiRecordSchema) and schema.records and not schema.broken:
             for name, section in config.envelope.sections.items():
                 faults = _record_faults(section, schema)
                 yield from (
