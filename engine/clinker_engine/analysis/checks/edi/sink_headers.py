@@ -65,12 +65,16 @@ def check_given_headers(sink: Node[SinkNode]) -> Iterator[Problem]:
     elif isinstance(options, formats.Hl7Writing):
         for key in ("file_header", "batch_header"):
             first = next(iter(getattr(options, key) or ()), None)
-            if first is not None and first.known and (len(set(first) - {"|"}), len(first)) != (4, 4):
+            if first is not None and first.known and not _lists_delimiters(first):
                 marks = "".join(Hl7Delimiters()[1:])
                 message = (
                     f"a header's first field lists four delimiters, or the file cannot be read: `'{marks}'`"
                 )
                 yield Diagnostic(codes.EDI_HEADER, first.place, message)
+
+
+def _lists_delimiters(text: str) -> bool:
+    return len(text) == len({mark for mark in text if mark != "|" and not mark.isalnum()}) == 4
 
 
 def _x12_headers(options: formats.X12Writing) -> Iterator[Problem]:
