@@ -271,3 +271,30 @@ def test_a_composition_file(labels):
 
 def test_a_module(labels):
     assert labels(MODULE + "fn net(gross) = $0", "rules/money.cxl")[:2] == ["gross", "rate"]
+
+
+def test_doc_offers_what_the_sources_upstream_have(labels):
+    text = """\
+pipeline: {name: sample}
+nodes:
+  - type: source
+    name: claims
+    config:
+      name: claims
+      type: x12
+      path: claims.x12
+      schema: {generated: {}}
+      options: {max_elements: 2, group_section: {name: group, fields: {e06: int}}}
+  - type: source
+    name: lots
+    config:
+      name: lots
+      type: json
+      path: lots.json
+      schema: [{name: id, type: string}]
+      envelope: {sections: {head: {extract: {json_pointer: /head}, fields: {lot: string}}}}
+  - {type: transform, name: tag, input: claims, config: {cxl: "emit it = $doc.PATH$0"}}
+"""
+    assert set(labels(text.replace("PATH", ""))) == {"group", "transaction_set"}
+    assert labels(text.replace("PATH", "group.")) == ["e06"]
+    assert labels(text.replace("PATH", "transaction_set.")) == ["e01", "e02"]

@@ -131,7 +131,13 @@ class Combine(Operator[CombineNode]):
         self._nothing = (*[None] * len(last.types), Tag(0, keys=(None,) * len(last.keys)))
         self._passing = self._residual()
         types = self._collection() if config.match == "collect" else self._body()
-        return {None: self._schema.replace(types=types, keys=self._keys, variables={})}
+        # The documents of the lookups go on too, though no row is in them.
+        documents = dict.fromkeys(
+            name for schema in (self._schema, *self.inputs) for name in schema.documents
+        )
+        return {
+            None: self._schema.replace(types=types, keys=self._keys, variables={}, documents=tuple(documents))
+        }
 
     def push(self, rows: Batch, input: int) -> Flow:
         if input == self.driver:

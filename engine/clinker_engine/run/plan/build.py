@@ -142,6 +142,13 @@ class Plan:
             case "transform" if node.model.config.analytic_window:
                 other = window_source(node, step.analysis)
                 filler = next((one for one in reversed(self.plan_nodes) if one.step.node is other), None)
+                if other and other in fused_sources(step.analysis).values():
+                    message = (
+                        f"Clinker keeps no rows of `{other.name}`, which one transform reads, and fails; "
+                        "declare the source a second time, for the window alone"
+                    )
+                    at = node.model.config.analytic_window.at("source")
+                    return self._refuse(step, feeds, RowError(message, Status.INVALID, at))
                 feeds = list(dict.fromkeys([feeds[0], (filler, None) if filler else _above_routes(feeds[0])]))
             case "sink" if self._context.key_groups:
                 gate = self._add(KeyGate, step, feeds)

@@ -7,9 +7,20 @@ from clinker_engine.analysis.doc_reads import doc_variables, with_called
 from clinker_engine.analysis.graph import Graph, PipelineGraph
 from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.config.model.nodes import EnvelopeNode
+from clinker_engine.cxl.syntax import is_name
+from clinker_engine.diagnostics.codes.cxl import CXL_SYNTAX
 from clinker_engine.diagnostics.codes.documents import UNWRITTEN_SECTION
 from clinker_engine.diagnostics.diagnostic import Diagnostic
 from clinker_engine.formats.registry import FORMATS
+
+
+def check_field_names(node: Node[EnvelopeNode]) -> Iterator[Problem]:
+    config = node.model.config
+    for fields in (*config.header.values(), *config.footer.values()):
+        for name in fields:
+            if name.known and not is_name(name):
+                message = f"Clinker writes `emit {name} = ...` for this field, so it must be a name in CXL"
+                yield Diagnostic(CXL_SYNTAX, name.place, message, "E202")
 
 
 def check_made_sections(graph: PipelineGraph) -> Iterator[Problem]:
