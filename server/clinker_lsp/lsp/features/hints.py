@@ -12,7 +12,8 @@ from clinker_lsp.lsp.session import View
 async def inlay_hints(view: View, params: types.InlayHintParams) -> list[types.InlayHint]:
     if not (run := await previews.sampled(view.uri)):
         return []
-    hints, positions = [*run.shown.hints, *comparisons.hints(view.uri)], run.view.positions
+    # A comparison's come first, since VS Code cuts a line's hints short.
+    hints, positions = [*comparisons.hints(view.uri), *run.shown.hints], run.view.positions
     shown, hidden = positions.span(params.range), server.session.client.hidden_hints
     return [
         types.InlayHint(positions.position(hint.offset), hint.label, padding_left=True)
