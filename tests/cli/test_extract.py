@@ -196,3 +196,24 @@ def test_extracting_again_keeps_the_environment_and_never_takes_another_tests_in
     assert command("test", "--update", "--extract", "pipeline.yaml").status == 1
     edit(folder / "pipeline.yaml", "emit c = 1 / 0 + if", "emit c = if")
     assert snapshot(folder) == before
+
+
+@pytest.mark.parametrize(
+    ("kind", "content", "cut"),
+    [("csv", "S,1\nS,1\nS,2\nT,3\n", "S,1\nS,2\nT,2\n"), ("fixed_width", "S1\nS1\nS2\nT3\n", "S1\nS2\nT2\n")],
+)
+def test_a_trailer_counts_the_records_that_are_left(folder, kind, content, cut):
+    is_csv = kind == "csv"
+    tag, cell = ("" if is_csv else f", start: {at}, width: 1" for at in (0, 1))
+    columns = f"columns: [{{name: tag, type: string{tag}}}, {{name: a, type: int{cell}}}]"
+    config = f"""
+        name: rows, type: {kind}, path: in.dat, {"options: {has_header: false}," * is_csv}
+        schema: {{
+          discriminator: {"{field: tag}" if is_csv else "{start: 0, width: 1}"},
+          records: [{{id: sale, tag: S, {columns}}}, {{id: total, tag: T, {columns}}}],
+          structure: [{{record: total, count: a}}]}}
+    """
+    calc = transform("calc", "rows", "emit c = if a == 1 then 1 else 0")
+    analysed(folder, [node("source", "rows", None, config), calc, sink("calc")], {"in.dat": content})
+    extract()
+    assert (folder / "pipeline.tests/extracted/inputs/rows.dat").read_text() == cut

@@ -80,6 +80,14 @@ def test_a_failure_late_in_the_file_becomes_a_diagnostic(client):
     assert f"line {ROWS + 1}" in str(found).replace(",", "")
 
 
+def test_an_arm_fades_only_if_no_row_of_the_whole_file_takes_it(client):
+    uri = client.open(
+        "p.yaml", PIPELINE.replace("qty + 1", "if qty < 0 then 1 else if qty == 0 then 2 else 3")
+    )
+    [found] = client.diagnostics(uri, until=lambda found: "never-taken" in str(found))
+    assert (found["tags"], found["range"]["start"]["character"]) == ([1], 36)
+
+
 def test_the_sample_answers_during_a_pass_which_newer_text_ends(client):
     uri = client.open("p.yaml", ENDLESS)
     client.hints(uri)
