@@ -15,26 +15,29 @@ test("a test is created, fails with a diff, is accepted and shows its coverage",
     renameSync(data, join(outside, "leases.csv"));
     symlinkSync(join(outside, "leases.csv"), data);
     const row = (state: string) =>
-      page.locator(".test-explorer").getByRole("treeitem", { name: `extracted (${state})` });
+      page.locator(".test-explorer").getByRole("treeitem", { name: `backfill (${state})` });
     const stored = join(workbench.workspace, "backfill.tests/extracted/expected/history.jsonl");
 
     await workbench.open("backfill.yaml");
     await workbench.command("Clinker: Run Tests");
     await page.locator(".quick-input-list").getByText("Extract a small test").click();
-    await page.getByText("These files hold real data").first().waitFor();
+    await page.getByText("Its files hold real data").first().waitFor();
     assert.match(readFileSync(stored, "utf8"), /"rent": 0/);
 
     await workbench.replace('rent: "0"', 'rent: "1"');
     await workbench.command("Clinker: Run Tests");
     await page.getByText("history.jsonl: 1 changed (rent)").first().waitFor();
     await page.getByRole("tab", { name: /^Testing/ }).click();
-    await page.locator(".test-explorer").getByRole("treeitem", { name: "backfill" }).click();
     await row("Failed").hover();
     await row("Failed").getByRole("button", { name: "Accept New Rows" }).click();
     await row("Passed").waitFor();
     assert.match(readFileSync(stored, "utf8"), /"rent": 1\}/);
 
     await workbench.command("Test: Run All Tests with Coverage");
-    await page.locator(".test-coverage-list-item", { hasText: "backfill.yaml" }).getByText("100").waitFor();
+    await page
+      .locator(".test-coverage-list-item", { hasText: "backfill.yaml" })
+      .getByText("100")
+      .first()
+      .waitFor();
   });
 });

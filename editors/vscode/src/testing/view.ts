@@ -142,8 +142,8 @@ export class TestingView extends Disposable {
     await this.refresh();
     const parent = this.controller.items.get(above);
     if (parent && !create) {
-      void commands.executeCommand("testing.showMostRecentOutput");
-      return this.run(new TestRunRequest([parent]), []);
+      await this.run(new TestRunRequest([parent]), []);
+      return commands.executeCommand("testing.showMostRecentOutput");
     }
 
     const kind = await window.showQuickPick(KINDS, { title: `New test of ${basename(pipeline)}` });
@@ -151,9 +151,15 @@ export class TestingView extends Disposable {
     if (!kind || !name) return;
     const folder = join(above, name);
     const words = [pipeline, "--update", `--name=${name}`, ...kind.flags, ...(tenant?.flags ?? [])];
-    void commands.executeCommand("testing.showMostRecentOutput");
     await this.execute(new TestRunRequest([this.item(folder)]), [folder], words);
+    await commands.executeCommand("testing.showMostRecentOutput");
     await this.refresh();
+    if (existsSync(folder)) {
+      const place = workspace.asRelativePath(folder);
+      void window.showInformationMessage(
+        `Created ${place}. Its files hold real data: look at them before you commit them.`,
+      );
+    }
   }
 }
 
