@@ -73,7 +73,8 @@ UNWRITTEN_SECTION = trap(
     "unwritten-section",
     "A header or a footer never reaches the output. No sink names it; or a made header of its name replaces "
     "it; or it is expected from the columns of a `header` input, which Clinker ignores; or the rows come "
-    "from an aggregate or a reshape, and so from no file.",
+    "from an aggregate or a reshape, and so from no file. An `ISA` or `UNB` section cannot be written "
+    "as it is either, since Clinker adds a list to it.",
     _batch(
         "- type: envelope\n  name: framed\n  body: orders\n  config:\n"
         "    footer:\n      «tail¦head»: {rows: count(*)}",

@@ -16,9 +16,10 @@ from clinker_engine.diagnostics.codes.documents import EMPTY_SECTION, UNREADABLE
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Related
 from clinker_engine.formats.documents import Sections, xml_steps
 from clinker_engine.formats.errors import BadSection, DataError
-from clinker_engine.formats.options import ReadOptions
+from clinker_engine.formats.options import Field, ReadOptions
 from clinker_engine.formats.registry import load
 from clinker_engine.formats.sampling import Head, sample_of
+from clinker_engine.values.types import STRING
 
 
 def check_section_contents(graph: PipelineGraph) -> Iterator[Problem]:
@@ -30,32 +31,48 @@ def check_section_contents(graph: PipelineGraph) -> Iterator[Problem]:
         options = with_loaded_sections(declared, node, graph)
         # Clinker loads no section of a file without rows.
         heads = [head for head in heads_of(node, graph) if sample_of(head, declared).rows]
-        for section in options.sections:
-            written = next(one for name, one in envelope.sections.items() if name == section.name)
-            place = written.extract.xml_path if options.traits.markup else written.extract.json_pointer
-            found = {
-                head: _read(head, options._replace(sections=(section,)))
-                for head in heads
-                if place is not None
-            }
-            if fault := next(
-                ((head, one) for head, one in found.items() if isinstance(one, BadSection)), None
-            ):
-                yield _unreadable(written, *fault)
-            elif (
-                place
-                and len(found) == len(found_files(node, graph))
-                and found
-                and all(one == {} for one in found.values())
-            ):
-                files = named(heads[0]) if len(heads) == 1 else "any file of this source"
-                if (
-                    place.known
-                    and section.name not in made_sections(graph)
-                    and not _has_other_root(place, options)
-                ):
-                    message = f"there is nothing here in {files}, so the fields of `{section.name}` are null"
-                    yield Diagnostic(EMPTY_SECTION, place.place, message)
+        are_all = len(heads) == len(found_files(node, graph))
+        written = {str(name): section for name, section in envelope.sections.items()}
+        for section in options.sections if heads else ():
+            alone = options._replace(sections=(section,))
+            is_needed = are_all and section.name not in made_sections(graph)
+            yield from _faults(written[section.name], heads, alone, is_needed=is_needed)
+
+
+def _faults(
+    written: DocumentSection, heads: list[Head], read_options: ReadOptions, *, is_needed: bool
+) -> Iterator[Problem]:
+    """Those of the one section in `read_options`. It `is_needed` if one of the `heads` should have it."""
+    [section], is_xml = read_options.sections, read_options.traits.markup
+    place = written.extract.xml_path if is_xml else written.extract.json_pointer
+    if place is None or not place.known or _has_other_root(place, read_options):
+        return
+    found = [_read(head, read_options) for head in heads]
+    for head, one in zip(heads, found, strict=True):
+        if isinstance(one, BadSection):
+            yield _unreadable(written, head, one)
+            return
+    if is_needed and all(one == {} for one in found):
+        files = named(heads[0]) if len(heads) == 1 else "any file of this source"
+        message = f"there is nothing here in {files}, so the fields of `{section.name}` are null"
+        yield Diagnostic(EMPTY_SECTION, place.place, message)
+    elif is_xml:
+        yield from _bare_attributes(written, heads[0], read_options)
+
+
+def _bare_attributes(written: DocumentSection, head: Head, read_options: ReadOptions) -> Iterator[Problem]:
+    [section], prefix = read_options.sections, read_options.attribute_prefix
+    names = [f"{lead}{name}" for name in written.fields for lead in ("", prefix)]
+    probe = section._replace(fields=tuple(Field(name, STRING) for name in names))
+    found = _read(head, read_options._replace(sections=(probe,)))
+    filled = found.get(section.name, {}) if isinstance(found, dict) else {}
+    for name in written.fields:
+        if name not in filled and prefix + name in filled:
+            message = (
+                f"`{name}` is an attribute in {named(head)}, which Clinker calls `{prefix}{name}`, so this "
+                "is always null"
+            )
+            yield Diagnostic(EMPTY_SECTION, name.place, message)
 
 
 def check_header_sections(graph: PipelineGraph) -> Iterator[Problem]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from clinker_engine.analysis.checks.options.common import key_and_value, sound, unwanted_key
+from clinker_engine.analysis.doc_reads import made_sections
 from clinker_engine.analysis.graph import Graph, PipelineGraph
 from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.analysis.wording import did_you_mean
@@ -12,9 +13,13 @@ from clinker_engine.config.model.nodes import SinkNode, SourceNode
 from clinker_engine.diagnostics.codes import documents as codes
 from clinker_engine.diagnostics.codes.options import INERT_SETTING
 from clinker_engine.diagnostics.diagnostic import Diagnostic
+from clinker_engine.formats.documents import RAW_ELEMENTS
 from clinker_engine.formats.paths import is_per_file
 from clinker_engine.formats.registry import FORMATS
 from clinker_engine.text.wording import an
+
+# The headers whose sections also hold all their elements, for an EDI sink to copy.
+_KEPT_RAW = ("ISA", "UNB")
 
 
 def check_framing(graph: PipelineGraph) -> Iterator[Problem]:
@@ -53,19 +58,37 @@ def check_framing(graph: PipelineGraph) -> Iterator[Problem]:
             )
         elif framing and not framing.broken:
             yield from _sections(framing, sink, graph)
-            if framing.yaml.entries and (lost_by := graph.stream_into(sink).sections_lost_by):
-                harm = (
-                    "its run fails"
-                    if FORMATS[config.type].nested and not FORMATS[config.type].markup
-                    else "it writes no header or footer"
-                )
+            yield from _unwritten(framing, sink, graph)
+
+
+def _unwritten(framing: Framing, sink: Node[SinkNode], graph: Graph) -> Iterator[Problem]:
+    """Frames that Clinker accepts, and then does not write as they are meant."""
+    config, stream = sink.model.config, graph.stream_into(sink)
+    format = FORMATS[config.type]
+    is_json = format.nested and not format.markup
+    if framing.yaml.entries and (lost_by := stream.sections_lost_by):
+        message = (
+            f"Clinker frames only rows that come from a file, and those of the {lost_by.kind} "
+            f"`{lost_by.name}` do not, even after `concat`; "
+            + ("its run fails" if is_json else "it writes no header or footer")
+        )
+        yield Diagnostic(codes.UNWRITTEN_SECTION, key_and_value(config, "reconstruct_envelope"), message)
+    elif not format.positional:
+        sources = (source.model.config for source in stream.driving_sources)
+        with_raw = {
+            name
+            for one in sources
+            for name, section in (one.envelope.sections.items() if one.envelope else ())
+            if section.extract.segment in _KEPT_RAW
+        }
+        for name in (framing.header_from_doc, framing.footer_from_doc):
+            if name is not None and name in with_raw and name not in made_sections(graph):
+                harm = "which it writes too" if is_json else f"on which {an(config.type)} sink fails"
                 message = (
-                    f"Clinker frames only rows that come from a file, and those of the {lost_by.kind} "
-                    f"`{lost_by.name}` do not, even after `concat`; {harm}"
+                    f"Clinker adds the list `{RAW_ELEMENTS}` to `{name}`, {harm}; "
+                    f"make `{name}` anew in an envelope's `header`"
                 )
-                yield Diagnostic(
-                    codes.UNWRITTEN_SECTION, key_and_value(config, "reconstruct_envelope"), message
-                )
+                yield Diagnostic(codes.UNWRITTEN_SECTION, name.place, message)
 
 
 def _obstacle(sink: Node[SinkNode], graph: Graph) -> str | None:
