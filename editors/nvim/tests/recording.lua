@@ -58,7 +58,7 @@ editor:quit()
 
 local svg = {
   ('<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 800 %d" width="800" '):format(HEIGHT * 19 + 24)
-    .. 'font-family="Menlo, Consolas, DejaVu Sans Mono, monospace" font-size="14" fill="#e6edf3">',
+    .. 'xml:space="preserve" font-family="Menlo, Consolas, DejaVu Sans Mono, monospace" font-size="14" fill="#e6edf3">',
   '<rect width="100%" height="100%" rx="6" fill="#0d1117"/>',
 }
 for row = 1, HEIGHT do
