@@ -117,9 +117,18 @@ def test_the_value_of_a_variable_is_never_printed(folder, old, new, form):
 def test_update_warns_when_it_stores_the_value_of_a_variable(folder):
     edit(folder / "p.yaml", "= qty", '= "${TOKEN}"')
     assert "the value of `${TOKEN}` is stored in `out.jsonl`" in command("test", "--update", "p.yaml").err
-    edit(folder / "p.yaml", "emit n", "emit m")
+    edit(folder / "p.yaml", '"${TOKEN}"', '"${TOKEN}!"')
     result = command("test")
     assert (result.status, SECRET in result.out, "${TOKEN}" in result.out) == (1, False, True)
+
+
+def test_a_failing_test_shows_no_part_of_a_long_secret(folder, monkeypatch):
+    monkeypatch.setenv("TOKEN", SECRET * 20)
+    edit(folder / "p.yaml", "= qty", '= "${TOKEN}"')
+    command("test", "--update", "p.yaml")
+    edit(folder / "p.yaml", '"${TOKEN}"', '"Bearer ${TOKEN}"')
+    result = command("test")
+    assert (result.status, "sk-live" in result.out, "Bearer ${TOKEN}" in result.out) == (1, False, True)
 
 
 def test_what_would_stop_clinker_is_printed_and_other_advice_is_counted(folder):
@@ -132,8 +141,8 @@ def test_what_would_stop_clinker_is_printed_and_other_advice_is_counted(folder):
 
 
 def test_a_crash_costs_one_file(folder, monkeypatch):
-    def analyse(source, workspace, real=inputs.analyse):
-        return {}[SECRET] if source.path.name == "a.yaml" else real(source, workspace)
+    def analyse(source, *others, real=inputs.analyse):
+        return {}[SECRET] if source.path.name == "a.yaml" else real(source, *others)
 
     monkeypatch.setattr(inputs, "analyse", analyse)
     write_files(folder, {"a.yaml": GOOD, "p.yaml": GOOD.replace("= qty", "= nope")})

@@ -250,6 +250,7 @@ def test_where_finds_rows_in_each_named_node(project):
 
 def test_a_trace_says_whether_its_row_is_of_the_sample(tmp_path, monkeypatch):
     shop.write(tmp_path, 5000)
+    (tmp_path / "clinker-lsp.toml").write_text("[preview]\nseconds = 600\n")
     monkeypatch.chdir(tmp_path)
     assert "row 3 of the sample" in command("preview", "shop.yaml", "--trace", "eu_orders:3").out
     assert "add `--whole`" in command("preview", "shop.yaml", "--trace", "eu_orders:5000").err

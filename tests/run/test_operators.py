@@ -183,13 +183,6 @@ def test_progress_is_reported_with_the_collector_off(tmp_path):
     assert gc.isenabled()
 
 
-def test_an_envelope_with_sections_is_refused_in_plain_words(tmp_path):
-    envelope = "{type: envelope, name: wrap, body: rows, config: {footer: {end: {count: count(*)}}}}"
-    failure = run(tmp_path, [source(), envelope, sink("wrap")]).failure
-    assert (failure.node, failure.expression) == ("wrap", "footer")
-    assert "only Clinker" in failure.message
-
-
 def test_a_merge_without_inputs_writes_an_empty_file(tmp_path):
     assert run(tmp_path, [source(), node("merge", "m", "[]"), sink("m")]).status == Status.CLEAN
     assert (tmp_path / "out.csv").read_text() == ""

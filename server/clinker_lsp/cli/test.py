@@ -187,6 +187,9 @@ def _compared(test: FixtureTest, expected: Mapping[str, list[str]], ran: Ran, se
     for name in {**expected, **ran.outputs}:
         old, new = expected.get(name, []), ran.outputs.get(name, Output([]))
         lines = differences(old, new)
+        if lines and secrets:
+            # A long cell is shortened for display, and a secret in it could then not be recognised.
+            lines = differences(safe(old), new._replace(lines=safe(new.lines))) or lines[:1]
         if name not in expected or name not in ran.outputs:
             lines[:1] = [
                 "this run has no such output" if name in expected else "not among the expected files"
