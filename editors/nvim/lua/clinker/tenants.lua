@@ -5,7 +5,7 @@ local M = {}
 
 ---@param channel string|vim.NIL
 local function label(channel)
-  return vim.fn.strtrans(server.present(channel) or "no tenant")
+  return vim.fn.strtrans(type(channel) == "string" and channel or "no tenant")
 end
 
 ---@param buffer integer

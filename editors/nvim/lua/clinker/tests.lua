@@ -54,7 +54,9 @@ function M.run(buffer, action)
   if not (has_tests or vim.list_contains(command, "--update")) then
     local choices = { "Extract a small test", "Test the whole files" }
     return vim.ui.select(choices, { prompt = "This pipeline has no test yet" }, function(_, number)
-      return number and M.run(buffer, number == 1 and "extract" or "update")
+      if number then
+        M.run(buffer, number == 1 and "extract" or "update")
+      end
     end)
   end
   vim.api.nvim_buf_call(buffer, function()
