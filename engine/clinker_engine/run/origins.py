@@ -1,9 +1,13 @@
 """Where each row came from, in one int: the number of its file above `ROW_BITS`, and `$source.row` below."""
 
+import zlib
 from array import array
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from itertools import accumulate
+from operator import sub
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,6 +36,16 @@ def file_number(origin: int) -> int:
     return origin >> ROW_BITS
 
 
+def _packed(lines: Sequence[int]) -> bytes:
+    """The steps from line to line are much alike, so compressed they take next to no memory."""
+    return zlib.compress(array("i", map(sub, lines, [0, *lines])))
+
+
+@lru_cache(maxsize=16)
+def _unpacked(packed: bytes) -> list[int]:
+    return list(accumulate(array("i", zlib.decompress(packed))))
+
+
 class Origins:
     """The files that a run has opened, and the line on which each of their rows starts."""
 
@@ -46,7 +60,7 @@ class Origins:
         # The line of each row that is not read but given, as those of a slice are.
         self.known_lines: Mapping[int, int] = {}
         self._starts: list[list[int]] = [[]]
-        self._lines: list[list[Sequence[int]]] = [[]]
+        self._lines: list[list[range | bytes]] = [[]]
 
     def open(self, file: SourceFile) -> int:
         """Note that a file is being read, and give its number."""
@@ -61,7 +75,7 @@ class Origins:
         first = (number << ROW_BITS) + self.rows_read[source] + 1
         self.rows_read[source] += len(lines)
         self._starts[number].append(first)
-        self._lines[number].append(lines if isinstance(lines, range) else array("I", lines))
+        self._lines[number].append(lines if isinstance(lines, range) else _packed(lines))
         return range(first, first + len(lines))
 
     def file(self, origin: int) -> SourceFile:
@@ -77,4 +91,7 @@ class Origins:
         number = file_number(origin)
         starts = self._starts[number]
         batch = bisect_right(starts, origin) - 1
-        return self._lines[number][batch][origin - starts[batch]] if batch >= 0 else None
+        if batch < 0:
+            return None
+        lines = self._lines[number][batch]
+        return (lines if isinstance(lines, range) else _unpacked(lines))[origin - starts[batch]]
