@@ -16,7 +16,7 @@ test("a test is created, fails with a diff, is accepted and shows its coverage",
     symlinkSync(join(outside, "leases.csv"), data);
     const row = (state: string) =>
       page.locator(".test-explorer").getByRole("treeitem", { name: `backfill (${state})` });
-    const stored = join(workbench.workspace, "backfill.tests/extracted/expected/history.jsonl");
+    const stored = join(workbench.workspace, "backfill.tests/extracted/expected/to_review.jsonl");
 
     await workbench.open("backfill.yaml");
     await workbench.command("Clinker: Run Tests");
@@ -26,7 +26,7 @@ test("a test is created, fails with a diff, is accepted and shows its coverage",
 
     await workbench.replace('rent: "0"', 'rent: "1"');
     await workbench.command("Clinker: Run Tests");
-    await page.getByText("history.jsonl: 1 changed (rent)").first().waitFor();
+    await page.getByText("to_review.jsonl: 1 changed (rent)").first().waitFor();
     await page.getByRole("tab", { name: /^Testing/ }).click();
     await row("Failed").hover();
     await row("Failed").getByRole("button", { name: "Accept New Rows" }).click();
