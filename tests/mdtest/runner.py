@@ -53,7 +53,9 @@ def _check(case, folder):
     )
     if fixable:
         write_files(folder, {case.name: fixed.text})
-        left = diagnose(case, path)[1]
+        # A fix may lead on to advice of another kind, such as how to convert a column that is now text.
+        codes = {one.code for one in found}
+        left = [one for one in diagnose(case, path)[1] if one.code in codes or one.code.severity.serious]
         if len(left) >= len(found):
             messages = "".join(f"\n{one.code.name}: {one.message}" for one in left)
             raise AssertionError(f"the fix does not mend the mistake:\n{fixed.text}{messages}")

@@ -6,6 +6,9 @@ give a new version of a stored format files of its own, beside the old ones.
 """
 
 import json
+import re
+import shutil
+from pathlib import Path
 
 import pytest
 
@@ -91,3 +94,15 @@ def test_the_client_settings_hold(project):
         for kind in ("rows", "rules", "values"):
             client.notify("workspace/didChangeConfiguration", settings={"clinker": {"hints": {kind: False}}})
             assert client.hints(uri).items() < everything, kind
+
+
+def test_a_fixture_in_the_settings_reaches_a_source_inside_a_composition(tmp_path, monkeypatch):
+    """The release knew such a source by its own name, without that of the call."""
+    monkeypatch.chdir(shutil.copytree(ROOT / "examples/tenants", tmp_path / "tenants"))
+    rates = Path("data/standard_rates.csv").read_text(encoding="utf-8")
+    Path("rates.csv").write_text(re.sub(r"\d+", "77", rates), encoding="utf-8")
+    Path("clinker-lsp.toml").write_text('[preview.fixtures]\ntable = "rates.csv"\n', encoding="utf-8")
+    nodes = json.loads(command("preview", "pipeline/invoices.yaml", "--format", "json").out)["nodes"]
+    (port,) = next(node["ports"] for node in nodes if node["type"] == "composition")
+    percent = [column["name"] for column in port["columns"]].index("percent")
+    assert {row[percent] for row in port["rows"]} == {77}

@@ -63,6 +63,10 @@ class Context(Record):
     witnesses: int = 1
     altered: Collection[BranchId] = ()
 
+    def fixture_of(self, source: str) -> Path | None:
+        """A source inside a composition takes the fixture of `call.source`, or else that of its own name."""
+        return self.fixtures.get(source) or self.fixtures.get(source.rpartition(".")[2])
+
     def run_error(self, error: RowError, step: Step[Any] | None = None) -> RunError:
         """`error` as the user is shown it. `step` is the one that met it, if any did."""
         file, line = error.where

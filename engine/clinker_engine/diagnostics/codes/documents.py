@@ -49,8 +49,8 @@ SEVERAL_INTO_ONE = rejection(
     "An EDI sink writes one envelope, but a merge or a list of `paths` sends it several documents. Join them "
     "with an envelope node of `strategy: concat`, or write one file for each input.",
     reading(
-        "type: x12\npaths: [in/a.x12, in/b.x12]\nschema: {generated: {}}",
-        node("sink", "out", "orders", "name: out", "type: x12", 'path: "«out¦{source_file}».x12"'),
+        "type: hl7\npaths: [in/a.hl7, in/b.hl7]\nschema: {generated: {}}",
+        node("sink", "out", "orders", "name: out", "type: hl7", 'path: "«out¦{source_file}».hl7"'),
     ),
     "E355",
 )

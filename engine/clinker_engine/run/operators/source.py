@@ -29,7 +29,7 @@ class Source(Operator[SourceNode]):
     def prepare(self) -> dict[Port, RowSchema]:
         self.files = files_of(self.node, self.context, self.step.callers)
         self.context.publisher.protect(file.path for file in self.files)
-        fixture = self.context.fixtures.get(self.step.name)
+        fixture = self.context.fixture_of(self.step.name)
         self.read_options = read_options_for(self.node, self.context.workspace, fixture)
         self.read_options = with_loaded_sections(self.read_options, self.node, self.step.analysis)
         self._binder = Binder(self.read_options)

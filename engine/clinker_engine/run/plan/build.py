@@ -119,7 +119,8 @@ class Plan:
     def _add_node(self, step: Step[Any], feeds: Feeds) -> PlanNode:
         node, policy = step.node, self._context.error_policy
         try:
-            require_known_node(node, self._context.pipeline, has_fixture=step.name in self._context.fixtures)
+            has_fixture = self._context.fixture_of(step.name) is not None
+            require_known_node(node, self._context.pipeline, has_fixture=has_fixture)
             _require_whole(step, feeds)
         except AbortRun as abort:
             return self._refuse(step, feeds, abort.error)

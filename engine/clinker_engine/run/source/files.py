@@ -20,7 +20,7 @@ def files_of(
 ) -> list[DataFile]:
     """Raises `AbortRun` where the run cannot go on without them."""
     name = ".".join([*(caller.node.name for caller in callers), node.name])
-    config, fixture = node.model.config, context.fixtures.get(name)
+    config, fixture = node.model.config, context.fixture_of(name)
     if not fixture and config.path is not None and config.path.known:
         refuse_unsafe(config.path, context)
     if (

@@ -111,7 +111,7 @@ class _TraceBuilder:
             name,
             node.kind,
             inputs,
-            fixture=self._context.fixtures.get(name),
+            fixture=self._context.fixture_of(name),
             totals={},
             losses={},
             branches={},
