@@ -1,9 +1,7 @@
 """A sample, a pass and a traced slice, each against the whole run, on generated and recorded pipelines."""
 
-import json
 import random
 from collections import Counter
-from pathlib import Path
 
 import pytest
 
@@ -14,7 +12,7 @@ from clinker_engine.run.whole_files import WholeFiles
 from tests.conformance import cases
 from tests.support import analyse_file
 
-GENERATED = [*map(json.loads, (Path(__file__).parent / "data/generated.jsonl").read_bytes().splitlines())]
+GENERATED = cases.load("generated/")
 GROUPS = (
     "aggregate", "combine", "composition", "correlation", "cull", "errors", "merge", "realistic",
     "reshape", "transform", "window", "documents", "envelope",
