@@ -1,7 +1,7 @@
 /** VS Code with the packaged extension installed: code-server, driven in Chromium. */
 import { type ChildProcess, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
@@ -47,7 +47,7 @@ export interface Options {
   /** Files to put in the workspace, beside the examples. */
   files?: Record<string, string>;
   settings?: object;
-  /** The PATH that the extension sees. By default it holds a Python, and no `clinker-lsp`. */
+  /** The PATH that the extension sees. By default it holds a Python and git, and no `clinker-lsp`. */
   path?: string;
   /** That Python. */
   python?: string;
@@ -55,6 +55,10 @@ export interface Options {
   screen?: { viewport: { width: number; height: number }; deviceScaleFactor: number };
   /** A fontconfig file for the browser. */
   fonts?: string;
+}
+
+function which(program: string): string {
+  return execFileSync("sh", ["-c", `command -v ${program}`], { encoding: "utf8" }).trim();
 }
 
 async function persistently(attempt: () => Promise<void>): Promise<void> {
@@ -187,7 +191,7 @@ export class Workbench {
 
     const url = await this.serve(options);
     this.browser = await chromium.launch({
-      executablePath: execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim(),
+      executablePath: which("chromium"),
       args: QUIET_CHROMIUM,
       env: { ...process.env, XDG_CONFIG_HOME: this.home },
       timeout: PATIENCE_MS,
@@ -224,9 +228,10 @@ export class Workbench {
     throw new Error("code-server ended before it listened");
   }
 
-  /** A folder with a Python that has no packages, so only the bundled server can work. */
+  /** A folder with git, and a Python that has no packages, so only the bundled server can work. */
   private barePython(python = PYTHONS[0] as string): string {
     execFileSync(python, ["-m", "venv", "--without-pip", join(this.home, "python")]);
+    symlinkSync(which("git"), join(this.home, "python/bin/git"));
     return join(this.home, "python/bin");
   }
 
