@@ -3,7 +3,7 @@
 import pytest
 
 from tests.git import commit
-from tests.lsp.client import Client
+from tests.lsp.client import Client, lsp_range
 from tests.lsp.test_passes import PIPELINE
 from tests.support import write_files
 
@@ -27,7 +27,8 @@ def compared(client, uri, until=lambda comparison: True):
 
 
 def compared_hints(client, uri):
-    return [hint for hint in str(client.hints(uri)).split("'") if "HEAD" in hint]
+    hints = client.ask("textDocument/inlayHint", uri, range=lsp_range((0, 0), (100, 0)))
+    return [hint["label"] for hint in hints if "HEAD" in hint["label"]]
 
 
 def test_each_node_has_its_counts_and_its_old_and_new_values(client, tmp_path):

@@ -147,7 +147,8 @@ def _first_members(followed: Followed, row: RowId) -> Iterator[tuple[str, set[in
         else []
     )
     for name, recording in followed.run.steps.items():
-        if isinstance(recording.operator, Folded) and (groups := recording.notes.groups):
+        is_folded = recording.prepared and isinstance(recording.operator, Folded)
+        if is_folded and (groups := recording.notes.groups):
             needed = [groups[one.row] for one in above if one.node == name][:FIRST_MEMBERS]
             yield recording.key, {row_number(origin_of(one)) for group in needed for one in group.members}
 

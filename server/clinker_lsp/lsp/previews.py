@@ -37,6 +37,8 @@ class Previews:
     def __init__(self) -> None:
         # It stays warm, and holds the cached samples.
         self.worker = Worker()
+        # The documents that are about to be analysed again, and have no run until then.
+        self.outdated: set[str] = set()
         self._runs: dict[str, PreviewRun] = {}
         self._documents: dict[str, _Document] = defaultdict(_Document)
         self._one_slow_trace_at_a_time = asyncio.Lock()
@@ -57,6 +59,7 @@ class Previews:
 
     def forget(self, uri: str) -> None:
         self.cancel(uri)
+        self.outdated.discard(uri)
         self._documents.pop(uri, None)
 
     def set_whole(self, uri: str, whole: bool) -> bool:
@@ -69,10 +72,14 @@ class Previews:
         """Waits, also through newer texts, until a run has its sample. None where there is nothing to run."""
         # A text that came just before this request is analysed, and its run started, first.
         await asyncio.sleep(0)
-        while (run := self._runs.get(uri)) and not run.sampling.done():
-            await asyncio.wait([run.sampling])
-            await asyncio.sleep(0)
-        return run
+        while True:
+            if uri in self.outdated:
+                await asyncio.sleep(0)
+            elif (run := self._runs.get(uri)) and not run.sampling.done():
+                await asyncio.wait([run.sampling])
+                await asyncio.sleep(0)
+            else:
+                return run
 
     async def report(self, uri: str, rows: int) -> Json | None:
         document = self._documents[uri]

@@ -50,6 +50,7 @@ class Scheduler:
         for file in files:
             file.outdate()
             previews.cancel(file.uri)
+            previews.outdated.add(file.uri)
             comparisons.cancel(file.uri)
             tenant_checks.cancel(file.uri)
             if file not in self._waiting:
@@ -81,6 +82,7 @@ class Scheduler:
         if file not in self._waiting:
             return
         self._waiting.remove(file)
+        previews.outdated.discard(file.uri)
         try:
             view = server.session.view(file)
         except Exception as error:

@@ -2,8 +2,8 @@
 
 from textwrap import indent
 
-from clinker_engine.diagnostics.code import CodeExample, CxlExample, NodesExample, rejection
-from clinker_engine.diagnostics.examples import node, nodes, one_node, sink
+from clinker_engine.diagnostics.code import CodeExample, CxlExample, rejection
+from clinker_engine.diagnostics.examples import node, nodes, one_node, sink, transform
 
 
 def aggregate_example(cxl: str) -> CodeExample:
@@ -27,9 +27,11 @@ def combine_example(where: str, cxl: str) -> CodeExample:
 
 
 def _envelope_example(part: str, value: str) -> CodeExample:
-    return NodesExample(
+    return nodes(
         f"- type: envelope\n  name: wrapped\n  body: orders\n  config:\n    {part}:\n      summary:\n"
-        f"        about: {value}\n{sink('wrapped')}"
+        f"        about: {value}",
+        transform("tag", "wrapped", "emit about = $doc.summary.about"),
+        sink("tag"),
     )
 
 
