@@ -4,12 +4,12 @@ from decimal import Decimal
 
 import pytest
 
-from clinker_engine.run.diff.rows import Table, compare_rows
+from clinker_engine.run.diff.rows import ComparedTable, compare_rows
 from clinker_lsp.preview.changes import change_lines, summary
 
 
 def check(old, new, *said, origins=(None, None), columns=("id", "n", "m")):
-    changes = compare_rows(Table(columns, old, origins[0]), Table(columns, new, origins[1]))
+    changes = compare_rows(ComparedTable(columns, old, origins[0]), ComparedTable(columns, new, origins[1]))
     assert (summary(changes), *change_lines(changes)) == said
     assert bool(changes) == (said != ("no change",))
 
@@ -51,7 +51,9 @@ def test_rows_that_no_origin_tells_apart_are_paired_by_their_other_cells(origins
     [(1, 1.0), (1, True), (0.0, -0.0), (Decimal("1.0"), Decimal("1.00")), ([1], [1.0]), (None, "")],
 )
 def test_values_that_python_takes_for_equal_still_differ(old, new):
-    assert compare_rows(Table(["n"], [(old,)], [1]), Table(["n"], [(new,)], [1])).columns == {"n": 1}
+    assert compare_rows(ComparedTable(["n"], [(old,)], [1]), ComparedTable(["n"], [(new,)], [1])).columns == {
+        "n": 1
+    }
 
 
 def test_nan_is_itself():
@@ -59,7 +61,9 @@ def test_nan_is_itself():
 
 
 def test_a_column_that_comes_or_goes_changes_no_row():
-    changes = compare_rows(Table(["id", "a"], [(1, 2)], [1]), Table(["b", "id"], [(3, 1)], [1]))
+    changes = compare_rows(
+        ComparedTable(["id", "a"], [(1, 2)], [1]), ComparedTable(["b", "id"], [(3, 1)], [1])
+    )
     assert summary(changes) == "new column b; lost column a"
 
 

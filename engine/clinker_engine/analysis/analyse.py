@@ -59,7 +59,7 @@ def analyse(
     tenants = reports.tenants_for(file, shared)
     if file.kind in LAYER_KINDS:
         return reports.analyse_layer(file, tenants, quick=quick)
-    choice = tenant.Choice(asked.channel, asked.groups, asked.auto_groups)
+    choice = tenant.LayerChoice(asked.channel, asked.groups, asked.auto_groups)
     return tenants.apply(analyse_alone(file), choice).analysis
 
 

@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from clinker_engine.config.yaml.rewrite import Rewritten
-from clinker_engine.config.yaml.styles import Spelling, Style, decoded, escaped, fits, quoted, spelling
+from clinker_engine.config.yaml.styles import ScalarSpelling, Style, decoded, escaped, fits, quoted, spelling
 from clinker_engine.config.yaml.values import NULLS, Plain, untyped
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit, Fix
 from clinker_engine.record import Record
@@ -149,7 +149,7 @@ class Scalar(_Positioned):
         return decoded(source, self.start, len(source), self.style, text) == text
 
     @cached_property
-    def _spelling(self) -> Spelling:
+    def _spelling(self) -> ScalarSpelling:
         return spelling(self.chunk.parsed.text, self.start, self.end, self.style, self.text)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from itertools import chain, repeat
 from typing import NamedTuple
 
-from clinker_engine.formats.documents import Document
+from clinker_engine.formats.documents import DataDocument
 from clinker_engine.formats.errors import DataError
 from clinker_engine.values.values import Value
 
@@ -20,7 +20,7 @@ class Table(NamedTuple):
     # Where each row starts.
     lines: Sequence[int]
     # The document of each row. Empty where the file is one document without sections.
-    documents: Sequence[Document] = ()
+    documents: Sequence[DataDocument] = ()
 
     def names(self) -> Iterable[str]:
         return self.columns
@@ -45,7 +45,7 @@ class Records(NamedTuple):
 
     records: list[Cells]
     lines: Sequence[int]
-    documents: Sequence[Document] = ()
+    documents: Sequence[DataDocument] = ()
 
     def names(self) -> Iterable[str]:
         return dict.fromkeys(chain.from_iterable(self.records))
@@ -63,7 +63,7 @@ class Records(NamedTuple):
         return Records(self.records[:count], self.lines[:count], self.documents[:count])
 
 
-Chunk = Table | Records
+RowChunk = Table | Records
 
 
 class Opened(NamedTuple):
@@ -72,12 +72,12 @@ class Opened(NamedTuple):
     # Every file of a source must have the same.
     header: tuple[str, ...]
     # No chunk is empty. A `DataError` comes only after all the rows before it.
-    chunks: Iterator[Chunk]
+    chunks: Iterator[RowChunk]
     # How many documents inside the file have ended so far, with rows or without.
     ended: Callable[[], int] = lambda: 0
 
 
-def within(document: Document, chunks: Iterable[Chunk]) -> Iterator[Chunk]:
+def within(document: DataDocument, chunks: Iterable[RowChunk]) -> Iterator[RowChunk]:
     """The chunks of a file that is one document."""
     return (chunk._replace(documents=[document] * len(chunk.lines)) for chunk in chunks)
 

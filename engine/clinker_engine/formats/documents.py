@@ -16,7 +16,7 @@ Sections = Mapping[str, Mapping[str, Value]]
 RAW_ELEMENTS, DELIMITERS = "$raw", "$delims"
 
 
-class Document(NamedTuple):
+class DataDocument(NamedTuple):
     """The innermost document around some rows: a file, an X12 transaction set, or an HL7 message.
 
     A reader names each row's in `Chunk.documents`, and the source puts it in the row's tag. So it goes

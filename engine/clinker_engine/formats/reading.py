@@ -6,9 +6,9 @@ from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from clinker_engine.formats.chunks import Cells, Chunk, Opened, within
+from clinker_engine.formats.chunks import Cells, Opened, RowChunk, within
 from clinker_engine.formats.coercion import Converter, Misfit, confirm, convert
-from clinker_engine.formats.documents import Document, Sections
+from clinker_engine.formats.documents import DataDocument, Sections
 from clinker_engine.formats.errors import BadSection, DataError
 from clinker_engine.formats.options import Field, ReadOptions
 from clinker_engine.formats.registry import load
@@ -25,7 +25,7 @@ class BadCell(NamedTuple):
 class Rows(NamedTuple):
     """A chunk with the schema applied."""
 
-    raw: Chunk
+    raw: RowChunk
     # One for each field. A bad cell is null here.
     columns: list[Sequence[Value]]
     # Each row's undeclared cells, if any row has some to keep.
@@ -72,12 +72,14 @@ def read_sections(path: Path, read_options: ReadOptions, workspace: Workspace) -
 
 
 def with_sections(
-    chunks: Iterator[Chunk], path: Path, read_options: ReadOptions, workspace: Workspace
-) -> Iterator[Chunk]:
+    chunks: Iterator[RowChunk], path: Path, read_options: ReadOptions, workspace: Workspace
+) -> Iterator[RowChunk]:
     """Adds the sections that take a reading of their own. As in Clinker, a file without rows gets none."""
     if read_options.sections and read_options.traits.section_reader:
         for first in chunks:
-            yield from within(Document(read_sections(path, read_options, workspace)), chain([first], chunks))
+            yield from within(
+                DataDocument(read_sections(path, read_options, workspace)), chain([first], chunks)
+            )
     yield from chunks
 
 
@@ -95,7 +97,7 @@ class Binder:
         self._keys = frozenset(field.key for field in fields)
         self._renamed = {field.name: field.key for field in fields if field.name not in self._keys}
 
-    def bind(self, chunk: Chunk) -> Iterator[Rows]:
+    def bind(self, chunk: RowChunk) -> Iterator[Rows]:
         """A row with a column that is not allowed raises `DataError`, after the rows before it."""
         undeclared = [name for name in chunk.names() if name not in self._keys]
         # With no columns declared, Clinker neither keeps nor rejects any.
@@ -111,7 +113,9 @@ class Binder:
         extras = chunk.without(self._keys) if undeclared and policy == "auto_widen" else None
         yield Rows(chunk, columns, extras, dict(sorted(bad.items())))
 
-    def _column(self, converter: Converter, chunk: Chunk, bad: dict[int, list[BadCell]]) -> Sequence[Value]:
+    def _column(
+        self, converter: Converter, chunk: RowChunk, bad: dict[int, list[BadCell]]
+    ) -> Sequence[Value]:
         field = converter.field
         cells = chunk.column(field.key)
         if self._read_options.record_types:

@@ -2,18 +2,18 @@
 
 from collections.abc import Hashable
 
-from clinker_engine.formats.documents import Document
+from clinker_engine.formats.documents import DataDocument
 from clinker_engine.run.origins import file_number
 from clinker_engine.run.rows import Row, RowSchema, origin_of
 
 # What a row is given when it leaves its document.
-NO_DOCUMENT = Document({}, frame=None)
+NO_DOCUMENT = DataDocument({}, frame=None)
 # The `number` of a document that has taken in all those inside its file.
 FUSED = -1
-_WHOLE_FILE = Document({})
+_WHOLE_FILE = DataDocument({})
 
 
-def document_of(row: Row) -> Document:
+def document_of(row: Row) -> DataDocument:
     tag = row[-1]
     return _WHOLE_FILE if isinstance(tag, int) else tag.document or _WHOLE_FILE
 

@@ -13,8 +13,8 @@ from itertools import islice
 from types import MappingProxyType
 from typing import Any, NamedTuple, TypeVar
 
-from clinker_engine.cxl.compiler.bindings import Row as Row
-from clinker_engine.formats.documents import Document
+from clinker_engine.cxl.compiler.bindings import Row
+from clinker_engine.formats.documents import DataDocument
 from clinker_engine.record import Record
 from clinker_engine.values.types import Type
 
@@ -43,7 +43,7 @@ class Tag(NamedTuple):
     # In a preview, the rows that this one was made from.
     marks: tuple[int, ...] = ()
     # What `$doc` reads. None where the row's file is one document without sections.
-    document: Document | None = None
+    document: DataDocument | None = None
 
 
 def tag_of(row: Row) -> Tag:
@@ -86,7 +86,7 @@ class RowSchema(Record):
     documents: tuple[str, ...] = ()
     # After a reshape the documents go on, but empty: the rows belong to none of them.
     outside_documents: bool = False
-    # Whether a row's tag may hold a `Document`. If not, no one need look for one.
+    # Whether a row's tag may hold a `DataDocument`. If not, no one need look for one.
     tagged_documents: bool = False
     # A source whose fixture is a plain table, so that nothing says what `$doc` would hold.
     sections_unknown_of: str | None = None

@@ -13,7 +13,7 @@ from clinker_engine.run.preview import KEPT_ROWS, new_slicer
 from clinker_engine.run.rows import Batch, Port
 from clinker_engine.run.search import BadCondition, Query, Search
 from clinker_engine.run.slices.slicer import Slicer
-from clinker_engine.run.trace.builder import Found, trace_of
+from clinker_engine.run.trace.builder import FoundRows, trace_of
 from clinker_engine.run.trace.folding import Fold
 from clinker_engine.run.trace.model import Trace
 from clinker_engine.run.trace.recording import RecordedRun, Recording, RunRequest, Watcher
@@ -153,7 +153,7 @@ def _watch(run: RecordedRun, node: str, port: Port, watch: Watcher) -> None:
 
 def _with_matches(run: RecordedRun, searches: Iterable[Search]) -> Trace:
     found = {
-        (run.exits[one.query.node], one.query.port): Found(one.page(), one.matched, one.searched)
+        (run.exits[one.query.node], one.query.port): FoundRows(one.page(), one.matched, one.searched)
         for one in searches
     }
     return trace_of(run, found)

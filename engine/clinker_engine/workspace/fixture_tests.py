@@ -30,7 +30,7 @@ class BrokenTest(Exception):
     pass
 
 
-class Manifest(Record):
+class FixtureManifest(Record):
     version: Annotated[Literal[1], "The version of this format."] = 1
     pipeline: Annotated[str, "The pipeline, relative to this file."] = ""
     fixtures: Annotated[Mapping[str, str], "The file that a source reads, by its name."] = MappingProxyType(
@@ -49,7 +49,7 @@ class StoredClock(Record):
 
 class FixtureTest(Record):
     folder: Path
-    manifest: Manifest
+    manifest: FixtureManifest
 
     @property
     def pipeline(self) -> Path:
@@ -127,7 +127,7 @@ def new(folder: Path, pipeline: Path, fixtures: Mapping[str, Path], invocation: 
         return Path(os.path.relpath(path, folder)).as_posix()
 
     files = {name: relative(path) for name, path in fixtures.items()}
-    manifest = Manifest(
+    manifest = FixtureManifest(
         1, relative(pipeline), files, channel=invocation.channel or "", groups=invocation.groups
     )
     return FixtureTest(folder, manifest)
@@ -138,7 +138,7 @@ def load(folder: Path, workspace: Workspace) -> FixtureTest:
     if isinstance(version := values.get("version"), int) and version > VERSION:
         raise BrokenTest(f"this test is of version {version}, which needs a newer clinker-lsp")
     problems = {f"`{key}` is missing": key for key in ("version", "pipeline") if key not in values}
-    manifest = decode_table(Manifest, values, problems)
+    manifest = decode_table(FixtureManifest, values, problems)
     if problems:
         raise BrokenTest(f"in `{MANIFEST}`, {'; '.join(problems)}")
     return FixtureTest(folder, manifest)
@@ -155,7 +155,7 @@ def _quoted(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)
 
 
-def _toml(manifest: Manifest) -> str:
+def _toml(manifest: FixtureManifest) -> str:
     lines = [f"version = {manifest.version}", f"pipeline = {_quoted(manifest.pipeline)}"]
     if manifest.channel:
         lines.append(f"channel = {_quoted(manifest.channel)}")

@@ -11,7 +11,7 @@ from clinker_engine.workspace.git import GitError, Revision, repository_of
 from clinker_lsp.cli import pipeline
 from clinker_lsp.cli.changed_pipelines import Versions, changed_pipelines
 from clinker_lsp.cli.progress import progress_line
-from clinker_lsp.cli.reporters.diffs import FORMATS, Entry
+from clinker_lsp.cli.reporters.diffs import FORMATS, DiffEntry
 from clinker_lsp.cli.terminal import shown_path
 from clinker_lsp.cli.usage import UsageError, add_allow_read, add_invocation, existing_path, flags_of
 
@@ -53,7 +53,7 @@ def main(arguments: argparse.Namespace) -> int:
     return CANNOT_RUN if failed else DIFFERENT if any(one.comparison.differs for one in entries) else SAME
 
 
-def _entries(arguments: argparse.Namespace) -> Iterator[Entry]:
+def _entries(arguments: argparse.Namespace) -> Iterator[DiffEntry]:
     flags, by_repository = flags_of(arguments), dict[Path, list[Path]]()
     for path in arguments.paths:
         by_repository.setdefault(repository_of(path), []).append(path)
@@ -70,14 +70,14 @@ def _entries(arguments: argparse.Namespace) -> Iterator[Entry]:
     return (_compared(versions, given, arguments.rows) for versions in changed)
 
 
-def _compared(versions: Versions, given: dict[str, Path], rows: int) -> Entry:
+def _compared(versions: Versions, given: dict[str, Path], rows: int) -> DiffEntry:
     fixtures = versions.latest.settings.fixtures(versions.path) | given
     with progress_line() as progress:
         comparison = compare_versions(
             versions.old, versions.new, fixtures=fixtures, kept=rows, progress=progress
         )
     used = {name: shown_path(path) for name, path in fixtures.items() if name in versions.sources}
-    return Entry(
+    return DiffEntry(
         shown_path(versions.path), versions.channel, comparison, not versions.old, not versions.new, used
     )
 

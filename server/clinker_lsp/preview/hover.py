@@ -23,7 +23,7 @@ _MOST_COLUMNS = 12
 _MOST_SEGMENTS = 16
 
 
-class Subject(NamedTuple):
+class HoverSubject(NamedTuple):
     node: str
     # Every port where this is None.
     ports: tuple[str | None, ...] | None = None
@@ -43,7 +43,7 @@ class HoverSection(Record):
     left_out: int = 0
 
 
-def subject_at(analysis: Analysis, offset: int) -> Subject | None:
+def subject_at(analysis: Analysis, offset: int) -> HoverSubject | None:
     """What has rows to show at `offset`. It needs no run, so other hovers never wait for one."""
     if not (document := analysis.document) or analysis.kind != "pipeline":
         return None
@@ -54,33 +54,33 @@ def subject_at(analysis: Analysis, offset: int) -> Subject | None:
     for node in analysis.nodes:
         if at(node.model.yaml.place):
             if at(node.model.name.place):
-                return Subject(node.name)
+                return HoverSubject(node.name)
             for edge in node.inputs:
                 if edge.node and at(edge.reference.place):
-                    return Subject(edge.node, (edge.port,))
+                    return HoverSubject(edge.node, (edge.port,))
             for rule in node.model.config.rules if node.kind in ("reshape", "cull") else ():
                 if at(rule.name.place) or any(at(entry.key.place) for entry in rule.yaml.entries.values()):
-                    return Subject(node.name, rule=str(rule.name))
+                    return HoverSubject(node.name, rule=str(rule.name))
             if node.kind == "combine" and at(node.model.config.key_at("where")):
-                return Subject(node.name, ports=())
+                return HoverSubject(node.name, ports=())
     occurrence = occurrence_at(analysis, offset)
     if occurrence and isinstance(column := occurrence.meaning, Column):
-        return Subject(column.origin, column=column.name)
+        return HoverSubject(column.origin, column=column.name)
     if occurrence and occurrence.symbol.name.startswith("doc.") and (reader := occurrence.fragment.node):
         edges = (edge for edge in reader.inputs if reader.driver in (None, edge.alias))
         if occurrence.symbol.kind is SymbolKind.BUILTIN and (driving := next(edges, None)) and driving.node:
             field = occurrence.symbol.name.removeprefix("doc.")
-            return Subject(driving.node, (driving.port,), doc_field=field)
+            return HoverSubject(driving.node, (driving.port,), doc_field=field)
     return None
 
 
-def rows_hover(preview: Preview, subject: Subject, as_markdown: bool) -> str | None:
+def rows_hover(preview: Preview, subject: HoverSubject, as_markdown: bool) -> str | None:
     node = preview.trace.nodes.get(subject.node)
     sections = _sections(node, subject) if node else ()
     return "\n\n".join(map(_markdown if as_markdown else _plain, sections)) or None
 
 
-def _sections(node: TracedNode, subject: Subject) -> Iterator[HoverSection]:
+def _sections(node: TracedNode, subject: HoverSubject) -> Iterator[HoverSection]:
     if subject.column is not None:
         for port in node.ports:
             for segments in (

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from clinker_engine.analysis.channels.tenant import Change
+from clinker_engine.analysis.channels.tenant import NodeChange
 from clinker_engine.config.document import Document
 from clinker_engine.config.tree import Place, YamlMap, YamlSeq
 from clinker_engine.diagnostics.diagnostic import Diagnostic
@@ -93,7 +93,7 @@ def _pipeline_labels(preview: Preview) -> Iterator[Label]:
             yield preview.span(last.at), f"no {name}: {_cause(last)}", "rows"
 
 
-def _cause(change: Change) -> str:
+def _cause(change: NodeChange) -> str:
     # An overlay's file is often named as its pipeline's is.
     where = change.layer.source.name if change.layer.kind == "group" else f"the {change.layer.kind}"
     return f"`{change.op}` in {where}"

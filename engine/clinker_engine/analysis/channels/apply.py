@@ -7,9 +7,9 @@ from typing import NamedTuple, cast
 from clinker_engine.analysis.analyse import analyse_changed
 from clinker_engine.analysis.channels import quirks
 from clinker_engine.analysis.channels.layers import Layers
-from clinker_engine.analysis.channels.ops import Editor, Version
+from clinker_engine.analysis.channels.ops import EditedNodes, OpApplier
 from clinker_engine.analysis.channels.selection import select, serves
-from clinker_engine.analysis.channels.tenant import Choice, Tenant
+from clinker_engine.analysis.channels.tenant import LayerChoice, Tenant
 from clinker_engine.analysis.channels.values import Declarations, declared_variables, settings_of
 from clinker_engine.analysis.graph import Analysis, Graph
 from clinker_engine.analysis.ignores import ignorer
@@ -35,7 +35,7 @@ class Fault(NamedTuple):
     of_applying: bool = True
 
 
-class Outcome(Record):
+class TenantOutcome(Record):
     """One pipeline for one tenant."""
 
     tenant: Tenant
@@ -72,14 +72,14 @@ class Tenants:
     def __init__(self, layers: Layers) -> None:
         self.layers = layers
         self._compiled: dict[object, _Compiled] = {}
-        self._outcomes: dict[tuple[Analysis, Choice], Outcome] = {}
+        self._outcomes: dict[tuple[Analysis, LayerChoice], TenantOutcome] = {}
 
-    def apply(self, base: Analysis, choice: Choice) -> Outcome:
+    def apply(self, base: Analysis, choice: LayerChoice) -> TenantOutcome:
         if (base, choice) not in self._outcomes:
             self._outcomes[base, choice] = self._apply(base, choice)
         return self._outcomes[base, choice]
 
-    def _apply(self, base: Analysis, choice: Choice) -> Outcome:
+    def _apply(self, base: Analysis, choice: LayerChoice) -> TenantOutcome:
         layers, problems = select(self.layers, base, choice)
         settings, refused = settings_of(layers)
         is_served = serves(self.layers, base, choice)
@@ -108,7 +108,7 @@ class Tenants:
         # What Clinker refuses before it applies an op would be found again when it is applied.
         taken = {_blamed(fault.shown) for fault in faults if fault.shown.code.rejected}
         faults += (fault for fault in compiled.faults if _blamed(fault.shown) not in taken)
-        return Outcome(tenant, faults, compiled)
+        return TenantOutcome(tenant, faults, compiled)
 
     def _located(self, problem: Problem, compiled: "_Compiled") -> Found:
         document = compiled.analysis.document
@@ -147,7 +147,7 @@ class _Compiled:
     def __init__(self, base: Analysis, tenant: Tenant) -> None:
         assert base.document
         self._base, self._tenant = base, tenant
-        self.editor = editor = Editor(base, base.document, tenant.layers)
+        self.editor = editor = OpApplier(base, base.document, tenant.layers)
         editor.apply(tenant.settings)
         self._problems_of: dict[int, set[object]] = {0: set(map(_identity, _all_found(base)))}
         self.analysis = analysis = self._analyse(editor.versions[-1])
@@ -161,7 +161,7 @@ class _Compiled:
         for found in _all_found(analysis):
             self._sort(found, document)
 
-    def _analyse(self, version: Version) -> Analysis:
+    def _analyse(self, version: EditedNodes) -> Analysis:
         return analyse_changed(self._base, self.editor.document(version), version.bodies, self._tenant)
 
     def _sort(self, found: Found, document: Document) -> None:

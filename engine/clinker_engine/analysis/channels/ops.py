@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, cast
 from clinker_engine.analysis.channels import quirks
 from clinker_engine.analysis.channels.patches import Patcher
 from clinker_engine.analysis.channels.shape_faults import op_faults
-from clinker_engine.analysis.channels.tenant import Change, Setting
+from clinker_engine.analysis.channels.tenant import NodeChange, Setting
 from clinker_engine.analysis.channels.trees import Implied
 from clinker_engine.analysis.compositions import read_composition
 from clinker_engine.analysis.edges import references_of, split
@@ -28,7 +28,7 @@ from clinker_engine.diagnostics.diagnostic import Diagnostic
 from clinker_engine.text.wording import an, listed, nearest
 
 
-class Version(NamedTuple):
+class EditedNodes(NamedTuple):
     """The nodes after a change."""
 
     # The change. None for the pipeline itself.
@@ -38,7 +38,7 @@ class Version(NamedTuple):
     bodies: Mapping[str, Document]
 
 
-class Editor:
+class OpApplier:
     """What cannot be applied is reported, and then left out or applied to the node that was likely meant."""
 
     def __init__(self, base: Analysis, document: Document, layers: Sequence[Document]) -> None:
@@ -56,8 +56,8 @@ class Editor:
         # The sources and sinks that ops have brought.
         self._brought: set[str] = set()
         self.problems: list[Problem] = []
-        self.versions = [Version(None, document.nodes, {})]
-        self.changes: dict[str, tuple[Change, ...]] = {}
+        self.versions = [EditedNodes(None, document.nodes, {})]
+        self.changes: dict[str, tuple[NodeChange, ...]] = {}
         # False once a change could not be made as written.
         self.faithful = True
 
@@ -94,7 +94,7 @@ class Editor:
             one for one in self._document.nodes if isinstance(one, SinkNode) and one.name not in kept
         )
 
-    def document(self, version: Version) -> Document:
+    def document(self, version: EditedNodes) -> Document:
         pipeline = self._pipeline
         return self._document.replace(
             model=pipeline.replace(nodes=version.nodes),
@@ -111,8 +111,8 @@ class Editor:
         self.faithful &= not any(problem.code.rejected for problem in problems)
 
     def _done(self, name: str, at: Place) -> None:
-        self.changes[name] = (*self.changes.get(name, ()), Change(self._op, self._layer, at))
-        self.versions.append(Version(at, tuple(self._nodes), dict(self._bodies)))
+        self.changes[name] = (*self.changes.get(name, ()), NodeChange(self._op, self._layer, at))
+        self.versions.append(EditedNodes(at, tuple(self._nodes), dict(self._bodies)))
 
     def _anchor(self, part: Place, name: str | None) -> None:
         """Has the pipeline's file show what is wrong in `part` of a layer at its node `name`."""

@@ -6,9 +6,9 @@ from typing import NamedTuple, cast
 
 from clinker_engine.analysis.analyse import Shared, conclude
 from clinker_engine.analysis.channels import selectors
-from clinker_engine.analysis.channels.apply import Fault, Found, Outcome, Tenants, is_ignored
+from clinker_engine.analysis.channels.apply import Fault, Found, TenantOutcome, Tenants, is_ignored
 from clinker_engine.analysis.channels.layers import Layers, group_of
-from clinker_engine.analysis.channels.tenant import Choice
+from clinker_engine.analysis.channels.tenant import LayerChoice
 from clinker_engine.analysis.graph import Analysis, Graph
 from clinker_engine.analysis.node import Problem
 from clinker_engine.config.document import Document
@@ -65,7 +65,7 @@ def breakages(base: Analysis, shared: Shared | None = None) -> list[Breakage]:
         return []
     alike: dict[object, list[tuple[str, Fault]]] = {}
     for channel in tenants.layers.channels_of(pipeline):
-        outcome = tenants.apply(base, Choice(channel.id))
+        outcome = tenants.apply(base, LayerChoice(channel.id))
         for fault in outcome.faults:
             found = fault.shown
             matters = found.code.rejected or (fault.of_applying and found.code.severity.serious)
@@ -176,7 +176,7 @@ def _placement(document: Document, layers: Layers) -> Iterable[Problem]:
         yield Diagnostic(UNUSED_LAYER, model.key_at("group"), message)
 
 
-def outcomes_of(document: Document, tenants: Tenants, *, quick: bool = False) -> Iterator[Outcome]:
+def outcomes_of(document: Document, tenants: Tenants, *, quick: bool = False) -> Iterator[TenantOutcome]:
     """Each pipeline that a layer applies to, for each tenant that has the layer."""
     layers = tenants.layers
     if document.kind == "group":
@@ -185,24 +185,24 @@ def outcomes_of(document: Document, tenants: Tenants, *, quick: bool = False) ->
         channel = layers.channel(name)
         for target in dict.fromkeys((*channel.targets, *channel.overlays)):
             if document in (channel.manifest, channel.overlays.get(target)) and (base := layers.base(target)):
-                yield tenants.apply(base, Choice(name))
+                yield tenants.apply(base, LayerChoice(name))
 
 
-def _group_outcomes(group: Document, tenants: Tenants, quick: bool) -> Iterator[Outcome]:
+def _group_outcomes(group: Document, tenants: Tenants, quick: bool) -> Iterator[TenantOutcome]:
     layers, header = tenants.layers, group_of(group).group
     pipelines = layers.catalog.pipelines if header.targets.compositions else header.targets.pipelines
     for pipeline in pipelines:
         base = layers.base(pipeline)
         if not (base and layers.admits(group, pipeline, base)):
             continue
-        concerned: list[Outcome] = []
+        concerned: list[TenantOutcome] = []
         for read, channel in enumerate(layers.channels_of(pipeline), 1) if header.match else ():
             if (
                 header.match
                 and channel.labels is not None
                 and any(selectors.matches(header.match, channel.labels))
             ):
-                concerned.append(tenants.apply(base, Choice(channel.id)))
+                concerned.append(tenants.apply(base, LayerChoice(channel.id)))
             if quick and concerned and read >= _QUICK_CHANNELS:
                 break
         yield from concerned
@@ -211,14 +211,14 @@ def _group_outcomes(group: Document, tenants: Tenants, quick: bool) -> Iterator[
             lower = layers.groups.layers[: layers.groups.layers.index(group)]
             others = [group_of(one).group.name for one in lower if layers.admits(one, pipeline, base)]
             tries = chain(
-                (Choice(None, (*names, header.name)) for names in ((), *zip(others), others)),
-                (Choice(channel.id, (header.name,)) for channel in layers.channels_of(pipeline)),
+                (LayerChoice(None, (*names, header.name)) for names in ((), *zip(others), others)),
+                (LayerChoice(channel.id, (header.name,)) for channel in layers.channels_of(pipeline)),
             )
             yield _soundest((tenants.apply(base, choice) for choice in tries), group)
 
 
-def _soundest(outcomes: Iterator[Outcome], group: Document) -> Outcome:
-    def errors(outcome: Outcome) -> int:
+def _soundest(outcomes: Iterator[TenantOutcome], group: Document) -> TenantOutcome:
+    def errors(outcome: TenantOutcome) -> int:
         origins = (fault.shown.origin for fault in outcome.faults if fault.shown.code.rejected)
         return sum(bool(origin and origin.source is group.source) for origin in origins)
 

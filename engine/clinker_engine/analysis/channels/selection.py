@@ -6,7 +6,7 @@ from typing import cast
 
 from clinker_engine.analysis.channels import selectors
 from clinker_engine.analysis.channels.layers import Channel, Layers, Selection, group_of
-from clinker_engine.analysis.channels.tenant import Choice
+from clinker_engine.analysis.channels.tenant import LayerChoice
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.analysis.node import Problem
 from clinker_engine.config.model.layers import Manifest
@@ -15,7 +15,7 @@ from clinker_engine.diagnostics.diagnostic import Diagnostic
 from clinker_engine.text.wording import listed, nearest
 
 
-def select(files: Layers, base: Analysis, choice: Choice) -> Selection:
+def select(files: Layers, base: Analysis, choice: LayerChoice) -> Selection:
     """The layers that Clinker applies to `base`, and all that it finds wrong before it applies them."""
     assert base.pipeline
     at, pipeline = base.pipeline.pipeline.name.place, files.adopt(base)
@@ -56,7 +56,7 @@ def select(files: Layers, base: Analysis, choice: Choice) -> Selection:
     return Selection(tuple(layers), list(dict.fromkeys(problems)))
 
 
-def serves(files: Layers, base: Analysis, choice: Choice) -> bool:
+def serves(files: Layers, base: Analysis, choice: LayerChoice) -> bool:
     pipeline = files.id_of(base.source.path) or ""
     if choice.channel and choice.channel in files.catalog.channels:
         channel = files.channel(choice.channel)
@@ -65,7 +65,7 @@ def serves(files: Layers, base: Analysis, choice: Choice) -> bool:
     return bool(choice.channel) or not named or any(files.admits(one, pipeline, base) for one in named)
 
 
-def _refusal(files: Layers, pipeline: str | None, choice: Choice) -> str | None:
+def _refusal(files: Layers, pipeline: str | None, choice: LayerChoice) -> str | None:
     if not files.catalog.document:
         return "a channel or a group needs a `clinker.toml`; pass its folder as `--base-dir`"
     if pipeline is None:

@@ -10,7 +10,7 @@ from clinker_engine.config.tree import Place, YamlNode
 from clinker_engine.record import Record
 
 
-class Choice(NamedTuple):
+class LayerChoice(NamedTuple):
     """The layers that are asked for, as by Clinker's flags."""
 
     channel: str | None
@@ -28,7 +28,7 @@ class Setting(NamedTuple):
     fixed: bool
 
 
-class Change(NamedTuple):
+class NodeChange(NamedTuple):
     """An op that made or changed a node, or a patch of a source, for which `op` is `sources`."""
 
     op: str
@@ -45,7 +45,7 @@ class Tenant(Record):
     # or `source.SOURCE.NAME`.
     settings: Mapping[str, tuple[Setting, ...]] = MappingProxyType({})
     # By the name of a node, in order. A node that was removed has its entry too.
-    changes: Mapping[str, tuple[Change, ...]] = MappingProxyType({})
+    changes: Mapping[str, tuple[NodeChange, ...]] = MappingProxyType({})
     # The pipeline's own sinks whose file nothing writes any more.
     removed_sinks: tuple[SinkNode, ...] = ()
     # False where the channel and the groups exist, but are meant for other pipelines.

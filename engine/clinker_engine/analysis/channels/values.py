@@ -24,10 +24,10 @@ from clinker_engine.diagnostics.codes import channels as codes
 from clinker_engine.diagnostics.codes.compositions import PARAMETER_VALUE
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Related
 
-Settings = Mapping[str, tuple[Setting, ...]]
+LayeredValues = Mapping[str, tuple[Setting, ...]]
 
 
-def settings_of(layers: Sequence[Document]) -> tuple[Settings, list[Problem]]:
+def settings_of(layers: Sequence[Document]) -> tuple[LayeredValues, list[Problem]]:
     """Each value by its key, as `Tenant.settings` has them, and the attempts to change a fixed one."""
     settings: dict[str, tuple[Setting, ...]] = {}
     problems = []

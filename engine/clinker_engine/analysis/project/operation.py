@@ -8,7 +8,7 @@ from typing import get_args
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Problem
 from clinker_engine.config.model.base import Section, Text
-from clinker_engine.config.model.workspace import Limit, LineageEvents, Observability, Otlp, Storage
+from clinker_engine.config.model.workspace import Enforced, LineageEvents, Observability, Otlp, Storage
 from clinker_engine.config.tree import Place
 from clinker_engine.diagnostics.codes.workspace import UNUSABLE_STORAGE
 from clinker_engine.diagnostics.codes.yaml import INVALID_VALUE
@@ -152,7 +152,7 @@ def _field_policies(settings: Observability) -> Faults:
 
 def _limits(section: Section) -> Faults:
     for key, hint in type(section).__annotations__.items():
-        limit = next((marker for marker in get_args(hint) if isinstance(marker, Limit)), None)
+        limit = next((marker for marker in get_args(hint) if isinstance(marker, Enforced)), None)
         is_read = section.has(key) and key not in section.broken
         if limit and is_read and not limit.least <= getattr(section, key) <= limit.most:
             yield section.at(key), f"`{key}` must be from {limit.least} to {limit.most:,}"

@@ -23,7 +23,7 @@ AttributePrefix = Annotated[Text | None, "What marks a column as an attribute; `
 IndexLimit = Annotated[Bytes | None, "The most memory that the envelope's sections may take."]
 MaxElements = Annotated[int | None, "How many element columns a segment has: `e01`, `e02` and so on."]
 SegmentNewline = Annotated[bool | None, "Write a line break after each segment."]
-Interchange = Annotated[tuple[Text, ...] | None, "The elements of the interchange header."]
+HeaderElements = Annotated[tuple[Text, ...] | None, "The elements of the interchange header."]
 InterchangeFromDoc = Annotated[Text | None, "The `$doc` section to copy the interchange header from."]
 
 
@@ -182,7 +182,7 @@ class EdifactWriting(FormatOptions):
     """How an EDIFACT interchange is written."""
 
     of = "edifact"
-    interchange: Interchange = None
+    interchange: HeaderElements = None
     interchange_from_doc: InterchangeFromDoc = None
     message_type: Annotated[Text | None, "The type of a message whose rows give none."] = None
     write_una: Annotated[bool, "Begin with a `UNA` segment."] = False
@@ -193,7 +193,7 @@ class X12Writing(FormatOptions):
     """How an X12 interchange is written."""
 
     of = "x12"
-    interchange: Interchange = None
+    interchange: HeaderElements = None
     interchange_from_doc: InterchangeFromDoc = None
     group_header: Annotated[tuple[Text, ...] | None, "The elements of the `GS` header."] = None
     set_type: Annotated[Text | None, "The type of a transaction set whose rows give none."] = None

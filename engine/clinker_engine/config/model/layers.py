@@ -19,7 +19,7 @@ from clinker_engine.config.tree import YamlNode
 
 PipelineId = Annotated[Text, NameKind.PIPELINE_ID]
 Overridden = Annotated[Text, NameKind.OVERRIDDEN_VARIABLE]
-Fixed = Annotated[bool, "Whether higher layers are kept from changing it."]
+FixedFlag = Annotated[bool, "Whether higher layers are kept from changing it."]
 # An op whose `op` is broken decodes as None.
 Ops = Annotated[tuple[AnyOp | None, ...], "Changes to the nodes, applied in order."]
 
@@ -28,14 +28,14 @@ class ParameterValue(Section):
     """A value for a parameter of a composition."""
 
     value: Annotated[YamlNode, "The value, of the parameter's type."]
-    fixed: Fixed = False
+    fixed: FixedFlag = False
 
 
 class ResourceValue(Section):
     """A file for a resource slot of a composition."""
 
     value: Annotated[Text, "A resource that `clinker.toml` lists.", NameKind.RESOURCE_ID]
-    fixed: Annotated[Fixed, "Whether it holds against higher layers.", NOT_NULL] = False
+    fixed: Annotated[FixedFlag, "Whether it holds against higher layers.", NOT_NULL] = False
 
 
 class VariableValue(Section):
@@ -43,7 +43,7 @@ class VariableValue(Section):
 
     type: Annotated[VariableType, "Its type, as the pipeline declares it."]
     default: Annotated[YamlNode | None, "Its value. Without one the lower layer's value stays."] = None
-    fixed: Fixed = False
+    fixed: FixedFlag = False
 
 
 class VariableValues(Section):

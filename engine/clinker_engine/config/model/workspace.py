@@ -9,14 +9,14 @@ CatalogId = Annotated[Text, NameKind.NEW_ID]
 _KB, _MB, _GB = 10**3, 10**6, 10**9
 
 
-class Limit(NamedTuple):
+class Enforced(NamedTuple):
     """A range that Clinker enforces only once it has read the file."""
 
     most: int
     least: int = 1
 
 
-_TIMEOUT = Limit(60_000)
+_TIMEOUT = Enforced(60_000)
 
 
 class ResourceConfig(Section):
@@ -90,19 +90,25 @@ class Publication(Section):
         Literal["local", "nfs_v4_1", "smb_3_1_1"], "The kind of file system that holds the outputs."
     ] = "local"
     local_spool_dir: Annotated[FolderPath | None, "An existing folder on a local disk."] = None
-    failed_retention_seconds: Annotated[int, "How long a failed run's files are kept.", Limit(604_800, 0)] = (
-        86_400
+    failed_retention_seconds: Annotated[
+        int, "How long a failed run's files are kept.", Enforced(604_800, 0)
+    ] = 86_400
+    creation_grace_seconds: Annotated[int, "How long cleaning spares a new run's files.", Enforced(3_600)] = (
+        300
     )
-    creation_grace_seconds: Annotated[int, "How long cleaning spares a new run's files.", Limit(3_600)] = 300
-    max_attempt_bytes: Annotated[Bytes, "The most that one run may write.", Limit(16 * _GB)] = 4 * _GB
-    retained_byte_limit: Annotated[Bytes, "The most that is kept of earlier runs.", Limit(64 * _GB)] = 8 * _GB
-    retained_attempt_limit: Annotated[int, "The most earlier runs that are kept.", Limit(128)] = 8
-    min_free_bytes: Annotated[Bytes, "The space that must stay free.", Limit(64 * _GB)] = 2 * _GB
-    sweep_entry_limit: Annotated[int, "The most entries that one cleaning looks at.", Limit(10_000)] = 1_000
-    sweep_byte_limit: Annotated[Bytes, "The most bytes that one cleaning looks at.", Limit(64 * _GB)] = (
+    max_attempt_bytes: Annotated[Bytes, "The most that one run may write.", Enforced(16 * _GB)] = 4 * _GB
+    retained_byte_limit: Annotated[Bytes, "The most that is kept of earlier runs.", Enforced(64 * _GB)] = (
         8 * _GB
     )
-    sweep_time_limit_ms: Annotated[int, "The longest that one cleaning takes.", Limit(30_000)] = 2_000
+    retained_attempt_limit: Annotated[int, "The most earlier runs that are kept.", Enforced(128)] = 8
+    min_free_bytes: Annotated[Bytes, "The space that must stay free.", Enforced(64 * _GB)] = 2 * _GB
+    sweep_entry_limit: Annotated[int, "The most entries that one cleaning looks at.", Enforced(10_000)] = (
+        1_000
+    )
+    sweep_byte_limit: Annotated[Bytes, "The most bytes that one cleaning looks at.", Enforced(64 * _GB)] = (
+        8 * _GB
+    )
+    sweep_time_limit_ms: Annotated[int, "The longest that one cleaning takes.", Enforced(30_000)] = 2_000
 
 
 class Storage(Section):
@@ -127,9 +133,9 @@ class Otlp(Section):
     auth: Annotated[OtlpAuth, "How Clinker identifies itself."]
     connect_timeout_ms: Annotated[int, "The longest wait for a connection.", _TIMEOUT] = 1_000
     request_timeout_ms: Annotated[int, "The longest wait for one request.", _TIMEOUT] = 5_000
-    retry_max_attempts: Annotated[int, "How often a request is tried.", Limit(10)] = 3
+    retry_max_attempts: Annotated[int, "How often a request is tried.", Enforced(10)] = 3
     retry_total_timeout_ms: Annotated[int, "The longest wait for all tries.", _TIMEOUT] = 10_000
-    max_response_bytes: Annotated[Bytes, "The largest answer that is read.", Limit(_MB)] = 64 * _KB
+    max_response_bytes: Annotated[Bytes, "The largest answer that is read.", Enforced(_MB)] = 64 * _KB
 
 
 class LineageDataset(Section):
@@ -144,8 +150,8 @@ class LineageDataset(Section):
 class LineageEvents(Section):
     """OpenLineage events."""
 
-    queue_bytes: Annotated[Bytes, "The room for events that wait.", Limit(64 * _MB)] = _MB
-    max_event_bytes: Annotated[Bytes, "The largest event.", Limit(_MB)] = 64 * _KB
+    queue_bytes: Annotated[Bytes, "The room for events that wait.", Enforced(64 * _MB)] = _MB
+    max_event_bytes: Annotated[Bytes, "The largest event.", Enforced(_MB)] = 64 * _KB
     drop_policy: Annotated[Literal["drop_newest"], "What is lost when that room is full."] = "drop_newest"
     flush_timeout_ms: Annotated[int, "The longest wait for events at the end.", _TIMEOUT] = 5_000
     identity_mode: Annotated[
@@ -166,16 +172,16 @@ class FieldPolicy(Section):
 class Observability(Section):
     """Telemetry and lineage."""
 
-    arena_bytes: Annotated[Bytes | None, "The memory for telemetry: both lanes.", Limit(64 * _MB)] = None
-    ordinary_lane_bytes: Annotated[Bytes | None, "The part for ordinary events.", Limit(64 * _MB)] = None
-    high_severity_lane_bytes: Annotated[Bytes | None, "The part for serious ones.", Limit(64 * _MB)] = None
-    max_batch_bytes: Annotated[Bytes, "The most that is sent at once.", Limit(_MB)] = 256 * _KB
-    max_attributes_per_event: Annotated[int, "The most attributes of an event.", Limit(256)] = 32
-    max_attribute_bytes: Annotated[Bytes, "The largest attribute.", Limit(64 * _KB)] = 4 * _KB
+    arena_bytes: Annotated[Bytes | None, "The memory for telemetry: both lanes.", Enforced(64 * _MB)] = None
+    ordinary_lane_bytes: Annotated[Bytes | None, "The part for ordinary events.", Enforced(64 * _MB)] = None
+    high_severity_lane_bytes: Annotated[Bytes | None, "The part for serious ones.", Enforced(64 * _MB)] = None
+    max_batch_bytes: Annotated[Bytes, "The most that is sent at once.", Enforced(_MB)] = 256 * _KB
+    max_attributes_per_event: Annotated[int, "The most attributes of an event.", Enforced(256)] = 32
+    max_attribute_bytes: Annotated[Bytes, "The largest attribute.", Enforced(64 * _KB)] = 4 * _KB
     drop_policy: Annotated[Literal["drop_newest"], "What is lost when a lane is full."] = "drop_newest"
-    sample_every: Annotated[int, "Keep one event in so many.", Limit(10**6)] = 1
-    rate_limit_per_second: Annotated[int, "The most events in a second.", Limit(10**6)] = 1_000
-    rate_limit_burst: Annotated[int, "The most events in a burst.", Limit(10**6)] = 1_000
+    sample_every: Annotated[int, "Keep one event in so many.", Enforced(10**6)] = 1
+    rate_limit_per_second: Annotated[int, "The most events in a second.", Enforced(10**6)] = 1_000
+    rate_limit_burst: Annotated[int, "The most events in a burst.", Enforced(10**6)] = 1_000
     flush_timeout_ms: Annotated[int, "The longest wait for telemetry at the end.", _TIMEOUT] = 15_000
     otlp: Annotated[Otlp | None, "The collector to send to."] = None
     lineage: Annotated[LineageEvents | None, "OpenLineage events."] = None

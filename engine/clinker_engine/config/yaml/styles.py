@@ -33,7 +33,7 @@ class TextRun(NamedTuple):
     end: int
 
 
-class Spelling(NamedTuple):
+class ScalarSpelling(NamedTuple):
     style: Style
     runs: list[TextRun]
     # Where each run begins in the scalar's text.
@@ -64,7 +64,7 @@ class Spelling(NamedTuple):
         return end if closing else start
 
 
-def spelling(source: str, start: int, end: int, style: Style, text: str) -> Spelling:
+def spelling(source: str, start: int, end: int, style: Style, text: str) -> ScalarSpelling:
     """How the scalar at `source[start:end]` is written. `text` is its parsed value."""
     indent = 0
     if style in _SPECIAL:
@@ -74,7 +74,7 @@ def spelling(source: str, start: int, end: int, style: Style, text: str) -> Spel
         runs, indent = _block_runs(source, start, end, text)
     runs = [run for run in runs if run.text] or runs[-1:]
     offsets = list(accumulate((len(run.text) for run in runs[:-1]), initial=0))
-    return Spelling(style, runs, offsets, indent)
+    return ScalarSpelling(style, runs, offsets, indent)
 
 
 def decoded(source: str, start: int, end: int, style: Style, text: str) -> str:
@@ -127,7 +127,7 @@ def _block_runs(source: str, start: int, end: int, text: str) -> tuple[list[Text
     return runs, indent
 
 
-def fits(result: str, old: Spelling, changes: Iterable[Edit[Span]], in_flow: bool) -> bool:
+def fits(result: str, old: ScalarSpelling, changes: Iterable[Edit[Span]], in_flow: bool) -> bool:
     """Whether making the changes where they are, in the scalar's own style, gives `result`."""
     added = "".join(change.text for change in changes)
     if old.style == "|" or (old.style == ">" and "\n" not in added):
@@ -143,7 +143,7 @@ def fits(result: str, old: Spelling, changes: Iterable[Edit[Span]], in_flow: boo
     return not old.style and _is_plain(result, in_flow) and (not was_text or untyped(result) == result)
 
 
-def escaped(text: str, old: Spelling) -> str:
+def escaped(text: str, old: ScalarSpelling) -> str:
     """Escapes `text` for insertion into a scalar of the style `old`."""
     if old.style == '"':
         return _double_quoted(text)[1:-1]

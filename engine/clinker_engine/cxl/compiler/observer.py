@@ -6,14 +6,14 @@ from clinker_engine.record import Record
 from clinker_engine.values.values import Value
 
 
-class Part(Record):
+class ObservedExpr(Record):
     """An expression where it was compiled. The body of a module's function is a part at each call."""
 
     expr: syntax.Expr
     referent: Referent | None
-    parts: list["Part"]
+    parts: list["ObservedExpr"]
     # For a name, the value of its `let`, unless that is compiled at each use and so is in `parts`.
-    definition: "Part | None"
+    definition: "ObservedExpr | None"
 
 
 class Observer:
@@ -21,17 +21,17 @@ class Observer:
 
     def __init__(self) -> None:
         # The last value of each part. A branch that was not taken has none.
-        self.values: dict[Part, Value] = {}
+        self.values: dict[ObservedExpr, Value] = {}
         # The expressions that are no part of another.
-        self.roots: list[Part] = []
-        self._open: list[Part] = []
+        self.roots: list[ObservedExpr] = []
+        self._open: list[ObservedExpr] = []
 
-    def enter(self, expr: syntax.Expr, referent: Referent | None) -> Part:
+    def enter(self, expr: syntax.Expr, referent: Referent | None) -> ObservedExpr:
         """The compiler calls this before it compiles an expression, and `leave` after."""
         definition = None
         if isinstance(referent, Local) and isinstance(let := referent.binder, syntax.Let):
             definition = next((root for root in reversed(self.roots) if root.expr is let.value), None)
-        part = Part(expr, referent, [], definition)
+        part = ObservedExpr(expr, referent, [], definition)
         (self._open[-1].parts if self._open else self.roots).append(part)
         self._open.append(part)
         return part
@@ -39,7 +39,7 @@ class Observer:
     def leave(self) -> None:
         self._open.pop()
 
-    def forget(self, part: Part) -> None:
+    def forget(self, part: ObservedExpr) -> None:
         """Compiled code calls this before it evaluates a part, which it may have done before."""
         for inner in part.parts:
             self.values.pop(inner, None)

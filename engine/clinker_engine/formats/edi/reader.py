@@ -8,7 +8,7 @@ from typing import BinaryIO, ClassVar
 
 from clinker_engine.formats.chunks import Opened, Table
 from clinker_engine.formats.coercion import shown
-from clinker_engine.formats.documents import Document, Sections, typed_fields
+from clinker_engine.formats.documents import DataDocument, Sections, typed_fields
 from clinker_engine.formats.edi.columns import element_name, row_columns
 from clinker_engine.formats.edi.segments import BYTES
 from clinker_engine.formats.errors import BadSection, BrokenDocument, DataError, NotInEncoding, TooWide
@@ -19,7 +19,7 @@ from clinker_engine.values.values import WHITESPACE, Value
 # A segment as a list: its tag, and then its elements, so that each has the index that its standard gives it.
 Segment = list[str]
 # Its line, its document, and its cells up to the last that the file has. A blank cell stands for null.
-Row = tuple[int, Document | None, Sequence[str]]
+SegmentRow = tuple[int, DataDocument | None, Sequence[str]]
 
 _CHUNK_ROWS = 512
 
@@ -28,9 +28,9 @@ def element(segment: Sequence[str], position: int) -> str:
     return segment[position] if position < len(segment) else ""
 
 
-def tables(names: Sequence[str], rows: Iterable[Row]) -> Iterator[Table]:
+def tables(names: Sequence[str], rows: Iterable[SegmentRow]) -> Iterator[Table]:
     """Chunks of rows that come one by one."""
-    held: list[Row] = []
+    held: list[SegmentRow] = []
     try:
         for row in rows:
             held.append(row)
@@ -45,7 +45,7 @@ def tables(names: Sequence[str], rows: Iterable[Row]) -> Iterator[Table]:
         yield _table(names, held)
 
 
-def _table(names: Sequence[str], rows: list[Row]) -> Table:
+def _table(names: Sequence[str], rows: list[SegmentRow]) -> Table:
     lines, documents, cells = zip(*rows, strict=True)
     first, *others = zip_longest(*cells)
     # The first column, the tag, is never null.
@@ -79,7 +79,7 @@ class SegmentReader:
         names = row_columns(self.edi, self.widest, self.options.split_fields)
         return Opened(tuple(names), tables(names, self.rows()), lambda: self.ended)
 
-    def rows(self) -> Iterator[Row]:
+    def rows(self) -> Iterator[SegmentRow]:
         raise NotImplementedError
 
     def decoded(self, segments: Iterable[tuple[int, str]]) -> Iterator[str]:

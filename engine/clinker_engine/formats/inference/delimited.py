@@ -19,7 +19,7 @@ from clinker_engine.formats.sampling import EndOfHead, Head
 from clinker_engine.formats.text import WINDOWS_1252_IS_GARBLED, encoding_named
 from clinker_engine.text.wording import counted
 
-Rows = list[tuple[int, list[str]]]
+NumberedRows = list[tuple[int, list[str]]]
 
 # These count only where they cut every row alike, and no usual delimiter cuts any.
 _RARE_DELIMITERS = "^~:\x01\x1f"
@@ -65,7 +65,7 @@ def infer(subject: Subject, declared: ReadOptions) -> Inferred:
     return Inferred(found.columns, options, sink, tuple(notes), obstacle)
 
 
-def _first_rows(head: Head, reading: ReadOptions) -> Rows:
+def _first_rows(head: Head, reading: ReadOptions) -> NumberedRows:
     return sniffing.first_records(head, reading, _FIRST_ROWS)
 
 
@@ -103,7 +103,7 @@ def _dialect(subject: Subject, declared: ReadOptions) -> tuple[ReadOptions, list
     return declared._replace(delimiter=best), notes
 
 
-def _begins_with_data(rows: Rows) -> bool:
+def _begins_with_data(rows: NumberedRows) -> bool:
     """Whether the first row has a number or a date wherever the rest do. Years may well be headings."""
     if len(rows) < 2 or len({len(row) for _, row in rows}) > 1:
         return False
@@ -116,7 +116,7 @@ def _is_data(cell: str) -> bool:
     return bool(_NUMBER_OR_DATE.fullmatch(cell))
 
 
-def _refuse_title(rows: Rows) -> None:
+def _refuse_title(rows: NumberedRows) -> None:
     """Raises `CannotInfer` if the header seems to be below the first line."""
     if len(rows) < 2:
         return
@@ -136,7 +136,7 @@ def _refuse_title(rows: Rows) -> None:
                 )
 
 
-def _repeated_name(rows: Rows) -> str | None:
+def _repeated_name(rows: NumberedRows) -> str | None:
     header = rows[0][1]
     for at, name in enumerate(header):
         if name in header[at + 1 :] and (name or any(any(row[at : at + 1]) for _, row in rows)):

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, chain, islice
 from typing import BinaryIO, TextIO
 
-from clinker_engine.formats.chunks import Chunk, Opened, Table, gathered
+from clinker_engine.formats.chunks import Opened, RowChunk, Table, gathered
 from clinker_engine.formats.errors import DataError, NotUtf8, Ragged
 from clinker_engine.formats.options import ReadOptions, ValueSplit
 from clinker_engine.formats.splitting import split_text
@@ -61,7 +61,9 @@ def _height(row: list[str]) -> int:
     return 1 + len(LINE_BREAK.findall(" ".join(row)))
 
 
-def _tables(text: TextIO, read_options: ReadOptions, header: tuple[str, ...], line: int) -> Iterator[Chunk]:
+def _tables(
+    text: TextIO, read_options: ReadOptions, header: tuple[str, ...], line: int
+) -> Iterator[RowChunk]:
     while block := text.read(BLOCK) + text.readline():
         if table := _plain_table(block, read_options, header, line):
             yield table
@@ -103,7 +105,7 @@ def _plain_table(block: str, read_options: ReadOptions, header: tuple[str, ...],
 
 def _checked(
     rows: list[list[str]], lines: Sequence[int], header: tuple[str, ...], read_options: ReadOptions
-) -> Iterator[Chunk]:
+) -> Iterator[RowChunk]:
     """The rows that are not blank. A malformed one is an error, which comes after the rows before it."""
     kept: dict[int, list[str]] = {}
     for line, row in zip(lines, rows, strict=False):
@@ -125,8 +127,8 @@ def _table(rows: list[list[str]], lines: Sequence[int], header: tuple[str, ...])
     return Table(dict(zip(header, zip(*rows, strict=True), strict=True)), lines)
 
 
-def _with_splits(tables: Iterator[Chunk], read_options: ReadOptions) -> Iterator[Chunk]:
-    def split_row(table: Chunk, index: int, line: int) -> dict[str, Value]:
+def _with_splits(tables: Iterator[RowChunk], read_options: ReadOptions) -> Iterator[RowChunk]:
+    def split_row(table: RowChunk, index: int, line: int) -> dict[str, Value]:
         return {
             name: _split(cell, split, line) if (split := splits.get(name)) else cell
             for name, cell in table.record(index).items()

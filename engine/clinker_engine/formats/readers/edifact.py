@@ -5,9 +5,9 @@ from typing import BinaryIO
 
 from clinker_engine.formats.chunks import Opened
 from clinker_engine.formats.coercion import shown
-from clinker_engine.formats.documents import RAW_ELEMENTS, Document
+from clinker_engine.formats.documents import RAW_ELEMENTS, DataDocument
 from clinker_engine.formats.edi.headers import DEFAULT_UNA, SYNTAX_LEVELS, control_references, level_encoding
-from clinker_engine.formats.edi.reader import Row, Segment, SegmentReader, element, wrong_start
+from clinker_engine.formats.edi.reader import Segment, SegmentReader, SegmentRow, element, wrong_start
 from clinker_engine.formats.edi.segments import BYTES, Syntax, segments, split, unreleased
 from clinker_engine.formats.errors import DataError
 from clinker_engine.formats.options import ReadOptions
@@ -23,7 +23,7 @@ def read(file: BinaryIO, read_options: ReadOptions) -> Opened:
 
 
 class _Reader(SegmentReader):
-    def rows(self) -> Iterator[Row]:
+    def rows(self) -> Iterator[SegmentRow]:
         body = self._segments()
         for messages, segment in enumerate(body):
             if segment[0] == "UNZ":
@@ -40,10 +40,10 @@ class _Reader(SegmentReader):
         for segment in body:
             raise self.error(segment, "follows `UNZ`, but Clinker reads one interchange a file")
 
-    def _message(self, header: Segment, body: Iterator[Segment]) -> Iterator[Row]:
+    def _message(self, header: Segment, body: Iterator[Segment]) -> Iterator[SegmentRow]:
         if len(header) > self.widest + 1:
             raise self.too_wide(header)
-        document = Document(self.file_sections) if self.file_sections else None
+        document = DataDocument(self.file_sections) if self.file_sections else None
         reference, first = element(header, 1), self.number
         yield self.line, document, [header[0], reference, element(header, 2), *header[1:]]
         for segment in body:

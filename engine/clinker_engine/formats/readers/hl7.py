@@ -7,10 +7,10 @@ from typing import BinaryIO
 
 from clinker_engine.formats.chunks import Opened
 from clinker_engine.formats.coercion import shown
-from clinker_engine.formats.documents import DELIMITERS, RAW_ELEMENTS, Document, Sections
+from clinker_engine.formats.documents import DELIMITERS, RAW_ELEMENTS, DataDocument, Sections
 from clinker_engine.formats.edi.columns import MOST_COLUMNS, FieldParts, element_name
 from clinker_engine.formats.edi.headers import Hl7Delimiters
-from clinker_engine.formats.edi.reader import Row, Segment, SegmentReader, element, wrong_start
+from clinker_engine.formats.edi.reader import Segment, SegmentReader, SegmentRow, element, wrong_start
 from clinker_engine.formats.edi.segments import Syntax, segments
 from clinker_engine.formats.errors import DataError
 from clinker_engine.formats.options import ReadOptions
@@ -29,13 +29,13 @@ class _Reader(SegmentReader):
     part = "field"
     _delimiters = Hl7Delimiters()
     # The message that is open, and the cells that each of its rows has after the tag.
-    _message: Document | None = None
+    _message: DataDocument | None = None
     _leading = ("", "")
     # The section of the batch that is open, and how many messages it has so far.
     _batch: Sections | None = None
     _messages = _batches = 0
 
-    def rows(self) -> Iterator[Row]:
+    def rows(self) -> Iterator[SegmentRow]:
         texts = self._texts()
         for text in texts:
             segment = self._fields(text)
@@ -63,7 +63,7 @@ class _Reader(SegmentReader):
         self._leading = element(header, 9), element(header, 8)
         own = self.by_position(header) | {RAW_ELEMENTS: header[1:], DELIMITERS: "".join(self._delimiters)}
         sections = {**self.file_sections, **(self._batch or {}), "transaction_set": own}
-        self._message = Document(sections, self.ended + 1, self.ended + 1)
+        self._message = DataDocument(sections, self.ended + 1, self.ended + 1)
 
     def _end_message(self) -> None:
         self.ended += self._message is not None

@@ -12,7 +12,7 @@ from clinker_engine.text.wording import visible
 from clinker_engine.values.values import INT_MAX, INT_MIN, WHITESPACE, Value, parse_int
 
 # The way down to a value, as a JSON pointer spells it.
-Keys = tuple[str, ...]
+KeyPath = tuple[str, ...]
 
 MAX_DEPTH = 127
 # A value that ends or fails this near the end of what has been read may only have been cut short.
@@ -139,7 +139,7 @@ class Scanner:
         if to_the_end and self.peek():
             raise DataError("this is not valid JSON: text follows the array", self.line)
 
-    def values_at(self, paths: Collection[Keys], depth: int = 0) -> Iterator[tuple[Keys, int, Value]]:
+    def values_at(self, paths: Collection[KeyPath], depth: int = 0) -> Iterator[tuple[KeyPath, int, Value]]:
         """What lies at each path in the value that comes next, with its line. It looks into none of those."""
         mark = self.peek()
         if ending := [path for path in paths if len(path) == depth]:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import BinaryIO
 
-from clinker_engine.formats.chunks import Cells, Chunk, Opened, gathered, within
+from clinker_engine.formats.chunks import Cells, Opened, RowChunk, gathered, within
 from clinker_engine.formats.coercion import shown
-from clinker_engine.formats.documents import Document, typed_fields
+from clinker_engine.formats.documents import DataDocument, typed_fields
 from clinker_engine.formats.errors import BadField, BadSection, BrokenDocument, DataError, NotUtf8
 from clinker_engine.formats.options import RECORD_TYPE, ReadOptions, RecordType, RecordTypes
 from clinker_engine.formats.positions import extent
@@ -48,7 +48,9 @@ def read(file: BinaryIO, read_options: ReadOptions) -> Opened:
     return Opened(header, _with_sections(chunks, headers, read_options) if read_options.sections else chunks)
 
 
-def _with_sections(chunks: Iterator[Chunk], headers: Headers, read_options: ReadOptions) -> Iterator[Chunk]:
+def _with_sections(
+    chunks: Iterator[RowChunk], headers: Headers, read_options: ReadOptions
+) -> Iterator[RowChunk]:
     """The headers are all known once the first row has been read."""
     for first in chunks:
         sections = {}
@@ -57,7 +59,7 @@ def _with_sections(chunks: Iterator[Chunk], headers: Headers, read_options: Read
                 raise BadSection(f"here the `extract` of the section `{section.name}` needs `record_type`")
             if section.record_type in headers:
                 sections[section.name] = typed_fields(section, *headers[section.record_type])
-        yield from within(Document(sections), chain([first], chunks))
+        yield from within(DataDocument(sections), chain([first], chunks))
 
 
 def _tag(kind: RecordType) -> str:

@@ -6,9 +6,9 @@ from typing import BinaryIO
 
 from clinker_engine.formats.chunks import Opened
 from clinker_engine.formats.coercion import shown
-from clinker_engine.formats.documents import Document, Sections
+from clinker_engine.formats.documents import DataDocument, Sections
 from clinker_engine.formats.edi.headers import SWIFT_BLOCKS, SWIFT_TEXT, swift_block
-from clinker_engine.formats.edi.reader import Row, SegmentReader, missing, wrong_start
+from clinker_engine.formats.edi.reader import SegmentReader, SegmentRow, missing, wrong_start
 from clinker_engine.formats.edi.segments import BYTES
 from clinker_engine.formats.errors import BadSection, DataError, NotInEncoding, TooWide
 from clinker_engine.formats.options import ReadOptions
@@ -27,7 +27,7 @@ def read(file: BinaryIO, read_options: ReadOptions) -> Opened:
 
 
 class _Reader(SegmentReader):
-    def rows(self) -> Iterator[Row]:
+    def rows(self) -> Iterator[SegmentRow]:
         """The trailer is a section too, so all of the message is read before its first row."""
         data = self.file.read(_MESSAGE_MIB * 2**20 + 1).decode(BYTES)
         if len(data) > _MESSAGE_MIB * 2**20:
@@ -41,7 +41,7 @@ class _Reader(SegmentReader):
             if number == SWIFT_TEXT and len(fields := _fields(body, line)) > self.widest:
                 message = f"block 4 has {counted(len(fields), 'field')}, but `max_fields` is {self.widest}"
                 raise TooWide(message, line, len(fields))
-        document = Document(self._sections(blocks), 1, 1)
+        document = DataDocument(self._sections(blocks), 1, 1)
         for line, tag, lines in fields:
             yield line, document, (str(SWIFT_TEXT), tag, "\n".join(lines))
         self.ended = 1

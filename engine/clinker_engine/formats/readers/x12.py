@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 from typing import BinaryIO
 
 from clinker_engine.formats.chunks import Opened
-from clinker_engine.formats.documents import DELIMITERS, RAW_ELEMENTS, Document, Sections
+from clinker_engine.formats.documents import DELIMITERS, RAW_ELEMENTS, DataDocument, Sections
 from clinker_engine.formats.edi.headers import ISA_BYTES
-from clinker_engine.formats.edi.reader import Row, Segment, SegmentReader, element, wrong_start
+from clinker_engine.formats.edi.reader import Segment, SegmentReader, SegmentRow, element, wrong_start
 from clinker_engine.formats.edi.segments import BYTES, Syntax, segments
 from clinker_engine.formats.errors import BadSection, DataError
 from clinker_engine.formats.options import ReadOptions, SectionOptions
@@ -29,7 +29,7 @@ class _Reader(SegmentReader):
     # The element separator, the component separator and the terminator.
     _delimiters = ""
 
-    def rows(self) -> Iterator[Row]:
+    def rows(self) -> Iterator[SegmentRow]:
         body = self._segments()
         for groups, segment in enumerate(body):
             if segment[0] == "IEA":
@@ -45,7 +45,7 @@ class _Reader(SegmentReader):
         for segment in body:
             raise self.error(segment, "follows `IEA`, but Clinker reads one interchange a file")
 
-    def _group(self, header: Segment, body: Iterator[Segment]) -> Iterator[Row]:
+    def _group(self, header: Segment, body: Iterator[Segment]) -> Iterator[SegmentRow]:
         sections = self._section(header, self.options.group_section, "functional_group")
         for sets, segment in enumerate(body):
             if segment[0] == "GE":
@@ -58,11 +58,11 @@ class _Reader(SegmentReader):
             yield from self._set(segment, body, sections)
         raise self.cut_short("GE")
 
-    def _set(self, header: Segment, body: Iterator[Segment], group: Sections) -> Iterator[Row]:
+    def _set(self, header: Segment, body: Iterator[Segment], group: Sections) -> Iterator[SegmentRow]:
         own = self._section(header, self.options.set_section, "transaction_set")
         if len(header) > self.widest + 1:
             raise self.too_wide(header)
-        document = Document({**self.file_sections, **group, **own}, self.ended + 1)
+        document = DataDocument({**self.file_sections, **group, **own}, self.ended + 1)
         leading, first = [element(header, 2), element(header, 1)], self.number
         yield self.line, document, [header[0], *leading, *header[1:]]
         for segment in body:

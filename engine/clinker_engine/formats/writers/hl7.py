@@ -13,7 +13,7 @@ from clinker_engine.formats.options import Field
 from clinker_engine.formats.writers.base import ColumnValues
 
 # The parts of a field, each by its repetition, its component and its subcomponent.
-Parts = Sequence[tuple[tuple[int, ...], str]]
+SplitField = Sequence[tuple[tuple[int, ...], str]]
 
 
 class Hl7Writer(SegmentWriter):
@@ -78,7 +78,7 @@ class Hl7Writer(SegmentWriter):
         return self._delimiters.field.join([tag, *fields[:is_header], *escaped]) + self._terminator
 
 
-def _joined(parts: Parts, separators: str) -> str:
+def _joined(parts: SplitField, separators: str) -> str:
     if not separators:
         return parts[0][1]
     below: dict[int, list[tuple[tuple[int, ...], str]]] = {}

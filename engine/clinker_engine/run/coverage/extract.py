@@ -20,7 +20,7 @@ _MOST_ROUNDS = 3
 _MOST_SHRINKING_TRIALS = 60
 _MOST_FURTHER_PASSES = 2
 
-Rows = frozenset[SourceRow]
+RowSet = frozenset[SourceRow]
 
 
 class _Outcome(NamedTuple):
@@ -68,7 +68,7 @@ class _Search:
         self._pool, self._witnesses = pool, witnesses
         self._outcome = cache(lambda rows, *altered: _outcome_of(pool.run(rows, altered)))
         self._given_up: set[Goal] = set()
-        self.rows = Rows()
+        self.rows = RowSet()
         for _ in range(_MOST_ROUNDS):
             before = self.rows
             # A join's miss shows only once its lookup has some row.
@@ -77,7 +77,7 @@ class _Search:
             if self.rows == before:
                 break
 
-    def _grown(self, rows: Rows, goal: Goal) -> Rows:
+    def _grown(self, rows: RowSet, goal: Goal) -> RowSet:
         """`rows` with what it takes to show the goal, or failing that to meet it."""
         if goal not in self._given_up:
             if (found := self._found(rows, goal, partial(self.shows, goal))) is not None:
@@ -85,16 +85,16 @@ class _Search:
             self._given_up.add(goal)
         return self._found(rows, goal, partial(self._meets, goal)) or rows
 
-    def shows(self, goal: Goal, rows: Rows) -> bool:
+    def shows(self, goal: Goal, rows: RowSet) -> bool:
         if not self._meets(goal, rows):
             return False
         return isinstance(goal, Arrival) or self._outcome(rows, goal)[:2] != self._outcome(rows)[:2]
 
-    def _meets(self, goal: Goal, rows: Rows) -> bool:
+    def _meets(self, goal: Goal, rows: RowSet) -> bool:
         outcome = self._outcome(rows)
         return goal in outcome.met and not outcome.fails
 
-    def _found(self, rows: Rows, goal: Goal, suffices: Callable[[Rows], bool]) -> Rows | None:
+    def _found(self, rows: RowSet, goal: Goal, suffices: Callable[[RowSet], bool]) -> RowSet | None:
         if suffices(rows):
             return rows
         pool = self._pool

@@ -7,7 +7,7 @@ from itertools import compress
 from clinker_engine.run.coverage.branches import BranchId
 from clinker_engine.run.origins import file_number, row_number
 from clinker_engine.run.rows import Row, origin_of
-from clinker_engine.run.slices.links import ROW, Key, key_values, row_numbers
+from clinker_engine.run.slices.links import ROW, LinkKey, key_values, row_numbers
 from clinker_engine.run.slices.scan import Limit
 from clinker_engine.run.slices.slice import Slice
 from clinker_engine.run.slices.slicer import Slicer
@@ -92,7 +92,7 @@ class Pool:
                     for row in rows if value in others else ():
                         noted[row].append(others[value])
 
-    def _by_key(self, node: Recording, input: int, key: Key) -> dict[Hashable, set[SourceRow]]:
+    def _by_key(self, node: Recording, input: int, key: LinkKey) -> dict[Hashable, set[SourceRow]]:
         rows, found = node.arrived(input), defaultdict[Hashable, set[SourceRow]](set)
         for value, row in zip(key_values(key, node.operator.inputs[input], rows), rows, strict=True):
             found[value].update(self._source_rows(row))

@@ -15,7 +15,7 @@ from clinker_engine.record import Record
 from clinker_engine.run.clock import stopped_clock
 from clinker_engine.run.context import refusal_of
 from clinker_engine.run.diff.recorded import FileNumbers, NodePort, Version
-from clinker_engine.run.diff.rows import Changes, RowChange, Table, combined, compare_rows
+from clinker_engine.run.diff.rows import Changes, ComparedTable, RowChange, combined, compare_rows
 from clinker_engine.run.diff.versions import untouched_nodes
 from clinker_engine.run.errors import RunError
 from clinker_engine.run.executor import without_collector
@@ -182,7 +182,7 @@ class _Comparer:
         count = max(side.rows[port].count for side, port in sides) // _ROWS_OF_A_PART + 1 if spilled else 1
         parts = []
         for tables in zip(*(side.parts(*port, count) for side, port in sides), strict=True):
-            nothing = Table(tables[0].columns, [], [])
+            nothing = ComparedTable(tables[0].columns, [], [])
             parts.append(
                 compare_rows(tables[0] if old else nothing, tables[-1] if new else nothing, self._kept)
             )

@@ -14,7 +14,7 @@ from clinker_engine.formats.options import field_of
 from clinker_engine.formats.registry import FORMATS
 from clinker_engine.formats.writers.base import writer_for
 from clinker_engine.run.context import refusal_of
-from clinker_engine.run.diff.rows import Table
+from clinker_engine.run.diff.rows import ComparedTable
 from clinker_engine.run.errors import RunError
 from clinker_engine.run.executor import PlanNode
 from clinker_engine.run.keys import cells_at
@@ -34,7 +34,7 @@ FileNumbers = dict[Path | None, int]
 NodePort = tuple[str, Port]
 
 
-class Line(NamedTuple):
+class DataLine(NamedTuple):
     path: Path
     # Counts from 1.
     line: int
@@ -85,7 +85,7 @@ class Version(RecordedRun):
     def ports(self, name: str) -> list[Port]:
         return list(self.exits[name].operator.schemas)
 
-    def parts(self, name: str, port: Port, count: int) -> Iterator[Table]:
+    def parts(self, name: str, port: Port, count: int) -> Iterator[ComparedTable]:
         """The rows of a port. Rows of one origin are in the same one of `count` parts."""
         kept = self.rows[name, port]
         if count == 1:
@@ -101,13 +101,13 @@ class Version(RecordedRun):
         for part in parts:
             yield self._table(name, port, list(chain.from_iterable(part.drain())))
 
-    def line(self, origin: int) -> Line | None:
-        """Where the row of one of `Table.origins` is in its file. A group's row is in none."""
+    def line(self, origin: int) -> DataLine | None:
+        """Where the row of one of `ComparedTable.origins` is in its file. A group's row is in none."""
         origins = self.context.origins
         for number, (file, shift) in enumerate(zip(origins.files, self._shifts, strict=True)):
             is_here = file_number(shift + origins.first(number)) == file_number(origin)
             if file.path and is_here and (line := origins.line(origin - shift)):
-                return Line(file.path, line)
+                return DataLine(file.path, line)
         return None
 
     def _recording(self, step: Step[Any], feeds: Sequence[tuple[PlanNode, Port]]) -> Recording:
@@ -127,7 +127,7 @@ class Version(RecordedRun):
         if self.context.origins.widened:
             self._extras[port] |= dict.fromkeys(name for row in rows for name in tag_of(row).extras or ())
 
-    def _table(self, name: str, port: Port, rows: Batch) -> Table:
+    def _table(self, name: str, port: Port, rows: Batch) -> ComparedTable:
         recording, origins = self.exits[name], self._origins(rows)
         columns = list(map(str, recording.operator.schemas[port].columns))
         if extras := [extra for extra in self._extras[name, port] if extra not in columns]:
@@ -135,15 +135,15 @@ class Version(RecordedRun):
             rows = [(*row[:-1], *map((tag_of(row).extras or {}).get, extras)) for row in rows]
         node = recording.step.node
         if node.kind != "sink":
-            return Table(columns, rows, origins)
+            return ComparedTable(columns, rows, origins)
         if FORMATS[node.model.config.type].positional:
             # A field may cut a value short, so the same value need not give the same text.
             cells = [
                 [text.strip() for text in _written(node, column, list(map(itemgetter(at), rows)))]
                 for at, column in enumerate(columns)
             ]
-            return Table(columns, list(zip(*cells, strict=True)), origins)
-        return Table(columns, rows, origins, partial(_written, node))
+            return ComparedTable(columns, list(zip(*cells, strict=True)), origins)
+        return ComparedTable(columns, rows, origins, partial(_written, node))
 
     def _origins(self, rows: Batch) -> list[int]:
         shifts, tags = self._shifts, list(map(itemgetter(-1), rows))

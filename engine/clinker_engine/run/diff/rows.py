@@ -20,7 +20,7 @@ _PLAIN = {str, int, bool, Date, DateTime}
 _Pair = tuple[int, int]
 
 
-class Table(NamedTuple):
+class ComparedTable(NamedTuple):
     columns: Sequence[str]
     # Whatever a row holds after its columns is ignored.
     rows: Sequence[Row]
@@ -60,7 +60,7 @@ class Changes(Record):
         return bool(self.added or self.removed or self.changed or self.new_columns or self.lost_columns)
 
 
-def compare_rows(old: Table, new: Table, kept: int = 5) -> Changes:
+def compare_rows(old: ComparedTable, new: ComparedTable, kept: int = 5) -> Changes:
     """Keeps the first `kept` rows of each kind of change."""
     return _Comparison(old, new).changes(kept)
 
@@ -80,7 +80,7 @@ def combined(parts: Sequence[Changes], kept: int) -> Changes:
 
 
 class _Comparison:
-    def __init__(self, old: Table, new: Table) -> None:
+    def __init__(self, old: ComparedTable, new: ComparedTable) -> None:
         self._old, self._new = old, new
         self._shared = [name for name in new.columns if name in old.columns]
 
@@ -160,13 +160,13 @@ class _Comparison:
         ours, theirs = self._exact(self._old, some, olds), self._exact(self._new, some, news)
         return Counter(ours) == Counter(theirs) and not self._without_equals(olds, news)[0]
 
-    def _keyed(self, table: Table, places: list[int]) -> dict[int, Row]:
+    def _keyed(self, table: ComparedTable, places: list[int]) -> dict[int, Row]:
         """By position: the origin of each row, then its shared cells in a form that can be a key."""
         origins = [_origin(table, at) for at in places]
         columns = (self._exact(table, name, places) for name in self._shared)
         return dict(zip(places, zip(origins, *columns, strict=True), strict=True))
 
-    def _exact(self, table: Table, name: str, places: list[int]) -> Sequence[str]:
+    def _exact(self, table: ComparedTable, name: str, places: list[int]) -> Sequence[str]:
         index = table.columns.index(name)
         values = [table.rows[at][index] for at in places]
         return table.written(name, values) if table.written else list(map(to_literal, values))
@@ -249,9 +249,9 @@ def _same(old: Value, new: Value) -> bool:
     return identical(old, new) and (type(old) is float or to_literal(old) == to_literal(new))
 
 
-def _named(table: Table, at: int) -> dict[str, Value]:
+def _named(table: ComparedTable, at: int) -> dict[str, Value]:
     return dict(zip(table.columns, table.rows[at], strict=False))
 
 
-def _origin(table: Table, at: int) -> Hashable:
+def _origin(table: ComparedTable, at: int) -> Hashable:
     return None if table.origins is None else table.origins[at]

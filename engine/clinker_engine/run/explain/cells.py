@@ -10,7 +10,7 @@ from clinker_engine.config.model.base import Text
 from clinker_engine.cxl import syntax
 from clinker_engine.cxl.compiler.aggregation import compile_aggregation
 from clinker_engine.cxl.compiler.bindings import Bindings
-from clinker_engine.cxl.compiler.observer import Observer, Part
+from clinker_engine.cxl.compiler.observer import ObservedExpr, Observer
 from clinker_engine.cxl.semantic_model import ColumnRef
 from clinker_engine.formats.errors import DataError
 from clinker_engine.formats.reading import open_file
@@ -61,7 +61,7 @@ class Explainer:
         return found.replace(name=column, value=cell.value, identity=cell)
 
     def evaluated(
-        self, recording: Recording, text: Text, values: Mapping[Part, Value], inputs: Inputs
+        self, recording: Recording, text: Text, values: Mapping[ObservedExpr, Value], inputs: Inputs
     ) -> Evaluated:
         step = recording.step
         return Evaluated(step.name, text, values, partial(place_in, step, text), partial(self._read, inputs))

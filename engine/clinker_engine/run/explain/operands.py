@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 
 from clinker_engine.cxl import syntax
-from clinker_engine.cxl.compiler.observer import Part
+from clinker_engine.cxl.compiler.observer import ObservedExpr
 from clinker_engine.cxl.semantic_model import ColumnRef, Local, Member
 from clinker_engine.record import Record
 from clinker_engine.run.explain.entries import Entry, Where, one_line, where_in
@@ -17,7 +17,7 @@ class Evaluated(Record):
 
     node: str
     text: str
-    values: Mapping[Part, Value]
+    values: Mapping[ObservedExpr, Value]
     place: Callable[[Span], Where]
     # Explains a column that it reads, or else gives None.
     column: Callable[[ColumnRef], Entry | None]
@@ -27,18 +27,18 @@ class Evaluated(Record):
     def written(self, expr: syntax.SyntaxNode) -> str:
         return one_line(expr.span.of(self.text))
 
-    def entry(self, name: str, part: Part) -> Entry:
+    def entry(self, name: str, part: ObservedExpr) -> Entry:
         """For the value of `part`, which goes by `name`."""
         text, where = self.written(part.expr), self.place(part.expr.span)
         below = partial(self.operands, [part])
         return Entry(self.node, text, name, self.values[part], where, below=below, identity=(self, part))
 
-    def named(self, part: Part) -> Entry:
+    def named(self, part: ObservedExpr) -> Entry:
         """For the value of `part`, which goes by its own text."""
         name = self.written(part.expr)
         return self._operand(name, part) or self.entry(name, part)
 
-    def operands(self, parts: Iterable[Part]) -> Iterator[Entry]:
+    def operands(self, parts: Iterable[ObservedExpr]) -> Iterator[Entry]:
         """In the order of the text, each name once."""
         pending, named = list(parts)[::-1], set[str]()
         while pending:
@@ -55,7 +55,7 @@ class Evaluated(Record):
                 yield Entry(self.node, branch[0], where=self.place(branch[1].span))
             pending += reversed(self._inner(part))
 
-    def _operand(self, name: str, part: Part) -> Entry | None:
+    def _operand(self, name: str, part: ObservedExpr) -> Entry | None:
         """None for what is made of other operands."""
         expr, referent = part.expr, part.referent
         entry = Entry(self.node, "", name, self.values[part], self.place(expr.span))
@@ -79,7 +79,7 @@ class Evaluated(Record):
             return entry
         return entry if isinstance(expr, syntax.Variable | syntax.Now | syntax.Dotted) else None
 
-    def _member(self, entry: Entry, member: Member, call: Part) -> Entry:
+    def _member(self, entry: Entry, member: Member, call: ObservedExpr) -> Entry:
         *arguments, body = call.parts
         source = member.module.source
         inside = self.replace(
@@ -96,7 +96,7 @@ class Evaluated(Record):
 
         return entry.replace(text=inside.written(body.expr), where=inside.place(body.expr.span), below=below)
 
-    def _branch(self, part: Part) -> tuple[str, syntax.SyntaxNode] | None:
+    def _branch(self, part: ObservedExpr) -> tuple[str, syntax.SyntaxNode] | None:
         """Which way a choice went, in words, and what to point at."""
         taken = {inner.expr for inner in part.parts if inner in self.values}
         match part.expr:
@@ -115,7 +115,7 @@ class Evaluated(Record):
                 return f"takes `?? {self.written(right)}`, as `{self.written(left)}` is null", right
         return None
 
-    def _inner(self, part: Part) -> list[Part]:
+    def _inner(self, part: ObservedExpr) -> list[ObservedExpr]:
         """Of what runs once for each element of an array, only the names from outside have one value."""
         match part.expr:
             case syntax.Comprehension() | syntax.MethodCall(arguments=(syntax.Closure(), *_)):

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from clinker_engine.config.model.base import Text
 from clinker_engine.cxl.compiler.bindings import Bindings, Computed, Fixed, Slot
-from clinker_engine.cxl.compiler.observer import Observer, Part
+from clinker_engine.cxl.compiler.observer import ObservedExpr, Observer
 from clinker_engine.cxl.compiler.programs import compile_transform
 from clinker_engine.run.explain.entries import Where, where_in
 from clinker_engine.run.operators.transform import Transform
@@ -41,10 +41,10 @@ class RowAt(NamedTuple):
 
 
 class Replay(NamedTuple):
-    roots: Sequence[Part]
+    roots: Sequence[ObservedExpr]
     # The values as each row was made, and at the end.
-    made: Sequence[Mapping[Part, Value]]
-    last: Mapping[Part, Value]
+    made: Sequence[Mapping[ObservedExpr, Value]]
+    last: Mapping[ObservedExpr, Value]
 
 
 def replay(step: Step[Any], text: Text, bindings: Bindings, row: Row) -> Replay:

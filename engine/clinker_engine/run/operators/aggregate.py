@@ -27,7 +27,7 @@ from clinker_engine.run.spill.buffer import RowBuffer
 from clinker_engine.run.spill.grouper import Grouper
 from clinker_engine.run.spill.memory import weigh
 from clinker_engine.run.spill.sorter import Sorter
-from clinker_engine.run.trace.annotations import FIRST_MEMBERS, Group
+from clinker_engine.run.trace.annotations import FIRST_MEMBERS, AggregatedGroup
 from clinker_engine.values.dates import NANOS, DateTime
 from clinker_engine.values.errors import EvalError, FatalError
 from clinker_engine.values.types import ANY, FLOAT, INT, Kind
@@ -81,7 +81,7 @@ class Aggregate(Operator[AggregateNode]):
         # For `TraceNotes.groups`: each group by its key, and then by the `id` of the row that it gave.
         self._members: defaultdict[Hashable, Batch] = defaultdict(list)
         self._sizes = Counter[Hashable]()
-        self._made: dict[int, Group] = {}
+        self._made: dict[int, AggregatedGroup] = {}
         self._columns, self._rejected = columns, 0
 
         types = [given.types[column] for column in columns]
@@ -316,7 +316,7 @@ class Aggregate(Operator[AggregateNode]):
                 continue
             row = (*self._output(values), self._tag(first, number))
             if self._describes_groups:
-                self._made[id(row)] = Group(self._members[key], self._sizes[key], state, cells)
+                self._made[id(row)] = AggregatedGroup(self._members[key], self._sizes[key], state, cells)
             yield bucket, row
 
     def _tag(self, first: Row | None, number: int) -> int | Tag:

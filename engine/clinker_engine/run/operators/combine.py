@@ -37,7 +37,7 @@ from clinker_engine.run.rows import (
     origin_of,
     tag_of,
 )
-from clinker_engine.run.slices.links import CORRELATION_KEY, Computed, Link, computed
+from clinker_engine.run.slices.links import CORRELATION_KEY, ComputedKey, Link, computed
 from clinker_engine.run.spill.join_table import KeyedRow, Lookup, Pair
 from clinker_engine.run.spill.sorter import Sorter
 from clinker_engine.run.trace.annotations import TraceNotes
@@ -194,7 +194,7 @@ class Combine(Operator[CombineNode]):
             for part in parts
         ) and all(column.qualifier == side.qualifier for column in read if isinstance(column, ColumnRef))
 
-    def _key_part(self, side: Side) -> str | Computed:
+    def _key_part(self, side: Side) -> str | ComputedKey:
         cells = self._cells_of(side.qualifier, "row", 0)
         column = column_read_by(self._join.where, side.expr)
         if column and (side.qualifier, column.name) in cells:

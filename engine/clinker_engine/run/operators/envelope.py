@@ -9,7 +9,7 @@ from clinker_engine.config.model.base import Text
 from clinker_engine.config.model.nodes import EnvelopeNode
 from clinker_engine.cxl.compiler.aggregation import State, compile_aggregation
 from clinker_engine.cxl.compiler.ast_builder import AstBuilder
-from clinker_engine.formats.documents import Document, Sections
+from clinker_engine.formats.documents import DataDocument, Sections
 from clinker_engine.run.documents import FUSED, document_of, frame_of
 from clinker_engine.run.errors import AbortRun, RowError, Status
 from clinker_engine.run.operators.base import Flow, Operator, evaluation_error
@@ -113,7 +113,7 @@ class Envelope(Operator[EnvelopeNode]):
             for name, footer in self._footers.items():
                 totals[name] = _or_abort(footer.fold, totals.get(name, footer.start), batch)
 
-    def _replaced(self) -> dict[Hashable, Document]:
+    def _replaced(self) -> dict[Hashable, DataDocument]:
         """The documents that take the sections of their `header` row. Its columns play no part."""
         documents = {}
         for frame, row in self._header_rows.items():
@@ -127,7 +127,7 @@ class Envelope(Operator[EnvelopeNode]):
     def _header_error(self, message: str, row: Row) -> AbortRun:
         return AbortRun(RowError(message, Status.INVALID, self.node.model.at("header"), row))
 
-    def _common_sections(self, replaced: Mapping[Hashable, Document]) -> Sections:
+    def _common_sections(self, replaced: Mapping[Hashable, DataDocument]) -> Sections:
         """The sections of the first document that has any. The others must agree."""
         common: Sections = {}
         for frame, first in self._firsts.items():
@@ -143,14 +143,14 @@ class Envelope(Operator[EnvelopeNode]):
             common = common or sections
         return common
 
-    def _joined(self, sections: Sections) -> Document:
+    def _joined(self, sections: Sections) -> DataDocument:
         """Clinker names it after the file of its first row, and no sink frames it if there is none."""
         frame, first = next(iter(self._firsts.items()))
         if frame is None:
-            return Document(sections, frame=None, joined_by=self.step.name)
-        return Document(sections, joined_by=self.step.name, first_file=file_number(origin_of(first)))
+            return DataDocument(sections, frame=None, joined_by=self.step.name)
+        return DataDocument(sections, joined_by=self.step.name, first_file=file_number(origin_of(first)))
 
-    def _with_made(self, document: Document, first: Row, frame: Hashable) -> Document:
+    def _with_made(self, document: DataDocument, first: Row, frame: Hashable) -> DataDocument:
         """A made section replaces one of its name, and a header replaces a footer."""
         config, row = self.node.model.config, retagged(first, document=document)
         footers: dict[str, dict[str, Value]] = {str(name): {} for name in config.footer}
@@ -161,7 +161,7 @@ class Envelope(Operator[EnvelopeNode]):
             headers[section][field] = _or_abort(compute, row)
         return document._replace(sections={**document.sections, **footers, **headers})
 
-    def _placed(self, row: Row, documents: Mapping[Hashable, Document]) -> Row:
+    def _placed(self, row: Row, documents: Mapping[Hashable, DataDocument]) -> Row:
         frame = self._frame(row)
         if frame in self._header_rows:
             row = (*row[:-1], joined(row[-1], [self._header_rows[frame]]))

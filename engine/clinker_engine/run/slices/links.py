@@ -29,7 +29,7 @@ _COMPUTE = """
 """
 
 
-class Computed(NamedTuple):
+class ComputedKey(NamedTuple):
     """A part of a key that is an expression."""
 
     text: str
@@ -42,7 +42,7 @@ class Computed(NamedTuple):
 
 
 # Its parts are columns or expressions. All rows have the empty key in common.
-Key = tuple[str | Computed, ...]
+LinkKey = tuple[str | ComputedKey, ...]
 KeyValue = tuple[Hashable, ...]
 
 
@@ -53,34 +53,34 @@ class Link(NamedTuple):
     """
 
     input: int
-    key: Key
+    key: LinkKey
     # None stands for every port of the pipeline.
     other: int | None
-    other_key: Key
+    other_key: LinkKey
 
 
-def group_link(columns: Iterable[str | Computed], schema: RowSchema) -> Link:
+def group_link(columns: Iterable[str | ComputedKey], schema: RowSchema) -> Link:
     """For an operator that takes the rows of its one input a group at a time."""
-    key = tuple(part for part in columns if isinstance(part, Computed) or part in schema.index)
+    key = tuple(part for part in columns if isinstance(part, ComputedKey) or part in schema.index)
     return Link(0, key, 0, key)
 
 
 def computed(
     checked: Checked, expr: syntax.Expr, bindings: Bindings, before: Sequence[syntax.Let] = ()
-) -> Computed:
+) -> ComputedKey:
     """`expr` as a part of a key, after the `let`s that it needs. It is null where it fails."""
     lowering = Lowering(AstBuilder(), checked, bindings, None)
     for let in before:
         lowering.names[let.name.text] = lowering.stored(lowering.value(let.value))
     value = lowering.simple(lowering.value(expr))
-    return Computed(
+    return ComputedKey(
         "; ".join(node.span.of(checked.text) for node in (*before, expr)),
         frozenset(column.name for column in checked.columns_read),
         lowering.code.function(_COMPUTE, SETUP=lowering.block, VALUE=value),
     )
 
 
-def key_values(key: Key, schema: RowSchema, rows: Batch) -> Iterable[KeyValue]:
+def key_values(key: LinkKey, schema: RowSchema, rows: Batch) -> Iterable[KeyValue]:
     """Equal for any two rows that some operator would put together, and for a few more."""
     if not key:
         return repeat((), len(rows))
@@ -93,8 +93,8 @@ def row_numbers(rows: Batch) -> Iterable[int]:
     return map(_ROW_MASK.__and__, tags if set(map(type, tags)) == {int} else map(origin_of, rows))
 
 
-def _part_values(part: str | Computed, schema: RowSchema, rows: Batch) -> Iterable[Hashable]:
-    if isinstance(part, Computed):
+def _part_values(part: str | ComputedKey, schema: RowSchema, rows: Batch) -> Iterable[Hashable]:
+    if isinstance(part, ComputedKey):
         return map(_coarse, map(part.compute, rows))
     if part == ROW:
         return row_numbers(rows)

@@ -10,7 +10,7 @@ from clinker_engine.formats.errors import BrokenDocument, DataError
 from clinker_engine.run.operators.source import Source
 from clinker_engine.run.origins import Origins, SourceFile, file_number, row_number
 from clinker_engine.run.rows import Batch, Row, origin_of
-from clinker_engine.run.slices.links import FILE, FRAME, ROW, Key, KeyValue, key_values
+from clinker_engine.run.slices.links import FILE, FRAME, ROW, KeyValue, LinkKey, key_values
 from clinker_engine.run.slices.slice import Excerpt, SourceRows, Stretch
 
 # Each node on the way down holds one batch, so wide rows travel in short ones.
@@ -61,7 +61,7 @@ class Index:
         return {number for value in values for number in self._numbers[value]}
 
 
-class Scanner:
+class SourceScanner:
     """Reads one source for slices, and keeps the rows that it was asked for."""
 
     def __init__(self, source: Source, files_before: Sequence[SourceFile], lines: dict[int, int]) -> None:
@@ -107,7 +107,7 @@ class Scanner:
             self._head = count if self._total is None else min(count, self._total)
         return range(1, min(count, self._head) + 1)
 
-    def find(self, key: Key, values: Collection[KeyValue], limit: Limit) -> set[int]:
+    def find(self, key: LinkKey, values: Collection[KeyValue], limit: Limit) -> set[int]:
         """The numbers of the rows whose `key` has one of `values`. Raises `TooMany`."""
         if key == (ROW,) and all(number in self._rows for (number,) in values):
             return {number for value in values for number in value if isinstance(number, int)}
@@ -142,7 +142,9 @@ class Scanner:
         )
         return SourceRows(numbers, tuple(excerpts), len(numbers) == self._total, self._widened)
 
-    def _matches(self, key: Key, values: frozenset[KeyValue], limit: Limit) -> Iterator[tuple[KeyValue, int]]:
+    def _matches(
+        self, key: LinkKey, values: frozenset[KeyValue], limit: Limit
+    ) -> Iterator[tuple[KeyValue, int]]:
         schema, reads_cells = self._source.schemas[None], any(part not in (ROW, FILE, FRAME) for part in key)
         for rows, bad in self._read():
             limit.check(0)

@@ -5,7 +5,7 @@ from itertools import compress
 
 from clinker_engine.run.origins import row_number
 from clinker_engine.run.rows import Batch, Port, origin_of
-from clinker_engine.run.slices.links import Computed, Key, KeyValue, key_values
+from clinker_engine.run.slices.links import ComputedKey, KeyValue, LinkKey, key_values
 from clinker_engine.run.slices.scan import Index, Limit
 from clinker_engine.run.trace.recording import RecordedRun, Recording, RunRequest
 
@@ -24,7 +24,7 @@ class Searcher:
         request: RunRequest,
         node: Recording,
         port: Port,
-        key: Key,
+        key: LinkKey,
         values: Collection[KeyValue],
         limit: Limit,
     ) -> set[int]:
@@ -50,7 +50,9 @@ class Searcher:
                 self._indexes[where] = _decided_by(node, None), self._indexes[where][1]
             return found
 
-        columns = {name for part in key for name in (part.columns if isinstance(part, Computed) else [part])}
+        columns = {
+            name for part in key for name in (part.columns if isinstance(part, ComputedKey) else [part])
+        }
         decided_by = _decided_by(node, None if where in self._failed else columns)
         if where not in self._indexes or self._indexes[where][0] != decided_by:
             self._indexes[where] = decided_by, Index()

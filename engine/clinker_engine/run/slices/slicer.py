@@ -14,8 +14,8 @@ from typing import NamedTuple
 from clinker_engine.run.operators.source import Source
 from clinker_engine.run.origins import SourceFile
 from clinker_engine.run.rows import Batch, Port
-from clinker_engine.run.slices.links import CORRELATION_KEY, ROW, Key, KeyValue, Link, key_values
-from clinker_engine.run.slices.scan import Limit, Scanner, TooMany
+from clinker_engine.run.slices.links import CORRELATION_KEY, ROW, KeyValue, Link, LinkKey, key_values
+from clinker_engine.run.slices.scan import Limit, SourceScanner, TooMany
 from clinker_engine.run.slices.search import Searcher
 from clinker_engine.run.slices.slice import LinkId, Slice, SourceRows
 from clinker_engine.run.trace.recording import RecordedRun, Recording, RunRequest
@@ -35,7 +35,7 @@ class Demand(NamedTuple):
 
     node: Recording
     port: Port
-    key: Key
+    key: LinkKey
     values: frozenset[KeyValue]
 
 
@@ -45,9 +45,9 @@ class Slicer:
     def __init__(self, request: RunRequest, sources: Mapping[str, Source]) -> None:
         self._lines: dict[int, int] = {}
         self._files: list[SourceFile] = []
-        self.scanners: dict[str, Scanner] = {}
+        self.scanners: dict[str, SourceScanner] = {}
         for name, source in sources.items():
-            self.scanners[name] = Scanner(source, self._files, self._lines)
+            self.scanners[name] = SourceScanner(source, self._files, self._lines)
             self._files += self.scanners[name].files
         self._searcher = Searcher()
         self._rows: dict[str, SourceRows] = {}
@@ -188,7 +188,7 @@ class Slicer:
             dict(self._rows), complete, frozenset(self._approximate), tuple(self._files), self._lines
         )
 
-    def _include(self, name: str, input: int, key: Key, values: frozenset[KeyValue]) -> None:
+    def _include(self, name: str, input: int, key: LinkKey, values: frozenset[KeyValue]) -> None:
         self._meet(self._admit(self.run.nodes[name], input, key, values))
 
     def _asked(self, node: Recording, link_id: LinkId, wanted: Wanted) -> list[KeyValue]:
@@ -241,7 +241,9 @@ class Slicer:
                 input, key = link.input, link.key
             yield from self._admit(node, input, key, values)
 
-    def _admit(self, node: Recording, input: int, key: Key, values: frozenset[KeyValue]) -> Iterator[Demand]:
+    def _admit(
+        self, node: Recording, input: int, key: LinkKey, values: frozenset[KeyValue]
+    ) -> Iterator[Demand]:
         """Demand some rows of an input, and all that its links make them depend on."""
         yield Demand(*node.feed(input), key, values)
         for link_id in node.gates:
@@ -268,22 +270,22 @@ class Slicer:
                     yield Demand(node, port, link.other_key, values)
 
 
-def _keys(node: Recording, input: int, key: Key, rows: Batch) -> Iterator[KeyValue]:
+def _keys(node: Recording, input: int, key: LinkKey, rows: Batch) -> Iterator[KeyValue]:
     return iter(key_values(key, node.operator.inputs[input], rows))
 
 
-def _matching(node: Recording, input: int, key: Key, values: frozenset[KeyValue]) -> Batch:
+def _matching(node: Recording, input: int, key: LinkKey, values: frozenset[KeyValue]) -> Batch:
     rows = node.arrived(input)
     return list(compress(rows, map(values.__contains__, _keys(node, input, key, rows))))
 
 
-def _pushed(demand: Demand) -> list[tuple[int, Key, frozenset[KeyValue]]] | None:
+def _pushed(demand: Demand) -> list[tuple[int, LinkKey, frozenset[KeyValue]]] | None:
     """The demand in terms of the operator's inputs, if the operator copies enough of its key."""
     operator, key, values = demand.node.operator, demand.key, demand.values
     if not key:
         return [(input, key, values) for input in operator.driving]
     copies = [operator.copied_from(part) if isinstance(part, str) else {} for part in key]
-    best: list[tuple[int, Key, frozenset[KeyValue]]] = []
+    best: list[tuple[int, LinkKey, frozenset[KeyValue]]] = []
     for inputs in dict.fromkeys(tuple(copy) for copy in copies if copy):
         parts = [at for at, copy in enumerate(copies) if tuple(copy) == inputs]
         narrowed = (

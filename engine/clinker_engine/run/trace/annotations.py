@@ -12,7 +12,7 @@ from clinker_engine.values.values import identical
 FIRST_MEMBERS = 3
 
 
-class Group(NamedTuple):
+class AggregatedGroup(NamedTuple):
     """What an aggregate made one row from."""
 
     # When tracing all its rows, and otherwise the first few.
@@ -35,7 +35,7 @@ class TraceNotes:
         # Fields of `TracedRow`, by port and position.
         self.rows: defaultdict[tuple[Port, int], dict[str, Any]] = defaultdict(dict)
         # The group behind each row of an aggregate, unless this is None.
-        self.groups: list[Group] | None = [] if tracing else None
+        self.groups: list[AggregatedGroup] | None = [] if tracing else None
         # How many rows were lost for each reason, apart from those that failed.
         self.losses = Counter[Reason]()
         # Other counts for the node's summary, such as `synthesized`.

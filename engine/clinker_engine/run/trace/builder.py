@@ -31,7 +31,7 @@ from clinker_engine.run.trace.recording import RecordedRun, Recording
 from clinker_engine.values.types import ANY, Type
 
 
-class Found(NamedTuple):
+class FoundRows(NamedTuple):
     """What a search gives a port in place of its first rows."""
 
     # By their place in the port.
@@ -42,7 +42,7 @@ class Found(NamedTuple):
 
 @without_collector()
 def trace_of(
-    run: RecordedRun, found: Mapping[tuple[Recording, Port], Found] | None = None, *, opened: bool = False
+    run: RecordedRun, found: Mapping[tuple[Recording, Port], FoundRows] | None = None, *, opened: bool = False
 ) -> Trace:
     """Of a run that has finished. If `opened`, the nodes inside a composition come before it."""
     return _TraceBuilder(run, found or {}, opened).trace()
@@ -57,7 +57,9 @@ def column_types(recording: Recording, port: Port) -> dict[str, Type]:
 class _TraceBuilder:
     """A node may have several plan nodes. Their rows are followed back until they are some node's own."""
 
-    def __init__(self, run: RecordedRun, found: Mapping[tuple[Recording, Port], Found], opened: bool) -> None:
+    def __init__(
+        self, run: RecordedRun, found: Mapping[tuple[Recording, Port], FoundRows], opened: bool
+    ) -> None:
         self._run, self._context, self._policy, self._found = run, run.context, run.policy, found
         self._names = {recording: name for name, recording in (run.steps if opened else run.exits).items()}
         self._of_node: defaultdict[str, list[Recording]] = defaultdict(list)

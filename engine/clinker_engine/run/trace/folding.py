@@ -8,14 +8,14 @@ from clinker_engine.record import Record
 from clinker_engine.run.operators.base import Flow, Operator
 from clinker_engine.run.origins import row_number
 from clinker_engine.run.rows import Batch, Row, origin_of, tag_of
-from clinker_engine.run.trace.annotations import Group
+from clinker_engine.run.trace.annotations import AggregatedGroup
 
 
 class Fold(Record):
     """All the rows of an aggregate in a pass, and the group of each."""
 
     rows: Batch
-    groups: Sequence[Group]
+    groups: Sequence[AggregatedGroup]
 
 
 class Folded(Operator[Any]):

@@ -12,17 +12,17 @@ _KEYS_SHOWN = 5
 # A likely cause is looked for in the keys of this many misses.
 _MISSES_READ = 200
 
-Key = tuple[Value, ...]
+LookupKey = tuple[Value, ...]
 
 
 class LookupCounter:
     """Of one lookup input."""
 
-    def __init__(self, input: str, key_of: Callable[[Row], Key]) -> None:
+    def __init__(self, input: str, key_of: Callable[[Row], LookupKey]) -> None:
         self._input, self._key_of = input, key_of
         self._misses = self._several = 0
         # By their text, as a key may hold an array.
-        self._keys: dict[str, Key] = {}
+        self._keys: dict[str, LookupKey] = {}
         self._near: NearMiss | None = None
 
     def counting(self, pairs: Iterable[Pair]) -> Iterator[list[Pair]]:
@@ -37,7 +37,7 @@ class LookupCounter:
             self._several += len(sizes) - misses - sizes.count(1)
             yield batch
 
-    def compare(self, offered: Iterable[Key]) -> None:
+    def compare(self, offered: Iterable[LookupKey]) -> None:
         """Look among the lookup's keys for one that is a missed key, but for how it is spelt."""
         missed = {_plain(key): key for key in reversed(self._keys.values()) if str in map(type, key)}
         for other in offered if missed else ():
@@ -53,7 +53,7 @@ class LookupCounter:
         )
 
 
-def _plain(key: Key) -> tuple[str, ...]:
+def _plain(key: LookupKey) -> tuple[str, ...]:
     return tuple([_plain_text(part) if type(part) is str else to_literal(part) for part in key])
 
 
@@ -62,6 +62,6 @@ def _plain_text(text: str) -> str:
     return (text.lstrip("0") or "0") if text.isdecimal() else text.casefold()
 
 
-def _difference(key: Key, other: Key) -> str:
+def _difference(key: LookupKey, other: LookupKey) -> str:
     one, two = next((str(a).strip(), str(b).strip()) for a, b in zip(key, other, strict=True) if a != b)
     return "padding" if one == two else "case" if one.casefold() == two.casefold() else "leading zeros"

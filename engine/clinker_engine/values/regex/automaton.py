@@ -52,10 +52,10 @@ class _Step(NamedTuple):
 
 
 class Automaton:
-    def __init__(self, node: tree.Node) -> None:
+    def __init__(self, node: tree.RegexNode) -> None:
         self._program: list[_Instruction] = [None]
         self._looks_behind = False
-        whole = tree.Group(0, node)
+        whole = tree.Capture(0, node)
         self._entry = self._compile(whole if tree.is_anchored(node) else tree.sequence(_ANY_TEXT, whole), 0)
         self._states: dict[tuple[tuple[int, ...], str], _State] = {}
         self._remembered = 0
@@ -131,7 +131,7 @@ class Automaton:
         self._program.append(instruction)
         return len(self._program) - 1
 
-    def _compile(self, node: tree.Node, then: int) -> int:
+    def _compile(self, node: tree.RegexNode, then: int) -> int:
         """Adds instructions that match `node` and go on at `then`. Gives the place of the first."""
         match node:
             case tree.Characters():
@@ -143,9 +143,9 @@ class Automaton:
                 for part in reversed(node.parts):
                     then = self._compile(part, then)
                 return then
-            case tree.Choice():
+            case tree.Alternation():
                 return self._add([self._compile(part, then) for part in node.parts])
-            case tree.Group():
+            case tree.Capture():
                 body = self._compile(node.body, self._add(_Save(2 * node.number + 1, then)))
                 return self._add(_Save(2 * node.number, body))
             case tree.Repeat():

@@ -11,7 +11,7 @@ _MOST_TRIES_A_CHARACTER = 500
 _MOST_WRITTEN_OUT = 8
 
 
-def for_python(node: tree.Node, alphabet: Alphabet) -> str:
+def for_python(node: tree.RegexNode, alphabet: Alphabet) -> str:
     """Each group is named by its number, as in `g1`, since the tree may have lost some."""
     match node:
         case tree.Characters():
@@ -20,15 +20,15 @@ def for_python(node: tree.Node, alphabet: Alphabet) -> str:
             return node.regex
         case tree.Sequence():
             return "".join([for_python(part, alphabet) for part in node.parts])
-        case tree.Choice():
+        case tree.Alternation():
             return f"(?:{'|'.join([for_python(part, alphabet) for part in node.parts])})"
-        case tree.Group():
+        case tree.Capture():
             return f"(?P<g{node.number}>{for_python(node.body, alphabet)})"
         case tree.Repeat():
             return f"(?:{for_python(node.body, alphabet)}){{{node.least},{node.most or ''}}}{'?' * node.lazy}"
 
 
-def longest_safe_text(node: tree.Node) -> int:
+def longest_safe_text(node: tree.RegexNode) -> int:
     """Up to which length `re` gives Rust's result in linear time, whatever the text holds. -1 if never."""
     if (ways := _ways(node)) is None:
         return -1
@@ -51,18 +51,18 @@ class _Ways(NamedTuple):
 _ONE_WAY = _Ways(1, 0)
 
 
-def _ways(node: tree.Node) -> _Ways | None:
+def _ways(node: tree.RegexNode) -> _Ways | None:
     """None if they may grow exponentially, or if an empty match may repeat, where the engines disagree."""
     match node:
-        case tree.Sequence() | tree.Choice():
+        case tree.Sequence() | tree.Alternation():
             parts = list(filter(None, map(_ways, node.parts)))
             if len(parts) < len(node.parts):
                 return None
             choices, loops = [part.choices for part in parts], [part.loops for part in parts]
-            if isinstance(node, tree.Choice):
+            if isinstance(node, tree.Alternation):
                 return _Ways(sum(choices), max(loops))
             return _Ways(prod(choices), sum(loops))
-        case tree.Group():
+        case tree.Capture():
             return _ways(node.body)
         case tree.Repeat(most=most):
             if (body := _ways(node.body)) is None or (most != 1 and tree.can_be_empty(node.body)):

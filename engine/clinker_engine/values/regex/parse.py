@@ -31,7 +31,7 @@ class RegexError(ValueError):
     """Rust refuses the pattern."""
 
 
-def parse(pattern: str, alphabet: Alphabet) -> tree.Node:
+def parse(pattern: str, alphabet: Alphabet) -> tree.RegexNode:
     """Raises `RegexError`."""
     return _Parser(pattern, alphabet).parse()
 
@@ -67,7 +67,7 @@ class _Parser:
         self.names: set[str] = set()
         self.groups = 0
 
-    def parse(self) -> tree.Node:
+    def parse(self) -> tree.RegexNode:
         try:
             node = self.alternatives(0)
             states = tree.size(node)
@@ -90,10 +90,10 @@ class _Parser:
             self.take(r"(?:\s|#[^\n]*)*")
         return self.pattern[self.at : self.at + 1]
 
-    def alternatives(self, depth: int) -> tree.Node:
+    def alternatives(self, depth: int) -> tree.RegexNode:
         if depth > _MOST_NESTED:
             _refuse(f"groups may be nested {_MOST_NESTED} deep")
-        choices: list[list[tree.Node]] = [[]]
+        choices: list[list[tree.RegexNode]] = [[]]
         repeatable = False
         while (char := self.peek()) not in ("", ")"):
             self.at += 1
@@ -110,7 +110,7 @@ class _Parser:
                     choices[-1].append(part)
         return tree.choice(*(tree.sequence(*parts) for parts in choices))
 
-    def repetition(self, body: tree.Node, symbol: str) -> tree.Node:
+    def repetition(self, body: tree.RegexNode, symbol: str) -> tree.RegexNode:
         least, most = _COUNTS.get(symbol) or self.count()
         return tree.repeat(body, least, most, lazy=bool(self.take(r"\?")) != ("U" in self.flags))
 
@@ -124,7 +124,7 @@ class _Parser:
             _refuse(f"the count `{{{found[0]}` runs backwards")
         return least, int(found[3]) if found[3] else None if found[2] else least
 
-    def group(self, depth: int) -> tree.Node | None:
+    def group(self, depth: int) -> tree.RegexNode | None:
         """`(?flags)` gives None, and sets flags to the end of the enclosing group."""
         outer, captures = self.flags, True
         self.peek()
@@ -147,9 +147,9 @@ class _Parser:
         if not self.take(r"\)"):
             _refuse("a `(` is never closed; write `\\(` for the character")
         self.flags = outer
-        return tree.Group(number, inner) if captures else inner
+        return tree.Capture(number, inner) if captures else inner
 
-    def atom(self, char: str) -> tree.Node:
+    def atom(self, char: str) -> tree.RegexNode:
         mode = ("m" in self.flags, "R" in self.flags)
         if char in "^$":
             lines, whole = (_LINE_STARTS, tree.START) if char == "^" else (_LINE_ENDS, tree.END)

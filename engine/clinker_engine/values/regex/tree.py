@@ -23,52 +23,52 @@ class Assertion(_Node):
 
 
 class Sequence(_Node):
-    parts: tuple["Node", ...]
+    parts: tuple["RegexNode", ...]
 
 
-class Choice(_Node):
+class Alternation(_Node):
     """Earlier parts are preferred."""
 
-    parts: tuple["Node", ...]
+    parts: tuple["RegexNode", ...]
 
 
-class Group(_Node):
+class Capture(_Node):
     number: int
-    body: "Node"
+    body: "RegexNode"
 
 
 class Repeat(_Node):
-    body: "Node"
+    body: "RegexNode"
     least: int
     most: int | None
     lazy: bool
 
 
-Node: TypeAlias = Characters | Assertion | Sequence | Choice | Group | Repeat
+RegexNode: TypeAlias = Characters | Assertion | Sequence | Alternation | Capture | Repeat
 
 START, END = Assertion(r"\A"), Assertion(r"\Z")
 
 
-def sequence(*nodes: Node) -> Node:
+def sequence(*nodes: RegexNode) -> RegexNode:
     parts = [part for node in nodes for part in (node.parts if isinstance(node, Sequence) else [node])]
     return parts[0] if len(parts) == 1 else Sequence(tuple(parts))
 
 
-def choice(*nodes: Node) -> Node:
+def choice(*nodes: RegexNode) -> RegexNode:
     """A start that all the choices share is matched once, so `.*a|.*b` is `.*(?:a|b)`."""
     if len(nodes) == 1:
         return nodes[0]
-    parts = [part for node in nodes for part in (node.parts if isinstance(node, Choice) else [node])]
+    parts = [part for node in nodes for part in (node.parts if isinstance(node, Alternation) else [node])]
     rows = [part.parts if isinstance(part, Sequence) else () for part in parts]
     shared = 0
     while all(shared < len(row) and row[shared] == rows[0][shared] for row in rows):
         shared += 1
     if not shared:
-        return Choice(tuple(parts))
+        return Alternation(tuple(parts))
     return sequence(*rows[0][:shared], choice(*(sequence(*row[shared:]) for row in rows)))
 
 
-def repeat(body: Node, least: int, most: int | None, *, lazy: bool) -> Node:
+def repeat(body: RegexNode, least: int, most: int | None, *, lazy: bool) -> RegexNode:
     if most == 0:
         return sequence()
     if not _takes_text(body):
@@ -76,46 +76,46 @@ def repeat(body: Node, least: int, most: int | None, *, lazy: bool) -> Node:
     return body if least == most == 1 else Repeat(body, least, most, lazy)
 
 
-def _takes_text(node: Node) -> bool:
+def _takes_text(node: RegexNode) -> bool:
     match node:
-        case Sequence() | Choice():
+        case Sequence() | Alternation():
             return any(map(_takes_text, node.parts))
-        case Group() | Repeat():
+        case Capture() | Repeat():
             return _takes_text(node.body)
     return isinstance(node, Characters)
 
 
-def can_be_empty(node: Node) -> bool:
+def can_be_empty(node: RegexNode) -> bool:
     match node:
         case Sequence():
             return all(map(can_be_empty, node.parts))
-        case Choice():
+        case Alternation():
             return any(map(can_be_empty, node.parts))
-        case Group():
+        case Capture():
             return can_be_empty(node.body)
         case Repeat():
             return node.least == 0 or can_be_empty(node.body)
     return isinstance(node, Assertion)
 
 
-def is_anchored(node: Node) -> bool:
+def is_anchored(node: RegexNode) -> bool:
     """Whether it plainly matches only at the start of a text."""
     match node:
         case Sequence():
             return any(map(is_anchored, node.parts[:1]))
-        case Choice():
+        case Alternation():
             return all(map(is_anchored, node.parts))
-        case Group():
+        case Capture():
             return is_anchored(node.body)
     return node == START
 
 
-def size(node: Node) -> int:
+def size(node: RegexNode) -> int:
     """About how many states its automaton has, in which each counted repeat is written out."""
     match node:
-        case Sequence() | Choice():
+        case Sequence() | Alternation():
             return max(sum(map(size, node.parts)), 1)
-        case Group():
+        case Capture():
             return size(node.body) + 2
         case Repeat():
             return size(node.body) * (node.most or node.least or 1) + 1

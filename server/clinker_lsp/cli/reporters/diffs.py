@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from clinker_engine.run.diff.compare import Comparison, NodeChanges
-from clinker_engine.run.diff.recorded import Line
+from clinker_engine.run.diff.recorded import DataLine
 from clinker_engine.run.diff.rows import Changes, RowChange
 from clinker_engine.text import markdown
 from clinker_engine.text.wording import listed, visible
@@ -18,7 +18,7 @@ _STYLES = {"removed": "red", "added": "green", "changed": "yellow"}
 _LONGEST_COMMENT = 60_000
 
 
-class Entry(NamedTuple):
+class DiffEntry(NamedTuple):
     pipeline: str
     channel: str | None
     comparison: Comparison
@@ -36,7 +36,7 @@ class Entry(NamedTuple):
         return failure and failure_text(failure, against)
 
 
-def text(entries: Sequence[Entry], against: str) -> str:
+def text(entries: Sequence[DiffEntry], against: str) -> str:
     paint, lines = Paint(sys.stdout), []
     for entry in entries:
         lines += [paint(visible(entry.title), "bold")]
@@ -58,7 +58,7 @@ def text(entries: Sequence[Entry], against: str) -> str:
     return "\n".join([*lines, visible(_verdict(entries, against))])
 
 
-def comment(entries: Sequence[Entry], against: str) -> str:
+def comment(entries: Sequence[DiffEntry], against: str) -> str:
     """Where all would be too long for a comment, the rows are left out, and then the last pipelines."""
     for with_rows in (True, False):
         sections = ["\n\n".join(_section(entry, against, with_rows=with_rows)) for entry in entries]
@@ -73,18 +73,18 @@ def comment(entries: Sequence[Entry], against: str) -> str:
     return "\n\n".join(shown)
 
 
-def as_json(entries: Sequence[Entry], against: str) -> str:
+def as_json(entries: Sequence[DiffEntry], against: str) -> str:
     return json.dumps([_object(entry, against) for entry in entries], indent=2)
 
 
-FORMATS: Mapping[str, Callable[[Sequence[Entry], str], str]] = {
+FORMATS: Mapping[str, Callable[[Sequence[DiffEntry], str], str]] = {
     "text": text,
     "markdown": comment,
     "json": as_json,
 }
 
 
-def _section(entry: Entry, against: str, *, with_rows: bool) -> Iterator[str]:
+def _section(entry: DiffEntry, against: str, *, with_rows: bool) -> Iterator[str]:
     yield f"### {markdown.code(entry.pipeline)}" + (
         f" for {markdown.code(entry.channel)}" if entry.channel else ""
     )
@@ -113,7 +113,7 @@ def _sentence(note: str) -> str:
     return "".join(markdown.code(piece) if at % 2 else markdown.escaped(piece) for at, piece in pieces)
 
 
-def _object(entry: Entry, against: str) -> dict[str, object]:
+def _object(entry: DiffEntry, against: str) -> dict[str, object]:
     comparison = entry.comparison
     return {
         "pipeline": entry.pipeline,
@@ -145,7 +145,7 @@ def _those_set(**keys: object) -> dict[str, object]:
     return {key: value for key, value in keys.items() if value}
 
 
-def _changed_sinks(entry: Entry) -> list[NodeChanges]:
+def _changed_sinks(entry: DiffEntry) -> list[NodeChanges]:
     return [
         sink for sink in entry.comparison.sinks if sink.differs or sink.form or sink.is_new or sink.is_gone
     ]
@@ -158,7 +158,7 @@ def _sink_summary(sink: NodeChanges) -> str:
     return said + (f"; written with another {', '.join(sink.form)}" if sink.form else "")
 
 
-def _preface(entry: Entry, against: str) -> Iterator[str]:
+def _preface(entry: DiffEntry, against: str) -> Iterator[str]:
     what = "tenant" if entry.channel else "pipeline"
     if entry.is_new:
         yield f"this {what} is new since {against}, so every row counts as added"
@@ -167,7 +167,7 @@ def _preface(entry: Entry, against: str) -> Iterator[str]:
     yield from (f"`{name}` reads the fixture {file}" for name, file in entry.fixtures.items())
 
 
-def _notes(entry: Entry) -> Iterator[str]:
+def _notes(entry: DiffEntry) -> Iterator[str]:
     comparison = entry.comparison
     if comparison.failure:
         return
@@ -181,10 +181,10 @@ def _notes(entry: Entry) -> Iterator[str]:
 
 
 def _place(row: RowChange) -> str:
-    return f"{shown_path(row.origin.path)}:{row.origin.line}" if isinstance(row.origin, Line) else ""
+    return f"{shown_path(row.origin.path)}:{row.origin.line}" if isinstance(row.origin, DataLine) else ""
 
 
-def _verdict(entries: Sequence[Entry], against: str) -> str:
+def _verdict(entries: Sequence[DiffEntry], against: str) -> str:
     if not entries:
         return f"No pipeline has changed since {against}."
     failed = sum(bool(entry.comparison.failure) for entry in entries)

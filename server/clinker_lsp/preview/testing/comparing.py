@@ -6,7 +6,7 @@ from collections.abc import Collection, Hashable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
-from clinker_engine.run.diff.rows import Table, compare_rows
+from clinker_engine.run.diff.rows import ComparedTable, compare_rows
 from clinker_engine.text.wording import listed
 from clinker_engine.values.dates import DateTime
 from clinker_lsp.preview.changes import change_lines, summary
@@ -47,10 +47,10 @@ def _object(line: str) -> _Object | None:
     return value if isinstance(value, dict) else None
 
 
-def _table(rows: list[_Object], others: list[_Object]) -> Table:
+def _table(rows: list[_Object], others: list[_Object]) -> ComparedTable:
     """A key that a row leaves out is null. With no rows to name any columns, it has those of the `others`."""
     columns = list(dict.fromkeys(name for row in rows or others for name in row))
-    return Table(columns, [tuple(map(row.get, columns)) for row in rows])
+    return ComparedTable(columns, [tuple(map(row.get, columns)) for row in rows])
 
 
 def _spelt_alike(rows: list[_Object], classes: Mapping[str, Collection[type]]) -> list[_Object]:

@@ -19,14 +19,14 @@ from clinker_lsp.preview.testing.coverage import Coverage, coverage_of
 from clinker_lsp.preview.testing.running import whole_trace
 
 
-class Input(NamedTuple):
+class ExtractedInput(NamedTuple):
     file_name: str
     content: bytes
 
 
 class Extracted(NamedTuple):
     # By source.
-    inputs: Mapping[str, Input]
+    inputs: Mapping[str, ExtractedInput]
     # Of the whole files.
     real: Coverage
     # Those that no sink showed in any trial.
@@ -43,7 +43,7 @@ def extract(analysis: Analysis, fixtures: Mapping[str, Path]) -> Extracted:
     return Extracted(inputs, coverage_of([trace]), hidden)
 
 
-def _input(source: Source, numbers: Collection[int]) -> Input:
+def _input(source: Source, numbers: Collection[int]) -> ExtractedInput:
     options = source.read_options
     if not source.files:
         raise BrokenTest(f"no file matches `{source.step.name}`, so there is none to cut")
@@ -53,7 +53,7 @@ def _input(source: Source, numbers: Collection[int]) -> Input:
         ending = next(iter(options.traits.suffixes), ".txt")
     files = _opened(source)
     content = cut(files, options, numbers) if can_cut(options) else next(files).read()
-    return Input(quote(source.step.name, safe=" ") + ending, content)
+    return ExtractedInput(quote(source.step.name, safe=" ") + ending, content)
 
 
 def _opened(source: Source) -> Iterator[BinaryIO]:

@@ -25,7 +25,7 @@ from clinker_engine.formats.paths import part_name, refusal, rendered, tokens_in
 from clinker_engine.workspace.files import absolute, identity_of
 
 
-class OutputPath(NamedTuple):
+class WrittenPath(NamedTuple):
     written: Text
     # The file, or one of the files if there are several.
     path: Path
@@ -34,7 +34,7 @@ class OutputPath(NamedTuple):
     replaces: bool = True
 
 
-def outputs_of(graph: Graph, folder: Path) -> Iterator[OutputPath]:
+def outputs_of(graph: Graph, folder: Path) -> Iterator[WrittenPath]:
     for sink in graph.of(SinkNode):
         config = sink.model.config
         if config.path.known and config.path and "\0" not in config.path:
@@ -42,10 +42,10 @@ def outputs_of(graph: Graph, folder: Path) -> Iterator[OutputPath]:
             if config.split and not config.split.broken:
                 name = part_name(name, config.split.naming, 1)
             is_exact = not (config.split or tokens_in(config.path))
-            yield OutputPath(config.path, absolute(name, folder), is_exact, config.if_exists == "overwrite")
+            yield WrittenPath(config.path, absolute(name, folder), is_exact, config.if_exists == "overwrite")
     for queue in queues_of(graph.pipeline.error_handling) if graph.pipeline else ():
         if queue.path and queue.path.known and "\0" not in queue.path:
-            yield OutputPath(queue.path, absolute(queue.path, folder))
+            yield WrittenPath(queue.path, absolute(queue.path, folder))
 
 
 def named_inputs(graph: Graph) -> Iterator[Text]:
@@ -111,14 +111,14 @@ def check_outputs_from_root(graph: PipelineGraph) -> Iterator[Problem]:
             yield Diagnostic(OVERWRITTEN_FROM_ROOT, output.written.place, message, related=related)
 
 
-def _lacks_folder(output: OutputPath, folder: Path, graph: Graph) -> bool:
+def _lacks_folder(output: WrittenPath, folder: Path, graph: Graph) -> bool:
     parent = output.path.parent
     if parent == folder or tokens_in(os.path.dirname(output.written)):
         return False
     return not graph.workspace.is_folder(parent) and not refusal(output.written, folder, graph.workspace)
 
 
-def _read_again(output: OutputPath, source: SourceConfig) -> Problem:
+def _read_again(output: WrittenPath, source: SourceConfig) -> Problem:
     key, name = "glob" if source.glob is not None else "regex", output.path.name
     message = (
         f"the `{key}` of `{source.name}` matches this file, so each run reads the last run's output as "
