@@ -117,3 +117,11 @@ def test_naming_an_overlay_previews_its_tenant():
 def test_a_typo_that_one_layer_repeats_stays_in_that_layer():
     edit(CEDAR, "qty * cents", "cnets * cnets")
     assert [one["path"] for one in found()] == [CEDAR, CEDAR]
+
+
+def test_a_folder_that_the_catalog_lacks_is_reported_once():
+    shutil.copytree("channel/cedar", "channel/daisy")
+    found = json.loads(command("check", "--format", "json").out)
+    assert [(one["path"], one["code"]) for one in found] == [
+        ("channel/daisy/channel.cfg.yaml", "unused-layer")
+    ]

@@ -13,7 +13,7 @@ from itertools import islice
 from types import MappingProxyType
 from typing import Any, NamedTuple, TypeVar
 
-from clinker_engine.cxl.compiler.bindings import Row
+from clinker_engine.cxl.compiler.bindings import Row as Row
 from clinker_engine.formats.documents import DataDocument
 from clinker_engine.record import Record
 from clinker_engine.values.types import Type

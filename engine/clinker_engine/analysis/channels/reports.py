@@ -19,7 +19,7 @@ from clinker_engine.diagnostics.codes.channels import UNUSED_LAYER
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Elsewhere, FileDiagnostic, Related, relayed
 from clinker_engine.text.source import Span
 from clinker_engine.text.wording import listed
-from clinker_engine.workspace.file_kinds import GROUP_SUFFIX
+from clinker_engine.workspace.file_kinds import GROUP_SUFFIX, MANIFEST_FILE
 
 _MOST_RELATED = 5
 # A quick analysis of a group reads this many channels, and more only until one has the group.
@@ -164,8 +164,9 @@ def _placement(document: Document, layers: Layers) -> Iterable[Problem]:
     if document.kind != "group":
         if channel := _channel_above(document, layers):
             yield from layers.channel(channel).problems
-        else:
-            message = "Clinker never reads this file: `[catalog.channels]` of `clinker.toml` lacks its folder"
+        elif document.kind == "manifest" or not layers.workspace.is_file(path.with_name(MANIFEST_FILE)):
+            # The manifest, if there is one, reports it for the whole folder.
+            message = "Clinker never reads this folder: `[catalog.channels]` of `clinker.toml` lacks it"
             yield Diagnostic(UNUSED_LAYER, model.key_at("channel"), message)
     elif layers.group_root and path.is_relative_to(layers.group_root):
         yield from layers.groups.problems
