@@ -83,6 +83,12 @@ def _vetted(value: Value, text: str, line: int) -> Value:
     return value
 
 
+def _depth(text: str) -> int:
+    """How many brackets are open at the end of a text that is the beginning of a value."""
+    outside_strings = "".join(text.replace("\\\\", "").replace('\\"', "").split('"')[::2])
+    return sum(map(outside_strings.count, "[{")) - sum(map(outside_strings.count, "]}"))
+
+
 def lines(text: TextIO) -> Iterator[tuple[int, Value]]:
     for line, content in enumerate(text, 1):
         if content := content.strip(WHITESPACE):
@@ -180,6 +186,9 @@ class Scanner:
                     self._advance(end)
                     return value
             except json.JSONDecodeError as error:
+                # Since 3.14 Python follows very deep nesting, and would ask for the whole file.
+                if _depth(self._buffer[self._at : error.pos]) > MAX_DEPTH:
+                    raise _broken(RecursionError(), self.line) from None
                 cut_short = error.pos + _MARGIN >= len(self._buffer) or error.msg.startswith("Unterminated")
                 if not (cut_short and self._read_more()):
                     self._advance(error.pos)
