@@ -12,6 +12,7 @@ from statistics import median
 
 from benchmarks import inputs
 from benchmarks.table import Row, compared, duration
+from tests import shop
 
 BIN = Path(sys.executable).parent
 OURS = BIN / "clinker-lsp"
@@ -48,12 +49,19 @@ def checking(folder: Path) -> Iterator[Row]:
 def running(folder: Path) -> Iterator[Row]:
     (folder / "p.yaml").write_text(inputs.EXAMPLE)
     inputs.write_leases(folder / "data/leases.csv", 1_000_000)
-    by_hand = Path(__file__).with_name("by_hand.py")
-    ours, theirs = _medians(folder, 5, [OURS, "run", "p.yaml"], [sys.executable, by_hand])
-    for name in ("history.csv", "to_review.csv"):
-        if not filecmp.cmp(folder / "output" / name, folder / "by_hand" / name, shallow=False):
-            sys.exit(f"{name} differs from the hand-written job's")
-    yield compared("`run` on 1,000,000 rows", ours, "tuned Python, same bytes", theirs)
+    yield _against_tuned("`run` on 1,000,000 rows", folder, "p.yaml", "output", "tuned_backfill.py")
+    pipeline = shop.write(folder / "shop")
+    yield _against_tuned("`run` on the shop", pipeline.parent, pipeline.name, "out", "tuned_shop.py")
+
+
+def _against_tuned(what: str, folder: Path, pipeline: str, output: str, script: str) -> Row:
+    """The pipeline writes its files in `output`, and the script the same ones in `tuned`."""
+    tuned = [sys.executable, str(Path(__file__).with_name(script))]
+    ours, theirs = _medians(folder, 5, [OURS, "run", pipeline], tuned)
+    for name in {*os.listdir(folder / output), *os.listdir(folder / "tuned")}:
+        if not filecmp.cmp(folder / output / name, folder / "tuned" / name, shallow=False):
+            sys.exit(f"{name} differs from that of {script}")
+    return compared(what, ours, "tuned Python, same bytes", theirs)
 
 
 def spilling(folder: Path) -> Iterator[Row]:

@@ -1,4 +1,4 @@
-"""The backfill example as a Python programmer would tune it: the yardstick for `run`."""
+"""The backfill example as a Python programmer would tune it: a yardstick for `run`."""
 
 import csv
 import gc
@@ -33,9 +33,9 @@ def main() -> None:
                 group[index] = (row[0], row[1], row[2], 0, row[4])
                 group.append((row[0], "(vacant)", row[2] - timedelta(row[3]), row[3], 0))
         (removed if len(group) > 3 else kept).extend(group)
-    Path("by_hand").mkdir(exist_ok=True)
+    Path("tuned").mkdir(exist_ok=True)
     for name, rows in (("history", kept), ("to_review", removed)):
-        with open(f"by_hand/{name}.csv", "w", encoding="utf-8", newline="") as file:
+        with open(f"tuned/{name}.csv", "w", encoding="utf-8", newline="") as file:
             writer = csv.writer(file, lineterminator="\n")
             writer.writerow(header)
             writer.writerows(rows)
