@@ -2,15 +2,14 @@
 
 from pathlib import Path
 
-from clinker_engine.cxl.parser import tables
-from tools import builtins_reference, client_file_kinds, diagnostics_reference, json_schemas
+from tools import builtins_reference, client_file_kinds, diagnostics_reference, json_schemas, parser_tables
 
 ROOT = Path(__file__).parents[1]
 
 
 def generated() -> dict[Path, str]:
     return {
-        Path(tables.SAVED): tables.render(),
+        parser_tables.SAVED: parser_tables.render(),
         ROOT / "docs/builtins.md": builtins_reference.render(),
         ROOT / "docs/diagnostics.md": diagnostics_reference.render(),
         **{ROOT / name: text for name, text in json_schemas.render().items()},

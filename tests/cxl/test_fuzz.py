@@ -2,18 +2,24 @@
 
 import contextlib
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from lark import Token, UnexpectedToken
 
 from clinker_engine.cxl.builtins.table import AGGREGATES, METHODS
 from clinker_engine.cxl.checker.check import check
 from clinker_engine.cxl.compiler.bindings import Bindings, Cell, Emitted, Fixed
 from clinker_engine.cxl.compiler.programs import compile_transform
+from clinker_engine.cxl.parser.lalr import feed
+from clinker_engine.cxl.parser.lexer import tokens
+from clinker_engine.cxl.parser.postlex import in_context
 from clinker_engine.cxl.scope import CxlContext, RowType, Scope
 from clinker_engine.cxl.syntax import ARITHMETIC, COMPARISONS, KEYWORDS, LOGICAL
 from clinker_engine.values.errors import EvalError
 from clinker_engine.values.types import ANY, FLOAT, INT, STRING
 from clinker_engine.values.values import KINDS, to_literal
+from tools.parser_tables import grammar
 
 TYPES = {"n": INT, "m": INT.or_null(), "f": FLOAT, "s": STRING, "x": ANY}
 ROWS = [(3, None, 0.5, "a,b", [1]), (-(2**63), 0, float("inf"), "", {"k": None}), (0, 7, -1.0, "é", "7")]
@@ -54,6 +60,25 @@ def test_nothing_raises_and_every_range_is_inside_the_text(text, role):
     for found in checked.diagnostics:
         spans += [found.at, *(edit.at for fix in found.fixes for edit in fix.edits)]
     assert all(0 <= start <= end <= len(text) for start, end in spans)
+
+
+@pytest.fixture(scope="module")
+def lark():
+    return grammar()
+
+
+@many
+@given(programs | soup | damaged())
+def test_the_saved_tables_stop_at_the_same_token_as_lark(lark, text):
+    names = {one.pattern.value: one.name for one in lark.terminals}
+    theirs, ours = lark.parse_interactive(), [0]
+    for token in in_context(tokens(text), len(text), ())[0]:
+        try:
+            theirs.feed_token(Token(names.get(token.type, token.type), token.text))
+        except UnexpectedToken:
+            assert not feed(token, ours)
+            return
+        assert feed(token, ours)
 
 
 @many

@@ -1,7 +1,6 @@
 """Makes the nodes of the tree: one function for each alias in `grammar.lark`."""
 
 from collections.abc import Callable
-from operator import itemgetter
 from typing import Any
 
 from clinker_engine.cxl import syntax
@@ -15,10 +14,10 @@ from clinker_engine.values.values import parse_int
 Parts = list[Any]
 
 
-def callback(alias: str | None) -> Callable[[Parts], object]:
-    """Lark's callback for a rule: by its alias, its only part if it has none, or spliced if it is `_rule`."""
+def callback(alias: str | None) -> Callable[[Parts], object] | None:
+    """What makes a rule's value. A `_rule` is spliced, and one without an alias stands for its only part."""
     if alias is None:
-        return itemgetter(0)
+        return None
     if alias.startswith("_"):
         return spliced
     make = globals()[alias]

@@ -4,7 +4,7 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-from clinker_engine.cxl.parser.tables import tables
+from clinker_engine.cxl.parser.tables import LITERALS, PATTERNS
 from clinker_engine.text.source import Span
 
 # Other languages' operators, and a date or a word that went wrong, stay whole so that they can be explained.
@@ -14,7 +14,7 @@ _OPEN_STRING = r"""["'][^\r\n]*"""
 
 class Token(NamedTuple):
     # The text of a keyword or an operator; else NAME, INT, FLOAT, STRING, DATE, COMMENT, NEWLINE,
-    # OPEN_STRING or INVALID. Lark wants the field to have this name.
+    # OPEN_STRING or INVALID.
     type: str
     text: str
     span: Span
@@ -22,21 +22,19 @@ class Token(NamedTuple):
 
 def tokens(text: str) -> list[Token]:
     """The tokens of `text`, including comments and line ends."""
-    pattern, literals = _scanner()
     found = []
-    for match in pattern.finditer(text):
+    for match in _scanner().finditer(text):
         kind, spelt = match.lastgroup or "", match[0]
-        found.append(Token(spelt if spelt in literals else kind, spelt, Span(*match.span())))
+        found.append(Token(spelt if spelt in LITERALS else kind, spelt, Span(*match.span())))
     return found
 
 
 @cache
-def _scanner() -> tuple[re.Pattern[str], frozenset[str]]:
-    grammar = tables()
-    pairs = (re.escape(text) for text in grammar.literals if len(text) > 1 and not text.isalpha())
-    patterns = grammar.patterns | {
+def _scanner() -> re.Pattern[str]:
+    pairs = (re.escape(text) for text in sorted(LITERALS) if len(text) > 1 and not text.isalpha())
+    patterns = PATTERNS | {
         "OPEN_STRING": _OPEN_STRING,
         "INVALID": "|".join([_FOREIGN, *pairs, r"[^ \t]"]),
     }
     either = "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in patterns.items())
-    return re.compile(either), frozenset(grammar.literals)
+    return re.compile(either)

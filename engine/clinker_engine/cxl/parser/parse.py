@@ -1,16 +1,12 @@
 """Parses CXL, and never fails: a small mistake is reported and corrected, and a broken statement skipped."""
 
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any
 
-from lark.exceptions import UnexpectedToken
-from lark.parsers.lalr_analysis import Shift
-from lark.parsers.lalr_parser_state import ParseConf, ParserState
-
 from clinker_engine.cxl.parser import build, validation
+from clinker_engine.cxl.parser.lalr import actions, feed
 from clinker_engine.cxl.parser.lexer import Token, tokens
 from clinker_engine.cxl.parser.postlex import END, STATEMENT_KEYWORDS, in_context
-from clinker_engine.cxl.parser.tables import START, tables
 from clinker_engine.cxl.syntax import Program, Statement, bottom_up
 from clinker_engine.diagnostics.diagnostic import Diagnostic
 from clinker_engine.text.source import Span
@@ -39,24 +35,14 @@ def parse(text: str, names: frozenset[str] = frozenset(), *, expression: bool = 
     return Program(whole, statements, text, tuple(errors), comments, nodes, tuple(guesses))
 
 
-@cache
-def _configuration(*, building: bool) -> ParseConf[int]:
-    callbacks: dict[Any, Any] = {rule: build.callback(rule.alias) for rule in tables().rules if building}
-    return ParseConf(tables().lalr, callbacks, START)
-
-
-def _state(*, building: bool, stack: list[int] | None = None) -> ParserState[int]:
-    no_lexer: Any = None
-    return ParserState(_configuration(building=building), no_lexer, stack)
-
-
 class _Parser:
     def __init__(self, text: str, ready: list[Token], expression: bool) -> None:
         self.text = text
         self.expression = expression
         self.tokens = ready
         self.errors: list[Diagnostic[Span]] = []
-        self.state = _state(building=True)
+        self.states = [0]
+        self.values: list[Any] = []
 
     def run(self) -> tuple[Statement, ...]:
         at = 0
@@ -65,26 +51,22 @@ class _Parser:
             if token.type == "NEWLINE" and self._joins_lines(at):
                 at += 1
                 continue
-            try:
-                statements: tuple[Statement, ...] = self._feed(token)
-            except UnexpectedToken:
+            if not feed(token, self.states, self.values):
                 at = at + 1 if self._respells(at) else self._recover(at)
-                continue
-            if token.type == END:
+            elif token.type == END:
+                statements: tuple[Statement, ...] = self.values[-1]
                 return statements
-            at += 1
+            else:
+                at += 1
 
-    def _feed(self, token: Any) -> Any:
-        return self.state.feed_token(token, token.type == END)
+    def _feed(self, token: Token | build.Recovered) -> None:
+        """Feeds a token that is known to fit."""
+        fits = feed(token, self.states, self.values)
+        assert fits
 
-    def _accepts(self, *following: Any) -> bool:
-        trial = _state(building=False, stack=self.state.state_stack.copy())
-        try:
-            for token in following:
-                trial.feed_token(token, token.type == END)
-        except UnexpectedToken:
-            return False
-        return True
+    def _accepts(self, *following: Token) -> bool:
+        trial = self.states.copy()
+        return all(feed(token, trial) for token in following)
 
     def _joins_lines(self, at: int) -> bool:
         """Whether the line ends where it may not, though the expression clearly goes on."""
@@ -114,17 +96,17 @@ class _Parser:
 
     def _starts_statement(self, at: int) -> bool:
         """Whether the token at `at`, which was the last to be shifted, is the first of a line's statement."""
-        return self.tokens[at - 1].type == "NEWLINE" and self._between_statements(self.state.state_stack[-2])
+        return self.tokens[at - 1].type == "NEWLINE" and self._between_statements(self.states[-2])
 
     def _between_statements(self, state: int) -> bool:
-        return tables().lalr.states[state].get(build.Recovered.type, (None,))[0] is Shift
+        return isinstance(actions(state).get(build.Recovered.type), int)
 
     def _recover(self, at: int) -> int:
         """Reports the statement that broke at `at`, adds a placeholder, and returns where to resume."""
         from clinker_engine.cxl.parser import errors as syntax_errors
 
-        states, values = self.state.state_stack, self.state.value_stack
-        expected = set(tables().lalr.states[states[-1]])
+        states, values = self.states, self.values
+        expected = set(actions(states[-1]))
         kept = len(states)
         while not self._between_statements(states[kept - 1]):
             kept -= 1
