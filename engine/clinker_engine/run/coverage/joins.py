@@ -2,8 +2,8 @@
 
 from clinker_engine.config.tree import Place
 from clinker_engine.run.coverage.branches import Branches
+from clinker_engine.run.join.table import Pair
 from clinker_engine.run.rows import Batch, origin_of
-from clinker_engine.run.spill.join_table import Pair
 
 
 class JoinBranches:

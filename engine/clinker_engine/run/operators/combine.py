@@ -1,27 +1,29 @@
 """Joins rows. Three or more inputs are joined one lookup at a time, each to all that came before."""
 
 from collections import ChainMap, Counter
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property, partial
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import chain
 from typing import Any, cast
 
 from clinker_engine.analysis.columns import CORRELATION, GROUP_INDEX
-from clinker_engine.analysis.joins import Join, JoinComparison, Side, join_of
+from clinker_engine.analysis.joins import Side, join_of
 from clinker_engine.analysis.lineage import column_read_by, copied_columns
 from clinker_engine.config.model.nodes import CombineNode
 from clinker_engine.cxl import syntax
 from clinker_engine.cxl.combine_reads import wired_columns
 from clinker_engine.cxl.compiler import bindings as cxl
-from clinker_engine.cxl.compiler.ast_builder import AstBuilder, Operand
-from clinker_engine.cxl.compiler.expressions import Lowering, compile_expression
+from clinker_engine.cxl.compiler.ast_builder import AstBuilder
+from clinker_engine.cxl.compiler.expressions import compile_expression
 from clinker_engine.cxl.compiler.programs import Probe, compile_program
 from clinker_engine.cxl.semantic_model import ColumnRef
-from clinker_engine.cxl.syntax import MIRRORED
 from clinker_engine.record import Record
 from clinker_engine.run import quirks
 from clinker_engine.run.coverage.joins import JoinBranches
 from clinker_engine.run.errors import AbortRun, RowError, Status
+from clinker_engine.run.join.keys import JoinKeys
+from clinker_engine.run.join.steps import JoinStep, join_steps
+from clinker_engine.run.join.table import Pair
 from clinker_engine.run.operators.base import Flow, Operator, evaluation_error
 from clinker_engine.run.ordering import Ordering, SortKey
 from clinker_engine.run.origins import file_number, row_number
@@ -38,29 +40,17 @@ from clinker_engine.run.rows import (
     tag_of,
 )
 from clinker_engine.run.slices.links import CORRELATION_KEY, ComputedKey, Link, computed
-from clinker_engine.run.spill.join_table import KeyedRow, Lookup, Pair
+from clinker_engine.run.spill.join_table import Lookup
 from clinker_engine.run.spill.sorter import Sorter
 from clinker_engine.run.trace.annotations import TraceNotes
 from clinker_engine.run.trace.lookups import LookupCounter
 from clinker_engine.run.trace.model import Reason, TracedLookup
 from clinker_engine.values.errors import EvalError
-from clinker_engine.values.types import ANY, ARRAY, INT, Kind
-from clinker_engine.values.values import CLASSES, KINDS, Value
+from clinker_engine.values.types import ANY, ARRAY, INT
 
 _MOST_COLLECTED = 10_000
 _CATEGORY = "combine_output_row"
 
-_KEYS = """
-    def keyed(rows, fail):
-        out = []
-        for ROW in rows:
-            try:
-                SETUP
-                out.append((KEY, BOUNDS, ROW))
-            except EvalError as error:
-                fail(ROW, error)
-        return out
-"""
 _RESIDUAL = """
     def passing(pairs, fail):
         for row, candidates in pairs:
@@ -80,7 +70,7 @@ _BODY = """
         out = []
         for row, matches in pairs:
             for match in matches or missed(row):
-                pair = row, match
+                PAIR
                 try:
                     PROGRAM
                 except EvalError as error:
@@ -98,12 +88,11 @@ class _Stage(Record):
 
     input: int
     lookup: Lookup
-    keyed_lookups: Callable[..., list[KeyedRow]]
-    keyed_drivers: Callable[..., list[KeyedRow]]
+    keys: JoinKeys
     # A join with a range takes lookup rows in their order, and one without from last to first.
     ranged: bool
     # Makes the correlation key of a joined row from those of its two parts. None if it is the driving row's.
-    join_keys: Callable[[Row, Row], Row] | None
+    correlation_keys: Callable[[Row, Row], Row] | None
     # A join with a range takes its driving rows in the order that they were read, so it waits for all.
     waiting: Sorter
     counter: LookupCounter
@@ -121,9 +110,8 @@ class Combine(Operator[CombineNode]):
         self._schema = self.inputs[self.driver]
         self._keys = self._schema.keys
         self._cells = self._cells_of(str(self.node.driver), "row", 0)
-        self._stages = [
-            self._stage(*step) for step in _steps(self._join, [*self._numbers], str(self.node.driver))
-        ]
+        self._steps = list(join_steps(self._join, [*self._numbers], str(self.node.driver)))
+        self._stages = list(map(self._stage, self._steps))
         self.order = [*(stage.input for stage in self._stages), self.driver]
         self._made = 0
         self._probe = Probe() if self.notes else None
@@ -145,7 +133,7 @@ class Combine(Operator[CombineNode]):
         stage = next(stage for stage in self._stages if stage.input == input)
         if stage.branches:
             stage.branches.offer(rows)
-        stage.lookup.add(stage.keyed_lookups(rows, self._stop))
+        stage.lookup.add(stage.keys.of_lookups(rows, self._stop))
         return ()
 
     def finish(self) -> Flow:
@@ -153,7 +141,7 @@ class Combine(Operator[CombineNode]):
             for entries in stage.waiting.drain():
                 yield from self._match(number, [entry[-1] for entry in entries])
             if self.notes and not stage.ranged:
-                stage.counter.compare(map(_values_of, stage.lookup.keys()))
+                stage.counter.compare(map(stage.keys.values_of, stage.lookup.keys()))
             yield from self._pass_on(number, stage.lookup.drain())
 
     def lookups(self) -> list[TracedLookup]:
@@ -165,13 +153,12 @@ class Combine(Operator[CombineNode]):
 
     def links(self) -> Iterator[Link]:
         driver = str(self.node.driver)
-        for qualifier, equalities, _, _ in _steps(self._join, [*self._numbers], driver):
-            pairs = [_sides(equality, qualifier) for equality in equalities]
-            pairs = [pair for pair in pairs if all(map(self._reads_one_input, pair))]
+        for step in self._steps:
+            pairs = [pair for pair in step.equalities if all(map(self._reads_one_input, pair))]
             asking = pairs[0][0].qualifier if pairs else driver
             pairs = [pair for pair in pairs if pair[0].qualifier == asking]
             key, other_key = (tuple(self._key_part(pair[side]) for pair in pairs) for side in (0, 1))
-            yield Link(self._numbers[asking], key, self._numbers[qualifier], other_key)
+            yield Link(self._numbers[asking], key, self._numbers[step.qualifier], other_key)
 
     def copied_from(self, column: str) -> Mapping[int, str]:
         if column == CORRELATION_KEY and (not self._schema.keys or self._schema.keys[0] not in self._keys):
@@ -222,9 +209,8 @@ class Combine(Operator[CombineNode]):
         slots: Any = ChainMap({name: cell for (_, name), cell in cells.items()}, cast(Any, variables))
         return cxl.Bindings(slots, cells, branches=self.branches)
 
-    def _stage(
-        self, qualifier: str, equalities: list[JoinComparison], ranges: list[JoinComparison], last: bool
-    ) -> _Stage:
+    def _stage(self, step: JoinStep) -> _Stage:
+        qualifier, last = step.qualifier, step.is_last
         # The lookup of the stage before is part of `row` by now.
         self._cells = {
             column: cell.replace(index=index, row="row")
@@ -232,32 +218,25 @@ class Combine(Operator[CombineNode]):
         }
         optional = last and self._config.on_miss == "null_fields"
         self._cells |= self._cells_of(qualifier, "match", 0, optional=optional)
-        equal = [_sides(link, qualifier) for link in equalities]
-        ranged = [_sides(link, qualifier) for link in ranges]
-        tests = [link.test.operator.text for link in ranges]
-        tests = [
-            MIRRORED[test] if link.left.qualifier == qualifier else test
-            for test, link in zip(tests, ranges, strict=True)
-        ]
-        drivers, lookups = self._keying(equal, ranged)
+        keys = JoinKeys(step, self._join.where, self._reads(), self._config.where)
         number = self._numbers[qualifier]
-        join_keys = self._join_keys(self.inputs[number].keys)
+        correlation_keys = self._correlation_keys(self.inputs[number].keys)
         memory = self.context.memory
         waiting = Sorter(
             memory, Ordering(RowSchema({"source": INT, "row": INT}), map(SortKey, ("source", "row")))
         )
-        counter = LookupCounter(qualifier, partial(_key_values, drivers))
+        counter = LookupCounter(qualifier, keys.sought_by)
         # A second match is only counted, to show that there was a choice.
         takes_first = last and self._config.match == "first" and not self._join.residual
-        lookup = Lookup(memory, tests, most=2 if takes_first else None)
+        lookup = Lookup(memory, step.tests, most=2 if takes_first else None)
         place, may_miss = (
             self.node.inputs[number].reference.place,
             self._config.on_miss != "error" or not last,
         )
         branches = JoinBranches(self.branches, place, may_miss=may_miss) if self.branches else None
-        return _Stage(number, lookup, lookups, drivers, bool(ranges), join_keys, waiting, counter, branches)
+        return _Stage(number, lookup, keys, bool(step.ranges), correlation_keys, waiting, counter, branches)
 
-    def _join_keys(self, theirs: tuple[str, ...]) -> Callable[[Row, Row], Row] | None:
+    def _correlation_keys(self, theirs: tuple[str, ...]) -> Callable[[Row, Row], Row] | None:
         """Adds the lookup's keys that `propagate_ck` asks for, which also replace the driver's nulls."""
         ours, wanted = self._keys, self._config.propagate_ck
         named = theirs if wanted == "all" else getattr(wanted, "named", ())
@@ -266,47 +245,12 @@ class Combine(Operator[CombineNode]):
         if keys == ours and not set(taken) & set(keys):
             return None
 
-        def join_keys(row: Row, match: Row) -> Row:
+        def correlation_keys(row: Row, match: Row) -> Row:
             values = {key: value for key, value in zip(theirs, match, strict=False) if key in taken}
             values |= {key: value for key, value in zip(ours, row, strict=False) if value is not None}
             return tuple(map(values.get, keys))
 
-        return join_keys
-
-    def _keying(
-        self, equal: list[tuple[Side, Side]], ranged: list[tuple[Side, Side]]
-    ) -> Iterator[Callable[..., list[KeyedRow]]]:
-        """The functions that key the driving rows, and the lookup rows."""
-        where, reads = self._join.where, self._reads()
-        lowerings = [
-            Lowering(AstBuilder(), where, reads.replace(tag=cxl.Cell(-1, row=row)), self._config.where)
-            for row in ("row", "match")
-        ]
-        keys: list[list[Operand]] = [[], []]
-        bounds: list[list[Operand]] = [[], []]
-        for sides in equal:
-            values = [one.simple(one.value(side.expr)) for one, side in zip(lowerings, sides, strict=True)]
-            kinds = {value.type.kind for value in values}
-            plain = len(kinds) == 1 and kinds < CLASSES.keys() - {Kind.FLOAT, Kind.ARRAY, Kind.MAP}
-            for one, value, found in zip(lowerings, values, keys, strict=True):
-                found.append(
-                    value if plain else one.code.expression("KEY(VALUE)", ANY, KEY=_key, VALUE=value)
-                )
-        for sides in ranged:
-            kinds = {where.types[side.expr].kind for side in sides}
-            classes = quirks.range_key_classes(kinds)
-            for one, side, found in zip(lowerings, sides, bounds, strict=True):
-                value = one.value(side.expr)
-                if Kind.DECIMAL in kinds:
-                    value = one.code.expression("FIT(VALUE)", ANY, FIT=quirks.decimal_range_key, VALUE=value)
-                holes = {"VALUE": one.stored(value), "CLASSES": classes}
-                found.append(
-                    one.code.expression(
-                        "VALUE if type(VALUE) in CLASSES and VALUE == VALUE else None", ANY, **holes
-                    )
-                )
-        for one, row, key, bound in zip(lowerings, ("row", "match"), keys, bounds, strict=True):
-            yield one.code.function(_KEYS, ROW=one.code.name(row), SETUP=one.block, KEY=key, BOUNDS=bound)
+        return correlation_keys
 
     def _residual(self) -> Callable[..., Iterable[Pair]] | None:
         """The test of what `where` has beside equalities and ranges. Past two inputs, Clinker skips it."""
@@ -324,14 +268,15 @@ class Combine(Operator[CombineNode]):
     def _body(self) -> dict[str, Any]:
         checked, code = self.node.expression(self._config.cxl).checked, AstBuilder()
         last = self._stages[-1]
-        retags = self.context.tracing or last.join_keys
+        retags = self.context.tracing or last.correlation_keys
         tag = cxl.Computed(lambda pair: _tag(last, *pair), row="pair") if retags else cxl.Cell(-1)
         output = [*map(cxl.Emitted, checked.emits), tag]
         program = compile_program(
             code, checked, self._reads(), output, probe=self._probe, owner=self._config.cxl
         )
+        pair = code.block("pair = row, match") if retags else []
         self._run = code.function(
-            _BODY, PROGRAM=program.block, GIVES_UP=not last.ranged, BATCH_ROWS=BATCH_ROWS
+            _BODY, PAIR=pair, PROGRAM=program.block, GIVES_UP=not last.ranged, BATCH_ROWS=BATCH_ROWS
         )
         return dict(zip(checked.emits, program.types, strict=False))
 
@@ -354,15 +299,18 @@ class Combine(Operator[CombineNode]):
         stage = self._stages[number]
         lenient = self.context.error_policy.continues and not stage.ranged
         fail = (lambda row, error: self._reject(row, self._nothing, error)) if lenient else self._stop
-        return self._pass_on(number, stage.lookup.match(stage.keyed_drivers(rows, fail)))
+        # The residual test may stop at its first match.
+        pairs = stage.lookup.match(stage.keys.of_drivers(rows, fail), lazily=bool(self._passing))
+        return self._pass_on(number, pairs)
 
     def _pass_on(self, number: int, pairs: Iterable[Pair]) -> Flow:
         stage, is_last = self._stages[number], number == len(self._stages) - 1
         one = is_last and self._config.match == "first" and not self._passing
-        taken = slice(1 if one else None) if stage.ranged else slice(None, -2 if one else None, -1)
+        taken = slice(1) if stage.ranged else slice(None, -2 if one else None, -1)
         if not (is_last and self._passing):
             pairs = self._counted(stage, pairs)
-        pairs = ((row, matches[taken]) for row, matches in pairs)
+        if stage.lookup.repeats and (one or not stage.ranged):
+            pairs = ((row, matches[taken]) for row, matches in pairs)
         if not is_last:
             pairs = self._noting_misses(pairs, self.notes) if self.notes else pairs
             wider = (
@@ -444,62 +392,9 @@ class Combine(Operator[CombineNode]):
         self.fail(evaluation_error(error, row, status))
 
 
-def _steps(
-    join: Join, qualifiers: list[str], driver: str
-) -> Iterator[tuple[str, list[JoinComparison], list[JoinComparison], bool]]:
-    """The lookups in the order of joining, each with its links to those before, and whether it is last."""
-    done = {driver}
-
-    def linking(links: Iterable[JoinComparison], new: str) -> list[JoinComparison]:
-        return [link for link in links if {link.left.qualifier, link.right.qualifier} - done == {new}]
-
-    while len(done) < len(qualifiers):
-        new = next(one for one in qualifiers if linking((*join.equalities, *join.ranges), one))
-        yield new, linking(join.equalities, new), linking(join.ranges, new), len(done) + 1 == len(qualifiers)
-        done.add(new)
-
-
-def _sides(link: JoinComparison, lookup: str) -> tuple[Side, Side]:
-    """The two sides of a comparison, the driving side first."""
-    return (link.right, link.left) if link.left.qualifier == lookup else (link.left, link.right)
-
-
 def _tag(stage: _Stage, row: Row, match: Row) -> int | Tag:
     tag = row[-1]
-    if stage.join_keys:
+    if stage.correlation_keys:
         own = tag_of(row)
-        tag = own._replace(keys=stage.join_keys(own.keys, tag_of(match).keys))
+        tag = own._replace(keys=stage.correlation_keys(own.keys, tag_of(match).keys))
     return joined(tag, (match,))
-
-
-def _key_values(keyed: Callable[..., list[KeyedRow]], row: Row) -> tuple[Value, ...]:
-    """What a row looks for: its side of each equality, then of each range."""
-    return tuple(
-        part for key, bounds, _ in keyed([row], lambda *_: None) for part in _values_of(key + bounds)
-    )
-
-
-def _values_of(key: tuple[Hashable, ...]) -> tuple[Value, ...]:
-    """Undoes `_key`, as far as showing a key needs."""
-    return tuple(map(_value_of, key)) if tuple in map(type, key) else key
-
-
-def _value_of(part: Any) -> Value:
-    if type(part) is not tuple:
-        return part
-    kind, value = part
-    if kind is Kind.MAP:
-        return {name: _value_of(item) for name, item in value}
-    if kind is Kind.ARRAY:
-        return [_value_of(item) for _, item in value]
-    return float("nan") if value is None else value
-
-
-def _key(value: Value) -> Hashable:
-    """A value as a join key. 1 does not match 1.0, NaN matches itself, and a null inside matches nothing."""
-    held = type(value)
-    if held is list or held is dict:
-        items = sorted(value.items()) if held is dict else enumerate(value)
-        keys = tuple((name, _key(item)) for name, item in items)
-        return None if any(key is None for _, key in keys) else (KINDS[held], keys)
-    return None if value is None else (KINDS[held], value if value == value else None)

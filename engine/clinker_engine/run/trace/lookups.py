@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator
 from operator import itemgetter
 
+from clinker_engine.run.join.table import Pair
 from clinker_engine.run.rows import Row, batches
-from clinker_engine.run.spill.join_table import Pair
 from clinker_engine.run.trace.model import NearMiss, TracedLookup
 from clinker_engine.values.values import Value, to_literal
 
