@@ -1,7 +1,9 @@
 """From the text of a file to its `Analysis`."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
+from itertools import compress, count
+from operator import attrgetter, is_not, or_
 from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -13,22 +15,32 @@ from clinker_engine.analysis.checks.registry import CHECKS, FILE_CHECKS
 from clinker_engine.analysis.columns import Columns
 from clinker_engine.analysis.compositions import MOST_DEPTH, read_composition
 from clinker_engine.analysis.concealment import conceal
-from clinker_engine.analysis.edges import Reference, connect, references_of, run_order
+from clinker_engine.analysis.edges import Reference, connect, references_of
 from clinker_engine.analysis.graph import Analysis, Caller, Graph
 from clinker_engine.analysis.ignores import ignorer, unknown_codes
+from clinker_engine.analysis.memo import ListMemo
 from clinker_engine.analysis.modules import imports_of, load_all, rules_folder
 from clinker_engine.analysis.node import Node, Problem
+from clinker_engine.analysis.node_table import NO_NODES, NodeTable
 from clinker_engine.analysis.project_config import Catalog, catalog_for
 from clinker_engine.analysis.schemas import read_schema
 from clinker_engine.analysis.shared_text import found_in, naming_uses
-from clinker_engine.analysis.variables import body_variables, pipeline_variables
+from clinker_engine.analysis.variables import (
+    DeclaredVariables,
+    body_variables,
+    may_declare,
+    pipeline_variables,
+)
+from clinker_engine.analysis.wiring import Connections, Wiring, Worklist
 from clinker_engine.config.document import Document, read_document
 from clinker_engine.config.model import nodes as models
+from clinker_engine.config.model.base import Text
 from clinker_engine.config.model.composition import Composition
 from clinker_engine.config.model.pipeline import Pipeline
 from clinker_engine.cxl.modules import Modules
 from clinker_engine.diagnostics.codes.compositions import UNUSABLE_COMPOSITION
 from clinker_engine.diagnostics.diagnostic import Diagnostic, relayed
+from clinker_engine.record import Record
 from clinker_engine.text.source import SourceText, Span
 from clinker_engine.workspace.file_kinds import LAYER_KINDS, kind_of
 from clinker_engine.workspace.files import Workspace
@@ -40,6 +52,9 @@ if TYPE_CHECKING:
 
 # The work on the channels of each workspace, for files that are analysed together while none changes.
 Shared = dict[object, "Tenants"]
+
+_WITH_SCHEMA = models.SourceNode | models.SinkNode
+_UNBOUND: Node[Any] = Node("", "unknown", None)
 
 
 def analyse(
@@ -96,23 +111,44 @@ def analyse_changed(
 
 
 class _Needs(NamedTuple):
-    """The inputs and modules that a node names."""
+    """The inputs, modules and other files that a node names."""
 
     references: tuple[Reference, ...]
     imports: tuple[str, ...]
+    connections: Connections
+    # Another file can change while the node's text does not.
+    uses_files: bool
 
 
-class _Cache:
-    """What the next analysis of a file can reuse. An unchanged node is the same object in both."""
+def _needs(model: models.NodeConfig) -> _Needs:
+    references, imports = references_of(model), imports_of(model)
+    has_schema_file = isinstance(model, _WITH_SCHEMA) and isinstance(model.config.schema, Text)
+    return _Needs(
+        references,
+        imports,
+        (str(model.name), tuple(reference.node for reference in references)),
+        bool(imports) or has_schema_file or isinstance(model, models.CompositionNode),
+    )
 
-    def __init__(self) -> None:
-        self.needs: dict[models.NodeConfig, _Needs] = {}
-        self.nodes: dict[models.NodeConfig, tuple[Dependencies, Node[Any]]] = {}
+
+class _Bound(Record):
+    """The nodes of one file, for the next analysis to reuse. An unchanged node is the same object in both."""
+
+    listed: ListMemo[models.NodeConfig] = ListMemo()
+    variables: DeclaredVariables | None = None
+    table: NodeTable = NO_NODES
+    # What each node was bound from, and the result before the problems of its schema file were added.
+    results: Mapping[models.NodeConfig, tuple[Dependencies, Node[Any]]] = MappingProxyType({})
+
+
+# For the file itself under None, and for each composition that it calls under its path and its arguments.
+_Cache = dict[object, _Bound]
+_NOTHING_BOUND = _Bound()
 
 
 @lru_cache(maxsize=128)
 def _last_cache(path: Path | None) -> list[_Cache]:
-    return [_Cache()]
+    return [{}]
 
 
 class _Pass:
@@ -121,73 +157,93 @@ class _Pass:
     def __init__(self, file: Graph, patched: Mapping[str, Document] = MappingProxyType({})) -> None:
         self._file, self._patched = file, patched
         self._modules = Modules(file.workspace, file.rules_folder, file.catalog.rules)
-        self._earlier, self._cache = _last_cache(file.source.path)[0], _Cache()
+        self._earlier = _last_cache(file.source.path)[0]
+        self._cache: _Cache = {}
         self._calls = [file.source.path]
         # Each body is analysed once. Otherwise compositions that call the next twice take exponential time.
         self._bodies: dict[object, Analysis] = {}
 
     def run(self, document: Document) -> tuple[Analysis, _Cache]:
-        return self._analyse(document, {}, None), self._cache
+        return self._analyse(document, {}, None, None), self._cache
 
-    def _analyse(self, document: Document, given: Mapping[str, Columns], caller: Caller | None) -> Analysis:
-        nodes = tuple(self._bind(document, given, caller))
-        graph = self._file.replace(source=document.source, document=document, nodes=nodes, caller=caller)
+    def _analyse(
+        self, document: Document, given: Mapping[str, Columns], caller: Caller | None, key: object
+    ) -> Analysis:
+        self._cache[key] = bound = self._bind(document, given, caller, self._earlier.get(key, _NOTHING_BOUND))
+        graph = self._file.replace(
+            source=document.source, document=document, table=bound.table, caller=caller
+        )
         problems = [
             *document.diagnostics,
-            *(found_in(node, problem) for node in nodes for problem in node.diagnostics),
+            *(found_in(node, problem) for node in graph.where(_problems) for problem in node.diagnostics),
             *(problem for check in FILE_CHECKS[document.kind] for problem in check(graph)),
         ]
         found = [document.located(problem) for problem in naming_uses(problems, graph)]
         return conclude(graph, found if caller else (*graph.settings.diagnostics, *found))
 
     def _bind(
-        self, document: Document, given: Mapping[str, Columns], caller: Caller | None
-    ) -> Iterator[Node[Any]]:
-        bound: dict[str, Node[Any]] = {}
+        self, document: Document, given: Mapping[str, Columns], caller: Caller | None, last: _Bound
+    ) -> _Bound:
+        """Binds the nodes that are new or use other files, and then the readers of any whose ports change."""
+        listed = ListMemo(document.nodes, last.listed)
+        ports: list[Node[Any]] = []
         if isinstance(document.model, Pipeline):
-            variables = pipeline_variables(document.model)
+            variables = pipeline_variables(document.model, listed.where(may_declare))
         elif isinstance(document.model, Composition):
             variables = body_variables(document.model, (caller and caller.variables) or ())
-            bound.update((port.name, port) for port in bind_ports(document.model.signature, given))
-            yield from bound.values()
+            ports += bind_ports(document.model.signature, given)
         else:
-            return
+            return _NOTHING_BOUND
+
+        needs = listed.map(_needs)
+        connections = [*((port.name, ()) for port in ports), *map(attrgetter("connections"), needs)]
+        wiring = last.table.wiring if connections == last.table.wiring.listed else Wiring(connections)
+        if (
+            wiring is last.table.wiring
+            and variables == last.variables
+            and len(needs) == len(last.listed.items)
+        ):
+            nodes = list(last.table.nodes)
+            edited = map(is_not, listed.items, last.listed.items)
+            indexes = compress(count(len(ports)), map(or_, edited, map(attrgetter("uses_files"), needs)))
+            due = Worklist(wiring, [*range(len(ports)), *map(wiring.positions.__getitem__, indexes)])
+        else:
+            nodes = [_UNBOUND] * len(connections)
+            due = Worklist(wiring, range(len(connections)))
 
         certain = self._file.kind == "pipeline" and self._file.rules_folder is not None
-        listed = document.nodes
-        needs = [self._needs(model) for model in listed]
-        names = [model.name for model in listed]
-        for index in run_order(names, [one.references for one in needs]):
-            model, (references, imports) = listed[index], needs[index]
-            inputs = tuple([connect(reference, model.name, bound) for reference in references])
-            dependencies = Dependencies(
-                inputs, variables, load_all(imports, self._modules, certain=certain) if imports else {}
-            )
+        results = dict(last.results)
+        for model in listed.removed:
+            results.pop(model, None)
+
+        def producer(reference: Reference, reader: int) -> Node[Any] | None:
+            position = wiring.named.get(reference.node, reader)
+            return nodes[position] if position < reader else None
+
+        def bind(model: models.NodeConfig, needs: _Needs, position: int) -> Node[Any]:
+            inputs = tuple([connect(one, model.name, producer(one, position)) for one in needs.references])
+            modules = load_all(needs.imports, self._modules, certain=certain) if needs.imports else {}
             if isinstance(model, models.CompositionNode):
-                here = Caller({*names, *(caller.nodes if caller else ())}, variables.known)
-                node = self._call(BindContext(model, dependencies), document, here)
-            elif isinstance(model, models.SourceNode | models.SinkNode):
-                file, problems = read_schema(model.config.schema, document, self._file)
-                node = _with_problems(self._node(model, dependencies._replace(schema_file=file)), problems)
-            else:
-                node = self._node(model, dependencies)
-            bound.setdefault(node.name, node)
-            yield node
+                names = {*(one.name for one in listed.items), *(caller.nodes if caller else ())}
+                context = BindContext(model, Dependencies(inputs, variables, modules))
+                return self._call(context, document, Caller(names, variables.known))
+            schema = model.config.schema if isinstance(model, _WITH_SCHEMA) else None
+            file, problems = read_schema(schema, document, self._file)
+            dependencies = Dependencies(inputs, variables, modules, file)
+            then, node = results.get(model, (None, None))
+            if node is None or then != dependencies:
+                only_inputs_differ = then is not None and then[1:] == dependencies[1:]
+                context = BindContext(model, dependencies, node if only_inputs_differ else None)
+                results[model] = _, node = dependencies, _checked(BINDERS[model.kind](context))
+            return _with_problems(node, problems)
 
-    def _needs(self, model: models.NodeConfig) -> _Needs:
-        needs = self._earlier.needs.get(model) or _Needs(references_of(model), imports_of(model))
-        self._cache.needs[model] = needs
-        return needs
-
-    def _node(self, model: models.NodeConfig, dependencies: Dependencies) -> Node[Any]:
-        then, node = self._earlier.nodes.get(model, (None, None))
-        if node is None or then != dependencies:
-            only_inputs_differ = then is not None and then[1:] == dependencies[1:]
-            node = _checked(
-                BINDERS[model.kind](BindContext(model, dependencies, node if only_inputs_differ else None))
-            )
-        self._cache.nodes[model] = dependencies, node
-        return node
+        for position in due:
+            index = wiring.indexes[position] - len(ports)
+            node = ports[position] if index < 0 else bind(listed.items[index], needs[index], position)
+            if node.ports != nodes[position].ports:
+                due.add_readers_of(position)
+            nodes[position] = node
+        return _Bound(listed, variables, NodeTable(tuple(nodes), wiring, last.table), results)
 
     def _call(
         self, context: BindContext[models.CompositionNode], document: Document, caller: Caller
@@ -216,9 +272,13 @@ class _Pass:
         key = file if file.layers else file.source.path, system_columns, variables
         if key not in self._bodies:
             self._calls.append(file.source.path)
-            self._bodies[key] = self._analyse(file, given, caller)
+            self._bodies[key] = self._analyse(file, given, caller, (file.source.path, *key[1:]))
             self._calls.pop()
         return self._bodies[key]
+
+
+def _problems(node: Node[Any]) -> tuple[Problem, ...]:
+    return node.diagnostics
 
 
 def _checked(node: Node[Any]) -> Node[Any]:

@@ -53,6 +53,12 @@ def doc_variables(expression: Expression) -> Iterator[syntax.Variable]:
             yield variable
 
 
+def may_read_sections(node: Node[Any]) -> bool:
+    """Whether its CXL names `$doc`, or it calls a composition."""
+    reads = (read for one in node.expressions if "doc" in one.text for read in one.checked.variables_read)
+    return node.body is not None or any(read.namespace == "doc" for read in reads)
+
+
 def is_indexed(variable: syntax.Variable, expression: Expression) -> bool:
     parent = expression.checked.parents.get(variable)
     return isinstance(parent, syntax.Subscript) and parent.receiver is variable

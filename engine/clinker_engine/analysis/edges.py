@@ -1,6 +1,6 @@
-"""Resolves the inputs of nodes, and sorts nodes so that each follows its inputs."""
+"""Resolves the inputs of nodes."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 from clinker_engine.analysis.columns import UNKNOWN_COLUMNS
@@ -50,29 +50,9 @@ def _inputs(model: models.NodeConfig) -> Iterator[tuple[str | None, Text]]:
             yield from ((None, text) for text in written)
 
 
-def run_order(names: Sequence[str], references: Sequence[Sequence[Reference]]) -> Iterator[int]:
-    """The indexes of the nodes: each after its inputs, except in a cycle, and otherwise as written."""
-    first = {name: index for index, name in reversed(list(enumerate(names)))}
-    seen: set[int | None] = {None}
-    for start in range(len(names)):
-        if start in seen:
-            continue
-        seen.add(start)
-        path = [(start, iter(references[start]))]
-        while path:
-            for reference in path[-1][1]:
-                if (index := first.get(reference.node)) not in seen and index is not None:
-                    seen.add(index)
-                    path.append((index, iter(references[index])))
-                    break
-            else:
-                yield path.pop()[0]
-
-
-def connect(reference: Reference, reader: str, bound: Mapping[str, Node[Any]]) -> Input:
-    """Looks an input of the node `reader` up among the nodes that are bound so far."""
-    producer = bound.get(reference.node) if reference.text.known else None
-    if producer is None:
+def connect(reference: Reference, reader: str, producer: Node[Any] | None) -> Input:
+    """An input of the node `reader`. `producer` is the node of that name, if one is bound before it."""
+    if producer is None or not reference.text.known:
         return Input(reference.text, reference.alias, None, None, UNKNOWN_COLUMNS)
     wanted = reference.port or reader
     port = wanted if wanted in producer.ports else None

@@ -1,15 +1,15 @@
 """The nodes of a file together, and everything that is known about that file."""
 
 from bisect import bisect_right
-from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from clinker_engine.analysis.node import Input, Node
+from clinker_engine.analysis.node_table import NO_NODES, NodeTable
 from clinker_engine.analysis.project_config import Catalog
-from clinker_engine.analysis.properties import Stream, streams_of
+from clinker_engine.analysis.properties import Stream
 from clinker_engine.config.document import Document
 from clinker_engine.config.model import nodes as models
 from clinker_engine.config.model.composition import Composition, CompositionSignature
@@ -48,8 +48,7 @@ class Graph(Record):
     document: Document | None
     settings: Settings
     workspace: Workspace
-    # In run order: each after its inputs, and otherwise as written.
-    nodes: tuple[Node[Any], ...] = ()
+    table: NodeTable = NO_NODES
     catalog: Catalog = Catalog()
     # Where `use` finds modules.
     rules_folder: Path | None = None
@@ -57,6 +56,11 @@ class Graph(Record):
     caller: Caller | None = None
     # The layers that were applied, if a channel or a group was asked for.
     tenant: "Tenant | None" = None
+
+    @property
+    def nodes(self) -> tuple[Node[Any], ...]:
+        """In run order: each after its inputs, and otherwise as written."""
+        return self.table.nodes
 
     @property
     def channel(self) -> str:
@@ -88,24 +92,45 @@ class Graph(Record):
         """The value that layers give a parameter or a variable, by its key in `Tenant.settings`."""
         return self.tenant.value(key) if self.tenant else None
 
-    @cached_property
+    @property
     def by_name(self) -> Mapping[str, Node[Any]]:
         """Each node by its name. If several share one, the first."""
-        return {node.name: node for node in reversed(self.nodes)}
+        return self.table.by_name
 
-    @cached_property
+    @property
     def readers(self) -> Mapping[str, Sequence[tuple[Node[Any], Input]]]:
         """For each node's name, who reads it and through which of their inputs."""
-        found: dict[str, list[tuple[Node[Any], Input]]] = {node.name: [] for node in self.nodes}
-        for node in self.nodes:
-            for edge in node.inputs:
-                if edge.node is not None:
-                    found[edge.node].append((node, edge))
-        return found
+        return self.table.readers
+
+    def where(self, test: Callable[[Node[Any]], object]) -> Sequence[Node[Any]]:
+        """The nodes that pass a test, in run order.
+
+        Give it a function of a module that looks only at its node. After an edit, that is run for just the
+        nodes that have changed.
+        """
+        return self.table.memo.where(test)
 
     def of(self, model: type[Model]) -> Sequence[Node[Model]]:
         """The nodes of one kind, in run order."""
-        return self._by_model.get(model, ())
+        return self.table.memo.where(_is_of(model))
+
+    def in_order(self, nodes: Iterable[Node[Any]]) -> list[Node[Any]]:
+        """Some of the nodes, sorted into run order."""
+        return self.table.memo.in_order(nodes)
+
+    def index_of(self, node: Node[Any]) -> int:
+        """Where a node is listed. A composition's input ports come first."""
+        return self.table.wiring.indexes[self.table.memo.positions[node]]
+
+    @property
+    def listed_early(self) -> list[Node[Any]]:
+        """The nodes that are listed above one that they name as an input."""
+        return [self.nodes[position] for position in self.table.wiring.listed_early]
+
+    @property
+    def unread(self) -> list[Node[Any]]:
+        """The nodes that no later one names as an input."""
+        return [self.nodes[position] for position in self.table.wiring.unread]
 
     def producers(self, node: Node[Any]) -> list[Node[Any]]:
         return [self.by_name[edge.node] for edge in node.inputs if edge.node is not None]
@@ -121,22 +146,16 @@ class Graph(Record):
 
     def stream_from(self, node: Node[Any]) -> Stream:
         """The properties of the rows that leave a node."""
-        return self._streams[node.name]
+        return self.table.stream(node.name)
 
     def stream_into(self, node: Node[Any]) -> Stream:
         """The properties of the rows that reach a node through its first input."""
-        return self._streams[node.inputs[0].node if node.inputs else None]
+        return self.table.stream(node.inputs[0].node if node.inputs else None)
 
-    @cached_property
-    def _streams(self) -> Mapping[str | None, Stream]:
-        return streams_of(self.nodes)
 
-    @cached_property
-    def _by_model(self) -> Mapping[type, Sequence[Node[Any]]]:
-        found = defaultdict(list)
-        for node in self.nodes:
-            found[type(node.model)].append(node)
-        return found
+@cache
+def _is_of(model: type) -> Callable[[Node[Any]], bool]:
+    return lambda node: type(node.model) is model
 
 
 # What a check takes if it is only for pipelines, and not for compositions too.

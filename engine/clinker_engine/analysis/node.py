@@ -113,3 +113,7 @@ class Node(Record, Generic[Model]):
     @cached_property
     def _by_text(self) -> dict[int, Expression]:
         return {id(expression.text): expression for expression in self.expressions}
+
+
+def has_window(node: Node[Any]) -> bool:
+    return node.kind == "transform" and node.model.config.analytic_window is not None

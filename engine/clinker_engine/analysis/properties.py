@@ -67,13 +67,9 @@ class Stream(NamedTuple):
 UNKNOWN_STREAM = Stream()
 
 
-def streams_of(nodes: Iterable[Node[Any]]) -> dict[str | None, Stream]:
-    """The stream that leaves each node, by its name. `nodes` must be in run order."""
-    streams: dict[str | None, Stream] = {None: UNKNOWN_STREAM}
-    for node in nodes:
-        stream = _read(node) if node.kind == "source" else _changed(_arriving(node, streams), node)
-        streams.setdefault(node.name, stream)
-    return streams
+def stream_of(node: Node[Any], inputs: Sequence[Stream]) -> Stream:
+    """The stream that leaves a node, given that of each of its inputs."""
+    return _read(node) if node.kind == "source" else _changed(_arriving(node, inputs), node)
 
 
 def _read(source: Node[SourceNode]) -> Stream:
@@ -96,12 +92,13 @@ def _read(source: Node[SourceNode]) -> Stream:
     )
 
 
-def _arriving(node: Node[Any], streams: dict[str | None, Stream]) -> Stream:
+def _arriving(node: Node[Any], inputs: Sequence[Stream]) -> Stream:
     """All of a node's inputs as one stream. Where they cannot be united, the driver or the first counts."""
-    inputs = [streams[edge.node] for edge in node.inputs]
     if len(inputs) < 2:
         return inputs[0] if inputs else UNKNOWN_STREAM
-    driving = [streams[edge.node] for edge in node.inputs if node.driver in (None, edge.alias)]
+    driving = [
+        one for one, edge in zip(inputs, node.inputs, strict=True) if node.driver in (None, edge.alias)
+    ]
     stream = driving[0]._replace(
         sources=_union(one.sources for one in inputs),
         complete=all(one.complete for one in inputs),

@@ -1,6 +1,6 @@
 """The `$` variables that a file's CXL can see."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from clinker_engine.config.model import nodes as models
@@ -44,16 +44,27 @@ class Declared(NamedTuple):
         return {"datetime": DATE_TIME, "path": STRING}.get(name) or Type(Kind(name))
 
 
-def pipeline_variables(pipeline: Pipeline) -> DeclaredVariables:
+def pipeline_variables(
+    pipeline: Pipeline, nodes: Sequence[models.NodeConfig] | None = None
+) -> DeclaredVariables:
+    """`nodes` are those of the pipeline that `may_declare`, for a caller that has them at hand."""
     header = pipeline.pipeline
-    transforms = [node.config for node in pipeline.nodes if type(node) is models.TransformNode]
+    nodes = list(filter(may_declare, pipeline.nodes)) if nodes is None else nodes
+    transforms = [node.config for node in nodes if type(node) is models.TransformNode]
     declared = [*constants(pipeline), *(one for config in transforms for one in declares(config.declares))]
     complete = (
         _is_intact(header, "vars")
         and not any("declares" in config.broken for config in transforms)
-        and not any(type(node) is models.UnknownNode for node in pipeline.nodes)
+        and not any(type(node) is models.UnknownNode for node in nodes)
     )
     return DeclaredVariables({one.key: one.type for one in declared}, complete)
+
+
+def may_declare(node: models.NodeConfig) -> bool:
+    """Whether a node declares variables, or is so broken that it might."""
+    if type(node) is models.TransformNode:
+        return bool(node.config.declares) or "declares" in node.config.broken
+    return type(node) is models.UnknownNode
 
 
 def body_variables(composition: Composition, outer: Iterable[str]) -> DeclaredVariables:

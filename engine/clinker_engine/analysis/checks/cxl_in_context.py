@@ -1,6 +1,6 @@
 """CXL whose mistake shows only in where its rows come from."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from clinker_engine.analysis.checks.data.issue import named
@@ -8,7 +8,6 @@ from clinker_engine.analysis.checks.data.known_values import file_column
 from clinker_engine.analysis.columns import PROVENANCE
 from clinker_engine.analysis.graph import Graph, PipelineGraph
 from clinker_engine.analysis.node import Expression, Node, Problem
-from clinker_engine.config.model.nodes import RouteNode, TransformNode
 from clinker_engine.cxl import syntax
 from clinker_engine.cxl.semantic_model import ColumnRef, Findings
 from clinker_engine.cxl.syntax import Binary, Literal, MethodCall, Word
@@ -18,14 +17,20 @@ from clinker_engine.text.wording import listed, visible
 
 
 def check_assumptions(graph: PipelineGraph) -> Iterator[Problem]:
-    # This runs on every keystroke, so a look at the text spares most expressions the walk.
+    for node in graph.where(_suspects):
+        for expression, rule in _suspects(node):
+            yield from map(expression.text.scalar.embed, rule(expression, node, graph))
+
+
+def _suspects(node: Node[Any]) -> list[tuple[Expression, Callable[[Expression, Node[Any], Graph], Findings]]]:
+    """A look at the text spares most expressions the walk."""
     rules = ("distinct", _distinct_across_files), (".catch", _caught_division), ("|", _choice_as_text)
-    nodes: list[Node[Any]] = [*graph.of(TransformNode), *graph.of(RouteNode)]
-    for node in nodes:
-        for expression in node.expressions:
-            for sign, rule in rules:
-                if sign in expression.text and expression.sound and node.inputs:
-                    yield from map(expression.text.scalar.embed, rule(expression, node, graph))
+    return [
+        (expression, rule)
+        for expression in (node.expressions if node.kind in ("transform", "route") and node.inputs else ())
+        for sign, rule in rules
+        if sign in expression.text and expression.sound
+    ]
 
 
 def _distinct_across_files(expression: Expression, node: Node[Any], graph: Graph) -> Findings:

@@ -8,6 +8,7 @@ from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Input, Node, Problem
 from clinker_engine.analysis.shared_text import found_in
 from clinker_engine.config.edits import retyped
+from clinker_engine.config.model.nodes import RouteNode, SinkNode
 from clinker_engine.config.tree import Place
 from clinker_engine.diagnostics.codes import graph as codes
 from clinker_engine.diagnostics.codes.compositions import FAILING_BODY
@@ -20,9 +21,8 @@ _MOST_SUGGESTIONS = 20
 
 
 def check_inputs(graph: Graph) -> Iterator[Problem]:
-    listing = {model: index for index, model in enumerate(graph.document.nodes if graph.document else ())}
     unknown, early = 0, []
-    for node in graph.nodes:
+    for node in _suspects(graph):
         for edge in node.inputs:
             if malformed := _malformed(edge, graph):
                 unknown += 1
@@ -33,7 +33,7 @@ def check_inputs(graph: Graph) -> Iterator[Problem]:
             else:
                 producer = graph.by_name[edge.node]
                 problems = [_reads_sink(edge, producer)] if producer.kind == "sink" else []
-                if not problems and listing.get(producer.model, -1) > listing[node.model]:
+                if not problems and graph.index_of(producer) > graph.index_of(node):
                     early.append((node, edge, producer))
                 if edge.node != edge.reference or producer.kind == "route":
                     problems += _port(node, edge, producer, graph)
@@ -41,6 +41,17 @@ def check_inputs(graph: Graph) -> Iterator[Problem]:
     # In a cycle some node must come early, so that is reported first.
     for node, edge, producer in () if unknown else early:
         yield from (found_in(node, problem) for problem in _listed_early(node, edge, producer))
+
+
+def _suspects(graph: Graph) -> list[Node[Any]]:
+    """Leaves out the nodes whose inputs just name nodes further up, none of them a sink or a route."""
+    producers: list[Node[Any]] = [*graph.of(SinkNode), *graph.of(RouteNode)]
+    readers = (reader for producer in producers for reader, _ in graph.readers[producer.name])
+    return graph.in_order({*graph.where(_has_unusual_input), *readers, *graph.listed_early})
+
+
+def _has_unusual_input(node: Node[Any]) -> bool:
+    return any(edge.node != edge.reference for edge in node.inputs)
 
 
 def _malformed(edge: Input, graph: Graph) -> Problem | None:

@@ -77,8 +77,8 @@ def check_log_fields(node: Node[models.TransformNode]) -> Iterator[Problem]:
 
 def check_log_shapes(graph: PipelineGraph) -> Iterator[Problem]:
     first: dict[str, tuple[LogEvent, Place]] = {}
-    for node in graph.nodes:
-        for event, at in _log_events(node) if node.body or node.kind == "transform" else ():
+    for node in graph.where(_log_events):
+        for event, at in _log_events(node):
             earlier, where = first.setdefault(event.name, (event, at))
             if set(earlier.fields or ()) != set(event.fields or ()) and not (earlier.broken or event.broken):
                 message = (
@@ -93,4 +93,4 @@ def _log_events(node: Node[Any]) -> list[tuple[LogEvent, Place]]:
     if node.body:
         inner = node.body.of(models.TransformNode)
         return [(event, node.model.use.place) for transform in inner for event in transform.model.config.log]
-    return [(event, event.name.place) for event in node.model.config.log]
+    return [(event, event.name.place) for event in node.model.config.log] if node.kind == "transform" else []

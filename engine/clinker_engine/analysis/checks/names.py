@@ -1,18 +1,20 @@
 """The names of nodes, and the two spellings of a sink."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from clinker_engine.analysis.graph import Graph, PipelineGraph
 from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.config.edits import retyped
-from clinker_engine.config.model.nodes import SinkNode, SourceNode
+from clinker_engine.config.model.nodes import SinkNode, SourceNode, UnknownNode
 from clinker_engine.config.tree import Place
 from clinker_engine.diagnostics.codes import graph as codes
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit, Fix, Related
 
 
 def check_node_names(graph: Graph) -> Iterator[Problem]:
-    for node in graph.nodes:
+    are_distinct = len(graph.by_name) == len(graph.nodes)
+    for node in graph.where(_has_dotted_name) if are_distinct else graph.nodes:
         first = graph.by_name[node.name]
         if node.kind == "port" or (first is node and "." not in node.name) or not node.model.name.known:
             continue
@@ -30,6 +32,10 @@ def check_node_names(graph: Graph) -> Iterator[Problem]:
             earlier = Related[Place](first.model.name.place, "first used here")
             message = f"another node is called `{name}` already; rename one"
             yield Diagnostic(codes.DUPLICATE_NODE, name.place, message, "E001", related=(earlier,))
+
+
+def _has_dotted_name(node: Node[Any]) -> bool:
+    return "." in node.name
 
 
 def _rename_without_dots(node: Node[SourceNode], graph: Graph) -> tuple[Fix[Place], ...]:
@@ -64,7 +70,7 @@ def check_config_name(node: Node[SourceNode | SinkNode]) -> Iterator[Problem]:
 
 def check_has_source(graph: PipelineGraph) -> Iterator[Problem]:
     pipeline = graph.pipeline
-    if not pipeline or any(node.kind in ("source", "unknown") for node in graph.nodes):
+    if not pipeline or graph.of(SourceNode) or graph.of(UnknownNode):
         return
     listed = "nodes" in pipeline.yaml.entries and (graph.nodes or "nodes" not in pipeline.broken)
     if listed and pipeline.yaml.complete:

@@ -9,7 +9,7 @@ from typing import Any
 
 from clinker_engine.analysis.edges import MAIN_PORT, joined, split
 from clinker_engine.analysis.graph import Graph
-from clinker_engine.analysis.node import Node, Problem
+from clinker_engine.analysis.node import Node, Problem, has_window
 from clinker_engine.config.edits import Data, add_node, make_fixes
 from clinker_engine.config.model import nodes as models
 from clinker_engine.config.model.base import NameKind
@@ -24,9 +24,8 @@ from clinker_engine.values.types import Kind
 
 def check_unread(graph: Graph) -> Iterator[Problem]:
     readers = graph.readers
-    candidates = [
-        node for node in graph.nodes if len(node.ports) > 1 or not (readers[node.name] or node.kind == "sink")
-    ]
+    ends = (node for node in graph.unread if node.kind != "sink")
+    candidates = graph.in_order({*ends, *graph.where(_has_several_ports)})
     # A lone source is a pipeline just begun, and a broken input was probably meant to read a candidate.
     if not candidates or len(graph.nodes) == 1 or not _all_connected(graph):
         return
@@ -52,6 +51,10 @@ def check_unread(graph: Graph) -> Iterator[Problem]:
             yield from (_unread_port(node, port, graph) for port in unread)
 
 
+def _has_several_ports(node: Node[Any]) -> bool:
+    return len(node.ports) > 1
+
+
 @lru_cache(maxsize=256)
 def _stays_empty(node: Node[Any], port: str | None) -> bool:
     """Whether it is the default of a route whose conditions take every row."""
@@ -71,11 +74,14 @@ def _all_connected(graph: Graph) -> bool:
         not signature.outputs or any(split(o.ref)[0] not in graph.by_name for o in signature.outputs.values())
     ):
         return False
-    return all(
+    return not graph.where(_has_broken_input)
+
+
+def _has_broken_input(node: Node[Any]) -> bool:
+    return not (
         node.model.yaml.complete
         and node.model.broken.isdisjoint(("input", "inputs", "body", "header"))
         and all(edge.node for edge in node.inputs)
-        for node in graph.nodes
     )
 
 
@@ -83,7 +89,7 @@ def _used_otherwise(graph: Graph) -> Iterator[str]:
     if graph.signature:
         yield from (split(output.ref)[0] for output in graph.signature.outputs.values())
     yield from (split(call.model.input)[0] for call in graph.of(models.CompositionNode) if not call.inputs)
-    windows = (node.model.config.analytic_window for node in graph.of(models.TransformNode))
+    windows = (node.model.config.analytic_window for node in graph.where(has_window))
     yield from (window.source for window in windows if window and window.source)
 
 

@@ -19,8 +19,8 @@ _Owners = dict[str, tuple[Node[TransformNode], Declared]]
 
 def check_variables(graph: PipelineGraph) -> Iterator[Problem]:
     owners: _Owners = {}
-    for node in graph.of(TransformNode):
-        for variable in declares(node.model.config.declares) if node.model.config.declares else ():
+    for node in graph.where(_declares):
+        for variable in declares(node.model.config.declares):
             owner, first = owners.setdefault(variable.key, (node, variable))
             if owner is not node and variable.name.known:
                 message = (
@@ -42,7 +42,7 @@ def check_variables(graph: PipelineGraph) -> Iterator[Problem]:
 
 
 def check_init_phase(graph: PipelineGraph) -> Iterator[Problem]:
-    for node in filter(_is_init, graph.of(TransformNode)):
+    for node in graph.where(_is_init):
         late = [(reader, edge) for reader, edge in graph.readers[node.name] if not _is_init(reader)]
         if late:
             message = f"`{late[0][0].name}` reads this node, but only other `phase: init` transforms may"
@@ -50,6 +50,10 @@ def check_init_phase(graph: PipelineGraph) -> Iterator[Problem]:
             yield Diagnostic(
                 codes.INIT_FEEDS_RUNTIME, node.model.config.at("phase"), message, "E164", related=related
             )
+
+
+def _declares(node: Node[Any]) -> bool:
+    return node.kind == "transform" and bool(node.model.config.declares)
 
 
 def _is_init(node: Node[Any]) -> bool:

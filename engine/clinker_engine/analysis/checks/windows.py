@@ -5,7 +5,7 @@ from typing import Any
 
 from clinker_engine.analysis.checks.keys import unknown_columns
 from clinker_engine.analysis.graph import Graph
-from clinker_engine.analysis.node import Node, Problem
+from clinker_engine.analysis.node import Node, Problem, has_window
 from clinker_engine.analysis.shared_text import found_in
 from clinker_engine.analysis.wording import did_you_mean
 from clinker_engine.config.edits import Data, add_node, make_fixes
@@ -21,9 +21,9 @@ from clinker_engine.values.types import Kind
 
 
 def check_windows(graph: Graph) -> Iterator[Problem]:
-    for node in graph.of(models.TransformNode):
+    for node in graph.where(has_window):
         window = node.model.config.analytic_window
-        if window and (root := graph.stream_into(node).root):
+        if root := graph.stream_into(node).root:
             refused = (_in_body if graph.signature else _in_pipeline)(node, window, root, graph)
             yield from (found_in(node, problem) for problem in (*refused, *_misplaced(node, root, graph)))
 

@@ -7,10 +7,10 @@ from typing import Any
 from clinker_engine.analysis.checks.data.issue import on_line, place_in
 from clinker_engine.analysis.checks.data.known_values import FileColumn, file_column
 from clinker_engine.analysis.graph import PipelineGraph
-from clinker_engine.analysis.node import Node, Problem
+from clinker_engine.analysis.node import Node, Problem, has_window
 from clinker_engine.analysis.schemas import entries, schema_of
 from clinker_engine.config.model.base import Text
-from clinker_engine.config.model.nodes import SinkNode, TransformNode
+from clinker_engine.config.model.nodes import SinkNode
 from clinker_engine.config.tree import Place
 from clinker_engine.cxl.semantic_model import ColumnRef
 from clinker_engine.cxl.syntax import Distinct
@@ -28,12 +28,16 @@ _Loss = tuple[int, Value, str]
 
 
 def check_group_keys(graph: PipelineGraph) -> Iterator[Problem]:
-    for node in graph.nodes:
+    for node in graph.where(_has_group_keys):
         for key, at in _group_keys(node):
             declared = node.incoming.get(key)
             column = declared and declared.type.kind is Kind.INT and file_column(node.inputs[0], key, graph)
             if column and (loss := _rounded(column)):
                 yield _diagnostic(codes.ROUNDED_KEY, at, column, loss)
+
+
+def _has_group_keys(node: Node[Any]) -> bool:
+    return any(_group_keys(node))
 
 
 def _group_keys(node: Node[Any]) -> Iterator[tuple[str, Place]]:
@@ -54,9 +58,9 @@ def _group_keys(node: Node[Any]) -> Iterator[tuple[str, Place]]:
 
 
 def check_window_keys(graph: PipelineGraph) -> Iterator[Problem]:
-    for node in graph.of(TransformNode):
+    for node in graph.where(has_window):
         window = node.model.config.analytic_window
-        for key in window.group_by if window and window.source is None else ():
+        for key in window.group_by if window.source is None else ():
             declared = node.incoming.get(key)
             column = declared and declared.type.nullable and file_column(node.inputs[0], key, graph)
             if column and not column.filtered and (loss := _null(column)):

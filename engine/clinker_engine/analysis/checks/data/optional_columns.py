@@ -17,7 +17,7 @@ def check_null_tests(graph: PipelineGraph) -> Iterator[Problem]:
     columns = (column for source in graph.of(SourceNode) for column in source.outgoing.values())
     if not any(column.csv_text and column.type.nullable for column in columns):
         return
-    for node in graph.nodes:
+    for node in graph.where(_null_tests):
         for name, problem in _null_tests(node):
             source = graph.by_name.get(node.incoming[name].origin)
             if source and source.kind == "source" and not _file_lacks(source, name, graph):

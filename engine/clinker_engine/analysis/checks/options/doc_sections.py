@@ -4,7 +4,13 @@ import re
 from collections.abc import Collection, Iterator
 
 from clinker_engine.analysis.checks.options.common import sound
-from clinker_engine.analysis.doc_reads import MOST_POSITIONS, doc_variables, sections_of, with_called
+from clinker_engine.analysis.doc_reads import (
+    MOST_POSITIONS,
+    doc_variables,
+    may_read_sections,
+    sections_of,
+    with_called,
+)
 from clinker_engine.analysis.graph import PipelineGraph
 from clinker_engine.analysis.node import Expression, Node, Problem
 from clinker_engine.analysis.properties import Sources
@@ -51,10 +57,7 @@ def check_sections(node: Node[SourceNode]) -> Iterator[Problem]:
 
 
 def check_doc_paths(graph: PipelineGraph) -> Iterator[Problem]:
-    readers = [
-        node for node in graph.nodes if node.body or any("$doc" in one.text for one in node.expressions)
-    ]
-    for node in readers:
+    for node in graph.where(may_read_sections):
         sources = graph.stream_from(node).driving_sources
         for expression in node.expressions:
             yield from map(expression.text.scalar.embed, _unknown_paths(expression, sources))

@@ -10,6 +10,7 @@ from clinker_engine.analysis.doc_reads import (
     fields_read,
     is_indexed,
     made_sections,
+    may_read_sections,
     sections_of,
 )
 from clinker_engine.analysis.graph import Graph, PipelineGraph
@@ -111,7 +112,7 @@ def _record_faults(section: DocumentSection, schema: MultiRecordSchema) -> Itera
 
 
 def check_null_doc_reads(graph: PipelineGraph) -> Iterator[Problem]:
-    for node in graph.nodes:
+    for node in graph.where(may_read_sections):
         for expression in node.expressions:
             for variable in doc_variables(expression) if expression.trusted else ():
                 if reason := _why_null(variable, expression, node, graph):
