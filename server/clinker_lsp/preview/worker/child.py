@@ -17,6 +17,7 @@ from typing import Any, BinaryIO
 from clinker_engine.analysis.analyse import analyse
 from clinker_engine.run.outcome import Progress
 from clinker_lsp.preview.worker.jobs import Job
+from clinker_lsp.preview.worker.memory_limit import memory_limit
 from clinker_lsp.preview.worker.messages import OUT_OF_MEMORY, Cancel, Reply, Request, receive, send
 
 _PROGRESS_SECONDS = 0.25
@@ -105,12 +106,12 @@ class _Child:
     @contextmanager
     def _limited(self, job: Job[Any]) -> Iterator[None]:
         # This watchdog needs no lock of Python's, so it also ends an orphan that is stuck in a regex.
-        faulthandler.dump_traceback_later(job.seconds, exit=True, file=self._discard)
-        _limit_memory(job.megabytes << 20)
+        seconds = min(job.seconds, threading.TIMEOUT_MAX - 1)
+        faulthandler.dump_traceback_later(seconds, exit=True, file=self._discard)
         try:
-            yield
+            with memory_limit(job.megabytes << 20):
+                yield
         finally:
-            _limit_memory(None)
             faulthandler.cancel_dump_traceback_later()
 
 
@@ -125,15 +126,6 @@ def _exit_if_out_of_memory(error: BaseException | None) -> None:
 def _report_unraisable(unraisable: "sys.UnraisableHookArgs") -> None:
     _exit_if_out_of_memory(unraisable.exc_value)
     sys.__unraisablehook__(unraisable)
-
-
-def _limit_memory(most: int | None) -> None:
-    if sys.platform == "linux":
-        import resource
-
-        hard = resource.getrlimit(resource.RLIMIT_DATA)[1]
-        tighter = most is not None and (hard == resource.RLIM_INFINITY or most < hard) and most < sys.maxsize
-        resource.setrlimit(resource.RLIMIT_DATA, (most if most and tighter else hard, hard))
 
 
 def main() -> None:

@@ -17,6 +17,8 @@ from clinker_lsp.preview.worker.messages import OUT_OF_MEMORY, Answer, Cancel, R
 _START = "import sys; sys.path[:] = sys.argv[1:]; from clinker_lsp.preview.worker.child import main; main()"
 # A cancelled run that has not stopped by then is stuck, and a new process is quicker.
 _GRACE_SECONDS = 1.0
+# The worker's clock may start before ours, and on Windows both tick only 64 times a second.
+_CLOCK_SLACK_SECONDS = 0.25
 
 
 class _Process:
@@ -46,7 +48,8 @@ class _Process:
             return message
         if self._popen.wait() == OUT_OF_MEMORY:
             return Reply(problem=job.out_of_memory)
-        return Reply(problem=job.out_of_time) if time.monotonic() - start >= job.seconds else None
+        is_late = time.monotonic() - start >= job.seconds - _CLOCK_SLACK_SECONDS
+        return Reply(problem=job.out_of_time) if is_late else None
 
     def kill(self) -> None:
         self._killed = True
