@@ -221,3 +221,9 @@ def test_how_a_file_is_saved_changes_no_diagnostic_and_no_row(project, saved):
     path.write_bytes(saved(path.read_text()).encode())
     assert "totl" in before[0]
     assert seen() == before
+
+
+def test_a_pattern_that_the_shell_left_is_expanded(project):
+    assert command("check", "*.yaml") == command("check", *sorted(project.glob("*.yaml")))
+    missing = command("check", "*.yml")
+    assert (missing.status, "'*.yml' does not exist" in missing.err) == (2, True)

@@ -301,3 +301,10 @@ def test_a_layer_or_a_tenant_that_comes_or_goes(tenants):
     shutil.copytree(EXAMPLES / "tenants", tenants, dirs_exist_ok=True)
     birch, cedar = entries()
     assert (birch["sinks"][0]["changed"] > 0, cedar["new"]) == (True, True)
+
+
+def test_a_checkout_with_crlf_is_no_change(sales):
+    unchanged = command("diff")
+    for name in ("sales.yaml", "orders.schema.yaml", "rules/prices.cxl"):
+        write_files(sales, {name: FILES[name].replace("\n", "\r\n")})
+    assert command("diff") == unchanged

@@ -1,6 +1,5 @@
 """Finding composition files."""
 
-import os
 from collections.abc import Container, Iterator
 from itertools import islice
 from pathlib import Path
@@ -14,7 +13,8 @@ from clinker_engine.config.model.base import Text
 from clinker_engine.diagnostics.codes.compositions import MISPLACED_COMPOSITION, UNUSABLE_COMPOSITION
 from clinker_engine.diagnostics.diagnostic import Diagnostic
 from clinker_engine.workspace.file_kinds import COMPOSITION_SUFFIX
-from clinker_engine.workspace.files import Unreadable, Workspace, absolute
+from clinker_engine.workspace.files import Unreadable, Workspace, absolute, real_path
+from clinker_engine.workspace.spelling import relative_name
 from clinker_engine.workspace.walk import is_hidden, walk
 
 MOST_DEPTH = 51
@@ -41,7 +41,7 @@ def read_composition(use: Text, user: Document, graph: Graph) -> tuple[Document 
             (one for one in compositions_below(catalog.root, workspace) if one.name == written.name), written
         )
         if path != written:
-            right = Path(os.path.relpath(path, folder)).as_posix()
+            right = relative_name(path, folder)
             fault = "is outside Clinker's workspace" if workspace.is_file(written) else "does not exist"
             message = f"`{use}` {fault}; Clinker falls back on `{right}`"
             problems.append(
@@ -65,9 +65,7 @@ def read_composition(use: Text, user: Document, graph: Graph) -> tuple[Document 
 
 
 def _is_below(path: Path, folder: Path) -> bool:
-    return path.is_relative_to(folder) or Path(os.path.realpath(path)).is_relative_to(
-        os.path.realpath(folder)
-    )
+    return path.is_relative_to(folder) or real_path(path).is_relative_to(real_path(folder))
 
 
 def compositions_below(root: Path, workspace: Workspace, passed_over: Container[Path] = ()) -> Iterator[Path]:

@@ -1,8 +1,6 @@
 """The columns that a schema declares."""
 
-import os
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 from clinker_engine.analysis.columns import Column
@@ -19,6 +17,7 @@ from clinker_engine.diagnostics.codes.columns import UNUSABLE_SCHEMA
 from clinker_engine.diagnostics.diagnostic import relayed
 from clinker_engine.values.types import ARRAY, UNKNOWN, Kind, Type, unify
 from clinker_engine.workspace.files import Unreadable, absolute
+from clinker_engine.workspace.spelling import relative_name
 
 
 def read_schema(schema: Schema | None, user: Document, graph: Graph) -> tuple[Document | None, list[Problem]]:
@@ -34,7 +33,7 @@ def read_schema(schema: Schema | None, user: Document, graph: Graph) -> tuple[Do
         clinker_code = "E157" if user.kind == "composition" else None
         problem = did_you_mean_file(UNUSABLE_SCHEMA, schema, path, reason, workspace, clinker_code)
         if start and path != beside and workspace.is_file(beside):
-            right = Path(os.path.relpath(beside, start)).as_posix()
+            right = relative_name(beside, start)
             message = f"a schema file's path begins where Clinker is started; write `{right}`"
             problem = problem.replace(message=message, fixes=retyped(schema.scalar, right))
         elif not start and user.kind == "pipeline" and _is_at_root(schema, graph):

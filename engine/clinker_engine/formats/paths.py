@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePath
 
 from clinker_engine.workspace.files import Workspace
 
@@ -35,17 +35,15 @@ def rendered(template: str, value_of: Callable[[str, str | None], str]) -> str:
 
 
 def stem_of(path: str) -> str:
-    return PurePosixPath(path).stem
+    return PurePath(path).stem
 
 
 def part_name(path: str, naming: str | None, number: int) -> str:
-    whole = PurePosixPath(path)
+    whole = PurePath(path)
     values = {"stem": whole.stem or "output", "ext": whole.suffix[1:] or "dat"}
     template = "{stem}_{seq:04}.{ext}" if naming is None else naming
-    return str(
-        whole.parent
-        / rendered(template, lambda name, width: values.get(name) or str(number).zfill(_width(width)))
-    )
+    part = rendered(template, lambda name, width: values.get(name) or str(number).zfill(_width(width)))
+    return (whole.parent / part).as_posix()
 
 
 def _width(text: str | None) -> int:
@@ -56,15 +54,16 @@ _ALLOWED = "CLINKER_ALLOW_ABSOLUTE_PATHS"
 
 
 def refusal(path: str, folder: Path | None, workspace: Workspace) -> str | None:
-    """Why Clinker will not use `path`, from a pipeline in `folder`."""
+    """Why Clinker will not use `path`, from a pipeline in `folder`. Only Windows has `\\` and `C:`."""
+    parsed = PurePath(path)
     if "\0" in path:
         return "Clinker refuses a path with a null character"
-    if ".." in path.split("/") or "%2e%2e" in path or "%2E%2E" in path:
+    if ".." in parsed.parts or "%2e%2e" in path or "%2E%2E" in path:
         return "Clinker refuses a path with `..`; keep the file in or below the pipeline's folder"
     if _ALLOWED in workspace.environment:
         return None
     remedy = f"or run it with `--allow-absolute-paths` and set `{_ALLOWED}=1` here"
-    if path.startswith("/") or os.path.isabs(path):
+    if parsed.anchor:
         return f"Clinker refuses an absolute path; write it relative to the pipeline, {remedy}"
     if (
         folder

@@ -40,6 +40,8 @@ class Publisher:
         self._keep = keep
         self._folder, self._out_dir = folder, out_dir and absolute(out_dir)
         self._outputs: dict[Path, PendingFile] = {}
+        # The `identity_of` each output, and of each input.
+        self._taken: set[Hashable] = set()
         self._inputs: set[Hashable] = set()
         self._new_folders: list[Path] = []
         self._cleared: set[Path] = set()
@@ -71,7 +73,7 @@ class Publisher:
                 target = next(name for name in chain([target], numbered) if not self._is_taken(name))
             real = real_path(target)
             self._refuse_inputs([real])
-            if real in self._outputs:
+            if (identity := identity_of(real)) in self._taken:
                 raise _refusal(f"two outputs would be written to `{path}`", target)
             if if_exists == "error" and os.path.lexists(target):
                 raise _refusal(f"`{path}` exists, and `if_exists` is `error`", target)
@@ -83,6 +85,7 @@ class Publisher:
             with saving.uninterrupted():
                 self._new_folders += saving.make_folders(real.parent)
                 output = self._outputs[real] = PendingFile(target, saving.new_draft(real))
+            self._taken.add(identity)
         return output
 
     def commit(self) -> tuple[Written, ...]:
@@ -98,6 +101,7 @@ class Publisher:
                 raise _failure(error, Path(error.filename)) from None
             written = tuple(Written(output.path, output.rows) for output in self._outputs.values())
             self._outputs.clear()
+            self._taken.clear()
             self._new_folders.clear()
         return written
 
@@ -110,7 +114,7 @@ class Publisher:
         return self._out_dir / (target.relative_to(self._folder) if inside else target.name)
 
     def _is_taken(self, path: Path) -> bool:
-        return os.path.lexists(path) or real_path(path) in self._outputs
+        return os.path.lexists(path) or identity_of(path) in self._taken
 
     def _refuse_inputs(self, outputs: Iterable[Path]) -> None:
         if clashes := [path for path in outputs if identity_of(path) in self._inputs]:

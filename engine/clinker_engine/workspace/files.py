@@ -3,7 +3,7 @@
 import io
 import os
 import stat
-import unicodedata
+import sys
 from collections.abc import Hashable, Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property, lru_cache
@@ -13,10 +13,18 @@ from typing import BinaryIO, NamedTuple
 
 from clinker_engine.text.source import SourceText
 from clinker_engine.workspace.invocation import UNSPECIFIED, Invocation
+from clinker_engine.workspace.spelling import as_stored, comparable, folded
+
+if sys.platform == "win32":
+    from clinker_engine.workspace.windows import open_shared as _opener
+else:
+    _opener = None
 
 SETTINGS_FILE = "clinker-lsp.toml"
 ROOT_MARKERS = (SETTINGS_FILE, "clinker.toml", ".git")
 MAX_TEXT_BYTES = 32 * 1024 * 1024
+# As an allowed folder, it stands for every drive of Windows too.
+EVERYWHERE = Path("/")
 
 # Differs whenever a file's content, or a folder's list of names, does. None where there is nothing.
 FileStamp = tuple[int, ...] | str | None
@@ -178,7 +186,7 @@ class Workspace:
         return real if self._is_readable(real) else None
 
     def _is_readable(self, real: Path) -> bool:
-        return any(real.is_relative_to(folder) for folder in self._readable)
+        return any(real.is_relative_to(folder) for folder in self._readable) or EVERYWHERE in self.allowed
 
     @cached_property
     def _real_buffers(self) -> dict[Path, str]:
@@ -199,11 +207,12 @@ def absolute(path: Path | str, folder: Path | str = "") -> Path:
 
 def real_path(path: Path) -> Path:
     """The one name of a file, whichever links lead to it."""
-    return Path(os.path.realpath(path))
+    real = Path(os.path.realpath(path))
+    return as_stored(real) if sys.platform == "darwin" else real
 
 
 def identity_of(path: Path) -> Hashable:
-    """Equal for the names of one file, even where `IN.csv` is `in.csv`, as on macOS and Windows.
+    """Equal for the names of one file, made or not, even where `IN.csv` is `in.csv`, as on macOS and Windows.
 
     A hard link of another name counts as another file, since to replace it leaves the first as it was.
     """
@@ -211,8 +220,8 @@ def identity_of(path: Path) -> Hashable:
     try:
         status = os.stat(real)
     except OSError:
-        return real
-    return status.st_dev, status.st_ino, unicodedata.normalize("NFD", str(real)).casefold()
+        return comparable(str(real), real.parent)
+    return status.st_dev, status.st_ino, folded(str(real))
 
 
 def decode(data: bytes, path: Path | None) -> SourceText:
@@ -238,7 +247,7 @@ def open_version(path: Path, stamp: FileStamp) -> BinaryIO:
         # Opening a pipe or a device could block for ever.
         if not stat.S_ISREG(os.stat(path).st_mode):
             raise Unreadable("is not a file")
-        return open(path, "rb")
+        return open(path, "rb", opener=_opener)
     except OSError as error:
         raise Unreadable(f"cannot be read: {error.strerror}") from None
 
@@ -256,9 +265,17 @@ def _listing(folder: Path, stamp: FileStamp) -> Listing:
     listing = Listing(folder, [], [], set())
     with suppress(OSError), os.scandir(folder) as entries:
         for entry in sorted(entries, key=lambda entry: entry.name):
-            if entry.is_symlink():
+            if is_link := _is_link(entry):
                 listing.links.add(entry.name)
             # `entry.is_dir` raises for a link that leads back to itself.
-            is_folder = os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()
+            is_folder = os.path.isdir(entry) if is_link else entry.is_dir()
             (listing.folders if is_folder else listing.files).append(entry.name)
     return listing
+
+
+def _is_link(entry: os.DirEntry[str]) -> bool:
+    if sys.platform == "win32":
+        # A junction links to a folder, and `is_symlink` denies it.
+        tag = entry.stat(follow_symlinks=False).st_reparse_tag
+        return tag == stat.IO_REPARSE_TAG_MOUNT_POINT or entry.is_symlink()
+    return entry.is_symlink()

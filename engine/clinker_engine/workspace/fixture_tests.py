@@ -1,7 +1,6 @@
 """A fixture test on disk: `PIPELINE.tests/NAME/test.toml`, and `expected/` with a file for each sink."""
 
 import json
-import os
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -15,6 +14,7 @@ from clinker_engine.workspace.files import Unreadable, Workspace, absolute
 from clinker_engine.workspace.invocation import Invocation
 from clinker_engine.workspace.saving import save_all
 from clinker_engine.workspace.settings import decode_table
+from clinker_engine.workspace.spelling import relative_name
 
 MANIFEST = "test.toml"
 CLOCK = "clock.toml"
@@ -123,12 +123,9 @@ def folders_below(folder: Path) -> list[Path]:
 
 
 def new(folder: Path, pipeline: Path, fixtures: Mapping[str, Path], invocation: Invocation) -> FixtureTest:
-    def relative(path: Path) -> str:
-        return Path(os.path.relpath(path, folder)).as_posix()
-
-    files = {name: relative(path) for name, path in fixtures.items()}
+    files = {name: relative_name(path, folder) for name, path in fixtures.items()}
     manifest = FixtureManifest(
-        1, relative(pipeline), files, channel=invocation.channel or "", groups=invocation.groups
+        1, relative_name(pipeline, folder), files, channel=invocation.channel or "", groups=invocation.groups
     )
     return FixtureTest(folder, manifest)
 

@@ -3,18 +3,24 @@
 import hashlib
 import os
 import subprocess
+import sys
 from collections import defaultdict
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
 from clinker_engine.workspace.files import MAX_TEXT_BYTES, absolute, real_path
+from clinker_engine.workspace.spelling import as_stored
 
 _LINK, _SUBMODULE = b"120000", b"160000"
 _MOST_LINKS = 40
 _SETTINGS = ("-c", "core.fsmonitor=false")
 # A partial clone would otherwise fetch what it lacks, with whatever program its configuration names.
 _NO_NETWORK = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "", "GIT_TERMINAL_PROMPT": "0"}
+
+if sys.platform == "win32":
+    # Or else a `git.exe` in the current folder, which may be the repository's, would come before the user's.
+    os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"
 
 
 class GitError(Exception):
@@ -54,7 +60,9 @@ class Revision:
         for line in self._git("ls-tree", "-r", "-z", "--full-tree", self._id).split(b"\0")[:-1]:
             about, _, name = line.partition(b"\t")
             mode, _, id = about.split()
-            entries[self.top / os.fsdecode(name)] = mode, id
+            path = self.top / os.fsdecode(name)
+            # On macOS, git may hold a name in another Unicode form than the disk does.
+            entries[as_stored(path) if sys.platform == "darwin" and not name.isascii() else path] = mode, id
         return entries
 
     @cached_property
@@ -126,10 +134,16 @@ class Revision:
 
 
 def _unchanged(path: Path, id: bytes) -> bytes | None:
-    """The file on the disk, if it is that blob. Most are, and this spares a process for each."""
+    """The file on the disk, if it is that blob. Most are, and this spares a process for each.
+
+    Git for Windows checks LF out as CRLF, so that is no change.
+    """
     with suppress(OSError):
         if path.is_file() and not path.is_symlink() and path.stat().st_size <= MAX_TEXT_BYTES:
             data = path.read_bytes()
-            digest = hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False)
-            return data if digest.hexdigest().encode() == id else None
+            return data if id in map(_blob_id, {data, data.replace(b"\r\n", b"\n")}) else None
     return None
+
+
+def _blob_id(data: bytes) -> bytes:
+    return hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest().encode()

@@ -1,5 +1,6 @@
 """Glob patterns as Clinker reads them: `*` takes hidden files too, and a malformed pattern is refused."""
 
+import os
 import re
 from functools import lru_cache
 from pathlib import Path
@@ -23,7 +24,7 @@ def glob_regex(pattern: str) -> re.Pattern[str]:
     """A glob pattern as a regex for `fullmatch`. Its wildcards match `/` too. Raises `BadGlob`."""
     # What lies between two stars is matched at its first place only, so that no pattern backtracks for long.
     pieces = [""]
-    tokens = re.findall(_TOKEN, pattern)
+    tokens = re.findall(_TOKEN, pattern.replace(os.sep, "/"))
     for before, token, after in zip(["/", *tokens], tokens, [*tokens[1:], "/"], strict=False):
         if token == "[":
             raise BadGlob("its `[` is never closed")

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import signal
+import sys
 import threading
 import time
 import zlib
@@ -17,6 +18,7 @@ _STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP
 _DRAFT = r"\.clinker-lsp-([0-9a-f]{8})-([0-9]{1,9})-[0-9a-f]+\.tmp"
 # Where we cannot ask whether a draft's process lives, one that was untouched for this long is left over.
 _ABANDONED_SECONDS = 24 * 60 * 60
+_SHARING_VIOLATION = 32
 
 
 def save_all(files: Mapping[Path, bytes | None]) -> None:
@@ -79,21 +81,26 @@ def replace_all(drafts: Mapping[Path, Path | None]) -> None:
     done: list[Path] = []
     try:
         for path, draft in drafts.items():
-            if path in backups:
-                _back_up(path, backups[path])
             if draft:
                 with suppress(OSError):
                     shutil.copymode(path, draft)
+            if path in backups:
+                _back_up(path, backups[path])
+            if draft:
                 os.replace(draft, path)
             else:
                 path.unlink(missing_ok=True)
             done.append(path)
     except OSError as error:
+        if path in backups and not path.exists():
+            done.append(path)
         for changed in done:
             # A backup that cannot be put back is left in place: it is the only copy.
             with suppress(OSError):
                 os.replace(backups.pop(changed), changed) if changed in backups else changed.unlink()
-        raise OSError(error.errno, error.strerror, str(path)) from None
+        is_open = getattr(error, "winerror", None) == _SHARING_VIOLATION
+        reason = "it is open in another program; close it there" if is_open else error.strerror
+        raise OSError(error.errno, reason, str(path)) from None
     finally:
         discard(backups.values())
 
@@ -102,6 +109,9 @@ def discard(files: Iterable[Path | None], new_folders: Iterable[Path] = ()) -> N
     """Removes temporary files, and then the folders that were made for them."""
     for path in filter(None, files):
         with suppress(OSError):
+            if sys.platform == "win32":
+                # It refuses to remove a read-only file.
+                path.chmod(0o600)
             path.unlink()
     for folder in sorted(new_folders, reverse=True):
         with suppress(OSError):
@@ -163,6 +173,10 @@ def _is_abandoned(draft: Path, machine: str, process: int) -> bool:
 
 
 def _back_up(path: Path, backup: Path) -> None:
+    if sys.platform == "win32":
+        # While another program has the file open, a link to it could be made but not removed.
+        os.rename(path, backup)
+        return
     try:
         os.link(path, backup)
     except OSError:

@@ -24,7 +24,13 @@ from clinker_lsp.cli.inputs import InputFile
 from clinker_lsp.cli.reporters.machine import as_github, as_json, as_sarif
 from clinker_lsp.cli.reporters.text import concise, report
 from clinker_lsp.cli.terminal import Paint, shown_path
-from clinker_lsp.cli.usage import UsageError, add_allow_read, add_invocation, existing_path, flags_of
+from clinker_lsp.cli.usage import (
+    ExistingPaths,
+    UsageError,
+    add_allow_read,
+    add_invocation,
+    flags_of,
+)
 from clinker_lsp.crashes import CRASHED, crash_report
 from clinker_lsp.ide.fixes import bulk_fix, fix_all
 
@@ -39,7 +45,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add(
         "paths",
         nargs="*",
-        type=_path,
+        action=ExistingPaths,
+        const=STDIN,
         metavar="PATH",
         help="files, folders (default: .) or - for standard input",
     )
@@ -116,10 +123,6 @@ def main(arguments: argparse.Namespace) -> int:
         return CRASHED
     severities = {finding.severity for finding in shown}
     return int(Severity.ERROR in severities or (arguments.strict and Severity.WARNING in severities))
-
-
-def _path(text: str) -> Path:
-    return STDIN if text == "-" else existing_path(text)
 
 
 def _inputs(arguments: argparse.Namespace, shared: Shared | None) -> Iterator[InputFile]:

@@ -13,7 +13,13 @@ from clinker_lsp.cli.changed_pipelines import Versions, changed_pipelines
 from clinker_lsp.cli.progress import progress_line
 from clinker_lsp.cli.reporters.diffs import FORMATS, DiffEntry
 from clinker_lsp.cli.terminal import shown_path
-from clinker_lsp.cli.usage import UsageError, add_allow_read, add_invocation, existing_path, flags_of
+from clinker_lsp.cli.usage import (
+    ExistingPaths,
+    UsageError,
+    add_allow_read,
+    add_invocation,
+    flags_of,
+)
 
 SAME, DIFFERENT, CANNOT_RUN = 0, 1, 2
 
@@ -22,7 +28,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "paths",
         nargs="*",
-        type=existing_path,
+        action=ExistingPaths,
         metavar="PATH",
         help="pipelines, files that they use, or folders (default: the whole repository)",
     )

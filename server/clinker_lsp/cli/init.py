@@ -54,8 +54,14 @@ def main(arguments: argparse.Namespace) -> int:
     if analysis := pipeline.load(path, Flags((), UNSPECIFIED)):
         pipeline.show(analysis.source, [one for one in analysis.diagnostics if one.code.severity.serious])
     shown = visible(shown_path(path))
-    print(f"Wrote {shown}. To see its rows: clinker-lsp preview {shlex.quote(shown)}")
+    print(f"Wrote {shown}. To see its rows: clinker-lsp preview {_quoted(shown)}")
     return 0
+
+
+def _quoted(word: str) -> str:
+    """For a shell. `cmd` of Windows knows only double quotes, which no file's name has there."""
+    quoted = shlex.quote(word)
+    return f'"{word}"' if sys.platform == "win32" and quoted != word else quoted
 
 
 def _as_seen_from(folder: Path, data: Path) -> Path:

@@ -2,6 +2,7 @@
 
 import argparse
 import codecs
+import errno
 import gc
 import io
 import os
@@ -56,12 +57,19 @@ def _ascii_fallback(error: UnicodeError) -> tuple[str, int]:
     return text.encode("ascii", "backslashreplace").decode(), error.end
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    words = list(sys.argv[1:] if argv is None else argv)
+def _set_up_streams() -> None:
     codecs.register_error(_ascii_fallback.__name__, _ascii_fallback)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
+            if sys.platform == "win32":
+                # A pipe would get the system's code page, and a CR before each LF, even one that has a CR.
+                stream.reconfigure(encoding="utf-8", newline="\n")
             stream.reconfigure(errors=_ascii_fallback.__name__)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    _set_up_streams()
     parser = argparse.ArgumentParser(
         prog="clinker-lsp", description="Check, preview and run Clinker pipelines."
     )
@@ -83,16 +91,22 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 2
     except KeyboardInterrupt:
         return INTERRUPTED
-    except BrokenPipeError:
-        _drop_output()
-        return PIPE_CLOSED
     except OSError as error:
+        if _is_closed_pipe(error):
+            _drop_output()
+            return PIPE_CLOSED
         subject = visible(str(error.filename or "the output cannot be written"))
         with suppress(OSError):
             print(f"clinker-lsp {words[0]}: {subject}: {error.strerror or error}", file=sys.stderr)
         _drop_output()
         return SYSTEM_FAILED
     return status
+
+
+def _is_closed_pipe(error: OSError) -> bool:
+    if sys.platform == "win32" and error.errno == errno.EINVAL:
+        return error.filename is None
+    return isinstance(error, BrokenPipeError)
 
 
 def _drop_output() -> None:

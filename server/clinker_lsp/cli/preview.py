@@ -18,7 +18,7 @@ from clinker_engine.text.wording import listed, visible
 from clinker_engine.workspace.files import Workspace
 from clinker_lsp.cli import pipeline, tables
 from clinker_lsp.cli.reporters.text import headline
-from clinker_lsp.cli.terminal import Paint, shown_path
+from clinker_lsp.cli.terminal import Paint, shown_path, takes_escapes
 from clinker_lsp.cli.usage import (
     UsageError,
     add_allow_read,
@@ -112,7 +112,7 @@ async def _main(arguments: argparse.Namespace) -> int:
 
 
 async def _preview_again(analysis: Analysis, arguments: argparse.Namespace, worker: Worker) -> None:
-    print(_CLEAR_SCREEN * sys.stdout.isatty(), end="", flush=True)
+    print(_CLEAR_SCREEN * takes_escapes(sys.stdout), end="", flush=True)
     try:
         await _preview(analysis, arguments, worker)
     except UsageError as error:

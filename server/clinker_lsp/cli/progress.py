@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 from clinker_engine.run.outcome import Progress
 from clinker_engine.text.wording import counted, visible
-from clinker_lsp.cli.terminal import clipped
+from clinker_lsp.cli.terminal import clipped, takes_escapes
 
 _SECONDS_BETWEEN_UPDATES = 0.1
 _CLEAR_LINE = "\r\x1b[K"
@@ -25,7 +25,7 @@ def progress_line() -> Iterator[Callable[[Progress], None] | None]:
             line = f"{visible(progress.node)}: {counted(progress.rows, 'row')}"
             _replace_line(clipped(line, shutil.get_terminal_size().columns - 1))
 
-    if not sys.stderr.isatty():
+    if not takes_escapes(sys.stderr):
         yield None
         return
     try:

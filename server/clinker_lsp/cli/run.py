@@ -11,7 +11,7 @@ from clinker_engine.run.errors import RunError, Status
 from clinker_engine.run.execute import run_pipeline
 from clinker_engine.run.outcome import Outcome
 from clinker_engine.text.wording import counted, shortened, visible
-from clinker_engine.workspace.files import absolute
+from clinker_engine.workspace.files import EVERYWHERE, absolute
 from clinker_lsp.cli import pipeline
 from clinker_lsp.cli.progress import progress_line
 from clinker_lsp.cli.reporters import text
@@ -36,7 +36,7 @@ def _typed_file(text: str) -> Path:
 def main(arguments: argparse.Namespace) -> int:
     file = absolute(arguments.typed_file)
     # As with Clinker, whoever runs a pipeline lets it read whatever it names.
-    arguments.allow_read = [Path(file.anchor)]
+    arguments.allow_read = [EVERYWHERE]
     if not (analysis := pipeline.load(file, flags_of(arguments))):
         return Status.INVALID
     serious = [found for found in analysis.diagnostics if found.code.severity.serious]

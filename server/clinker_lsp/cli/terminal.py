@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from pathlib import Path
 from typing import TextIO
 from unicodedata import category, east_asian_width
@@ -22,11 +23,20 @@ _STYLES = {
 _STYLED = re.compile(r"\x1b\[[\d;]*m")
 
 
+def takes_escapes(stream: TextIO) -> bool:
+    """Whether a stream is a terminal that obeys escape sequences."""
+    if sys.platform == "win32":
+        from clinker_engine.workspace.windows import enable_escapes
+
+        return stream.isatty() and enable_escapes(stream.fileno())
+    return stream.isatty()
+
+
 class Paint:
     """Styles text for a stream, or leaves it plain where colour is not wanted."""
 
     def __init__(self, stream: TextIO) -> None:
-        wanted = os.environ.get("FORCE_COLOR") or (stream.isatty() and os.environ.get("TERM") != "dumb")
+        wanted = os.environ.get("FORCE_COLOR") or (takes_escapes(stream) and os.environ.get("TERM") != "dumb")
         self.enabled = bool(wanted) and not os.environ.get("NO_COLOR")
 
     def __call__(self, text: str, style: str | None) -> str:

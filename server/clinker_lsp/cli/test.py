@@ -19,7 +19,14 @@ from clinker_engine.workspace.saving import saved_on_trial
 from clinker_lsp.cli import pipeline, test_report
 from clinker_lsp.cli.terminal import shown_path
 from clinker_lsp.cli.test_report import Result, branch_lines
-from clinker_lsp.cli.usage import Flags, UsageError, add_allow_read, add_invocation, existing_path, flags_of
+from clinker_lsp.cli.usage import (
+    ExistingPaths,
+    Flags,
+    UsageError,
+    add_allow_read,
+    add_invocation,
+    flags_of,
+)
 from clinker_lsp.crashes import CRASHED, crash_report
 from clinker_lsp.preview.testing.comparing import differences
 from clinker_lsp.preview.testing.coverage import coverage_of, not_taken
@@ -35,7 +42,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add(
         "paths",
         nargs="*",
-        type=existing_path,
+        action=ExistingPaths,
         metavar="PATH",
         help="pipelines, tests or folders (default: .)",
     )

@@ -3,6 +3,7 @@
 import argparse
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from clinker_engine.record import Record
 from clinker_engine.workspace.files import Workspace, absolute, root_of
@@ -18,6 +19,26 @@ def existing_path(text: str) -> Path:
     if not path.exists():
         raise argparse.ArgumentTypeError(f"{text!r} does not exist")
     return path
+
+
+class ExistingPaths(argparse.Action):
+    """Takes any number of paths, and expands the patterns that the shell did not: those of Windows never do.
+
+    The path `const` need not exist.
+    """
+
+    def __call__(self, _: Any, arguments: argparse.Namespace, texts: Any, option: Any = None) -> None:
+        paths: list[Path] = []
+        for text in texts:
+            try:
+                paths.append(self.const if self.const and text == str(self.const) else existing_path(text))
+            except argparse.ArgumentTypeError as error:
+                from glob import glob
+
+                if not (matches := sorted(glob(text, recursive=True))):
+                    raise argparse.ArgumentError(self, str(error)) from None
+                paths += map(absolute, matches)
+        setattr(arguments, self.dest, paths)
 
 
 def existing_file(text: str) -> Path:

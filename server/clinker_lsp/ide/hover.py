@@ -1,7 +1,7 @@
 """Hover text for the name, expression or key under the cursor."""
 
-import os
 from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 from clinker_engine.analysis.columns import Column
@@ -19,6 +19,7 @@ from clinker_engine.text import markdown
 from clinker_engine.text.source import Span
 from clinker_engine.text.wording import shortened
 from clinker_engine.values.types import ANY, UNKNOWN
+from clinker_engine.workspace.spelling import relative_name
 from clinker_lsp.ide import descriptions
 from clinker_lsp.ide.completion.expected import expected_at
 from clinker_lsp.ide.descriptions import paragraphs, typed
@@ -128,7 +129,7 @@ def _values(analysis: Analysis, key: str) -> Iterator[str]:
 def _of_id(occurrence: Occurrence) -> str:
     catalog, symbol = occurrence.fragment.analysis.catalog, occurrence.symbol
     entry = getattr(catalog, str(symbol.owner))[symbol.name]
-    path = os.path.relpath(entry.path if isinstance(entry, Resource) else entry, catalog.root)
+    path = relative_name(entry.path if isinstance(entry, Resource) else entry, catalog.root or Path())
     return f"{markdown.code(symbol.name)} in `[catalog.{symbol.owner}]`: {markdown.code(path)}"
 
 

@@ -1,6 +1,5 @@
 """An analysis together with the trace of its run."""
 
-import os
 from pathlib import Path
 
 from clinker_engine.analysis.graph import Analysis
@@ -8,6 +7,7 @@ from clinker_engine.config.tree import Place
 from clinker_engine.record import Record
 from clinker_engine.run.trace.model import Trace
 from clinker_engine.text.source import Span
+from clinker_engine.workspace.spelling import relative_name
 
 
 class Preview(Record):
@@ -28,4 +28,4 @@ class Preview(Record):
     def relative(self, path: Path | None) -> str | None:
         """As the pipeline would spell it."""
         pipeline = self.analysis.source.path
-        return Path(os.path.relpath(path, pipeline.parent)).as_posix() if path and pipeline else None
+        return relative_name(path, pipeline.parent) if path and pipeline else None

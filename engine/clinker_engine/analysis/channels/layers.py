@@ -1,6 +1,5 @@
 """Reads a workspace's channels and groups, and finds what is wrong among their files."""
 
-import os
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -25,7 +24,7 @@ from clinker_engine.diagnostics.diagnostic import Diagnostic, Related
 from clinker_engine.record import Record
 from clinker_engine.text.source import SourceText
 from clinker_engine.workspace.file_kinds import GROUP_SUFFIX, MANIFEST_FILE, KindName, kind_of
-from clinker_engine.workspace.files import Unreadable, Workspace, absolute
+from clinker_engine.workspace.files import Unreadable, Workspace, absolute, real_path
 from clinker_engine.workspace.walk import walk
 
 
@@ -107,23 +106,23 @@ class Layers:
 
     def id_of(self, pipeline: Path | None) -> str | None:
         if pipeline not in self._ids:
-            self._ids[pipeline] = self._pipeline_ids.get(os.path.realpath(pipeline)) if pipeline else None
+            self._ids[pipeline] = self._pipeline_ids.get(real_path(pipeline)) if pipeline else None
         return self._ids[pipeline]
 
     def channel_in(self, folder: Path) -> str | None:
-        return self._channel_ids.get(folder) or self._real_channel_ids.get(os.path.realpath(folder))
+        return self._channel_ids.get(folder) or self._real_channel_ids.get(real_path(folder))
 
     @cached_property
-    def _pipeline_ids(self) -> dict[str, str]:
-        return {os.path.realpath(path): name for name, path in self.catalog.pipelines.items()}
+    def _pipeline_ids(self) -> dict[Path, str]:
+        return {real_path(path): name for name, path in self.catalog.pipelines.items()}
 
     @cached_property
     def _channel_ids(self) -> dict[Path, str]:
         return {path: name for name, path in self.catalog.channels.items()}
 
     @cached_property
-    def _real_channel_ids(self) -> dict[str, str]:
-        return {os.path.realpath(path): name for name, path in self.catalog.channels.items()}
+    def _real_channel_ids(self) -> dict[Path, str]:
+        return {real_path(path): name for name, path in self.catalog.channels.items()}
 
     def adopt(self, base: Analysis) -> str | None:
         """Has `base` stand for its pipeline, whose id is returned."""

@@ -1,7 +1,7 @@
 """What an overlay may name: only the nodes and the compositions that its pipeline has without any layer."""
 
-import os
 from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 from clinker_engine.analysis.channels.ops import named_node
@@ -16,6 +16,7 @@ from clinker_engine.config.model.ops import AddOp
 from clinker_engine.config.tree import Place
 from clinker_engine.diagnostics.codes.channels import INVALID_CHANNEL, INVALID_OP
 from clinker_engine.diagnostics.diagnostic import Diagnostic
+from clinker_engine.workspace.files import real_path
 
 
 class Reach(NamedTuple):
@@ -30,8 +31,8 @@ class Reach(NamedTuple):
 
 
 def reach_of(base: Graph, catalog: Catalog) -> Reach:
-    ids = {os.path.realpath(path): name for name, path in catalog.compositions.items()}
-    nodes, paths = set[str](), set[str]()
+    ids = {real_path(path): name for name, path in catalog.compositions.items()}
+    nodes, paths = set[str](), set[Path]()
     problems = [one for one in base.document.diagnostics if one.code.rejected] if base.document else []
     # Each graph, with the `use` in the pipeline that leads to it.
     graphs: list[tuple[Graph, Place | None]] = [(base, None)]
@@ -40,7 +41,7 @@ def reach_of(base: Graph, catalog: Catalog) -> Reach:
         for call in graph.of(CompositionNode):
             if not (call.body and call.body.source.path):
                 continue
-            use, path = call.model.use, os.path.realpath(call.body.source.path)
+            use, path = call.model.use, real_path(call.body.source.path)
             if _real(use, graph) != path:
                 message = (
                     f"with a channel or a group Clinker does not search for `{use}`; write its exact path"
@@ -85,6 +86,6 @@ def scope_faults(overlay: Overlay, base: Graph, reach: Reach) -> Iterator[Proble
                 yield Diagnostic(INVALID_OP, op.composition.place, message)
 
 
-def _real(use: str, user: Graph) -> str:
-    folder = user.source.path.parent if user.source.path else ""
-    return os.path.realpath(os.path.join(folder, use.replace("\0", "")))
+def _real(use: str, user: Graph) -> Path:
+    folder = user.source.path.parent if user.source.path else Path()
+    return real_path(folder / use.replace("\0", ""))

@@ -14,6 +14,7 @@ from clinker_engine.diagnostics.codes.data import UNSAFE_PATH
 from clinker_engine.diagnostics.codes.workspace import INVALID_CATALOG, NEEDS_BASE_DIR
 from clinker_engine.diagnostics.diagnostic import Diagnostic, relayed
 from clinker_engine.text.source import Span
+from clinker_engine.workspace.spelling import relative_name
 
 _TOP = Place(NO_CHUNK, 0, 0)
 
@@ -81,7 +82,7 @@ def check_base_dir(graph: PipelineGraph) -> Iterator[Problem]:
         at, what, _ = needs[0]
         message = (
             f"Clinker finds this {what} only with a `--base-dir` that names the workspace, "
-            f"which from this pipeline's folder is `{Path(os.path.relpath(base, folder)).as_posix()}`"
+            f"which from this pipeline's folder is `{relative_name(Path(base), folder)}`"
         )
         yield Diagnostic(NEEDS_BASE_DIR, at, message)
 

@@ -15,7 +15,7 @@ from clinker_engine.config.model.workspace import CatalogConfig
 from clinker_engine.config.tree import Place
 from clinker_engine.diagnostics.codes.workspace import INVALID_CATALOG
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Related
-from clinker_engine.workspace.files import FileStamp, Missing, Workspace, absolute
+from clinker_engine.workspace.files import FileStamp, Missing, Workspace, absolute, real_path
 
 ID = re.compile(r"[A-Za-z0-9_-]+(\.[A-Za-z0-9_-]+)*")
 _MOST_ENTRIES = 1024
@@ -80,7 +80,7 @@ def _ids(entries: list[tuple[Text, Text]]) -> Iterator[Problem]:
 
 
 def _paths(entries: list[tuple[Text, Text]], root: Path) -> Iterator[_Found]:
-    workspace, ids = Workspace(root, environment={}), dict[str, Text]()
+    workspace, ids = Workspace(root, environment={}), dict[Path, Text]()
     for name, written in entries:
         path = absolute(written, root)
         if not written.known:
@@ -91,7 +91,7 @@ def _paths(entries: list[tuple[Text, Text]], root: Path) -> Iterator[_Found]:
                 INVALID_CATALOG, written, path, Missing(), workspace, _CODE
             )
             yield _Found(problem, None if refused else path)
-        elif (first := ids.setdefault(os.path.realpath(path), name)) is not name:
+        elif (first := ids.setdefault(real_path(path), name)) is not name:
             message = f"`{written}` is in the catalog already, as `{first}`; Clinker allows it one id"
             related = (Related[Place](first.place, "first here"),)
             yield _Found(Diagnostic(INVALID_CATALOG, written.place, message, _CODE, related=related))

@@ -1,6 +1,7 @@
 """The files that a pipeline writes, against those that it reads."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -23,6 +24,7 @@ from clinker_engine.diagnostics.diagnostic import Diagnostic, Related
 from clinker_engine.formats.file_matching import would_read
 from clinker_engine.formats.paths import part_name, refusal, rendered, tokens_in
 from clinker_engine.workspace.files import absolute, identity_of
+from clinker_engine.workspace.spelling import folded
 
 
 class WrittenPath(NamedTuple):
@@ -99,15 +101,24 @@ def check_outputs_from_root(graph: PipelineGraph) -> Iterator[Problem]:
     inputs = {absolute(name, folder): name.place for name in named_inputs(graph)}
     for node in graph.of(SourceNode):
         inputs |= {file.path: files_place(node) for file in found_files(node, graph)}
+    # A glob may match thousands of files, so only those of a like name are looked up on the disk.
+    by_name = defaultdict[str, list[Path]](list)
+    for path in inputs:
+        by_name[folded(path.name)].append(path)
+
+    def input_at(path: Path) -> Path | None:
+        alike = by_name.get(folded(path.name), ())
+        return next((one for one in alike if identity_of(one) == identity_of(path)), None)
+
     for output in (one for root in other_starts(graph) for one in outputs_of(graph, root)):
+        overwritten = output.is_exact and output.replaces and input_at(output.path)
         # What is overwritten from the pipeline's folder too has been reported.
-        is_new = absolute(output.written, folder) not in inputs
-        if output.is_exact and output.replaces and is_new and output.path in inputs:
+        if overwritten and not input_at(absolute(output.written, folder)):
             message = (
                 f"started in the workspace's root, Clinker would write `{output.written}` over this "
                 "pipeline's input, as an output's path begins where Clinker is started; write to another file"
             )
-            related = (Related[Place](inputs[output.path], "read here"),)
+            related = (Related[Place](inputs[overwritten], "read here"),)
             yield Diagnostic(OVERWRITTEN_FROM_ROOT, output.written.place, message, related=related)
 
 

@@ -23,6 +23,7 @@ from clinker_engine.formats.registry import FORMAT_OF_SUFFIX
 from clinker_engine.text.wording import listed, nearest, visible
 from clinker_engine.workspace.files import Outside, absolute
 from clinker_engine.workspace.globs import BadGlob, anchored, glob_regex, has_wildcard
+from clinker_engine.workspace.spelling import relative_name
 from clinker_engine.workspace.walk import is_hidden, walk
 
 _DATA_SUFFIXES = frozenset({*FORMAT_OF_SUFFIX, ".txt", ".dat", ".edi"})
@@ -96,7 +97,7 @@ def _missing(node: Node[SourceNode], folder: Path, graph: Graph) -> Iterator[Pro
         elif there := _from_another_start(name, graph):
             message = (
                 f"a source's path begins at the pipeline's folder, which has no `{name}`, so {_FAILS}; "
-                f"the file is at `{visible(Path(os.path.relpath(there, folder)).as_posix())}`"
+                f"the file is at `{visible(relative_name(there, folder))}`"
             )
             inside = there.is_relative_to(folder)
             fixes = retyped(name.scalar, found_at(there, folder).name) if inside else ()

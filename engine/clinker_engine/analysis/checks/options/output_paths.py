@@ -1,11 +1,13 @@
 """The tokens in a sink's `path`, and outputs that share a file."""
 
-import posixpath
+import os
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from clinker_engine.analysis.checks.options.common import pipeline_of, repeats
 from clinker_engine.analysis.checks.options.dead_letters import queues_of
+from clinker_engine.analysis.folders import start_folder
 from clinker_engine.analysis.graph import Graph, PipelineGraph
 from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.config.model.nodes import SinkNode
@@ -14,6 +16,7 @@ from clinker_engine.diagnostics.diagnostic import Diagnostic, replacement
 from clinker_engine.formats.paths import PER_FILE_TOKENS, rendered, stem_of
 from clinker_engine.text.source import Span
 from clinker_engine.text.wording import listed, nearest
+from clinker_engine.workspace.spelling import comparable
 
 _WITH_ARGUMENT = ("source_name", "pipeline_hash", *PER_FILE_TOKENS)
 _TOKENS = (*_WITH_ARGUMENT, "channel", "timestamp", "execution_id", "batch_id", "n")
@@ -21,19 +24,23 @@ _TOKENS = (*_WITH_ARGUMENT, "channel", "timestamp", "execution_id", "batch_id", 
 
 def check_output_paths(graph: PipelineGraph) -> Iterator[Problem]:
     queues = [queue.path for queue in queues_of(pipeline_of(graph).error_handling) if queue.path]
-    files = [(posixpath.normpath(path), path) for path in queues]
+    files = [(_comparable(path, graph), path) for path in queues]
     for sink in graph.of(SinkNode):
         path = sink.model.config.path
         faults = list(_token_faults(sink, graph)) if path.known and re.search("[{}]", path) else []
         yield from map(path.scalar.embed, faults)
         if path and not faults:
-            files.append((posixpath.normpath(_file_of(sink, graph)), path))
+            files.append((_comparable(_file_of(sink, graph), graph), path))
     for path, first in repeats(files):
         clinker_code = "E318" if any(path is queue for queue in queues) else "E322"
         message = (
             f"`{path}` is written twice, and one would overwrite the other; give each output its own file"
         )
         yield Diagnostic(codes.SHARED_OUTPUT, path.place, message, clinker_code, related=first)
+
+
+def _comparable(name: str, graph: Graph) -> str:
+    return comparable(os.path.normpath(name), start_folder(graph) or Path.cwd())
 
 
 def _file_of(sink: Node[SinkNode], graph: Graph) -> str:
