@@ -306,5 +306,5 @@ def test_a_layer_or_a_tenant_that_comes_or_goes(tenants):
 def test_a_checkout_with_crlf_is_no_change(sales):
     unchanged = command("diff")
     for name in ("sales.yaml", "orders.schema.yaml", "rules/prices.cxl"):
-        write_files(sales, {name: FILES[name].replace("\n", "\r\n")})
+        write_files(sales.parent, {name: FILES[name].replace("\n", "\r\n")})
     assert command("diff") == unchanged

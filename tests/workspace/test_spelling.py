@@ -1,4 +1,4 @@
-"""The disks of macOS, imitated. `tests/windows` has a real one that ignores case."""
+"""The disks of macOS, imitated. `editors/windows` has a real one that ignores case."""
 
 import os
 import sys

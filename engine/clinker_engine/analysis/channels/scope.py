@@ -24,7 +24,7 @@ class Reach(NamedTuple):
 
     nodes: frozenset[str]
     # The real path of each composition, and the catalog's ids of them.
-    paths: frozenset[str]
+    paths: frozenset[Path]
     ids: frozenset[str]
     # Why no layer can be applied to it.
     problems: list[Problem]
