@@ -1,13 +1,19 @@
 """Keeps the value of a `${NAME}` out of messages and fixes: it may be a secret, and CI logs are public."""
 
-import json
 import re
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 from clinker_engine.config.yaml.interpolation import Values, values_used
 from clinker_engine.diagnostics.diagnostic import Diagnostic
+from clinker_engine.lazy import LazyModule
 from clinker_engine.text.source import SourceText, Span
 from clinker_engine.text.wording import visible
+
+if TYPE_CHECKING:
+    import json
+else:
+    json = LazyModule("json")
 
 # A shorter value, such as `1` or `csv`, is as likely to stand in a text by chance.
 _DISTINCTIVE = 6

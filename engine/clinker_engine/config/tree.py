@@ -1,12 +1,12 @@
 """The YAML tree. Positions are relative to a chunk, so an edit elsewhere in the file leaves them valid."""
 
-from functools import cached_property
 from typing import NamedTuple
 
 from clinker_engine.config.yaml.rewrite import Rewritten
 from clinker_engine.config.yaml.styles import ScalarSpelling, Style, decoded, escaped, fits, quoted, spelling
 from clinker_engine.config.yaml.values import NULLS, Plain, untyped
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit, Fix
+from clinker_engine.lazy import cached_property
 from clinker_engine.record import Record
 from clinker_engine.text.source import Span
 

@@ -1,13 +1,13 @@
 """The result of checking CXL: the type of each expression, and what each name refers to."""
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property
 from typing import NamedTuple
 
 from clinker_engine.cxl import syntax
 from clinker_engine.cxl.scope import Scope
 from clinker_engine.cxl.syntax import Emit, Expr, Function, Let, Program, SyntaxNode, Variable
 from clinker_engine.diagnostics.diagnostic import Diagnostic
+from clinker_engine.lazy import cached_property
 from clinker_engine.record import Record
 from clinker_engine.text.source import SourceText, Span
 from clinker_engine.values.types import UNKNOWN, Type

@@ -4,11 +4,11 @@ A tree can be thousands of levels deep (a long sum is), so go through it with `w
 """
 
 from collections.abc import Iterator
-from functools import cached_property
 from operator import eq, ge, gt, le, lt, ne
 from typing import Any
 
 from clinker_engine.diagnostics.diagnostic import Diagnostic
+from clinker_engine.lazy import cached_property
 from clinker_engine.record import Record
 from clinker_engine.text.source import Span
 

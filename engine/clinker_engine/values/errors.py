@@ -1,9 +1,14 @@
 """The errors that evaluating CXL can raise."""
 
-from traceback import walk_tb
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+from clinker_engine.lazy import LazyModule
 from clinker_engine.text.source import Span
+
+if TYPE_CHECKING:
+    import traceback
+else:
+    traceback = LazyModule("traceback")
 
 # The global of a compiled function that lists an `ErrorSite` for each of its line numbers.
 SITES = "__sites__"
@@ -35,7 +40,7 @@ class EvalError(Exception):
     def site(self) -> ErrorSite | None:
         """The expression that failed, found from the traceback so that rows which succeed cost nothing."""
         found: ErrorSite | None = None
-        for frame, line in walk_tb(self.__traceback__):
+        for frame, line in traceback.walk_tb(self.__traceback__):
             if SITES in frame.f_globals:
                 found = frame.f_globals[SITES][line] or found
         return found

@@ -1,10 +1,9 @@
 """Decodes a YAML tree into the config model, guided by its shapes. It reports errors and never raises."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from functools import cache
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from clinker_engine.config.decode import value_errors
-from clinker_engine.config.decode.key_errors import Level, Review, old_format
 from clinker_engine.config.decode.shapes import (
     Anything,
     Boolean,
@@ -25,7 +24,15 @@ from clinker_engine.config.decode.shapes import (
 from clinker_engine.config.model.base import Section, Text, Typing
 from clinker_engine.config.tree import Place, Scalar, YamlEntry, YamlMap, YamlNode, YamlSeq
 from clinker_engine.config.yaml import values
-from clinker_engine.diagnostics.diagnostic import Diagnostic
+from clinker_engine.diagnostics.codes.yaml import RETIRED_KEY
+from clinker_engine.diagnostics.diagnostic import Diagnostic, Related
+from clinker_engine.lazy import LazyModule
+
+if TYPE_CHECKING:
+    from clinker_engine.config.decode import key_errors, value_errors
+else:
+    key_errors = LazyModule("clinker_engine.config.decode.key_errors")
+    value_errors = LazyModule("clinker_engine.config.decode.value_errors")
 
 
 class Decoded(NamedTuple):
@@ -39,9 +46,23 @@ def decode(shape: Shape, value: YamlNode, excused: frozenset[str] = frozenset())
     """Decodes `value` as `shape`. The top-level keys in `excused` may be missing without an error."""
     decoder = _Decoder(excused)
     model = decoder.decode(shape, value, None, False)
-    if isinstance(model, Section) and (whole := old_format(model, decoder.diagnostics)):
+    if isinstance(model, Section) and (whole := _old_format(model, decoder.diagnostics)):
         return Decoded(model.replace(broken=model.broken | {"nodes"}), [whole], False)
     return Decoded(model, decoder.diagnostics, not decoder.errors)
+
+
+def _old_format(file: Section, found: list[Diagnostic[Place]]) -> Diagnostic[Place] | None:
+    """One diagnostic in place of all that was found, if the file is from before Clinker had `nodes`."""
+    entries = file.yaml.entries
+    if "nodes" not in keys_of(type(file)) or "nodes" in entries or "transformations" not in entries:
+        return None
+    at = entries["transformations"].key.place
+    message = (
+        "this file is in an old format that Clinker no longer reads; list its steps under `nodes`, each with "
+        "a `type`, a `name`, an `input` and a `config`"
+    )
+    related = tuple(Related[Place](one.at, one.message) for one in found if one.at != at)
+    return Diagnostic(RETIRED_KEY, at, message, related=related)
 
 
 def placeholder(shape: Shape, near: YamlNode) -> Any:
@@ -66,6 +87,8 @@ def placeholder(shape: Shape, near: YamlNode) -> Any:
 
 
 _BROKEN: Any = object()
+# A section, its mapping, and the key that holds that.
+_Level = tuple[type[Section], YamlMap, Scalar | None]
 
 
 class _Decoder:
@@ -80,7 +103,7 @@ class _Decoder:
         # Counts the reported mistakes and the values that are not known.
         self.errors = 0
         # The sections that enclose the value, outermost first.
-        self.levels: list[Level] = []
+        self.levels: list[_Level] = []
 
     def decode(self, shape: Shape, value: YamlNode, key: Scalar | None, infer_type: bool) -> Any:
         found = _METHODS[type(shape)](self, shape, value, key, infer_type)
@@ -171,7 +194,7 @@ class _Decoder:
 
     def _variant(self, shape: Variants, value: YamlNode, key: Scalar | None, infer_type: bool) -> Any:
         if shape.sibling:
-            section = shape.chosen(self.levels[-1].mapping)
+            section = shape.chosen(self.levels[-1][1])
             return self._section(Keyed(section), value, key, infer_type) if section else _BROKEN
         if isinstance(value, Scalar) and (brief := shape.sections.get(value.text)) and brief.shorthand:
             return self._section(Keyed(brief), value, key, infer_type)
@@ -199,51 +222,68 @@ class _Decoder:
         if mapping is None:
             return self._wrong(shape, value, key)
         infer_type = infer_type or (isinstance(value, Scalar) and not value.is_null)
-        level = Level(section, mapping, key)
-        parent = self.levels[-1] if self.levels and key else None
-        review = Review(level, parent, frozenset() if self.levels else self.excused)
-        self.diagnostics += review.diagnostics
-        self.errors += len(review.broken)
-        keys, fields = keys_of(section), dict[str, Any]()
-        self.levels.append(level)
-        for name, entry in review.entries.items():
-            declared, errors = keys[name], self.errors
+        keys, required, has_options = _layout(section)
+        entries, broken = mapping.entries, set[str]()
+        if is_odd := section.exclusive or not keys.keys() >= entries.keys() >= required:
+            entries, broken = self._review((section, mapping, key))
+        fields = {}
+        self.levels.append((section, mapping, key))
+        for name, (written, inner, _) in entries.items():
+            declared, errors, reported = keys[name], self.errors, len(self.diagnostics)
             if name == tag:
                 tag = None
-            if declared.nullable and _is_null(entry.value) and not section.exclusive:
+            if declared.nullable and _is_null(inner) and not section.exclusive:
                 continue
-            is_inferred = tag is not None or (declared.typing or section.typing) is Typing.BY_SCALAR
-            if (found := self._field(declared, entry, infer_type or is_inferred)) is not _BROKEN:
+            infers = infer_type or tag is not None or (declared.typing or section.typing) is Typing.BY_SCALAR
+            found = _METHODS[type(declared.shape)](self, declared.shape, inner, written, infers)
+            if found is not _BROKEN:
                 fields[name] = found
+            elif declared.required:
+                fields[name] = placeholder(declared.shape, inner)
             if self.errors > errors:
-                review.broken.add(name)
+                broken.add(name)
+            if len(self.diagnostics) > reported:
+                self.diagnostics[reported:] = _of_key(self.diagnostics[reported:], declared, written)
         self.levels.pop()
-        return section(
-            yaml=mapping, broken=frozenset(review.broken), **_placeholders(level, fields), **fields
+        lacking = _placeholders(keys, mapping, fields) if is_odd or has_options else {}
+        return section(yaml=mapping, broken=frozenset(broken), **lacking, **fields)
+
+    def _review(self, level: _Level) -> tuple[dict[str, YamlEntry], set[str]]:
+        """Reports unknown and missing keys. Returns the entries to decode, and the keys that are broken."""
+        parent = key_errors.Level(*self.levels[-1]) if self.levels and level[2] else None
+        review = key_errors.Review(
+            key_errors.Level(*level), parent, frozenset() if self.levels else self.excused
         )
-
-    def _field(self, declared: Key, entry: YamlEntry, infer_type: bool) -> Any:
-        key, value, _ = entry
-        reported = len(self.diagnostics)
-        found = _METHODS[type(declared.shape)](self, declared.shape, value, key, infer_type)
-        if not key.known or key.text != declared.name:
-            # A misspelt or half-typed key is reported already; errors in its value would be noise.
-            del self.diagnostics[reported:]
-        elif code := declared.clinker_code:
-            self.diagnostics[reported:] = [
-                one.replace(clinker_code=code) for one in self.diagnostics[reported:]
-            ]
-        return placeholder(declared.shape, value) if found is _BROKEN and declared.required else found
+        self.diagnostics += review.diagnostics
+        self.errors += len(review.broken)
+        return review.entries, review.broken
 
 
-def _placeholders(level: Level, fields: dict[str, Any]) -> dict[str, Any]:
+@cache
+def _layout(section: type[Section]) -> tuple[dict[str, Key], set[str], bool]:
+    """A section's keys, those that it requires, and whether one of them chooses the shape of another."""
+    keys = keys_of(section)
+    required = {name for name, key in keys.items() if key.required}
+    return keys, required, any(type(key.shape) is Variants and key.shape.sibling for key in keys.values())
+
+
+def _of_key(found: list[Diagnostic[Place]], declared: Key, written: Scalar) -> list[Diagnostic[Place]]:
+    """What to report of the mistakes in a key's value."""
+    if not written.known or written.text != declared.name:
+        # A misspelt or half-typed key is reported already; errors in its value would be noise.
+        return []
+    code = declared.clinker_code
+    return [one.replace(clinker_code=code) for one in found] if code else found
+
+
+def _placeholders(keys: dict[str, Key], mapping: YamlMap, fields: dict[str, Any]) -> dict[str, Any]:
     """Placeholders for missing required keys, and default options for the format that was chosen."""
     found = {}
-    for name, key in keys_of(level.section).items():
+    for name, key in keys.items():
         if key.required and name not in fields:
-            found[name] = placeholder(key.shape, level.mapping)
+            found[name] = placeholder(key.shape, mapping)
         elif type(key.shape) is Variants and key.shape.sibling and name not in fields:
-            options = key.shape.chosen(level.mapping)
+            options = key.shape.chosen(mapping)
             found[name] = options() if options else None
     return found
 

@@ -9,7 +9,7 @@ from clinker_engine.config.edits import flow, make_fixes, move_key, removal, ret
 from clinker_engine.config.model.base import NameKind, Section
 from clinker_engine.config.tree import Place, Scalar, YamlEntry, YamlMap, YamlSeq
 from clinker_engine.diagnostics.codes.yaml import IGNORED_KEY, MISSING_KEY, RETIRED_KEY, UNKNOWN_KEY
-from clinker_engine.diagnostics.diagnostic import Diagnostic, Fix, Related, replacement
+from clinker_engine.diagnostics.diagnostic import Diagnostic, Fix, replacement
 from clinker_engine.text.wording import listed, nearest
 
 # A missing key with more values than this gets no fixes.
@@ -271,20 +271,6 @@ def _move_up(name: str, level: Level, parent: Level | None) -> _Move | None:
     fixes = make_fixes("Move it one level up", move_key(level.mapping, name, parent.mapping))
     required = keys_of(parent.section)[name].required
     return _Move(f"it belongs beside `{level.key.text}`, one level up", fixes, required)
-
-
-def old_format(file: Section, found: list[Diagnostic[Place]]) -> Diagnostic[Place] | None:
-    """One diagnostic in place of all that was found, if the file is from before Clinker had `nodes`."""
-    entries = file.yaml.entries
-    if "nodes" not in keys_of(type(file)) or "nodes" in entries or "transformations" not in entries:
-        return None
-    at = entries["transformations"].key.place
-    message = (
-        "this file is in an old format that Clinker no longer reads; list its steps under `nodes`, each with "
-        "a `type`, a `name`, an `input` and a `config`"
-    )
-    related = tuple(Related[Place](one.at, one.message) for one in found if one.at != at)
-    return Diagnostic(RETIRED_KEY, at, message, related=related)
 
 
 def _choices(key: Key) -> tuple[str, ...]:

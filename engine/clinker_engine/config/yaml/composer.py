@@ -135,30 +135,38 @@ class _Composer:
         return Composed(self.root, self.diagnostics, self.size, bool(self.anchors or self.aliases))
 
     def _scalar(self, event: Any) -> None:
-        start, end, text = event.start_mark.index, event.end_mark.index, event.value
+        mark, end, text = event.start_mark, event.end_mark.index, event.value
+        start = mark.index
         style: Style = event.style or ""
-        if event.anchor or event.tag:
+        in_flow, has_properties = self.flow_start is not None, event.anchor or event.tag
+        if has_properties:
             start = self._after_properties(start, end)
-        if style in ("|", ">"):
+        if style and style in "|>":
             end = start + len(self.text[start:end].rstrip(" \r\n"))
         if self.is_masked and self.masked[start:end] != self.text[start:end]:
             text = decoded(self.text, start, end, style, text)
-        scalar = Scalar(self.chunk, start, end, text, style, self.flow_start is not None)
-        if scalar.in_flow and start < end and event.start_mark.column < self.margin + (not style):
+        scalar = Scalar(self.chunk, start, end, text, style, in_flow)
+        if in_flow and start < end and mark.column < self.margin + (not style):
             raise Unparsable(start, start, self.flow_start)
-        if style in ("'", '"'):
+        if style and style in "'\"":
             self._check_quoted(scalar)
         if self.is_masked:
             self._check_masked(scalar)
-        if text.startswith("\xa0") and not style and not event.start_mark.column:
+        if "\xa0" in text and text[0] == "\xa0" and not style and not mark.column:
             raise Unparsable(start, start, None)
+        if has_properties:
+            self._apply_properties(event, scalar)
+        self.size += 1
+        if self.size > self.room:
+            self._count(0, 0, start)
+        self._add(scalar, end)
+
+    def _apply_properties(self, event: Any, scalar: Scalar) -> None:
         if event.tag:
             scalar.tag = event.tag.rpartition(":")[2].lstrip("!") or "str"
         if event.anchor:
             self.anchors += 1
             self.named[event.anchor] = _Anchored(scalar, 1, 0)
-        self._count(1, 0, start)
-        self._add(scalar, end)
 
     def _open(self, event: Any) -> None:
         start, flow = event.start_mark.index, bool(event.flow_style)

@@ -44,7 +44,7 @@ _MASKS: tuple[tuple[tuple[str, ...], str, str | Callable[[re.Match[str]], str]],
 
 def masked(text: str) -> str:
     for triggers, pattern, mask in _MASKS:
-        if any(trigger in text for trigger in triggers):
+        if any(map(text.__contains__, triggers)):
             text = re.sub(pattern, mask, text, flags=re.MULTILINE)
     is_ordinary = text.replace("\n", "").replace("\r", "").isprintable()
     return text if is_ordinary else re.sub(_ODD, "_", text)

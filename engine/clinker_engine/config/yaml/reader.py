@@ -2,16 +2,21 @@
 
 from bisect import bisect_left
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from clinker_engine.config.tree import Chunk, Place, Scalar, YamlMap, YamlNode
 from clinker_engine.config.yaml.composer import MAX_VALUES, Composed, Unparsable, compose
 from clinker_engine.config.yaml.interpolation import Values, substitutions
-from clinker_engine.config.yaml.recovery import Repair, last_resort, repairs
 from clinker_engine.config.yaml.rewrite import Rewritten
 from clinker_engine.diagnostics.codes.yaml import YAML_SYNTAX
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit, Fix
+from clinker_engine.lazy import LazyModule
 from clinker_engine.text.source import Span
+
+if TYPE_CHECKING:
+    from clinker_engine.config.yaml import recovery
+else:
+    recovery = LazyModule("clinker_engine.config.yaml.recovery")
 
 # Each guess parses the chunk again. Past these bounds, what follows an error is dropped.
 MAX_REPAIRS = 20
@@ -37,10 +42,10 @@ def read_yaml(
     problems = [one.problem for one in made if one.problem]
     uncertain = [problem.at for problem in problems]
 
-    recovery = _Recovery(text, room, depth, count_errors)
-    outcome = recovery.attempt(parsed, repaired=False)
+    reader = _Recovery(text, room, depth, count_errors)
+    outcome = reader.attempt(parsed, repaired=False)
     while isinstance(outcome, Unparsable):
-        repair, repaired, outcome = recovery.recover(parsed, outcome)
+        repair, repaired, outcome = reader.recover(parsed, outcome)
         if repair:
             problems.append(_diagnostic(repair, parsed))
             uncertain += [problems[-1].at] * repair.uncertain
@@ -55,7 +60,7 @@ def read_yaml(
 
 class _Step(NamedTuple):
     # None where there is nothing more to report.
-    repair: Repair | None
+    repair: "recovery.Repair | None"
     repaired: Rewritten
     outcome: Composed | Unparsable
 
@@ -88,12 +93,12 @@ class _Recovery:
         if best := self._best_guess(parsed, error):
             return best
         self.gave_up = True
-        return self._step(parsed, last_resort(parsed.text, error))
+        return self._step(parsed, recovery.last_resort(parsed.text, error))
 
     def _best_guess(self, parsed: Rewritten, error: Unparsable) -> _Step | None:
         """The repair that parses with the fewest mistakes, or else the one that parses furthest."""
         best, fewest, furthest = None, None, _line_reached(parsed, error.at, self.text)
-        for repair in repairs(parsed.text, error):
+        for repair in recovery.repairs(parsed.text, error):
             if self.repairs_left < 0 or self.characters_left < 0:
                 break
             step = _, repaired, outcome = self._step(parsed, repair)
@@ -110,7 +115,7 @@ class _Recovery:
                 best, furthest = step, reached
         return best
 
-    def _step(self, parsed: Rewritten, repair: Repair) -> _Step:
+    def _step(self, parsed: Rewritten, repair: "recovery.Repair") -> _Step:
         repaired = parsed.changed(repair.changes)
         return _Step(repair, repaired, self.attempt(repaired))
 
@@ -119,7 +124,7 @@ def _line_reached(parsed: Rewritten, offset: int, text: str) -> int:
     return text.rfind("\n", 0, parsed.original(offset, offset)[0])
 
 
-def _diagnostic(repair: Repair, parsed: Rewritten) -> Diagnostic[Span]:
+def _diagnostic(repair: "recovery.Repair", parsed: Rewritten) -> Diagnostic[Span]:
     fixes = []
     if repair.title and not any(parsed.is_rewritten(at) for at, _ in repair.changes):
         edits = (Edit(Span(*parsed.original(*at)), text) for at, text in repair.changes)

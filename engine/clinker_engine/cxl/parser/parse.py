@@ -1,7 +1,7 @@
 """Parses CXL, and never fails: a small mistake is reported and corrected, and a broken statement skipped."""
 
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from clinker_engine.cxl.parser import build, validation
 from clinker_engine.cxl.parser.lalr import actions, feed
@@ -9,7 +9,13 @@ from clinker_engine.cxl.parser.lexer import Token, tokens
 from clinker_engine.cxl.parser.postlex import END, STATEMENT_KEYWORDS, in_context
 from clinker_engine.cxl.syntax import Program, Statement, bottom_up
 from clinker_engine.diagnostics.diagnostic import Diagnostic
+from clinker_engine.lazy import LazyModule
 from clinker_engine.text.source import Span
+
+if TYPE_CHECKING:
+    from clinker_engine.cxl.parser import errors as syntax_errors
+else:
+    syntax_errors = LazyModule("clinker_engine.cxl.parser.errors")
 
 
 @lru_cache(maxsize=4096)
@@ -75,15 +81,11 @@ class _Parser:
             return False
         if self._accepts(line_end, after) or not self._accepts(after):
             return False
-        from clinker_engine.cxl.parser import errors as syntax_errors
-
         self.errors.append(syntax_errors.broken_line(self.text, self.tokens[at - 1], after))
         return True
 
     def _respells(self, at: int) -> bool:
         """Whether the token is another language's way to write one that fits here."""
-        from clinker_engine.cxl.parser import errors as syntax_errors
-
         token = self.tokens[at]
         if token.text == "=" and not self.expression and self._starts_statement(at - 1):
             return False
@@ -103,8 +105,6 @@ class _Parser:
 
     def _recover(self, at: int) -> int:
         """Reports the statement that broke at `at`, adds a placeholder, and returns where to resume."""
-        from clinker_engine.cxl.parser import errors as syntax_errors
-
         states, values = self.states, self.values
         expected = set(actions(states[-1]))
         kept = len(states)

@@ -1,20 +1,25 @@
 """The formats for programs: `github`, `json` and `sarif`."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
 from clinker_engine.diagnostics.code import Code, Severity
 from clinker_engine.diagnostics.diagnostic import FileDiagnostic, with_newline
+from clinker_engine.lazy import LazyModule
 from clinker_engine.text.source import SourceText, Span
 from clinker_engine.text.wording import visible
 from clinker_engine.workspace.files import real_path
 from clinker_lsp import __version__
 from clinker_lsp.cli.terminal import Location
+
+if TYPE_CHECKING:
+    import json
+else:
+    json = LazyModule("json")
 
 _LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning"}
 _SARIF_SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"

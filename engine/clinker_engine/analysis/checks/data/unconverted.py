@@ -52,7 +52,7 @@ def _conversions(head: Head, read_options: ReadOptions) -> dict[str, tuple[str, 
         guard = f'if {field.name} == "" then null else ' if "" in texts else ""
         given = list(filter(None, texts))
         for one in SPELLINGS:
-            if one.covers(given) and (cell := one.example_in(given)):
+            if (cell := one.example_in(given)) and one.covers(given):
                 _, ways = found.setdefault(field.name, (cell, {}))
                 ways[one.name] = guard + field.name + one.calls
     return found
