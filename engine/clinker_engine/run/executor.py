@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from clinker_engine.run.context import Context
-from clinker_engine.run.errors import AbortRun, RowError, Status
+from clinker_engine.run.errors import AbortRun, RowError
 from clinker_engine.run.operators.base import Flow, Operator
 from clinker_engine.run.outcome import Progress
 from clinker_engine.run.rows import Batch, Port, RowSchema
@@ -135,10 +135,6 @@ class Loop:
                     continue
             except AbortRun as abort:
                 self._fail(plan_node, abort.error)
-            except OSError as error:
-                self._fail(
-                    plan_node, RowError(f"rows cannot be spilled to disk: {error.strerror}", Status.IO)
-                )
             else:
                 for port, rows in reversed(flow):
                     if rows:

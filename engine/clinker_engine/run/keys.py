@@ -5,7 +5,7 @@ from itertools import repeat
 from operator import itemgetter
 
 from clinker_engine.run.rows import Batch, Row, RowSchema
-from clinker_engine.run.spill.grouper import Keys
+from clinker_engine.run.spill.partitions import Keys
 from clinker_engine.values.types import BOOL, DATE, DATE_TIME, DECIMAL, INT, STRING
 from clinker_engine.values.values import Value
 

@@ -69,3 +69,7 @@ class _Reversed(NamedTuple):
 
     def __lt__(self, other: Any) -> Any:
         return other.value < self.value
+
+
+# For entries that start with a number, such as that of their turn.
+BY_FIRST_CELL = Ordering(RowSchema({"first": INT}), [SortKey("first")])

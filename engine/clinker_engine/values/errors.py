@@ -1,5 +1,6 @@
 """The errors that evaluating CXL can raise."""
 
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from clinker_engine.lazy import LazyModule
@@ -36,7 +37,7 @@ class EvalError(Exception):
         self.message = message
         self.value = value
 
-    @property
+    @cached_property
     def site(self) -> ErrorSite | None:
         """The expression that failed, found from the traceback so that rows which succeed cost nothing."""
         found: ErrorSite | None = None

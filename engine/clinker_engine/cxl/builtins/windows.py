@@ -18,10 +18,17 @@ ColumnReader = Callable[[Any], Value]
 class Partition:
     """The rows of one window partition, in order, with a cache of results that hold for all of them."""
 
-    __slots__ = ("known", "order", "rows")
+    __slots__ = ("known", "listed", "order", "rows")
 
-    def __init__(self, rows: Sequence[Any], order: Sequence[ColumnReader] = ()) -> None:
+    def __init__(
+        self,
+        rows: Sequence[Any],
+        order: Sequence[ColumnReader] = (),
+        listed: Callable[[Iterable[Any]], Sequence[Any]] = list,
+    ) -> None:
         self.rows = rows
+        # Keeps a result for each row: on disk, if the rows are.
+        self.listed = listed
         # Rows that agree in these columns share a rank.
         self.order = order
         self.known: dict[Hashable, Value] = {}
@@ -60,20 +67,22 @@ def ask_every_row(
     return known[key]
 
 
-def _running_sums(partition: Partition, column: ColumnReader) -> list[tuple[int, Value]]:
+def _running_sums(partition: Partition, column: ColumnReader) -> Sequence[tuple[int, Value]]:
     """After each row, how many numbers there were and their sum: a float, unless one was a decimal."""
-    sums: list[tuple[int, Value]] = []
+    return partition.listed(_sums_so_far(map(column, partition.rows))) or [(0, None)]
+
+
+def _sums_so_far(values: Iterable[Value]) -> Iterator[tuple[int, Value]]:
     terms, whole, inexact, exact = 0, 0, 0.0, None
-    for value in map(column, partition.rows):
+    for value in values:
         if type(value) is Decimal:
             terms, exact = terms + 1, _add_if_it_fits(decimals.ZERO if exact is None else exact, value)
         elif type(value) in (int, float):
             terms, inexact, whole = terms + 1, inexact + value, whole + (value if type(value) is int else 0)
         if exact is None:
-            sums.append((terms, inexact if terms else None))
+            yield terms, inexact if terms else None
         else:
-            sums.append((terms, _add_if_it_fits(exact, Decimal(whole)) if whole else exact))
-    return sums or [(0, None)]
+            yield terms, _add_if_it_fits(exact, Decimal(whole)) if whole else exact
 
 
 def _add_if_it_fits(total: Decimal, more: Decimal) -> Decimal:
@@ -90,7 +99,7 @@ def _average(partition: Partition, column: ColumnReader) -> Value:
 
 def _extreme(wanted: int, partition: Partition, column: ColumnReader) -> Value:
     best = None
-    for value in partition.values(column):
+    for value in map(column, partition.rows):
         if best is None or compare(value, best) == wanted:
             best = value
     return best
@@ -102,13 +111,13 @@ def _changes(partition: Partition) -> Iterator[bool]:
         yield not all(identical(column(before), column(row)) for column in partition.order)
 
 
-def _ranks(partition: Partition) -> list[int]:
+def _ranks(partition: Partition) -> Sequence[int]:
     places = (place * changed for place, changed in enumerate(_changes(partition), 2))
-    return list(accumulate(places, max, initial=1))
+    return partition.listed(accumulate(places, max, initial=1))
 
 
-def _dense_ranks(partition: Partition) -> list[int]:
-    return list(accumulate(_changes(partition), initial=1))
+def _dense_ranks(partition: Partition) -> Sequence[int]:
+    return partition.listed(accumulate(_changes(partition), initial=1))
 
 
 def _whole(

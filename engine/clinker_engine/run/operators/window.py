@@ -1,51 +1,91 @@
 """A transform with an `analytic_window`: each row also sees the others of its partition."""
 
-from collections import defaultdict
-from collections.abc import Hashable, Iterator
-from operator import is_, itemgetter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from math import inf
 
 from clinker_engine.config.model.transform import AnalyticWindow
-from clinker_engine.cxl.builtins import windows
+from clinker_engine.cxl import syntax
 from clinker_engine.cxl.compiler import bindings as cxl
-from clinker_engine.run.errors import AbortRun, Status
-from clinker_engine.run.keys import cells_at
+from clinker_engine.run.errors import AbortRun, RowError, Status
 from clinker_engine.run.operators.base import Flow, evaluation_error
 from clinker_engine.run.operators.transform import Transform
-from clinker_engine.run.ordering import Ordering, sort_keys
+from clinker_engine.run.operators.window_frames import Framer, number_of
+from clinker_engine.run.ordering import BY_FIRST_CELL
 from clinker_engine.run.rows import Batch, Port, Row, RowSchema, batches
 from clinker_engine.run.slices.links import Link, group_link
-from clinker_engine.values.errors import EvalError
+from clinker_engine.run.spill.memory import Memory
+from clinker_engine.run.spill.partitions import Partitions, Share
+from clinker_engine.run.spill.sorter import Sorter, sorted_rows
+from clinker_engine.values.errors import ErrorSite, EvalError
 from clinker_engine.values.types import ANY
-from clinker_engine.values.values import group_key
+
+# What a row costs in its partition, and what each `$window` call may remember for it.
+_FRAME_BYTES = 300
+_CALL_BYTES = 100
 
 
 class Window(Transform):
-    """Like Clinker, it holds its whole input in memory. Rows leave in the order that they came.
+    """Rows leave in the order that they came.
 
     A second input fills the partitions: the `source` that it names, or behind a route all that entered that.
+
+    Past the memory limit its CXL runs on one share of the partitions after another, and what each row gave,
+    or its error, is put back in order.
     """
 
     def prepare(self) -> dict[Port, RowSchema]:
         window = self.node.model.config.analytic_window
         assert window
         self._window: AnalyticWindow = window
-        self._rows: list[Batch] = [[] for _ in self.inputs]
         self.driver = 0
-        return super().prepare()
-
-    def bindings(self) -> cxl.Bindings:
         # One compiled expression reads the cells of both inputs.
         own, other = self.inputs[0], self.inputs[-1]
         types = {name: kind if other.types.get(name) == kind else ANY for name, kind in own.types.items()}
-        bindings = self.context.variables.bindings(self.step, own.replace(types=types))
-        return bindings.replace(window=cxl.Cell(-2))
+        self._schema = own.replace(types=types)
+        schemas = super().prepare()
+
+        self._framer = Framer(window, self._schema)
+        self._counts = [0] * len(self.inputs)
+        self._key_errors: dict[int, RowError] = {}
+        memory = Memory(inf) if self._needs_order else self.context.memory
+        overhead = _FRAME_BYTES + _CALL_BYTES * len(self.checked.window_calls)
+        self._held = Partitions(memory, self._framer.keys, len(self.inputs), overhead)
+        # The rows that failed out of their turn. An error's site cannot go to disk, so it has a number.
+        self._failures = Sorter(memory, BY_FIRST_CELL)
+        self._sites: dict[ErrorSite | None, int] = {}
+        return schemas
+
+    def bindings(self) -> cxl.Bindings:
+        return self.context.variables.bindings(self.step, self._schema).replace(window=cxl.Cell(-2))
 
     def push(self, rows: Batch, input: int) -> Flow:
-        self._rows[input] += rows
+        own, given = self.inputs[0], self.inputs[input]
+        if own.columns != given.columns:
+            picks = [*map(given.index.get, own.columns), -1]
+            rows = [tuple(None if pick is None else row[pick] for pick in picks) for row in rows]
+        if input not in self._key_errors and (bad := self._framer.bad_key(rows)):
+            row_error = evaluation_error(bad[1], bad[0], Status.INVALID)
+            self._key_errors[input] = row_error.replace(at=self._window.at("group_by"))
+        first = self._counts[input]
+        self._counts[input] += len(rows)
+        self._held.add([row[:-1] + (number, row[-1]) for number, row in enumerate(rows, first)], input)  # noqa: RUF005
         return ()
 
     def finish(self) -> Flow:
-        return ((None, self.evaluate(rows)) for rows in batches(self.placed()))
+        if self._key_errors:
+            # Clinker fills the partitions first.
+            raise AbortRun(self._key_errors[max(self._key_errors)])
+        self._held.can_spill = False
+        if self._held.has_spilled:
+            made = chain.from_iterable(self._held.answers(self._made))
+            self._report_failures()
+            yield from ((None, rows) for rows in batches(made))
+        else:
+            yield from ((None, self.evaluate(rows)) for rows in batches(self.placed()))
+        # A preview may still be asked to explain a row.
+        if not self.notes:
+            self._held.close()
 
     def links(self) -> list[Link]:
         schema = self.inputs[0]
@@ -54,61 +94,38 @@ class Window(Transform):
         return [Link(0, (), other, ()) for other in range(len(self.inputs))]
 
     def placed(self) -> Iterator[Row]:
-        """Each row with its window. Clinker finds that by the row's number, even among other rows."""
-        rows, members = self._rows[0], self._members()
-        keys = self._keys(members)
-        partitions = self._partitions(members, keys)
-        positions = {number: at for numbers, _ in partitions.values() for at, number in enumerate(numbers)}
-        for number, (row, key) in enumerate(
-            zip(rows, keys if rows is members else self._keys(rows), strict=True)
-        ):
-            at = positions.get(number, 0) if keys[number : number + 1] == [key] else 0
-            window = windows.WindowFrame(partitions[key][1], at) if key in partitions else None
-            yield (*row[:-1], window, row[-1])
+        """Each row with its frame, if they are in memory."""
+        return self._framer.in_memory(self._held.rows)
 
-    def _members(self) -> Batch:
-        """The rows of the partitions, with the columns of the first input."""
-        own, other = self.inputs[0], self.inputs[-1]
-        if own.columns == other.columns:
-            return self._rows[-1]
-        picks = [*map(other.index.get, own.columns), -1]
-        return [tuple(None if pick is None else row[pick] for pick in picks) for row in self._rows[-1]]
+    @property
+    def _needs_order(self) -> bool:
+        """Whether rows must be evaluated in the order that they came, since each leaves its mark."""
+        return (
+            self.notes is not None
+            or any(isinstance(one, syntax.Distinct) for one in self.checked.program.statements)
+            or any(write.target.namespace != "record" for write in self.checked.variables_written)
+        )
 
-    def _partitions(
-        self, rows: Batch, keys: list[Hashable]
-    ) -> dict[Hashable, tuple[list[int], windows.Partition]]:
-        """Each partition with the numbers of its rows, in its order."""
-        schema = self.inputs[0]
-        sort_by = [key for key in self._window.sort_by if key.field in schema.index]
-        ordering = Ordering(schema, sort_keys(sort_by))
-        columns = [itemgetter(schema.index[key.field]) for key in sort_by]
-        required = cells_at([schema.index[key.field] for key in sort_by if key.null_order == "drop"])
-        groups: defaultdict[Hashable, Batch] = defaultdict(list)
-        for number, (row, key) in enumerate(zip(rows, keys, strict=True)):
-            if key is not None:
-                groups[key].append((*row, number))
-        partitions = {}
-        for key, group in groups.items():
-            ordered = group.copy()
-            ordering.sort(ordered)
-            # Clinker drops nulls only from a partition that it has to sort. Their rows stand in first place.
-            if not all(map(is_, group, ordered)):
-                ordered = [row for row in ordered if None not in required(row)]
-            numbers = [row[-1] for row in ordered]
-            partitions[key] = numbers, windows.Partition([rows[number] for number in numbers], columns)
-        return partitions
+    def _made(self, share: Share) -> Iterable[Sequence[Row]]:
+        """The rows that each row of a share gives."""
+        if share.fits:
+            return (self.evaluate([row]) for row in self._framer.in_memory([*map(list, share.inputs)]))
+        made = (
+            (number_of(row), *self.evaluate([row])) for row in self._framer.on_disk(share.inputs, self._held)
+        )
+        return (entry[1:] for entry in sorted_rows(self.context.memory, BY_FIRST_CELL, made))
 
-    def _keys(self, rows: Batch) -> list[Hashable]:
-        """The partition key of each row, or None if it has a null in it."""
-        index = self.inputs[0].index
-        if not all(column in index for column in self._window.group_by):
-            return [None] * len(rows)
-        cells = cells_at([index[column] for column in self._window.group_by])
-        keys: list[Hashable] = []
-        for row in rows:
-            try:
-                keys.append(None if None in (key := cells(row)) else tuple(map(group_key, key)))
-            except EvalError as error:
-                row_error = evaluation_error(error, row, Status.INVALID)
-                raise AbortRun(row_error.replace(at=self._window.at("group_by"))) from None
-        return keys
+    def _fail(self, row: Row, error: EvalError) -> None:
+        if not self._held.has_spilled:
+            super()._fail(row, error)
+            return
+        site = self._sites.setdefault(error.site, len(self._sites))
+        unframed = (*row[: len(self._schema.types)], row[-1])
+        self._failures.add([(number_of(row), unframed, type(error), error.message, error.value, site)])
+
+    def _report_failures(self) -> None:
+        sites = list(self._sites)
+        for _, row, kind, message, value, site in chain.from_iterable(self._failures.drain()):
+            error = kind(message, value)
+            error.site = sites[site]
+            super()._fail(row, error)

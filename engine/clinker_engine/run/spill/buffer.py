@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from itertools import chain
 
 from clinker_engine.run.rows import Batch
-from clinker_engine.run.spill.memory import Extent, Holder, Memory, weigh
+from clinker_engine.run.spill.files import Extent
+from clinker_engine.run.spill.memory import Holder, Memory, weigh
 
 
 class RowBuffer(Holder):

@@ -2,24 +2,27 @@
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import chain, count, groupby, repeat
+from itertools import chain, repeat
+from operator import itemgetter
 
 from clinker_engine.run.join.table import Bounds, JoinTable, Keyed, Pair
 from clinker_engine.run.rows import Row, batches
-from clinker_engine.run.spill.memory import BLOCK_ITEMS, FAN_OUT, Extent, Holder, Memory, weigh
-from clinker_engine.run.spill.sorter import Runs
+from clinker_engine.run.spill.buffer import RowBuffer
+from clinker_engine.run.spill.memory import Holder, Memory, weigh
+from clinker_engine.run.spill.partitions import Partitions, Share
 
-# One row of a `Keyed`.
-_Entry = tuple[Row, Hashable, Bounds]
+# One row of a `Keyed`. For a driving row, only its key and bounds go to a share.
+_Entry = tuple[Hashable, Bounds, Row]
 
-_ENTRY_BYTES = 160
+_PROBES, _LOOKUPS = range(2)
+# An entry of a dict.
+_ENTRY_BYTES = 60
 
 
 class Lookup(Holder):
     """`add` all the lookup rows, then `match` the driving rows, then `drain` whatever `match` held back.
 
-    Past the memory limit both sides are split into partitions by key. Each is joined on its own, a part of
-    its lookup rows at a time, and the results are merged by the number of the driving row.
+    Past the memory limit the driving rows wait, while their keys are joined a share at a time.
     """
 
     def __init__(self, memory: Memory, tests: Sequence[str], most: int | None = None) -> None:
@@ -27,27 +30,26 @@ class Lookup(Holder):
         super().__init__(memory)
         self._new_table = partial(JoinTable, tests, most)
         self._table = self._new_table()
-        self._waiting: list[_Entry] = []
-        self._numbers = count()
-        self._spilled = False
-        self._lookups: list[list[Extent]] = [[] for _ in range(FAN_OUT)]
-        self._probes: list[list[Extent]] = [[] for _ in range(FAN_OUT)]
+        self._overflow = Partitions(memory, partial(map, itemgetter(0)), inputs=2)
+        self._waiting = RowBuffer(memory)
 
     @property
     def repeats(self) -> bool:
         """Whether a driving row may have several matches."""
-        return self._spilled or self._table.repeats
+        return self._overflow.has_spilled or self._table.repeats
 
     def add(self, keyed: Keyed) -> None:
-        self._table.add(keyed)
-        self.hold(_weight(keyed))
+        if self._overflow.has_spilled:
+            self._overflow.add(list(_entries(keyed, keyed.rows)), _LOOKUPS)
+        else:
+            self._table.add(keyed)
+            self.hold(weigh(keyed.rows) + weigh(keyed.bounds) + len(keyed.rows) * _ENTRY_BYTES)
 
     def match(self, probes: Keyed, *, lazily: bool = False) -> Iterable[Pair]:
-        if not self._spilled:
+        if not self._overflow.has_spilled:
             return self._table.pairs(probes, lazily=lazily)
-        numbered = [(next(self._numbers), row) for row in probes.rows]
-        self._waiting += _entries(probes._replace(rows=numbered))
-        self.hold(_weight(probes))
+        self._overflow.add(list(_entries(probes, repeat(()))), _PROBES)
+        self._waiting.add(probes.rows)
         return ()
 
     def keys(self) -> Iterable[Hashable]:
@@ -55,54 +57,42 @@ class Lookup(Holder):
         return self._table.keys()
 
     def spill(self) -> None:
-        self._partition(_entries(self._table.contents()), self._lookups)
-        self._partition(self._waiting, self._probes)
         # A new table, since pairs may still be drawn from the old one.
-        self._table, self._waiting, self._spilled = self._new_table(), [], True
+        keyed, self._table = self._table.contents(), self._new_table()
         self.release()
+        self._overflow.spill()
+        for entries in batches(_entries(keyed, keyed.rows)):
+            self._overflow.add(entries, _LOOKUPS)
 
     def drain(self) -> Iterator[Pair]:
         self.can_spill = False
-        if self._spilled:
-            self.spill()
-            runs = Runs(self, lambda pair: pair[0][0])
-            for lookups, probes in zip(self._lookups, self._probes, strict=True):
-                for table in self._tables(lookups) if probes else ():
-                    pairs = chain.from_iterable(map(table.pairs, map(_keyed, self.load(probes))))
-                    runs.add(batches(pairs, BLOCK_ITEMS))
-            for _, same in groupby(runs.merged(), lambda pair: pair[0][0]):
-                parts = list(same)
-                yield parts[0][0][1], [row for _, rows in parts for row in rows]
+        if self._overflow.has_spilled:
+            matches = self._overflow.answers(self._matches)
+            yield from zip(chain.from_iterable(self._waiting.drain()), matches, strict=True)
         self._table = self._new_table()
+        self._overflow.close()
         self.close()
 
-    def _partition(self, entries: Iterable[_Entry], partitions: list[list[Extent]]) -> None:
-        shares: list[list[_Entry]] = [[] for _ in partitions]
-        for entry in entries:
-            shares[hash(entry[1]) % FAN_OUT].append(entry)
-        for blocks, share in zip(partitions, shares, strict=True):
-            blocks += map(self.store, batches(share))
+    def _matches(self, share: Share) -> Iterable[Sequence[Row]]:
+        """Those of each probe. A key with too many rows is joined a part of them at a time."""
+        probes, lookups = share.inputs
 
-    def _tables(self, blocks: list[Extent]) -> Iterator[JoinTable]:
-        """A partition's lookup rows, as tables that each fit in memory. There is always at least one."""
-        table, size = self._new_table(), 0
-        for keyed in map(_keyed, self.load(blocks)):
-            if size > self.memory.limit / 2:
-                yield table
-                table, size = self._new_table(), 0
-            table.add(keyed)
-            size += _weight(keyed)
-        yield table
+        def matches_among(entries: Iterable[_Entry]) -> Iterator[Sequence[Row]]:
+            table = self._new_table()
+            for some in batches(entries):
+                table.add(_keyed(some))
+            return map(itemgetter(1), chain.from_iterable(map(table.pairs, map(_keyed, batches(probes)))))
+
+        if share.fits or len(lookups) <= share.rows_that_fit:
+            return matches_among(lookups)
+        parts = [self._overflow.stored(matches_among(some)) for some in batches(lookups, share.rows_that_fit)]
+        return map(list, map(chain.from_iterable, zip(*parts, strict=True)))
 
 
-def _entries(keyed: Keyed) -> Iterator[_Entry]:
-    return zip(keyed.rows, keyed.keys, keyed.bounds or repeat(()), strict=False)
+def _entries(keyed: Keyed, rows: Iterable[Row]) -> Iterator[_Entry]:
+    return zip(keyed.keys, keyed.bounds or repeat(()), rows, strict=False)
 
 
 def _keyed(entries: list[_Entry]) -> Keyed:
-    rows, keys, bounds = zip(*entries, strict=True)
+    keys, bounds, rows = zip(*entries, strict=True)
     return Keyed(list(rows), keys, bounds)
-
-
-def _weight(keyed: Keyed) -> int:
-    return weigh(keyed.rows) + weigh(keyed.bounds) + len(keyed.rows) * _ENTRY_BYTES

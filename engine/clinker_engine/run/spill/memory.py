@@ -1,19 +1,17 @@
-"""The memory limit of a run, and the files that rows overflow into."""
+"""The memory limit of a run, and how all that hold rows share it."""
 
-import os
-import pickle
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from sys import getsizeof
-from typing import Any, BinaryIO
+from typing import Any
 
-from clinker_engine.run.rows import Item, Row
+from clinker_engine.run.rows import BATCH_ROWS, Item
+from clinker_engine.run.spill.encoding import decode, encode
+from clinker_engine.run.spill.files import Extent, SpillFile, SpillFiles
 
-# What is read back at once from each of the runs that are being merged, and how many runs that may be.
-BLOCK_ITEMS = 256
-FAN_OUT = 64
-
-# Where a block lies in a holder's file: offset and length.
-Extent = tuple[int, int]
+# The most sorted runs, or shares of keys, that are read side by side. A prime, so that it spreads any hashes.
+FAN_OUT = 61
+# So few rows are read or worked on together, however small the limit.
+FEWEST_ROWS = 32
 
 
 class Memory:
@@ -24,6 +22,12 @@ class Memory:
         self.held = 0
         self.spilled_bytes = 0
         self.holders: set[Holder] = set()
+        self.files = SpillFiles()
+
+    def block_length(self, like: Sequence[Any]) -> int:
+        """How many items `like` these to store as one block, so that `FAN_OUT` blocks take little room."""
+        fitting = self.limit / 8 / FAN_OUT * len(like) / weigh(like)
+        return int(min(max(fitting, FEWEST_ROWS), BATCH_ROWS))
 
     def relieve(self) -> None:
         while self.held > self.limit:
@@ -38,17 +42,14 @@ class Memory:
 
 
 class Holder:
-    """Something that holds rows, and can move them to a file of its own.
-
-    The file has no name, so the system reclaims it however the process ends.
-    """
+    """Something that holds rows, and can move them to disk."""
 
     def __init__(self, memory: Memory) -> None:
         self.memory = memory
         self.held = 0
         # False while it is giving its rows back.
         self.can_spill = True
-        self._file: BinaryIO | None = None
+        self._file: SpillFile | None = None
 
     def spill(self) -> None:
         """Store everything that is in memory, and `release` it."""
@@ -78,35 +79,26 @@ class Holder:
 
     def store(self, items: Sequence[Any]) -> Extent:
         if self._file is None:
-            import tempfile
-
-            self._file = tempfile.TemporaryFile(prefix="clinker-lsp-")  # noqa: SIM115
+            self._file = self.memory.files.borrow()
             self.memory.holders.add(self)
-        offset = self._file.seek(0, os.SEEK_END)
-        pickler = pickle.Pickler(self._file, pickle.HIGHEST_PROTOCOL)
-        # Rows have no cycles, so the memo would only cost time.
-        pickler.fast = True
-        pickler.dump(items)
-        length = self._file.tell() - offset
-        self.memory.spilled_bytes += length
-        return offset, length
+        data = encode(items)
+        self.memory.spilled_bytes += len(data)
+        return self.memory.files.append(self._file, data)
 
-    def load(self, blocks: Sequence[Extent]) -> Iterator[list[Any]]:
-        for offset, length in blocks:
+    def load(self, blocks: Iterable[Extent]) -> Iterator[list[Any]]:
+        for extent in blocks:
             assert self._file
-            self._file.seek(offset)
-            yield pickle.loads(self._file.read(length))
+            yield decode(self.memory.files.read(self._file, extent))
 
     def close(self) -> None:
         self.release()
         self.memory.holders.discard(self)
         if self._file:
-            # Closing the raw file drops what is still buffered, which a full disk would refuse again.
-            getattr(self._file, "raw", self._file).close()
+            self.memory.files.give_back(self._file)
             self._file = None
 
 
-def weigh(rows: Sequence[Row]) -> int:
+def weigh(rows: Sequence[Any]) -> int:
     """About how many bytes the rows take, judged by a few of them."""
     sample = rows[:: len(rows) // 4 + 1]
     return sum(map(_size, sample)) * len(rows) // max(len(sample), 1)
