@@ -4,7 +4,7 @@ import io
 import os
 import stat
 import sys
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -28,6 +28,7 @@ EVERYWHERE = Path("/")
 
 # Differs whenever a file's content, or a folder's list of names, does. None where there is nothing.
 FileStamp = tuple[int, ...] | str | None
+FileVersion = tuple[Path, FileStamp]
 
 
 class Unreadable(Exception):
@@ -119,7 +120,22 @@ class Workspace:
     def changed(self, buffers: Mapping[Path, str]) -> bool:
         """Whether anything that was asked for is different now, given today's unsaved buffers."""
         now = Workspace(self.root, self.allowed, buffers, {}, editor=self.editor)
-        return any(now._stamp(path) != stamp for path, stamp in self.touched.items())
+        return any(now.outdated(self.touched.items()))
+
+    def outdated(self, versions: Iterable[FileVersion]) -> Iterator[FileVersion]:
+        """Those of some earlier stamps that are not today's."""
+        # Following a path's links takes ten times as long as `stat`, so that is left for the doubtful cases.
+        reports = self.editor.reports if self.editor else {}
+        unsaved = {status[-1] for status in map(_status, self.buffers) if status}
+        for path, stamp in versions:
+            if isinstance(stamp, str):
+                is_same = self.buffers.get(path) == stamp
+            elif status := _status(path):
+                is_same = stamp == (*status, reports.get(path, 0)) and status[-1] not in unsaved
+            else:
+                is_same = stamp is None and path not in self.buffers
+            if not is_same and self._stamp(path) != stamp:
+                yield path, stamp
 
     def files_read(self) -> set[Path]:
         """The real paths of all that was asked for, whether or not it exists."""
@@ -162,13 +178,8 @@ class Workspace:
             return None
         if (text := self.buffers.get(path, self._real_buffers.get(real))) is not None:
             return text
-        try:
-            found = os.stat(path)
-        except OSError:
-            return None
-        # Tools that copy a file can keep its size and `mtime`. They cannot keep `ctime`, except on Windows.
-        reports = self.editor.reports.get(real, 0) if self.editor else 0
-        return found.st_mtime_ns, found.st_ctime_ns, found.st_size, found.st_ino, reports
+        status = _status(path)
+        return status and (*status, self.editor.reports.get(real, 0) if self.editor else 0)
 
     def _resolved(self, path: Path) -> Path | None:
         """The real path of `path`, if it may be read."""
@@ -192,6 +203,15 @@ class Workspace:
     def _real_buffers(self) -> dict[Path, str]:
         """A file's unsaved text is seen through each link to it."""
         return {real: text for path, text in self.buffers.items() if (real := self._resolved(path))}
+
+
+def _status(path: Path) -> tuple[int, ...] | None:
+    try:
+        found = os.stat(path)
+    except (OSError, ValueError):
+        return None
+    # Tools that copy a file can keep its size and `mtime`. They cannot keep `ctime`, except on Windows.
+    return found.st_mtime_ns, found.st_ctime_ns, found.st_size, found.st_ino
 
 
 def root_of(path: Path) -> Path:
