@@ -7,7 +7,7 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from clinker_engine.config import document
+from clinker_engine.config import incremental
 from clinker_engine.config.tree import Scalar, YamlMap, plain
 from clinker_engine.config.yaml import composer
 from clinker_engine.config.yaml.reader import read_yaml
@@ -84,12 +84,27 @@ def test_both_parsers_give_the_same(text):
 @given(texts)
 def test_reading_node_by_node_agrees_with_reading_whole(text):
     by_node = read(text)
-    with mock.patch.object(document, "cut", lambda text: None):
+    with mock.patch.object(incremental, "cut", lambda text, last: None):
         whole = read(text)
     is_valid = [all(one.code.name != "yaml-syntax" for one in way.diagnostics) for way in (by_node, whole)]
     assert is_valid[0] == is_valid[1]
     if is_valid[0]:
         assert outcome(by_node) == outcome(whole)
+
+
+@many
+@given(damaged(), st.randoms(use_true_random=True))
+def test_cutting_around_an_edit_agrees_with_cutting_anew(text, dice):
+    last = incremental.cut(text)
+    for _ in range(10):
+        starts = last.offsets if last and dice.random() < 0.7 else range(len(text) + 1)
+        start = max(dice.choice(starts) + dice.randint(-2, 4), 0)
+        end = start + dice.choice([0, 0, 1, 2, 40, 400])
+        nodes = last.items if last else ()
+        typed = dice.choice([*MARKS, *nodes, "", "", "a: b\n", "\n  - ", "\n  -", "nodes:\n"])
+        text = text[:start] + typed + text[end:]
+        last = incremental.cut(text, last)
+        assert last == incremental.cut(text)
 
 
 @pytest.mark.parametrize(

@@ -112,7 +112,8 @@ class Graph(Record):
 
     def of(self, model: type[Model]) -> Sequence[Node[Model]]:
         """The nodes of one kind, in run order."""
-        return self.table.memo.where(_is_of(model))
+        kind: type = model
+        return self.table.memo.where(_is_of(kind))
 
     def in_order(self, nodes: Iterable[Node[Any]]) -> list[Node[Any]]:
         """Some of the nodes, sorted into run order."""

@@ -13,7 +13,7 @@ from functools import lru_cache
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.config.document import Document
 from clinker_engine.config.model.base import NameKind
-from clinker_engine.config.tree import Scalar, YamlNode, YamlSeq
+from clinker_engine.config.tree import Chunk, Scalar, YamlNode, YamlSeq
 from clinker_engine.cxl.parser.lexer import tokens
 from clinker_engine.diagnostics import codes
 from clinker_engine.diagnostics.code import Code
@@ -116,7 +116,7 @@ def _line_of(graph: Graph, offset: int) -> int:
 
 
 def _is_cxl_code(document: Document, scalar: Scalar, offset: int) -> bool:
-    return scalar in _cxl_scalars(document) and not _in_string(
+    return scalar in _cxl_scalars(document, scalar.chunk) and not _in_string(
         scalar.text, scalar.offset(document.place(offset))
     )
 
@@ -127,14 +127,14 @@ def _in_string(cxl: str, offset: int) -> bool:
 
 def _scalar_around(graph: Graph, offset: int) -> tuple[Span, Scalar | None]:
     """The scalar that starts before `offset` and ends after it, if there is one."""
-    scalars = _scalars(graph.document) if graph.document else []
+    scalars = _scalars(graph.document, graph.document.place(offset).chunk) if graph.document else []
     index = bisect_right(scalars, offset - 1, key=lambda pair: pair[0].start)
     return scalars[index - 1] if index and offset < scalars[index - 1][0].end else (Span(0, 0), None)
 
 
-@lru_cache(maxsize=8)
-def _scalars(document: Document) -> list[tuple[Span, Scalar]]:
-    """Every key and value, in the order of the text."""
+@lru_cache(maxsize=16)
+def _scalars(document: Document, chunk: Chunk) -> list[tuple[Span, Scalar]]:
+    """Every key and value of a chunk and of the frame, in the order of the text."""
     pending: list[YamlNode] = [document.tree]
     seen = set(pending)
     for node in pending:
@@ -142,13 +142,15 @@ def _scalars(document: Document) -> list[tuple[Span, Scalar]]:
             parts = (
                 node.items if isinstance(node, YamlSeq) else (p for e in node.entries.values() for p in e[:2])
             )
-            fresh = set(parts) - seen
+            fresh = {part for part in parts if part.chunk is chunk or part.chunk is node.chunk} - seen
             seen |= fresh
             pending += fresh
     found = ((document.span(node.place), node) for node in pending if isinstance(node, Scalar))
     return sorted(found, key=lambda pair: pair[0])
 
 
-@lru_cache(maxsize=8)
-def _cxl_scalars(document: Document) -> set[Scalar]:
-    return {text.scalar for node in document.nodes for text in node.texts() if text.role is NameKind.CXL}
+@lru_cache(maxsize=16)
+def _cxl_scalars(document: Document, chunk: Chunk) -> set[Scalar]:
+    """Those of a chunk, at least. A node that a layer has changed has parts of several."""
+    nodes = (node for node in document.nodes if document.layers or node.yaml.chunk is chunk)
+    return {text.scalar for node in nodes for text in node.texts() if text.role is NameKind.CXL}

@@ -4,12 +4,13 @@ from bisect import bisect_right
 from collections.abc import Mapping as Environment
 from copy import copy
 from functools import cache, cached_property, lru_cache
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from clinker_engine.config.decode.decoder import placeholder
 from clinker_engine.config.decode.shapes import Shape, shape_of
-from clinker_engine.config.incremental import ChunkCache, Cut, Part, cut
+from clinker_engine.config.incremental import ChunkCache, Cut, Part
 from clinker_engine.config.model.composition import Composition
 from clinker_engine.config.model.nodes import NodeConfig
 from clinker_engine.config.model.pipeline import Pipeline
@@ -29,7 +30,6 @@ if TYPE_CHECKING:
     from clinker_engine.config.model.layers import Layer
     from clinker_engine.config.model.workspace import WorkspaceConfig
 
-_HEADER = frozenset({"pipeline"})
 _NO_VALUE = Scalar(NO_CHUNK, 0, 0, "", "", False)
 
 
@@ -183,11 +183,11 @@ def _read(
         return _unread(source, kind, Diagnostic(YAML_LIMIT, Place(NO_CHUNK, 0, 0), message))
     # A value with a line break in it can change the structure around it.
     is_local = not any("\n" in value or "\r" in value for value in (environment or {}).values())
-    chunks = cut(text) if kind in ("pipeline", "composition") and is_local else None
+    chunks = chunk_cache.cut(text) if kind in ("pipeline", "composition") and is_local else None
     try:
         document = _read_chunks(source, kind, chunks, environment, chunk_cache) if chunks else None
         if document is None:
-            whole = chunk_cache.read(text, environment, file_shape(kind), excused=_HEADER)
+            whole = chunk_cache.read(text, environment, file_shape(kind))
             document = _document(source, kind, whole)
     except OverLimit as limit:
         return _unread(source, kind, limit.diagnostic)
@@ -208,47 +208,40 @@ def _read_chunks(
 ) -> Document | None:
     """Reads a file chunk by chunk. None if aliases link chunks or a limit is passed: then read it whole."""
     try:
-        frame = chunk_cache.read(chunks.frame, environment, file_shape(kind), excused=_HEADER)
-        root = frame.yaml.root
+        frame = chunk_cache.read(chunks.frame, environment, file_shape(kind))
+        root, start, end = frame.yaml.root, chunks.offsets[0], chunks.offsets[-1]
         listed = root.get("nodes") if isinstance(root, YamlMap) else None
         if frame.yaml.linked or not isinstance(root, YamlMap) or not isinstance(listed, YamlSeq):
             return None
-        if len(listed.items) != 1 or listed.items[0].place.end != chunks.start + len(chunks.stand_in) - 1:
+        if len(listed.items) != 1 or listed.items[0].place.end != start + len(chunks.stand_in) - 1:
             return None
-        room, offset = MAX_VALUES - frame.yaml.size + 1, chunks.start
-        starts, nodes, items = {}, list[Any](), list[YamlNode]()
-        sound = frame.decoded.model.broken <= {"nodes"}
-        stand_in = listed.items[0].place
-        diagnostics = [found for found in frame.diagnostics if not stand_in.holds(found.at)]
-        for text in chunks.items:
-            part = chunk_cache.read(text, environment, None, room + 1)
-            yaml, decoded = part
-            if yaml.linked:
-                return None
-            assert isinstance(yaml.root, YamlSeq)
-            starts[yaml.root.chunk] = offset
-            offset += len(text)
-            room -= yaml.size - 1
-            items += yaml.root.items
-            nodes += decoded.model
-            diagnostics += yaml.diagnostics + decoded.diagnostics
-            sound = sound and decoded.sound
+        room = MAX_VALUES - frame.yaml.size + 1
+        parts = chunk_cache.read_items(chunks.items, environment, room)
     except OverLimit:
         return None
+    if not parts:
+        return None
+    # A loop over the nodes would take most of a keystroke's time in a large file.
+    own_chunks, items, nodes, problems, sizes, sound_nodes = zip(*parts, strict=True)
+    if sum(sizes) > room:
+        return None
+    stand_in = listed.items[0].place
+    diagnostics = [found for found in frame.diagnostics if not stand_in.holds(found.at)]
+    sound = frame.decoded.model.broken <= {"nodes"} and all(sound_nodes)
 
     tree, listed = copy(root), copy(listed)
-    listed.items = items
+    listed.items = list(chain.from_iterable(items))
     tree.entries = root.entries | {"nodes": root.entries["nodes"]._replace(value=listed)}
     model = frame.decoded.model
     broken = model.broken - {"nodes"} if sound else model.broken
     return _document(source, kind, frame).replace(
         tree=tree,
-        model=model.replace(yaml=tree, nodes=tuple(nodes), broken=broken),
-        diagnostics=tuple(diagnostics),
+        model=model.replace(yaml=tree, nodes=tuple(chain.from_iterable(nodes)), broken=broken),
+        diagnostics=(*diagnostics, *chain.from_iterable(problems)),
         sound=sound,
-        starts=starts,
-        gap=Span(chunks.start, offset),
-        shift=offset - chunks.start - len(chunks.stand_in),
+        starts=dict(zip(own_chunks, chunks.offsets, strict=False)),
+        gap=Span(start, end),
+        shift=end - start - len(chunks.stand_in),
     )
 
 

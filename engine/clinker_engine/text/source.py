@@ -1,7 +1,7 @@
 """Source text, and spans and positions in it."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -54,6 +54,18 @@ class SourceText(Record):
     @cached_property
     def line_starts(self) -> list[int]:
         return [0, *(found.end() for found in LINE_BREAK.finditer(self.text))]
+
+    def edited(self, span: Span, text: str) -> "SourceText":
+        """The next version, with `text` in place of `span`. Only the lines around that are searched again."""
+        edited = SourceText(self.text[: span.start] + text + self.text[span.end :], self.path)
+        starts, growth = self.line_starts, len(edited.text) - len(self.text)
+        # A character further on either side, since the edit may join or part the halves of a `\r\n`.
+        before, after = max(bisect_left(starts, span.start), 1), bisect_right(starts, span.end + 1)
+        end = starts[after] + growth if after < len(starts) else len(edited.text)
+        between = (found.end() for found in LINE_BREAK.finditer(edited.text, starts[before - 1], end))
+        moved = [start + growth for start in starts[after + 1 :]]
+        vars(edited)["line_starts"] = [*starts[:before], *between, *moved]
+        return edited
 
     @cached_property
     def newline(self) -> str:

@@ -110,12 +110,10 @@ class Session:
         self, file: OpenFile, version: int, changes: Iterable[types.TextDocumentContentChangeEvent]
     ) -> None:
         for change in changes:
-            text = file.source.text
             if isinstance(change, types.TextDocumentContentChangePartial):
-                span = self.positions(file.source).span(change.range)
+                file.source = file.source.edited(self.positions(file.source).span(change.range), change.text)
             else:
-                span = Span(0, len(text))
-            file.source = SourceText(text[: span.start] + change.text + text[span.end :], file.source.path)
+                file.source = SourceText(change.text, file.source.path)
         file.version = version
 
     def view(self, file: OpenFile) -> View | None:

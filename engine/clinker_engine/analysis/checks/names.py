@@ -70,7 +70,7 @@ def check_config_name(node: Node[SourceNode | SinkNode]) -> Iterator[Problem]:
 
 def check_has_source(graph: PipelineGraph) -> Iterator[Problem]:
     pipeline = graph.pipeline
-    if not pipeline or graph.of(SourceNode) or graph.of(UnknownNode):
+    if not pipeline or len(graph.of(SourceNode)) or len(graph.of(UnknownNode)):
         return
     listed = "nodes" in pipeline.yaml.entries and (graph.nodes or "nodes" not in pipeline.broken)
     if listed and pipeline.yaml.complete:
