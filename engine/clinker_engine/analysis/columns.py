@@ -1,6 +1,6 @@
 """The columns that flow along an edge of the graph."""
 
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -59,6 +59,9 @@ class Columns(Mapping[str, Column]):
 
     def get(self, name: str, default: None = None) -> Column | None:  # type: ignore[override]
         return self._recent.get(name) or self._shared.get(name)
+
+    def get_each(self, names: Sequence[str]) -> list[Column | None]:
+        return list(map(self._recent.get, names, map(self._shared.get, names)))
 
     def __contains__(self, name: object) -> bool:
         return name in self._recent or name in self._shared

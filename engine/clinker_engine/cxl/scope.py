@@ -32,12 +32,7 @@ class CxlContext(Enum):
     @property
     def takes_statements(self) -> bool:
         """Whether it holds statements, rather than a single expression."""
-        return self in (
-            CxlContext.TRANSFORM,
-            CxlContext.AGGREGATE,
-            CxlContext.COMBINE_BODY,
-            CxlContext.MODULE,
-        )
+        return self in _WITH_STATEMENTS
 
     @property
     def tests_rows(self) -> bool:
@@ -52,6 +47,10 @@ class CxlContext(Enum):
     @property
     def aggregates(self) -> bool:
         return self in (CxlContext.AGGREGATE, CxlContext.CULL, CxlContext.ENVELOPE_FOOTER)
+
+
+# Looking up a member of an enumeration is slow.
+_WITH_STATEMENTS = (CxlContext.TRANSFORM, CxlContext.AGGREGATE, CxlContext.COMBINE_BODY, CxlContext.MODULE)
 
 
 class RowType(Record):

@@ -91,6 +91,10 @@ class Checked(Record):
     references: Mapping[SyntaxNode, Referent]
     diagnostics: tuple[Diagnostic[Span], ...]
 
+    def in_scope(self, scope: Scope) -> "Checked":
+        """The same for a scope that gives each of its names the same meaning. What is cached is kept."""
+        return Checked(**vars(self) | {"scope": scope})
+
     @property
     def text(self) -> str:
         return self.program.text

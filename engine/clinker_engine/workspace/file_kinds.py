@@ -56,7 +56,8 @@ def kind_of(source: SourceText) -> KindName:
 def looks_like_clinker(source: SourceText) -> bool:
     """Whether a file that the user did not name is Clinker's."""
     name, text = _name_and_head(source)
-    return any(kind.claims(name, text) for kind in FILE_KINDS)
+    # Pipelines first: they are the commonest, and a test that fails has read the whole text.
+    return any(kind.claims(name, text) for kind in reversed(FILE_KINDS))
 
 
 def _name_and_head(source: SourceText) -> tuple[str, str]:
@@ -114,7 +115,7 @@ def _has_nodes(text: str) -> bool:
 def _is_pipeline(name: str, text: str) -> bool:
     if any(_has_key(text, key) for key in ("apiVersion", "kind", "jobs", "channel", "group")):
         return False
-    has_header = re.search(
+    has_header = "pipeline" in text and re.search(
         r"""(?:^|\A\ufeff|[{,]\s*")pipeline"?:\s*(?:#.*\s*)*\{?\s*"?name"?\s*:""", text, _FLAGS
     )
     if not (_has_key(text, "nodes") or has_header):

@@ -64,19 +64,18 @@ class BindContext(Record, Generic[Model]):
             **details,
         )
         if self.earlier and self._reads_the_same(old := self.earlier.expression(text), scope, self.earlier):
-            return Expression(text, scope, old.checked.replace(scope=scope), trusted and text.known)
+            return Expression(text, scope, old.checked.in_scope(scope), trusted and text.known)
         return Expression(text, scope, check(str(text), scope), trusted and text.known)
 
     def _reads_the_same(self, old: Expression, scope: Scope, earlier: Node[Any]) -> bool:
         """Whether the last check still holds. A new column then does not make a long chain check again."""
         then, now = earlier.incoming, self.incoming
+        words = [*_WORD.findall(old.text), scope.target or ""]
         return (
             not (old.checked.diagnostics or scope.inputs)
             and (old.scope.group_keys, old.scope.row.widened) == (scope.group_keys, scope.row.widened)
             and (then.complete or not now.complete)
-            and all(
-                then.get(word) == now.get(word) for word in (*_WORD.findall(old.text), scope.target or "")
-            )
+            and then.get_each(words) == now.get_each(words)
         )
 
     def emitting(self, base: Columns, program: Expression) -> Columns:
@@ -87,6 +86,13 @@ class BindContext(Record, Generic[Model]):
         )
         columns = base.adding(*emitted)
         return columns if program.trusted and checked.complete else columns.incomplete()
+
+    def emit_places(self, program: Expression) -> Mapping[str, Place]:
+        """Where each column is first emitted."""
+        if self.earlier and self.earlier.expression(program.text).checked.types is program.checked.types:
+            return self.earlier.definitions
+        emits = reversed(program.checked.emit_statements)
+        return {emit.name.text: program.at(emit.name.span) for emit in emits}
 
     def node(
         self,
@@ -116,11 +122,6 @@ class BindContext(Record, Generic[Model]):
             schema_file=self.dependencies.schema_file,
             **facts,
         )
-
-
-def emit_places(program: Expression) -> dict[str, Place]:
-    """Where each column is first emitted."""
-    return {emit.name.text: program.at(emit.name.span) for emit in reversed(program.checked.emit_statements)}
 
 
 def _folds(text: Text) -> tuple[int, ...]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from clinker_engine.analysis.binding.context import BindContext, emit_places
+from clinker_engine.analysis.binding.context import BindContext
 from clinker_engine.analysis.columns import (
     CORRELATION,
     GROUP_INDEX,
@@ -21,6 +21,7 @@ from clinker_engine.config.model import nodes as models
 from clinker_engine.config.model.base import Section, Text
 from clinker_engine.config.model.route_merge_combine import CombineConfig, NamedKeys
 from clinker_engine.config.model.schema import MultiRecordSchema
+from clinker_engine.config.tree import Place
 from clinker_engine.cxl.scope import CxlContext
 from clinker_engine.formats.options import RECORD_TYPE
 from clinker_engine.formats.registry import FORMATS
@@ -61,7 +62,9 @@ def bind_transform(context: BindContext[models.TransformNode]) -> Node[Any]:
         if event.condition is not None
     )
     columns = context.emitting(context.incoming, program)
-    return context.node(columns, (program, *conditions), blocking=windowed, definitions=emit_places(program))
+    return context.node(
+        columns, (program, *conditions), blocking=windowed, definitions=context.emit_places(program)
+    )
 
 
 def bind_aggregate(context: BindContext[models.AggregateNode]) -> Node[Any]:
@@ -81,7 +84,7 @@ def bind_aggregate(context: BindContext[models.AggregateNode]) -> Node[Any]:
         columns.opened() if incoming.open else columns,
         [program],
         blocking=config.strategy != "streaming",
-        definitions=emit_places(program),
+        definitions=context.emit_places(program),
     )
 
 
@@ -142,10 +145,15 @@ def bind_combine(context: BindContext[models.CombineNode]) -> Node[Any]:
     others = [edge for name, edge in edges.items() if name != driver]
     if collects:
         columns = driving.adding(*(Column(str(edge.alias), ARRAY, context.name) for edge in others))
-        places = {str(name): name.place for name in context.model.input if name != driver}
+        places: Mapping[str, Place] = {
+            str(name): name.place for name in context.model.input if name != driver
+        }
     else:
         kept = (name for name in driving.system_columns if name == WIDENED or name.startswith(CORRELATION))
-        columns, places = context.emitting(NO_COLUMNS, program).with_system(*kept), emit_places(program)
+        columns, places = (
+            context.emitting(NO_COLUMNS, program).with_system(*kept),
+            context.emit_places(program),
+        )
     columns = columns.with_system(*_propagated(config, others))
     if not (trusted and places) or "match" in config.broken or (collects and config.cxl.strip()):
         columns = columns.incomplete()
