@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from clinker_engine.analysis.binding.calls import bind_call, bind_ports
 from clinker_engine.analysis.binding.context import BindContext, Dependencies
 from clinker_engine.analysis.binding.kinds import BINDERS
-from clinker_engine.analysis.checks.registry import CHECKS, FILE_CHECKS
+from clinker_engine.analysis.checks.registry import file_checks, node_checks
 from clinker_engine.analysis.columns import Columns
 from clinker_engine.analysis.compositions import MOST_DEPTH, read_composition
 from clinker_engine.analysis.concealment import conceal
@@ -176,7 +176,7 @@ class _Pass:
         problems = [
             *document.diagnostics,
             *(found_in(node, problem) for node in graph.where(_problems) for problem in node.diagnostics),
-            *(problem for check in FILE_CHECKS[document.kind] for problem in check(graph)),
+            *(problem for check in file_checks(graph) for problem in check(graph)),
         ]
         found = [document.located(problem) for problem in naming_uses(problems, graph)]
         return conclude(graph, found if caller else (*graph.settings.diagnostics, *found))
@@ -282,7 +282,7 @@ def _problems(node: Node[Any]) -> tuple[Problem, ...]:
 
 
 def _checked(node: Node[Any]) -> Node[Any]:
-    return _with_problems(node, [found for check in CHECKS[type(node.model)] for found in check(node)])
+    return _with_problems(node, [found for check in node_checks(node) for found in check(node)])
 
 
 def _with_problems(node: Node[Any], problems: list[Problem]) -> Node[Any]:

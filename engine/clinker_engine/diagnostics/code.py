@@ -5,8 +5,15 @@ from collections.abc import Mapping
 from enum import Enum
 from textwrap import dedent, indent
 from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, SupportsIndex
 
+from clinker_engine.lazy import LazyModule
 from clinker_engine.record import Record
+
+if TYPE_CHECKING:
+    from clinker_engine.diagnostics import codes
+else:
+    codes = LazyModule("clinker_engine.diagnostics.codes")
 
 
 class Severity(Enum):
@@ -114,6 +121,11 @@ class Code(Record):
     @property
     def summary(self) -> str:
         return re.split(r"(?<=\.)\s", self.explanation.strip(), maxsplit=1)[0]
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[Any, ...]:
+        """Codes compare by identity, so an entry of the catalogue stays itself in another process."""
+        is_entry = codes.by_name().get(self.name) is self
+        return (codes.named, (self.name,)) if is_entry else super().__reduce_ex__(protocol)
 
     def hint_if(self, may_be_meant: bool) -> "Code":
         """The code as a mere hint, for a case in which a mistake cannot be told from an intention."""

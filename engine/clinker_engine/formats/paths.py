@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from pathlib import Path, PurePath
 
-from clinker_engine.workspace.files import Workspace
+from clinker_engine.workspace.files import Workspace, absolute, is_inside, real_path
 
 PER_FILE_TOKENS = ("source_file", "source_path")
 
@@ -65,10 +65,10 @@ def refusal(path: str, folder: Path | None, workspace: Workspace) -> str | None:
     remedy = f"or run it with `--allow-absolute-paths` and set `{_ALLOWED}=1` here"
     if parsed.anchor:
         return f"Clinker refuses an absolute path; write it relative to the pipeline, {remedy}"
-    if (
-        folder
-        and os.path.exists(folder / path)
-        and not (folder / path).resolve().is_relative_to(folder.resolve())
-    ):
+    if folder and _leaves(absolute(path, folder), folder):
         return f"Clinker refuses a link that leaves the pipeline's folder; move the file, {remedy}"
     return None
+
+
+def _leaves(file: Path, folder: Path) -> bool:
+    return os.path.exists(file) and not is_inside(real_path(file), real_path(folder))

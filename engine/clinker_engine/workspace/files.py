@@ -4,13 +4,15 @@ import io
 import os
 import stat
 import sys
-from collections.abc import Hashable, Iterable, Iterator, Mapping
-from contextlib import suppress
-from functools import cached_property, lru_cache
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from functools import lru_cache, wraps
 from pathlib import Path
 from types import MappingProxyType
-from typing import BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple, TypeVar
 
+from clinker_engine.lazy import cached_property
 from clinker_engine.text.source import SourceText
 from clinker_engine.workspace.invocation import UNSPECIFIED, Invocation
 from clinker_engine.workspace.spelling import as_stored, comparable, folded
@@ -29,6 +31,11 @@ EVERYWHERE = Path("/")
 # Differs whenever a file's content, or a folder's list of names, does. None where there is nothing.
 FileStamp = tuple[int, ...] | str | None
 FileVersion = tuple[Path, FileStamp]
+Answer = TypeVar("Answer")
+
+_memory = ContextVar[dict[object, Any] | None]("memory", default=None)
+# To make a `Path`, and then its text and its hash, takes longer than most questions to the disk.
+_parsed = lru_cache(maxsize=1024)(Path)
 
 
 class Unreadable(Exception):
@@ -90,9 +97,7 @@ class Workspace:
         # What the command line or the editor says. `Settings.invocation` adds what the settings say.
         self.invocation = invocation
         self.touched: dict[Path, FileStamp] = {}
-        # Where paths lead. A search shares this among the workspaces of one root, as following links is slow.
-        self.resolved: dict[Path, Path | None] | None = None
-        self._readable = [real_path(folder) for folder in (*self.folders, *self.allowed)]
+        self._readable = tuple(_as_folder(real_path(folder)) for folder in (*self.folders, *self.allowed))
 
     def copy(self, buffers: Mapping[Path, str] = MappingProxyType({})) -> "Workspace":
         """A copy, perhaps with more buffers. What it reads is not a dependency of this one."""
@@ -183,13 +188,6 @@ class Workspace:
 
     def _resolved(self, path: Path) -> Path | None:
         """The real path of `path`, if it may be read."""
-        if self.resolved is None:
-            return self._resolve(path)
-        if path not in self.resolved:
-            self.resolved[path] = self._resolve(path)
-        return self.resolved[path]
-
-    def _resolve(self, path: Path) -> Path | None:
         try:
             real = real_path(path)
         except ValueError:
@@ -197,7 +195,7 @@ class Workspace:
         return real if self._is_readable(real) else None
 
     def _is_readable(self, real: Path) -> bool:
-        return any(real.is_relative_to(folder) for folder in self._readable) or EVERYWHERE in self.allowed
+        return _as_folder(real).startswith(self._readable) or EVERYWHERE in self.allowed
 
     @cached_property
     def _real_buffers(self) -> dict[Path, str]:
@@ -214,23 +212,63 @@ def _status(path: Path) -> tuple[int, ...] | None:
     return found.st_mtime_ns, found.st_ctime_ns, found.st_size, found.st_ino
 
 
+def _as_folder(path: Path) -> str:
+    """A text that starts with that of each folder above, and of no other."""
+    return os.path.normcase(path).rstrip(os.sep) + os.sep
+
+
+def is_inside(path: Path, folder: Path) -> bool:
+    """As `is_relative_to`, which is much slower, for absolute paths."""
+    return _as_folder(path).startswith(_as_folder(folder))
+
+
+@contextmanager
+def remembering_paths(memory: dict[object, Any]) -> Iterator[None]:
+    """Within it, where a path leads is looked up only once. Use a `memory` only while no file is moved."""
+    token = _memory.set(memory)
+    try:
+        yield
+    finally:
+        _memory.reset(token)
+
+
+def _remembered(look_up: Callable[[Path], Answer]) -> Callable[[Path], Answer]:
+    @wraps(look_up)
+    def recalled(path: Path) -> Answer:
+        if (memory := _memory.get()) is None:
+            return look_up(path)
+        if (key := (look_up, str(path))) not in memory:
+            memory[key] = look_up(path)
+        answer: Answer = memory[key]
+        return answer
+
+    return recalled
+
+
 def root_of(path: Path) -> Path:
     """The nearest folder above a file that marks a project, or else its own."""
-    marked = (up for up in path.parents if any(os.path.exists(up / marker) for marker in ROOT_MARKERS))
-    return next(marked, path.parent)
+    return _root_from(path.parent)
+
+
+@_remembered
+def _root_from(folder: Path) -> Path:
+    ups = (folder, *folder.parents)
+    return next((up for up in ups if any(os.path.exists(up / marker) for marker in ROOT_MARKERS)), folder)
 
 
 def absolute(path: Path | str, folder: Path | str = "") -> Path:
     """`path` as seen from `folder`, without `.` and `..`. Links stay as they are spelt."""
-    return Path(os.path.abspath(os.path.join(folder, path)))
+    return _parsed(os.path.abspath(os.path.join(folder, path)))
 
 
+@_remembered
 def real_path(path: Path) -> Path:
     """The one name of a file, whichever links lead to it."""
-    real = Path(os.path.realpath(path))
+    real = _parsed(os.path.realpath(path))
     return as_stored(real) if sys.platform == "darwin" else real
 
 
+@_remembered
 def identity_of(path: Path) -> Hashable:
     """Equal for the names of one file, made or not, even where `IN.csv` is `in.csv`, as on macOS and Windows.
 

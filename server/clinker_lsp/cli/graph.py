@@ -25,7 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def main(arguments: argparse.Namespace) -> int:
     flags = flags_of(arguments)
-    found = inputs.as_tenant(inputs.named(arguments.file, flags), flags)
+    found = inputs.as_tenant(inputs.named(arguments.file, flags.workspace(arguments.file)), flags)
     if found.analysis:
         print(*_FORMATS[arguments.format](found.analysis), sep="\n", flush=True)
     errors = [diagnostic for diagnostic in found.diagnostics if diagnostic.code.severity is Severity.ERROR]

@@ -1,7 +1,7 @@
 """From the paths on a command line to analysed files."""
 
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence, Set
 from pathlib import Path
 
 from clinker_engine.analysis.analyse import Shared, analyse, analyse_alone, read_file
@@ -10,7 +10,7 @@ from clinker_engine.diagnostics.codes.files import UNREADABLE_FILE
 from clinker_engine.diagnostics.diagnostic import Diagnostic
 from clinker_engine.record import Record
 from clinker_engine.text.source import SourceText, Span
-from clinker_engine.workspace.discovery import candidates, is_ours
+from clinker_engine.workspace.discovery import is_ours
 from clinker_engine.workspace.file_kinds import CATALOG_FILE, LAYER_KINDS
 from clinker_engine.workspace.files import (
     MAX_TEXT_BYTES,
@@ -18,8 +18,6 @@ from clinker_engine.workspace.files import (
     Unreadable,
     Workspace,
     decode,
-    real_path,
-    root_of,
 )
 from clinker_lsp.cli.usage import Flags
 
@@ -41,9 +39,8 @@ class InputFile(Record):
         return self.analysis.diagnostics if self.analysis else [self.problem] if self.problem else []
 
 
-def named(path: Path, flags: Flags) -> InputFile:
+def named(path: Path, workspace: Workspace) -> InputFile:
     """Analyses a file named on the command line, whatever its kind."""
-    workspace = flags.workspace(path)
     # A pipe, such as a shell's `<(...)`, lies in no folder.
     if path.is_file() and not workspace.holds(path):
         return _unreadable(path, workspace, f"is a link to one that {Outside(workspace)}")
@@ -61,28 +58,24 @@ def as_tenant(found: InputFile, flags: Flags) -> InputFile:
     if not (applied and applied.source.path):
         return found
     invocation = flags.invocation._replace(channel=applied.channel, base_dir=applied.catalog.root)
-    return named(applied.source.path, flags.replace(invocation=invocation))
+    return named(applied.source.path, flags.replace(invocation=invocation).workspace(applied.source.path))
 
 
-def piped(path: Path, flags: Flags) -> InputFile:
+def piped(path: Path, workspace: Workspace) -> InputFile:
     """Analyses standard input as if it were the file at `path`."""
-    return _decoded(sys.stdin.buffer.read(MAX_TEXT_BYTES + 1), path, flags.workspace(path))
+    return _decoded(sys.stdin.buffer.read(MAX_TEXT_BYTES + 1), path, workspace)
 
 
-def claimed(paths: Iterable[Path], flags: Flags, shared: Shared | None = None) -> Iterator[InputFile]:
-    """Those of `paths` that are Clinker's and not excluded."""
-    resolved: dict[Path | None, dict[Path, Path | None]] = {}
-    for path in paths:
-        workspace = flags.workspace(path)
-        workspace.resolved = resolved.setdefault(workspace.root, {})
-        try:
-            source = workspace.read(path)
-        except Unreadable as reason:
-            if is_ours(_best_guess(path, workspace), workspace):
-                yield _unreadable(path, workspace, str(reason))
-        else:
-            if is_ours(source, workspace):
-                yield _unless_unserved(_analysed(source, workspace, shared)).replace(searched=True)
+def claimed(path: Path, workspace: Workspace, shared: Shared | None) -> InputFile | None:
+    """Analyses a file that a search has found, if it is Clinker's and not excluded."""
+    try:
+        source = workspace.read(path)
+    except Unreadable as reason:
+        is_claimed = is_ours(_best_guess(path, workspace), workspace)
+        return _unreadable(path, workspace, str(reason)) if is_claimed else None
+    if not is_ours(source, workspace):
+        return None
+    return _unless_unserved(_analysed(source, workspace, shared)).replace(searched=True)
 
 
 def _unless_unserved(found: InputFile) -> InputFile:
@@ -92,17 +85,12 @@ def _unless_unserved(found: InputFile) -> InputFile:
     return found
 
 
-def users_of(paths: Sequence[Path], flags: Flags, shared: Shared | None = None) -> Iterator[InputFile]:
-    """The files of the same workspaces whose analysis reads one of `paths`."""
-    wanted = set(map(real_path, paths))
-    for root in dict.fromkeys(map(root_of, paths)):
-        for found in claimed(candidates(root), flags, shared):
-            if found.analysis and found.analysis.kind in LAYER_KINDS:
-                # What a layer takes from other files is checked through its pipelines.
-                if any(path.name == CATALOG_FILE for path in wanted):
-                    yield found
-            elif not wanted.isdisjoint(found.workspace.files_read()):
-                yield found
+def uses(found: InputFile, real_paths: Set[Path]) -> bool:
+    """Whether the analysis of a file reads one of some others."""
+    if found.analysis and found.analysis.kind in LAYER_KINDS:
+        # What a layer takes from other files is checked through its pipelines.
+        return any(path.name == CATALOG_FILE for path in real_paths)
+    return not real_paths.isdisjoint(found.workspace.files_read())
 
 
 def _decoded(data: bytes, path: Path, workspace: Workspace) -> InputFile:

@@ -9,12 +9,14 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from importlib import import_module
 
 from clinker_engine.text.wording import visible
 from clinker_lsp import __version__
 from clinker_lsp.cli.usage import UsageError
 from clinker_lsp.crashes import CRASHED, crash_report
+from clinker_lsp.processes import collect_seldom
 
 COMMANDS = {
     "init": "write a first pipeline for a data file",
@@ -33,13 +35,11 @@ SYSTEM_FAILED = 74
 INTERRUPTED = 130
 PIPE_CLOSED = 141
 _ASCII_SYMBOLS = str.maketrans({"─": "-", "→": "->", "…": "~", "·": "."})
-_YOUNG_OBJECTS = 100_000
 
 
 def start() -> int:
     """The process's entry point: `main`, with the garbage collector tuned for speed."""
-    # Most of what is made lives to the end, so frequent collections find nothing.
-    gc.set_threshold(_YOUNG_OBJECTS)
+    collect_seldom()
     try:
         return main()
     except Exception as error:
@@ -70,19 +70,7 @@ def _set_up_streams() -> None:
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     _set_up_streams()
-    parser = argparse.ArgumentParser(
-        prog="clinker-lsp", description="Check, preview and run Clinker pipelines."
-    )
-    parser.add_argument("--version", action="version", version=f"clinker-lsp {__version__}")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name, summary in COMMANDS.items():
-        command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
-        # Only the chosen command is imported: `check` must not pay for the others.
-        if words[:1] == [name]:
-            module = import_module(f"clinker_lsp.cli.{name}")
-            module.configure(command)
-            command.set_defaults(main=module.main)
-    arguments = parser.parse_args(words)
+    arguments = _parser(words[0] if words and words[0] in COMMANDS else None).parse_args(words)
     try:
         status: int = arguments.main(arguments)
         sys.stdout.flush()
@@ -101,6 +89,28 @@ def main(argv: Sequence[str] | None = None) -> int:
         _drop_output()
         return SYSTEM_FAILED
     return status
+
+
+def _parser(chosen: str | None) -> argparse.ArgumentParser:
+    """Has only the chosen command, if there is one: `check` must not pay for the others."""
+    # argparse makes a formatter for each argument, and asking for the terminal's width imports `shutil`.
+    any_width = partial(argparse.HelpFormatter, width=80)
+    parser = argparse.ArgumentParser(
+        prog="clinker-lsp", description="Check, preview and run Clinker pipelines.", formatter_class=any_width
+    )
+    parser.add_argument("--version", action="version", version=f"clinker-lsp {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name in [chosen] if chosen else COMMANDS:
+        summary = COMMANDS[name]
+        description = f"{summary[0].upper()}{summary[1:]}."
+        command = commands.add_parser(name, help=summary, description=description, formatter_class=any_width)
+        if chosen:
+            module = import_module(f"clinker_lsp.cli.{name}")
+            module.configure(command)
+            command.set_defaults(main=module.main)
+        command.formatter_class = argparse.HelpFormatter
+    parser.formatter_class = argparse.HelpFormatter
+    return parser
 
 
 def _is_closed_pipe(error: OSError) -> bool:

@@ -17,7 +17,7 @@ from clinker_lsp.cli.usage import Flags, UsageError, existing_file
 
 def load(path: Path, flags: Flags) -> Analysis | None:
     """Analyses a pipeline, or that of an overlay. If it is not text, prints why and returns None."""
-    found = inputs.as_tenant(inputs.named(path, flags), flags)
+    found = inputs.as_tenant(inputs.named(path, flags.workspace(path)), flags)
     if found.crash:
         raise found.crash
     if not found.analysis:

@@ -6,45 +6,99 @@
 - `PipelineGraph`: the same, but only pipelines.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+import os
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from importlib import import_module
-from pathlib import Path
 from types import UnionType
 from typing import Any, get_args
 
 from clinker_engine.analysis.checks.workspace import workspace_problems
 from clinker_engine.analysis.graph import Graph, PipelineGraph
-from clinker_engine.analysis.node import Problem
+from clinker_engine.analysis.node import Node, Problem
+from clinker_engine.config.model.base import Section
+from clinker_engine.config.model.nodes import SinkNode, SourceNode
+from clinker_engine.formats.registry import FORMATS
 
 Check = Callable[[Any], Iterable[Problem]]
 
+# These modules are imported and run only for a file that has one of their topics: a kind of node, a key of a
+# node's `config`, or `edi`. A composition's own file has the topic `composition` too.
+TOPICS = {
+    "aggregates": {"aggregate"},
+    "clinker_faults": {"aggregate", "combine", "correlation_key"},
+    "combine": {"combine"},
+    "composition_bodies": {"composition", "resource"},
+    "composition_calls": {"composition"},
+    "cxl_in_context": {"transform", "route"},
+    "data.join_values": {"combine"},
+    "data.lookups": {"combine"},
+    "data.sections": {"envelope", "edi"},
+    "doubled_rows": {"merge"},
+    "edi.comparisons": {"edi"},
+    "edi.sink_columns": {"edi"},
+    "edi.sink_headers": {"edi"},
+    "edi.sources": {"edi"},
+    "join_keys": {"combine"},
+    "options.envelopes": {"envelope"},
+    "options.transforms": {"transform"},
+    "reshape_cull": {"reshape", "cull"},
+    "route_merge": {"route", "merge"},
+    "window_calls": {"analytic_window"},
+    "windows": {"analytic_window"},
+}
+_ALL_TOPICS = frozenset[str]().union(*TOPICS.values())
 
-def _checks() -> Iterator[Check]:
-    folder = Path(__file__).parent
-    for path in sorted(folder.rglob("[a-z]*.py")):
-        module = import_module(".".join([__package__, *path.relative_to(folder).with_suffix("").parts]))
-        yield from (check for name, check in vars(module).items() if name.startswith("check_"))
+
+def node_checks(node: Node[Any]) -> Sequence[Check]:
+    return _checks(node.model.__class__, _topics(node))
 
 
-def _by_subject() -> dict[object, list[Check]]:
-    found: dict[object, list[Check]] = defaultdict(list)
-    for check in _checks():
-        parameter, _ = check.__annotations__.values()
-        subject = parameter if parameter in (Graph, PipelineGraph) else get_args(parameter)[0]
-        for one in get_args(subject) if isinstance(subject, UnionType) else [subject]:
-            found[one].append(check)
+def file_checks(graph: Graph) -> Sequence[Check]:
+    topics = frozenset[str]().union(*set(graph.table.memo.map(_topics)))
+    match graph.kind:
+        case "pipeline":
+            return _checks(Graph, topics) + _checks(PipelineGraph, topics)
+        case "composition":
+            return _checks(Graph, topics | {"composition"})
+        case "workspace":
+            return [workspace_problems]
+    return ()
+
+
+def _topics(node: Node[Any]) -> frozenset[str]:
+    config = getattr(node.model, "config", None)
+    topics = [node.kind, *(vars(config) if isinstance(config, Section) else ())]
+    if isinstance(node.model, SourceNode | SinkNode) and FORMATS[node.model.config.type].edi:
+        topics.append("edi")
+    return _ALL_TOPICS.intersection(topics)
+
+
+@cache
+def _checks(subject: object, topics: frozenset[str]) -> list[Check]:
+    """Those that are run on `subject`: the class of a node's model, `Graph` or `PipelineGraph`."""
+    wanted = (name for name in module_names() if name not in TOPICS or TOPICS[name] & topics)
+    return [check for name in wanted for check, subjects in _declared(name) if subject in subjects]
+
+
+@cache
+def module_names() -> list[str]:
+    top = os.path.dirname(__file__)
+    return sorted(
+        os.path.join(folder, name)[len(top) + 1 : -len(".py")].replace(os.sep, ".")
+        for folder, _, names in os.walk(top)
+        for name in names
+        if name.endswith(".py") and name[0].isalpha()
+    )
+
+
+@cache
+def _declared(module: str) -> list[tuple[Check, tuple[object, ...]]]:
+    """The checks of a module, each with what it is run on."""
+    found = []
+    for name, check in vars(import_module(f"{__package__}.{module}")).items():
+        if name.startswith("check_"):
+            parameter, _ = check.__annotations__.values()
+            subject = parameter if parameter in (Graph, PipelineGraph) else get_args(parameter)[0]
+            found.append((check, get_args(subject) if isinstance(subject, UnionType) else (subject,)))
     return found
-
-
-# By what they are run on: the class of a node's model, `Graph` or `PipelineGraph`.
-CHECKS = _by_subject()
-# By the kind of file.
-FILE_CHECKS: dict[str, list[Check]] = defaultdict(
-    list,
-    {
-        "pipeline": CHECKS[Graph] + CHECKS[PipelineGraph],
-        "composition": CHECKS[Graph],
-        "workspace": [workspace_problems],
-    },
-)

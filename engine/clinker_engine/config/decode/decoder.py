@@ -222,7 +222,7 @@ class _Decoder:
         if mapping is None:
             return self._wrong(shape, value, key)
         infer_type = infer_type or (isinstance(value, Scalar) and not value.is_null)
-        keys, required, has_options = _layout(section)
+        keys, required, has_options = _layout(section)  # type: ignore[arg-type]
         entries, broken = mapping.entries, set[str]()
         if is_odd := section.exclusive or not keys.keys() >= entries.keys() >= required:
             entries, broken = self._review((section, mapping, key))

@@ -20,3 +20,7 @@ def by_area() -> dict[str, list[Code]]:
 @cache
 def by_name() -> dict[str, Code]:
     return {code.name: code for codes in by_area().values() for code in codes}
+
+
+def named(name: str) -> Code:
+    return by_name()[name]

@@ -19,10 +19,9 @@ from clinker_engine.run.outcome import Progress
 from clinker_lsp.preview.worker.jobs import Job
 from clinker_lsp.preview.worker.memory_limit import memory_limit
 from clinker_lsp.preview.worker.messages import OUT_OF_MEMORY, Cancel, Reply, Request, receive, send
+from clinker_lsp.processes import collect_seldom
 
 _PROGRESS_SECONDS = 0.25
-# Rows hold no cycles, so frequent collections find nothing.
-_YOUNG_OBJECTS = 100_000
 
 
 class _Cancelled(BaseException):
@@ -135,6 +134,6 @@ def main() -> None:
         # Diagnostics and completion come first.
         os.nice(5)
     sys.unraisablehook = _report_unraisable
-    gc.set_threshold(_YOUNG_OBJECTS)
+    collect_seldom()
     gc.freeze()
     _Child(replies).serve(requests)

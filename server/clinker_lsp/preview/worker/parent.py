@@ -2,7 +2,6 @@
 
 import asyncio
 import pickle
-import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -12,9 +11,8 @@ from typing import Any, Self
 
 from clinker_lsp.preview.worker.jobs import Job, OnProgress, Result
 from clinker_lsp.preview.worker.messages import OUT_OF_MEMORY, Answer, Cancel, Reply, Request, receive, send
+from clinker_lsp.processes import python_command
 
-# The worker imports just what we can, and nothing from the current folder.
-_START = "import sys; sys.path[:] = sys.argv[1:]; from clinker_lsp.preview.worker.child import main; main()"
 # A cancelled run that has not stopped by then is stuck, and a new process is quicker.
 _GRACE_SECONDS = 1.0
 # The worker's clock may start before ours, and on Windows both tick only 64 times a second.
@@ -25,7 +23,9 @@ class _Process:
     """Its pipes are served by threads: asyncio's subprocesses hang if cancelled while they start."""
 
     def __init__(self) -> None:
-        self._popen = Popen([sys.executable, "-I", "-c", _START, *sys.path], stdin=PIPE, stdout=PIPE)
+        self._popen = Popen(
+            python_command("clinker_lsp.preview.worker.child", "main"), stdin=PIPE, stdout=PIPE
+        )
         self._writer = ThreadPoolExecutor(1)
         self._killed = False
 
