@@ -1,9 +1,13 @@
 """Floats are read, rounded and written as Clinker does it. Each expected value is what `cxl eval` gave."""
 
+import math
+import struct
+from random import Random
+
 import pytest
 
 from clinker_engine.values import floats
-from clinker_engine.values.values import float_text, parse_float, saturated
+from clinker_engine.values.values import float_text, float_texts, parse_float, saturated
 
 OPERATIONS = {"/": floats.divide, "%": floats.remainder}
 
@@ -96,3 +100,27 @@ def test_arithmetic(left, operator, right, expected):
 )
 def test_to_an_int(number, expected):
     assert saturated(float(number)) == expected
+
+
+def awkward_floats(chance):
+    """Halves and their neighbours at every size, sums of money, and any bits at all."""
+    halves = [chance.randrange(2**bits) + 0.5 for bits in range(55) for _ in range(5)]
+    edges = [*halves, *(2.0**bits for bits in range(-30, 70)), *(half / 100 for half in halves)]
+    numbers = [math.nextafter(edge, way) for edge in edges for way in (0, edge, math.inf)]
+    numbers += [chance.randrange(10**5) / 100 * chance.randrange(9) for _ in range(500)]
+    numbers += [*struct.unpack("200d", chance.randbytes(1600)), math.inf, math.nan]
+    return numbers + [-number for number in numbers]
+
+
+@pytest.mark.parametrize("places", [0, 1, 2, 7, 23, -1, -3, 400, -400])
+def test_a_rounder_rounds_alike(places):
+    numbers = awkward_floats(Random(places))
+    expected = [repr(floats.round_to_places(number, places)) for number in numbers]
+    assert list(map(repr, map(floats.rounder(places), numbers))) == expected
+
+
+def test_many_floats_print_as_each_does():
+    numbers = awkward_floats(Random(0))
+    for start in range(0, len(numbers), 3):
+        some = numbers[start : start + 3]
+        assert float_texts(some) == list(map(float_text, some))

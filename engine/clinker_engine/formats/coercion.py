@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 from math import isfinite
 
+from clinker_engine.formats.column_cache import ColumnCache
 from clinker_engine.formats.options import Field
 from clinker_engine.text.wording import counted, shortened, visible
 from clinker_engine.values import decimals
@@ -184,6 +185,7 @@ class Converter(dict[str, Value]):
 
     def __init__(self, field: Field, one: Callable[[Value, Field], Value] = convert) -> None:
         self.field, self.one = field, one
+        self._texts = ColumnCache(self._read)
         # The classes of the cells that are values of the field already.
         self._kept_classes: set[type] = {type(None)} if field.type.may_be_null else set()
         if field.type.kind in (Kind.INT, Kind.STRING):
@@ -197,19 +199,22 @@ class Converter(dict[str, Value]):
 
     def column(self, cells: Sequence[Value]) -> Sequence[Value]:
         """The values of all the cells. Raises `Misfit` if any does not fit."""
-        field = self.field
         try:
-            joined = "".join(cells)
+            "".join(cells)
         except TypeError:
-            if not field.multiple and set(map(type, cells)) <= self._kept_classes:
+            if not self.field.multiple and set(map(type, cells)) <= self._kept_classes:
                 return cells
-            return [self.one(cell, field) for cell in cells]
+            return [self.one(cell, self.field) for cell in cells]
+        return self._texts(cells)
+
+    def _read(self, texts: Sequence[str]) -> Sequence[Value]:
+        field = self.field
         if not field.multiple:
             if field.type.kind in (Kind.STRING, Kind.ANY):
-                return cells
-            if field.type.kind in (Kind.INT, Kind.FLOAT) and (numbers := _numbers(cells, joined, field)):
+                return texts
+            if field.type.kind in (Kind.INT, Kind.FLOAT) and (numbers := _numbers(texts, field)):
                 return numbers
-        return list(map(self.__getitem__, cells))
+        return list(map(self.__getitem__, texts))
 
 
 def fits(cells: Sequence[Value], field: Field) -> bool:
@@ -220,8 +225,9 @@ def fits(cells: Sequence[Value], field: Field) -> bool:
     return True
 
 
-def _numbers(cells: Sequence[str], joined: str, field: Field) -> list[Value] | None:
+def _numbers(cells: Sequence[str], field: Field) -> list[Value] | None:
     """The cells as numbers, by Python's quick conversion. None where Clinker's might differ."""
+    joined = "".join(cells)
     # Python also takes spaces, `_` and other scripts' digits.
     if not joined.isascii() or joined.encode().translate(None, b"0123456789+-.eE"):
         return None

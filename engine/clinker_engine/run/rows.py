@@ -7,7 +7,8 @@ Nearly always the tag is a bare origin, an int that a source draws from a `range
 only for a row that has more to carry.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections import defaultdict, deque
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import islice
 from types import MappingProxyType
@@ -73,6 +74,11 @@ def batches(items: Iterable[Item], size: int = BATCH_ROWS) -> Iterator[list[Item
         yield batch
 
 
+def add_to_groups(groups: defaultdict[Hashable, Batch], keys: Iterable[Hashable], rows: Batch) -> None:
+    """Append each row to the group of its key, without leaving C."""
+    deque(map(list.append, map(groups.__getitem__, keys), rows), maxlen=0)
+
+
 class RowSchema(Record):
     """The shape of the rows on one port. Derive it from an input's with `replace`."""
 
@@ -92,6 +98,8 @@ class RowSchema(Record):
     sections_unknown_of: str | None = None
     # The `$record` variables that still hold here, each with its value for a row whose tag lacks it.
     variables: Mapping[str, Any] = MappingProxyType({})
+    # If not empty, the rows that have one group key in these columns come one after another.
+    grouped_by: frozenset[str] = frozenset()
 
     @cached_property
     def columns(self) -> tuple[str, ...]:

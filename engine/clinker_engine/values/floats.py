@@ -1,6 +1,7 @@
 """Float arithmetic that never raises, with the rounding of Rust's."""
 
-from math import copysign, fmod, inf, isfinite, isinf, nan
+from collections.abc import Callable
+from math import copysign, floor, fmod, inf, isfinite, isinf, nan
 
 
 def divide(a: float, b: float) -> float:
@@ -21,6 +22,22 @@ def round_to_places(number: float, places: int) -> float:
         whole, fraction = divmod(abs(scaled), 1)
         scaled = copysign(whole + (fraction >= 0.5), scaled)
     return divide(scaled, factor)
+
+
+def rounder(places: int) -> Callable[[float], float]:
+    """`round_to_places` for many numbers."""
+    factor = _power_of_ten(places)
+
+    def rounded(number: float) -> float:
+        scaled = number * factor
+        # Outside these bounds, adding a half may itself round up to the next whole number.
+        if 0.5 <= scaled < 2.0**52:
+            return floor(scaled + 0.5) / factor
+        if 0.5 <= -scaled < 2.0**52:
+            return -floor(0.5 - scaled) / factor
+        return round_to_places(number, places)
+
+    return rounded
 
 
 def _power_of_ten(exponent: int) -> float:

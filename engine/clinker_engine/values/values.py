@@ -6,7 +6,7 @@ Test a value with `type(value) is ...`: bools and dates are integers to `isinsta
 """
 
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from decimal import ROUND_HALF_UP, Decimal
 from math import copysign, inf
 from typing import Any, TypeAlias
@@ -79,6 +79,16 @@ def float_text(number: float) -> str:
     if "e" in text:
         return format(Decimal(text), "f")
     return "NaN" if text == "nan" else text.removesuffix(".0")
+
+
+def float_texts(numbers: Sequence[float]) -> list[str]:
+    """`float_text` of each, with few calls of it."""
+    texts = [
+        text.removesuffix(".0") if len(text := repr(number)) <= 16 else float_text(number)
+        for number in numbers
+    ]
+    joined = "".join(texts)
+    return list(map(float_text, numbers)) if "e" in joined or "n" in joined else texts
 
 
 def to_text(value: Value) -> str:

@@ -84,6 +84,9 @@ class Builtin(Record):
     example: Example
     # A method takes its receiver, never null unless `takes_null`, and its arguments.
     run: Callable[..., Any] | None
+    # Given the receiver's type (never nullable) and arguments that are all constants: a quicker `run` that
+    # takes the receiver alone, if there is one.
+    specialise: Callable[..., Callable[[Value], Value] | None] | None = None
     # The implementation when the argument is a closure.
     each: Callable[..., Any] | None = None
     # The implementation of an aggregate.

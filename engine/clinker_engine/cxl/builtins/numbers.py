@@ -36,6 +36,10 @@ def _round(number: Value, places: Value = 0) -> Value:
     return number
 
 
+def _rounder(receiver: Type, places: Value = 0) -> Callable[[Value], Value] | None:
+    return floats.rounder(wrapped(whole(places) or 0)) if receiver == FLOAT else None
+
+
 def _clamp(number: Value, low: Value, high: Value) -> Value:
     return low if compare(number, low) == -1 else high if compare(number, high) == 1 else number
 
@@ -68,6 +72,7 @@ NUMBER_METHODS = (
         "The number rounded to `places` after the point, or to a whole. A float's half goes away from zero. "
         "A decimal's half goes to the even digit, and it gains no places. An int is unchanged.",
         Example("7.125.round(2)", "7.13"), _round, typing=keeps(DECIMAL), gives=lambda receiver: receiver,
+        specialise=_rounder,
     ),
     Builtin(
         "round_to", _NUMBER, (count("places"),), FLOAT,
@@ -75,6 +80,7 @@ NUMBER_METHODS = (
         Example('"7.125".to_decimal().round_to(2)', "7.12"),
         lambda number, places: None if type(number) is int else _round(number, places),
         typing=keeps(DECIMAL), gives=lambda receiver: NULL if receiver == INT else receiver,
+        specialise=_rounder,
         null_advice="an int needs no rounding, or convert it with `to_float()` first",
     ),
     Builtin(

@@ -32,6 +32,21 @@ _SALVAGE = """
             pass
         return STATES
 """
+_PER_GROUP = """
+    def per_group(groups, key_of, fail):
+        out = []
+        for rows in groups:
+            try:
+                START
+                FOLD
+                key = key_of(rows[0])
+                BODY
+                out.append(RESULT)
+            except EvalError as error:
+                fail(rows, error)
+                out.append(None)
+        return out
+"""
 
 
 class Aggregation(Record):
@@ -41,6 +56,9 @@ class Aggregation(Record):
     # `finish(state, key)` gives a value for each emit, or the one value of a predicate.
     # Where branches are noted, the tag of one of the group's rows must follow the key.
     finish: Callable[[State, Sequence[Value]], tuple[Value, ...]]
+    # For a predicate: `per_group(groups, key_of, fail)` folds and finishes each of some whole groups.
+    # It gives null for one that fails, and hands that to `fail`. `key_of` takes a row.
+    per_group: Callable[..., list[Value]] | None
     # `calls(state)` gives the value of each aggregate call.
     calls: Callable[[State], dict[Span, Value]]
     # The runtime type of each value of `finish`.
@@ -94,12 +112,19 @@ def compile_aggregation(
     states = [call.state for call in calls]
     unpack = code.block("(*STATES,) = state", STATES=states)
     template = "def finish(state, key): UNPACK; BODY; return RESULTS"
-    folding = {"BODY": unpack + _folding(rows, calls), "STATES": states}
+    fold = _folding(rows, calls)
+    folding = {"BODY": unpack + fold, "STATES": states}
+    per_group = None
+    if not checked.scope.role.takes_statements:
+        result = next(iter(results.values()), None)
+        start = [one for call in calls for one in code.block("A = B", A=call.state, B=call.fold.start)]
+        per_group = code.function(_PER_GROUP, START=start, FOLD=fold, BODY=around.block, RESULT=result)
     return Aggregation(
         start=tuple(call.fold.start for call in calls),
         fold=code.function("def fold(state, rows): BODY; return STATES", **folding),
         salvage=code.function(_SALVAGE, **folding),
         finish=code.function(template, UNPACK=unpack, BODY=around.block, RESULTS=list(results.values())),
+        per_group=per_group,
         calls=lambda state: {c.node.span: c.fold.finish(part) for c, part in zip(calls, state, strict=True)},
         types=tuple(result.type for result in results.values()),
         admit=_admitter(rows, filters, calls),

@@ -130,13 +130,21 @@ class Emitter:
         if isinstance(value.node, ast.Constant) and value.node.value != INT_MIN:
             return self.code.operand(operations.negate(value.node.value))
         result = value.type if frozenset({kind}) in _NUMBERS else ANY
-        return self.compute("NEGATE(A)", result, NEGATE=operations.negate, A=value)
+        template = "-A if A != MIN else NEGATE(A)" if result in (INT, FLOAT) else "NEGATE(A)"
+        return self.compute(template, result, NEGATE=operations.negate, A=value, MIN=INT_MIN)
 
     def call(self, method: Builtin, receiver: Operand, arguments: Sequence[Operand]) -> Operand:
         """The call, or null where the receiver is null or an input is of the wrong kind."""
         assert method.receiver
         result = runtime_type(method.real_type(receiver.type))
-        value = self.code.expression("RUN(*INPUTS)", result, RUN=method.run, INPUTS=[receiver, *arguments])
+        run, inputs = method.run, [receiver, *arguments]
+        if method.specialise:
+            constants = [one.node.value for one in arguments if isinstance(one.node, ast.Constant)]
+            if len(constants) == len(arguments) and (
+                quicker := method.specialise(receiver.type.not_null(), *constants)
+            ):
+                run, inputs = quicker, [receiver]
+        value = self.code.expression("RUN(*INPUTS)", result, RUN=run, INPUTS=inputs)
         for parameter, given in zip(method.parameters, arguments, strict=False):
             value = self.if_fits(parameter, given, value)
         if not method.receiver.strict and not method.takes_null:

@@ -9,7 +9,7 @@ from clinker_engine.formats.documents import RAW_ELEMENTS, Sections
 from clinker_engine.formats.edi.columns import MOST_COLUMNS, element_name, element_position, is_writable
 from clinker_engine.formats.errors import Unwritable
 from clinker_engine.formats.registry import FORMATS
-from clinker_engine.formats.writers.base import ColumnValues, Writer, texts, too_nested
+from clinker_engine.formats.writers.base import ColumnPrinter, ColumnValues, Writer, too_nested
 from clinker_engine.text.wording import listed
 from clinker_engine.values.values import Value, to_text
 
@@ -55,7 +55,7 @@ class SegmentWriter(Writer):
 
     def texts(self, name: str, column: ColumnValues) -> Sequence[str]:
         try:
-            return texts(column, lambda value: self.text(name, value))
+            return ColumnPrinter(lambda value: self.text(name, value))(column)
         except Unwritable as reason:
             reason.index = next(at for at, value in enumerate(column) if type(value) in (list, dict))
             raise

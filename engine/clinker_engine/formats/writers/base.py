@@ -2,17 +2,18 @@
 
 import re
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from struct import pack
 from typing import TypeAlias
 
 from clinker_engine.config.model.formats import Framing
 from clinker_engine.config.model.sink import SinkConfig
+from clinker_engine.formats.column_cache import ColumnCache
 from clinker_engine.formats.documents import Sections
 from clinker_engine.formats.errors import Unwritable
 from clinker_engine.formats.options import Field
 from clinker_engine.formats.registry import FORMATS, load
 from clinker_engine.values.dates import Date
-from clinker_engine.values.values import Value, float_text, to_text
+from clinker_engine.values.values import Value, float_texts
 
 ColumnValues = Sequence[Value]
 # By the parts of dotted names: a column's index, or what nests below.
@@ -21,6 +22,8 @@ Tree: TypeAlias = "dict[str, int | Tree]"
 Fields = list[tuple[str, Value]]
 
 MAX_DEPTH = 64
+_DAYS_REMEMBERED = 100 * 365
+_NEGATIVE_ZERO = pack("d", -0.0)
 
 
 class Writer:
@@ -83,25 +86,30 @@ def framing_of(config: SinkConfig) -> Framing | None:
     return None
 
 
-_DAYS_REMEMBERED = 100 * 365
-_PRINTERS: dict[type, Callable[[Value], str]] = {
-    int: repr,
-    float: float_text,
-    Date: lru_cache(_DAYS_REMEMBERED)(str),
-}
+class ColumnPrinter:
+    """Gives the texts of each batch of one column."""
 
+    def __init__(self, text_of: Callable[[Value], str]) -> None:
+        """`text_of` must print strings, numbers and dates as `to_text` does."""
+        self._text_of = text_of
+        self._caches = {
+            int: ColumnCache(lambda numbers: list(map(repr, numbers))),
+            float: ColumnCache(float_texts),
+            Date: ColumnCache(lambda days: list(map(str, days)), _DAYS_REMEMBERED),
+        }
 
-def texts(column: ColumnValues, text_of: Callable[[Value], str] = to_text) -> Sequence[str]:
-    """A column as texts. `text_of` must print strings, numbers and dates as `to_text` does."""
-    kinds = set(map(type, column))
-    if kinds == {str}:
-        return column
-    has_nulls = type(None) in kinds
-    kinds.discard(type(None))
-    printer = _PRINTERS.get(kinds.pop(), text_of) if len(kinds) == 1 else text_of
-    if has_nulls:
-        return ["" if value is None else printer(value) for value in column]
-    return list(map(printer, column))
+    def __call__(self, column: ColumnValues) -> Sequence[str]:
+        kinds = set(map(type, column))
+        if type(None) in kinds:
+            texts = iter(self([value for value in column if value is not None]))
+            return ["" if value is None else next(texts) for value in column]
+        kind = kinds.pop() if len(kinds) == 1 else None
+        if kind is str:
+            return column
+        # A cache would take -0.0 for 0.0.
+        if kind is float and _NEGATIVE_ZERO in pack(f"{len(column)}d", *column):
+            return float_texts(column)
+        return self._caches[kind](column) if kind in self._caches else list(map(self._text_of, column))
 
 
 def tree_of(names: Sequence[str]) -> Tree:

@@ -9,7 +9,14 @@ from clinker_engine.config.model.sink import SinkConfig, ValueJoin
 from clinker_engine.formats.documents import Sections
 from clinker_engine.formats.errors import JoinCollision
 from clinker_engine.formats.options import Field
-from clinker_engine.formats.writers.base import ColumnValues, Fields, Writer, framing_of, texts, too_nested
+from clinker_engine.formats.writers.base import (
+    ColumnPrinter,
+    ColumnValues,
+    Fields,
+    Writer,
+    framing_of,
+    too_nested,
+)
 from clinker_engine.values.dates import DateTime
 from clinker_engine.values.values import Value, to_text
 
@@ -27,7 +34,7 @@ class CsvWriter(Writer):
         super().__init__(names, framing)
         self._delimiter = delimiter
         by_name = {str(join.field): join for join in reversed(list(joins))}
-        self._printers = [partial(_cell, name, by_name.get(name)) for name in names]
+        self._printers = [ColumnPrinter(partial(_cell, name, by_name.get(name))) for name in names]
         if framing:
             # A framed file has no column names.
             self.separator, self.closing, self.row_end = "", "", "\n"
@@ -54,11 +61,11 @@ class CsvWriter(Writer):
     def _section(self, fields: Fields | None) -> str:
         return "" if fields is None else self.line(starmap(_scalar, fields))
 
-    def _column(self, column: ColumnValues, printer: partial[str]) -> Sequence[str]:
+    def _column(self, column: ColumnValues, printer: ColumnPrinter) -> Sequence[str]:
         try:
             joined = "".join(column)
         except TypeError:
-            joined = "".join(column := texts(column, printer))
+            joined = "".join(column := printer(column))
         return list(map(self._quoted, column)) if self._needs_quotes(joined) else column
 
     def _needs_quotes(self, text: str) -> bool:

@@ -75,6 +75,11 @@ class JsonWriter(Writer):
         kinds = set(map(type, column))
         if kinds == {str} or kinds == {int}:
             return list(map(encode_basestring if str in kinds else repr, column))
+        if kinds == {float}:
+            joined = "".join(texts := list(map(repr, column)))
+            # Only an exponent, `inf` or `nan` needs more.
+            if "e" not in joined and "n" not in joined:
+                return texts
         return [
             "" if value is None and not self._nulls else json_text(value, name, margin) for value in column
         ]

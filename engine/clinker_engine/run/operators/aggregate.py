@@ -21,7 +21,18 @@ from clinker_engine.run.operators.base import Flow, Operator, evaluation_error
 from clinker_engine.run.operators.time_windows import Period, TimeWindows
 from clinker_engine.run.ordering import Ordering, SortKey
 from clinker_engine.run.origins import file_number, row_number
-from clinker_engine.run.rows import Batch, Port, Row, RowSchema, Tag, batches, origin_of, retagged, tag_of
+from clinker_engine.run.rows import (
+    Batch,
+    Port,
+    Row,
+    RowSchema,
+    Tag,
+    add_to_groups,
+    batches,
+    origin_of,
+    retagged,
+    tag_of,
+)
 from clinker_engine.run.slices.links import CORRELATION_KEY, ROW, Link, group_link
 from clinker_engine.run.spill.buffer import RowBuffer
 from clinker_engine.run.spill.grouper import Grouper
@@ -39,6 +50,7 @@ Bucket = tuple[int, int, float]
 _CATEGORY = "aggregate_finalize"
 # The share of the memory limit that running totals may take. The rows of any further groups can spill.
 _TOTALS_SHARE = 1 / 4
+_ALWAYS_KEYS = (Kind.BOOL, Kind.INT, Kind.DECIMAL, Kind.STRING, Kind.DATE, Kind.DATE_TIME)
 
 
 class Aggregate(Operator[AggregateNode]):
@@ -51,6 +63,7 @@ class Aggregate(Operator[AggregateNode]):
         self._compiled = compile_aggregation(checked, self.bindings(), columns, config.cxl)
         self._key_cells = cells_at([given.index[column] for column in columns])
         self._group_keys = group_keys(given, columns, group_key)
+        self._keys_may_fail = any(given.types[column].kind not in _ALWAYS_KEYS for column in columns)
         # Where its groups cut across the correlation key, each is a correlation group of its own.
         keyed = self.step.keyed
         self._regroups = bool(keyed and keyed.regroups)
@@ -154,6 +167,18 @@ class Aggregate(Operator[AggregateNode]):
             )
         return windows
 
+    def _sole_bucket(self, rows: Batch) -> Bucket | None:
+        """The bucket of all these rows, where it is quick to tell that they share one."""
+        if self._windows or not rows:
+            return None
+        if self.inputs[0].outside_documents or not self._documents:
+            return self._bucket_of_file(0)
+        tags = list(map(itemgetter(-1), rows))
+        if self.inputs[0].tagged_documents or set(map(type, tags)) != {int}:
+            return None
+        first, last = file_number(min(tags)), file_number(max(tags))
+        return self._bucket_of_file(first) if first == last else None
+
     def _buckets(self, rows: Batch) -> Iterable[Any]:
         if self._windows:
             return map(itemgetter(-2), rows)
@@ -193,7 +218,10 @@ class Aggregate(Operator[AggregateNode]):
         return zip(*parts, strict=True)
 
     def _add(self, rows: Batch) -> None:
-        arriving = self._noting_buckets(rows)
+        bucket = self._sole_bucket(rows)
+        if bucket:
+            self._firsts.setdefault(bucket, rows[0])
+        arriving = rows if bucket else self._noting_buckets(rows)
         given, self._rejected = len(rows), 0
         rows = self._compiled.admit(arriving, self._reject, keep_failed=not (self._streams or self._regroups))
         if self.notes:
@@ -203,9 +231,7 @@ class Aggregate(Operator[AggregateNode]):
         rows = self._with_keys(rows)
         if self._tests_order:
             rows = list(filter(self._is_in_order, rows))
-        groups: defaultdict[Hashable, Batch] = defaultdict(list)
-        for key, row in zip(self._keys(rows), rows, strict=True):
-            groups[key].append(row)
+        groups = self._grouped(rows, bucket)
         totals, start = self._totals, self._compiled.start
         has_room, before, later = self._room > 0, len(totals), []
         for key, group in groups.items():
@@ -224,6 +250,15 @@ class Aggregate(Operator[AggregateNode]):
         elif len(totals) > before:
             self._room -= (len(totals) - before) * weigh([(key, totals[key])])
 
+    def _grouped(self, rows: Batch, bucket: Bucket | None) -> Mapping[Hashable, Batch]:
+        """The rows by their `_keys`, which need not be made for each where all are in one `bucket`."""
+        groups: defaultdict[Hashable, Batch] = defaultdict(list)
+        if bucket is None or self._kept_keys:
+            add_to_groups(groups, self._keys(rows), rows)
+            return groups
+        add_to_groups(groups, self._group_keys(rows), rows)
+        return {(bucket, key): group for key, group in groups.items()}
+
     def _noting_buckets(self, rows: Batch) -> Iterator[Row]:
         """Note each bucket's first row. It is lazy, so that dead letters keep the order of the input."""
         if not self._windows:
@@ -237,7 +272,8 @@ class Aggregate(Operator[AggregateNode]):
     def _with_keys(self, rows: Batch) -> Batch:
         """The rows whose `group_by` values can be a key. The others are rejected."""
         try:
-            list(self._group_keys(rows))
+            if self._keys_may_fail:
+                list(self._group_keys(rows))
         except EvalError as error:
             if len(rows) > 1:
                 return [row for row in rows if self._with_keys([row])]

@@ -40,7 +40,9 @@ class Operator(Generic[Model]):
     def __init__(self, step: Step[Model], inputs: Sequence[RowSchema], context: Context) -> None:
         self.step, self.node, self.context = step, step.node, context
         # One for each of `node.inputs`.
-        self.inputs = inputs
+        self.inputs = [one.replace(grouped_by=frozenset()) if one.grouped_by else one for one in inputs]
+        # Kept apart from `inputs`, so that no schema that is derived from them promises it by accident.
+        self.comes_grouped_by = inputs[0].grouped_by if len(inputs) == 1 else frozenset()
         # The inputs, in the order that they are fed: each is whole before the next begins.
         self.order: Sequence[int] = range(len(inputs))
         # The input whose rows a preview counts as this node's. By default, all.

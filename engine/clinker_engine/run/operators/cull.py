@@ -1,7 +1,7 @@
 """Sends whole groups to a side port, by conditions on their aggregates."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from itertools import chain, compress, islice
 from operator import not_
 
@@ -12,7 +12,7 @@ from clinker_engine.run.errors import AbortRun
 from clinker_engine.run.keys import cells_at, group_keys
 from clinker_engine.run.operators.base import Flow, Operator, Spans, evaluation_error
 from clinker_engine.run.ordering import Ordering
-from clinker_engine.run.rows import Batch, Port, Row, RowSchema
+from clinker_engine.run.rows import Batch, Port, Row, RowSchema, add_to_groups
 from clinker_engine.run.slices.links import Link, group_link
 from clinker_engine.run.spill.grouper import Grouper
 from clinker_engine.run.trace.annotations import TraceNotes
@@ -29,6 +29,9 @@ class Cull(Operator[CullNode]):
         self._key_cells = cells_at([schema.index[column] for column in columns])
         self._ordering = Ordering(schema, quirks.nulls_follow_direction(config.order_by))
         self._groups = Grouper(self.context.memory, self._keys)
+        # Where the groups come one after another, it holds only the last, which may go on in the next batch.
+        self._streams = bool(columns) and self.comes_grouped_by == set(columns)
+        self._open: defaultdict[Hashable, Batch] = defaultdict(list)
         self._key_and_tag = cells_at([*(schema.index[column] for column in columns), -1])
         reads = self.bindings()
         texts = [rule.drop_group_when for rule in config.rules]
@@ -46,6 +49,11 @@ class Cull(Operator[CullNode]):
         return {None: schema, self._side: schema}
 
     def push(self, rows: Batch, input: int) -> Flow:
+        if self._streams:
+            add_to_groups(self._open, self._keys(rows), rows)
+            *whole, _ = self._open.values()
+            self._open = defaultdict(list, [self._open.popitem()])
+            return self._cull(whole)
         try:
             self._groups.add(rows)
         except EvalError:
@@ -54,18 +62,8 @@ class Cull(Operator[CullNode]):
         return ()
 
     def finish(self) -> Flow:
-        for groups in self._groups.drain():
-            by_rule = [self._judge(rule, groups) for rule in self._rules]
-            for witnesses, verdicts in zip(self._witnesses, by_rule, strict=False):
-                witnesses.add(group[0] for group, one in zip(groups, verdicts, strict=True) if one is True)
-                if witnesses.altered:
-                    verdicts[:] = [False] * len(groups)
-            removed = [verdict is True for verdict in self._verdicts(by_rule)]
-            if self.notes:
-                self._describe(groups, by_rule, removed, self.notes)
-            self._ordering.sort_each(groups)
-            yield None, list(chain.from_iterable(compress(groups, map(not_, removed))))
-            yield self._side, list(chain.from_iterable(compress(groups, removed)))
+        for groups in [list(self._open.values())] if self._streams else self._groups.drain():
+            yield from self._cull(groups)
 
     def rules(self, span: Spans) -> Iterator[TracedRule]:
         for rule, fired, removed in zip(
@@ -77,6 +75,19 @@ class Cull(Operator[CullNode]):
 
     def links(self) -> list[Link]:
         return [group_link(self.node.model.config.partition_by, self.inputs[0])]
+
+    def _cull(self, groups: list[Batch]) -> Flow:
+        by_rule = [self._judge(rule, groups) for rule in self._rules]
+        for witnesses, verdicts in zip(self._witnesses, by_rule, strict=False):
+            witnesses.add(group[0] for group, one in zip(groups, verdicts, strict=True) if one is True)
+            if witnesses.altered:
+                verdicts[:] = [False] * len(groups)
+        removed = [verdict is True for verdict in self._verdicts(by_rule)]
+        if self.notes:
+            self._describe(groups, by_rule, removed, self.notes)
+        self._ordering.sort_each(groups)
+        yield None, list(chain.from_iterable(compress(groups, map(not_, removed))))
+        yield self._side, list(chain.from_iterable(compress(groups, removed)))
 
     def _describe(
         self, groups: list[Batch], by_rule: list[list[Value]], removed: list[bool], notes: TraceNotes
@@ -113,16 +124,12 @@ class Cull(Operator[CullNode]):
             raise AbortRun(row_error.replace(at=self.node.model.config.key_at("rules"))) from None
 
     def _judge(self, rule: Aggregation, groups: list[Batch]) -> list[Value]:
-        start, fold, finish, key = rule.start, rule.fold, rule.finish, self._key_and_tag
-        verdicts: list[Value] = []
-        for group in groups:
-            try:
-                verdicts += finish(fold(start, group), key(group[0]))
-            except EvalError as error:
-                if len(rule.admit(group, self._fail)) == len(group):
-                    self._fail(group[0], error)
-                verdicts.append(None)
-        return verdicts
+        def fail(group: Batch, error: EvalError) -> None:
+            if len(rule.admit(group, self._fail)) == len(group):
+                self._fail(group[0], error)
+
+        assert rule.per_group
+        return rule.per_group(groups, self._key_and_tag, fail)
 
     def _check_key(self, row: Row) -> None:
         try:

@@ -18,6 +18,9 @@ from clinker_engine.run.spill.grouper import Grouper
 from clinker_engine.run.trace.annotations import TraceNotes, changed_cells
 from clinker_engine.run.trace.model import Rewrite, TracedRow, TracedRule
 from clinker_engine.values.errors import EvalError
+from clinker_engine.values.types import BOOL, DATE, DATE_TIME, DECIMAL, INT, STRING
+
+_NEVER_BLANK = (BOOL, INT, DECIMAL, DATE, DATE_TIME)
 
 
 class Reshape(Operator[ReshapeNode]):
@@ -38,7 +41,7 @@ class Reshape(Operator[ReshapeNode]):
         self._given = self._groups_given = 0
         self._fired = [0] * len(config.rules)
         self._rewrites: list[list[Rewrite]] = [[] for _ in config.rules]
-        schema = schema.replace(types=self._rules.types, keys=self._kept_keys)
+        schema = schema.replace(types=self._rules.types, keys=self._kept_keys, grouped_by=self._grouped_by())
         return {None: quirks.leave_documents(quirks.forget_record_variables(schema))}
 
     def push(self, rows: Batch, input: int) -> Flow:
@@ -74,6 +77,15 @@ class Reshape(Operator[ReshapeNode]):
             return {}
         is_kept = column == ROW or (self._copies_rows and column not in self._written)
         return super().copied_from(column) if is_kept else {}
+
+    def _grouped_by(self) -> frozenset[str]:
+        """The columns of `partition_by`, if no rule changes them and any node would group by them alike."""
+        types = self.inputs[0].types
+        columns = frozenset(str(name) for name in self.node.model.config.partition_by if name in types)
+        is_kept = self._copies_rows and columns.isdisjoint(self._written)
+        # Only a reshape takes a blank, or what cannot be a key, for null.
+        is_plain = all(types[name] == STRING or types[name].not_null() in _NEVER_BLANK for name in columns)
+        return columns if is_kept and is_plain else frozenset()
 
     def _describe(self, groups: list[Batch], made: Batch, notes: TraceNotes) -> None:
         sizes = [end - start for start, end in pairwise([0, *self._rules.ends])]
