@@ -1,7 +1,6 @@
 """Outline, workspace symbols, folding, links and semantic tokens."""
 
-from clinker_engine.workspace.files import Workspace
-from clinker_lsp.ide.document_symbols import outline, search
+from clinker_lsp.ide.document_symbols import outline
 from clinker_lsp.ide.folding import folds
 from clinker_lsp.ide.navigation import links
 from clinker_lsp.ide.semantic_tokens import semantic_tokens
@@ -27,16 +26,6 @@ def test_outline_of_a_composition_and_of_a_module(project):
         "charged": ["fee"],
     }
     assert names(outline(project.open(MODULE, "rules/money.cxl"))) == {"rate": [], "tax": []}
-
-
-def test_search_covers_only_clinkers_files(project):
-    project.open(CALL)
-    project.write({"other.yaml": "nodes:\n  - name: fees\n    role: worker\n"})
-    found = search(project.folder, Workspace(project.folder), "FE")
-    assert [(source.path.name, item.name) for source, item, _ in found] == [
-        ("fees.comp.yaml", "fee"),
-        ("pipeline.yaml", "fees"),
-    ]
 
 
 def test_folds(project):

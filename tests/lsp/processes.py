@@ -5,6 +5,9 @@ from pathlib import Path
 
 from tests.lsp.client import PATIENCE
 
+# The options with which the first child is the preview's worker, and the index has none.
+ONE_WORKER = {"backgroundIndex": False}
+
 
 def children(pid):
     return [

@@ -8,6 +8,7 @@ import pytest
 
 from tests.lsp import processes
 from tests.lsp.client import CAPABILITIES, Client
+from tests.lsp.processes import ONE_WORKER
 from tests.support import command, runaway_on, write_files
 
 PIPELINE = """\
@@ -45,7 +46,8 @@ def files(project):
 
 @pytest.fixture
 def client(project):
-    with Client(project, capabilities=CAPABILITIES | {"window": {"workDoneProgress": True}}) as client:
+    capabilities = CAPABILITIES | {"window": {"workDoneProgress": True}}
+    with Client(project, capabilities=capabilities, options=ONE_WORKER) as client:
         yield client
 
 

@@ -8,6 +8,7 @@ import pytest
 
 from tests.lsp import processes
 from tests.lsp.client import Client
+from tests.lsp.processes import ONE_WORKER
 from tests.support import command, edit, runaway_on, snapshot, write_files
 
 HEADER = "flat,tenant,moved_in,idle_days,rent\n"
@@ -15,7 +16,7 @@ HEADER = "flat,tenant,moved_in,idle_days,rent\n"
 
 @pytest.fixture
 def client(project):
-    with Client(project) as client:
+    with Client(project, options=ONE_WORKER) as client:
         yield client
 
 
@@ -217,7 +218,7 @@ def test_a_greedy_preview_is_stopped_by_the_memory_limit(client, project):
 
 def test_no_worker_outlives_the_end_of_input(project, runaway):
     write_files(project, {"clinker-lsp.toml": "preview.seconds = 600"})
-    with Client(project) as client:
+    with Client(project, options=ONE_WORKER) as client:
         client.hints(client.open("scd2.yaml"))
         client.diagnostics(client.open("backfill.yaml", runaway))
         [worker] = processes.children(client.process.pid)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from clinker_engine.text.source import SourceText
 from clinker_engine.workspace.file_kinds import SUFFIXES, looks_like_clinker
-from clinker_engine.workspace.files import Unreadable, Workspace
+from clinker_engine.workspace.files import Listing, Workspace
 from clinker_engine.workspace.gitignore import GitIgnore
 from clinker_engine.workspace.settings import settings_for
 from clinker_engine.workspace.walk import is_hidden, walk
@@ -25,27 +25,20 @@ def is_passed_over(folder: Path) -> bool:
 
 
 def candidates(folder: Path, endings: tuple[str, ...] = SUFFIXES) -> Iterator[Path]:
-    """The files below `folder` that could be Clinker's, by their names.
-
-    Hidden folders, and what git ignores, are passed over.
-    """
+    """The files below `folder` that could be Clinker's, by their names."""
     git = GitIgnore(folder)
+    return candidates_in(listings_below(folder, git, Workspace(folder)), git, endings)
+
+
+def listings_below(folder: Path, git: GitIgnore, workspace: Workspace) -> list[Listing]:
+    """Hidden folders, and those that git ignores, are passed over."""
 
     def is_skipped(below: Path) -> bool:
         return is_passed_over(below) or git.ignores(below, is_folder=True)
 
-    listings = walk(folder, Workspace(folder), skip=is_skipped)
-    for listing in sorted(listings, key=lambda listing: listing.path.parts):
-        paths = (listing.path / name for name in listing.files if name.endswith(endings))
-        yield from (path for path in paths if not git.ignores(path))
+    return sorted(walk(folder, workspace, skip=is_skipped), key=lambda listing: listing.path.parts)
 
 
-def sources_in(folder: Path, workspace: Workspace) -> Iterator[SourceText]:
-    """Clinker's readable files below `folder`."""
-    for path in candidates(folder):
-        try:
-            source = workspace.read(path)
-        except Unreadable:
-            continue
-        if is_ours(source, workspace):
-            yield source
+def candidates_in(listings: list[Listing], git: GitIgnore, endings: tuple[str, ...]) -> Iterator[Path]:
+    paths = (one.path / name for one in listings for name in one.files if name.endswith(endings))
+    return (path for path in paths if not git.ignores(path))

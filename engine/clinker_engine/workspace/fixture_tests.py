@@ -117,9 +117,12 @@ def file_for(sink: str) -> str:
     return quote(sink, safe=" ") + SUFFIX
 
 
+def is_manifest(path: Path) -> bool:
+    return path.name == MANIFEST and path.parent.parent.suffix == ".tests"
+
+
 def folders_below(folder: Path) -> list[Path]:
-    manifests = (path for path in candidates(folder, (MANIFEST,)) if path.name == MANIFEST)
-    return [path.parent for path in manifests if path.parent.parent.suffix == ".tests"]
+    return [path.parent for path in candidates(folder, (MANIFEST,)) if is_manifest(path)]
 
 
 def new(folder: Path, pipeline: Path, fixtures: Mapping[str, Path], invocation: Invocation) -> FixtureTest:

@@ -24,6 +24,7 @@ class GitIgnore:
         above = (top, *top.parents)
         self._root = next((up for up in above if os.path.exists(up / ".git")), None) or root_of(top / "file")
         self._rules: dict[Path, list[_Rules]] = {}
+        self._top, self._witness = top, Workspace(self._root, environment={})
         # Whoever names an ignored folder wants it searched.
         if any(self.ignores(up, is_folder=True) for up in above[: above.index(self._root)]):
             self._root, self._rules = top, {}
@@ -36,17 +37,25 @@ class GitIgnore:
                 return verdict
         return False
 
+    def changed(self) -> bool:
+        """Whether the rules that were read are different now. A new file below the top is not noticed."""
+        return self._witness.changed({})
+
     def _rules_in(self, folder: Path) -> list[_Rules]:
         if folder not in self._rules:
             is_top = folder == self._root or os.path.exists(folder / ".git")
-            inherited = _read(folder, ".git/info/exclude") if is_top else self._rules_in(folder.parent)
-            self._rules[folder] = _read(folder, ".gitignore") + inherited
+            inherited = self._read(folder, ".git/info/exclude") if is_top else self._rules_in(folder.parent)
+            self._rules[folder] = self._read(folder, ".gitignore") + inherited
         return self._rules[folder]
 
+    def _read(self, folder: Path, name: str) -> list[_Rules]:
+        exists = os.path.exists(folder / name)
+        if exists or self._top.is_relative_to(folder):
+            self._witness.stamp(folder / name)
+        return _parse(folder, name) if exists else []
 
-def _read(folder: Path, name: str) -> list[_Rules]:
-    if not os.path.exists(folder / name):
-        return []
+
+def _parse(folder: Path, name: str) -> list[_Rules]:
     try:
         with Workspace(folder, environment={}).open(folder / name) as file:
             lines = file.read().decode("utf-8-sig", "surrogateescape").splitlines()

@@ -1,20 +1,18 @@
-"""The outline of a file, and the search for a name in every file of a folder."""
+"""The outline of a file."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
-from clinker_engine.analysis.analyse import analyse
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.analysis.node import Node
+from clinker_engine.config.model.base import NameKind
+from clinker_engine.cxl.parser.parse import parse
 from clinker_engine.cxl.semantic_model import Member
-from clinker_engine.cxl.syntax import Function
+from clinker_engine.cxl.syntax import Emit, Function, walk
 from clinker_engine.record import Record
 from clinker_engine.text.source import SourceText, Span
-from clinker_engine.workspace.discovery import sources_in
-from clinker_engine.workspace.files import Workspace
 from clinker_lsp.ide.completion.suggestion import Category
-from clinker_lsp.ide.names.fragments import fragments
+from clinker_lsp.ide.names.fragments import Fragment, fragments
 from clinker_lsp.ide.names.occurrences import occurrences
 from clinker_lsp.ide.names.symbols import Occurrence, SymbolKind
 
@@ -44,19 +42,10 @@ def outline(analysis: Analysis) -> list[OutlineItem]:
             if occurrence.defines and occurrence.symbol.kind in _CATEGORIES:
                 # What a layer defines belongs to a node of another file.
                 defined.get(fragment.node, defined[None]).append(_definition(occurrence))
+        if fragment.role is NameKind.CXL and fragment.written and not (fragment.node or analysis.applied):
+            defined[None] += _emitted(fragment)
     nodes = (_node(analysis, node, defined[node]) for node in analysis.nodes)
     return _in_order([*defined[None], *nodes])
-
-
-def search(
-    folder: Path, workspace: Workspace, query: str
-) -> Iterator[tuple[SourceText, OutlineItem, OutlineItem | None]]:
-    """The items whose names hold the query's letters in order, each with its file and its parent."""
-    for source in sources_in(folder, workspace):
-        for item, parent in flattened(outline(analyse(source, workspace))):
-            letters = iter(item.name.casefold())
-            if all(letter in letters for letter in query.casefold()):
-                yield source, item, parent
 
 
 def flattened(items: list[OutlineItem]) -> Iterator[tuple[OutlineItem, OutlineItem | None]]:
@@ -73,6 +62,14 @@ def _definition(occurrence: Occurrence) -> OutlineItem:
         return OutlineItem(name, category, "", meaning.definition.span, span)
     detail = getattr(meaning, "type", occurrence.symbol.kind.value)
     return OutlineItem(name, _CATEGORIES[occurrence.symbol.kind], str(detail), span, span)
+
+
+def _emitted(fragment: Fragment) -> Iterator[OutlineItem]:
+    """The columns of CXL that is not checked, as its layer is applied to no pipeline."""
+    for part in walk(parse(str(fragment.text))):
+        if isinstance(part, Emit):
+            span = fragment.span(part.name.span)
+            yield OutlineItem(part.name.text, Category.COLUMN, SymbolKind.COLUMN.value, span, span)
 
 
 def _node(analysis: Analysis, node: Node[Any], children: list[OutlineItem]) -> OutlineItem:

@@ -7,6 +7,8 @@ from clinker_engine.analysis.graph import Analysis
 from clinker_engine.config.model.base import NameKind
 from clinker_engine.diagnostics.diagnostic import Elsewhere
 from clinker_engine.text.source import SourceText, Span
+from clinker_lsp.ide.index.folder import OnStep
+from clinker_lsp.ide.index.index import quietly
 from clinker_lsp.ide.names.fragments import fragments
 from clinker_lsp.ide.names.index import NameIndex
 from clinker_lsp.ide.names.occurrences import occurrence_at, occurrences
@@ -22,10 +24,10 @@ def definitions(analysis: Analysis, offset: int) -> list[Elsewhere]:
     return [Elsewhere(found.source, found.span) for found in NameIndex(occurrence).definitions()]
 
 
-def references(analysis: Analysis, offset: int) -> list[Occurrence]:
+def references(analysis: Analysis, offset: int, step: OnStep = quietly) -> list[Occurrence]:
     """The occurrences of the name at `offset` in the whole workspace, definitions included."""
     occurrence = occurrence_at(analysis, offset)
-    return NameIndex(occurrence).widened().occurrences() if occurrence else []
+    return NameIndex(occurrence, step).widened().occurrences() if occurrence else []
 
 
 def highlights(analysis: Analysis, offset: int) -> list[Occurrence]:

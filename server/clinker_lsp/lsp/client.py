@@ -8,6 +8,13 @@ from lsprotocol import types
 from clinker_engine.record import Record
 from clinker_engine.workspace.files import absolute
 
+_SWITCHES = {
+    "previewPanel": "has_preview_panel",
+    "usersLens": "has_users_lens",
+    "exactPreview": "wants_exact_preview",
+    "backgroundIndex": "indexes_in_background",
+}
+
 
 class Client(Record):
     capabilities: types.ClientCapabilities = types.ClientCapabilities()
@@ -15,7 +22,9 @@ class Client(Record):
     allow_read: tuple[Path, ...] = ()
     hidden_hints: frozenset[str] = frozenset()
     has_preview_panel: bool = False
+    has_users_lens: bool = False
     wants_exact_preview: bool = True
+    indexes_in_background: bool = True
 
     def declares(self, path: str) -> Any:
         """A capability by its dotted name, as in `workspace.inlay_hint.refresh_support`; None if absent."""
@@ -34,8 +43,5 @@ class Client(Record):
             client = client.replace(allow_read=tuple(map(absolute, named)))
         if isinstance(hints := settings.get("hints"), dict):
             client = client.replace(hidden_hints=frozenset(kind for kind in hints if hints[kind] is False))
-        if isinstance(panel := settings.get("previewPanel"), bool):
-            client = client.replace(has_preview_panel=panel)
-        if isinstance(exact := settings.get("exactPreview"), bool):
-            client = client.replace(wants_exact_preview=exact)
-        return client
+        given = {field: settings.get(name) for name, field in _SWITCHES.items()}
+        return client.replace(**{field: value for field, value in given.items() if isinstance(value, bool)})

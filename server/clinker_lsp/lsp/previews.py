@@ -10,7 +10,7 @@ from typing import Literal
 from clinker_engine.run.search import Query
 from clinker_lsp.lsp.preview_run import PreviewRun
 from clinker_lsp.lsp.server import server
-from clinker_lsp.lsp.session import View
+from clinker_lsp.lsp.session import OpenFile, View
 from clinker_lsp.preview.hover import rows_hover, subject_at
 from clinker_lsp.preview.model import Preview
 from clinker_lsp.preview.passes import pass_report
@@ -38,7 +38,7 @@ class Previews:
         # It stays warm, and holds the cached samples.
         self.worker = Worker()
         # The documents that are about to be analysed again, and have no run until then.
-        self.outdated: set[str] = set()
+        self.outdated: set[OpenFile] = set()
         self._runs: dict[str, PreviewRun] = {}
         self._documents: dict[str, _Document] = defaultdict(_Document)
         self._one_slow_trace_at_a_time = asyncio.Lock()
@@ -59,7 +59,6 @@ class Previews:
 
     def forget(self, uri: str) -> None:
         self.cancel(uri)
-        self.outdated.discard(uri)
         self._documents.pop(uri, None)
 
     def set_whole(self, uri: str, whole: bool) -> bool:
@@ -73,7 +72,7 @@ class Previews:
         # A text that came just before this request is analysed, and its run started, first.
         await asyncio.sleep(0)
         while True:
-            if uri in self.outdated:
+            if server.session.file(uri) in self.outdated:
                 await asyncio.sleep(0)
             elif (run := self._runs.get(uri)) and not run.sampling.done():
                 await asyncio.wait([run.sampling])

@@ -1,9 +1,10 @@
 """When to analyse, preview and publish: at once, but never for a text that a newer one has outdated."""
 
 import asyncio
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 
 from lsprotocol import types
 
@@ -12,14 +13,13 @@ from clinker_engine.text.source import Span
 from clinker_lsp.crashes import crash_report
 from clinker_lsp.lsp import to_proto
 from clinker_lsp.lsp.comparisons import comparisons
+from clinker_lsp.lsp.indexer import indexer
 from clinker_lsp.lsp.preview_run import PreviewRun
 from clinker_lsp.lsp.previews import previews
 from clinker_lsp.lsp.server import server
 from clinker_lsp.lsp.session import OpenFile, View
 from clinker_lsp.lsp.tenant_checks import tenant_checks
-
-# Not every client can watch files for us, and none watches outside its folders.
-_POLL_SECONDS = 1.0
+from clinker_lsp.lsp.watching import watcher
 
 
 class _Later:
@@ -32,15 +32,14 @@ class _Later:
 
 class Scheduler:
     def __init__(self) -> None:
-        self._waiting: set[OpenFile] = set()
         # Files that were never ours get no message at all.
         self._published: set[str] = set()
         self._analysed_versions: dict[OpenFile, int] = {}
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        with previews.worker, tenant_checks.worker:
-            polling = asyncio.create_task(self._poll())
+        with previews.worker, tenant_checks.worker, indexer.worker:
+            polling = asyncio.create_task(watcher.poll(self.refresh_stale))
             try:
                 yield
             finally:
@@ -50,28 +49,30 @@ class Scheduler:
         for file in files:
             file.outdate()
             previews.cancel(file.uri)
-            previews.outdated.add(file.uri)
             comparisons.cancel(file.uri)
             tenant_checks.cancel(file.uri)
-            if file not in self._waiting:
-                self._waiting.add(file)
+            if file not in previews.outdated:
+                previews.outdated.add(file)
                 asyncio.get_running_loop().call_soon(self._analyse, file)
 
     def refresh_users(self, used: OpenFile) -> None:
         """The files that read `used`, whose buffer has changed."""
+        watcher.notice_edit(used.source.path)
         files = server.session.files.values()
         self.refresh(
             [f for f in files if f is not used and f.workspace and used.source.path in f.workspace.touched]
         )
 
-    def refresh_stale(self) -> None:
+    def refresh_stale(self, reported: Collection[Path] | None = None) -> None:
         """The files that read something which has changed on disk, or are compared with a commit that has."""
-        files, buffers = server.session.files.values(), server.session.buffers()
-        self.refresh([file for file in files if file.workspace and file.workspace.changed(buffers)])
+        files = server.session.files.values()
+        self.refresh(
+            [file for file in files if file.workspace and watcher.has_changed(file.workspace, reported)]
+        )
         self.refresh([file for file in files if comparisons.is_stale(file.uri)])
 
     def forget(self, file: OpenFile) -> None:
-        self._waiting.discard(file)
+        previews.outdated.discard(file)
         self._analysed_versions.pop(file, None)
         previews.forget(file.uri)
         comparisons.forget(file.uri)
@@ -79,10 +80,9 @@ class Scheduler:
         self._clear(file.uri, None)
 
     def _analyse(self, file: OpenFile) -> None:
-        if file not in self._waiting:
+        if file not in previews.outdated:
             return
-        self._waiting.remove(file)
-        previews.outdated.discard(file.uri)
+        previews.outdated.remove(file)
         try:
             view = server.session.view(file)
         except Exception as error:
@@ -141,11 +141,6 @@ class Scheduler:
         if uri in self._published:
             self._published.remove(uri)
             server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, [], version))
-
-    async def _poll(self) -> None:
-        while True:
-            await asyncio.sleep(_POLL_SECONDS)
-            self.refresh_stale()
 
 
 scheduler = Scheduler()

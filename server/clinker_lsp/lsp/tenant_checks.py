@@ -1,15 +1,14 @@
 """Checks each open pipeline and group for all its tenants, in another process so that no keystroke waits."""
 
 import asyncio
-from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Elsewhere
 from clinker_engine.text.source import Span
-from clinker_engine.workspace.files import FileStamp
 from clinker_lsp.lsp.server import server
 from clinker_lsp.lsp.session import View
+from clinker_lsp.lsp.watching import watcher
 from clinker_lsp.preview.worker import tenant_jobs
 from clinker_lsp.preview.worker.jobs import Job, Work
 from clinker_lsp.preview.worker.messages import Reply
@@ -20,10 +19,6 @@ Report = Callable[[Sequence[Diagnostic[Span]]], None]
 
 # Typing has paused once no newer text has come for this long.
 _PAUSE_SECONDS = 0.2
-# The tenants' files are looked at a few at a time, since there may be thousands.
-_FILES_AT_A_TIME = 25
-_POLL_SECONDS = 0.05
-_SECONDS_BETWEEN_ROUNDS = 0.5
 
 
 class TenantChecks:
@@ -60,26 +55,15 @@ class TenantChecks:
             if reply.problem:
                 server.warn_once(f"the tenants are not checked, because {reply.problem}")
                 return
-            await self._change_in(view, reply.touched or {})
+            read = server.session.workspace(view.path)
+            read.depend_on(reply.touched or {})
+            await watcher.change_in(read)
 
     async def _ask(self, view: View, work: Work[Result]) -> Reply[Result]:
         # A workspace of its own has today's buffers, and keeps the view from depending on every tenant.
         workspace = server.session.workspace(view.analysis.source.path)
         job = Job.of(view.analysis.replace(workspace=workspace), work, whole=True)
         return await self.worker.ask(job, tenant_jobs.itself)
-
-    async def _change_in(self, view: View, read: Mapping[Path, FileStamp]) -> None:
-        """Returns once one of the files has changed: an open one soon, any other when its turn comes."""
-        paths, some = list(read), server.session.workspace(view.analysis.source.path)
-        while True:
-            for start in range(0, len(paths), _FILES_AT_A_TIME):
-                await asyncio.sleep(_POLL_SECONDS)
-                buffers = server.session.buffers()
-                turn = (*paths[start : start + _FILES_AT_A_TIME], *buffers)
-                some.touched = {path: read[path] for path in turn if path in read}
-                if some.changed(buffers):
-                    return
-            await asyncio.sleep(_SECONDS_BETWEEN_ROUNDS)
 
 
 def _gist(found: Sequence[Diagnostic[Span]]) -> object:

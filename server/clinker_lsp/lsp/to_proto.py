@@ -66,19 +66,18 @@ def documentation(markdown: str, capability: str) -> types.MarkupContent | str |
     return without_markdown(markdown)
 
 
-def workspace_edit(view: View, changes: Mapping[SourceText, Iterable[Edit[Span]]]) -> types.WorkspaceEdit:
+def workspace_edit(uri: str, changes: Mapping[SourceText, Iterable[Edit[Span]]]) -> types.WorkspaceEdit:
+    """A text without a path is the document at `uri`."""
     session = server.session
     by_uri = {
-        session.uri_of(source.path) if source.path else view.uri: [
-            *map(session.positions(source).edit, edits)
-        ]
+        session.uri_of(source.path) if source.path else uri: [*map(session.positions(source).edit, edits)]
         for source, edits in changes.items()
     }
     if not session.client.declares("workspace.workspace_edit.document_changes"):
         return types.WorkspaceEdit(changes=by_uri)
     documents = []
-    for uri, edits in by_uri.items():
-        file = session.file(uri)
-        document = types.OptionalVersionedTextDocumentIdentifier(uri, file.version if file else None)
+    for edited, edits in by_uri.items():
+        file = session.file(edited)
+        document = types.OptionalVersionedTextDocumentIdentifier(edited, file.version if file else None)
         documents.append(types.TextDocumentEdit(document, edits))
     return types.WorkspaceEdit(document_changes=documents)

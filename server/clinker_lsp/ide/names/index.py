@@ -6,7 +6,7 @@ enters a composition. Those symbols share a name, so an index covers just one na
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -18,9 +18,12 @@ from clinker_engine.analysis.node import Node
 from clinker_engine.cxl.scope import WRITABLE_NAMESPACES
 from clinker_engine.cxl.semantic_model import Member
 from clinker_engine.text.source import SourceText
-from clinker_engine.workspace.discovery import candidates, sources_in
-from clinker_engine.workspace.file_kinds import LAYER_KINDS, kind_of
+from clinker_engine.workspace.file_kinds import LAYER_KINDS
 from clinker_engine.workspace.files import real_path
+from clinker_lsp.ide.index.entries import IndexEntry
+from clinker_lsp.ide.index.folder import OnStep
+from clinker_lsp.ide.index.index import WorkspaceIndex, quietly
+from clinker_lsp.ide.index.uses import UseKind
 from clinker_lsp.ide.names.fragments import fragments
 from clinker_lsp.ide.names.occurrences import occurrences
 from clinker_lsp.ide.names.symbols import Occurrence, Symbol, SymbolKind, column_symbol
@@ -29,12 +32,14 @@ from clinker_lsp.ide.names.symbols import Occurrence, Symbol, SymbolKind, column
 class NameIndex:
     """The occurrences of a name in the file of `start`, and in the files which that one uses."""
 
-    def __init__(self, start: Occurrence) -> None:
-        self.symbol = start.symbol
+    def __init__(self, start: Occurrence, step: OnStep = quietly) -> None:
+        self.symbol, self.step = start.symbol, step
         self.analyses: list[Analysis] = []
         self._workspace = start.fragment.analysis.workspace.copy()
         self._occurrences: list[Occurrence] = []
         self._links: dict[Hashable, list[Hashable]] = defaultdict(list)
+        self._linked: set[Hashable] = set()
+        self._added: set[Analysis] = set()
         self._paths: set[Path | None] = set()
         self._add(start.fragment.analysis)
         if (catalog := start.fragment.analysis.catalog.document) and self.symbol.kind is SymbolKind.ID:
@@ -42,13 +47,23 @@ class NameIndex:
 
     def symbols(self) -> set[Hashable]:
         """The starting symbol and all that are linked to it, which must be renamed together."""
-        found: set[Hashable] = {self.symbol}
-        pending = list(found)
-        while pending:
-            further = set(self._links[pending.pop()]) - found
-            found |= further
-            pending += further
-        return found
+        if not self._linked:
+            self._linked.add(self.symbol)
+            pending = list(self._linked)
+            while pending:
+                further = set(self._links[pending.pop()]) - self._linked
+                self._linked |= further
+                pending += further
+        return self._linked
+
+    @cached_property
+    def files(self) -> WorkspaceIndex:
+        return WorkspaceIndex(self._workspace, step=self.step)
+
+    @property
+    def is_private(self) -> bool:
+        """Whether no other file can name the symbol."""
+        return not (self._workspace.folders and self._shared_files())
 
     def occurrences(self) -> list[Occurrence]:
         """The occurrences of those symbols, one for each position, in file order."""
@@ -71,23 +86,24 @@ class NameIndex:
 
     def widened(self, new: str | None = None) -> "NameIndex":
         """Also index the users of each file in which the name occurs, and layers that hold it or `new`."""
-        names = {self.symbol.name, new or self.symbol.name}
-        workspace, searched = self._workspace, set[Path]()
-        sources: list[SourceText] | None = None
-        links: list[Path] = []
-        while workspace.folders and (shared := self._shared_files() - searched):
+        names, searched = {self.symbol.name, new or self.symbol.name}, set[Path]()
+        while self._workspace.folders and (shared := self._shared_files() - searched):
             searched |= shared
-            if sources is None:
-                sources = [source for top in workspace.folders for source in sources_in(top, workspace)]
-                links = [path for top in workspace.folders for path in candidates(top) if path.is_symlink()]
-            real = set(map(real_path, shared))
-            paths = {*shared, *real, *(link for link in links if real_path(link) in real)}
-            needles = {self.symbol.name, *(path.name.partition(".")[0] for path in paths)}
-            for source in sources:
-                wanted = names if kind_of(source) in LAYER_KINDS else needles
-                if any(needle in source.text for needle in wanted):
-                    self._add_file(source)
+            dependents = set(self.files.dependents(shared))
+            wanted = [one for one in self.files.entries if self._may_name(one, one in dependents, names)]
+            for done, entry in enumerate(wanted):
+                self.step("to search", len(wanted) - done)
+                self._add_file(entry.source)
         return self
+
+    def _may_name(self, entry: IndexEntry, is_dependent: bool, names: set[str]) -> bool:
+        if entry.kind in LAYER_KINDS:
+            # The name may also be in a file that the layer brings into its pipeline.
+            brings_files = any(use.kind is not UseKind.ID or use.is_module for use in entry.uses)
+            return (is_dependent and brings_files) or any(name in entry.source.text for name in names)
+        if entry.kind and self.symbol.kind is SymbolKind.ID:
+            return self.symbol.name in entry.source.text
+        return is_dependent
 
     def carries(self, analysis: Analysis, columns: Columns) -> bool:
         """Whether the symbol is one of these columns."""
@@ -110,6 +126,7 @@ class NameIndex:
 
     def _add(self, analysis: Analysis) -> None:
         self.analyses.append(analysis)
+        self._added.add(analysis)
         if analysis.tenant:
             # What layers have replaced is only in the file itself.
             self._add_file(analysis.source)
@@ -124,7 +141,7 @@ class NameIndex:
         for node in analysis.nodes:
             for one, other in _same_symbols(analysis, node, name):
                 self._link(one, other)
-            if node.body and node.body not in self.analyses:
+            if node.body and node.body not in self._added:
                 self._add(node.body)
 
     def _record(self, occurrence: Occurrence) -> None:
@@ -135,6 +152,7 @@ class NameIndex:
             self._add_file(occurrence.meaning.module.source)
 
     def _link(self, one: Hashable, other: Hashable) -> None:
+        self._linked.clear()
         self._links[one].append(other)
         self._links[other].append(one)
 

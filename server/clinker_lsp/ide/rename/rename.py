@@ -17,6 +17,8 @@ from clinker_engine.cxl.syntax import Literal, Variable, is_name
 from clinker_engine.diagnostics.diagnostic import Edit, apply_edits
 from clinker_engine.text.source import SourceText, Span
 from clinker_engine.workspace.files import real_path
+from clinker_lsp.ide.index.folder import OnStep
+from clinker_lsp.ide.index.index import quietly
 from clinker_lsp.ide.names.fragments import Fragment
 from clinker_lsp.ide.names.index import NameIndex
 from clinker_lsp.ide.names.occurrences import occurrence_at, occurrences
@@ -46,12 +48,12 @@ def prepare_rename(analysis: Analysis, offset: int) -> Occurrence | None:
     return occurrence
 
 
-def rename(analysis: Analysis, offset: int, new: str) -> Renaming:
+def rename(analysis: Analysis, offset: int, new: str, step: OnStep = quietly) -> Renaming:
     """The changes that rename the symbol at `offset` to `new`. Raises `Refusal`."""
     occurrence = prepare_rename(analysis, offset)
     if occurrence is None:
         raise Refusal("there is no name of a node, a port, a column or a variable here")
-    index = NameIndex(occurrence).widened(new)
+    index = NameIndex(occurrence, step).widened(new)
     if new == index.symbol.name:
         return Renaming()
     found = index.occurrences()
@@ -224,7 +226,8 @@ def _verify(index: NameIndex, renaming: Renaming) -> None:
     buffers = {path: source.text for path, source in edited.items() if path}
     workspace = index.analyses[0].workspace.copy(buffers)
     real = {path and real_path(path): source for path, source in edited.items()}
-    for before in index.analyses:
+    for done, before in enumerate(index.analyses):
+        index.step("to check", len(index.analyses) - done)
         # A tenant's problems show in the analyses of its layers.
         if before.caller is None and before.tenant is None:
             path = before.source.path

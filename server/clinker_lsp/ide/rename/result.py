@@ -15,8 +15,10 @@ class Renaming:
     def __init__(self) -> None:
         # In the order of each text. A file is here once, however many paths lead to it.
         self.edits: dict[SourceText, list[Edit[Span]]] = {}
-        # The new path of each file that is named after the symbol.
+        # The new path of each file that is named after what is renamed.
         self.moves: dict[Path, Path] = {}
+        # What should have changed too, but cannot be written so that Clinker takes it.
+        self.left_alone: list[str] = []
         self._sources: dict[Path | None, SourceText] = {}
 
     def add(self, source: SourceText, *edits: Edit[Span]) -> None:

@@ -4,7 +4,6 @@ import json
 import re
 import tomllib
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from clinker_engine.analysis.analyse import analyse
@@ -17,9 +16,9 @@ from clinker_engine.cxl import syntax
 from clinker_engine.diagnostics.diagnostic import Edit, apply_edits
 from clinker_engine.text.source import SourceText, Span
 from clinker_engine.workspace import fixture_tests
-from clinker_engine.workspace.discovery import sources_in
 from clinker_engine.workspace.files import SETTINGS_FILE, Unreadable, absolute, real_path
 from clinker_engine.workspace.fixture_tests import DEAD_LETTERS, MANIFEST, BrokenTest, FixtureTest, file_for
+from clinker_lsp.ide.index.index import WorkspaceIndex
 from clinker_lsp.ide.names.index import NameIndex
 from clinker_lsp.ide.names.symbols import SymbolKind
 from clinker_lsp.ide.rename.result import Refusal, Renaming
@@ -46,8 +45,8 @@ def follow(index: NameIndex, new: str, renaming: Renaming) -> None:
         renamed = None  # A layer adds it.
     try:
         if renamed and renamed.by_name[symbol.name].kind == "source":
-            _follow_settings(renamed, symbol.name, new, renaming)
-        for test in _tests(index.analyses[0]):
+            _follow_settings(renamed, index, new, renaming)
+        for test in _tests(index):
             analysis = pipelines.get(real_path(test.pipeline))
             if analysis and analysis is renamed:
                 _follow_node(test, analysis, analysis.by_name[symbol.name], new, renaming)
@@ -59,7 +58,7 @@ def follow(index: NameIndex, new: str, renaming: Renaming) -> None:
 
 def _follow_channel(index: NameIndex, new: str, renaming: Renaming) -> None:
     root, workspace = index.symbol.file and index.symbol.file.parent, index.analyses[0].workspace.copy()
-    for test in _tests(index.analyses[0]):
+    for test in _tests(index):
         if root and test.pipeline.is_relative_to(root):
             source = workspace.read(test.folder / MANIFEST)
             channel = read_toml(source.text).root.get("channel")
@@ -67,17 +66,17 @@ def _follow_channel(index: NameIndex, new: str, renaming: Renaming) -> None:
                 renaming.add(source, Edit(Span(channel.start, channel.end), quoted(new)))
 
 
-def _tests(analysis: Analysis) -> Iterator[FixtureTest]:
-    workspace = analysis.workspace.copy()
-    for folder in (one for top in workspace.folders for one in fixture_tests.folders_below(top)):
+def _tests(index: NameIndex) -> Iterator[FixtureTest]:
+    workspace = index.analyses[0].workspace.copy()
+    for folder in index.files.tests():
         try:
             yield fixture_tests.load(folder, workspace)
         except BrokenTest:
             continue
 
 
-def _follow_settings(analysis: Analysis, old: str, new: str, renaming: Renaming) -> None:
-    settings, path = analysis.settings, analysis.source.path
+def _follow_settings(analysis: Analysis, index: NameIndex, new: str, renaming: Renaming) -> None:
+    settings, path, old = analysis.settings, analysis.source.path, index.symbol.name
     fixtures = settings.options.preview.fixtures
     if new in settings.fixtures(path):
         raise Refusal(f"`{SETTINGS_FILE}` has a fixture for `{new}` already")
@@ -88,19 +87,23 @@ def _follow_settings(analysis: Analysis, old: str, new: str, renaming: Renaming)
     if own := [key for key in own if absolute(key, settings.folder) == path]:
         renaming.add(source, _key_renamed(source, ("preview", "fixtures", own[-1]), old, new))
         return
-    others = set(_other_sources(analysis, settings.folder, old, new))
+    others = set(_other_sources(analysis, index.files, old, new))
     if new in others:
         raise Refusal(f"the fixture in `{SETTINGS_FILE}` would also stand in for another pipeline's `{new}`")
     renaming.add(source, _key_renamed(source, ("preview", "fixtures"), old, new, keep=old in others))
 
 
-def _other_sources(analysis: Analysis, folder: Path, *names: str) -> Iterator[str]:
-    """The sources of the other pipelines below `folder` that hold one of `names`."""
+def _other_sources(analysis: Analysis, files: WorkspaceIndex, *names: str) -> Iterator[str]:
+    """The sources of the other pipelines that have the same settings, and hold one of `names`."""
     workspace = analysis.workspace.copy()
-    for source in sources_in(folder, workspace):
-        if source.path != analysis.source.path and any(name in source.text for name in names):
-            other = analyse(source, workspace)
-            if other.settings.folder == folder:
+    for entry in files.entries:
+        if (
+            entry.kind
+            and entry.path != analysis.source.path
+            and any(one in entry.source.text for one in names)
+        ):
+            other = analyse(entry.source, workspace)
+            if other.settings.folder == analysis.settings.folder:
                 yield from (node.name for node in other.nodes if node.kind == "source")
 
 

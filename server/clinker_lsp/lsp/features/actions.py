@@ -60,7 +60,9 @@ def _literals(view: View, params: types.CodeActionParams) -> list[types.CodeActi
             diagnostics=[to_proto.diagnostic(view, action.diagnostic)] if action.diagnostic else None,
             is_preferred=action.preferred or None,
             disabled=types.CodeActionDisabled(visible(action.refusal)) if action.refusal else None,
-            edit=workspace_edit(view, {view.analysis.source: action.fix.edits}) if action.fix.edits else None,
+            edit=workspace_edit(view.uri, {view.analysis.source: action.fix.edits})
+            if action.fix.edits
+            else None,
             data=later if action.deferred else None,
         )
         for action in actions(view.analysis, selection, wanted, defer=defer)
@@ -83,7 +85,7 @@ async def resolve(action: types.CodeAction) -> types.CodeAction:
     if not (view and job and now and now.version == view.version):
         _say("The pipeline was edited while its data was read. Ask for the schema again.")
     elif fix:
-        action.edit = workspace_edit(view, {view.analysis.source: fix.edits})
+        action.edit = workspace_edit(view.uri, {view.analysis.source: fix.edits})
     else:
         _say("The schema already fits the whole file.")
     return action

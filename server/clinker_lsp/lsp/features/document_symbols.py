@@ -1,15 +1,19 @@
 """The outline of a document, and the symbols of the workspace."""
 
-from itertools import islice
+from functools import lru_cache
+from pathlib import Path
 
 from lsprotocol import types
+from pygls.uris import from_fs_path
 
+from clinker_engine.text.source import SourceText
 from clinker_lsp.ide.completion.suggestion import Category
-from clinker_lsp.ide.document_symbols import OutlineItem, flattened, outline, search
+from clinker_lsp.ide.document_symbols import OutlineItem, flattened, outline
+from clinker_lsp.lsp.indexer import indexer
 from clinker_lsp.lsp.server import server
 from clinker_lsp.lsp.session import View
+from clinker_lsp.preview.report import Json
 
-_MOST_FOUND = 1000
 _KINDS = {
     Category.NODE: types.SymbolKind.Class,
     Category.PORT: types.SymbolKind.Interface,
@@ -35,20 +39,26 @@ def document_symbols(
 
 
 @server.feature(types.WORKSPACE_SYMBOL)
-def workspace_symbols(params: types.WorkspaceSymbolParams) -> list[types.SymbolInformation]:
-    session = server.session
-    found = (
-        _flat(
-            item,
-            parent,
-            types.Location(session.uri_of(source.path), session.positions(source).range(item.name_span)),
-        )
-        for folder in session.folders
-        if not any(other in folder.parents for other in session.folders)
-        for source, item, parent in search(folder, session.workspace(folder), params.query)
-        if source.path
-    )
-    return list(islice(found, _MOST_FOUND))
+async def workspace_symbols(params: types.WorkspaceSymbolParams) -> list[Json]:
+    """As plain JSON: converting a thousand of the protocol's objects would take longer than the search."""
+    found, session = await indexer.symbols(params.query), server.session
+    width = session.positions(SourceText("")).width
+    spelt = {str(path): file.uri for path, file in session.files.items()}
+    symbols: list[Json] = []
+    for path, (name, category, holder, line, start, end, text) in found:
+        if text:
+            start, end = width(text[:start]), width(text[:end])
+        at = {"start": {"line": line, "character": start}, "end": {"line": line, "character": end}}
+        location = {"uri": spelt.get(path) or _uri(path), "range": at}
+        symbols.append({"name": name, "kind": _KINDS[category].value, "location": location})
+        if holder:
+            symbols[-1]["containerName"] = holder
+    return symbols
+
+
+@lru_cache(maxsize=4096)
+def _uri(path: str) -> str:
+    return from_fs_path(path) or Path(path).as_uri()
 
 
 def _nested(view: View, item: OutlineItem) -> types.DocumentSymbol:

@@ -79,8 +79,12 @@ def tenant(params: Any) -> Json | None:
     return tenant_report(view) if view else None
 
 
+def uri_in(params: Any) -> str:
+    return _required(_required(params, "textDocument", dict), "uri", str)
+
+
 def _file(params: Any) -> OpenFile | None:
-    return server.session.file(_required(_required(params, "textDocument", dict), "uri", str))
+    return server.session.file(uri_in(params))
 
 
 def _optional(params: Any, key: str, kind: type[Answer]) -> Answer | None:

@@ -9,6 +9,7 @@ from clinker_lsp.ide.folding import folds
 from clinker_lsp.ide.hover import hover_at
 from clinker_lsp.ide.navigation import links
 from clinker_lsp.ide.signature import signature_at
+from clinker_lsp.lsp.features.users import users_lens
 from clinker_lsp.lsp.previews import previews
 from clinker_lsp.lsp.server import server
 from clinker_lsp.lsp.session import View
@@ -33,8 +34,15 @@ def document_links(view: View, params: types.DocumentLinkParams) -> list[types.D
     ]
 
 
-@server.document_feature(types.TEXT_DOCUMENT_CODE_LENS)
-def code_lenses(view: View, params: types.CodeLensParams) -> list[types.CodeLens]:
+@server.feature(types.TEXT_DOCUMENT_CODE_LENS)
+def code_lenses(params: types.CodeLensParams) -> list[types.CodeLens] | None:
+    if not (file := server.session.file(params.text_document.uri)):
+        return None
+    view, lenses = server.session.view(file), users_lens(file)
+    return lenses + _preview_lenses(view) if view else lenses or None
+
+
+def _preview_lenses(view: View) -> list[types.CodeLens]:
     analysis = view.analysis
     if not (server.session.client.has_preview_panel and analysis.kind == "pipeline" and analysis.document):
         return []
@@ -89,13 +97,6 @@ def signature_help(view: View, params: types.SignatureHelpParams) -> types.Signa
 def definition(view: View, params: types.DefinitionParams) -> list[types.Location]:
     found = navigation.definitions(view.analysis, view.positions.offset(params.position))
     return [server.session.location(one.source, one.span, view) for one in found]
-
-
-@server.document_feature(types.TEXT_DOCUMENT_REFERENCES)
-def references(view: View, params: types.ReferenceParams) -> list[types.Location]:
-    found = navigation.references(view.analysis, view.positions.offset(params.position))
-    wanted = (one for one in found if params.context.include_declaration or not one.defines)
-    return [server.session.location(one.source, one.span, view) for one in wanted]
 
 
 @server.document_feature(types.TEXT_DOCUMENT_DOCUMENT_HIGHLIGHT)

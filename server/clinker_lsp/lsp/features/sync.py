@@ -5,10 +5,13 @@ from pathlib import Path
 
 from lsprotocol import types
 
+from clinker_lsp.ide.index.folder import may_change_index
 from clinker_lsp.lsp.client import Client
+from clinker_lsp.lsp.indexer import indexer
 from clinker_lsp.lsp.scheduler import scheduler
 from clinker_lsp.lsp.server import server
 from clinker_lsp.lsp.session import path_of
+from clinker_lsp.lsp.watching import watcher
 
 session = server.session
 
@@ -22,9 +25,16 @@ def initialize(params: types.InitializeParams) -> None:
     session.folders = _paths(_folder_uris() or [server.workspace.root_uri or ""])
 
 
+@server.feature(types.INITIALIZED)
+def begin(params: types.InitializedParams) -> None:
+    watcher.register()
+    indexer.notice_changes()
+
+
 @server.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
 def change_folders(params: types.DidChangeWorkspaceFoldersParams) -> None:
     session.folders = _paths(_folder_uris())
+    indexer.notice_changes()
     scheduler.refresh(session.files.values())
 
 
@@ -37,8 +47,12 @@ def change_configuration(params: types.DidChangeConfigurationParams) -> None:
 
 @server.feature(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)
 def change_on_disk(params: types.DidChangeWatchedFilesParams) -> None:
-    scheduler.refresh(session.report_changes(_paths(change.uri for change in params.changes)))
-    scheduler.refresh_stale()
+    paths = _paths(change.uri for change in params.changes)
+    scheduler.refresh(session.report_changes(paths))
+    scheduler.refresh_stale(paths)
+    watcher.notice(paths)
+    if any(map(may_change_index, paths)):
+        indexer.notice_changes()
 
 
 @server.feature(types.TEXT_DOCUMENT_DID_OPEN)
