@@ -27,10 +27,12 @@ _PAUSE_SECONDS = 0.08
 
 
 class Editor:
-    """Retypes a number inside one expression, and times what follows."""
+    """Retypes a number inside one expression, and times what follows. `form` is what is typed with it."""
 
-    def __init__(self, client: Any, text: str, before_number: str, name: str = "p.yaml") -> None:
-        self.client, self.uri = client, client.open(name, text)
+    def __init__(
+        self, client: Any, text: str, before_number: str, name: str = "p.yaml", form: str = "{} * 0 + "
+    ) -> None:
+        self.client, self.uri, self._form = client, client.open(name, text), form
         head = text[: text.index(before_number) + len(before_number)]
         self.line, self.column = head.count("\n"), len(head.rsplit("\n", 1)[-1])
         self._typed = ""
@@ -49,7 +51,7 @@ class Editor:
             self.client.forget()
             start = time.perf_counter()
             end = (self.line, self.column + len(self._typed))
-            self._typed = f"{time.monotonic_ns() % 10**9 + number} * 0 + "
+            self._typed = self._form.format(time.monotonic_ns() % 10**9 + number)
             self.client.change(self.uri, self._typed, (self.line, self.column), end)
             if prepare:
                 prepare()
@@ -77,15 +79,23 @@ class Editor:
 
 def editing(folder: Path) -> Iterator[Row]:
     for count in (50, 500):
-        text, edited = inputs.with_transforms(count), f"let scaled = rent * {count // 2} + "
-        with _theirs(folder, {}) as client:
-            editor = Editor(client, text, edited)
-            theirs = editor.timed(editor.diagnostics)
-        for variant, command in OURS.items():
-            with Client(folder, command=command) as client:
-                editor = Editor(client, text, edited)
-                what = f"an edit to its diagnostics, {len(text.splitlines()):,} lines{variant}"
-                yield compared(what, editor.timed(editor.diagnostics), NAME, theirs)
+        yield from _to_diagnostics(folder, "an edit", count, f"let scaled = rent * {count // 2} + ")
+    # The columns of every node below the first transform change.
+    yield from _to_diagnostics(folder, "a column's new name", 500, "emit score1", form="_{}")
+
+
+def _to_diagnostics(
+    folder: Path, edit: str, transforms: int, before_number: str, **typed: str
+) -> Iterator[Row]:
+    text = inputs.with_transforms(transforms)
+    with _theirs(folder, {}) as client:
+        editor = Editor(client, text, before_number, **typed)
+        theirs = editor.timed(editor.diagnostics)
+    for variant, command in OURS.items():
+        with Client(folder, command=command) as client:
+            editor = Editor(client, text, before_number, **typed)
+            what = f"{edit} to its diagnostics, {len(text.splitlines()):,} lines{variant}"
+            yield compared(what, editor.timed(editor.diagnostics), NAME, theirs)
 
 
 def previewing(folder: Path) -> Iterator[Row]:
