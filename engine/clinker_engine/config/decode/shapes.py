@@ -5,8 +5,9 @@ The decoder, the JSON Schemas and the editor all walk these.
 
 import sys
 from types import NoneType, UnionType
-from typing import Annotated, Any, ForwardRef, Literal, TypeVar, Union, get_args, get_origin
+from typing import Any, Literal, TypeVar, Union, get_args, get_origin
 
+from clinker_engine.config.model.annotated import Annotated
 from clinker_engine.config.model.base import (
     NOT_NULL,
     Between,
@@ -129,9 +130,10 @@ def _declared_keys(section: type[Section]) -> dict[str, Key]:
 
 
 def _key(section: type[Section], name: str, hint: Any) -> Key:
-    doc, *example = (marker for marker in hint.__metadata__ if isinstance(marker, str))
+    markers = get_args(hint)[1:]
+    doc, *example = (marker for marker in markers if isinstance(marker, str))
     required = not hasattr(section, name)
-    rejected = _marker(Rejected, hint.__metadata__)
+    rejected = _marker(Rejected, markers)
     return Key(
         name=name,
         shape=shape_of(hint, section.__module__),
@@ -139,8 +141,8 @@ def _key(section: type[Section], name: str, hint: Any) -> Key:
         default=getattr(section, name, None),
         doc=doc,
         example=example[0] if example else None,
-        nullable=not required and NOT_NULL not in hint.__metadata__,
-        typing=_marker(Typing, hint.__metadata__),
+        nullable=not required and NOT_NULL not in markers,
+        typing=_marker(Typing, markers),
         clinker_code=rejected.clinker_code if rejected else None,
     )
 
@@ -150,9 +152,9 @@ def shape_of(hint: Any, module: str = __name__, markers: tuple[object, ...] = ()
     origin, arguments = get_origin(hint), get_args(hint)
     if origin is Annotated:
         return shape_of(arguments[0], module, markers + arguments[1:])
-    if isinstance(hint, ForwardRef):
+    if isinstance(hint, str):
         names = vars(sys.modules[module])
-        return Either(tuple(shape_of(names[name], module) for name in hint.__forward_arg__.split(" | ")))
+        return Either(tuple(shape_of(names[name], module) for name in hint.split(" | ")))
     if origin in (Union, UnionType):
         return _union([one for one in arguments if one is not NoneType], module, markers)
     if (notation := _marker(Notation, markers)) is not None:

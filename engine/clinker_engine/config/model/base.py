@@ -6,8 +6,9 @@ default. The example and the markers are optional.
 
 from collections.abc import Callable, Iterator
 from enum import Enum
-from typing import Annotated, Any, ClassVar, NamedTuple, Self, dataclass_transform
+from typing import Any, ClassVar, NamedTuple, Self, dataclass_transform
 
+from clinker_engine.config.model.annotated import Annotated
 from clinker_engine.config.tree import NO_CHUNK, Place, Scalar, YamlMap, YamlNode
 from clinker_engine.record import Record
 

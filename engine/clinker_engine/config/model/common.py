@@ -1,8 +1,9 @@
 """What several kinds of node share: sort keys, variables' types, durations and sizes."""
 
 import re
-from typing import Annotated, Literal
+from typing import Literal
 
+from clinker_engine.config.model.annotated import Annotated
 from clinker_engine.config.model.base import (
     NOT_NULL,
     ColumnName,

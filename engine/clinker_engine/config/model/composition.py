@@ -1,7 +1,8 @@
 """A `.comp.yaml` file: nodes that pipelines call as one step."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
+from clinker_engine.config.model.annotated import Annotated
 from clinker_engine.config.model.base import (
     NO_KEYS,
     NOT_NULL,

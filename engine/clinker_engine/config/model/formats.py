@@ -1,7 +1,8 @@
 """The `options` of each format, for reading and for writing."""
 
-from typing import Annotated, ClassVar, Literal
+from typing import ClassVar, Literal
 
+from clinker_engine.config.model.annotated import Annotated
 from clinker_engine.config.model.base import (
     NO_KEYS,
     NOT_NULL,

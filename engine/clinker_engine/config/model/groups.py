@@ -1,7 +1,8 @@
 """The `config` of the nodes that work on groups of rows: reshape, cull and aggregate."""
 
-from typing import Annotated, ClassVar, Literal
+from typing import ClassVar, Literal
 
+from clinker_engine.config.model.annotated import Annotated
 from clinker_engine.config.model.base import (
     NO_KEYS,
     NOT_NULL,

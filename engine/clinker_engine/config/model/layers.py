@@ -1,7 +1,8 @@
 """The files that change a pipeline for a tenant: a channel's manifest, its overlays, and groups."""
 
-from typing import Annotated, ClassVar
+from typing import ClassVar
 
+from clinker_engine.config.model.annotated import Annotated
 from clinker_engine.config.model.base import (
     NO_KEYS,
     NOT_NULL,

@@ -1,7 +1,8 @@
 """The kinds of node. Each doc string is what an editor shows for its `type`."""
 
-from typing import Annotated, ClassVar, Literal
+from typing import ClassVar, Literal
 
+from clinker_engine.config.model.annotated import Annotated
 from clinker_engine.config.model.base import (
     NO_KEYS,
     Argument,

@@ -1,7 +1,8 @@
 """The ops by which an overlay or a group changes a pipeline's nodes."""
 
-from typing import Annotated, ClassVar, Literal
+from typing import ClassVar, Literal
 
+from clinker_engine.config.model.annotated import Annotated
 from clinker_engine.config.model.base import (
     NO_KEYS,
     Argument,

@@ -1,7 +1,8 @@
 """The `config` of a route, a merge, a combine and an envelope."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
+from clinker_engine.config.model.annotated import Annotated
 from clinker_engine.config.model.base import (
     NO_KEYS,
     NOT_NULL,

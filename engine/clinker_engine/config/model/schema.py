@@ -1,7 +1,8 @@
 """The columns of a file, written in place or in a schema file."""
 
-from typing import Annotated, ClassVar, Literal
+from typing import ClassVar, Literal
 
+from clinker_engine.config.model.annotated import Annotated
 from clinker_engine.config.model.base import (
     Between,
     FilePath,

@@ -1,7 +1,8 @@
 """The `config` of a sink."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
+from clinker_engine.config.model.annotated import Annotated
 from clinker_engine.config.model.base import (
     NOT_NULL,
     Between,

@@ -1,7 +1,8 @@
 """Where a source's bytes come from: files, or a REST service."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
+from clinker_engine.config.model.annotated import Annotated
 from clinker_engine.config.model.base import (
     NOT_NULL,
     Between,

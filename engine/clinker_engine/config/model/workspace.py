@@ -1,7 +1,8 @@
 """`clinker.toml`: the catalog, and the settings that all pipelines of a workspace share."""
 
-from typing import Annotated, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
+from clinker_engine.config.model.annotated import Annotated
 from clinker_engine.config.model.base import NO_KEYS, FilePath, FolderPath, NameKind, Section, Text, Typing
 from clinker_engine.config.model.common import Bytes
 
