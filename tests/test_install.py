@@ -1,5 +1,6 @@
 """The built distribution works outside the checkout."""
 
+import ast
 import subprocess
 import sys
 import zipfile
@@ -33,3 +34,11 @@ def test_the_wheel_holds_all_that_it_needs(project, tmp_path):
     ).read_text() == "region,orders,revenue\nnorth,2,660\nsouth,1,250\n"
     with Client(project, command=[*installed, "serve"]) as client:
         assert "8 rows" in client.hints(client.open("backfill.yaml")).values()
+
+
+def test_the_extensions_server_turns_an_old_python_away():
+    start = ROOT / "editors/vscode/server/__main__.py"
+    ast.parse(start.read_text(), feature_version=(3, 7))
+    script = "import runpy, sys; sys.version_info = (3, 9, 6); runpy.run_path(sys.argv[1])"
+    done = subprocess.run([sys.executable, "-c", script, start], capture_output=True, text=True)
+    assert (done.returncode, done.stderr.startswith("clinker-lsp needs Python 3.11 or newer")) == (1, True)

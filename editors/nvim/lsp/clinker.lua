@@ -1,6 +1,6 @@
 ---@type vim.lsp.Config
 return {
-  cmd = { "clinker-lsp", "serve", "--stdio" },
+  cmd = { require("clinker.server").program(), "serve", "--stdio" },
   filetypes = require("clinker.file_kinds").languages,
 
   -- Without a call of `on_dir` the server does not attach, which is how other YAML is left alone.

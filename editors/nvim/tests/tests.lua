@@ -261,6 +261,16 @@ tests["a missing server gets one message"] = function(editor)
   assert(#notices == 1 and notices[1]:find("pipx install"), vim.inspect(notices))
 end
 
+tests["a server in pipx's folder is found without PATH"] = function(editor)
+  editor:open("backfill.yaml", [[
+    local home = vim.fn.getcwd() .. "/home"
+    vim.fn.mkdir(home .. "/.local/bin", "p")
+    vim.uv.fs_symlink(vim.fn.exepath("clinker-lsp"), home .. "/.local/bin/clinker-lsp")
+    vim.env.HOME, vim.env.PATH = home, "/usr/bin:/bin"
+  ]] .. editor:plugin())
+  editor:sees("8 → 10 rows")
+end
+
 tests["checkhealth finds the server"] = function(editor)
   editor:open("backfill.yaml")
   editor:type(":checkhealth clinker<CR>")

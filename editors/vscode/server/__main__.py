@@ -4,6 +4,6 @@ import runpy
 import sys
 
 if sys.version_info < (3, 11):  # noqa: UP036 - any Python may run this file
-    sys.exit("clinker-lsp needs Python 3.11 or newer")
+    sys.exit("clinker-lsp needs Python 3.11 or newer, and this is " + sys.version.split()[0])
 
 runpy.run_module("clinker_lsp", run_name="__main__")

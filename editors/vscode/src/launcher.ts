@@ -2,6 +2,7 @@
 import { execFile } from "node:child_process";
 import { join } from "node:path";
 import { promisify } from "node:util";
+import { installedPythons, installedServers, type System, THIS_SYSTEM } from "./programs";
 
 /** A command line to which a `clinker-lsp` command and its arguments are added. */
 export interface Launcher {
@@ -15,21 +16,15 @@ export interface Paths {
   extensionPath: string;
 }
 
-const PYTHONS = [
-  "python3",
-  "python",
-  "py",
-  "python3.15",
-  "python3.14",
-  "python3.13",
-  "python3.12",
-  "python3.11",
-];
 const PROBE_LIMIT_MS = 60_000;
 
 /** The first launcher that works. Throws an error that tells the user what to install if none does. */
-export async function findLauncher(paths: Paths, log: (line: string) => void): Promise<Launcher> {
-  for (const launcher of candidates(paths)) {
+export async function findLauncher(
+  paths: Paths,
+  log: (line: string) => void,
+  system = THIS_SYSTEM,
+): Promise<Launcher> {
+  for (const launcher of candidates(paths, system)) {
     const commandLine = [launcher.command, ...launcher.args].join(" ");
     try {
       log(`Using ${await version(launcher, paths.extensionPath)}: ${commandLine}`);
@@ -41,12 +36,13 @@ export async function findLauncher(paths: Paths, log: (line: string) => void): P
   throw new Error(advice(paths));
 }
 
-function candidates({ serverPath, pythonPath, extensionPath }: Paths): Launcher[] {
+function candidates({ serverPath, pythonPath, extensionPath }: Paths, system: System): Launcher[] {
   // Isolated mode keeps the user's packages and the current folder from shadowing the bundled ones.
   const bundled = (command: string) => ({ command, args: ["-I", join(extensionPath, "dist", "server")] });
   if (serverPath) return [{ command: serverPath, args: [] }];
   if (pythonPath) return [bundled(pythonPath)];
-  return [{ command: "clinker-lsp", args: [] }, ...PYTHONS.map(bundled)];
+  const installed = installedServers(system).map((command) => ({ command, args: [] }));
+  return [...installed, ...installedPythons(system).map(bundled)];
 }
 
 async function version({ command, args }: Launcher, cwd: string): Promise<string> {

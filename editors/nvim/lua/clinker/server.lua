@@ -9,6 +9,14 @@ function M.client(buffer)
   return vim.lsp.get_clients({ name = "clinker", bufnr = buffer })[1]
 end
 
+--- The default program. A GUI's PATH may lack the folder into which pipx and uv install it.
+---@return string
+function M.program()
+  local installed = vim.fs.normalize("~/.local/bin/clinker-lsp")
+  local is_off_path = vim.fn.executable("clinker-lsp") == 0 and vim.fn.executable(installed) == 1
+  return is_off_path and vim.fn.exepath(installed) or "clinker-lsp"
+end
+
 --- The command that starts the server, unless the user gave a function.
 ---@return string[]?
 function M.command()
