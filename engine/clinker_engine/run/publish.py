@@ -131,7 +131,7 @@ def _refusal(message: str, path: Path) -> AbortRun:
 
 
 def _failure(error: OSError | ValueError, path: Path) -> AbortRun:
-    message = f"`{path.name}` cannot be written: {getattr(error, 'strerror', None) or error}"
+    message = f"`{path.name or path}` cannot be written: {getattr(error, 'strerror', None) or error}"
     return AbortRun(RowError(message, Status.IO, where=(path, None)))
 
 

@@ -264,7 +264,11 @@ def absolute(path: Path | str, folder: Path | str = "") -> Path:
 @_remembered
 def real_path(path: Path) -> Path:
     """The one name of a file, whichever links lead to it."""
-    real = _parsed(os.path.realpath(path))
+    try:
+        real = _parsed(os.path.realpath(path))
+    except OSError:
+        # On Windows, for a device such as `con` or a drive that is not ready.
+        return absolute(path)
     return as_stored(real) if sys.platform == "darwin" else real
 
 
