@@ -56,7 +56,8 @@ benchmark: $(VENV)
 $(TOOLS)/%/installed:
 	$(call need,micromamba,it to get $* from conda-forge)
 	rm -rf $(@D)
-	micromamba create --quiet --yes --prefix "$(CURDIR)/$(@D)" --override-channels --channel conda-forge $(subst @,=,$*)
+	micromamba create --quiet --yes --prefix "$(CURDIR)/$(@D)" --override-channels --channel conda-forge \
+		$(CONDA_FLAGS) $(subst @,=,$(notdir $*))
 	touch $@
 
 include editors/editors.mk

@@ -1,4 +1,4 @@
-# The editors and the pre-commit hooks. The root Makefile includes this file.
+# The editors, the pre-commit hooks and Windows. The root Makefile includes this file.
 
 VSCODE := editors/vscode
 VSIX := dist/clinker-lsp.vsix
@@ -11,12 +11,13 @@ STYLUA := $(TOOLS)/stylua@2.5.2
 LUA_SERVER := $(TOOLS)/lua-language-server@3.17.1
 CODE_SERVER := $(TOOLS)/code-server@4.114.0
 PRE_COMMIT := $(TOOLS)/pre-commit-4.7.0
+WINDOWS_PYTHON := $(TOOLS)/win-64/python@3.12
 
-# $(call apt,PACKAGE...)
+# $(call apt,PACKAGE...[,FLAG...])
 apt = { [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null || { echo "Install $(1) first." >&2; exit 1; }; \
-	apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq -y $(1) >/dev/null; }
+	apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq -y $(2) $(1) >/dev/null; }
 
-.PHONY: vsix test-editors lint-editors test-nvim test-pre-commit test-vscode screenshot recording chromium
+.PHONY: vsix test-editors lint-editors test-nvim test-pre-commit test-vscode test-windows screenshot recording chromium wine
 
 vsix: $(VENV) $(NODE_MODULES)
 	rm -rf $(VSCODE)/dist
@@ -55,6 +56,11 @@ test-vscode: vsix chromium $(CODE_SERVER)/installed $(PYTHONS:%=$(TOOLS)/%/insta
 		../../$(CODE_SERVER)/share/code-server/lib/vscode/extensions/yaml/syntaxes/*.json)
 	cd $(VSCODE) && PATH="$(CURDIR)/$(BIN):$$PATH" node --test --test-concurrency=1 --test-reporter=spec dist/test/*.test.js
 
+test-windows: vsix wine $(WINDOWS_PYTHON)/installed
+	VSIX="$(CURDIR)/$(VSIX)" WINDOWS_PYTHON="$(CURDIR)/$(WINDOWS_PYTHON)" $(BIN)/pytest --quiet editors/windows
+
+$(WINDOWS_PYTHON)/installed: CONDA_FLAGS := --platform win-64
+
 screenshot: vsix chromium $(CODE_SERVER)/installed
 	@fc-list | grep -q 'JetBrains Mono' && fc-list | grep -q ' Inter:' || $(call apt,fonts-jetbrains-mono fonts-inter)
 	cd $(VSCODE) && node dist/test/screenshot.js ../../docs/images
@@ -64,6 +70,9 @@ recording: $(VENV) $(lastword $(NEOVIMS))/installed
 
 chromium:
 	@command -v chromium >/dev/null || $(call apt,chromium)
+
+wine:
+	@test -x /usr/lib/wine/wine64 -a -d /usr/share/wine || $(call apt,wine wine64,--no-install-recommends)
 
 $(NODE_MODULES): $(VSCODE)/package-lock.json
 	$(call need,npm,Node.js 20 or newer)

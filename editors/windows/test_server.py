@@ -1,0 +1,116 @@
+"""The server on Windows, as VS Code talks to it."""
+
+import json
+
+import pytest
+
+from editors.windows.wine import PATIENCE, EditorPath
+from tests.lsp import client as client_module
+from tests.lsp.client import CAPABILITIES, Client, Refused
+from tests.support import command, runaway_on, write_files
+
+PIPELINE = """\
+pipeline: { name: p }
+nodes:
+  - type: source
+    name: src
+    config: { name: src, type: csv, path: 'my data/in.csv', schema: é.schema.yaml }
+  - type: transform
+    name: calc
+    input: src
+    config:
+      cxl: emit n = qty + 1
+  - type: sink
+    name: out
+    input: calc
+    config: { name: out, type: csv, path: out.csv }
+""".replace("\n", "\r\n")
+SCHEMA = "- { name: who, type: string }\r\n- { name: qty, type: int }\r\n"
+QTY = (9, 21)
+ROWS = 3000
+# Each is harmless on every row but the last, which no sample reaches.
+DATA = "who,qty\r\n" + "".join(f"Zoë 表,{n}\r\n" for n in range(1, ROWS)) + f"{'a' * 80}!,0\r\n"
+ENDLESS = PIPELINE.replace("qty + 1", runaway_on("who"))
+GREEDY = PIPELINE.replace("qty + 1", f"[{', '.join(['who.repeat(if qty == 0 then 120000 else 1)'] * 40)}]")
+
+
+@pytest.fixture
+def client(wine, project, monkeypatch):
+    monkeypatch.setattr(client_module, "PATIENCE", PATIENCE // 3)
+    files = {"p.yaml": PIPELINE, "q.yaml": PIPELINE, "é.schema.yaml": SCHEMA, "my data/in.csv": DATA}
+    write_files(project, files | {"clinker-lsp.toml": "preview.seconds = 100_000_000"})
+    capabilities = CAPABILITIES | {"window": {"workDoneProgress": True}}
+    # Wine cannot write the log to a file of this system, only to a pipe.
+    serve = ["bash", "-c", 'exec "$@" 2> >(cat >&2)', "bash", *wine.clinker_lsp, "serve", "--stdio"]
+    with Client(EditorPath(project), command=serve, capabilities=capabilities) as client:
+        yield client
+    assert client.process.returncode == 0
+
+
+def written(shown):
+    return shown["nodes"][-1]["ports"][0]
+
+
+def codes(diagnostics):
+    return [one["code"] for one in diagnostics if one["severity"] == 1]
+
+
+@pytest.mark.parametrize("drive", ["z%3A", "Z%3A", "Z:"])
+def test_diagnostics_and_completion_under_each_spelling_of_the_drive(client, drive):
+    def uri_of(name):
+        return (client.folder / name).as_uri().replace("z%3A", drive)
+
+    uri = client.open("p.yaml", uri=uri_of("p.yaml"))
+    assert codes(client.diagnostics(uri)) == []
+    offered = client.ask("textDocument/completion", uri, QTY)
+    assert "qty" in [item["label"] for item in offered["items"]]
+    # An unsaved text is seen by the file that uses it.
+    client.open("é.schema.yaml", SCHEMA.replace("qty", "count"), uri=uri_of("é.schema.yaml"))
+    assert client.diagnostics(uri, until=lambda found: "unknown-name" in codes(found))
+    assert uri_of("é.schema.yaml") in json.dumps(client.ask("textDocument/definition", uri, (4, 72)))
+
+
+def test_a_rename_reaches_files_that_are_not_open(client):
+    edit = client.ask("textDocument/rename", client.open("p.yaml"), QTY, newName="amount")
+    changed = [change["textDocument"]["uri"].replace("/z:", "/z%3A") for change in edit["documentChanges"]]
+    names = ("p.yaml", "q.yaml", "é.schema.yaml")
+    assert sorted(changed) == sorted((client.folder / name).as_uri() for name in names)
+
+
+def test_the_sample_and_then_the_pass_have_real_rows(client):
+    uri = client.open("p.yaml")
+    assert written(client.ask("clinker/preview", uri))["rows"][0] == ["Zoë 表", 1, 2]
+    client.notification("$/progress", lambda it: it["value"]["kind"] == "end")
+    whole = client.ask("clinker/preview", uri, whole=True)
+    assert whole == json.loads(command("preview", "p.yaml", "--whole", "--format", "json").out)
+    assert "3,000 rows" in client.hints(uri).values()
+    [source] = client.ask("clinker/trace", uri, node="out", row=1)["sources"]
+    assert (source["path"], source["line"]) == ("my data/in.csv", 3)
+
+
+def test_an_endless_run_is_cancelled_and_locks_no_file(wine, client):
+    uri = client.open("p.yaml", ENDLESS)
+    assert client.ask("clinker/preview", uri)["sampled"]
+    asked = client.send("clinker/preview", textDocument={"uri": uri}, whole=True)
+    client.notification("$/progress", lambda it: it["value"]["kind"] == "report")
+    moving = "import os; os.rename('my data/in.csv', 'moved'); os.rename('moved', 'my data/in.csv')"
+    assert wine.script(moving).err == ""
+    client.notify("$/cancelRequest", id=asked)
+    with pytest.raises(Refused, match=r"(?i)cancel"):
+        client.answer(asked)
+    client.change(uri, PIPELINE)
+    assert written(client.ask("clinker/preview", uri, whole=True))["row_count"] == ROWS
+
+
+def test_the_time_limit(client, project):
+    write_files(project, {"clinker-lsp.toml": "preview.seconds = 1"})
+    uri = client.open("p.yaml", PIPELINE.replace("qty + 1", runaway_on("'a'.repeat(80 + qty)")))
+    assert "stopped after 1 second" in client.ask("clinker/preview", uri)["problem"]
+
+
+def test_the_memory_limit(client, project):
+    write_files(project, {"clinker-lsp.toml": "preview = { megabytes = 200, seconds = 600 }"})
+    uri = client.open("p.yaml", GREEDY)
+    assert "more than 200 MB" in client.ask("clinker/preview", uri, whole=True)["problem"]
+    client.change(uri, PIPELINE)
+    assert written(client.ask("clinker/preview", uri, whole=True))["row_count"] == ROWS
