@@ -58,17 +58,17 @@ FILES = {
 }
 
 
-def analysed(path, text, environment=()):
-    return analyse(SourceText(text, path), Workspace(path.parent, environment=dict(environment)))
+def analysed(folder, name, text, environment=()):
+    return analyse(SourceText(text, folder / name), Workspace(folder, environment=dict(environment)))
 
 
-def afresh(path, text, environment=()):
+def afresh(*version):
     """With empty caches, which leaves the real ones for the next edit."""
     with (
         mock.patch.object(analysing, "_last_cache", cache(analysing._last_cache.__wrapped__)),
         mock.patch.object(document, "_file_cache", cache(document._file_cache.__wrapped__)),
     ):
-        return analysed(path, text, environment)
+        return analysed(*version)
 
 
 def plain(value):
@@ -114,13 +114,14 @@ def summary(analysis):
 
 def check_edits(folder, files, entry, dice, count):
     """Edits the buffer of `entry`, and the other files on disk. Some edits are undone, as typos are."""
-    texts, path = dict(files), cases.materialise({"files": files, "entry": entry}, folder)
+    texts = dict(files)
+    cases.materialise({"files": files, "entry": entry}, folder)
     for _ in range(count):
         environment = {"X": dice.choice(["qty", "1"])}
-        reused = analysed(path, texts[entry], environment)
+        reused = analysed(folder, entry, texts[entry], environment)
         # What is worked out on demand must also be right after versions that nobody asked about.
         if dice.random() < 0.8:
-            assert summary(reused) == summary(afresh(path, texts[entry], environment))
+            assert summary(reused) == summary(afresh(folder, entry, texts[entry], environment))
         assert all(0 <= d.at.start <= d.at.end <= len(texts[entry]) for d in reused.diagnostics)
         name = entry if dice.random() < 0.75 else dice.choice(list(files))
         texts[name] = edited(files[name] if dice.random() < 0.3 else texts[name], dice)
@@ -141,7 +142,7 @@ def test_the_same_holds_for_the_recorded_pipelines(tmp_path_factory, dice):
     check_edits(tmp_path_factory.mktemp("edited"), case["files"], case["entry"], dice, 5)
 
 
-@given(st.lists(st.tuples(st.lists(st.integers(0, 9), unique=True), st.booleans())))
+@given(st.lists(st.tuples(st.lists(st.integers(0, 3), max_size=6), st.booleans())))
 def test_a_memo_answers_as_if_it_had_no_earlier_version(versions):
     def is_odd(number):
         return number % 2
@@ -158,7 +159,7 @@ def test_after_an_edit_a_test_of_nodes_is_run_for_the_edited_one_alone(tmp_path)
     tested = []
     for text in (FILES["main.yaml"], FILES["main.yaml"].replace("y * 2", "y * 3")):
         tested.clear()
-        analysed(tmp_path / "main.yaml", text).where(tested.append)
+        analysed(tmp_path, "main.yaml", text).where(tested.append)
     # A node that uses another file is looked at again each time.
     assert {node.name for node in tested} - {"more", "p"} == {"c"}
 
@@ -167,7 +168,7 @@ def test_an_edit_rebinds_one_node_and_a_new_type_rechecks_only_its_readers(tmp_p
     def version(value):
         chain = [transform("a", "orders", f"emit x = {value}"), transform("b", "a", "emit y = qty")]
         text = SAMPLE_PIPELINE + indent(lines(*chain, transform("c", "b", "emit z = x"), sink("c")), "  ")
-        return analysed(tmp_path / "main.yaml", text).nodes
+        return analysed(tmp_path, "main.yaml", text).nodes
 
     first, second, third = version("1"), version("2"), version("2.5")
     assert [old is new for old, new in zip(first, second, strict=True)] == [True, False, True, True, True]

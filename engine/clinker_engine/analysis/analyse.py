@@ -2,25 +2,23 @@
 
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from itertools import compress, count
-from operator import attrgetter, is_not, or_
 from pathlib import Path
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from clinker_engine.analysis.binding.calls import bind_call, bind_ports
 from clinker_engine.analysis.binding.context import BindContext, Dependencies
+from clinker_engine.analysis.binding.incremental import bind_nodes, declared_schema
 from clinker_engine.analysis.binding.kinds import BINDERS
 from clinker_engine.analysis.checks.registry import file_checks, node_checks
 from clinker_engine.analysis.columns import Columns
 from clinker_engine.analysis.compositions import MOST_DEPTH, read_composition
 from clinker_engine.analysis.concealment import conceal
-from clinker_engine.analysis.edges import Reference, connect, references_of
 from clinker_engine.analysis.graph import Analysis, Caller, Graph
 from clinker_engine.analysis.ignores import ignorer, unknown_codes
 from clinker_engine.analysis.memo import ListMemo
-from clinker_engine.analysis.modules import imports_of, load_all, rules_folder
-from clinker_engine.analysis.node import Node, Problem
+from clinker_engine.analysis.modules import load_all, rules_folder
+from clinker_engine.analysis.node import Input, Node, Problem
 from clinker_engine.analysis.node_table import NO_NODES, NodeTable
 from clinker_engine.analysis.project_config import Catalog, catalog_for
 from clinker_engine.analysis.schemas import read_schema
@@ -31,10 +29,8 @@ from clinker_engine.analysis.variables import (
     may_declare,
     pipeline_variables,
 )
-from clinker_engine.analysis.wiring import Connections, Wiring, Worklist
 from clinker_engine.config.document import Document, read_document
 from clinker_engine.config.model import nodes as models
-from clinker_engine.config.model.base import Text
 from clinker_engine.config.model.composition import Composition
 from clinker_engine.config.model.pipeline import Pipeline
 from clinker_engine.cxl.modules import Modules
@@ -52,9 +48,6 @@ if TYPE_CHECKING:
 
 # The work on the channels of each workspace, for files that are analysed together while none changes.
 Shared = dict[object, "Tenants"]
-
-_WITH_SCHEMA = models.SourceNode | models.SinkNode
-_UNBOUND: Node[Any] = Node("", "unknown", None)
 
 
 def analyse(
@@ -110,25 +103,7 @@ def analyse_changed(
     return _Pass(file.replace(tenant=tenant), bodies).run(document)[0]
 
 
-class _Needs(NamedTuple):
-    """The inputs, modules and other files that a node names."""
-
-    references: tuple[Reference, ...]
-    imports: tuple[str, ...]
-    connections: Connections
-    # Another file can change while the node's text does not.
-    uses_files: bool
-
-
-def _needs(model: models.NodeConfig) -> _Needs:
-    references, imports = references_of(model), imports_of(model)
-    has_schema_file = isinstance(model, _WITH_SCHEMA) and isinstance(model.config.schema, Text)
-    return _Needs(
-        references,
-        imports,
-        (str(model.name), tuple(reference.node for reference in references)),
-        bool(imports) or has_schema_file or isinstance(model, models.CompositionNode),
-    )
+_Results = dict[models.NodeConfig, tuple[Dependencies, Node[Any]]]
 
 
 class _Bound(Record):
@@ -138,7 +113,7 @@ class _Bound(Record):
     variables: DeclaredVariables | None = None
     table: NodeTable = NO_NODES
     # What each node was bound from, and the result before the problems of its schema file were added.
-    results: Mapping[models.NodeConfig, tuple[Dependencies, Node[Any]]] = MappingProxyType({})
+    results: _Results = {}  # noqa: RUF012
 
 
 # For the file itself under None, and for each composition that it calls under its path and its arguments.
@@ -184,7 +159,6 @@ class _Pass:
     def _bind(
         self, document: Document, given: Mapping[str, Columns], caller: Caller | None, last: _Bound
     ) -> _Bound:
-        """Binds the nodes that are new or use other files, and then the readers of any whose ports change."""
         listed = ListMemo(document.nodes, last.listed)
         ports: list[Node[Any]] = []
         if isinstance(document.model, Pipeline):
@@ -195,55 +169,25 @@ class _Pass:
         else:
             return _NOTHING_BOUND
 
-        needs = listed.map(_needs)
-        connections = [*((port.name, ()) for port in ports), *map(attrgetter("connections"), needs)]
-        wiring = last.table.wiring if connections == last.table.wiring.listed else Wiring(connections)
-        if (
-            wiring is last.table.wiring
-            and variables == last.variables
-            and len(needs) == len(last.listed.items)
-        ):
-            nodes = list(last.table.nodes)
-            edited = map(is_not, listed.items, last.listed.items)
-            indexes = compress(count(len(ports)), map(or_, edited, map(attrgetter("uses_files"), needs)))
-            due = Worklist(wiring, [*range(len(ports)), *map(wiring.positions.__getitem__, indexes)])
-        else:
-            nodes = [_UNBOUND] * len(connections)
-            due = Worklist(wiring, range(len(connections)))
-
         certain = self._file.kind == "pipeline" and self._file.rules_folder is not None
         results = dict(last.results)
-        for model in listed.removed:
-            results.pop(model, None)
 
-        def producer(reference: Reference, reader: int) -> Node[Any] | None:
-            position = wiring.named.get(reference.node, reader)
-            return nodes[position] if position < reader else None
-
-        def bind(model: models.NodeConfig, needs: _Needs, position: int) -> Node[Any]:
-            inputs = tuple([connect(one, model.name, producer(one, position)) for one in needs.references])
-            modules = load_all(needs.imports, self._modules, certain=certain) if needs.imports else {}
+        def bind(model: models.NodeConfig, inputs: tuple[Input, ...], imports: tuple[str, ...]) -> Node[Any]:
+            modules = load_all(imports, self._modules, certain=certain) if imports else {}
             if isinstance(model, models.CompositionNode):
                 names = {*(one.name for one in listed.items), *(caller.nodes if caller else ())}
                 context = BindContext(model, Dependencies(inputs, variables, modules))
                 return self._call(context, document, Caller(names, variables.known))
-            schema = model.config.schema if isinstance(model, _WITH_SCHEMA) else None
-            file, problems = read_schema(schema, document, self._file)
-            dependencies = Dependencies(inputs, variables, modules, file)
-            then, node = results.get(model, (None, None))
-            if node is None or then != dependencies:
-                only_inputs_differ = then is not None and then[1:] == dependencies[1:]
-                context = BindContext(model, dependencies, node if only_inputs_differ else None)
-                results[model] = _, node = dependencies, _checked(BINDERS[model.kind](context))
+            file, problems = read_schema(declared_schema(model), document, self._file)
+            node = _node(model, Dependencies(inputs, variables, modules, file), results)
             return _with_problems(node, problems)
 
-        for position in due:
-            index = wiring.indexes[position] - len(ports)
-            node = ports[position] if index < 0 else bind(listed.items[index], needs[index], position)
-            if node.ports != nodes[position].ports:
-                due.add_readers_of(position)
-            nodes[position] = node
-        return _Bound(listed, variables, NodeTable(tuple(nodes), wiring, last.table), results)
+        is_same = variables == last.variables and len(listed.items) == len(last.listed.items)
+        table = bind_nodes(ports, listed, bind, last.table, same_surroundings=is_same)
+        # Now and then, those of nodes that are gone are dropped.
+        if len(results) > 2 * len(listed.items):
+            results = {model: results[model] for model in listed.items if model in results}
+        return _Bound(listed, variables, table, results)
 
     def _call(
         self, context: BindContext[models.CompositionNode], document: Document, caller: Caller
@@ -275,6 +219,17 @@ class _Pass:
             self._bodies[key] = self._analyse(file, given, caller, (file.source.path, *key[1:]))
             self._calls.pop()
         return self._bodies[key]
+
+
+def _node(model: models.NodeConfig, dependencies: Dependencies, results: _Results) -> Node[Any]:
+    """The node in `results` if it was bound from the same, or else a new one, which takes its place there."""
+    then, node = results.get(model, (None, None))
+    if node is None or then != dependencies:
+        only_inputs_differ = then is not None and then[1:] == dependencies[1:]
+        context = BindContext(model, dependencies, node if only_inputs_differ else None)
+        node = _checked(BINDERS[model.kind](context))
+        results[model] = dependencies, node
+    return node
 
 
 def _problems(node: Node[Any]) -> tuple[Problem, ...]:

@@ -1,10 +1,11 @@
 """The columns that flow along an edge of the graph."""
 
 from collections.abc import Container, Iterator, Mapping, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 from clinker_engine.cxl.scope import RowType
+from clinker_engine.lazy import cached_property
 from clinker_engine.values.types import Type
 
 # System columns, which Clinker adds for its own use. CXL cannot read them, and sinks do not write them.

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
@@ -18,6 +18,7 @@ from clinker_engine.config.tree import Place, YamlNode
 from clinker_engine.cxl.semantic_model import Checked
 from clinker_engine.diagnostics.code import Code
 from clinker_engine.diagnostics.diagnostic import Diagnostic
+from clinker_engine.lazy import cached_property
 from clinker_engine.record import Record
 from clinker_engine.text.source import SourceText, Span
 from clinker_engine.values.types import Type
@@ -117,11 +118,11 @@ class Graph(Record):
 
     def in_order(self, nodes: Iterable[Node[Any]]) -> list[Node[Any]]:
         """Some of the nodes, sorted into run order."""
-        return self.table.memo.in_order(nodes)
+        return sorted(nodes, key=self.table.positions.__getitem__)
 
     def index_of(self, node: Node[Any]) -> int:
         """Where a node is listed. A composition's input ports come first."""
-        return self.table.wiring.indexes[self.table.memo.positions[node]]
+        return self.table.wiring.indexes[self.table.positions[node]]
 
     @property
     def listed_early(self) -> list[Node[Any]]:

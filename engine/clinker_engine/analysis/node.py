@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from functools import cached_property
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
@@ -15,6 +14,7 @@ from clinker_engine.config.tree import Place
 from clinker_engine.cxl.scope import Scope
 from clinker_engine.cxl.semantic_model import Checked
 from clinker_engine.diagnostics.diagnostic import Diagnostic
+from clinker_engine.lazy import cached_property
 from clinker_engine.record import Record
 from clinker_engine.text.source import Span
 

@@ -1,7 +1,6 @@
 """Look-ups among the nodes of a file. After an edit, each costs in proportion to the nodes that changed."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from itertools import compress, count
 from operator import is_not
 from typing import Any
@@ -10,6 +9,7 @@ from clinker_engine.analysis.memo import ListMemo
 from clinker_engine.analysis.node import Input, Node
 from clinker_engine.analysis.properties import UNKNOWN_STREAM, Stream, stream_of
 from clinker_engine.analysis.wiring import Wiring, Worklist
+from clinker_engine.lazy import cached_property
 
 
 class NodeTable:
@@ -29,6 +29,10 @@ class NodeTable:
     def by_name(self) -> Mapping[str, Node[Any]]:
         named = self.wiring.named
         return dict(zip(reversed(named), map(self.nodes.__getitem__, reversed(named.values())), strict=True))
+
+    @cached_property
+    def positions(self) -> Mapping[Node[Any], int]:
+        return dict(zip(self.nodes, count(), strict=False))
 
     def stream(self, name: str | None) -> Stream:
         if self._streams is None:

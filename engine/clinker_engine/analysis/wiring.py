@@ -1,7 +1,8 @@
 """Which node names which as an input, and the order to run them in. Most edits leave this as it is."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+
+from clinker_engine.lazy import cached_property
 
 # A node's name, and the names of the nodes that it reads.
 Connections = tuple[str, tuple[str, ...]]

@@ -1,7 +1,7 @@
 """The result of checking CXL: the type of each expression, and what each name refers to."""
 
 from collections.abc import Callable, Iterator, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from clinker_engine.cxl import syntax
 from clinker_engine.cxl.scope import Scope
@@ -93,7 +93,8 @@ class Checked(Record):
 
     def in_scope(self, scope: Scope) -> "Checked":
         """The same for a scope that gives each of its names the same meaning. What is cached is kept."""
-        return Checked(**vars(self) | {"scope": scope})
+        known: dict[str, Any] = {**vars(self), "scope": scope}
+        return Checked(**known)
 
     @property
     def text(self) -> str:

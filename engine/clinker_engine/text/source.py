@@ -2,10 +2,10 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from clinker_engine.lazy import cached_property
 from clinker_engine.record import Record
 
 # Editors break lines only here; `str.splitlines` also breaks at form feeds, U+2028 and more.

@@ -2,7 +2,8 @@
 
 - `Node[SomeNode]`, or `Node[One | Other]`: each node of that kind. It may look at nothing but the node,
   since it runs again only when that changes.
-- `Graph`: pipelines and compositions alike. It runs on every keystroke, so start from `graph.of(...)`.
+- `Graph`: pipelines and compositions alike. It runs on every keystroke, so take the nodes that it
+  is about from `graph.where(...)` or `graph.of(...)`, which look again only at nodes that have changed.
 - `PipelineGraph`: the same, but only pipelines.
 """
 
