@@ -1,6 +1,7 @@
 """When to analyse, preview and publish: at once, but never for a text that a newer one has outdated."""
 
 import asyncio
+import gc
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -10,6 +11,7 @@ from lsprotocol import types
 
 from clinker_engine.diagnostics.diagnostic import Diagnostic
 from clinker_engine.text.source import Span
+from clinker_engine.workspace.files import remembering_paths
 from clinker_lsp.crashes import crash_report
 from clinker_lsp.lsp import to_proto
 from clinker_lsp.lsp.comparisons import comparisons
@@ -83,8 +85,12 @@ class Scheduler:
         if file not in previews.outdated:
             return
         previews.outdated.remove(file)
+        # A collection can take longer than the analysis, so it waits until the diagnostics are out.
+        gc.disable()
+        asyncio.get_running_loop().call_soon(gc.enable)
         try:
-            view = server.session.view(file)
+            with remembering_paths({}):
+                view = server.session.view(file)
         except Exception as error:
             server.report_server_error(error, None)
             start = types.Range(types.Position(0, 0), types.Position(0, 0))
