@@ -15,7 +15,7 @@ from clinker_engine.run.ordering import BY_FIRST_CELL
 from clinker_engine.run.rows import Batch, Port, Row, RowSchema, batches
 from clinker_engine.run.slices.links import Link, group_link
 from clinker_engine.run.spill.memory import Memory
-from clinker_engine.run.spill.partitions import Partitions, Share
+from clinker_engine.run.spill.partitions import Answers, Partitions, Share
 from clinker_engine.run.spill.sorter import Sorter, sorted_rows
 from clinker_engine.values.errors import ErrorSite, EvalError
 from clinker_engine.values.types import ANY
@@ -78,9 +78,9 @@ class Window(Transform):
             raise AbortRun(self._key_errors[max(self._key_errors)])
         self._held.can_spill = False
         if self._held.has_spilled:
-            made = chain.from_iterable(self._held.answers(self._made))
+            made = self._held.answers(lambda share: map(Answers.of, batches(self._made(share))))
             self._report_failures()
-            yield from ((None, rows) for rows in batches(made))
+            yield from ((None, list(rows)) for _, rows in made)
         else:
             yield from ((None, self.evaluate(rows)) for rows in batches(self.placed()))
         # A preview may still be asked to explain a row.

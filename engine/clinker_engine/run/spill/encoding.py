@@ -1,66 +1,148 @@
-"""Turns a block of rows into bytes and back.
+"""Turns rows into bytes and back: a block of them at once, or each by itself.
 
-`pickle` is slow on each date, decimal and tag, and remembers each string and tuple that it has seen. So rows
-are first turned into columns, and a column that is all of one such class into plain values.
+`pickle` is slow on each date, decimal and tag, and `marshal` refuses them. So rows are first taken apart into
+columns, and a column that is all of one such class is turned into plain values.
 """
 
+import marshal
 import pickle
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from decimal import Decimal
-from functools import partial
-from operator import pos
-from typing import Any, cast
+from functools import lru_cache, partial
+from itertools import compress, repeat
+from operator import itemgetter, pos
+from typing import Any, NamedTuple
 
-from clinker_engine.run.rows import Tag
+from clinker_engine.run.rows import Batch, Tag
 from clinker_engine.values.dates import Date, DateTime
 
-# The class of a column's values, and what stands for them. With no class, they stand for themselves.
-_Packed = tuple[type | None, Any]
-
-# How a value of each class becomes a plain one, and comes back.
+# How a value of each class becomes a plain one, and comes back. Dates repeat, so each is made only once.
 _CONVERSIONS: dict[type, tuple[Callable[[Any], Any], Callable[[Any], Any]]] = {
-    Date: (pos, Date),
+    Date: (pos, lru_cache(1 << 14)(Date)),
     DateTime: (pos, DateTime),
     Decimal: (str, Decimal),
 }
+# The last version of `marshal` that does not look for repeated values, which is quicker on a whole column.
+_WITHOUT_REFERENCES = 2
+
+
+class _Form(NamedTuple):
+    """How a column was made plain."""
+
+    # The class of its values. None if they were plain already, and `object` if each was pickled.
+    cls: type | None = None
+    has_nulls: bool = False
+    # Tuples and tags are taken apart into a column for each of their items.
+    parts: tuple["_Form", ...] = ()
 
 
 def encode(items: Sequence[Any]) -> bytes:
-    return pickle.dumps(_packed(items), pickle.HIGHEST_PROTOCOL)
+    columns: list[Sequence[Any]] = []
+    form = _take_apart(items, columns)
+    return pickle.dumps((form, [*map(_packed, columns)]), pickle.HIGHEST_PROTOCOL)
 
 
 def decode(data: bytes) -> list[Any]:
-    return list(_unpacked(*pickle.loads(data)))
+    form, columns = pickle.loads(data)
+    return list(_put_together(form, map(_unpacked, columns)))
 
 
-def _packed(column: Sequence[Any]) -> _Packed:
+class Sealer:
+    """Makes each row one `bytes`, which is far cheaper to move from block to block than all its cells."""
+
+    def __init__(self) -> None:
+        self._numbers = {_Form(): 0}
+
+    def seal(self, rows: Batch) -> list[bytes]:
+        with suppress(ValueError):
+            return self._sealed(_Form(), [rows])
+        columns: list[Sequence[Any]] = []
+        with suppress(ValueError):
+            return self._sealed(_take_apart(rows, columns), columns)
+        columns.clear()
+        return self._sealed(_take_apart(rows, columns, for_marshal=True), columns)
+
+    def unseal(self, sealed: Iterable[bytes]) -> Batch:
+        plain = [*map(marshal.loads, sealed)]
+        numbers, forms = [*map(itemgetter(0), plain)], list(self._numbers)
+
+        def rows_of(number: int, some: Iterable[Any]) -> Iterator[Any]:
+            _, *columns = zip(*some, strict=True)
+            return iter(_put_together(forms[number], iter(columns)))
+
+        if len(used := set(numbers)) == 1:
+            return list(rows_of(numbers[0], plain))
+        by_form = {number: rows_of(number, compress(plain, map(number.__eq__, numbers))) for number in used}
+        return [*map(next, map(by_form.__getitem__, numbers))]
+
+    def _sealed(self, form: _Form, columns: list[Sequence[Any]]) -> list[bytes]:
+        number = self._numbers.setdefault(form, len(self._numbers))
+        return [*map(marshal.dumps, zip(repeat(number), *columns))]
+
+
+def _take_apart(column: Sequence[Any], out: list[Sequence[Any]], *, for_marshal: bool = False) -> _Form:
+    """Adds the columns that stand for this one to `out`. With `for_marshal`, all are sure to be plain."""
+    cls = type(next(filter(None, column), None))
+    if cls in (tuple, Tag) and set(map(type, column)) == {cls} and (parts := _transposed(column)):
+        return _Form(cls, parts=tuple(_take_apart(part, out, for_marshal=for_marshal) for part in parts))
+    if cls in _CONVERSIONS and (classes := set(map(type, column))) <= {cls, type(None)}:
+        form = _Form(cls, has_nulls=len(classes) > 1)
+        out.append(list(_converted(_CONVERSIONS[cls][0], column, form)))
+        return form
+    if for_marshal and _marshalled(column) is None:
+        # Many rows may share one value, such as their document.
+        distinct = dict(zip(map(id, column), column, strict=True))
+        pickles = dict(zip(distinct, map(pickle.dumps, distinct.values()), strict=True))
+        out.append([*map(pickles.__getitem__, map(id, column))])
+        return _Form(object)
+    out.append(column)
+    return _Form()
+
+
+def _put_together(form: _Form, columns: Iterator[Sequence[Any]]) -> Iterable[Any]:
+    if form.parts:
+        rows = zip(*[_put_together(part, columns) for part in form.parts], strict=True)
+        return map(partial(tuple.__new__, Tag), rows) if form.cls is Tag else rows
+    column = next(columns)
+    if form.cls is object:
+        return map({one: pickle.loads(one) for one in set(column)}.__getitem__, column)
+    return _converted(_CONVERSIONS[form.cls][1], column, form) if form.cls else column
+
+
+def _transposed(rows: Sequence[Any]) -> list[Sequence[Any]]:
+    """The columns, or none if the rows differ in length."""
+    try:
+        return list(zip(*rows, strict=True))
+    except ValueError:
+        return []
+
+
+def _converted(convert: Callable[[Any], Any], column: Sequence[Any], form: _Form) -> Iterable[Any]:
+    if form.has_nulls:
+        return [None if value is None else convert(value) for value in column]
+    return map(convert, column)
+
+
+def _packed(column: Sequence[Any]) -> str | bytes | Sequence[Any]:
+    """A column as one value, if it can be: `pickle` would note each of its strings in case it comes again."""
     cls = type(next(filter(None, column), None))
     if cls is str:
         with suppress(TypeError):
             if (text := "\0".join(column)).count("\0") < len(column):
-                return str, text
-    elif cls in (tuple, Tag):
-        if set(map(type, column)) == {cls}:
-            with suppress(ValueError):
-                return cls, [*map(_packed, zip(*column, strict=True))]
-    elif cls in _CONVERSIONS and (classes := set(map(type, column))) <= {cls, type(None)}:
-        plain = _CONVERSIONS[cls][0]
-        return cls, [*map(plain, column)] if len(classes) == 1 else _but_nulls(plain, column)
-    return None, column
+                return text
+    # Arrays and maps may be shared by many rows, which only `pickle` keeps.
+    return (cls not in (list, dict) and _marshalled(column)) or column
 
 
-def _unpacked(cls: type | None, packed: Any) -> Iterable[Any]:
-    if cls is None:
-        return cast("Sequence[Any]", packed)
-    if cls is str:
-        return str.split(packed, "\0")
-    if cls in _CONVERSIONS:
-        restore = _CONVERSIONS[cls][1]
-        return _but_nulls(restore, packed) if None in packed else map(restore, packed)
-    rows = zip(*(_unpacked(*column) for column in packed), strict=True)
-    return rows if cls is tuple else map(partial(tuple.__new__, cls), rows)
+def _unpacked(packed: str | bytes | Sequence[Any]) -> Sequence[Any]:
+    if isinstance(packed, str):
+        return packed.split("\0")
+    return marshal.loads(packed) if isinstance(packed, bytes) else packed
 
 
-def _but_nulls(convert: Callable[[Any], Any], column: Sequence[Any]) -> list[Any]:
-    return [None if value is None else convert(value) for value in column]
+def _marshalled(column: Any) -> bytes | None:
+    try:
+        return marshal.dumps(column, _WITHOUT_REFERENCES)
+    except ValueError:
+        return None

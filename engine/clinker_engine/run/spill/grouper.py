@@ -1,12 +1,16 @@
 """Whole groups of rows, in the order of their first appearance."""
 
 from collections import defaultdict, deque
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator
+from functools import partial
 from itertools import chain, repeat
+from operator import itemgetter
+from typing import Any
 
-from clinker_engine.run.rows import BATCH_ROWS, Batch, Row, batches
+from clinker_engine.run.rows import BATCH_ROWS, Batch, batches
+from clinker_engine.run.spill.encoding import Sealer
 from clinker_engine.run.spill.memory import Holder, Memory, weigh
-from clinker_engine.run.spill.partitions import Keys, Partitions, Share
+from clinker_engine.run.spill.partitions import Answers, Keys, Partitions, Share, cut
 
 # An entry of a dict, and a short list.
 _GROUP_BYTES = 140
@@ -20,13 +24,13 @@ class Grouper(Holder):
         self._keys = keys
         self._groups: defaultdict[Hashable, Batch] = defaultdict(list)
         self._rows = 0
-        self._overflow = Partitions(memory, keys, overhead=_GROUP_BYTES)
+        self._overflow = Partitions(memory, partial(map, itemgetter(0)), overhead=_GROUP_BYTES)
+        self._sealer = Sealer()
 
     def add(self, rows: Batch) -> None:
         """Raises whatever reading a key does."""
         if self._overflow.has_spilled:
-            deque(self._keys(rows), maxlen=0)
-            self._overflow.add(rows)
+            self._add_to_overflow(rows)
             return
         before = len(self._groups)
         _add_to(self._groups, self._keys(rows), rows)
@@ -37,14 +41,16 @@ class Grouper(Holder):
         self.release()
         self._overflow.spill()
         for rows in batches(chain.from_iterable(self._groups.values())):
-            self._overflow.add(rows)
+            self._add_to_overflow(rows)
         self._groups.clear()
 
     def drain(self) -> Iterator[list[Batch]]:
         """Lists of groups, each about a batch of rows in all. The groups are the caller's to change."""
         self.can_spill = False
         if self._overflow.has_spilled:
-            yield from _about_a_batch(filter(None, self._overflow.answers(self._at_first_rows)))
+            for lengths, sealed in self._overflow.answers(_at_first_rows):
+                if any(lengths):
+                    yield cut(self._sealer.unseal(sealed), filter(None, lengths))
         elif self._groups:
             groups = list(self._groups.values())
             self._groups.clear()
@@ -52,26 +58,20 @@ class Grouper(Holder):
         self._overflow.close()
         self.close()
 
-    def _at_first_rows(self, share: Share) -> Iterable[Sequence[Row]]:
-        """For the first row of each group, the whole group. For any other row, nothing."""
-        rows = list(share.inputs[0])
-        keys, groups = list(self._keys(rows)), defaultdict[Hashable, Batch](list)
-        _add_to(groups, keys, rows)
-        return map(groups.pop, keys, repeat(()))
+    def _add_to_overflow(self, rows: Batch) -> None:
+        self._overflow.add(list(zip(self._keys(rows), self._sealer.seal(rows), strict=True)))
 
 
-def _add_to(groups: defaultdict[Hashable, Batch], keys: Iterable[Hashable], rows: Batch) -> None:
+def _at_first_rows(share: Share) -> Iterator[Answers]:
+    """For the first row of each group, the whole group. For any other row, nothing."""
+    keys, groups = list[Hashable](), defaultdict[Hashable, list[bytes]](list)
+    for block in share.inputs[0].blocks():
+        some, sealed = zip(*block, strict=True)
+        keys += some
+        _add_to(groups, some, sealed)
+    yield Answers.of([*map(groups.pop, keys, repeat(()))])
+
+
+def _add_to(groups: defaultdict[Hashable, list[Any]], keys: Iterable[Hashable], rows: Iterable[Any]) -> None:
     # The same as a loop that appends each row to its group, without leaving C.
     deque(map(list.append, map(groups.__getitem__, keys), rows), maxlen=0)
-
-
-def _about_a_batch(groups: Iterable[Batch]) -> Iterator[list[Batch]]:
-    some, rows = [], 0
-    for group in groups:
-        some.append(group)
-        rows += len(group)
-        if rows >= BATCH_ROWS:
-            yield some
-            some, rows = [], 0
-    if some:
-        yield some

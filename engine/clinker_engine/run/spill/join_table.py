@@ -2,17 +2,19 @@
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import chain, repeat
+from itertools import chain, islice, repeat
 from operator import itemgetter
+from typing import Any
 
-from clinker_engine.run.join.table import Bounds, JoinTable, Keyed, Pair
-from clinker_engine.run.rows import Row, batches
+from clinker_engine.run.join.table import JoinTable, Keyed, Pair
+from clinker_engine.run.rows import BATCH_ROWS, batches
 from clinker_engine.run.spill.buffer import RowBuffer
-from clinker_engine.run.spill.memory import Holder, Memory, weigh
-from clinker_engine.run.spill.partitions import Partitions, Share
+from clinker_engine.run.spill.encoding import Sealer
+from clinker_engine.run.spill.memory import FEWEST_ROWS, Holder, Memory, weigh
+from clinker_engine.run.spill.partitions import Answers, Partitions, Share, cut
 
-# One row of a `Keyed`. For a driving row, only its key and bounds go to a share.
-_Entry = tuple[Hashable, Bounds, Row]
+# What goes to a share: a row's key, its bounds if the join has ranges, and a lookup row's sealed cells.
+_Entry = tuple[Any, ...]
 
 _PROBES, _LOOKUPS = range(2)
 # An entry of a dict.
@@ -25,12 +27,17 @@ class Lookup(Holder):
     Past the memory limit the driving rows wait, while their keys are joined a share at a time.
     """
 
+    # Every driving row goes to disk with it.
+    reluctance = 8
+
     def __init__(self, memory: Memory, tests: Sequence[str], most: int | None = None) -> None:
         """`tests` and `most` are those of `JoinTable`."""
         super().__init__(memory)
+        self._has_ranges = bool(tests)
         self._new_table = partial(JoinTable, tests, most)
         self._table = self._new_table()
-        self._overflow = Partitions(memory, partial(map, itemgetter(0)), inputs=2)
+        self._overflow = Partitions(memory, partial(map, itemgetter(0)), inputs=2, overhead=_ENTRY_BYTES)
+        self._sealer = Sealer()
         self._waiting = RowBuffer(memory)
 
     @property
@@ -40,7 +47,7 @@ class Lookup(Holder):
 
     def add(self, keyed: Keyed) -> None:
         if self._overflow.has_spilled:
-            self._overflow.add(list(_entries(keyed, keyed.rows)), _LOOKUPS)
+            self._overflow.add(self._entries(keyed, self._sealer.seal(keyed.rows)), _LOOKUPS)
         else:
             self._table.add(keyed)
             self.hold(weigh(keyed.rows) + weigh(keyed.bounds) + len(keyed.rows) * _ENTRY_BYTES)
@@ -48,8 +55,10 @@ class Lookup(Holder):
     def match(self, probes: Keyed, *, lazily: bool = False) -> Iterable[Pair]:
         if not self._overflow.has_spilled:
             return self._table.pairs(probes, lazily=lazily)
-        self._overflow.add(list(_entries(probes, repeat(()))), _PROBES)
+        self._overflow.add(self._entries(probes), _PROBES)
         self._waiting.add(probes.rows)
+        # At once, while the processor's cache has them. It leaves the room to other lookups too.
+        self._waiting.spill()
         return ()
 
     def keys(self) -> Iterable[Hashable]:
@@ -58,41 +67,52 @@ class Lookup(Holder):
 
     def spill(self) -> None:
         # A new table, since pairs may still be drawn from the old one.
-        keyed, self._table = self._table.contents(), self._new_table()
+        (rows, keys, bounds), self._table = self._table.contents(), self._new_table()
         self.release()
         self._overflow.spill()
-        for entries in batches(_entries(keyed, keyed.rows)):
-            self._overflow.add(entries, _LOOKUPS)
+        for start in range(0, len(rows), BATCH_ROWS):
+            some = slice(start, start + BATCH_ROWS)
+            self.add(Keyed(rows[some], keys[some], bounds[some]))
 
     def drain(self) -> Iterator[Pair]:
         self.can_spill = False
         if self._overflow.has_spilled:
-            matches = self._overflow.answers(self._matches)
+            answers = self._overflow.answers(self._solve)
+            matches = chain.from_iterable(
+                cut(self._sealer.unseal(items), lengths) for lengths, items in answers
+            )
             yield from zip(chain.from_iterable(self._waiting.drain()), matches, strict=True)
         self._table = self._new_table()
         self._overflow.close()
         self.close()
 
-    def _matches(self, share: Share) -> Iterable[Sequence[Row]]:
-        """Those of each probe. A key with too many rows is joined a part of them at a time."""
+    def _solve(self, share: Share) -> Iterator[Answers]:
+        """The matches of each probe. A key with too many rows is joined a part of them at a time."""
         probes, lookups = share.inputs
+        if len(lookups) <= share.rows_that_fit:
+            yield from self._matches(probes, lookups)
+            return
+        parts = [
+            self._overflow.stored(self._matches(probes, some))
+            for some in batches(lookups, share.rows_that_fit)
+        ]
+        of_parts = [map(islice, repeat(items), lengths) for lengths, items in parts]
+        for found in zip(*of_parts, strict=True):
+            yield Answers.of([list(chain.from_iterable(found))])
 
-        def matches_among(entries: Iterable[_Entry]) -> Iterator[Sequence[Row]]:
-            table = self._new_table()
-            for some in batches(entries):
-                table.add(_keyed(some))
-            return map(itemgetter(1), chain.from_iterable(map(table.pairs, map(_keyed, batches(probes)))))
+    def _matches(self, probes: Iterable[_Entry], lookups: Iterable[_Entry]) -> Iterator[Answers]:
+        table = self._new_table()
+        for entries in batches(lookups):
+            table.add(self._keyed(entries))
+        # Matches by range are new lists, which may be long.
+        for entries in batches(probes, FEWEST_ROWS if self._has_ranges else BATCH_ROWS):
+            lengths, found = Answers.of([*map(itemgetter(1), table.pairs(self._keyed(entries)))])
+            yield Answers(lengths, map(itemgetter(-1), found))
 
-        if share.fits or len(lookups) <= share.rows_that_fit:
-            return matches_among(lookups)
-        parts = [self._overflow.stored(matches_among(some)) for some in batches(lookups, share.rows_that_fit)]
-        return map(list, map(chain.from_iterable, zip(*parts, strict=True)))
+    def _entries(self, keyed: Keyed, *sealed: list[bytes]) -> list[_Entry]:
+        return list(zip(keyed.keys, *[keyed.bounds] * self._has_ranges, *sealed, strict=True))
 
-
-def _entries(keyed: Keyed, rows: Iterable[Row]) -> Iterator[_Entry]:
-    return zip(keyed.keys, keyed.bounds or repeat(()), rows, strict=False)
-
-
-def _keyed(entries: list[_Entry]) -> Keyed:
-    keys, bounds, rows = zip(*entries, strict=True)
-    return Keyed(list(rows), keys, bounds)
+    def _keyed(self, entries: list[_Entry]) -> Keyed:
+        """The entries stand for their rows."""
+        bounds = [*map(itemgetter(1), entries)] if self._has_ranges else ()
+        return Keyed(entries, [*map(itemgetter(0), entries)], bounds)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from sys import getsizeof
-from typing import Any
+from typing import Any, ClassVar
 
 from clinker_engine.run.rows import BATCH_ROWS, Item
 from clinker_engine.run.spill.encoding import decode, encode
@@ -15,7 +15,7 @@ FEWEST_ROWS = 32
 
 
 class Memory:
-    """Shares one limit among all that hold rows. Past it, whoever holds the most spills."""
+    """Shares one limit among all that hold rows. Past it, whoever frees the most for the least spills."""
 
     def __init__(self, limit: float) -> None:
         self.limit = limit
@@ -31,7 +31,7 @@ class Memory:
 
     def relieve(self) -> None:
         while self.held > self.limit:
-            largest = max(self.holders, key=lambda holder: holder.held * holder.can_spill)
+            largest = max(self.holders, key=lambda holder: holder.held * holder.can_spill / holder.reluctance)
             if not (largest.held and largest.can_spill):
                 return
             largest.spill()
@@ -43,6 +43,9 @@ class Memory:
 
 class Holder:
     """Something that holds rows, and can move them to disk."""
+
+    # How much dearer it is to spill a byte of this kind of holder.
+    reluctance: ClassVar[int] = 1
 
     def __init__(self, memory: Memory) -> None:
         self.memory = memory

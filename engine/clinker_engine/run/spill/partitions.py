@@ -1,16 +1,18 @@
 """Works on more rows than fit in memory, where only the rows of one key need be seen together.
 
-Rows go to shares on disk by the hash of their keys, so that not even the keys stay in memory. Each
-share is then worked on alone, which gives an answer for each of its rows. The share of each row was
-noted as it came, so taking the next answer from that one puts all back in order, with no sorting.
+Rows go to shares on disk by the hash of their keys, so that not even the keys stay in memory. Each share is
+then worked on alone, which gives an answer for each of its rows. The share of each row was noted as it came,
+so taking the next answer from that one puts all back in order, with no sorting.
 """
 
+from bisect import bisect_right
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from itertools import chain, islice, repeat
+from itertools import accumulate, chain, compress, islice, pairwise, repeat
 from operator import mod
+from typing import Any, NamedTuple
 
-from clinker_engine.run.rows import BATCH_ROWS, Batch, Row, batches
+from clinker_engine.run.rows import BATCH_ROWS, Batch, Item, batches
 from clinker_engine.run.spill.memory import FAN_OUT, FEWEST_ROWS, Holder, Memory, weigh
 from clinker_engine.run.spill.tape import Tape
 
@@ -18,7 +20,23 @@ from clinker_engine.run.spill.tape import Tape
 Keys = Callable[[Batch], Iterable[Hashable]]
 
 # After the first spill there is no gain in waiting, so rows are stored while the processor's cache has them.
-_LOT_BYTES = 6 << 20
+_MOST_WAITING = 5 << 20
+
+
+class Answers(NamedTuple):
+    """The answers for some rows, each of any number of items."""
+
+    lengths: list[int]
+    # Those of all the answers, one after another.
+    items: Iterable[Any]
+
+    @staticmethod
+    def of(answers: Sequence[Sequence[Any]]) -> "Answers":
+        return Answers([*map(len, answers)], chain.from_iterable(answers))
+
+
+def cut(items: list[Item], lengths: Iterable[int]) -> list[list[Item]]:
+    return [items[start:end] for start, end in pairwise(accumulate(lengths, initial=0))]
 
 
 class Share:
@@ -43,8 +61,8 @@ class Share:
         return sum(map(len, self.inputs))
 
 
-# Gives some rows, or none, for each row of a share's first input.
-Answer = Callable[[Share], Iterable[Sequence[Row]]]
+# Gives the answers for the rows of a share's first input, in order.
+Solver = Callable[[Share], Iterable[Answers]]
 
 
 class _Split:
@@ -85,7 +103,7 @@ class Partitions(Holder):
         size, overhead = weigh(rows), len(rows) * self._overhead
         self._weights[input] += size + overhead
         self.hold(size if self._split else size + overhead)
-        if self._split and self.held > _LOT_BYTES:
+        if self._split and self.held > _MOST_WAITING:
             self.spill()
 
     def spill(self) -> None:
@@ -97,34 +115,27 @@ class Partitions(Holder):
                 self.rows[input], self._weights[input] = [], 0
         self.release()
 
-    def answers(self, answer: Answer) -> Iterator[Batch]:
-        """The answer for each row of the first input, in order. `close` it afterwards."""
+    def answers(self, solve: Solver) -> Iterator[Answers]:
+        """Solves all the shares now, and gives about a batch of items at a time. `close` it afterwards."""
         self.can_spill = False
         self.spill()
         assert self._split
-        return self._gathered(self._split, answer, 1)
+        return self._solved(self._split, solve, 1)
 
-    def stored(self, answers: Iterable[Sequence[Row]]) -> Iterator[Batch]:
-        """Takes all the answers now, and gives them back from the disk."""
-        lengths, latest = Tape(self), list[int]()
-
-        def measured() -> Iterator[Sequence[Row]]:
-            for answer in answers:
-                latest.append(len(answer))
-                if len(latest) == BATCH_ROWS:
-                    lengths.append(latest)
-                    latest.clear()
-                yield answer
-            lengths.append(latest)
-
-        rows = iter(Tape(self, chain.from_iterable(measured())))
-        return map(list, map(islice, repeat(rows), lengths))
+    def stored(self, answers: Iterable[Answers]) -> tuple[Iterator[int], Iterator[Any]]:
+        """Takes all the answers now, and gives their lengths and items back from the disk."""
+        lengths, items = Tape(self), Tape(self)
+        for some in answers:
+            for block in batches(some.lengths):
+                lengths.append(block)
+            items.extend(some.items)
+        return iter(lengths), iter(items)
 
     def close(self) -> None:
         self.rows, self._split = [[] for _ in self.rows], None
         super().close()
 
-    def _gathered(self, split: _Split, answer: Answer, depth: int) -> Iterator[Batch]:
+    def _solved(self, split: _Split, solve: Solver, depth: int) -> Iterator[Answers]:
         stored = []
         for number, share in enumerate(split.shares):
             has_one_key = depth > 1 and number == 0
@@ -132,20 +143,36 @@ class Partitions(Holder):
                 stored.append(self.stored(()))
             elif share.fits or has_one_key:
                 self.hold(share.weight if share.fits else 0)
-                stored.append(self.stored(answer(share)))
+                stored.append(self.stored(solve(share)))
                 self.release()
             else:
-                stored.append(self.stored(self._gathered(self._divided(share, depth), answer, depth + 1)))
-        return map(next, map(stored.__getitem__, chain.from_iterable(split.numbers)))
+                stored.append(self.stored(self._solved(self._divided(share, depth), solve, depth + 1)))
+        return _gathered(split.numbers, *zip(*stored, strict=True))
 
     def _divided(self, whole: Share, depth: int) -> _Split:
         """Splits a share that is too large. Its first key, likely the commonest, is set apart."""
-        others = int(min(whole.weight * 4 / max(self.memory.limit, 1) + 1, FAN_OUT - 1))
-        split = _Split(self, len(whole.inputs), others + 1)
-        sample = next(whole.inputs[0].blocks())
+        others = min(2 * len(whole) // whole.rows_that_fit + 1, FAN_OUT - 1)
+        split, sample = _Split(self, len(whole.inputs), others + 1), next(whole.inputs[0].blocks())
         first, lot = next(iter(self._keys(sample))), self.memory.block_length(sample) * others
         for input, tape in enumerate(whole.inputs):
             for rows in batches(tape, lot):
                 numbers = (0 if key == first else 1 + hash((depth, key)) % others for key in self._keys(rows))
                 split.add(rows, bytes(numbers), input, whole.weight * len(rows) // len(whole))
         return split
+
+
+def _gathered(
+    all_numbers: Iterable[bytes], lengths_of: Sequence[Iterator[int]], items_of: Sequence[Iterator[Any]]
+) -> Iterator[Answers]:
+    for numbers in all_numbers:
+        all_lengths = [*map(next, map(lengths_of.__getitem__, numbers))]
+        before, start = [*accumulate(all_lengths, initial=0)], 0
+        while start < len(numbers):
+            end = max(bisect_right(before, before[start] + BATCH_ROWS) - 1, start + 1)
+            lengths = all_lengths[start:end]
+            sources = map(items_of.__getitem__, compress(numbers[start:end], lengths))
+            if max(lengths) == 1:
+                yield Answers(lengths, [*map(next, sources)])
+            else:
+                yield Answers(lengths, [*chain.from_iterable(map(islice, sources, filter(None, lengths)))])
+            start = end
