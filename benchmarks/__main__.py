@@ -4,7 +4,19 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import commands, diff, edi, editor, extracting, finding, inputs, real_data, table, tenants
+from benchmarks import (
+    commands,
+    diff,
+    edi,
+    editor,
+    extracting,
+    finding,
+    indexing,
+    inputs,
+    real_data,
+    table,
+    tenants,
+)
 
 MEASUREMENTS = {
     measure.__name__: measure
@@ -14,6 +26,8 @@ MEASUREMENTS = {
         editor.asking,
         commands.checking,
         tenants.tenants,
+        indexing.indexing,
+        indexing.idling,
         commands.running,
         commands.spilling,
         commands.growing,

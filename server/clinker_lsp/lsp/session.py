@@ -137,8 +137,11 @@ class Session:
     def report_changes(self, paths: Iterable[Path]) -> list[OpenFile]:
         """Notes that files have changed, whatever their size and time say. Returns those who read them."""
         changed, readers = set(map(real_path, paths)), []
+        names = {path.name for path in changed}
         for file in self.files.values():
-            if file.workspace and (read := changed & file.workspace.files_read()):
+            # Following the links of all that it has read would take too long for each event.
+            named = (path for path in file.workspace.touched if path.name in names) if file.workspace else ()
+            if read := changed.intersection(map(real_path, named)):
                 self._reports.update(read)
                 readers.append(file)
         return readers

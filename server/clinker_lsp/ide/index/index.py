@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from clinker_engine.formats.file_matching import would_read
-from clinker_engine.workspace.files import Workspace, real_path
+from clinker_engine.workspace.files import Workspace, real_path, remembering_paths
 from clinker_engine.workspace.fixture_tests import is_manifest
 from clinker_lsp.ide.index.entries import IndexedSymbol, IndexEntry, User
 from clinker_lsp.ide.index.folder import FolderIndex, OnStep
@@ -110,9 +110,7 @@ class WorkspaceIndex:
 
     @cached_property
     def _reader(self) -> Workspace:
-        reader = self._workspaces[0].copy()
-        reader.resolved = {}
-        return reader
+        return self._workspaces[0].copy()
 
     @cached_property
     def _real(self) -> Callable[[Path], Path]:
@@ -121,9 +119,9 @@ class WorkspaceIndex:
 
 def _updated(top: Path, workspace: Workspace, step: OnStep, trust_disk: bool) -> FolderIndex:
     now = Workspace(top, workspace.allowed, workspace.buffers, workspace.environment, editor=workspace.editor)
-    now.resolved = {}
     index = _index_of(top, now.allowed, frozenset(now.environment.items()))
-    index.update(now, step, trust_disk=trust_disk)
+    with remembering_paths({}):
+        index.update(now, step, trust_disk=trust_disk)
     return index
 
 

@@ -13,7 +13,6 @@ class MovedWorkspace(Workspace):
     def __init__(self, today: Workspace, moves: Mapping[Path, Path]) -> None:
         super().__init__(today.root, today.allowed, {}, today.environment, today.invocation, today.editor)
         self.today, self.moves = today, dict(moves)
-        self.resolved = {}
         # By new path, the texts that will be different.
         self.edited: dict[Path, SourceText] = {}
         self._back = {new: old for old, new in moves.items()}

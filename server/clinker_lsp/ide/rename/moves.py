@@ -37,7 +37,6 @@ def follow_moves(
     """The changes to make just before the moves. With `move_tests`, a pipeline takes its tests along."""
     index, renaming = WorkspaceIndex(workspace, step=step), Renaming()
     today = workspace.copy()
-    today.resolved = {}
     if move_tests:
         renaming.moves = dict(_moves_of_tests(index, MovedWorkspace(today, moves)))
     then = MovedWorkspace(today, {**moves, **renaming.moves})

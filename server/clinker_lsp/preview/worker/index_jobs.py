@@ -9,7 +9,7 @@ from clinker_engine.analysis.analyse import analyse
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.diagnostics.diagnostic import Elsewhere
 from clinker_engine.run.outcome import Progress
-from clinker_engine.workspace.files import SETTINGS_FILE, Workspace
+from clinker_engine.workspace.files import SETTINGS_FILE, Workspace, remembering_paths
 from clinker_lsp.ide import navigation
 from clinker_lsp.ide.index.entries import IndexedSymbol, IndexEntry
 from clinker_lsp.ide.index.folder import OnStep
@@ -66,7 +66,8 @@ def users(_: Analysis, job: Job[Any], progress: OnProgress, *, path: Path) -> li
 def references(
     analysis: Analysis, job: Job[Any], progress: OnProgress, *, offset: int, with_definitions: bool
 ) -> list[Elsewhere]:
-    found = navigation.references(analysis, offset, _steps(progress))
+    with remembering_paths({}):
+        found = navigation.references(analysis, offset, _steps(progress))
     return [Elsewhere(one.source, one.span) for one in found if with_definitions or not one.defines]
 
 
@@ -95,10 +96,12 @@ def _while_unchanged(
     version = WorkspaceIndex(workspace, step=step).version
     for _ in range(_MOST_TRIES):
         try:
-            changes = attempt(step)
+            with remembering_paths({}):
+                changes = attempt(step)
         except Refusal as reason:
             return Refusal(str(reason))
-        if version == (version := WorkspaceIndex(workspace, step=step).version):
+        before, version = version, WorkspaceIndex(workspace, step=step).version
+        if version == before:
             return changes
     return Refusal("the workspace's files keep changing; try again")
 
