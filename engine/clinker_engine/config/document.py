@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Mapping as Environment
 from copy import copy
-from functools import cache, cached_property, lru_cache
+from functools import cache, lru_cache
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -21,6 +21,7 @@ from clinker_engine.config.yaml.interpolation import Values, values_used
 from clinker_engine.config.yaml.styles import written
 from clinker_engine.diagnostics.codes.yaml import MISSING_HEADER, YAML_LIMIT
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit, Elsewhere, Fix, Related, relayed
+from clinker_engine.lazy import cached_property
 from clinker_engine.record import Record
 from clinker_engine.text.source import SourceText, Span
 from clinker_engine.workspace.file_kinds import LAYER_KINDS, KindName, kind_of

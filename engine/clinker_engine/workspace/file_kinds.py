@@ -5,6 +5,7 @@ Nothing is parsed, so that a pipeline is still recognised while its YAML is brok
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from clinker_engine.text.source import SourceText
@@ -24,7 +25,6 @@ MANIFEST_FILE = "channel.cfg.yaml"
 _FLAGS = re.MULTILINE
 # Only so much of a file is looked at.
 _HEAD = 1_000_000
-_BEFORE_KEY = ("^", r"""^["']""", r"\A\ufeff", r"""\A\ufeff["']""")
 _NODE_TYPES = "source|transform|aggregate|route|merge|combine|reshape|cull|envelope|composition|sink|output"
 _NODE_TYPE = rf"""\btype["']?[ \t]*:[ \t]*["']?({_NODE_TYPES})\b(?![-./])"""
 _OWN_KEY = r"""\b(?:cxl|partition_by|drop_group_when|removed_to|propagate_ck)["']?:"""
@@ -141,9 +141,15 @@ def _has_key(text: str, key: str) -> bool:
     if re.match(r"\ufeff?\s*(?:---\s*)?\{", text):
         is_common_word = key in ("kind", "group", "channel")
         return not is_common_word and bool(re.search(rf"""[{{,]\s*["']?{key}["']?\s*:""", text))
-    # With the key first, the search skips through a large file a hundred times as fast as with `^` first.
-    starts_line = "|".join(f"(?<={before}{key})" for before in _BEFORE_KEY)
-    return key in text and bool(re.search(rf"""{key}(?:{starts_line})["']?[ \t]*(?::|\r?$)""", text, _FLAGS))
+    lines = _unindented(text)
+    pattern = rf"""(?:^|\A\ufeff)["']?{key}["']?[ \t]*(?::|\r?$)"""
+    return key in lines and bool(re.search(pattern, lines, _FLAGS))
+
+
+@lru_cache(maxsize=1)
+def _unindented(text: str) -> str:
+    """The lines that may hold a top-level key. To search all of a large file for each key is slow."""
+    return "".join([text.partition("\n")[0], *re.findall(r"\n[^ \n].*", text)])
 
 
 def _is_schema(name: str, text: str) -> bool:
