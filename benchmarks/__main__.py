@@ -14,6 +14,7 @@ from benchmarks import (
     indexing,
     inputs,
     real_data,
+    spilling,
     table,
     tenants,
 )
@@ -29,7 +30,7 @@ MEASUREMENTS = {
         indexing.indexing,
         indexing.idling,
         commands.running,
-        commands.spilling,
+        spilling.spilling,
         commands.growing,
         edi.interchange,
         real_data.passing,

@@ -5,19 +5,27 @@ import os
 import re
 import subprocess
 import sys
-import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from statistics import median
 
 from benchmarks import inputs
-from benchmarks.table import Row, compared, duration
+from benchmarks.table import Row, compared
 from tests import shop
 
 BIN = Path(sys.executable).parent
 OURS = BIN / "clinker-lsp"
 SCHEMA = Path(__file__).parents[1] / "schemas/pipeline.schema.json"
 CHECK_JSONSCHEMA = (BIN / "check-jsonschema", "--schemafile", SCHEMA)
+
+# A process inherits the peak memory of the one that starts it, so a small one stands in between.
+_METER = """
+import os, subprocess, sys, time
+start = time.perf_counter()
+process = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+_, status, usage = os.wait4(process.pid, 0)
+print(status, time.perf_counter() - start, usage.ru_maxrss)
+"""
 
 Command = Sequence[str | Path]
 
@@ -64,18 +72,6 @@ def _against_tuned(what: str, folder: Path, pipeline: str, output: str, script: 
     return compared(what, ours, "tuned Python, same bytes", theirs)
 
 
-def spilling(folder: Path) -> Iterator[Row]:
-    limit = "  name: backfill\n  memory: {limit: 64M, backpressure: spill}\n"
-    (folder / "p.yaml").write_text(inputs.EXAMPLE.replace("  name: backfill\n", limit))
-    seconds = {}
-    for rows in (few := 200_000, many := 2_000_000):
-        inputs.write_leases(folder / "data/leases.csv", rows)
-        runs = [measured([OURS, "run", "p.yaml"], folder) for _ in range(3)]
-        seconds[rows], megabytes = median(taken for taken, _ in runs), max(peak for _, peak in runs)
-        yield Row(f"`run` with a 64M limit, {rows:,} rows", f"{megabytes:.0f} MB, {duration(seconds[rows])}")
-    yield compared("the same", seconds[many], f"{few:,} rows", seconds[few])
-
-
 def growing(folder: Path) -> Iterator[Row]:
     """Each transform sets the same column, so that the rows do not grow too."""
     for count in (150, 1500):
@@ -93,11 +89,8 @@ def _medians(folder: Path, rounds: int, *commands: Command) -> list[float]:
 
 def measured(command: Command, folder: Path) -> tuple[float, float]:
     """Seconds, and the most megabytes resident."""
-    start = time.perf_counter()
-    with subprocess.Popen(
-        command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    ) as process:
-        _, status, usage = os.wait4(process.pid, 0)
+    meter = [sys.executable, "-S", "-c", _METER, *command]
+    status, seconds, resident = map(float, subprocess.check_output(meter, cwd=folder).split())
     if status:
         sys.exit(f"this failed: {' '.join(map(str, command[:4]))}")
-    return time.perf_counter() - start, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+    return seconds, resident / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
