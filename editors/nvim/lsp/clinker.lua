@@ -2,6 +2,10 @@
 return {
   cmd = { require("clinker.server").program(), "serve", "--stdio" },
   filetypes = require("clinker.file_kinds").languages,
+  -- Neovim can do both, but does not say so. File explorers ask before a move only if the server offers it.
+  capabilities = {
+    workspace = { fileOperations = { willRename = true }, workspaceEdit = { documentChanges = true } },
+  },
 
   -- Without a call of `on_dir` the server does not attach, which is how other YAML is left alone.
   root_dir = function(buffer, on_dir)

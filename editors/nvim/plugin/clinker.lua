@@ -37,6 +37,14 @@ vim.api.nvim_create_user_command("ClinkerNew", function(command)
   require("clinker.new")(command.fargs[1])
 end, { nargs = "?", complete = "file", desc = "Write a first pipeline for a data file, and preview it" })
 
+vim.api.nvim_create_user_command("ClinkerUsers", function(command)
+  require("clinker.files").users(command.fargs[1])
+end, { nargs = "?", complete = "file", desc = "List the places that use a file" })
+
+vim.api.nvim_create_user_command("ClinkerMove", function(command)
+  require("clinker.files").move(command.fargs)
+end, { nargs = "+", complete = "file", desc = "Move a file or a folder, and update the paths to it" })
+
 vim.api.nvim_create_user_command("ClinkerTest", function(given)
   require("clinker").test(given.args)
 end, {

@@ -338,4 +338,24 @@ tests["a toggle compares the unsaved text with HEAD"] = function(editor)
   editor:stops_seeing("vs HEAD")
 end
 
+tests["a moved file keeps its users, and a change on disk shows"] = function(editor)
+  editor:write("second.yaml", editor:shipped("examples/backfill.yaml"))
+  editor:write("backfill.tests/default/test.toml", 'version = 1\npipeline = "../../backfill.yaml"\n')
+  editor:open("backfill.yaml")
+  editor:sees("5 kept, 5 → review")
+  editor:type(":ClinkerMove data/leases.csv data/é.csv<CR>")
+  editor:sees("path: data/é.csv")
+  editor:type(":ClinkerMove gaps.yaml<CR>")
+  editor:wait("the move", function()
+    return vim.uv.fs_stat(editor.workspace .. "/gaps.yaml")
+  end)
+  assert(vim.fn.readfile(editor.workspace .. "/gaps.tests/default/test.toml")[2]:find("gaps.yaml"))
+  editor:sees("5 kept, 5 → review")
+  editor:write("data/é.csv", "flat,tenant,moved_in,idle_days,rent\n1A,Ada,2024-01-01,0,900\n")
+  editor:sees("1 kept")
+  editor:type(":ClinkerUsers data/é.csv<CR>")
+  editor:sees("second.yaml|")
+  editor:sees("gaps.yaml|")
+end
+
 return tests

@@ -7,6 +7,7 @@ import { Server } from "./server";
 import { runTask } from "./tasks";
 import { pickTenant } from "./tenants";
 import { TestingView } from "./testing/view";
+import { showUsers } from "./users";
 
 let stopServer: (() => Promise<void>) | undefined;
 
@@ -51,6 +52,7 @@ export function activate(context: ExtensionContext): void {
       const document = currentPipeline();
       return document && pickTenant(server, document.uri);
     }),
+    commands.registerCommand("clinker.showUsers", (uri) => showUsers(server, uri)),
     commands.registerCommand("clinker.restartServer", () => server.restart()),
     window.onDidChangeActiveTextEditor((editor) => notice(editor?.document)),
     workspace.onDidOpenTextDocument(notice),

@@ -5,6 +5,7 @@ import {
   DidChangeConfigurationNotification,
   LanguageClient,
   type LanguageClientOptions,
+  type Location,
   RevealOutputChannelOn,
 } from "vscode-languageclient/node";
 import { LANGUAGES } from "./fileKinds";
@@ -76,6 +77,10 @@ export class Server implements Disposable {
     return this.request("clinker/tenant", uri, pick);
   }
 
+  users(uri: Uri): Promise<Location[]> {
+    return this.request("clinker/users", uri, {});
+  }
+
   ask(uri: Uri, { method, ...params }: Question, token: CancellationToken): Promise<unknown> {
     return this.request(method, uri, params, token);
   }
@@ -128,6 +133,7 @@ export class Server implements Disposable {
       );
     });
     this.isRunning = true;
+    void commands.executeCommand("setContext", "clinker.isRunning", true);
     return client;
   }
 

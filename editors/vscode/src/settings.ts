@@ -20,6 +20,8 @@ export function serverSettings() {
     hints: settings.get<Record<string, boolean>>("hints"),
     exactPreview: settings.get("exactPreview", true),
     previewPanel: settings.get("codeLens", true),
+    usersLens: settings.get("codeLens", true),
+    backgroundIndex: settings.get("backgroundIndex", true),
   };
 }
 
