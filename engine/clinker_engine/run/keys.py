@@ -6,11 +6,16 @@ from operator import itemgetter
 
 from clinker_engine.run.rows import Batch, Row, RowSchema
 from clinker_engine.run.spill.partitions import Keys
-from clinker_engine.values.types import BOOL, DATE, DATE_TIME, DECIMAL, INT, STRING
+from clinker_engine.values.types import BOOL, DATE, DATE_TIME, DECIMAL, INT, STRING, Type
 from clinker_engine.values.values import Value
 
 # Among values that all have one of these types, Python's equality is already that of Clinker's keys.
 _OWN_KEYS = (STRING, DECIMAL, BOOL, DATE, DATE_TIME)
+
+
+def is_always_a_key(type: Type) -> bool:
+    """Whether every value of the type can be a key, as NaN, an array and a map cannot."""
+    return type.not_null() in (*_OWN_KEYS, INT)
 
 
 def group_keys(schema: RowSchema, columns: Sequence[str], key_of: Callable[[Value], Hashable]) -> Keys:

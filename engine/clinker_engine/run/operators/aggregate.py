@@ -16,7 +16,7 @@ from clinker_engine.cxl.builtins.aggregates import SumOverflowError
 from clinker_engine.cxl.compiler.aggregation import State, compile_aggregation
 from clinker_engine.run.documents import FUSED, document_of
 from clinker_engine.run.errors import AbortRun, RowError, Status
-from clinker_engine.run.keys import cells_at, group_keys
+from clinker_engine.run.keys import cells_at, group_keys, is_always_a_key
 from clinker_engine.run.operators.base import Flow, Operator, evaluation_error
 from clinker_engine.run.operators.time_windows import Period, TimeWindows
 from clinker_engine.run.ordering import Ordering, SortKey
@@ -50,7 +50,6 @@ Bucket = tuple[int, int, float]
 _CATEGORY = "aggregate_finalize"
 # The share of the memory limit that running totals may take. The rows of any further groups can spill.
 _TOTALS_SHARE = 1 / 4
-_ALWAYS_KEYS = (Kind.BOOL, Kind.INT, Kind.DECIMAL, Kind.STRING, Kind.DATE, Kind.DATE_TIME)
 
 
 class Aggregate(Operator[AggregateNode]):
@@ -63,7 +62,7 @@ class Aggregate(Operator[AggregateNode]):
         self._compiled = compile_aggregation(checked, self.bindings(), columns, config.cxl)
         self._key_cells = cells_at([given.index[column] for column in columns])
         self._group_keys = group_keys(given, columns, group_key)
-        self._keys_may_fail = any(given.types[column].kind not in _ALWAYS_KEYS for column in columns)
+        self._keys_may_fail = not all(is_always_a_key(given.types[column]) for column in columns)
         # Where its groups cut across the correlation key, each is a correlation group of its own.
         keyed = self.step.keyed
         self._regroups = bool(keyed and keyed.regroups)

@@ -8,7 +8,7 @@ from clinker_engine.config.model.nodes import ReshapeNode
 from clinker_engine.run import quirks
 from clinker_engine.run.documents import NO_DOCUMENT
 from clinker_engine.run.errors import RowError, Status
-from clinker_engine.run.keys import group_keys
+from clinker_engine.run.keys import group_keys, is_always_a_key
 from clinker_engine.run.operators.base import Flow, Operator, Spans, evaluation_error
 from clinker_engine.run.operators.reshape_rules import CompiledRules, sets_of
 from clinker_engine.run.ordering import Ordering
@@ -18,9 +18,7 @@ from clinker_engine.run.spill.grouper import Grouper
 from clinker_engine.run.trace.annotations import TraceNotes, changed_cells
 from clinker_engine.run.trace.model import Rewrite, TracedRow, TracedRule
 from clinker_engine.values.errors import EvalError
-from clinker_engine.values.types import BOOL, DATE, DATE_TIME, DECIMAL, INT, STRING
-
-_NEVER_BLANK = (BOOL, INT, DECIMAL, DATE, DATE_TIME)
+from clinker_engine.values.types import STRING
 
 
 class Reshape(Operator[ReshapeNode]):
@@ -84,7 +82,7 @@ class Reshape(Operator[ReshapeNode]):
         columns = frozenset(str(name) for name in self.node.model.config.partition_by if name in types)
         is_kept = self._copies_rows and columns.isdisjoint(self._written)
         # Only a reshape takes a blank, or what cannot be a key, for null.
-        is_plain = all(types[name] == STRING or types[name].not_null() in _NEVER_BLANK for name in columns)
+        is_plain = all(is_always_a_key(types[name]) and types[name] != STRING.or_null() for name in columns)
         return columns if is_kept and is_plain else frozenset()
 
     def _describe(self, groups: list[Batch], made: Batch, notes: TraceNotes) -> None:
