@@ -5,14 +5,14 @@ from random import Random
 import pytest
 
 from clinker_engine.cxl.syntax import COMPARISONS
-from clinker_engine.run.join.table import JoinTable, Keyed
+from clinker_engine.run.join.table import JoinTable, KeyedBatch
 
 TESTS = [[], ["<"], ["<="], [">"], [">="], [">=", "<"]]
 
 
 def keyed(chance, count, keys, tests):
     bounds = [tuple(chance.randrange(60) for _ in tests) for _ in range(count)]
-    return Keyed([(number, 0) for number in range(count)], chance.choices(range(keys), k=count), bounds)
+    return KeyedBatch([(number, 0) for number in range(count)], chance.choices(range(keys), k=count), bounds)
 
 
 def compared_with_all(lookups, probes, tests):

@@ -11,7 +11,7 @@ from clinker_engine.formats.options import Field
 from clinker_engine.text.wording import counted, shortened, visible
 from clinker_engine.values import decimals
 from clinker_engine.values.date_patterns import parse_date, parse_datetime, parse_rfc3339
-from clinker_engine.values.dates import DateTime
+from clinker_engine.values.dates import Date, DateTime
 from clinker_engine.values.types import Kind
 from clinker_engine.values.values import (
     CLASSES,
@@ -30,6 +30,7 @@ DATE_TIME_PATTERNS = ("%Y-%m-%dT%H:%M:%S", "%Y-%m-%d %H:%M:%S", "%m/%d/%Y %H:%M:
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _NAMED_TRUTHS = _TRUTHS | {"on": True, "off": False}
 _POSITIONAL_TRUTHS = _TRUTHS | {"y": True, "n": False}
+_PLAIN_DAY = r"(?a)(\d{4})-(\d\d)-(\d\d)"
 _PLAIN_MOMENT = r"(?a)\d{4}-\d\d-\d\d[T ](?:[01]\d|2[0-3]):\d\d:[0-5]\d"
 _EPOCH, _SECOND = datetime(1970, 1, 1), timedelta(seconds=1)
 _MOST_REMEMBERED = 20_000
@@ -146,6 +147,8 @@ def _bool(cell: Value, field: Field) -> Value:
 
 
 def _date(cell: Value, field: Field) -> Value:
+    if field.format is None and type(cell) is str and (plain := re.fullmatch(_PLAIN_DAY, cell)):
+        return Date.of(*map(int, plain.groups()))
     return _first_fit(parse_date, cell, DATE_PATTERNS if field.format is None else (field.format,))
 
 

@@ -90,11 +90,11 @@ def _plain_table(block: str, read_options: ReadOptions, header: tuple[str, ...],
     if "\r" in block:
         block = block.replace("\r\n", "\n").replace("\r", "\n")
     block = block if block.endswith("\n") else block + "\n"
-    count, stride = block.count("\n"), len(header) + 1
+    delimiter = read_options.delimiter
     # Each line end becomes a cell of its own, and must then turn up at every `stride`.
-    cells = block.replace("\n", f"{read_options.delimiter}\n{read_options.delimiter}").split(
-        read_options.delimiter
-    )
+    marked = block.replace("\n", f"{delimiter}\n{delimiter}")
+    count, stride = (len(marked) - len(block)) // 2, len(header) + 1
+    cells = marked.split(delimiter)
     cells.pop()
     if len(cells) != count * stride or cells[stride - 1 :: stride].count("\n") != count:
         return None

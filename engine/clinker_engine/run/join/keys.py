@@ -9,14 +9,14 @@ from clinker_engine.cxl.compiler.expressions import Lowering
 from clinker_engine.cxl.semantic_model import Checked
 from clinker_engine.run import quirks
 from clinker_engine.run.join.steps import JoinStep
-from clinker_engine.run.join.table import Keyed
+from clinker_engine.run.join.table import KeyedBatch
 from clinker_engine.run.rows import Batch, Row
 from clinker_engine.values.errors import EvalError
 from clinker_engine.values.types import ANY, Kind
 from clinker_engine.values.values import CLASSES, KINDS, Value
 
 # Keys a batch. A row on which CXL fails is left out, and handed to the second argument.
-_Keyer = Callable[[Batch, Callable[[Row, EvalError], None]], Keyed]
+_Keyer = Callable[[Batch, Callable[[Row, EvalError], None]], KeyedBatch]
 
 _EVERY_ROW = "def keyed(rows, fail): return KEYED(rows, [KEY for ROW in rows])"
 _SOME_ROWS = """
@@ -87,7 +87,7 @@ class _Keying(Lowering):
         bounds: Block = self.code.block("bounds.append(BOUNDS)", BOUNDS=self.bounds) if self.bounds else []
         return self.code.function(
             _SOME_ROWS if self.block else _EVERY_ROW,
-            KEYED=Keyed,
+            KEYED=KeyedBatch,
             ROW=self._row,
             SETUP=self.block,
             KEY=self.keys[0] if len(self.keys) == 1 else self.keys,

@@ -19,8 +19,8 @@ _FEW = 16
 _BAND_ROWS = 512
 
 
-class Keyed(NamedTuple):
-    """A batch of either side of a join, with what each row is matched by. No lookup row has a null there."""
+class KeyedBatch(NamedTuple):
+    """Rows of one side of a join, with what each is matched by. No lookup row has a null there."""
 
     rows: Batch
     # A row's side of the one equality, or else a tuple of its sides.
@@ -91,7 +91,7 @@ class JoinTable:
         # Whether any key has several rows.
         self.repeats = False
 
-    def add(self, keyed: Keyed) -> None:
+    def add(self, keyed: KeyedBatch) -> None:
         buckets = self._buckets
         entries = zip(keyed.bounds, keyed.rows, strict=True) if self._tests else keyed.rows
         for key, entry in zip(keyed.keys, entries, strict=True):
@@ -105,7 +105,7 @@ class JoinTable:
     def keys(self) -> Iterable[Hashable]:
         return self._buckets
 
-    def contents(self) -> Keyed:
+    def contents(self) -> KeyedBatch:
         """All that was added. The rows of a key keep their order."""
         keys, entries = list(self._buckets), list(self._buckets.values())
         if self.repeats:
@@ -113,10 +113,10 @@ class JoinTable:
             keys = [key for key, bucket in zip(keys, buckets, strict=True) for _ in bucket]
             entries = list(chain.from_iterable(buckets))
         if self._tests:
-            return Keyed([row for _, row in entries], keys, [bounds for bounds, _ in entries])
-        return Keyed(entries, keys)
+            return KeyedBatch([row for _, row in entries], keys, [bounds for bounds, _ in entries])
+        return KeyedBatch(entries, keys)
 
-    def pairs(self, probes: Keyed, *, lazily: bool = False) -> Iterator[Pair]:
+    def pairs(self, probes: KeyedBatch, *, lazily: bool = False) -> Iterator[Pair]:
         """With `lazily`, the matches by range are an iterator, for a caller that may need only some."""
         found: Iterable[Any] = _as_sequences(list(map(self._buckets.get, probes.keys)))
         if self._tests:

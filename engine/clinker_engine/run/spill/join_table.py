@@ -6,7 +6,7 @@ from itertools import chain, islice, repeat
 from operator import itemgetter
 from typing import Any
 
-from clinker_engine.run.join.table import JoinTable, Keyed, Pair
+from clinker_engine.run.join.table import JoinTable, KeyedBatch, Pair
 from clinker_engine.run.rows import BATCH_ROWS, batches
 from clinker_engine.run.spill.buffer import RowBuffer
 from clinker_engine.run.spill.encoding import Sealer
@@ -45,14 +45,14 @@ class Lookup(Holder):
         """Whether a driving row may have several matches."""
         return self._overflow.has_spilled or self._table.repeats
 
-    def add(self, keyed: Keyed) -> None:
+    def add(self, keyed: KeyedBatch) -> None:
         if self._overflow.has_spilled:
             self._overflow.add(self._entries(keyed, self._sealer.seal(keyed.rows)), _LOOKUPS)
         else:
             self._table.add(keyed)
             self.hold(weigh(keyed.rows) + weigh(keyed.bounds) + len(keyed.rows) * _ENTRY_BYTES)
 
-    def match(self, probes: Keyed, *, lazily: bool = False) -> Iterable[Pair]:
+    def match(self, probes: KeyedBatch, *, lazily: bool = False) -> Iterable[Pair]:
         if not self._overflow.has_spilled:
             return self._table.pairs(probes, lazily=lazily)
         self._overflow.add(self._entries(probes), _PROBES)
@@ -72,7 +72,7 @@ class Lookup(Holder):
         self._overflow.spill()
         for start in range(0, len(rows), BATCH_ROWS):
             some = slice(start, start + BATCH_ROWS)
-            self.add(Keyed(rows[some], keys[some], bounds[some]))
+            self.add(KeyedBatch(rows[some], keys[some], bounds[some]))
 
     def drain(self) -> Iterator[Pair]:
         self.can_spill = False
@@ -109,10 +109,10 @@ class Lookup(Holder):
             lengths, found = Answers.of([*map(itemgetter(1), table.pairs(self._keyed(entries)))])
             yield Answers(lengths, map(itemgetter(-1), found))
 
-    def _entries(self, keyed: Keyed, *sealed: list[bytes]) -> list[_Entry]:
+    def _entries(self, keyed: KeyedBatch, *sealed: list[bytes]) -> list[_Entry]:
         return list(zip(keyed.keys, *[keyed.bounds] * self._has_ranges, *sealed, strict=True))
 
-    def _keyed(self, entries: list[_Entry]) -> Keyed:
+    def _keyed(self, entries: list[_Entry]) -> KeyedBatch:
         """The entries stand for their rows."""
         bounds = [*map(itemgetter(1), entries)] if self._has_ranges else ()
-        return Keyed(entries, [*map(itemgetter(0), entries)], bounds)
+        return KeyedBatch(entries, [*map(itemgetter(0), entries)], bounds)
