@@ -45,7 +45,7 @@ class Indexer:
     def notice_changes(self) -> None:
         """Something may have changed on disk, or the workspace has other folders."""
         self._disk_changed = True
-        if server.session.client.indexes_in_background and not self._soon:
+        if not self._soon:
             self._soon = asyncio.get_running_loop().call_later(_PAUSE_SECONDS, self._start_update)
 
     def user_counts(self, path: Path) -> Mapping[str, int]:
@@ -72,7 +72,7 @@ class Indexer:
 
     def _start_update(self) -> None:
         self._soon = None
-        if server.session.folders or self._counts:
+        if server.session.client.indexes_in_background and (server.session.folders or self._counts):
             self._finishing(self._update())
 
     async def _update(self) -> None:
