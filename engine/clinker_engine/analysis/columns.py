@@ -125,6 +125,9 @@ class _Types(Mapping[str, Type]):
     def __getitem__(self, name: str) -> Type:
         return self._columns[name].type
 
+    def __contains__(self, name: object) -> bool:
+        return name in self._columns
+
     def __iter__(self) -> Iterator[str]:
         return iter(self._columns)
 

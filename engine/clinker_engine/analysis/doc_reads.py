@@ -8,7 +8,7 @@ from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Expression, Node
 from clinker_engine.config.model.base import Text
 from clinker_engine.config.model.formats import EDI_ELEMENTS, HL7_FIELDS, Hl7Reading, X12Reading
-from clinker_engine.config.model.nodes import SinkNode, SourceNode
+from clinker_engine.config.model.nodes import CompositionNode, EnvelopeNode, SinkNode, SourceNode
 from clinker_engine.config.model.source import SourceConfig
 from clinker_engine.cxl import syntax
 from clinker_engine.formats.options import ReadOptions
@@ -77,7 +77,8 @@ def with_called(node: Node[Any]) -> Iterator[Node[Any]]:
 
 def made_sections(graph: Graph) -> set[str]:
     """The names of those that envelopes make. A source must declare one for a sink, though no file has it."""
-    nodes = (inner for node in graph.nodes for inner in with_called(node) if inner.kind == "envelope")
+    calling: list[Node[Any]] = [*graph.of(EnvelopeNode), *graph.of(CompositionNode)]
+    nodes = (inner for node in calling for inner in with_called(node) if inner.kind == "envelope")
     return {name for node in nodes for name in (*node.model.config.header, *node.model.config.footer)}
 
 
@@ -88,7 +89,7 @@ def fields_read(source: Node[SourceNode], graph: Graph) -> dict[str, set[str]]:
         {str(name): set(map(str, one.fields)) for name, one in envelope.sections.items()} if envelope else {}
     )
     read = defaultdict[str, set[str]](set)
-    for node in graph.nodes if declared else ():
+    for node in (*graph.where(may_read_sections), *graph.of(SinkNode)) if declared else ():
         if source not in graph.stream_from(node).driving_sources:
             continue
         for inner in with_called(node):

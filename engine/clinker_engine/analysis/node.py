@@ -101,7 +101,7 @@ class Node(Record, Generic[Model]):
         """The columns that leave it, which are the same on every port."""
         return next(iter(self.ports.values()), UNKNOWN_COLUMNS)
 
-    @property
+    @cached_property
     def program(self) -> Expression | None:
         """The `cxl` of a transform, an aggregate or a combine."""
         return next((found for found in self.expressions if found.scope.role.takes_statements), None)

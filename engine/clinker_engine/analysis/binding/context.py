@@ -89,7 +89,7 @@ class BindContext(Record, Generic[Model]):
 
     def emit_places(self, program: Expression) -> Mapping[str, Place]:
         """Where each column is first emitted."""
-        if self.earlier and self.earlier.expression(program.text).checked.types is program.checked.types:
+        if self.earlier and self.earlier.expression(program.text).checked.program is program.checked.program:
             return self.earlier.definitions
         emits = reversed(program.checked.emit_statements)
         return {emit.name.text: program.at(emit.name.span) for emit in emits}

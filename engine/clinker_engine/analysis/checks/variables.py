@@ -29,7 +29,7 @@ def check_variables(graph: PipelineGraph) -> Iterator[Problem]:
                 )
                 related = (Related[Place](first.name.place, "first declared here"),)
                 yield Diagnostic(codes.DUPLICATE_VARIABLE, variable.name.place, message, related=related)
-    if owners:
+    if owners and graph.where(_reads_variables):
         yield from _reach(graph, owners)
     declared = [
         *(constants(graph.pipeline) if graph.pipeline else ()),
@@ -58,6 +58,10 @@ def _declares(node: Node[Any]) -> bool:
 
 def _is_init(node: Node[Any]) -> bool:
     return node.kind == "transform" and node.model.config.phase == "init"
+
+
+def _reads_variables(node: Node[Any]) -> bool:
+    return bool(node.program and node.program.checked.variables_read)
 
 
 def _reach(graph: Graph, owners: _Owners) -> Iterator[Problem]:
@@ -98,8 +102,10 @@ def _reach(graph: Graph, owners: _Owners) -> Iterator[Problem]:
 def _unset(graph: Graph, empty: list[Declared]) -> Iterator[Problem]:
     if not empty:
         return
-    bodies = (node for call in graph.of(CompositionNode) if call.body for node in call.body.nodes)
-    checked = [found.checked for node in (*graph.nodes, *bodies) for found in node.expressions]
+    bodies = [node for call in graph.of(CompositionNode) if call.body for node in call.body.nodes]
+    checked = [
+        found.checked for node in (*graph.where(_may_name_variables), *bodies) for found in node.expressions
+    ]
     written = {write.target.key for one in checked for write in one.variables_written}
     read = {variable.key for one in checked for variable in _unguarded(one)}
     for variable in empty:
@@ -109,6 +115,10 @@ def _unset(graph: Graph, empty: list[Declared]) -> Iterator[Problem]:
             unwritten = "" if variable.key.startswith("vars.") else " and nothing writes it"
             message = f"`${variable.key}` has no `default`{unwritten}, so it reads as null; give it one"
             yield Diagnostic(codes.UNSET_VARIABLE, variable.name.place, message)
+
+
+def _may_name_variables(node: Node[Any]) -> bool:
+    return any("$" in one.text or not one.checked.complete for one in node.expressions)
 
 
 def _unguarded(checked: Checked) -> set[syntax.Variable]:

@@ -46,8 +46,9 @@ def file_column(edge: Input, column: str, graph: Graph) -> FileColumn | None:
     if not path or path[-1].node.kind != "source":
         return None
     *between, (source, name) = path
+    droppers = set(graph.where(drops_rows))
     dropping = [
-        (node, given.column) for (node, _), given in zip(between, path[1:], strict=True) if drops_rows(node)
+        (node, given.column) for (node, _), given in zip(between, path[1:], strict=True) if node in droppers
     ]
     if any(
         read.name == given

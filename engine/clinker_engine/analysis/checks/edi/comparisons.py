@@ -28,12 +28,18 @@ _HL7_TYPE_FIELD = "MSH-1 is the separator itself and has no column, so MSH-9, th
 def check_comparisons(graph: PipelineGraph) -> Iterator[Problem]:
     if not any(FORMATS[source.model.config.type].edi for source in graph.of(SourceNode)):
         return
-    for node in graph.nodes:
+    for node in graph.where(_may_be_at_fault):
         for expression in filter(lambda one: one.sound, node.expressions):
             reader = _Reader(expression, node, graph)
             for part in expression.checked.nodes:
                 for blamed, message in reader.faults(part):
                     yield Diagnostic(codes.NEVER_IN_SEGMENT, expression.at(blamed.span), message)
+
+
+def _may_be_at_fault(node: Node[Any]) -> bool:
+    """Whether it compares something with a string, or reads a variable."""
+    parts = (part for expression in node.expressions for part in expression.checked.nodes)
+    return any(isinstance(part, syntax.Variable) or any(_compared(part, "==", "!=")) for part in parts)
 
 
 def _compared(part: syntax.SyntaxNode, *operators: str) -> Iterator[tuple[syntax.Expr, str, syntax.Expr]]:
