@@ -7,10 +7,11 @@ Nearly always the tag is a bare origin, an int that a source draws from a `range
 only for a row that has more to carry.
 """
 
-from collections import defaultdict, deque
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
+from operator import itemgetter
 from types import MappingProxyType
 from typing import Any, NamedTuple, TypeVar
 
@@ -74,9 +75,20 @@ def batches(items: Iterable[Item], size: int = BATCH_ROWS) -> Iterator[list[Item
         yield batch
 
 
+def look_up_all(table: Mapping[Hashable, Item], keys: Iterable[Hashable]) -> Sequence[Item]:
+    """The value of each key. Raises `KeyError`.
+
+    In a large table most of the time goes in waiting for memory. Strings remember their hash, so once that
+    is known the loop of `itemgetter` is short enough for the CPU to wait for several keys at once.
+    """
+    hash(wanted := tuple(keys))
+    return itemgetter(*wanted)(table) if len(wanted) > 1 else [table[key] for key in wanted]
+
+
 def add_to_groups(groups: defaultdict[Hashable, Batch], keys: Iterable[Hashable], rows: Batch) -> None:
-    """Append each row to the group of its key, without leaving C."""
-    deque(map(list.append, map(groups.__getitem__, keys), rows), maxlen=0)
+    """Append each row to the group of its key."""
+    for group, row in zip(look_up_all(groups, keys), rows, strict=True):
+        group.append(row)
 
 
 class RowSchema(Record):

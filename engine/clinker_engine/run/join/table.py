@@ -7,7 +7,7 @@ from itertools import accumulate, chain, islice
 from typing import Any, NamedTuple
 
 from clinker_engine.cxl.syntax import COMPARISONS
-from clinker_engine.run.rows import Batch, Row, batches
+from clinker_engine.run.rows import Batch, Row, batches, look_up_all
 
 # A row's side of each range.
 Bounds = tuple[Any, ...]
@@ -118,7 +118,11 @@ class JoinTable:
 
     def pairs(self, probes: KeyedBatch, *, lazily: bool = False) -> Iterator[Pair]:
         """With `lazily`, the matches by range are an iterator, for a caller that may need only some."""
-        found: Iterable[Any] = _as_sequences(list(map(self._buckets.get, probes.keys)))
+        try:
+            buckets = look_up_all(self._buckets, probes.keys)
+        except KeyError:
+            buckets = list(map(self._buckets.get, probes.keys))
+        found: Iterable[Any] = _as_sequences(buckets)
         if self._tests:
             found = map(self._in_range, probes.keys, probes.bounds, found)
             found = found if lazily else map(list, found)
@@ -141,5 +145,5 @@ class JoinTable:
         return [_Band(entries, self._tests) for entries in batches(bucket, _BAND_ROWS)]
 
 
-def _as_sequences(buckets: list[Any]) -> list[Sequence[Any]]:
+def _as_sequences(buckets: Sequence[Any]) -> list[Sequence[Any]]:
     return [(one,) if type(one) is tuple else one or () for one in buckets]
