@@ -1,25 +1,36 @@
 """Spilling changes nothing but the memory that is used."""
 
 import errno
+import io
 import tempfile
+import tracemalloc
 from itertools import chain
+from math import inf
 from operator import itemgetter
 from pathlib import Path
 from random import Random
+from struct import pack
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from clinker_engine.formats.documents import DataDocument
 from clinker_engine.run.errors import Status
+from clinker_engine.run.execute import run_pipeline
+from clinker_engine.run.join.table import Keyed
 from clinker_engine.run.ordering import Ordering, SortKey
-from clinker_engine.run.rows import RowSchema, batches
+from clinker_engine.run.rows import RowSchema, Tag, batches
 from clinker_engine.run.spill.buffer import RowBuffer
+from clinker_engine.run.spill.encoding import Sealer, decode, encode
+from clinker_engine.run.spill.files import MOST_FILES
 from clinker_engine.run.spill.grouper import Grouper
+from clinker_engine.run.spill.join_table import Lookup
 from clinker_engine.run.spill.memory import Memory
 from clinker_engine.run.spill.sorter import Sorter
+from clinker_engine.values.dates import Date, DateTime
 from clinker_engine.values.types import INT
-from tests.run.support import CONTINUE, node, run, sink, source, transform
+from tests.run.support import CONTINUE, analysed, node, run, sink, source, transform
 
 SMALL = ", memory: {limit: 16K, backpressure: spill}"
 BACKFILL = [
@@ -53,6 +64,42 @@ CORRELATED = [
 
 limits = st.sampled_from([0, 2_000, 50_000, 10**9])
 cells = st.lists(st.tuples(st.none() | st.integers(0, 9), st.integers(0, 3)), max_size=300)
+
+SCALARS = [
+    st.none(),
+    st.booleans(),
+    st.integers(),
+    st.floats(),
+    st.decimals(allow_nan=False, allow_infinity=False),
+    st.text("a\0é😀\ud83d\ude00"),
+    st.integers().map(Date),
+    st.integers().map(DateTime),
+]
+values = st.recursive(
+    st.one_of(SCALARS), lambda inner: st.lists(inner) | st.dictionaries(st.text("ab"), inner), max_leaves=4
+)
+maps = st.dictionaries(st.text("ab"), values, max_size=2)
+documents = st.none() | maps.map(lambda fields: DataDocument({"head": fields}))
+tags = st.builds(
+    lambda origin, extras, keys, document: Tag(origin, extras, keys=tuple(keys), document=document),
+    st.integers(), st.none() | maps, st.lists(values, max_size=2), documents,
+)  # fmt: skip
+# Columns are mostly of one type, as in a real batch.
+columns = st.sampled_from(
+    [*SCALARS, *(one | st.none() for one in SCALARS), values, tags, tags | st.integers()]
+)
+rows_of_any_values = st.lists(columns, min_size=1, max_size=5).flatmap(
+    lambda some: st.lists(st.tuples(*some), min_size=1, max_size=5)
+)
+
+
+def exactly(value):
+    """Unlike `==`, it tells apart classes, scales, zeros and the order of a map, and takes NaN for itself."""
+    if isinstance(value, list | tuple | dict):
+        return type(value), [*map(exactly, value.items() if type(value) is dict else value)]
+    if type(value) is float:
+        return pack("d", value)
+    return type(value), int(value) if isinstance(value, int) else repr(value)
 
 
 def random_rows(seed, count, groups):
@@ -120,23 +167,111 @@ def test_a_buffer_may_be_spilled_while_it_is_drained():
     assert [*first, *chain.from_iterable(draining)] == rows
 
 
-def test_no_spill_file_is_left_after_a_failure(tmp_path, monkeypatch):
+@given(st.lists(rows_of_any_values, min_size=1, max_size=4), st.randoms())
+def test_rows_come_back_from_their_bytes_exactly(some_batches, chance):
+    sealer, pairs = Sealer(), []
+    for rows in some_batches:
+        assert exactly(decode(encode(rows))) == exactly(rows)
+        pairs += zip(rows, sealer.seal(rows), strict=True)
+    chance.shuffle(pairs)
+    rows, sealed = zip(*pairs, strict=True)
+    assert exactly(sealer.unseal(sealed)) == exactly(list(rows))
+
+
+@given(cells, cells, limits, st.sampled_from([[], ["<"]]))
+def test_a_join_finds_the_same_matches_in_the_same_order(drivers, lookups, limit, tests):
+    def keyed(rows):
+        return Keyed(rows, [row[1] for row in rows], [(row[0] or 0,) for row in rows] if tests else ())
+
+    def pairs(memory):
+        lookup, found = Lookup(memory, tests), []
+        for rows in batches([(*some, number) for number, some in enumerate(lookups)], 7):
+            lookup.add(keyed(rows))
+        for rows in batches(drivers, 7):
+            found += lookup.match(keyed(rows))
+        found += lookup.drain()
+        assert (memory.held, memory.holders) == (0, set())
+        return [(row, list(matches)) for row, matches in found]
+
+    assert pairs(Memory(limit)) == pairs(Memory(inf))
+
+
+@pytest.mark.parametrize("group_by", ["[k]", "[]"])
+def test_a_window_keeps_to_the_limit(group_by, tmp_path):
+    text = (
+        "emit rank = $window.rank()\\nemit total = $window.cumulative_sum(a)\\nemit last = $window.lag(1).a"
+    )
+    more = f"analytic_window: {{group_by: {group_by}, sort_by: [{{field: a}}]}}"
+    nodes = [source(), transform("ranks", "rows", text, more), sink("ranks")]
+    header = ", memory: {limit: 1M, backpressure: spill}"
+    analysis = analysed(tmp_path, nodes, random_rows(1, 20_000, 20_000), header=header)
+    tracemalloc.start()
+    try:
+        assert run_pipeline(analysis, analysis.workspace).status == Status.CLEAN
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    # Without a limit it takes over 8 MB, and the batches under way take 2.
+    assert peak < 5_000_000
+
+
+@pytest.fixture
+def spill_files(tmp_path, monkeypatch):
+    """The spill files of a run, each with how many were open as it was made. None may be left."""
     scratch = tmp_path / "scratch"
     scratch.mkdir()
-    files, make = [], tempfile.TemporaryFile
-    monkeypatch.setattr(tempfile, "TemporaryFile", lambda **_: files.append(make(dir=scratch)) or files[-1])
-    data = random_rows(1, 2_000, 500)["rows.csv"] + "x,oops,1\n"
-    assert run(tmp_path, BACKFILL, {"rows.csv": data}, header=SMALL).status == Status.IO
+    files, make = {}, tempfile.TemporaryFile
+
+    def noting(**options):
+        file = make(dir=scratch, **options)
+        files[file] = 1 + sum(not other.closed for other in files)
+        return file
+
+    monkeypatch.setattr(tempfile, "TemporaryFile", noting)
+    yield files
     assert files and all(file.closed for file in files)
     assert not list(scratch.iterdir())
 
 
-def test_a_full_disk_is_a_clear_failure(tmp_path, monkeypatch):
-    def refuse(**_):
-        raise OSError(errno.ENOSPC, "No space left on device")
+def test_few_files_are_open_at_once(tmp_path, spill_files):
+    sinks = [
+        node("sink", f"s{n}", "rows", f"name: s{n}, type: csv, path: s{n}.csv, sort_order: [a]")
+        for n in range(40)
+    ]
+    outcome = run(tmp_path, [source(), *sinks], random_rows(1, 1_500, 500), header=SMALL)
+    assert len({one.path.read_bytes() for one in outcome.written}) == 1
+    assert max(spill_files.values()) == MOST_FILES
 
-    monkeypatch.setattr(tempfile, "TemporaryFile", refuse)
-    outcome = run(tmp_path, BACKFILL, random_rows(1, 2_000, 500), header=SMALL)
-    assert (outcome.status, outcome.failure.node) == (Status.IO, "fill")
-    assert "No space left" in outcome.failure.message
+
+def test_no_spill_file_is_left_after_a_failure(tmp_path, spill_files):
+    data = random_rows(1, 2_000, 500)["rows.csv"] + "x,oops,1\n"
+    assert run(tmp_path, BACKFILL, {"rows.csv": data}, header=SMALL).status == Status.IO
+
+
+def test_no_spill_file_is_left_after_an_interrupt(tmp_path, spill_files):
+    def interrupt(progress):
+        if progress.node == "fill":
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        run(tmp_path, BACKFILL, random_rows(1, 2_000, 500), header=SMALL, progress=interrupt)
+
+
+@pytest.mark.parametrize("nodes", [BACKFILL, CORRELATED], ids=["backfill", "correlated"])
+@pytest.mark.parametrize("share", [0, 0.3, 0.7, 0.999])
+def test_a_full_disk_is_a_clear_failure(nodes, share, tmp_path, monkeypatch):
+    class SmallDisk(io.BytesIO):
+        def write(self, data):
+            nonlocal room
+            if room < 1:
+                raise OSError(errno.ENOSPC, "No space left on device")
+            room -= (written := super().write(data[: int(min(room, 100))]))
+            return written
+
+    monkeypatch.setattr(tempfile, "TemporaryFile", lambda **_: SmallDisk())
+    room, files = inf, random_rows(1, 2_000, 500)
+    room = share * run(tmp_path / "roomy", nodes, files, CONTINUE, SMALL).spilled_bytes
+    outcome = run(tmp_path, nodes, files, CONTINUE, SMALL)
+    assert outcome.status == Status.IO
+    assert "No space left on device; raise the limit" in outcome.failure.message
     assert not (tmp_path / "out.csv").exists()

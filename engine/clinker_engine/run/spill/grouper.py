@@ -1,13 +1,13 @@
 """Whole groups of rows, in the order of their first appearance."""
 
-from collections import defaultdict, deque
-from collections.abc import Hashable, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
 from functools import partial
 from itertools import chain, repeat
 from operator import itemgetter
 from typing import Any
 
-from clinker_engine.run.rows import BATCH_ROWS, Batch, batches
+from clinker_engine.run.rows import BATCH_ROWS, Batch, add_to_groups, batches
 from clinker_engine.run.spill.encoding import Sealer
 from clinker_engine.run.spill.memory import Holder, Memory, weigh
 from clinker_engine.run.spill.partitions import Answers, Keys, Partitions, Share, cut
@@ -33,7 +33,7 @@ class Grouper(Holder):
             self._add_to_overflow(rows)
             return
         before = len(self._groups)
-        _add_to(self._groups, self._keys(rows), rows)
+        add_to_groups(self._groups, self._keys(rows), rows)
         self._rows += len(rows)
         self.hold(weigh(rows) + (len(self._groups) - before) * _GROUP_BYTES)
 
@@ -64,14 +64,9 @@ class Grouper(Holder):
 
 def _at_first_rows(share: Share) -> Iterator[Answers]:
     """For the first row of each group, the whole group. For any other row, nothing."""
-    keys, groups = list[Hashable](), defaultdict[Hashable, list[bytes]](list)
+    keys, groups = list[Hashable](), defaultdict[Hashable, list[Any]](list)
     for block in share.inputs[0].blocks():
         some, sealed = zip(*block, strict=True)
         keys += some
-        _add_to(groups, some, sealed)
+        add_to_groups(groups, some, sealed)
     yield Answers.of([*map(groups.pop, keys, repeat(()))])
-
-
-def _add_to(groups: defaultdict[Hashable, list[Any]], keys: Iterable[Hashable], rows: Iterable[Any]) -> None:
-    # The same as a loop that appends each row to its group, without leaving C.
-    deque(map(list.append, map(groups.__getitem__, keys), rows), maxlen=0)
