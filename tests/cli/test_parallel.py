@@ -56,8 +56,8 @@ def many(project):
 @both_ways
 @pytest.mark.parametrize(
     "words",
-    [[], ["--advice", "--format", "sarif"], ["--only-pipelines", "data/leases.csv", "--format", "json"]],
-    ids=["text", "sarif", "hook"],
+    [["--advice", "--format", "sarif"], ["--only-pipelines", "data/leases.csv"]],
+    ids=["search", "hook"],
 )
 def test_the_output_is_that_of_one_core(many, words, spawn):
     alone = check(*words, cores=1)

@@ -25,7 +25,7 @@ def diagnose(case, path):
     """The file's text, and all that a user is told about it."""
     analysis = analyse_file(path, root=path.parents[case.name.count("/")])
     if not analysis:
-        unreadable = named(path, Flags((), Invocation()))
+        unreadable = named(path, Flags((), Invocation()).workspace(path))
         return unreadable.source, unreadable.diagnostics
     found = list(analysis.diagnostics)
     if "preview" in case.options:

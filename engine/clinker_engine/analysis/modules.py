@@ -14,6 +14,8 @@ from clinker_engine.cxl.semantic_model import Module
 from clinker_engine.cxl.syntax import Use, walk
 from clinker_engine.workspace.files import Workspace, absolute
 
+_WITHOUT_CXL = (models.SourceNode, models.SinkNode)
+
 
 def rules_folder(
     path: Path | None, document: Document | None, catalog: Catalog, workspace: Workspace, flag: str | None
@@ -36,6 +38,8 @@ def rules_folder(
 
 
 def imports_of(model: models.NodeConfig) -> tuple[str, ...]:
+    if isinstance(model, _WITHOUT_CXL):
+        return ()
     programs = (parse(str(text)) for text in model.texts() if text.role is NameKind.CXL and "use" in text)
     return tuple(node.module for program in programs for node in walk(program) if isinstance(node, Use))
 

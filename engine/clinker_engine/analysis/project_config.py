@@ -11,7 +11,7 @@ from clinker_engine.config.model.base import Text
 from clinker_engine.record import Record
 from clinker_engine.text.source import SourceText
 from clinker_engine.workspace.file_kinds import CATALOG_FILE, KindName
-from clinker_engine.workspace.files import Unreadable, Workspace, absolute
+from clinker_engine.workspace.files import Unreadable, Workspace, absolute, folders_above
 from clinker_engine.workspace.invocation import Invocation
 
 if TYPE_CHECKING:
@@ -63,17 +63,17 @@ def catalog_for(source: SourceText, kind: KindName, workspace: Workspace, invoca
     root = invocation.base_dir or (source.path and _root_for(source.path, workspace, searches))
     if root is None:
         return Catalog(complete=False)
-    if not workspace.is_file(root / CATALOG_FILE):
+    if not workspace.is_file(file := absolute(CATALOG_FILE, root)):
         return Catalog(root)
     try:
-        return _parse(workspace.read(root / CATALOG_FILE), root)
+        return _parse(workspace.read(file), root)
     except Unreadable:
         return Catalog(root, complete=False)
 
 
 def _root_for(path: Path, workspace: Workspace, searches: bool) -> Path:
-    for folder in path.parents if searches else ():
-        if workspace.is_file(folder / CATALOG_FILE):
+    for folder in folders_above(path) if searches else ():
+        if workspace.is_file(absolute(CATALOG_FILE, folder)):
             return folder
         if not workspace.holds(folder):
             break

@@ -181,7 +181,7 @@ class Workspace:
     def _stamp(self, path: Path) -> FileStamp:
         if (real := self._resolved(path)) is None:
             return None
-        if (text := self.buffers.get(path, self._real_buffers.get(real))) is not None:
+        if self.buffers and (text := self.buffers.get(path, self._real_buffers.get(real))) is not None:
             return text
         status = _status(path)
         return status and (*status, self.editor.reports.get(real, 0) if self.editor else 0)
@@ -214,7 +214,7 @@ def _status(path: Path) -> tuple[int, ...] | None:
 
 def _as_folder(path: Path) -> str:
     """A text that starts with that of each folder above, and of no other."""
-    return os.path.normcase(path).rstrip(os.sep) + os.sep
+    return os.path.normcase(str(path)).rstrip(os.sep) + os.sep
 
 
 def is_inside(path: Path, folder: Path) -> bool:
@@ -247,18 +247,35 @@ def _remembered(look_up: Callable[[Path], Answer]) -> Callable[[Path], Answer]:
 
 def root_of(path: Path) -> Path:
     """The nearest folder above a file that marks a project, or else its own."""
-    return _root_from(path.parent)
+    return _root_from(folders_above(path)[0])
 
 
 @_remembered
 def _root_from(folder: Path) -> Path:
-    ups = (folder, *folder.parents)
+    ups = _and_above(str(folder))
     return next((up for up in ups if any(os.path.exists(up / marker) for marker in ROOT_MARKERS)), folder)
 
 
 def absolute(path: Path | str, folder: Path | str = "") -> Path:
     """`path` as seen from `folder`, without `.` and `..`. Links stay as they are spelt."""
+    if isinstance(folder, Path) and folder.is_absolute():
+        return _joined(str(folder), str(path))
+    return Path(os.path.abspath(os.path.join(folder, path)))
+
+
+@lru_cache(maxsize=1024)
+def _joined(folder: str, path: str) -> Path:
     return _parsed(os.path.abspath(os.path.join(folder, path)))
+
+
+def folders_above(path: Path) -> tuple[Path, ...]:
+    """As `path.parents`, which makes each anew."""
+    return _and_above(os.path.dirname(path))
+
+
+@lru_cache(maxsize=256)
+def _and_above(folder: str) -> tuple[Path, ...]:
+    return _parsed(folder), *_parsed(folder).parents
 
 
 @_remembered

@@ -14,7 +14,7 @@ from clinker_engine.diagnostics.diagnostic import Diagnostic, Elsewhere, Related
 from clinker_engine.record import Record
 from clinker_engine.text.source import SourceText, Span
 from clinker_engine.text.wording import listed, nearest
-from clinker_engine.workspace.files import SETTINGS_FILE, Unreadable, Workspace, absolute
+from clinker_engine.workspace.files import SETTINGS_FILE, Unreadable, Workspace, absolute, folders_above
 from clinker_engine.workspace.invocation import Invocation
 
 if TYPE_CHECKING:
@@ -85,6 +85,8 @@ class Settings(Record):
     def invocation(self, flags: Invocation) -> Invocation:
         """`flags`, with the settings for those that are not given."""
         written = self.options.clinker
+        if not (written.run_from or written.base_dir or written.rules_path):
+            return flags
         run_from, base_dir = (
             absolute(text, self.folder or "") if text else None
             for text in (written.run_from, written.base_dir)
@@ -111,10 +113,10 @@ DEFAULTS = Settings()
 
 def settings_for(path: Path | None, workspace: Workspace) -> Settings:
     """The nearest settings above `path`: the same object for as long as they are unchanged."""
-    for folder in path.parents if path else ():
-        if workspace.is_file(folder / SETTINGS_FILE):
+    for folder in folders_above(path) if path else ():
+        if workspace.is_file(file := absolute(SETTINGS_FILE, folder)):
             try:
-                return _parse(workspace.read(folder / SETTINGS_FILE))
+                return _parse(workspace.read(file))
             except Unreadable as reason:
                 problem = Diagnostic(INVALID_SETTING, Span(0, 0), f"`{SETTINGS_FILE}` {reason}")
                 return Settings(diagnostics=(problem,))

@@ -2,7 +2,6 @@
 
 import argparse
 import sys
-from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from clinker_engine.diagnostics.code import Severity
@@ -12,7 +11,6 @@ from clinker_engine.diagnostics.codes.yaml import UNSET_ENVIRONMENT
 from clinker_engine.diagnostics.diagnostic import FileDiagnostic
 from clinker_engine.lazy import LazyModule
 from clinker_engine.text.wording import counted, visible
-from clinker_engine.workspace.file_kinds import LAYER_KINDS, kind_of
 from clinker_engine.workspace.files import absolute
 from clinker_lsp.cli.checking import STDIN, checked_files
 from clinker_lsp.cli.reporters.machine import as_github, as_json, as_sarif
@@ -79,8 +77,8 @@ def main(arguments: argparse.Namespace) -> int:
             print(f"{visible(shown_path(checked.source.path))}: {checked.crash}", file=sys.stderr)
         for key, finding in checked.findings.items():
             findings.setdefault(key, finding)
-    broken = [(one.source, breakage) for one in files for breakage in one.breakages or ()]
-    if any(one.breakages is not None for one in files) or _in_layers(findings.values()):
+    broken = [(one.source, breakage) for one in files for breakage in one.breakages]
+    if any(one.meets_tenants for one in files):
         findings = dict(enumerate(tenants.with_breakages(list(findings.values()), broken)))
     shown = [finding for finding in findings.values() if arguments.advice or finding.severity.serious]
     advice = [] if arguments.advice else [one for one in findings.values() if not one.severity.serious]
@@ -97,10 +95,6 @@ def main(arguments: argparse.Namespace) -> int:
         return CRASHED
     severities = {finding.severity for finding in shown}
     return int(Severity.ERROR in severities or (arguments.strict and Severity.WARNING in severities))
-
-
-def _in_layers(findings: Iterable[FileDiagnostic]) -> bool:
-    return any(kind_of(source) in LAYER_KINDS for source in {finding.source for finding in findings})
 
 
 def _summary(findings: list[FileDiagnostic], obstacles: int, files: int, fixing: bool) -> str:

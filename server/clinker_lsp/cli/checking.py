@@ -13,7 +13,7 @@ from clinker_engine.lazy import LazyModule
 from clinker_engine.record import Record
 from clinker_engine.text.source import SourceText
 from clinker_engine.workspace.discovery import candidates
-from clinker_engine.workspace.file_kinds import LAYER_KINDS
+from clinker_engine.workspace.file_kinds import LAYER_KINDS, kind_of
 from clinker_engine.workspace.files import real_path, remembering_paths, root_of
 from clinker_lsp.cli import inputs
 from clinker_lsp.cli.inputs import InputFile
@@ -42,8 +42,10 @@ class CheckedFile(Record):
     crash: str | None
     # Whether it is checked in full, and not mainly through the files that use it.
     stands_alone: bool
-    # The tenants that a pipeline breaks. None where they are not checked.
-    breakages: "Iterable[reports.Breakage] | None"
+    # Whether its tenants are checked, or it has findings in layers.
+    meets_tenants: bool
+    # The tenants that a pipeline breaks.
+    breakages: "Iterable[reports.Breakage]"
 
 
 class _Wanted(NamedTuple):
@@ -120,7 +122,9 @@ class _Checker:
                 file = one.source.path and real_path(one.source.path)
                 findings.setdefault((file, one.diagnostic.at, one.diagnostic.message), one)
             crash = crash_report(found.crash) if found.crash else None
-            return CheckedFile(found.source, findings, crash, stands_alone, self._breakages(found))
+            breakages = self._breakages(found)
+            meets_tenants = breakages is not None or _in_layers(findings.values(), found.analysis)
+            return CheckedFile(found.source, findings, crash, stands_alone, meets_tenants, breakages or ())
 
     def _analysed(self, wanted: _Wanted) -> InputFile | None:
         path = self._arguments.stdin_filename if wanted.path == STDIN else wanted.path
@@ -150,6 +154,11 @@ class _Checker:
 def _after_all_fixes(base: Analysis) -> "Iterator[reports.Breakage]":
     """A generator, so that it runs only once the layers have been fixed too."""
     yield from reports.breakages(base)
+
+
+def _in_layers(findings: Iterable[FileDiagnostic], own: Analysis | None) -> bool:
+    sources = {finding.source for finding in findings}
+    return any((own.kind if own and one is own.source else kind_of(one)) in LAYER_KINDS for one in sources)
 
 
 def _is_pipe(wanted: _Wanted) -> bool:

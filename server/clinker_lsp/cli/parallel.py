@@ -15,7 +15,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from subprocess import DEVNULL, PIPE, Popen
 from typing import IO, Any, Generic, NamedTuple, TypeVar
 
-from clinker_lsp.processes import collect_seldom, python_command
+from clinker_lsp.processes import python_command
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -36,6 +36,7 @@ def mapped(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Re
     # The first item loads what is loaded on first use, and a fork inherits that.
     first, batches = list(map(function, items[:1])), _Batches(function, items[1:])
     with ExitStack() as stack:
+        stack.enter_context(_without_collections())
         workers = []
         with suppress(OSError):
             for _ in range(min(_cores(), _MOST_PROCESSES, len(items) // each) - 1):
@@ -43,6 +44,18 @@ def mapped(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Re
         for worker in workers:
             threading.Thread(target=batches.delegate, args=(worker,), daemon=True).start()
         return first + batches.finish()
+
+
+@contextmanager
+def _without_collections() -> Iterator[None]:
+    """They take a twentieth of a check, which leaves few cycles; and they copy the pages of a fork."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        # Or the next collection would make up for them all.
+        gc.freeze()
+        gc.enable()
 
 
 def _cores() -> int:
@@ -111,8 +124,6 @@ class _Batches(Generic[Item, Result]):
 def _forked() -> Iterator[_Pipes]:
     assert sys.platform == "linux"
     (requests, to_worker), (from_worker, replies) = os.pipe(), os.pipe()
-    # Or a collection in either process would copy every page that they share.
-    gc.freeze()
     if not (worker := os.fork()):
         try:
             os.close(to_worker)
@@ -145,7 +156,7 @@ def _spawned() -> Iterator[_Pipes]:
 
 def serve() -> None:
     """The entry point of a worker that is not forked."""
-    collect_seldom()
+    gc.disable()
     _serve(_Pipes(sys.stdin.buffer, sys.stdout.buffer))
 
 

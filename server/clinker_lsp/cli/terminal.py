@@ -10,6 +10,7 @@ from unicodedata import category, east_asian_width
 from clinker_engine.record import Record
 from clinker_engine.text.source import SourceText, Span
 from clinker_engine.text.wording import visible
+from clinker_engine.workspace.files import is_inside
 
 _STYLES = {
     "bold": "1",
@@ -72,7 +73,7 @@ def shown_path(path: Path | None) -> str:
     if path is None:
         return "-"
     here = Path.cwd()
-    return (path.relative_to(here) if path.is_relative_to(here) else path).as_posix()
+    return ("/".join(path.parts[len(here.parts) :]) or ".") if is_inside(path, here) else path.as_posix()
 
 
 class Location(Record):

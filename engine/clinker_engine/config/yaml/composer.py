@@ -232,7 +232,7 @@ class _Composer:
         parent.end = end
         if height >= top.height:
             top.height = height + 1
-        if isinstance(parent, YamlSeq):
+        if not isinstance(parent, YamlMap):
             parent.items.append(value)
         elif key is None:
             top.key = value if isinstance(value, Scalar) else self._complex_key(value)

@@ -12,7 +12,11 @@ _TAB = r"(\s[|>][-+0-9]*(?:[ \t]+(?:#.*)?)?\r?\n(?: *\r?\n)*+( +))(.*(?:\n(?:\2.
 # In brackets the pure parser ends a plain scalar at any `?`. Only an explicit key keeps its own.
 _QUESTION = r"((?:^|[\[{,])[ -]*+\?(?=\s))|\?"
 # In brackets a plain scalar may start with these, as in `{delimiter: |}`.
-_INDICATOR = r"(?:(?<=[\[{,])|(?<=[:,\[{] ))(?:[|>](?![-+0-9]*+ *+(?:#|\r|$))|:(?![\s,\[\]{}]|\Z))"
+# The character comes first, and what precedes it is tested after it, so that the search can skip to it.
+_INDICATOR = (
+    r"[|>:](?:(?<=[\[{,].)|(?<=[:,\[{] .))"
+    r"(?:(?<=[|>])(?![-+0-9]*+ *+(?:#|\r|$))|(?<=:)(?![\s,\[\]{}]|\Z))"
+)
 # In brackets a key needs no value, and no space after its colon: `{path:}`.
 _BARE_COLON = r"([\[{,]\s*+[^\s,:\[\]{}]++):(?=[,\]}])"
 _SURROGATES = r"(\\\\)|\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}"
@@ -44,7 +48,9 @@ _MASKS: tuple[tuple[tuple[str, ...], str, str | Callable[[re.Match[str]], str]],
 
 def masked(text: str) -> str:
     for triggers, pattern, mask in _MASKS:
-        if any(map(text.__contains__, triggers)):
-            text = re.sub(pattern, mask, text, flags=re.MULTILINE)
+        for trigger in triggers:
+            if trigger in text:
+                text = re.sub(pattern, mask, text, flags=re.MULTILINE)
+                break
     is_ordinary = text.replace("\n", "").replace("\r", "").isprintable()
     return text if is_ordinary else re.sub(_ODD, "_", text)

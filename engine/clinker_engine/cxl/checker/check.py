@@ -32,6 +32,8 @@ _MOST_UNKNOWN = 100
 def check(text: str, scope: Scope, module: Module | None = None) -> Checked:
     """Checks `text`, and never raises. If `text` is a module's source, `module` is that module."""
     checked = _check(module.program if module else _parse_in_scope(text, scope), scope, module)
+    if not checked.diagnostics:
+        return checked
     fixes = sum(len(found.fixes) for found in checked.diagnostics)
     if module or not 0 < fixes * len(text) <= _TRIAL_BUDGET:
         return checked
@@ -71,7 +73,7 @@ def _check(program: Program, scope: Scope, module: Module | None) -> Checked:
     if errors or program.errors:
         errors = _one_for_each_mistake(program, errors, types)
     found = [*errors, *lint(checked, errors)]
-    return checked.replace(diagnostics=tuple(sorted(found, key=lambda one: one.at)))
+    return checked.replace(diagnostics=tuple(sorted(found, key=lambda one: one.at))) if found else checked
 
 
 def _did_you_mean(checked: Checked, resolved: Resolved, module: Module | None) -> Diagnostics:
