@@ -31,10 +31,10 @@ def indexing(folder: Path) -> Iterator[Row]:
     with Client(folder, capabilities=_WATCHING) as client:
         built = _seconds(lambda: client.request("workspace/symbol", query=""))
         yield compared("building the index of 1,000 pipelines", built, "`check` on them", check)
-        for what, query in (("a name", "screen500"), ("a name in every file", "tenant"), ("nothing", "")):
+        for what, query in (("a name", "screen500"), ("a name in every file", "history"), ("nothing", "")):
             yield compared(f"a symbol query for {what}", _query(client, query), "the same", check)
         editor = Editor(client, text, "idle_days > ", "p0.yaml")
-        edited = editor.timed(lambda: client.request("workspace/symbol", query="tenant"))
+        edited = editor.timed(lambda: client.request("workspace/symbol", query="history"))
         yield compared("an edit, and then that query", edited, "the same", check)
         at_rest = editor.timed(editor.diagnostics)
         yield Row("the memory of the server and its workers", _megabytes(client))
@@ -51,7 +51,7 @@ def indexing(folder: Path) -> Iterator[Row]:
         building = editor.timed(editor.diagnostics, pause=lambda: time.sleep(0.03))
         yield compared("an edit to its diagnostics while the index is built", building, "after it", at_rest)
         client.request("workspace/symbol", query="")
-        yield compared("a symbol query, without file events", _query(client, "tenant"), "`check`", check)
+        yield compared("a symbol query, without file events", _query(client, "history"), "`check`", check)
 
 
 def idling(folder: Path) -> Iterator[Row]:

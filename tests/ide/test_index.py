@@ -21,8 +21,8 @@ def index_of(folder, buffers=None, **options):
     return WorkspaceIndex(Workspace(folder, buffers=buffers or {}, environment={}), **options)
 
 
-def symbols(index, folder, query="", most=10**6):
-    return [(entry.path.name, symbol[0]) for entry, symbol in index.symbols(query, [folder], most)]
+def symbols(index, query="", most=10**6):
+    return [(entry.path.name, symbol[0]) for entry, symbol in index.symbols(query, most)]
 
 
 def users(folder, name):
@@ -35,17 +35,17 @@ def users(folder, name):
 def test_symbols_cover_only_clinkers_files(project):
     project.open(CALL)
     project.write({"other.yaml": "nodes:\n  - name: fees\n    role: worker\n"})
-    found = symbols(index_of(project.folder), project.folder, "FE")
+    found = symbols(index_of(project.folder), "FE")
     assert found == [("fees.comp.yaml", "fee"), ("pipeline.yaml", "fees")]
 
 
 def test_the_closest_symbols_come_first_and_so_are_never_cut_off(project):
     project.open(transform("emit s_u_m = 1\nemit summary = 2\nemit sum = 3"))
     index = index_of(project.folder)
-    assert [name for _, name in symbols(index, project.folder, "sum")][:2] == ["sum", "summary"]
-    assert ("pipeline.yaml", "s_u_m") in symbols(index, project.folder, "sum")
-    assert symbols(index, project.folder, "sum", most=1) == [("pipeline.yaml", "sum")]
-    assert symbols(index, project.folder, "]^\\-[") == []
+    assert [name for _, name in symbols(index, "sum")][:2] == ["sum", "summary"]
+    assert ("pipeline.yaml", "s_u_m") in symbols(index, "sum")
+    assert symbols(index, "sum", most=1) == [("pipeline.yaml", "sum")]
+    assert symbols(index, "]^\\-[") == []
 
 
 def test_the_symbols_of_a_file_are_those_of_its_outline():
@@ -129,7 +129,7 @@ def interrupt(doing, left):
 def answers(folder, buffers):
     index, paths = index_of(folder, buffers), [folder / up / name for up in FOLDERS for name in NAMES[2:4]]
     return (
-        [(entry.path, symbol) for entry, symbol in index.symbols("", [folder], 10**6)],
+        [(entry.path, symbol) for entry, symbol in index.symbols("", 10**6)],
         [[(entry.path, use.span) for entry, use in index.users(path)] for path in paths],
         [[entry.path for entry in index.dependents([path])] for path in paths],
     )

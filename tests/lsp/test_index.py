@@ -183,3 +183,16 @@ def test_an_unreported_change_among_many_files_shows(folder, capabilities):
         assert shows(753)
         edit(folder / "in/249.csv", "A3,ana,7,40.25,1,2025-03-31\n", "")
         assert shows(752)
+
+
+def test_an_open_folder_is_indexed_though_git_ignores_it_and_its_project_counts_for_a_rename(folder):
+    inner = USES_MONEY.replace("emit n", "emit inner")
+    write_files(folder, {".gitignore": "scratch/", "clinker.toml": "", "scratch/q.yaml": inner})
+    write_files(folder, {"scratch/r.yaml": inner})
+    with Client(folder / "scratch") as client:
+        assert symbols(client, "calc") == ["calc", "calc"]
+        at = inner.count("\n") - 1, inner.splitlines()[-1].index("tax")
+        changes = client.ask("textDocument/rename", client.open("q.yaml"), at, newName="vat")[
+            "documentChanges"
+        ]
+        assert names(one["textDocument"] for one in changes) == ["money.cxl", "p.yaml", "q.yaml", "r.yaml"]

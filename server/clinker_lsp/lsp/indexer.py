@@ -16,7 +16,7 @@ from clinker_engine.analysis.graph import Analysis
 from clinker_engine.run.outcome import Progress
 from clinker_engine.text.source import SourceText
 from clinker_engine.text.wording import counted
-from clinker_engine.workspace.files import Workspace
+from clinker_engine.workspace.files import Editor, Workspace
 from clinker_lsp.ide.index.entries import IndexedSymbol
 from clinker_lsp.lsp.progress import showing_progress
 from clinker_lsp.lsp.server import server
@@ -58,29 +58,28 @@ class Indexer:
     async def symbols(self, query: str) -> list[tuple[str, IndexedSymbol]]:
         """It alone relies on file events, where the client sends them. Other questions look at the disk."""
         trust_disk, self._disk_changed = watcher.client_watches and not self._disk_changed, False
-        work = partial(index_jobs.symbols, workspaces=_workspaces(), query=query, trust_disk=trust_disk)
-        return await self._finishing(self._ask(_INDEXING, work, Workspace(None)))
+        work = partial(index_jobs.symbols, only=server.session.folders, query=query, trust_disk=trust_disk)
+        return await self._finishing(self._ask(_INDEXING, work, _all_folders()))
 
     async def ask(
         self, title: str, work: Work[Result], path: Path | None, source: SourceText | None = None
     ) -> Result:
         """About the workspace of `path`, with the analysis of `source`. Waits until the index is whole."""
         workspace = server.session.workspace(path)
-        update = partial(index_jobs.update, workspaces=[workspace], counted={})
-        await self._finishing(self._ask(_INDEXING, update, Workspace(None)))
+        update = partial(index_jobs.update, only=None, counted=())
+        await self._finishing(self._ask(_INDEXING, update, workspace))
         return await self._ask(title, work, workspace, source)
 
     def _start_update(self) -> None:
         self._soon = None
-        if server.session.client.indexes_in_background and (server.session.folders or self._counts):
+        if server.session.client.indexes_in_background and server.session.folders:
             self._finishing(self._update())
 
     async def _update(self) -> None:
         session, self._disk_changed = server.session, False
         self._counts = {path: count for path, count in self._counts.items() if path in session.files}
-        shown = {path: session.workspace(path) for path in self._counts}
-        work = partial(index_jobs.update, workspaces=[*_workspaces().values()], counted=shown)
-        counts = await self._ask(_INDEXING, work, Workspace(None))
+        work = partial(index_jobs.update, only=session.folders, counted=list(self._counts))
+        counts = await self._ask(_INDEXING, work, _all_folders())
         if any(self._counts.get(path) != count for path, count in counts.items()):
             self._counts |= counts
             if session.client.declares("workspace.code_lens.refresh_support"):
@@ -117,9 +116,14 @@ class Indexer:
         return reply.answer
 
 
-def _workspaces() -> dict[Path, Workspace]:
-    """Of the files that lie directly in each of the editor's folders."""
-    return {folder: server.session.workspace(folder / "file") for folder in server.session.folders}
+def _all_folders() -> Workspace:
+    """The editor's folders, and the projects that they are in. Only the former are indexed unasked."""
+    session = server.session
+    each = [session.workspace(folder / "file") for folder in session.folders]
+    editor = (session.workspace(None).editor or Editor())._replace(
+        folders=tuple(dict.fromkeys(folder for one in each for folder in one.folders))
+    )
+    return Workspace(None, session.client.allow_read, session.buffers(), editor=editor)
 
 
 @cache

@@ -1,7 +1,7 @@
 """The open documents, and the analysis of each one's newest text."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -130,17 +130,20 @@ class Session:
         around = [folder for folder in self.folders if path and path.is_relative_to(folder)]
         # The project may begin above the editor's folder. Its settings must apply here as they do in `check`.
         root = path and min([*around, root_of(path)], key=lambda folder: len(folder.parts))
-        others = tuple(folder for folder in self.folders if around and folder not in around)
+        others = tuple(folder for folder in self.folders if around and folder != root)
         editor = Editor(others, dict(self._reports))
         return Workspace(root, self.client.allow_read, self.buffers(), editor=editor)
 
-    def report_changes(self, paths: Iterable[Path]) -> list[OpenFile]:
+    def report_changes(self, paths: Sequence[Path]) -> list[OpenFile]:
         """Notes that files have changed, whatever their size and time say. Returns those who read them."""
-        changed, readers = set(map(real_path, paths)), []
-        names = {path.name for path in changed}
+        reported, readers = {path.name for path in paths}, []
         for file in self.files.values():
-            # Following the links of all that it has read would take too long for each event.
-            named = (path for path in file.workspace.touched if path.name in names) if file.workspace else ()
+            # Following links is slow, and a build or a glob makes thousands of paths.
+            named = (
+                [path for path in file.workspace.touched if path.name in reported] if file.workspace else []
+            )
+            names = {path.name for path in named}
+            changed = {real_path(path) for path in paths if path.name in names}
             if read := changed.intersection(map(real_path, named)):
                 self._reports.update(read)
                 readers.append(file)

@@ -23,33 +23,32 @@ def quietly(doing: str, left: int) -> None:
 
 
 class WorkspaceIndex:
-    """The files in the folders of some workspaces, as they are now. Only what has changed is read again."""
+    """The files in a workspace's folders, or in `only` some, as they are now. Only changes are read again."""
 
-    def __init__(self, *workspaces: Workspace, step: OnStep = quietly, trust_disk: bool = False) -> None:
-        self._workspaces = workspaces
-        self._folders: dict[Path, FolderIndex] = {}
-        for workspace in workspaces:
-            for top in workspace.folders:
-                if top not in self._folders:
-                    self._folders[top] = _updated(top, workspace, step, trust_disk)
-        # Equal for two indexes of the same workspaces only if no file has changed between them.
-        self.version = [folder.version for folder in self._folders.values()]
-        self.entries = [entry for folder in self._folders.values() for entry in folder.entries]
-        if len(self._folders) > 1:
+    def __init__(
+        self,
+        workspace: Workspace,
+        only: Sequence[Path] | None = None,
+        *,
+        step: OnStep = quietly,
+        trust_disk: bool = False,
+    ) -> None:
+        self._reader = workspace.copy()
+        tops = dict.fromkeys(workspace.folders if only is None else only)
+        folders = [_updated(top, workspace, step, trust_disk) for top in tops]
+        # Equal for two indexes of the same workspace only if no file has changed between them.
+        self.version = [folder.version for folder in folders]
+        self.entries = [entry for folder in folders for entry in folder.entries]
+        if len(folders) > 1:
             self.entries = list({entry.path: entry for entry in self.entries}.values())
 
     def tests(self) -> list[Path]:
         """The folder of each fixture test."""
         return [entry.path.parent for entry in self.entries if entry.kind is None and is_manifest(entry.path)]
 
-    def symbols(
-        self, query: str, within: Sequence[Path], most: int
-    ) -> list[tuple[IndexEntry, IndexedSymbol]]:
+    def symbols(self, query: str, most: int) -> list[tuple[IndexEntry, IndexedSymbol]]:
         """Those whose names hold the query's letters in order. The closest matches come first."""
-        entries = self.entries
-        if not self._folders.keys() <= {*within}:
-            entries = [entry for entry in entries if not {*within}.isdisjoint(entry.path.parents)]
-        return list(islice(_matches(entries, query.casefold().replace("\n", " ")), most))
+        return list(islice(_matches(self.entries, query.casefold().replace("\n", " ")), most))
 
     def users(self, path: Path) -> list[User]:
         """The places that name the file at `path`, or have a pattern that it matches."""
@@ -76,6 +75,16 @@ class WorkspaceIndex:
                     seen.add(real)
                     pending.append(real)
         return [entry for entry in self.entries if entry in found]
+
+    def is_read(self, path: Path) -> bool:
+        """Whether some file names `path` as one to read."""
+        return self._real(path) in self._read
+
+    @cached_property
+    def _read(self) -> set[Path]:
+        return {
+            self._real(use.target) for one in self.entries for use in one.uses if use.kind is UseKind.FILE
+        }
 
     @cached_property
     def _by_target(self) -> dict[Path | str, list[IndexEntry]]:
@@ -109,24 +118,24 @@ class WorkspaceIndex:
         return use.kind is UseKind.MODULE and entry.kind != "pipeline"
 
     @cached_property
-    def _reader(self) -> Workspace:
-        return self._workspaces[0].copy()
-
-    @cached_property
     def _real(self) -> Callable[[Path], Path]:
         return lru_cache(maxsize=None)(real_path)
 
 
 def _updated(top: Path, workspace: Workspace, step: OnStep, trust_disk: bool) -> FolderIndex:
-    now = Workspace(top, workspace.allowed, workspace.buffers, workspace.environment, editor=workspace.editor)
-    index = _index_of(top, now.allowed, frozenset(now.environment.items()))
+    # The settings and the catalog may be above `top`.
+    root = min(filter(top.is_relative_to, workspace.folders), key=lambda folder: len(folder.parts))
+    now = Workspace(
+        root, workspace.allowed, workspace.buffers, workspace.environment, editor=workspace.editor
+    )
+    index = _index_of(top, root, now.allowed, frozenset(now.environment.items()))
     with remembering_paths({}):
         index.update(now, step, trust_disk=trust_disk)
     return index
 
 
 @lru_cache(maxsize=64)
-def _index_of(top: Path, allowed: object, environment: object) -> FolderIndex:
+def _index_of(top: Path, root: Path, allowed: object, environment: object) -> FolderIndex:
     return FolderIndex(top)
 
 

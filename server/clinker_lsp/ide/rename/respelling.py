@@ -44,7 +44,7 @@ class Respeller:
         if adds_token or (use.is_confined and ".." in name.split("/")):
             # An output that nothing reads may as well go to a folder of that name at the new place.
             is_harmless = use.kind is UseKind.OUTPUT and self._then.is_folder(moved.target.parent)
-            return [use.written] if is_harmless and not self._is_read(use.target) else []
+            return [use.written] if is_harmless and not self._index.is_read(use.target) else []
         return [name]
 
     def _wanted(self, use: FileUse, moved: FileUse) -> Path | None:
@@ -54,7 +54,7 @@ class Respeller:
             if then.destination(target) == moved.target:
                 return None
             # Whoever renames an output that nothing reads means to keep it from the next run.
-            if self._is_read(target):
+            if self._index.is_read(target):
                 return then.destination(target)
         elif self._today.stamp(target) is not None:
             return then.destination(target)
@@ -67,9 +67,6 @@ class Respeller:
             if self._today.is_folder(folder):
                 return then.destination(folder) / target.relative_to(folder)
         return None
-
-    def _is_read(self, path: Path) -> bool:
-        return any(use.kind is UseKind.FILE for _, use in self._index.users(path))
 
     def _of_composition(self, use: FileUse, moved: FileUse, wanted: Path) -> Iterator[str]:
         found = use.found(self._today)
@@ -112,6 +109,8 @@ class Respeller:
         if config.glob is not None:
             with suppress(BadGlob):
                 names = [*self._globs(use, start, bool(files)), *names]
+        if (names, start, kept) == ([use.written], use.start, files):
+            kept = []
         for name in names:
             written = config if config.glob is None else config.replace(glob=Text(name))
             if all(would_read(written, start, path) for path in kept):

@@ -26,36 +26,18 @@ _MOST_TRIES = 3
 
 
 def update(
-    _: Analysis,
-    job: Job[Any],
-    progress: OnProgress,
-    *,
-    workspaces: Sequence[Workspace],
-    counted: Mapping[Path, Workspace],
+    _: Analysis, job: Job[Any], progress: OnProgress, *, only: Sequence[Path] | None, counted: Sequence[Path]
 ) -> dict[Path, Counter[str]]:
     """Brings the index up to date. Gives, for some files, how many files of each kind use them."""
-    step, counts = _steps(progress), {}
-    WorkspaceIndex(*workspaces, step=step)
-    indexes: dict[object, WorkspaceIndex] = {}
-    for path, workspace in counted.items():
-        if workspace.folders not in indexes:
-            indexes[workspace.folders] = WorkspaceIndex(workspace, step=step)
-        entries = dict.fromkeys(user.entry for user in indexes[workspace.folders].users(path))
-        counts[path] = Counter(map(_noun, entries))
-    return counts
+    index = WorkspaceIndex(job.workspace, only, step=_steps(progress))
+    return {path: Counter(map(_noun, {user.entry for user in index.users(path)})) for path in counted}
 
 
 def symbols(
-    _: Analysis,
-    job: Job[Any],
-    progress: OnProgress,
-    *,
-    workspaces: Mapping[Path, Workspace],
-    query: str,
-    trust_disk: bool,
+    _: Analysis, job: Job[Any], progress: OnProgress, *, only: Sequence[Path], query: str, trust_disk: bool
 ) -> list[tuple[str, IndexedSymbol]]:
-    index = WorkspaceIndex(*workspaces.values(), step=_steps(progress), trust_disk=trust_disk)
-    return [(str(entry.path), one) for entry, one in index.symbols(query, list(workspaces), _MOST_SYMBOLS)]
+    index = WorkspaceIndex(job.workspace, only, step=_steps(progress), trust_disk=trust_disk)
+    return [(str(entry.path), symbol) for entry, symbol in index.symbols(query, _MOST_SYMBOLS)]
 
 
 def users(_: Analysis, job: Job[Any], progress: OnProgress, *, path: Path) -> list[Elsewhere]:
