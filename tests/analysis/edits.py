@@ -10,7 +10,7 @@ _LINES = ["phase: init", "log: [{name: e}]", "distinct", "sort_order: [id]", "# 
 
 
 def edited(text, dice):
-    edit = dice.choice([_word, _word, _word, _name, _input, _node, _line, _character, _alias])
+    edit = dice.choice([_word, _word, _type, _type, _name, _input, _node, _line, _character, _alias])
     return edit(text, dice) or text + " "
 
 
@@ -26,6 +26,12 @@ def _word(text, dice):
     """A value or a word of CXL becomes another."""
     value = r"\b(?:[A-Za-z_]\w*+|\d++)(?!:)"
     return _replaced(text, value, dice.choice(dice.choice([_WORDS, re.findall(value, text) or _WORDS])), dice)
+
+
+def _type(text, dice):
+    """Of a column or a variable."""
+    types = ["int", "float", "string"]
+    return _replaced(text, rf"\btype: ({'|'.join(types)})", dice.choice(types), dice)
 
 
 def _name(text, dice):

@@ -24,7 +24,7 @@ NODES = lines(
         "transform", "a", "orders", "declares: [{name: top, scope: pipeline, type: int}]", "cxl: emit x = qty"
     ),
     transform("b", "a", "use m\\nemit y = x + m.ONE\\nemit $pipeline.top = x"),
-    transform("c", "b", "emit z = y * 2\\ndistinct by x"),
+    transform("c", "b", "emit z = y * 2 + $pipeline.top\\ndistinct by x"),
     node("reshape", "r", "c", "partition_by: [id]", "rules: [{name: n, when: z > 1, mutate: {set: {y: x}}}]"),
     node(
         "cull",
@@ -90,7 +90,7 @@ def summary(analysis):
     def of_expression(found):
         checked, row = found.checked, found.checked.scope.row
         types = [checked.types.get(part) for part in checked.nodes]
-        scope = dict(row.types), row.complete
+        scope = dict(row.types), row.complete, checked.scope.variables, checked.scope.variables_complete
         return analysis.span(found.text.place), found.sound, types, checked.emits, scope
 
     return (
