@@ -111,11 +111,12 @@ def test_paths_are_read_as_clinker_reads_them_on_windows(wine, project):
 
 
 def test_check_of_many_files(same, project):
+    """So many that a second process is started."""
     files = {
-        f"many/é{n}.yaml": pipeline("in.csv").replace("int", "int" if n % 7 else "itn") for n in range(100)
+        f"many/é{n}.yaml": pipeline("in.csv").replace("int", "int" if n % 7 else "itn") for n in range(140)
     }
     write_files(project, files | {"many/in.csv": ROWS})
-    assert len(codes_by_file(same("check", "--format=json", "many"))) == 15
+    assert len(codes_by_file(same("check", "--format=json", "many"))) == 20
 
 
 @pytest.mark.parametrize(

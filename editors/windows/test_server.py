@@ -7,6 +7,7 @@ import pytest
 from editors.windows.wine import PATIENCE, EditorPath
 from tests.lsp import client as client_module
 from tests.lsp.client import CAPABILITIES, Client, Refused
+from tests.lsp.processes import eventually
 from tests.support import command, runaway_on, write_files
 
 PIPELINE = """\
@@ -55,26 +56,56 @@ def codes(diagnostics):
     return [one["code"] for one in diagnostics if one["severity"] == 1]
 
 
-@pytest.mark.parametrize("drive", ["z%3A", "Z%3A", "Z:"])
-def test_diagnostics_and_completion_under_each_spelling_of_the_drive(client, drive):
-    def uri_of(name):
-        return (client.folder / name).as_uri().replace("z%3A", drive)
-
-    uri = client.open("p.yaml", uri=uri_of("p.yaml"))
-    assert codes(client.diagnostics(uri)) == []
-    offered = client.ask("textDocument/completion", uri, QTY)
-    assert "qty" in [item["label"] for item in offered["items"]]
-    # An unsaved text is seen by the file that uses it.
-    client.open("é.schema.yaml", SCHEMA.replace("qty", "count"), uri=uri_of("é.schema.yaml"))
-    assert client.diagnostics(uri, until=lambda found: "unknown-name" in codes(found))
-    assert uri_of("é.schema.yaml") in json.dumps(client.ask("textDocument/definition", uri, (4, 72)))
+def uris(client, *names):
+    return sorted((client.folder / name).as_uri() for name in names)
 
 
-def test_a_rename_reaches_files_that_are_not_open(client):
-    edit = client.ask("textDocument/rename", client.open("p.yaml"), QTY, newName="amount")
-    changed = [change["textDocument"]["uri"].replace("/z:", "/z%3A") for change in edit["documentChanges"]]
-    names = ("p.yaml", "q.yaml", "é.schema.yaml")
-    assert sorted(changed) == sorted((client.folder / name).as_uri() for name in names)
+def as_vs_code(uri):
+    return uri.replace("/z:", "/z%3A")
+
+
+def edits_in(edit):
+    """The new texts, by URI."""
+    changes = edit["documentChanges"]
+    return {as_vs_code(one["textDocument"]["uri"]): [it["newText"] for it in one["edits"]] for one in changes}
+
+
+def test_diagnostics_and_completion_under_each_spelling_of_the_drive(client):
+    for drive, other in [("z%3A", "Z:"), ("Z%3A", "z%3A"), ("Z:", "Z%3A")]:
+        [uri], [schema] = uris(client, "p.yaml"), uris(client, "é.schema.yaml")
+        uri, schema = uri.replace("z%3A", drive), schema.replace("z%3A", other)
+        client.open("p.yaml", uri=uri)
+        assert codes(client.diagnostics(uri)) == []
+        offered = client.ask("textDocument/completion", uri, QTY)
+        assert "qty" in [item["label"] for item in offered["items"]]
+        # An unsaved text is seen by the file that uses it.
+        client.open("é.schema.yaml", SCHEMA.replace("qty", "count"), uri=schema)
+        assert client.diagnostics(uri, until=lambda found: "unknown-name" in codes(found))
+        assert schema in json.dumps(client.ask("textDocument/definition", uri, (4, 72)))
+        client.close(uri)
+        client.close(schema)
+
+
+def test_the_index_serves_symbols_renames_and_moves(client, project):
+    def having(name):
+        return sorted(
+            as_vs_code(one["location"]["uri"]) for one in client.request("workspace/symbol", query=name)
+        )
+
+    assert having("calc") == uris(client, "p.yaml", "q.yaml")
+    write_files(project, {"r.yaml": PIPELINE.replace("my data/in.csv", r"My Data\IN.csv")})
+    client.notify("workspace/didChangeWatchedFiles", changes=[{"uri": uris(client, "r.yaml")[0], "type": 1}])
+    pipelines = uris(client, "p.yaml", "q.yaml", "r.yaml")
+    assert eventually(lambda: having("calc") == pipelines)
+
+    renamed = edits_in(client.ask("textDocument/rename", client.open("p.yaml"), QTY, newName="amount"))
+    assert renamed == {uri: ["amount"] for uri in pipelines + uris(client, "é.schema.yaml")}
+
+    old, new = uris(client, "my data/in.csv", "new/été.csv")
+    moved = edits_in(client.request("workspace/willRenameFiles", files=[{"oldUri": old, "newUri": new}]))
+    assert {uri: "new/été.csv" in "".join(texts) for uri, texts in moved.items()} == dict.fromkeys(
+        pipelines, True
+    )
 
 
 def test_the_sample_and_then_the_pass_have_real_rows(client):
