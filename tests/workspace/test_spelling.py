@@ -10,6 +10,7 @@ import pytest
 from clinker_engine.run.errors import AbortRun
 from clinker_engine.run.publish import Publisher
 from clinker_engine.workspace.files import Workspace, identity_of, real_path
+from clinker_engine.workspace.settings import settings_for
 from clinker_engine.workspace.spelling import folded
 from tests.support import analyse_file, write_files
 
@@ -71,6 +72,13 @@ def test_they_are_two_files_on_a_disk_that_tells_them_apart(tmp_path, names):
 
 def test_an_input_is_known_from_the_root_by_any_spelling(macos, tmp_path):
     assert codes_for(tmp_path, "in.csv", "jobs/IN.csv") == {"overwritten-from-root"}
+
+
+def test_the_settings_find_a_pipeline_by_any_spelling(macos, tmp_path):
+    settings = f'[preview.fixtures."{COMPOSED}.yaml"]\norders = "few.csv"'
+    write_files(tmp_path, {"clinker-lsp.toml": settings, f"{DECOMPOSED}.yaml": ""})
+    pipeline = tmp_path / f"{DECOMPOSED}.yaml"
+    assert settings_for(pipeline, Workspace(tmp_path)).fixtures(pipeline) == {"orders": tmp_path / "few.csv"}
 
 
 def test_a_real_path_is_spelt_as_on_the_disk(macos, tmp_path):

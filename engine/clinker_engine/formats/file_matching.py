@@ -136,7 +136,9 @@ def _status(file: DataFile) -> os.stat_result:
 
 def _time(file: DataFile, *, created: bool = False) -> float:
     status = _status(file)
-    return getattr(status, "st_birthtime", status.st_mtime) if created else status.st_mtime
+    # Before Python 3.12, Windows gives the time of creation as `st_ctime`.
+    otherwise = status.st_ctime if os.name == "nt" else status.st_mtime
+    return getattr(status, "st_birthtime", otherwise) if created else status.st_mtime
 
 
 def _is_within_limits(config: SourceConfig, file: DataFile) -> bool:

@@ -303,6 +303,11 @@ def identity_of(path: Path) -> Hashable:
     return status.st_dev, status.st_ino, folded(str(real))
 
 
+def is_same_file(one: Path, other: Path) -> bool:
+    """Whether two paths of a like name are one file. For unlike names it does not ask the disk."""
+    return folded(one.name) == folded(other.name) and identity_of(one) == identity_of(other)
+
+
 def decode(data: bytes, path: Path | None) -> SourceText:
     """Raises `Unreadable`."""
     if len(data) > MAX_TEXT_BYTES:

@@ -14,7 +14,14 @@ from clinker_engine.diagnostics.diagnostic import Diagnostic, Elsewhere, Related
 from clinker_engine.record import Record
 from clinker_engine.text.source import SourceText, Span
 from clinker_engine.text.wording import listed, nearest
-from clinker_engine.workspace.files import SETTINGS_FILE, Unreadable, Workspace, absolute, folders_above
+from clinker_engine.workspace.files import (
+    SETTINGS_FILE,
+    Unreadable,
+    Workspace,
+    absolute,
+    folders_above,
+    is_same_file,
+)
 from clinker_engine.workspace.invocation import Invocation
 
 if TYPE_CHECKING:
@@ -103,7 +110,7 @@ class Settings(Record):
         for key, value in self.options.preview.fixtures.items():
             if isinstance(value, str):
                 shared[key] = value
-            elif absolute(key, self.folder or "") == pipeline:
+            elif pipeline and is_same_file(absolute(key, self.folder or ""), pipeline):
                 own = value
         return {name: absolute(file, self.folder or "") for name, file in {**shared, **own}.items()}
 
