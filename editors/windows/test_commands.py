@@ -2,11 +2,14 @@
 
 import json
 import os
+import pty
 import shutil
+import subprocess
+from contextlib import suppress
 
 import pytest
 
-from editors.windows.wine import on_windows
+from editors.windows.wine import PATIENCE, on_windows
 from tests import shop
 from tests.support import EXAMPLES, command, edit, snapshot, write_files
 
@@ -214,6 +217,20 @@ def test_a_reader_that_stops_early_is_no_error(wine, project):
         "child.stdout.close()\nsys.exit(child.wait())"
     )
     assert (result.status, result.err) == (141, "")
+
+
+def test_a_console_gets_colour(wine, monkeypatch):
+    monkeypatch.setenv("TERM", "xterm")
+    screen, terminal = pty.openpty()
+    streams = dict.fromkeys(("stdin", "stdout", "stderr"), terminal)
+    status = subprocess.call([*wine.clinker_lsp, "eval", "nope"], timeout=PATIENCE, **streams)
+    os.close(terminal)
+    shown = b""
+    # Linux ends a terminal's output with an error.
+    with open(screen, "rb", buffering=0) as file, suppress(OSError):
+        while chunk := file.read(4096):
+            shown += chunk
+    assert (status, b"\x1b[1;31m" in shown) == (1, True)
 
 
 def test_diff_says_that_it_needs_git(wine, project):

@@ -99,7 +99,8 @@ def test_the_index_serves_symbols_renames_and_moves(client, project):
     assert eventually(lambda: having("calc") == pipelines)
 
     renamed = edits_in(client.ask("textDocument/rename", client.open("p.yaml"), QTY, newName="amount"))
-    assert renamed == {uri: ["amount"] for uri in pipelines + uris(client, "é.schema.yaml")}
+    assert renamed.pop(*uris(client, "é.schema.yaml")) == ["amount", ", source_name: qty"]
+    assert renamed == {uri: ["amount"] for uri in pipelines}
 
     old, new = uris(client, "my data/in.csv", "new/été.csv")
     moved = edits_in(client.request("workspace/willRenameFiles", files=[{"oldUri": old, "newUri": new}]))
