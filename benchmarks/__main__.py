@@ -2,6 +2,7 @@
 
 import sys
 import tempfile
+from compileall import compile_dir
 from pathlib import Path
 
 from benchmarks import (
@@ -44,6 +45,9 @@ MEASUREMENTS = {
 
 if not set(sys.argv[1:]) <= MEASUREMENTS.keys():
     sys.exit(f"choose among {', '.join(MEASUREMENTS)}")
+# An install compiles its modules. A checkout under PYTHONDONTWRITEBYTECODE would do so in every command.
+for package in ("engine", "server"):
+    compile_dir(Path(__file__).parents[1] / package, quiet=1)
 print(table.HEADER)
 for name in sys.argv[1:] or MEASUREMENTS:
     with tempfile.TemporaryDirectory() as folder:

@@ -189,10 +189,22 @@ def test_the_locale_does_not_matter(misspelt):
 
 
 def test_check_imports_nothing_slow(project):
-    script = "import sys; from clinker_lsp.cli.main import main; main(['check']); print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.split()
-    assert "clinker_engine.analysis.analyse" in loaded
-    assert not {"pygls", "lsprotocol", "asyncio", "clinker_engine.run"} & set(loaded)
+    script = "import sys; from clinker_lsp.cli.main import main; main(sys.argv[1:]); print(*sys.modules)"
+    words = [sys.executable, "-c", script, "check", "backfill.yaml"]
+    loaded = subprocess.run(words, capture_output=True, text=True).stdout.split()
+    assert "clinker_engine.analysis.checks.reshape_cull" in loaded
+    libraries = (
+        "pygls lsprotocol lark pathspec asyncio dataclasses inspect logging subprocess tempfile pickle"
+    )
+    ours = (
+        "run analysis.channels analysis.checks.combine analysis.checks.edi config.decode.key_errors "
+        "config.toml config.yaml.recovery cxl.compiler cxl.parser.errors formats.readers.json values.regex"
+    )
+    slow = {*libraries.split(), *(f"clinker_engine.{name}" for name in ours.split())}
+    if sys.version_info < (3, 12):
+        # Later versions of `argparse` and `pathlib` import some of these themselves.
+        slow |= {"json", "shutil", "signal", "textwrap", "traceback"}
+    assert not slow & set(loaded)
 
 
 @pytest.mark.parametrize("words", [["nowhere.yaml"], ["--format", "xml"], ["--unsafe-fixes"]])

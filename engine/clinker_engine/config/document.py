@@ -2,7 +2,6 @@
 
 from bisect import bisect_right
 from collections.abc import Mapping as Environment
-from copy import copy
 from functools import cache, lru_cache
 from itertools import chain
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from clinker_engine.config.decode.decoder import placeholder
 from clinker_engine.config.decode.shapes import Shape, shape_of
-from clinker_engine.config.incremental import ChunkCache, Cut, Part
+from clinker_engine.config.incremental import ChunkCache, Cut, Part, with_nodes
 from clinker_engine.config.model.composition import Composition
 from clinker_engine.config.model.nodes import NodeConfig
 from clinker_engine.config.model.pipeline import Pipeline
@@ -209,7 +208,7 @@ def _read_chunks(
 ) -> Document | None:
     """Reads a file chunk by chunk. None if aliases link chunks or a limit is passed: then read it whole."""
     try:
-        frame = chunk_cache.read(chunks.frame, environment, file_shape(kind))
+        frame = chunk_cache.read(chunks.frame, environment, file_shape(kind), is_frame=True)
         root, start, end = frame.yaml.root, chunks.offsets[0], chunks.offsets[-1]
         listed = root.get("nodes") if isinstance(root, YamlMap) else None
         if frame.yaml.linked or not isinstance(root, YamlMap) or not isinstance(listed, YamlSeq):
@@ -230,11 +229,9 @@ def _read_chunks(
     diagnostics = [found for found in frame.diagnostics if not stand_in.holds(found.at)]
     sound = frame.decoded.model.broken <= {"nodes"} and all(sound_nodes)
 
-    tree, listed = copy(root), copy(listed)
-    listed.items = list(chain.from_iterable(items))
-    tree.entries = root.entries | {"nodes": root.entries["nodes"]._replace(value=listed)}
+    tree = with_nodes(root, list(chain.from_iterable(items)))
     model = frame.decoded.model
-    broken = model.broken - {"nodes"} if sound else model.broken
+    broken = model.broken - {"nodes"} if sound else model.broken | {"nodes"}
     return _document(source, kind, frame).replace(
         tree=tree,
         model=model.replace(yaml=tree, nodes=tuple(chain.from_iterable(nodes)), broken=broken),

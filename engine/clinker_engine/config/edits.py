@@ -1,12 +1,18 @@
 """Edits of YAML that keep its comments and style. An edit that cannot be made is an empty tuple."""
 
 import re
-from textwrap import indent
+from typing import TYPE_CHECKING
 
 from clinker_engine.config.tree import NO_CHUNK, Place, Scalar, YamlEntry, YamlMap, YamlNode, YamlSeq
 from clinker_engine.config.yaml.styles import written
 from clinker_engine.diagnostics.diagnostic import Edit, Fix
+from clinker_engine.lazy import LazyModule
 from clinker_engine.text.source import LINE_BREAK, Span
+
+if TYPE_CHECKING:
+    import textwrap
+else:
+    textwrap = LazyModule("textwrap")
 
 Edits = tuple[Edit[Place], ...]
 # What can be written: a `str` is a string, and gets quotes if it needs them.
@@ -87,7 +93,9 @@ def add_node(nodes: YamlSeq, node: dict[str, Data], after: YamlNode | None = Non
     margin = " " * nodes.place.column
     if isinstance(neighbour, YamlMap) and neighbour.flow:
         return (Edit(_line_end(neighbour.place), f"\n{margin}- {flow(node)}"),)
-    lines = indent("\n".join(f"{written(key)}: {flow(value)}" for key, value in node.items()), margin + "  ")
+    lines = textwrap.indent(
+        "\n".join(f"{written(key)}: {flow(value)}" for key, value in node.items()), margin + "  "
+    )
     return (Edit(_line_end(neighbour.place), f"\n\n{margin}- {lines.lstrip()}"),)
 
 

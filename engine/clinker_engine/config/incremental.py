@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from clinker_engine.config.decode.decoder import Decoded, decode
 from clinker_engine.config.decode.shapes import ListOf, Shape, shape_of
 from clinker_engine.config.model.nodes import AnyNode, NodeConfig
-from clinker_engine.config.tree import Chunk, Place, YamlNode, YamlSeq
+from clinker_engine.config.tree import Chunk, Place, YamlMap, YamlNode, YamlSeq
 from clinker_engine.config.yaml.composer import MAX_VALUES, Composed
 from clinker_engine.config.yaml.interpolation import Values, values_used
 from clinker_engine.config.yaml.reader import read_yaml
@@ -133,11 +133,15 @@ class ChunkCache:
         self._cut = found = cut(text, self._cut)
         return found
 
-    def read(self, text: str, environment: Environment[str, str] | None, shape: Shape) -> Part:
+    def read(
+        self, text: str, environment: Environment[str, str] | None, shape: Shape, *, is_frame: bool = False
+    ) -> Part:
         """Parses and decodes a frame or a whole file. Raises `OverLimit`."""
         values = _values(text, environment)
-        key = text, values, shape
-        self._new[key] = part = self._old.get(key) or _read(text, values, shape, MAX_VALUES, _HEADER)
+        key = text, values, shape, is_frame
+        self._new[key] = part = self._old.get(key) or _read(
+            text, values, shape, MAX_VALUES, _HEADER, is_frame
+        )
         return part
 
     def read_items(
@@ -172,11 +176,31 @@ def _values(text: str, environment: Environment[str, str] | None) -> Values | No
     return None if environment is None else values_used(text, environment)
 
 
-def _read(text: str, values: Values | None, shape: Shape | None, room: int, excused: frozenset[str]) -> Part:
+def _read(
+    text: str,
+    values: Values | None,
+    shape: Shape | None,
+    room: int,
+    excused: frozenset[str],
+    is_frame: bool = False,
+) -> Part:
     def count_errors(root: YamlNode) -> int:
         return len(decode(shape or _NODES, root, excused).diagnostics)
 
     yaml = read_yaml(text, values, room, 0 if shape else 1, count_errors)
     if not shape and not isinstance(yaml.root, YamlSeq):
         yaml = yaml._replace(root=YamlSeq(yaml.root.chunk, 0, 0, False))
-    return Part(yaml, decode(shape or _NODES, yaml.root, excused))
+    root = with_nodes(yaml.root, []) if is_frame and isinstance(yaml.root, YamlMap) else yaml.root
+    return Part(yaml, decode(shape or _NODES, root, excused))
+
+
+def with_nodes(frame: YamlMap, items: list[YamlNode]) -> YamlMap:
+    """A frame's tree with `items` in place of the stand-in, which is no valid node."""
+    if not isinstance(old := frame.get("nodes"), YamlSeq):
+        return frame
+    listed = YamlSeq(old.chunk, old.start, old.end, old.flow)
+    listed.items = items
+    tree = YamlMap(frame.chunk, frame.start, frame.end, frame.flow)
+    tree.entries = frame.entries | {"nodes": frame.entries["nodes"]._replace(value=listed)}
+    tree.complete = frame.complete
+    return tree

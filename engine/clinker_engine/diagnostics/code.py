@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping
 from enum import Enum
-from textwrap import dedent, indent
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
@@ -11,9 +10,12 @@ from clinker_engine.lazy import LazyModule
 from clinker_engine.record import Record
 
 if TYPE_CHECKING:
+    import textwrap
+
     from clinker_engine.diagnostics import codes
 else:
     codes = LazyModule("clinker_engine.diagnostics.codes")
+    textwrap = LazyModule("textwrap")
 
 
 class Severity(Enum):
@@ -82,7 +84,7 @@ class NodesExample(CodeExample):
     """Nodes that follow the source `orders` of the sample pipeline."""
 
     def _pipeline(self, shown: str) -> str:
-        return SAMPLE_PIPELINE + indent(shown, "  ")
+        return SAMPLE_PIPELINE + textwrap.indent(shown, "  ")
 
 
 class CxlExample(CodeExample):
@@ -93,11 +95,11 @@ class CxlExample(CodeExample):
     def _pipeline(self, shown: str) -> str:
         transform = "  - type: transform\n    name: calc\n    input: orders\n    config:\n      cxl: |\n"
         sink = "  - {type: sink, name: out, input: calc, config: {name: out, type: csv, path: out.csv}}\n"
-        return SAMPLE_PIPELINE + transform + indent(shown, " " * 8) + sink
+        return SAMPLE_PIPELINE + transform + textwrap.indent(shown, " " * 8) + sink
 
 
 def _choose(text: str, good: bool) -> str:
-    return _CHOICE.sub(r"\2" if good else r"\1", dedent(text)).strip("\n") + "\n"
+    return _CHOICE.sub(r"\2" if good else r"\1", textwrap.dedent(text)).strip("\n") + "\n"
 
 
 class Code(Record):

@@ -1,7 +1,6 @@
 """Short forms of common nodes, from which the examples of codes are put together."""
 
 from collections.abc import Iterable, Mapping
-from textwrap import indent
 
 from clinker_engine.diagnostics.code import CodeExample, NodesExample
 
@@ -10,8 +9,12 @@ def nodes(*lines: str, files: Mapping[str, str] | None = None) -> NodesExample:
     return NodesExample("\n".join(lines), files or {})
 
 
+def indented(text: str) -> str:
+    return "".join("  " + line if line.strip() else line for line in text.splitlines(keepends=True))
+
+
 def _block(kind: str, name: str, keys: list[str], config: Iterable[str]) -> str:
-    lines = [f"- type: {kind}", f"name: {name}", *keys, "config:", indent("\n".join(config), "  ")]
+    lines = [f"- type: {kind}", f"name: {name}", *keys, "config:", indented("\n".join(config))]
     return "\n".join(lines).replace("\n", "\n  ")
 
 
@@ -48,4 +51,4 @@ def source(name: str, columns: str, *config: str, path: str = "orders.csv") -> s
 def reading(config: str, *after: str, files: Mapping[str, str] | None = None) -> CodeExample:
     """A whole pipeline: the source `orders` with this `config`, then the nodes of `after`."""
     listed = "\n".join([_block("source", "orders", [], ["name: orders", config]), *after])
-    return CodeExample("pipeline: {name: sample}\nnodes:\n" + indent(listed, "  "), files or {})
+    return CodeExample("pipeline: {name: sample}\nnodes:\n" + indented(listed), files or {})

@@ -4,12 +4,13 @@ Ask a format for a trait instead of testing its name, so that a new format chang
 """
 
 from importlib import import_module
-from typing import Any, NamedTuple
+from typing import Any
 
 from clinker_engine.config.model import formats as model
+from clinker_engine.record import Record
 
 
-class Edi(NamedTuple):
+class Edi(Record):
     """What tells one EDI format from another. Each row is one segment of a message."""
 
     # The columns of `schema: {generated: {}}` that come before the numbered ones.
@@ -34,7 +35,7 @@ class Edi(NamedTuple):
         return self.default_limit if given is None else given
 
 
-class Format(NamedTuple):
+class Format(Record):
     # The `options` of a source, and those of a sink.
     source_options: type[model.FormatOptions]
     sink_options: type[model.FormatOptions]

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable
-from typing import NamedTuple
+
+from clinker_engine.record import Record
 
 
-class Spelling(NamedTuple):
+class Spelling(Record):
     name: str
     # Every cell that is not blank must match this.
     shape: str

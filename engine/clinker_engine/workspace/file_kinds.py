@@ -6,8 +6,9 @@ Nothing is parsed, so that a pipeline is still recognised while its YAML is brok
 import re
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Literal, NamedTuple
+from typing import Literal
 
+from clinker_engine.record import Record
 from clinker_engine.text.source import SourceText
 
 KindName = Literal["module", "workspace", "composition", "manifest", "overlay", "group", "schema", "pipeline"]
@@ -31,7 +32,7 @@ _OWN_KEY = r"""\b(?:cxl|partition_by|drop_group_when|removed_to|propagate_ck)["'
 _COLUMN_TYPE = r"\btype:[ \t]*(?:\{ *nullable|(?:string|int|float|decimal|bool|date|date_time)\b)"
 
 
-class FileKind(NamedTuple):
+class FileKind(Record):
     name: KindName
     # The editors' name for the language, and the endings that a search of a folder looks for.
     language: str

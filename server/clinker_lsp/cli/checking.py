@@ -12,7 +12,6 @@ from clinker_engine.diagnostics.diagnostic import FileDiagnostic, findings_of
 from clinker_engine.lazy import LazyModule
 from clinker_engine.record import Record
 from clinker_engine.text.source import SourceText
-from clinker_engine.workspace.discovery import candidates
 from clinker_engine.workspace.file_kinds import LAYER_KINDS, kind_of
 from clinker_engine.workspace.files import real_path, remembering_paths, root_of
 from clinker_lsp.cli import inputs
@@ -22,11 +21,13 @@ from clinker_lsp.crashes import crash_report
 
 if TYPE_CHECKING:
     from clinker_engine.analysis.channels import reports
+    from clinker_engine.workspace import discovery
     from clinker_lsp.cli import fixing, parallel
 else:
     reports = LazyModule("clinker_engine.analysis.channels.reports")
     fixing = LazyModule("clinker_lsp.cli.fixing")
     parallel = LazyModule("clinker_lsp.cli.parallel")
+    discovery = LazyModule("clinker_engine.workspace.discovery")
 
 STDIN = Path("-")
 # Fewer files are done before a second process could help.
@@ -74,13 +75,15 @@ def _with_users(arguments: argparse.Namespace) -> Iterator[CheckedFile | None]:
         if one.with_users and not (checked and checked.stands_alone):
             parts.append(one.path)
     roots, using = dict.fromkeys(map(root_of, parts)), frozenset(map(real_path, parts))
-    yield from checker.each([_Wanted(path, True, using=using) for root in roots for path in candidates(root)])
+    yield from checker.each(
+        [_Wanted(path, True, using=using) for root in roots for path in discovery.candidates(root)]
+    )
 
 
 def _wanted(arguments: argparse.Namespace) -> Iterator[_Wanted]:
     for path in arguments.paths or [Path.cwd()]:
         if path != STDIN and path.is_dir():
-            yield from (_Wanted(below, searched=True) for below in candidates(path))
+            yield from (_Wanted(below, searched=True) for below in discovery.candidates(path))
         else:
             hooked = path != STDIN and arguments.only_pipelines
             yield _Wanted(path, searched=hooked, with_users=hooked)

@@ -3,14 +3,15 @@
 import sys
 from collections.abc import Sequence, Set
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from clinker_engine.analysis.analyse import Shared, analyse, analyse_alone, read_file
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.diagnostics.codes.files import UNREADABLE_FILE
 from clinker_engine.diagnostics.diagnostic import Diagnostic
+from clinker_engine.lazy import LazyModule
 from clinker_engine.record import Record
 from clinker_engine.text.source import SourceText, Span
-from clinker_engine.workspace.discovery import is_ours
 from clinker_engine.workspace.file_kinds import CATALOG_FILE, LAYER_KINDS
 from clinker_engine.workspace.files import (
     MAX_TEXT_BYTES,
@@ -20,6 +21,11 @@ from clinker_engine.workspace.files import (
     decode,
 )
 from clinker_lsp.cli.usage import Flags
+
+if TYPE_CHECKING:
+    from clinker_engine.workspace import discovery
+else:
+    discovery = LazyModule("clinker_engine.workspace.discovery")
 
 _HEAD_BYTES = 1 << 16
 
@@ -71,9 +77,9 @@ def claimed(path: Path, workspace: Workspace, shared: Shared | None) -> InputFil
     try:
         source = workspace.read(path)
     except Unreadable as reason:
-        is_claimed = is_ours(_best_guess(path, workspace), workspace)
+        is_claimed = discovery.is_ours(_best_guess(path, workspace), workspace)
         return _unreadable(path, workspace, str(reason)) if is_claimed else None
-    if not is_ours(source, workspace):
+    if not discovery.is_ours(source, workspace):
         return None
     return _unless_unserved(_analysed(source, workspace, shared)).replace(searched=True)
 

@@ -94,7 +94,7 @@ class Between(NamedTuple):
     most: int = 2**64 - 1
 
 
-class Notation(NamedTuple):
+class Notation(Record):
     """A value with a syntax of its own, such as a duration. `parse` gives None for a malformed one."""
 
     description: str
@@ -104,20 +104,20 @@ class Notation(NamedTuple):
     numeric: bool = False
 
 
-class Tagged(NamedTuple):
+class Tagged(Record):
     """A union of sections, told apart by the value of `key`. One that fits none is decoded as `otherwise`."""
 
     key: str
     otherwise: "type[Section] | None" = None
 
 
-class ChosenBy(NamedTuple):
+class ChosenBy(Record):
     """A union of sections. The one is taken whose `of` equals the value of the key `sibling`."""
 
     sibling: str
 
 
-class OneOrMore(NamedTuple):
+class OneOrMore(Record):
     """A list that may not be empty, and whose only item may be written bare."""
 
 
@@ -127,20 +127,20 @@ NOT_NULL = object()
 NO_KEYS: dict[Any, Any] = {}
 
 
-class Rejected(NamedTuple):
+class Rejected(Record):
     """Clinker's code for a malformed value of this key."""
 
     clinker_code: str
 
 
-class OneOf(NamedTuple):
+class OneOf(Record):
     """Keys of which a section needs one. Where all are absent, an unknown key was probably meant as one."""
 
     keys: tuple[str, ...]
     clinker_code: str
 
 
-class Retired(NamedTuple):
+class Retired(Record):
     """A key that Clinker refuses, and which people still write."""
 
     advice: str

@@ -13,6 +13,7 @@ from clinker_engine.config.yaml.styles import Style, decoded
 from clinker_engine.diagnostics.code import Code
 from clinker_engine.diagnostics.codes import yaml as codes
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Fix, Related, replacement
+from clinker_engine.record import Record
 from clinker_engine.text.wording import nearest
 
 PARSER: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
@@ -67,7 +68,7 @@ class _Open:
         self.restart: int | None = None
 
 
-class _Anchored(NamedTuple):
+class _Anchored(Record):
     value: YamlNode
     size: int
     height: int

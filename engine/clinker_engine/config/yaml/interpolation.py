@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
 
 from clinker_engine.diagnostics.codes.yaml import BAD_VARIABLE_NAME, UNSET_ENVIRONMENT
 from clinker_engine.diagnostics.diagnostic import Diagnostic, replacement
+from clinker_engine.record import Record
 from clinker_engine.text.source import Span
 
 _REFERENCE = r"\$\$|\$\{([A-Za-z_][A-Za-z0-9_]*)(?::-([^}\n]{0,10000}))?\}"
@@ -15,7 +15,7 @@ _UNKNOWN = "unset"
 Values = tuple[tuple[str, str], ...]
 
 
-class Substitution(NamedTuple):
+class Substitution(Record):
     at: Span
     text: str
     problem: Diagnostic[Span] | None = None

@@ -62,7 +62,7 @@ class Example(NamedTuple):
     result: str
 
 
-class Accumulator(NamedTuple):
+class Accumulator(Record):
     """An aggregate as a fold: `finish(step(step(start, batch), ...))`. Two arguments come as pairs."""
 
     start: Any

@@ -15,6 +15,7 @@ from clinker_engine.cxl.semantic_model import Checked, ColumnRef, Local, Member
 from clinker_engine.cxl.syntax import Expr, SyntaxNode, bottom_up
 from clinker_engine.diagnostics.codes import cxl as codes
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Edit, Elsewhere, Fix, Related
+from clinker_engine.record import Record
 from clinker_engine.text.source import Span
 from clinker_engine.text.wording import counted
 from clinker_engine.values.types import ANY, ARRAY, BOOL, NULL, UNKNOWN, Kind, Type, unify
@@ -38,7 +39,7 @@ class _Use(NamedTuple):
     arguments: tuple[Type, ...]
 
 
-class _Outcome(NamedTuple):
+class _Outcome(Record):
     type: Type
     error: Related[Span] | None = None
 

@@ -1,13 +1,11 @@
 """CXL that Clinker refuses."""
 
-from textwrap import indent
-
 from clinker_engine.diagnostics.code import CodeExample, CxlExample, rejection
-from clinker_engine.diagnostics.examples import node, nodes, one_node, sink, transform
+from clinker_engine.diagnostics.examples import indented, node, nodes, one_node, sink, transform
 
 
 def aggregate_example(cxl: str) -> CodeExample:
-    return one_node("aggregate", "totals", "group_by: [customer]", "cxl: |", indent(cxl, "  "))
+    return one_node("aggregate", "totals", "group_by: [customer]", "cxl: |", indented(cxl))
 
 
 def cull_example(predicate: str) -> CodeExample:

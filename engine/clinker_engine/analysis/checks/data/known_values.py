@@ -1,16 +1,21 @@
 """The values of a column further down the graph, as far as the head of a source's file shows them."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from clinker_engine.analysis.checks.data.files import checked_read_options, found_files
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.node import Input, Node
-from clinker_engine.analysis.provenance import ancestry
 from clinker_engine.cxl import syntax
 from clinker_engine.formats.options import ReadOptions
 from clinker_engine.formats.sampling import Head, head_of, sample_of
+from clinker_engine.lazy import LazyModule
 from clinker_engine.values.values import Value
+
+if TYPE_CHECKING:
+    from clinker_engine.analysis import provenance
+else:
+    provenance = LazyModule("clinker_engine.analysis.provenance")
 
 
 class FileColumn(NamedTuple):
@@ -42,7 +47,7 @@ class FileColumn(NamedTuple):
 
 def file_column(edge: Input, column: str, graph: Graph) -> FileColumn | None:
     """Where a column of `edge` is read. None if it is computed, or if rows may be dropped because of it."""
-    path = ancestry(edge, column, graph)
+    path = provenance.ancestry(edge, column, graph)
     if not path or path[-1].node.kind != "source":
         return None
     *between, (source, name) = path
