@@ -177,3 +177,12 @@ def test_after_any_changes_the_index_answers_as_a_fresh_one(tmp_path, seed, fuzz
             assert kept == answers(tmp_path, buffers)
         answered += any(kept[1])
     assert answered
+
+
+def test_a_folder_that_comes_back_with_a_gitignore_is_searched_by_it(tmp_path):
+    write_files(tmp_path, {"a/p.yaml": USES_MONEY, ".git/HEAD": ""})
+    assert len(index_of(tmp_path).entries) == 1
+    shutil.rmtree(tmp_path / "a")
+    assert index_of(tmp_path).entries == []
+    write_files(tmp_path, {"a/p.yaml": USES_MONEY, "a/.gitignore": "p.yaml"})
+    assert index_of(tmp_path).entries == []

@@ -45,7 +45,6 @@ test("moving files", (t) =>
       writeFileSync(join(workbench.workspace, "clinker-lsp.toml"), settings);
       await page.locator(".codelens-decoration a", { hasText: "Used by 1 settings file, 1 test" }).click();
       await page.locator(".peekview-widget", { hasText: "test.toml" }).waitFor();
-      await page.screenshot({ path: join(ROOT, "dist/users.png") });
       await page.keyboard.press("Escape");
     });
 
@@ -67,6 +66,5 @@ test("moving files", (t) =>
       await item("leases.csv").click({ button: "right" });
       await page.getByRole("menuitem", { name: "Find Users of This File" }).click({ delay: 200 });
       await page.locator(".peekview-widget", { hasText: "second.yaml" }).waitFor();
-      await page.screenshot({ path: join(ROOT, "dist/moved.png") });
     });
   }));

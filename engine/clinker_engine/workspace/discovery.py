@@ -1,6 +1,6 @@
 """Finds Clinker's files in a folder."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from pathlib import Path
 
 from clinker_engine.text.source import SourceText
@@ -30,11 +30,13 @@ def candidates(folder: Path, endings: tuple[str, ...] = SUFFIXES) -> Iterator[Pa
     return candidates_in(listings_below(folder, git, Workspace(folder)), git, endings)
 
 
-def listings_below(folder: Path, git: GitIgnore, workspace: Workspace) -> list[Listing]:
-    """Hidden folders, and those that git ignores, are passed over."""
+def listings_below(
+    folder: Path, git: GitIgnore, workspace: Workspace, known: Container[Path] = ()
+) -> list[Listing]:
+    """Hidden folders, those that git ignores, and those that are `known` already are passed over."""
 
     def is_skipped(below: Path) -> bool:
-        return is_passed_over(below) or git.ignores(below, is_folder=True)
+        return below in known or is_passed_over(below) or git.ignores(below, is_folder=True)
 
     return sorted(walk(folder, workspace, skip=is_skipped), key=lambda listing: listing.path.parts)
 

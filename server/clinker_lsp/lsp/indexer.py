@@ -59,7 +59,7 @@ class Indexer:
         """It alone relies on file events, where the client sends them. Other questions look at the disk."""
         trust_disk, self._disk_changed = watcher.client_watches and not self._disk_changed, False
         work = partial(index_jobs.symbols, only=server.session.folders, query=query, trust_disk=trust_disk)
-        return await self._finishing(self._ask(_INDEXING, work, _all_folders()))
+        return await self._finishing(self._ask(_INDEXING, work, all_folders()))
 
     async def ask(
         self, title: str, work: Work[Result], path: Path | None, source: SourceText | None = None
@@ -79,7 +79,7 @@ class Indexer:
         session, self._disk_changed = server.session, False
         self._counts = {path: count for path, count in self._counts.items() if path in session.files}
         work = partial(index_jobs.update, only=session.folders, counted=list(self._counts))
-        counts = await self._ask(_INDEXING, work, _all_folders())
+        counts = await self._ask(_INDEXING, work, all_folders())
         if any(self._counts.get(path) != count for path, count in counts.items()):
             self._counts |= counts
             if session.client.declares("workspace.code_lens.refresh_support"):
@@ -116,7 +116,7 @@ class Indexer:
         return reply.answer
 
 
-def _all_folders() -> Workspace:
+def all_folders() -> Workspace:
     """The editor's folders, and the projects that they are in. Only the former are indexed unasked."""
     session = server.session
     each = [session.workspace(folder / "file") for folder in session.folders]

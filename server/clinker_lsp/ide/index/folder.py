@@ -2,12 +2,13 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from pathlib import Path
+from typing import NamedTuple
 
 from clinker_engine.workspace.discovery import candidates_in, listings_below
 from clinker_engine.workspace.file_kinds import SUFFIXES
-from clinker_engine.workspace.files import SETTINGS_FILE, FileStamp, FileVersion, Listing, Workspace
+from clinker_engine.workspace.files import SETTINGS_FILE, FileStamp, FileVersion, Workspace
 from clinker_engine.workspace.fixture_tests import MANIFEST
 from clinker_engine.workspace.gitignore import GitIgnore
 from clinker_lsp.ide.index.entries import IndexEntry, entry_for
@@ -17,6 +18,13 @@ OnStep = Callable[[str, int], object]
 
 ENDINGS = (*SUFFIXES, SETTINGS_FILE, MANIFEST)
 _GIT_NAMES = (".git", ".gitignore")
+
+
+class _Searched(NamedTuple):
+    stamp: FileStamp
+    files: list[Path]
+    folders: frozenset[str]
+    git_names: list[str]
 
 
 class FolderIndex:
@@ -31,10 +39,9 @@ class FolderIndex:
         self.version = 0
         # The files whose entries rest on each version of a file.
         self._readers: dict[FileVersion, set[Path]] = defaultdict(set)
-        # What the last search rests on: git's rules, its folders, and the names in them that it went by.
+        # The folders that were searched, and the rules of git that the search went by.
+        self._searched: dict[Path, _Searched] = {}
         self._git = GitIgnore(top)
-        self._searched: dict[Path, FileStamp] | None = None
-        self._names: dict[Path, object] = {}
         self._buffers: dict[Path, str] = {}
 
     @property
@@ -44,7 +51,7 @@ class FolderIndex:
     def update(self, now: Workspace, step: OnStep, *, trust_disk: bool = False) -> None:
         """With `trust_disk`, only unsaved text is taken to have changed since the last update."""
         self._note_changes(now, trust_disk)
-        if self._searched is None:
+        if not (trust_disk and self._searched):
             self._search(now)
         for path in sorted(self._pending):
             step("to index", len(self._pending))
@@ -61,26 +68,45 @@ class FolderIndex:
             self._pending |= self._readers[version]
             del self._readers[version]
         self._buffers = now.buffers
-        if self._searched is not None and not trust_disk and self._git.changed():
-            self._searched = None
-        if self._searched is not None and not trust_disk:
-            for path, _ in list(now.outdated(self._searched.items())):
-                # Most changes to a folder, such as a save or new data, leave the search as it was.
-                stamp = now.stamp(path)
-                if not (now.is_folder(path) and self._names.get(path) == _names_in(now.listing(path))):
-                    self._searched = None
-                    break
-                self._searched[path] = stamp
 
     def _search(self, now: Workspace) -> None:
-        self._git, witness = GitIgnore(self.top), now.copy()
-        listings = listings_below(self.top, self._git, witness)
-        found = {path: self._entries.get(path) for path in candidates_in(listings, self._git, ENDINGS)}
+        """Lists the folders that have changed, and those that are new."""
+        if self._git.changed():
+            self._searched, self._git = {}, GitIgnore(self.top)
+        old = self._searched
+        changed = [path for path, _ in now.outdated((path, one.stamp) for path, one in old.items())]
+        if old and not changed:
+            return
+        searched = dict(old)
+        for path in changed:
+            del searched[path]
+        for path in sorted(changed or [self.top]):
+            if path not in searched and (path == self.top or _is_reached(path, searched)):
+                searched |= self._listed(path, now, searched)
+        if old and _git_files(searched) != _git_files(old):
+            self._searched, self._git = {}, GitIgnore(self.top)
+            self._search(now)
+            return
+        reached: dict[Path, _Searched] = {}
+        for path in sorted(searched, key=lambda path: path.parts):
+            if path == self.top or _is_reached(path, reached):
+                reached[path] = searched[path]
+        found = {path: self._entries.get(path) for folder in reached.values() for path in folder.files}
         self._pending |= found.keys() - self._entries.keys()
         self.version += list(found) != list(self._entries)
-        self._entries = found
-        self._names = {listing.path: _names_in(listing) for listing in listings}
-        self._searched = witness.touched
+        self._entries, self._searched = found, reached
+
+    def _listed(self, top: Path, now: Workspace, known: Container[Path]) -> dict[Path, _Searched]:
+        now.touched = {}
+        return {
+            one.path: _Searched(
+                now.touched[one.path],
+                list(candidates_in([one], self._git, ENDINGS)),
+                frozenset(one.folders) - one.links,
+                [name for name in _GIT_NAMES if name in one.files or name in one.folders],
+            )
+            for one in listings_below(top, self._git, now, known)
+        }
 
     def _index(self, path: Path, now: Workspace) -> None:
         now.touched = {}
@@ -98,6 +124,9 @@ def may_change_index(path: Path) -> bool:
     return path.name.endswith((*ENDINGS, *_GIT_NAMES)) or not os.path.isfile(path)
 
 
-def _names_in(listing: Listing) -> object:
-    files = [name for name in listing.files if name.endswith(ENDINGS) or name in _GIT_NAMES]
-    return files, listing.folders, listing.links
+def _git_files(searched: dict[Path, _Searched]) -> set[Path]:
+    return {path / name for path, folder in searched.items() for name in folder.git_names}
+
+
+def _is_reached(folder: Path, searched: dict[Path, _Searched]) -> bool:
+    return folder.parent in searched and folder.name in searched[folder.parent].folders

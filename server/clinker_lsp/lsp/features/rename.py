@@ -13,7 +13,7 @@ from clinker_engine.text.wording import visible
 from clinker_engine.workspace.files import Unreadable
 from clinker_lsp.ide.rename.rename import prepare_rename
 from clinker_lsp.ide.rename.result import Refusal, Renaming
-from clinker_lsp.lsp.indexer import indexer
+from clinker_lsp.lsp.indexer import all_folders, indexer
 from clinker_lsp.lsp.server import server
 from clinker_lsp.lsp.session import View, path_of
 from clinker_lsp.lsp.to_proto import workspace_edit
@@ -52,7 +52,7 @@ _ANY_FILE = types.FileOperationFilter(types.FileOperationPattern("**/*"), "file"
 async def follow_moves(params: types.RenameFilesParams) -> types.WorkspaceEdit | None:
     paths = ((path_of(one.old_uri), path_of(one.new_uri)) for one in params.files)
     moves = {old: new for old, new in paths if old and new and str(old) != str(new)}
-    if not moves:
+    if not any(map(all_folders().holds, moves)):
         return None
     work = partial(index_jobs.moving, moves=moves, move_tests=_can_move_files())
     try:
