@@ -221,19 +221,22 @@ def _used_below(aggregate: Node[Any], graph: Graph, used_outside: frozenset[str]
     for node in reversed(graph.nodes):
         if node.name not in below or node is aggregate:
             continue
-        names, config = used[node.name], node.model.config
+        names, model = used[node.name], node.model
         if graph.signature and not graph.readers[node.name]:
             names = names | _read_by(node)
         match node.kind:
-            case "sink" if config.mapping is None and not config.include_unmapped:
+            case "unknown":
+                names = set(node.incoming)
+            case "sink" if model.config.mapping is None and not model.config.include_unmapped:
                 names = set(node.incoming)
             case "sink":
+                config = model.config
                 names = {column for _, column in config.mapped}
                 names = names.union(node.incoming if config.include_unmapped else ()) - set(config.exclude)
             case "transform":
                 names = names.difference(node.definitions) | _read_by(node)
             case "reshape" | "cull":
-                names = names.union(config.partition_by, (key.field for key in config.order_by))
+                names = names.union(model.config.partition_by, (key.field for key in model.config.order_by))
             case _:
                 names = names | _read_by(node)
         for edge in node.inputs:
