@@ -18,11 +18,11 @@ from hypothesis import strategies as st
 from clinker_engine.formats.documents import DataDocument
 from clinker_engine.run.errors import Status
 from clinker_engine.run.execute import run_pipeline
-from clinker_engine.run.join.table import Keyed
+from clinker_engine.run.join.table import KeyedBatch
 from clinker_engine.run.ordering import Ordering, SortKey
 from clinker_engine.run.rows import RowSchema, Tag, batches
 from clinker_engine.run.spill.buffer import RowBuffer
-from clinker_engine.run.spill.encoding import Sealer, decode, encode
+from clinker_engine.run.spill.encoding import Sealer, decode, encode, encode_few, join_blocks
 from clinker_engine.run.spill.files import MOST_FILES
 from clinker_engine.run.spill.grouper import Grouper
 from clinker_engine.run.spill.join_table import Lookup
@@ -171,8 +171,9 @@ def test_a_buffer_may_be_spilled_while_it_is_drained():
 def test_rows_come_back_from_their_bytes_exactly(some_batches, chance):
     sealer, pairs = Sealer(), []
     for rows in some_batches:
-        assert exactly(decode(encode(rows))) == exactly(rows)
-        pairs += zip(rows, sealer.seal(rows), strict=True)
+        block = join_blocks([encode(rows), encode_few(rows), encode(sealed := sealer.seal(rows))])
+        assert exactly(list(decode(block))) == exactly(rows * 2 + sealed)
+        pairs += zip(rows, sealed, strict=True)
     chance.shuffle(pairs)
     rows, sealed = zip(*pairs, strict=True)
     assert exactly(sealer.unseal(sealed)) == exactly(list(rows))
@@ -181,7 +182,7 @@ def test_rows_come_back_from_their_bytes_exactly(some_batches, chance):
 @given(cells, cells, limits, st.sampled_from([[], ["<"]]))
 def test_a_join_finds_the_same_matches_in_the_same_order(drivers, lookups, limit, tests):
     def keyed(rows):
-        return Keyed(rows, [row[1] for row in rows], [(row[0] or 0,) for row in rows] if tests else ())
+        return KeyedBatch(rows, [row[1] for row in rows], [(row[0] or 0,) for row in rows] if tests else ())
 
     def pairs(memory):
         lookup, found = Lookup(memory, tests), []

@@ -6,13 +6,15 @@ columns, and a column that is all of one such class is turned into plain values.
 
 import marshal
 import pickle
+from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from decimal import Decimal
-from functools import lru_cache, partial
-from itertools import compress, repeat
+from functools import cache, lru_cache, partial
+from io import BytesIO
+from itertools import chain, compress, repeat, starmap
 from operator import itemgetter, pos
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from clinker_engine.run.rows import Batch, Tag
 from clinker_engine.values.dates import Date, DateTime
@@ -25,6 +27,8 @@ _CONVERSIONS: dict[type, tuple[Callable[[Any], Any], Callable[[Any], Any]]] = {
 }
 # The last version of `marshal` that does not look for repeated values, which is quicker on a whole column.
 _WITHOUT_REFERENCES = 2
+# The first byte of a block says how it is encoded.
+_COLUMNS, _PLAIN, _JOINED = b"c", b"p", b"j"
 
 
 class _Form(NamedTuple):
@@ -40,12 +44,28 @@ class _Form(NamedTuple):
 def encode(items: Sequence[Any]) -> bytes:
     columns: list[Sequence[Any]] = []
     form = _take_apart(items, columns)
-    return pickle.dumps((form, [*map(_packed, columns)]), pickle.HIGHEST_PROTOCOL)
+    return _COLUMNS + pickle.dumps((form, [*map(_packed, columns)]), pickle.HIGHEST_PROTOCOL)
 
 
-def decode(data: bytes) -> list[Any]:
+def encode_few(items: Sequence[Any]) -> bytes:
+    """For so few items that taking them apart does not pay, if they are plain."""
+    return _PLAIN + data if (data := _marshalled(items)) else encode(items)
+
+
+def join_blocks(blocks: list[bytes]) -> bytes:
+    """One block with the items of all these."""
+    return _JOINED + marshal.dumps(blocks, _WITHOUT_REFERENCES)
+
+
+def decode(data: bytes) -> Iterable[Any]:
+    """Each item is made as it is asked for, as far as it can be, so that it is used while in the cache."""
+    kind, data = data[:1], data[1:]
+    if kind == _PLAIN:
+        return cast("Sequence[Any]", marshal.loads(data))
+    if kind == _JOINED:
+        return chain.from_iterable(map(decode, marshal.loads(data)))
     form, columns = pickle.loads(data)
-    return list(_put_together(form, map(_unpacked, columns)))
+    return _put_together(form, starmap(_unpacked, columns))
 
 
 class Sealer:
@@ -100,13 +120,13 @@ def _take_apart(column: Sequence[Any], out: list[Sequence[Any]], *, for_marshal:
     return _Form()
 
 
-def _put_together(form: _Form, columns: Iterator[Sequence[Any]]) -> Iterable[Any]:
+def _put_together(form: _Form, columns: Iterator[Iterable[Any]]) -> Iterable[Any]:
     if form.parts:
         rows = zip(*[_put_together(part, columns) for part in form.parts], strict=True)
         return map(partial(tuple.__new__, Tag), rows) if form.cls is Tag else rows
     column = next(columns)
     if form.cls is object:
-        return map({one: pickle.loads(one) for one in set(column)}.__getitem__, column)
+        return map(cache(pickle.loads), column)
     return _converted(_CONVERSIONS[form.cls][1], column, form) if form.cls else column
 
 
@@ -118,27 +138,35 @@ def _transposed(rows: Sequence[Any]) -> list[Sequence[Any]]:
         return []
 
 
-def _converted(convert: Callable[[Any], Any], column: Sequence[Any], form: _Form) -> Iterable[Any]:
+def _converted(convert: Callable[[Any], Any], column: Iterable[Any], form: _Form) -> Iterable[Any]:
     if form.has_nulls:
         return [None if value is None else convert(value) for value in column]
     return map(convert, column)
 
 
-def _packed(column: Sequence[Any]) -> str | bytes | Sequence[Any]:
-    """A column as one value, if it can be: `pickle` would note each of its strings in case it comes again."""
+def _packed(column: Sequence[Any]) -> tuple[str, Any]:
+    """A column in few values, if it can be: `pickle` would note each string in case it comes again."""
     cls = type(next(filter(None, column), None))
-    if cls is str:
-        with suppress(TypeError):
-            if (text := "\0".join(column)).count("\0") < len(column):
-                return text
+    with suppress(TypeError):
+        if cls is str and (text := "\0".join(column)).count("\0") < len(column):
+            return "text", text
+        if cls is bytes:
+            return "bytes", (b"".join(column), array("Q", [*map(len, column)]))
     # Arrays and maps may be shared by many rows, which only `pickle` keeps.
-    return (cls not in (list, dict) and _marshalled(column)) or column
+    if cls not in (list, dict) and (data := _marshalled(column)):
+        return "marshalled", data
+    return "plain", column
 
 
-def _unpacked(packed: str | bytes | Sequence[Any]) -> Sequence[Any]:
-    if isinstance(packed, str):
-        return packed.split("\0")
-    return marshal.loads(packed) if isinstance(packed, bytes) else packed
+def _unpacked(way: str, packed: Any) -> Any:
+    match way:
+        case "text":
+            return packed.split("\0")
+        case "bytes":
+            return map(BytesIO(packed[0]).read, packed[1])
+        case "marshalled":
+            return marshal.loads(packed)
+    return packed
 
 
 def _marshalled(column: Any) -> bytes | None:

@@ -65,8 +65,7 @@ class Grouper(Holder):
 def _at_first_rows(share: Share) -> Iterator[Answers]:
     """For the first row of each group, the whole group. For any other row, nothing."""
     keys, groups = list[Hashable](), defaultdict[Hashable, list[Any]](list)
-    for block in share.inputs[0].blocks():
-        some, sealed = zip(*block, strict=True)
-        keys += some
-        add_to_groups(groups, some, sealed)
+    for key, sealed in share.inputs[0]:
+        keys.append(key)
+        groups[key].append(sealed)
     yield Answers.of([*map(groups.pop, keys, repeat(()))])

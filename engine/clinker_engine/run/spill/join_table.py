@@ -38,12 +38,13 @@ class Lookup(Holder):
         self._table = self._new_table()
         self._overflow = Partitions(memory, partial(map, itemgetter(0)), inputs=2, overhead=_ENTRY_BYTES)
         self._sealer = Sealer()
+        self._shares_repeat = False
         self._waiting = RowBuffer(memory)
 
     @property
     def repeats(self) -> bool:
         """Whether a driving row may have several matches."""
-        return self._overflow.has_spilled or self._table.repeats
+        return self._shares_repeat or self._table.repeats
 
     def add(self, keyed: KeyedBatch) -> None:
         if self._overflow.has_spilled:
@@ -75,16 +76,19 @@ class Lookup(Holder):
             self.add(KeyedBatch(rows[some], keys[some], bounds[some]))
 
     def drain(self) -> Iterator[Pair]:
+        """It joins the shares at once, so that `repeats` is known before the first pair."""
         self.can_spill = False
-        if self._overflow.has_spilled:
-            answers = self._overflow.answers(self._solve)
-            matches = chain.from_iterable(
-                cut(self._sealer.unseal(items), lengths) for lengths, items in answers
-            )
-            yield from zip(chain.from_iterable(self._waiting.drain()), matches, strict=True)
+        return self._pairs(self._overflow.answers(self._solve) if self._overflow.has_spilled else ())
+
+    def _pairs(self, answers: Iterable[Answers]) -> Iterator[Pair]:
+        rows = chain.from_iterable(self._waiting.drain())
+        for lengths, sealed in answers:
+            found = self._sealer.unseal(sealed)
+            matches = zip(found) if lengths.count(1) == len(lengths) else cut(found, lengths)
+            yield from zip(islice(rows, len(lengths)), matches, strict=True)
         self._table = self._new_table()
-        self._overflow.close()
-        self.close()
+        for holder in (self._waiting, self._overflow, self):
+            holder.close()
 
     def _solve(self, share: Share) -> Iterator[Answers]:
         """The matches of each probe. A key with too many rows is joined a part of them at a time."""
@@ -92,6 +96,7 @@ class Lookup(Holder):
         if len(lookups) <= share.rows_that_fit:
             yield from self._matches(probes, lookups)
             return
+        self._shares_repeat = True
         parts = [
             self._overflow.stored(self._matches(probes, some))
             for some in batches(lookups, share.rows_that_fit)
@@ -104,6 +109,7 @@ class Lookup(Holder):
         table = self._new_table()
         for entries in batches(lookups):
             table.add(self._keyed(entries))
+        self._shares_repeat |= table.repeats
         # Matches by range are new lists, which may be long.
         for entries in batches(probes, FEWEST_ROWS if self._has_ranges else BATCH_ROWS):
             lengths, found = Answers.of([*map(itemgetter(1), table.pairs(self._keyed(entries)))])

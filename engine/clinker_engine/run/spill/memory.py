@@ -5,7 +5,7 @@ from sys import getsizeof
 from typing import Any, ClassVar
 
 from clinker_engine.run.rows import BATCH_ROWS, Item
-from clinker_engine.run.spill.encoding import decode, encode
+from clinker_engine.run.spill.encoding import decode
 from clinker_engine.run.spill.files import Extent, SpillFile, SpillFiles
 
 # The most sorted runs, or shares of keys, that are read side by side. A prime, so that it spreads any hashes.
@@ -80,18 +80,16 @@ class Holder:
             del items[-size:]
             yield some
 
-    def store(self, items: Sequence[Any]) -> Extent:
+    def store(self, data: bytes) -> Extent:
         if self._file is None:
             self._file = self.memory.files.borrow()
             self.memory.holders.add(self)
-        data = encode(items)
         self.memory.spilled_bytes += len(data)
         return self.memory.files.append(self._file, data)
 
-    def load(self, blocks: Iterable[Extent]) -> Iterator[list[Any]]:
-        for extent in blocks:
-            assert self._file
-            yield decode(self.memory.files.read(self._file, extent))
+    def read(self, block: Extent) -> Iterable[Any]:
+        assert self._file
+        return decode(self.memory.files.read(self._file, block))
 
     def close(self) -> None:
         self.release()

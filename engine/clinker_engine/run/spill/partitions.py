@@ -6,21 +6,24 @@ so taking the next answer from that one puts all back in order, with no sorting.
 """
 
 from bisect import bisect_right
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import accumulate, chain, compress, islice, pairwise, repeat
 from operator import mod
 from typing import Any, NamedTuple
 
 from clinker_engine.run.rows import BATCH_ROWS, Batch, Item, batches
+from clinker_engine.run.spill.encoding import encode_few, join_blocks
 from clinker_engine.run.spill.memory import FAN_OUT, FEWEST_ROWS, Holder, Memory, weigh
 from clinker_engine.run.spill.tape import Tape
 
 # Gives the key of each row of a batch. A copy of a row must give an equal key, which NaN would not.
 Keys = Callable[[Batch], Iterable[Hashable]]
 
-# After the first spill there is no gain in waiting, so rows are stored while the processor's cache has them.
-_MOST_WAITING = 5 << 20
+# After the first spill rows wait only until they make blocks of a fair size.
+_MOST_WAITING = 2 << 20
+# What a lot that waits takes, beside its bytes.
+_LOT_BYTES = 100
 
 
 class Answers(NamedTuple):
@@ -36,6 +39,7 @@ class Answers(NamedTuple):
 
 
 def cut(items: list[Item], lengths: Iterable[int]) -> list[list[Item]]:
+    """The items in lists of these lengths."""
     return [items[start:end] for start, end in pairwise(accumulate(lengths, initial=0))]
 
 
@@ -71,16 +75,32 @@ class _Split:
     def __init__(self, holder: Holder, inputs: int, count: int) -> None:
         self.shares = [Share(holder, inputs) for _ in range(count)]
         self.numbers = Tape(holder)
+        # What is not yet stored: for an input and a share, some encoded lots and the length of each.
+        self._waiting = defaultdict[tuple[int, int], list[tuple[bytes, int]]](list)
+        self._numbers = bytearray()
 
-    def add(self, rows: Batch, numbers: bytes, input: int, weight: int) -> None:
+    def add(self, rows: Batch, numbers: bytes, input: int, weight: int) -> int:
+        """Gives the bytes that they take. They are encoded at once, while the processor's cache has them."""
         lots: list[Batch] = [[] for _ in self.shares]
         # The same as a loop that appends each row to its lot, without leaving C.
         deque(map(list.append, map(lots.__getitem__, numbers), rows), maxlen=0)
-        for share, lot in zip(self.shares, lots, strict=True):
-            share.inputs[input].append(lot)
-            share.weight += weight * len(lot) // len(rows)
+        size = 0
+        for number, lot in enumerate(lots):
+            if lot:
+                self._waiting[input, number].append((data := encode_few(lot), len(lot)))
+                self.shares[number].weight += weight * len(lot) // len(rows)
+                size += len(data) + _LOT_BYTES
         if input == 0:
-            self.numbers.append([numbers])
+            self._numbers += numbers
+        return size
+
+    def store(self) -> None:
+        for (input, number), lots in self._waiting.items():
+            blocks, lengths = zip(*lots, strict=True)
+            self.shares[number].inputs[input].append_encoded(join_blocks(list(blocks)), sum(lengths))
+        self._waiting.clear()
+        self.numbers.append([bytes(self._numbers)] if self._numbers else [])
+        self._numbers.clear()
 
 
 class Partitions(Holder):
@@ -91,7 +111,6 @@ class Partitions(Holder):
         super().__init__(memory)
         self._keys, self._overhead = keys, overhead
         self.rows: list[Batch] = [[] for _ in range(inputs)]
-        self._weights = [0] * inputs
         self._split: _Split | None = None
 
     @property
@@ -99,20 +118,25 @@ class Partitions(Holder):
         return self._split is not None
 
     def add(self, rows: Batch, input: int = 0) -> None:
-        self.rows[input] += rows
         size, overhead = weigh(rows), len(rows) * self._overhead
-        self._weights[input] += size + overhead
-        self.hold(size if self._split else size + overhead)
-        if self._split and self.held > _MOST_WAITING:
+        if not self._split:
+            self.rows[input] += rows
+            self.hold(size + overhead)
+            return
+        numbers = bytes(map(mod, map(hash, self._keys(rows)), repeat(FAN_OUT)))
+        self.hold(self._split.add(rows, numbers, input, size + overhead))
+        if self.held > _MOST_WAITING:
             self.spill()
 
     def spill(self) -> None:
-        self._split = self._split or _Split(self, len(self.rows), FAN_OUT)
-        for input, rows in enumerate(self.rows):
-            if rows:
-                numbers = bytes(map(mod, map(hash, self._keys(rows)), repeat(FAN_OUT)))
-                self._split.add(rows, numbers, input, self._weights[input])
-                self.rows[input], self._weights[input] = [], 0
+        self.release()
+        if not self._split:
+            self._split = _Split(self, len(self.rows), FAN_OUT)
+            for input, rows in enumerate(self.rows):
+                for some in batches(rows):
+                    self.add(some, input)
+                rows.clear()
+        self._split.store()
         self.release()
 
     def answers(self, solve: Solver) -> Iterator[Answers]:
@@ -158,6 +182,7 @@ class Partitions(Holder):
             for rows in batches(tape, lot):
                 numbers = (0 if key == first else 1 + hash((depth, key)) % others for key in self._keys(rows))
                 split.add(rows, bytes(numbers), input, whole.weight * len(rows) // len(whole))
+                split.store()
         return split
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
+from clinker_engine.run.spill.encoding import encode
 from clinker_engine.run.spill.files import Extent
 from clinker_engine.run.spill.memory import FEWEST_ROWS, Holder
 
@@ -26,8 +27,11 @@ class Tape(Sequence[Any]):
     def append(self, block: Sequence[Any]) -> None:
         """Add some items as one block."""
         if block:
-            self._extents.append(self._holder.store(block))
-            self._starts.append(len(self) + len(block))
+            self.append_encoded(encode(block), len(block))
+
+    def append_encoded(self, data: bytes, length: int) -> None:
+        self._extents.append(self._holder.store(data))
+        self._starts.append(len(self) + length)
 
     def extend(self, items: Iterable[Any]) -> None:
         remaining = iter(items)
@@ -37,10 +41,10 @@ class Tape(Sequence[Any]):
                 self.block_length = self._holder.memory.block_length(block)
 
     def blocks(self) -> Iterator[list[Any]]:
-        return self._holder.load(self._extents)
+        return map(list, map(self._holder.read, self._extents))
 
     def __iter__(self) -> Iterator[Any]:
-        return chain.from_iterable(self.blocks())
+        return chain.from_iterable(map(self._holder.read, self._extents))
 
     def __len__(self) -> int:
         return self._starts[-1]
@@ -51,5 +55,5 @@ class Tape(Sequence[Any]):
         if number not in self._cached:
             if len(self._cached) == _CACHED_BLOCKS:
                 del self._cached[next(iter(self._cached))]
-            (self._cached[number],) = self._holder.load([self._extents[number]])
+            self._cached[number] = list(self._holder.read(self._extents[number]))
         return self._cached[number][index - self._starts[number]]
