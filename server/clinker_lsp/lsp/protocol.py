@@ -77,8 +77,8 @@ class Protocol(LanguageServerProtocol):
         self._send_data({"jsonrpc": self.VERSION, "id": request, "error": reason})
 
     def _serialize_message(self, data: Any) -> dict[str, Any]:
-        if isinstance(data, JsonRPCResponseMessage):
-            # Our own results are plain JSON already, and pygls would convert each cell of a preview.
+        if isinstance(data, JsonRPCResponseMessage | types.WorkspaceSymbolResponse):
+            # These results are plain JSON already, and pygls would convert each symbol, or cell of a preview.
             return {"jsonrpc": data.jsonrpc, "id": data.id, "result": data.result}
         return super()._serialize_message(data)
 
