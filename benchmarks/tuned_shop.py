@@ -34,9 +34,10 @@ def write(name: str, header: str, rows: list[Order] | list[tuple[str, int, int]]
 def orders_by_customer() -> dict[str, list[Order]]:
     customers = {customer: (country, float(rebate)) for customer, country, rebate in read("customers")}
     prices = {product: float(price) for product, price in read("products")}
-    # Days and sums of money repeat, so each is checked or printed once. ISO dates sort as texts.
+    # Days and rebates are few, so each is checked or printed once. ISO dates sort as texts.
+    # The sums of money are too many: a cache of them is slower than printing each.
     day_text = cache(lambda text: date.fromisoformat(text).isoformat())
-    text = cache(lambda number: repr(number).removesuffix(".0"))
+    rebate_text = cache(lambda number: repr(number).removesuffix(".0"))
     buyer_of, price_of, off_of, tax_of = customers.get, prices.get, COUPONS.get, TAXES.get
     groups: dict[str, list[Order]] = defaultdict(list)
     for order, customer, product, day, quantity, coupon, status in read("orders"):
@@ -54,7 +55,8 @@ def orders_by_customer() -> dict[str, list[Order]]:
         shipping = "120" if qty > 400 else "0" if net >= 50.0 else "4.9"
         groups[customer].append((
             order, customer, day, qty, coupon, country,
-            text(rebate), text(amount), text(net), text(total), shipping,
+            rebate_text(rebate), repr(amount).removesuffix(".0"),
+            repr(net).removesuffix(".0"), repr(total).removesuffix(".0"), shipping,
         ))  # fmt: skip
     return groups
 

@@ -85,7 +85,9 @@ def look_up_all(table: Mapping[Hashable, Item], keys: Iterable[Hashable]) -> Seq
     return itemgetter(*wanted)(table) if len(wanted) > 1 else [table[key] for key in wanted]
 
 
-def add_to_groups(groups: defaultdict[Hashable, Batch], keys: Iterable[Hashable], rows: Batch) -> None:
+def add_to_groups(
+    groups: defaultdict[Hashable, list[Item]], keys: Iterable[Hashable], rows: Iterable[Item]
+) -> None:
     """Append each row to the group of its key."""
     for group, row in zip(look_up_all(groups, keys), rows, strict=True):
         group.append(row)

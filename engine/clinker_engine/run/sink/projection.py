@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
-from typing import NamedTuple
 
 from clinker_engine.analysis.columns import CORRELATION, Columns
 from clinker_engine.config.model.sink import SinkConfig
@@ -15,8 +14,9 @@ from clinker_engine.values.values import Value
 Reader = Callable[[Row], Value]
 
 
-class _CellReader(NamedTuple):
-    at: int
+class _CellReader:
+    def __init__(self, at: int) -> None:
+        self.at = at
 
     def __call__(self, row: Row) -> Value:
         return row[self.at]
