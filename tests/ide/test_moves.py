@@ -139,6 +139,7 @@ def test_what_moves_together_needs_no_edit(root):
         # Clinker refuses a `..` in a source's `path`, and finds no module outside its workspace.
         ("etl/sales.yaml", "etl/sub/sales.yaml", "`./data/orders.csv` in `sales.yaml`"),
         ("etl/sales.yaml", "etl/sub/sales.yaml", "its modules in `sales.yaml`"),
+        ("etl", "tenants/etl", "its modules in `sales.yaml`"),
         ("etl/data/orders.csv", "etl/data/orders.txt", "`data/*.csv` in `all.yaml`"),
         ("etl/data", "etl/[old]", "`data/*.csv` in `all.yaml`"),
         ("etl/rules/money.cxl", "etl/rules/my-money.cxl", "`money` in `all.yaml`"),

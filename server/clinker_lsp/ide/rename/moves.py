@@ -153,7 +153,10 @@ class _Follower:
         if not any(map(self._today.is_file, modules)):
             return []
         name, edits = relative_name(wanted, moved.catalog.root), list[Edit[Span]]()
-        if ".." not in name.split("/") and not moved.invocation.rules_path:
+        # Below another catalog, where the path would start depends on how Clinker is run.
+        root = file.catalog.root and self._then.destination(file.catalog.root)
+        is_sure = not (moved.invocation.rules_path or (moved.catalog.document and moved.catalog.root != root))
+        if is_sure and ".." not in name.split("/"):
             added = set_key(header.yaml, "rules_path", written(name), after="name")
             edits = [Edit(file.document.span(edit.at), edit.text) for edit in added]
         if not edits:
