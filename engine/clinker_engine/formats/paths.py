@@ -55,15 +55,14 @@ _ALLOWED = "CLINKER_ALLOW_ABSOLUTE_PATHS"
 
 def refusal(path: str, folder: Path | None, workspace: Workspace) -> str | None:
     """Why Clinker will not use `path`, from a pipeline in `folder`. Only Windows has `\\` and `C:`."""
-    parsed = PurePath(path)
     if "\0" in path:
         return "Clinker refuses a path with a null character"
-    if ".." in parsed.parts or "%2e%2e" in path or "%2E%2E" in path:
+    if (".." in path and ".." in PurePath(path).parts) or "%2e%2e" in path or "%2E%2E" in path:
         return "Clinker refuses a path with `..`; keep the file in or below the pipeline's folder"
     if _ALLOWED in workspace.environment:
         return None
     remedy = f"or run it with `--allow-absolute-paths` and set `{_ALLOWED}=1` here"
-    if parsed.anchor:
+    if path.startswith(("/", os.sep)) or os.path.splitdrive(path)[0]:
         return f"Clinker refuses an absolute path; write it relative to the pipeline, {remedy}"
     if folder and _leaves(absolute(path, folder), folder):
         return f"Clinker refuses a link that leaves the pipeline's folder; move the file, {remedy}"

@@ -10,6 +10,7 @@ from clinker_engine.record import Record
 
 # Editors break lines only here; `str.splitlines` also breaks at form feeds, U+2028 and more.
 LINE_BREAK = re.compile(r"\r\n|\r|\n")
+_LINE_FEED = re.compile("\n")
 
 
 class Span(NamedTuple):
@@ -53,7 +54,9 @@ class SourceText(Record):
 
     @cached_property
     def line_starts(self) -> list[int]:
-        return [0, *(found.end() for found in LINE_BREAK.finditer(self.text))]
+        # A plain character is found several times faster.
+        breaks = LINE_BREAK if "\r" in self.text else _LINE_FEED
+        return [0, *map(re.Match.end, breaks.finditer(self.text))]
 
     def edited(self, span: Span, text: str) -> "SourceText":
         """The next version, with `text` in place of `span`. Only the lines around that are searched again."""

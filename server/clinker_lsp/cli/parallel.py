@@ -20,7 +20,6 @@ from clinker_lsp.processes import python_command
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_BATCH = 8
 _MOST_PROCESSES = 16
 # How many items pay for a process: one that is forked, and one that must import everything again.
 _ITEMS_PER_FORK = 16
@@ -34,16 +33,26 @@ def mapped(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Re
     """
     start, each = (_forked, _ITEMS_PER_FORK) if _can_fork() else (_spawned, _ITEMS_PER_SPAWN)
     # The first item loads what is loaded on first use, and a fork inherits that.
-    first, batches = list(map(function, items[:1])), _Batches(function, items[1:])
+    first = list(map(function, items[:1]))
+    processes = max(1, min(_cores(), _MOST_PROCESSES, len(items) // each))
+    batches = _Batches(function, list(_split(items[1:], processes)))
     with ExitStack() as stack:
         stack.enter_context(_without_collections())
         workers = []
         with suppress(OSError):
-            for _ in range(min(_cores(), _MOST_PROCESSES, len(items) // each) - 1):
+            for _ in range(processes - 1):
                 workers.append(stack.enter_context(start()))
         for worker in workers:
             threading.Thread(target=batches.delegate, args=(worker,), daemon=True).start()
         return first + batches.finish()
+
+
+def _split(items: Sequence[Item], processes: int) -> Iterator[Sequence[Item]]:
+    """Large batches first, as each costs a wait; small ones last, so that all processes end together."""
+    while items:
+        size = max(2, len(items) // (4 * processes))
+        yield items[:size]
+        items = items[size:]
 
 
 @contextmanager
@@ -81,11 +90,11 @@ class _Pipes(NamedTuple):
 
 
 class _Batches(Generic[Item, Result]):
-    """Hands out the items, a few at a time, to whichever process is free."""
+    """Hands out batches of items to whichever process is free."""
 
-    def __init__(self, function: Callable[[Item], Result], items: Sequence[Item]) -> None:
+    def __init__(self, function: Callable[[Item], Result], batches: Sequence[Sequence[Item]]) -> None:
         self._function = function
-        self._batches = [items[first : first + _BATCH] for first in range(0, len(items), _BATCH)]
+        self._batches = batches
         self._waiting = deque(range(len(self._batches)))
         # Held by whoever works on that batch.
         self._locks = [threading.Lock() for _ in self._batches]
