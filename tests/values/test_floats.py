@@ -108,6 +108,7 @@ def awkward_floats(chance):
     edges = [*halves, *(2.0**bits for bits in range(-30, 70)), *(half / 100 for half in halves)]
     numbers = [math.nextafter(edge, way) for edge in edges for way in (0, edge, math.inf)]
     numbers += [chance.randrange(10**5) / 100 * chance.randrange(9) for _ in range(500)]
+    numbers += [chance.randrange(10**digits) / 100 for digits in range(1, 19) for _ in range(30)]
     numbers += [*struct.unpack("200d", chance.randbytes(1600)), math.inf, math.nan]
     return numbers + [-number for number in numbers]
 

@@ -1,7 +1,7 @@
 """Float arithmetic that never raises, with the rounding of Rust's."""
 
 from collections.abc import Callable
-from math import copysign, floor, fmod, inf, isfinite, isinf, nan
+from math import copysign, fmod, inf, isfinite, isinf, nan
 
 
 def divide(a: float, b: float) -> float:
@@ -30,11 +30,11 @@ def rounder(places: int) -> Callable[[float], float]:
 
     def rounded(number: float) -> float:
         scaled = number * factor
-        # Outside these bounds, adding a half may itself round up to the next whole number.
-        if 0.5 <= scaled < 2.0**52:
-            return floor(scaled + 0.5) / factor
-        if 0.5 <= -scaled < 2.0**52:
-            return -floor(0.5 - scaled) / factor
+        size = scaled if scaled > 0.0 else -scaled
+        # From 2**52 on, floats are whole numbers, so this rounds; but a half to even, and with no -0.0.
+        whole = size + 2.0**52 - 2.0**52
+        if whole > 0.0 and -0.5 < whole - size < 0.5:
+            return (whole if scaled > 0.0 else -whole) / factor
         return round_to_places(number, places)
 
     return rounded

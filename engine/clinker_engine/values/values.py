@@ -8,7 +8,7 @@ Test a value with `type(value) is ...`: bools and dates are integers to `isinsta
 import re
 from collections.abc import Hashable, Sequence
 from decimal import ROUND_HALF_UP, Decimal
-from math import copysign, inf
+from math import copysign, floor, inf
 from typing import Any, TypeAlias
 
 from clinker_engine.values.dates import Date, DateTime
@@ -40,6 +40,7 @@ KINDS: dict[type, Kind] = {
 CLASSES = {kind: cls for cls, kind in KINDS.items()}
 ORDERED = frozenset({int, float, Decimal, str, Date, DateTime})
 
+_HUNDREDTHS = [f".{cents:02}".rstrip("0").rstrip(".") for cents in range(100)]
 _INT = re.compile(r"([+-]?)0*([0-9]{1,19})")
 
 
@@ -82,13 +83,13 @@ def float_text(number: float) -> str:
 
 
 def float_texts(numbers: Sequence[float]) -> list[str]:
-    """`float_text` of each, with few calls of it."""
-    texts = [
-        text.removesuffix(".0") if len(text := repr(number)) <= 16 else float_text(number)
+    """`float_text` of each. Whole cents, of at most 14 digits, need no search for their shortest spelling."""
+    return [
+        f"{cents // 100}{_HUNDREDTHS[cents % 100]}"
+        if 0.0 < number < 1e12 and (cents := floor(number * 100.0 + 0.5)) / 100 == number
+        else float_text(number)
         for number in numbers
     ]
-    joined = "".join(texts)
-    return list(map(float_text, numbers)) if "e" in joined or "n" in joined else texts
 
 
 def to_text(value: Value) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from operator import countOf
 from struct import pack
 from typing import TypeAlias
 
@@ -103,13 +104,17 @@ class ColumnPrinter:
         if type(None) in kinds:
             texts = iter(self([value for value in column if value is not None]))
             return ["" if value is None else next(texts) for value in column]
-        kind = kinds.pop() if len(kinds) == 1 else None
-        if kind is str:
-            return column
+        return column if kinds == {str} else self.numerals(column) or list(map(self._text_of, column))
+
+    def numerals(self, column: ColumnValues) -> Sequence[str] | None:
+        """The texts, if the values are all ints, all floats or all dates."""
+        kind = type(next(iter(column), None))
+        if kind not in self._caches or countOf(map(type, column), kind) < len(column):
+            return None
         # A cache would take -0.0 for 0.0.
         if kind is float and _NEGATIVE_ZERO in pack(f"{len(column)}d", *column):
             return float_texts(column)
-        return self._caches[kind](column) if kind in self._caches else list(map(self._text_of, column))
+        return self._caches[kind](column)
 
 
 def tree_of(names: Sequence[str]) -> Tree:

@@ -62,6 +62,9 @@ class CsvWriter(Writer):
         return "" if fields is None else self.line(starmap(_scalar, fields))
 
     def _column(self, column: ColumnValues, printer: ColumnPrinter) -> Sequence[str]:
+        # No number or date holds one of these.
+        if self._delimiter in (",", ";", "\t", "|") and (texts := printer.numerals(column)):
+            return texts
         try:
             joined = "".join(column)
         except TypeError:

@@ -118,11 +118,12 @@ class JoinTable:
 
     def pairs(self, probes: KeyedBatch, *, lazily: bool = False) -> Iterator[Pair]:
         """With `lazily`, the matches by range are an iterator, for a caller that may need only some."""
+        found: Iterable[Any]
         try:
             buckets = look_up_all(self._buckets, probes.keys)
+            found = _as_sequences(buckets) if self.repeats else zip(buckets)
         except KeyError:
-            buckets = list(map(self._buckets.get, probes.keys))
-        found: Iterable[Any] = _as_sequences(buckets)
+            found = _as_sequences(list(map(self._buckets.get, probes.keys)))
         if self._tests:
             found = map(self._in_range, probes.keys, probes.bounds, found)
             found = found if lazily else map(list, found)

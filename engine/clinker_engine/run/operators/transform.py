@@ -19,7 +19,7 @@ from clinker_engine.run.trace.model import Reason, TracedEmit, TracedRule
 from clinker_engine.values.errors import EvalError, ExpansionError, MissingColumnError
 
 # More cells than this, side by side, are quicker to compile and to copy as one slice.
-_MOST_SINGLE_CELLS = 8
+_MOST_SINGLE_CELLS = 12
 
 
 class Transform(Operator[TransformNode]):
