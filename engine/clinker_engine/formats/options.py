@@ -199,9 +199,8 @@ def _record_types(config: SourceConfig, layout: MultiRecordSchema) -> RecordType
 
 def _copied(section: object, keys: tuple[str, ...]) -> dict[str, Any]:
     """The values of those `keys` that are set. A `Text` becomes a `str`, or caches would keep its YAML."""
-    values = {key: getattr(section, key, None) for key in keys}
     return {
         key: str(value) if isinstance(value, str) else value
-        for key, value in values.items()
-        if value is not None
+        for key in keys
+        if (value := getattr(section, key, None)) is not None
     }

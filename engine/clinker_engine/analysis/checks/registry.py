@@ -70,7 +70,7 @@ def file_checks(graph: Graph) -> Sequence[Check]:
 def _topics(node: Node[Any]) -> frozenset[str]:
     config = getattr(node.model, "config", None)
     topics = [node.kind, *(vars(config) if isinstance(config, Section) else ())]
-    if isinstance(node.model, SourceNode | SinkNode) and FORMATS[node.model.config.type].edi:
+    if isinstance(node.model, (SourceNode, SinkNode)) and FORMATS[node.model.config.type].edi:
         topics.append("edi")
     return _ALL_TOPICS.intersection(topics)
 

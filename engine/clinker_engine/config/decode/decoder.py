@@ -223,7 +223,8 @@ class _Decoder:
             return self._wrong(shape, value, key)
         infer_type = infer_type or (isinstance(value, Scalar) and not value.is_null)
         keys, required, has_options = _layout(section)  # type: ignore[arg-type]
-        entries, broken = mapping.entries, set[str]()
+        entries = mapping.entries
+        broken: set[str] = set()
         if is_odd := section.exclusive or not keys.keys() >= entries.keys() >= required:
             entries, broken = self._review((section, mapping, key))
         fields = {}

@@ -137,37 +137,43 @@ class _Composer:
 
     def _scalar(self, event: Any) -> None:
         mark, end, text = event.start_mark, event.end_mark.index, event.value
-        start = mark.index
+        start, in_flow = mark.index, self.flow_start is not None
+        if event.style or event.anchor or event.tag or self.is_masked or not text.isascii():
+            scalar = self._special_scalar(event, in_flow)
+        elif in_flow and start < end and mark.column <= self.margin:
+            raise Unparsable(start, start, self.flow_start)
+        else:
+            scalar = Scalar(self.chunk, start, end, text, "", in_flow)
+        self.size += 1
+        if self.size > self.room:
+            self._count(0, 0, scalar.start)
+        self._add(scalar, scalar.end)
+
+    def _special_scalar(self, event: Any, in_flow: bool) -> Scalar:
+        """Any scalar, though most are plain words that need none of this."""
+        start, end, text = event.start_mark.index, event.end_mark.index, event.value
         style: Style = event.style or ""
-        in_flow, has_properties = self.flow_start is not None, event.anchor or event.tag
-        if has_properties:
+        if event.anchor or event.tag:
             start = self._after_properties(start, end)
-        if style and style in "|>":
+        if style in ("|", ">"):
             end = start + len(self.text[start:end].rstrip(" \r\n"))
         if self.is_masked and self.masked[start:end] != self.text[start:end]:
             text = decoded(self.text, start, end, style, text)
         scalar = Scalar(self.chunk, start, end, text, style, in_flow)
-        if in_flow and start < end and mark.column < self.margin + (not style):
+        if in_flow and start < end and event.start_mark.column < self.margin + (not style):
             raise Unparsable(start, start, self.flow_start)
-        if style and style in "'\"":
+        if style in ("'", '"'):
             self._check_quoted(scalar)
         if self.is_masked:
             self._check_masked(scalar)
-        if "\xa0" in text and text[0] == "\xa0" and not style and not mark.column:
+        if text.startswith("\xa0") and not style and not event.start_mark.column:
             raise Unparsable(start, start, None)
-        if has_properties:
-            self._apply_properties(event, scalar)
-        self.size += 1
-        if self.size > self.room:
-            self._count(0, 0, start)
-        self._add(scalar, end)
-
-    def _apply_properties(self, event: Any, scalar: Scalar) -> None:
         if event.tag:
             scalar.tag = event.tag.rpartition(":")[2].lstrip("!") or "str"
         if event.anchor:
             self.anchors += 1
             self.named[event.anchor] = _Anchored(scalar, 1, 0)
+        return scalar
 
     def _open(self, event: Any) -> None:
         start, flow = event.start_mark.index, bool(event.flow_style)

@@ -99,28 +99,28 @@ def _windows(checked: Checked) -> Findings:
 def _one_expression(checked: Checked) -> Findings:
     """Checks a context of one expression, which Clinker parses after `filter ` or `emit x = `."""
     role, text, statements = checked.scope.role, checked.text, checked.program.statements
-
-    def error(at: Span, message: str, code: str, fix: Fix[Span] | None = None) -> Diagnostic[Span]:
-        return Diagnostic(codes.NOT_ONE_EXPRESSION, at, message, code, (fix,) if fix else ())
-
     if not statements:
-        yield error(checked.program.span, f"{role.value} needs an expression, but this has none", "E202")
+        yield _not_one(checked.program.span, f"{role.value} needs an expression, but this has none", "E202")
         return
     first = statements[0]
     if not isinstance(first, syntax.Bare):
         value = first.children[-1] if isinstance(first, syntax.Filter | syntax.Emit) else None
         lead = Span(first.span.start, value.outer.start if isinstance(value, Expr) else first.span.end)
         fix = replacement(lead, "", f"Remove `{lead.of(text).strip()}`") if value else None
-        yield error(lead, f"{role.value} takes a plain expression, not a statement", "E202", fix)
+        yield _not_one(lead, f"{role.value} takes a plain expression, not a statement", "E202", fix)
     elif text[: first.span.start].strip(" \t"):
         message = f"{role.value} must start on its first line; move comments and blank lines below it"
         comments = checked.program.comments if text.lstrip().startswith("#") else ()
-        yield error(comments[0] if comments else first.span, message, "E202")
+        yield _not_one(comments[0] if comments else first.span, message, "E202")
     elif len(statements) > 1 and role in (CxlContext.CULL, CxlContext.LOG_CONDITION):
         message = f"{role.value} takes one expression, and this starts a second; join them with `and` or `or`"
-        yield error(
+        yield _not_one(
             statements[1].span, message, "E202" if role is CxlContext.CULL else "E373", joined(checked)
         )
+
+
+def _not_one(at: Span, message: str, code: str, fix: Fix[Span] | None = None) -> Diagnostic[Span]:
+    return Diagnostic(codes.NOT_ONE_EXPRESSION, at, message, code, (fix,) if fix else ())
 
 
 def joined(checked: Checked) -> Fix[Span] | None:
