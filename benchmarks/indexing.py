@@ -36,7 +36,7 @@ def indexing(folder: Path) -> Iterator[Row]:
         editor = Editor(client, text, "idle_days > ", "p0.yaml")
         edited = editor.timed(lambda: client.request("workspace/symbol", query="history"))
         yield compared("an edit, and then that query", edited, "the same", check)
-        at_rest = editor.timed(editor.diagnostics)
+        at_rest = _typing(editor)
         yield Row("the memory of the server and its workers", _megabytes(client))
         line = text[: text.index("idle_days > ")].count("\n")
         at = line, text.splitlines()[line].index("idle_days > ")
@@ -48,7 +48,7 @@ def indexing(folder: Path) -> Iterator[Row]:
     with Client(folder, capabilities=_PLAIN) as client:
         editor = Editor(client, text, "idle_days > ", "p0.yaml")
         client.notification("$/progress", lambda params: params["value"]["kind"] == "begin")
-        building = editor.timed(editor.diagnostics, pause=lambda: time.sleep(0.03))
+        building = _typing(editor)
         yield compared("an edit to its diagnostics while the index is built", building, "after it", at_rest)
         client.request("workspace/symbol", query="")
         yield compared("a symbol query, without file events", _query(client, "history"), "`check`", check)
@@ -85,6 +85,11 @@ def _seconds(work: Callable[[], object]) -> float:
     start = time.perf_counter()
     work()
     return time.perf_counter() - start
+
+
+def _typing(editor: Editor) -> float:
+    """With short pauses, so that the last edit comes before the index is built."""
+    return editor.timed(editor.diagnostics, pause=lambda: time.sleep(0.05))
 
 
 def _query(client: Any, query: str) -> float:
