@@ -9,7 +9,7 @@ from bisect import bisect_right
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import accumulate, chain, compress, islice, pairwise, repeat
-from operator import mod
+from operator import eq, mod
 from typing import Any, NamedTuple
 
 from clinker_engine.run.rows import BATCH_ROWS, Batch, Item, batches
@@ -161,17 +161,20 @@ class Partitions(Holder):
 
     def _solved(self, split: _Split, solve: Solver, depth: int) -> Iterator[Answers]:
         stored = []
-        for number, share in enumerate(split.shares):
-            has_one_key = depth > 1 and number == 0
+        for share in split.shares:
             if not share.inputs[0]:
                 stored.append(self.stored(()))
-            elif share.fits or has_one_key:
+            elif share.fits or self._has_one_key(share):
                 self.hold(share.weight if share.fits else 0)
                 stored.append(self.stored(solve(share)))
                 self.release()
             else:
                 stored.append(self.stored(self._solved(self._divided(share, depth), solve, depth + 1)))
         return _gathered(split.numbers, *zip(*stored, strict=True))
+
+    def _has_one_key(self, share: Share) -> bool:
+        keys = (key for tape in share.inputs for rows in tape.blocks() for key in self._keys(rows))
+        return all(map(eq, repeat(next(keys)), keys))
 
     def _divided(self, whole: Share, depth: int) -> _Split:
         """Splits a share that is too large. Its first key, likely the commonest, is set apart."""

@@ -50,7 +50,8 @@ class Tape(Sequence[Any]):
         return self._starts[-1]
 
     def __getitem__(self, index: Any) -> Any:
-        index = index + len(self) if index < 0 else index
+        if index < 0:
+            index += len(self)
         number = bisect_right(self._starts, index) - 1
         if number not in self._cached:
             if len(self._cached) == _CACHED_BLOCKS:
