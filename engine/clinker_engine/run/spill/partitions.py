@@ -96,8 +96,10 @@ class _Split:
 
     def store(self) -> None:
         for (input, number), lots in self._waiting.items():
-            blocks, lengths = zip(*lots, strict=True)
-            self.shares[number].inputs[input].append_encoded(join_blocks(list(blocks)), sum(lengths))
+            # A block is about a batch at most, even in a share that gets nearly every row.
+            for some in batches(lots, max(BATCH_ROWS * len(lots) // sum(length for _, length in lots), 1)):
+                blocks, lengths = zip(*some, strict=True)
+                self.shares[number].inputs[input].append_encoded(join_blocks(list(blocks)), sum(lengths))
         self._waiting.clear()
         self.numbers.append([bytes(self._numbers)] if self._numbers else [])
         self._numbers.clear()
@@ -179,13 +181,16 @@ class Partitions(Holder):
     def _divided(self, whole: Share, depth: int) -> _Split:
         """Splits a share that is too large. Its first key, likely the commonest, is set apart."""
         others = min(2 * len(whole) // whole.rows_that_fit + 1, FAN_OUT - 1)
-        split, sample = _Split(self, len(whole.inputs), others + 1), next(whole.inputs[0].blocks())
-        first, lot = next(iter(self._keys(sample))), self.memory.block_length(sample) * others
+        split, waiting = _Split(self, len(whole.inputs), others + 1), 0
+        (first,) = self._keys([next(iter(whole.inputs[0]))])
         for input, tape in enumerate(whole.inputs):
-            for rows in batches(tape, lot):
+            for rows in batches(tape):
                 numbers = (0 if key == first else 1 + hash((depth, key)) % others for key in self._keys(rows))
-                split.add(rows, bytes(numbers), input, whole.weight * len(rows) // len(whole))
-                split.store()
+                waiting += split.add(rows, bytes(numbers), input, whole.weight * len(rows) // len(whole))
+                if waiting > _MOST_WAITING:
+                    split.store()
+                    waiting = 0
+        split.store()
         return split
 
 
