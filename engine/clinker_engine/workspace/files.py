@@ -102,7 +102,11 @@ class Workspace:
     def copy(self, buffers: Mapping[Path, str] = MappingProxyType({})) -> "Workspace":
         """A copy, perhaps with more buffers. What it reads is not a dependency of this one."""
         merged = {**self.buffers, **buffers}
-        return Workspace(self.root, self.allowed, merged, self.environment, self.invocation, self.editor)
+        copy = Workspace(self.root, self.allowed, merged, self.environment, self.invocation, self.editor)
+        if not buffers:
+            # A rename can have thousands of buffers, and checking each makes a copy.
+            copy._real_buffers = self._real_buffers
+        return copy
 
     def holds(self, path: Path) -> bool:
         """Whether `path` may be read, once its links and `..` are followed."""
