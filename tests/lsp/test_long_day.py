@@ -56,7 +56,8 @@ def test_a_long_day(project, fuzzing):
     with Client(project) as client:
         _, warm = work(client, morning)
         pids, tired = work(client, afternoon)
-    assert len(pids) == 2
+    # The server, the worker for samples and, once it has started, that for the index.
+    assert len(pids) in (2, 3)
     assert not any(map(processes.alive, pids))
     if fuzzing:
         # A short day ends before the caches are full, so its growth says nothing.
