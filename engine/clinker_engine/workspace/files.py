@@ -25,6 +25,7 @@ else:
 SETTINGS_FILE = "clinker-lsp.toml"
 ROOT_MARKERS = (SETTINGS_FILE, "clinker.toml", ".git")
 MAX_TEXT_BYTES = 32 * 1024 * 1024
+_USUAL_BYTES = 32 * 1024
 # As an allowed folder, it stands for every drive of Windows too.
 EVERYWHERE = Path("/")
 
@@ -312,6 +313,13 @@ def is_same_file(one: Path, other: Path) -> bool:
     return folded(one.name) == folded(other.name) and identity_of(one) == identity_of(other)
 
 
+def read_bounded(file: BinaryIO) -> bytes:
+    """All of a text file, or enough of it for `decode` to refuse."""
+    # A read sets aside as much memory as it asks for, which takes longer than reading most files.
+    data = file.read(_USUAL_BYTES)
+    return data + file.read(MAX_TEXT_BYTES) if len(data) == _USUAL_BYTES else data
+
+
 def decode(data: bytes, path: Path | None) -> SourceText:
     """Raises `Unreadable`."""
     if len(data) > MAX_TEXT_BYTES:
@@ -345,7 +353,7 @@ def _read(path: Path, stamp: FileStamp) -> SourceText:
     if isinstance(stamp, str):
         return SourceText(stamp.removeprefix("\ufeff"), path)
     with open_version(path, stamp) as file:
-        return decode(file.read(MAX_TEXT_BYTES + 1), path)
+        return decode(read_bounded(file), path)
 
 
 @lru_cache(maxsize=1024)

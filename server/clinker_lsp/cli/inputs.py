@@ -13,13 +13,7 @@ from clinker_engine.lazy import LazyModule
 from clinker_engine.record import Record
 from clinker_engine.text.source import SourceText, Span
 from clinker_engine.workspace.file_kinds import CATALOG_FILE, LAYER_KINDS
-from clinker_engine.workspace.files import (
-    MAX_TEXT_BYTES,
-    Outside,
-    Unreadable,
-    Workspace,
-    decode,
-)
+from clinker_engine.workspace.files import Outside, Unreadable, Workspace, decode, read_bounded
 from clinker_lsp.cli.usage import Flags
 
 if TYPE_CHECKING:
@@ -52,7 +46,7 @@ def named(path: Path, workspace: Workspace) -> InputFile:
         return _unreadable(path, workspace, f"is a link to one that {Outside(workspace)}")
     try:
         with path.open("rb") as file:
-            data = file.read(MAX_TEXT_BYTES + 1)
+            data = read_bounded(file)
     except OSError as error:
         return _unreadable(path, workspace, f"cannot be read: {error.strerror}")
     return _decoded(data, path, workspace)
@@ -69,7 +63,7 @@ def as_tenant(found: InputFile, flags: Flags) -> InputFile:
 
 def piped(path: Path, workspace: Workspace) -> InputFile:
     """Analyses standard input as if it were the file at `path`."""
-    return _decoded(sys.stdin.buffer.read(MAX_TEXT_BYTES + 1), path, workspace)
+    return _decoded(read_bounded(sys.stdin.buffer), path, workspace)
 
 
 def claimed(path: Path, workspace: Workspace, shared: Shared | None) -> InputFile | None:
