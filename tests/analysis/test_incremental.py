@@ -58,8 +58,10 @@ FILES = {
 }
 
 
-def analysed(folder, name, text, environment=()):
-    return analyse(SourceText(text, folder / name), Workspace(folder, environment=dict(environment)))
+def analysed(folder, name, text, environment=(), once=False):
+    return analyse(
+        SourceText(text, folder / name), Workspace(folder, environment=dict(environment)), once=once
+    )
 
 
 def afresh(*version):
@@ -121,7 +123,8 @@ def check_edits(folder, files, entry, dice, count):
         reused = analysed(folder, entry, texts[entry], environment)
         # What is worked out on demand must also be right after versions that nobody asked about.
         if dice.random() < 0.8:
-            assert summary(reused) == summary(afresh(folder, entry, texts[entry], environment))
+            once = dice.random() < 0.5
+            assert summary(reused) == summary(afresh(folder, entry, texts[entry], environment, once))
         assert all(0 <= d.at.start <= d.at.end <= len(texts[entry]) for d in reused.diagnostics)
         name = entry if dice.random() < 0.75 else dice.choice(list(files))
         texts[name] = edited(files[name] if dice.random() < 0.3 else texts[name], dice)

@@ -51,13 +51,19 @@ Shared = dict[object, "Tenants"]
 
 
 def analyse(
-    source: SourceText, workspace: Workspace, shared: Shared | None = None, *, quick: bool = False
+    source: SourceText,
+    workspace: Workspace,
+    shared: Shared | None = None,
+    *,
+    quick: bool = False,
+    once: bool = False,
 ) -> Analysis:
     """Analyses a file of any kind: a pipeline with the layers that the invocation asks for. Never raises.
 
     With `quick`, a group is checked only for its first tenants, as there may be thousands.
+    `once` says that no analysis of an edited text will follow, so none need be prepared for.
     """
-    file = read_file(source, workspace)
+    file = read_file(source, workspace, once=once)
     asked = file.invocation
     if not (file.kind in LAYER_KINDS or (file.kind == "pipeline" and (asked.channel or asked.groups))):
         return analyse_alone(file)
@@ -71,13 +77,15 @@ def analyse(
     return tenants.apply(analyse_alone(file), choice).analysis
 
 
-def read_file(source: SourceText, workspace: Workspace, catalog: Catalog | None = None) -> Graph:
+def read_file(
+    source: SourceText, workspace: Workspace, catalog: Catalog | None = None, *, once: bool = False
+) -> Graph:
     """A file with its settings and its catalog, but no nodes yet."""
     path, kind = source.path, kind_of(source)
     settings = settings_for(path, workspace)
     invocation = settings.invocation(workspace.invocation)
     catalog = catalog or catalog_for(source, kind, workspace, invocation)
-    document = None if kind == "module" else read_document(source, workspace.environment, kind)
+    document = None if kind == "module" else read_document(source, workspace.environment, kind, once=once)
     folder = rules_folder(path, document, catalog, workspace, invocation.rules_path)
     return Graph(source, document, settings, workspace, catalog=catalog, rules_folder=folder)
 

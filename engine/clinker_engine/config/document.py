@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from clinker_engine.config.decode.decoder import placeholder
 from clinker_engine.config.decode.shapes import Shape, shape_of
-from clinker_engine.config.incremental import ChunkCache, Cut, Part, with_nodes
+from clinker_engine.config.incremental import ChunkCache, Cut, Part, read_if_sound, with_nodes
 from clinker_engine.config.model.composition import Composition
 from clinker_engine.config.model.nodes import NodeConfig
 from clinker_engine.config.model.pipeline import Pipeline
@@ -153,9 +153,16 @@ def _file_cache(path: Path | None) -> _FileCache:
 
 
 def read_document(
-    source: SourceText, environment: Environment[str, str], kind: KindName | None = None
+    source: SourceText,
+    environment: Environment[str, str],
+    kind: KindName | None = None,
+    *,
+    once: bool = False,
 ) -> Document:
-    """Reads a file, reusing unchanged chunks. It never raises. `kind` is detected if not given."""
+    """Reads a file, reusing unchanged chunks. It never raises. `kind` is detected if not given.
+
+    `once` says that no edit will follow. A sound file is then read in one piece, which is quicker.
+    """
     kind = kind or kind_of(source)
     cached, values = _file_cache(source.path), values_used(source.text, environment)
     if (
@@ -165,13 +172,17 @@ def read_document(
     ):
         return cached.last[0]
     cached.chunk_cache.next_version()
-    document = _read(source, kind, dict(values) if kind == "pipeline" else None, cached.chunk_cache)
+    document = _read(source, kind, dict(values) if kind == "pipeline" else None, cached.chunk_cache, once)
     cached.last = document, values
     return document
 
 
 def _read(
-    source: SourceText, kind: KindName, environment: Environment[str, str] | None, chunk_cache: ChunkCache
+    source: SourceText,
+    kind: KindName,
+    environment: Environment[str, str] | None,
+    chunk_cache: ChunkCache,
+    once: bool,
 ) -> Document:
     text = source.text
     if kind == "workspace":
@@ -181,6 +192,8 @@ def _read(
     if len(text) > MAX_TEXT_BYTES:
         message = f"the file is over {MAX_TEXT_BYTES >> 20} MiB, the most that Clinker reads"
         return _unread(source, kind, Diagnostic(YAML_LIMIT, Place(NO_CHUNK, 0, 0), message))
+    if once and kind == "pipeline" and (sound := read_if_sound(text, environment, file_shape(kind))):
+        return _with_header(_document(source, kind, sound))
     # A value with a line break in it can change the structure around it.
     is_local = not any("\n" in value or "\r" in value for value in (environment or {}).values())
     chunks = chunk_cache.cut(text) if kind in ("pipeline", "composition") and is_local else None

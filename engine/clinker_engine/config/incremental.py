@@ -11,7 +11,7 @@ from clinker_engine.config.decode.decoder import Decoded, decode
 from clinker_engine.config.decode.shapes import ListOf, Shape, shape_of
 from clinker_engine.config.model.nodes import AnyNode, NodeConfig
 from clinker_engine.config.tree import Chunk, Place, YamlMap, YamlNode, YamlSeq
-from clinker_engine.config.yaml.composer import MAX_VALUES, Composed
+from clinker_engine.config.yaml.composer import MAX_VALUES, Composed, OverLimit, Unparsable
 from clinker_engine.config.yaml.interpolation import Values, values_used
 from clinker_engine.config.yaml.reader import read_yaml
 from clinker_engine.diagnostics.diagnostic import Diagnostic
@@ -170,6 +170,16 @@ class ChunkCache:
         finally:
             self._items = dict(compress(zip(texts, parts, strict=True), parts))
         return parts
+
+
+def read_if_sound(text: str, environment: Environment[str, str] | None, shape: Shape) -> Part | None:
+    """A whole file in one chunk. None if it has a mistake, since chunks keep its repair to one node."""
+    try:
+        yaml = read_yaml(text, _values(text, environment), repair=False)
+    except (Unparsable, OverLimit):
+        return None
+    part = Part(yaml, decode(shape, yaml.root, _HEADER))
+    return None if part.diagnostics else part
 
 
 def _values(text: str, environment: Environment[str, str] | None) -> Values | None:

@@ -134,7 +134,11 @@ class _Checker:
         workspace = self._flags.workspace(path, self._environment)
         if wanted.searched:
             return inputs.claimed(path, workspace, self._shared)
-        return (inputs.piped if wanted.path == STDIN else inputs.named)(path, workspace)
+        return (
+            inputs.piped(path, workspace)
+            if wanted.path == STDIN
+            else inputs.named(path, workspace, once=True)
+        )
 
     def _with_fixes(self, found: InputFile) -> InputFile:
         piped = STDIN in self._arguments.paths and found.source.path == self._arguments.stdin_filename

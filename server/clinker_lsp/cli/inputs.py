@@ -39,8 +39,8 @@ class InputFile(Record):
         return self.analysis.diagnostics if self.analysis else [self.problem] if self.problem else []
 
 
-def named(path: Path, workspace: Workspace) -> InputFile:
-    """Analyses a file named on the command line, whatever its kind."""
+def named(path: Path, workspace: Workspace, *, once: bool = False) -> InputFile:
+    """Analyses a file named on the command line, whatever its kind. `once` is as for `analyse`."""
     # A pipe, such as a shell's `<(...)`, lies in no folder.
     if path.is_file() and not workspace.holds(path):
         return _unreadable(path, workspace, f"is a link to one that {Outside(workspace)}")
@@ -49,7 +49,7 @@ def named(path: Path, workspace: Workspace) -> InputFile:
             data = read_bounded(file)
     except OSError as error:
         return _unreadable(path, workspace, f"cannot be read: {error.strerror}")
-    return _decoded(data, path, workspace)
+    return _decoded(data, path, workspace, once)
 
 
 def as_tenant(found: InputFile, flags: Flags) -> InputFile:
@@ -75,7 +75,7 @@ def claimed(path: Path, workspace: Workspace, shared: Shared | None) -> InputFil
         return _unreadable(path, workspace, str(reason)) if is_claimed else None
     if not discovery.is_ours(source, workspace):
         return None
-    return _unless_unserved(_analysed(source, workspace, shared)).replace(searched=True)
+    return _unless_unserved(_analysed(source, workspace, shared, once=True)).replace(searched=True)
 
 
 def _unless_unserved(found: InputFile) -> InputFile:
@@ -93,17 +93,17 @@ def uses(found: InputFile, real_paths: Set[Path]) -> bool:
     return not real_paths.isdisjoint(found.workspace.files_read())
 
 
-def _decoded(data: bytes, path: Path, workspace: Workspace) -> InputFile:
+def _decoded(data: bytes, path: Path, workspace: Workspace, once: bool = False) -> InputFile:
     try:
         source = decode(data, path)
     except Unreadable as reason:
         return _unreadable(path, workspace, str(reason))
-    return _analysed(source, workspace)
+    return _analysed(source, workspace, None, once)
 
 
-def _analysed(source: SourceText, workspace: Workspace, shared: Shared | None = None) -> InputFile:
+def _analysed(source: SourceText, workspace: Workspace, shared: Shared | None, once: bool) -> InputFile:
     try:
-        return InputFile(source, workspace, analyse(source, workspace, shared))
+        return InputFile(source, workspace, analyse(source, workspace, shared, once=once))
     except Exception as error:
         return InputFile(source, workspace, None, crash=error)
 

@@ -31,9 +31,12 @@ def read_yaml(
     room: int = MAX_VALUES,
     depth: int = 0,
     count_errors: Callable[[YamlNode], int] = lambda root: 0,
+    *,
+    repair: bool = True,
 ) -> Composed:
-    """Parses `text`, substituting `values` unless that is None. Raises only `OverLimit`.
+    """Parses `text`, substituting `values` unless that is None. Raises `OverLimit`.
 
+    Without `repair`, a syntax error raises `Unparsable`.
     `count_errors` counts the mistakes in a tree, which tells a right repair from one that merely parses.
     """
     made = [] if values is None else list(substitutions(text, values))
@@ -45,10 +48,12 @@ def read_yaml(
     reader = _Recovery(text, room, depth, count_errors)
     outcome = reader.attempt(parsed, repaired=False)
     while isinstance(outcome, Unparsable):
-        repair, repaired, outcome = reader.recover(parsed, outcome)
-        if repair:
-            problems.append(_diagnostic(repair, parsed))
-            uncertain += [problems[-1].at] * repair.uncertain
+        if not repair:
+            raise outcome
+        guess, repaired, outcome = reader.recover(parsed, outcome)
+        if guess:
+            problems.append(_diagnostic(guess, parsed))
+            uncertain += [problems[-1].at] * guess.uncertain
         parsed = repaired
 
     chunk = outcome.root.chunk
