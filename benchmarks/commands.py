@@ -50,7 +50,7 @@ def checking(folder: Path) -> Iterator[Row]:
         for node in ("leases", "fill_gaps", "screen"):
             text = text.replace(f": {node}", f": {node}{number}")
         (folder / name).write_text(text)
-    ours, jsonschema = _medians(folder, 3, [OURS, "check", *names], [*CHECK_JSONSCHEMA, *names])
+    ours, jsonschema = _medians(folder, 5, [OURS, "check", *names], [*CHECK_JSONSCHEMA, *names])
     yield compared("`check` on 500 pipelines", ours, "check-jsonschema", jsonschema)
 
 

@@ -217,12 +217,12 @@ def _status(path: Path) -> tuple[int, ...] | None:
     return found.st_mtime_ns, found.st_ctime_ns, found.st_size, found.st_ino
 
 
-def _as_folder(path: Path) -> str:
+def _as_folder(path: Path | str) -> str:
     """A text that starts with that of each folder above, and of no other."""
     return os.path.normcase(str(path)).rstrip(os.sep) + os.sep
 
 
-def is_inside(path: Path, folder: Path) -> bool:
+def is_inside(path: Path, folder: Path | str) -> bool:
     """As `is_relative_to`, which is much slower, for absolute paths."""
     return _as_folder(path).startswith(_as_folder(folder))
 

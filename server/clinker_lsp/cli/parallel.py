@@ -24,6 +24,7 @@ _MOST_PROCESSES = 16
 # How many items pay for a process: one that is forked, and one that must import everything again.
 _ITEMS_PER_FORK = 16
 _ITEMS_PER_SPAWN = 64
+_TURN_SECONDS = 0.0002
 
 
 def mapped(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
@@ -38,6 +39,9 @@ def mapped(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Re
     batches = _Batches(function, list(_split(items[1:], processes)))
     with ExitStack() as stack:
         stack.enter_context(_without_collections())
+        # A worker idles until its thread here gets a turn.
+        stack.callback(sys.setswitchinterval, sys.getswitchinterval())
+        sys.setswitchinterval(_TURN_SECONDS)
         workers = []
         with suppress(OSError):
             for _ in range(processes - 1):

@@ -72,8 +72,8 @@ def shown_path(path: Path | None) -> str:
     """A path for display: relative if it is below the current folder."""
     if path is None:
         return "-"
-    here = Path.cwd()
-    return ("/".join(path.parts[len(here.parts) :]) or ".") if is_inside(path, here) else path.as_posix()
+    text, here = str(path), os.getcwd()
+    return (text[len(here) :].lstrip(os.sep) or "." if is_inside(path, here) else text).replace(os.sep, "/")
 
 
 class Location(Record):

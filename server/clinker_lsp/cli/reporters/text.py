@@ -81,4 +81,4 @@ def concise(findings: Sequence[FileDiagnostic], stream: TextIO) -> None:
     paint = Paint(stream)
     for finding in findings:
         line = headline(finding.severity, finding.diagnostic.code.name, finding.diagnostic.message, paint)
-        print(f"{Location.of(finding.source, finding.diagnostic.at)}: {line}", file=stream)
+        stream.write(f"{Location.of(finding.source, finding.diagnostic.at)}: {line}\n")
