@@ -172,7 +172,7 @@ def read_options_of(config: SourceConfig, schema: InlineSchema | None) -> ReadOp
 
 def field_of(column: ColumnConfig) -> Field:
     kind = UNKNOWN if "type" in column.broken else Type(Kind(column.type_name))
-    return Field(**_copied(column, Field._fields) | {"type": kind.or_null() if column.nullable else kind})
+    return Field(**_copied(column, Field._fields))._replace(type=kind.or_null() if column.nullable else kind)
 
 
 def _section(name: str, section: DocumentSection | NestedSection) -> SectionOptions:
