@@ -22,5 +22,5 @@ def duration(seconds: float) -> str:
 
 def compared(what: str, ours: float, against: str, theirs: float) -> Row:
     """Two times in seconds, and their ratio."""
-    ratio = f"{theirs / ours:.1f}× faster" if ours < theirs else f"{ours / theirs:.2f}× the time"
+    ratio = f"{theirs / ours:.1f}× faster" if 1.5 * ours < theirs else f"{ours / theirs:.2f}× the time"
     return Row(what, duration(ours), against, duration(theirs), ratio)
