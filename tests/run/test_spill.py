@@ -276,3 +276,16 @@ def test_a_full_disk_is_a_clear_failure(nodes, share, tmp_path, monkeypatch):
     assert outcome.status == Status.IO
     assert "No space left on device; raise the limit" in outcome.failure.message
     assert not (tmp_path / "out.csv").exists()
+
+
+def test_a_lookup_that_fits_stays_in_memory_when_a_later_one_does_not():
+    memory = Memory(1_000_000)
+    fitting, growing = Lookup(memory, ()), Lookup(memory, ())
+    keyed = KeyedBatch([(f"key {number}", number) for number in range(100)], range(100))
+    while fitting.held < 750_000:
+        fitting.add(keyed)
+    held = fitting.held
+    for _ in range(100):
+        growing.add(keyed)
+    assert (fitting.held, growing.held) == (held, 0)
+    memory.close()

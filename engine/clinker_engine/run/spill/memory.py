@@ -29,12 +29,14 @@ class Memory:
         fitting = self.limit / 8 / FAN_OUT * len(like) / weigh(like)
         return int(min(max(fitting, FEWEST_ROWS), BATCH_ROWS))
 
-    def relieve(self) -> None:
+    def relieve(self, growing: "Holder") -> None:
         while self.held > self.limit:
             largest = max(self.holders, key=lambda holder: holder.held * holder.can_spill / holder.reluctance)
             if not (largest.held and largest.can_spill):
                 return
-            largest.spill()
+            # Of two lookups the earlier is known to fit, while the growing one may pass the limit alone.
+            is_rival = type(growing) is type(largest) and growing.held * growing.reluctance > largest.held
+            (growing if is_rival and growing.can_spill else largest).spill()
 
     def close(self) -> None:
         for holder in list(self.holders):
@@ -63,7 +65,7 @@ class Holder:
         self.held += size
         self.memory.held += size
         self.memory.holders.add(self)
-        self.memory.relieve()
+        self.memory.relieve(self)
 
     def release(self, size: int | None = None) -> None:
         """Count bytes that were let go: by default, all."""
