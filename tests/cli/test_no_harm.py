@@ -141,8 +141,8 @@ def test_what_would_stop_clinker_is_printed_and_other_advice_is_counted(folder):
 
 
 def test_a_crash_costs_one_file(folder, monkeypatch):
-    def analyse(source, *others, real=inputs.analyse):
-        return {}[SECRET] if source.path.name == "a.yaml" else real(source, *others)
+    def analyse(source, *others, real=inputs.analyse, **options):
+        return {}[SECRET] if source.path.name == "a.yaml" else real(source, *others, **options)
 
     monkeypatch.setattr(inputs, "analyse", analyse)
     write_files(folder, {"a.yaml": GOOD, "p.yaml": GOOD.replace("= qty", "= nope")})
