@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterable, Iterator
-from os.path import commonprefix
+from operator import eq
 
 # Spaces and joiners that ordinary text and emoji hold, though Python does not call them printable.
 _HARMLESS = "\u00a0\u200c\u200d\u202f\u3000"
@@ -29,7 +29,7 @@ def _folded(name: str) -> str:
 def _distance(a: str, b: str, limit: int) -> int:
     """The edit distance from `a` to `b`, counting a swap of neighbours as one, capped at `limit`."""
     # Names of one family begin alike, and that part costs no edits.
-    same = len(commonprefix([a, b]))  # noqa: RUF071
+    same = sum(itertools.takewhile(bool, map(eq, a, b)))
     a, b = a[same:], b[same:]
     older: list[int] = []
     above = list(range(len(b) + 1))
