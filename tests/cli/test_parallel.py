@@ -98,7 +98,9 @@ def meet(item):
 
 
 MEET = f"""
-import os, pathlib
+import os, pathlib, signal
+# Tests that a shell runs in the background inherit an ignored Ctrl-C.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 sys.path.insert(0, {str(ROOT)!r})
 from tests.cli.test_parallel import meet
 folder = pathlib.Path(sys.argv[1])
