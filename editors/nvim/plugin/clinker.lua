@@ -11,12 +11,25 @@ end
 vim.filetype.add({ extension = { cxl = "cxl" } })
 vim.lsp.enable("clinker")
 
+local autocommands = vim.api.nvim_create_augroup("clinker", {})
+
 vim.api.nvim_create_autocmd({ "FileType", "BufWritePost" }, {
-  group = vim.api.nvim_create_augroup("clinker", {}),
+  group = autocommands,
   callback = function(event)
     local filetype = vim.bo[event.buf].filetype
     if vim.list_contains(require("clinker.file_kinds").languages, filetype) then
       require("clinker.server").ensure(event.buf, event.event == "BufWritePost")
+    end
+  end,
+})
+
+-- Neovim refreshes the hints only of buffers in a window, so a hidden one's may be stale.
+vim.api.nvim_create_autocmd("BufWinEnter", {
+  group = autocommands,
+  callback = function(event)
+    local buffer = { bufnr = event.buf }
+    if require("clinker.server").client(event.buf) and vim.lsp.inlay_hint.is_enabled(buffer) then
+      vim.lsp.inlay_hint.enable(true, buffer)
     end
   end,
 })

@@ -286,12 +286,51 @@ tests["help opens, and its tags are fresh"] = function(editor)
   assert(fresh == editor:shipped("editors/nvim/doc/tags"), "run :helptags editors/nvim/doc")
 end
 
+---@param editor Editor
+---@return string
+local function manuals_snippet(editor)
+  return assert(editor:shipped("docs/neovim.md"):match("## Without the plugin.-```lua\n(.-)```"))
+end
+
 tests["the manual's snippet works without the plugin"] = function(editor)
-  local snippet = editor:shipped("docs/neovim.md"):match("## Without the plugin.-```lua\n(.-)```")
-  editor:open("backfill.yaml", assert(snippet))
+  editor:open("backfill.yaml", manuals_snippet(editor))
   editor:sees("5 kept, 5 → review")
   editor:type(":%s/screen.review/screen.reviw/<CR>")
   editor:blames("reviw")
+end
+
+for setup, init in pairs({ ["the plugin"] = require("editor").plugin, ["the snippet"] = manuals_snippet }) do
+  tests["new counts are drawn though the screen redraws first, with " .. setup] = function(editor)
+    editor:write("in.csv", "who\nAda\n")
+    write_transform(editor, "emit s = who")
+    editor:open("p.yaml", init(editor))
+    editor:lua([[vim.cmd("autocmd LspRequest * redraw!")]])
+    editor:sees("name: src 1 row")
+    editor:write("in.csv", "who\nAda\nBo\n")
+    editor:sees("name: src 2 rows")
+  end
+
+  tests["counts that changed while a buffer was hidden are drawn, with " .. setup] = function(editor)
+    editor:write("in.csv", "who\nAda\n")
+    write_transform(editor, "emit s = who")
+    editor:open("p.yaml", init(editor))
+    editor:sees("name: src 1 row")
+    editor:type(":edit in.csv<CR>")
+    editor:stops_seeing("name: src")
+    editor:lua([[
+      local refresh = vim.lsp.handlers["workspace/inlayHint/refresh"]
+      vim.lsp.handlers["workspace/inlayHint/refresh"] = function(...)
+        vim.g.refreshed = true
+        return refresh(...)
+      end
+    ]])
+    editor:type("oBo<Esc>:write<CR>")
+    editor:wait("the new preview", function()
+      return editor:lua("return vim.g.refreshed == true")
+    end)
+    editor:type(":buffer p.yaml<CR>")
+    editor:sees("name: src 2 rows")
+  end
 end
 
 tests[":ClinkerNew writes a pipeline for the open file, and previews it"] = function(editor)

@@ -19,6 +19,7 @@ _SWITCHES = {
 class Client(Record):
     capabilities: types.ClientCapabilities = types.ClientCapabilities()
     encoding: str = types.PositionEncodingKind.Utf16
+    name: str | None = None
     allow_read: tuple[Path, ...] = ()
     hidden_hints: frozenset[str] = frozenset()
     has_preview_panel: bool = False

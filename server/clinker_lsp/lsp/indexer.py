@@ -82,8 +82,7 @@ class Indexer:
         counts = await self._ask(_INDEXING, work, all_folders())
         if any(self._counts.get(path) != count for path, count in counts.items()):
             self._counts |= counts
-            if session.client.declares("workspace.code_lens.refresh_support"):
-                server.workspace_code_lens_refresh(None)
+            server.refresh_lenses()
 
     def _finishing(self, work: Coroutine[Any, Any, Result]) -> asyncio.Future[Result]:
         """Goes on though the one who waits is cancelled, so that the index is built in the end."""

@@ -112,10 +112,8 @@ class Scheduler:
 
     def _have_client_ask_again(self) -> None:
         """By itself, a client asks for a file's lenses and tokens only after an edit to that file."""
-        if server.session.client.declares("workspace.code_lens.refresh_support"):
-            server.workspace_code_lens_refresh(None)
-        if server.session.client.declares("workspace.semantic_tokens.refresh_support"):
-            server.workspace_semantic_tokens_refresh(None)
+        server.refresh_lenses()
+        server.refresh_tokens()
 
     def _tenants_checked(self, view: View, later: _Later, found: Sequence[Diagnostic[Span]]) -> None:
         later.for_all_tenants = found
@@ -131,8 +129,7 @@ class Scheduler:
 
     def _announce(self, view: View) -> None:
         server.protocol.notify("clinker/previewChanged", {"uri": view.uri, "version": view.version})
-        if server.session.client.declares("workspace.inlay_hint.refresh_support"):
-            server.workspace_inlay_hint_refresh(None)
+        server.refresh_hints()
 
     def _publish(self, view: View, later: _Later) -> None:
         checked = view.analysis.diagnostics if later.for_all_tenants is None else later.for_all_tenants

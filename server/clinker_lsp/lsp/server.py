@@ -50,6 +50,18 @@ class Server(LanguageServer):
 
         return register
 
+    def refresh_hints(self) -> None:
+        if self.session.client.declares("workspace.inlay_hint.refresh_support"):
+            self.workspace_inlay_hint_refresh(None)
+
+    def refresh_lenses(self) -> None:
+        if self.session.client.declares("workspace.code_lens.refresh_support"):
+            self.workspace_code_lens_refresh(None)
+
+    def refresh_tokens(self) -> None:
+        if self.session.client.declares("workspace.semantic_tokens.refresh_support"):
+            self.workspace_semantic_tokens_refresh(None)
+
     def warn_once(self, problem: str | None) -> None:
         """Only once, since each pause in typing would meet the same limit again."""
         if problem and problem not in self._warned:

@@ -18,9 +18,8 @@ session = server.session
 
 @server.feature(types.INITIALIZE)
 def initialize(params: types.InitializeParams) -> None:
-    client = Client(
-        params.capabilities, server.workspace.position_encoding or types.PositionEncodingKind.Utf16
-    )
+    encoding = server.workspace.position_encoding or types.PositionEncodingKind.Utf16
+    client = Client(params.capabilities, encoding, params.client_info.name if params.client_info else None)
     session.client = client.with_settings(params.initialization_options)
     session.folders = _paths(_folder_uris() or [server.workspace.root_uri or ""])
 
