@@ -197,12 +197,15 @@ def test_a_join_finds_the_same_matches_in_the_same_order(drivers, lookups, limit
     assert pairs(Memory(limit)) == pairs(Memory(inf))
 
 
-@pytest.mark.parametrize("group_by", ["[k]", "[]"])
-def test_a_window_keeps_to_the_limit(group_by, tmp_path):
-    text = (
-        "emit rank = $window.rank()\\nemit total = $window.cumulative_sum(a)\\nemit last = $window.lag(1).a"
-    )
+@pytest.mark.parametrize(
+    ("group_by", "last"),
+    [("[k]", ""), ("[]", ""), ("[k]", "distinct by a"), ("[k]", "emit $pipeline.last = a")],
+)
+def test_a_window_keeps_to_the_limit(group_by, last, tmp_path):
+    calls = ["rank = $window.rank()", "total = $window.cumulative_sum(a)", "before = $window.lag(1).a"]
+    text = "".join(f"emit {call}\\n" for call in calls) + last
     more = f"analytic_window: {{group_by: {group_by}, sort_by: [{{field: a}}]}}"
+    more += ", declares: [{name: last, scope: pipeline, type: int}]"
     nodes = [source(), transform("ranks", "rows", text, more), sink("ranks")]
     header = ", memory: {limit: 1M, backpressure: spill}"
     analysis = analysed(tmp_path, nodes, random_rows(1, 20_000, 20_000), header=header)

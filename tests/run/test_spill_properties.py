@@ -182,3 +182,34 @@ def test_a_generated_pipeline(seed, tmp_path, monkeypatch):
     assert expected[2] is None
     for limit in (0, dice.randrange(20_000, 100_000)):
         assert outcome_with(limit, analysis, monkeypatch) == (expected, True)
+
+
+EFFECTS = (
+    "distinct by k", "distinct by n", "distinct by d", "distinct by day", "distinct by nan", "distinct",
+    "filter n != 3", "emit ratio = 10 / n", "emit each one in nested { }", "emit $record.own = n",
+    "emit $pipeline.last = $window.row_number() * 100 + n", "emit $source.last = n",
+    "emit before = $pipeline.last", "emit before = peek.last()",
+)  # fmt: skip
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_window_has_its_effects_in_the_order_of_the_rows(seed, tmp_path, monkeypatch):
+    dice = Random(seed)
+    lines = ["emit place = $window.row_number()", *dice.sample(EFFECTS, 4)]
+    text = "use peek\n" * any("peek" in line for line in lines) + "\n".join(lines)
+    variables = [("own", "record"), ("last", "pipeline"), ("last", "source")]
+    declares = [{"name": name, "scope": scope, "type": "int", "default": 0} for name, scope in variables]
+    window = f"{{group_by: {dice.choice(['[k]', '[n]', '[]'])}, sort_by: {random_order(dice)}}}"
+    reads = "emit last = [$pipeline.last, $source.last, $record.own]"
+    nodes = [
+        random_source(dice, "rows", ""),
+        node("transform", "odd", "rows", cxl(MAKE_ODD)),
+        node("transform", "w", "odd", f"analytic_window: {window}, declares: {declares}, {cxl(text)}"),
+        node("transform", "after", "w", cxl(reads)),
+        *json_sink("out", "after"),
+    ]
+    files = {"rows.json": random_file(dice), "rules/peek.cxl": "fn last() = $pipeline.last"}
+    analysis = analysed(tmp_path, nodes, files, CONTINUE)
+    expected, _ = outcome_with(inf, analysis, monkeypatch)
+    assert expected[2] is None
+    assert outcome_with(0, analysis, monkeypatch)[0] == expected

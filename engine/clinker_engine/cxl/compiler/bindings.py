@@ -1,6 +1,6 @@
 """Where compiled CXL finds what it reads, and what it makes of a row."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from typing import Any, TypeAlias
 
 from clinker_engine.cxl.compiler.branches import CxlBranches
@@ -47,6 +47,8 @@ class Bindings(Record):
     store: Callable[[str, Any, Value], None] | None = None
     # The part of a row that a bare `distinct` compares. By default, the cells of `slots` without a `$`.
     distinct_values: Callable[[Any], Any] | None = None
+    # Called as `is_new(row, key)` by a `distinct`, which then remembers nothing itself.
+    is_new: Callable[[Any, Hashable], bool] | None = None
     # The row's place in its analytic window: a `builtins.windows.Window`, or None if it has none.
     window: Slot | None = None
     # Is told the value of every expression.

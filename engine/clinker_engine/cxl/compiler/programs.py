@@ -68,9 +68,9 @@ def compile_transform(
     return code.function(template, PROGRAM=program.block), program.types
 
 
-def _is_new(seen: set[Hashable], values: Iterable[Value]) -> bool:
+def is_new(seen: set[Hashable], key: Hashable) -> bool:
     before = len(seen)
-    seen.add(tuple(map(group_key, values)))
+    seen.add(key)
     return len(seen) > before
 
 
@@ -146,8 +146,7 @@ class _Statements:
             case syntax.Filter():
                 self.keep_if(lowering.value(statement.condition).truth, statement)
             case syntax.Distinct():
-                holes = {"IS_NEW": _is_new, "SEEN": self.seen, "VALUES": self.distinct_values(statement)}
-                self.keep_if(self.code.expression("IS_NEW(SEEN, VALUES)", ANY, **holes), statement)
+                self.keep_if(self.is_new(statement), statement)
             case syntax.TraceStatement() if not self.depth:
                 # Nothing is logged, but a message that cannot be computed still fails the row.
                 test = lowering.value(statement.condition) if statement.condition else self.code.operand(True)
@@ -177,6 +176,13 @@ class _Statements:
             self.write("COUNTS[1] += 1\nif not TEST: continue\nCOUNTS[0] += 1", TEST=test, COUNTS=counts)
         else:
             self.write("if not TEST: continue", TEST=test)
+
+    def is_new(self, statement: syntax.Distinct) -> Operand:
+        holes = {"GROUP_KEY": group_key, "VALUES": self.distinct_values(statement)}
+        key = self.code.expression("(*map(GROUP_KEY, VALUES),)", ANY, **holes)
+        if given := self.lowering.bindings.is_new:
+            return self.code.expression("IS_NEW(row, KEY)", ANY, IS_NEW=given, KEY=key)
+        return self.code.expression("IS_NEW(SEEN, KEY)", ANY, IS_NEW=is_new, SEEN=self.seen, KEY=key)
 
     def distinct_values(self, statement: syntax.Distinct) -> object:
         bindings = self.lowering.bindings

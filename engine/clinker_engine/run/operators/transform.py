@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import Literal
 
 from clinker_engine.analysis.lineage import column_read_by, copied_columns, deciding
@@ -43,7 +44,8 @@ class Transform(Operator[TransformNode]):
             cxl.Cell(-1),
         ]
         options = {"max_expansion": config.max_expansion, "probe": self._probe, "owner": config.cxl}
-        self._run, types = compile_transform(checked, reads, output, **options)
+        self._compile = partial(compile_transform, checked, output=output, **options)
+        self._run, types = self._compile(reads)
         emitted = {
             item.name: runtime_type
             for item, runtime_type in zip(output, types, strict=True)
@@ -64,7 +66,7 @@ class Transform(Operator[TransformNode]):
     def evaluate(self, rows: Batch) -> Batch:
         notes = self.notes
         made = self._described(rows, notes) if notes and notes.room(None) else self._run(rows, self._fail)
-        return [*map(self._with_variables, made)] if self._variables else made
+        return self._with_variables(made)
 
     def rules(self, span: Spans) -> Iterator[TracedRule]:
         text = self.node.model.config.cxl
@@ -158,7 +160,10 @@ class Transform(Operator[TransformNode]):
                     notes.blame(part[0], _reason(test), test.span.of(self.checked.text))
         return made
 
-    def _with_variables(self, row: Row) -> Row:
+    def _with_variables(self, rows: Batch) -> Batch:
+        return [*map(self._variables_in_tag, rows)] if self._variables else rows
+
+    def _variables_in_tag(self, row: Row) -> Row:
         """Moves the `$record` variables from the end of a row into its tag."""
         tag, width = tag_of(row), -len(self._variables) - 1
         variables = {**(tag.variables or {}), **dict(zip(self._variables, row[width:], strict=False))}

@@ -1,7 +1,6 @@
 """A transform with an `analytic_window`: each row also sees the others of its partition."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from math import inf
 
 from clinker_engine.config.model.transform import AnalyticWindow
@@ -10,14 +9,15 @@ from clinker_engine.cxl.compiler import bindings as cxl
 from clinker_engine.run.errors import AbortRun, RowError, Status
 from clinker_engine.run.operators.base import Flow, evaluation_error
 from clinker_engine.run.operators.transform import Transform
+from clinker_engine.run.operators.window_effects import Effects, without_rows
 from clinker_engine.run.operators.window_frames import Framer, number_of
 from clinker_engine.run.ordering import BY_FIRST_CELL
 from clinker_engine.run.rows import Batch, Port, Row, RowSchema, batches
 from clinker_engine.run.slices.links import Link, group_link
 from clinker_engine.run.spill.memory import Memory
 from clinker_engine.run.spill.partitions import Answers, Partitions, Share
-from clinker_engine.run.spill.sorter import Sorter, sorted_rows
-from clinker_engine.values.errors import ErrorSite, EvalError
+from clinker_engine.run.spill.sorter import sorted_rows
+from clinker_engine.run.spill.tape import Tape
 from clinker_engine.values.types import ANY
 
 # What a row costs in its partition, and what each `$window` call may remember for it.
@@ -31,7 +31,7 @@ class Window(Transform):
     A second input fills the partitions: the `source` that it names, or behind a route all that entered that.
 
     Past the memory limit its CXL runs on one share of the partitions after another, and what each row gave,
-    or its error, is put back in order.
+    and its `Effects`, are put back in order.
     """
 
     def prepare(self) -> dict[Port, RowSchema]:
@@ -51,9 +51,6 @@ class Window(Transform):
         memory = Memory(inf) if self._needs_order else self.context.memory
         overhead = _FRAME_BYTES + _CALL_BYTES * len(self.checked.window_calls)
         self._held = Partitions(memory, self._framer.keys, len(self.inputs), overhead)
-        # The rows that failed out of their turn. An error's site cannot go to disk, so it has a number.
-        self._failures = Sorter(memory, BY_FIRST_CELL)
-        self._sites: dict[ErrorSite | None, int] = {}
         return schemas
 
     def bindings(self) -> cxl.Bindings:
@@ -78,9 +75,7 @@ class Window(Transform):
             raise AbortRun(self._key_errors[max(self._key_errors)])
         self._held.can_spill = False
         if self._held.has_spilled:
-            made = self._held.answers(lambda share: map(Answers.of, batches(self._made(share))))
-            self._report_failures()
-            yield from ((None, list(rows)) for _, rows in made)
+            yield from ((None, rows) for rows in self._evaluated_by_shares())
         else:
             yield from ((None, self.evaluate(rows)) for rows in batches(self.placed()))
         # A preview may still be asked to explain a row.
@@ -99,33 +94,28 @@ class Window(Transform):
 
     @property
     def _needs_order(self) -> bool:
-        """Whether rows must be evaluated in the order that they came, since each leaves its mark."""
-        return (
-            self.notes is not None
-            or any(isinstance(one, syntax.Distinct) for one in self.checked.program.statements)
-            or any(write.target.namespace != "record" for write in self.checked.variables_written)
-        )
+        """Whether each row must be evaluated in its turn: to be noted, or to read what the last wrote."""
+        targets = (write.target for write in self.checked.variables_written)
+        written = {target.key for target in targets if target.namespace != "record"}
+        # A module's functions may read any variable.
+        uses_module = any(isinstance(one, syntax.Use) for one in self.checked.program.statements)
+        read = written if uses_module else {variable.key for variable in self.checked.variables_read}
+        return self.notes is not None or bool(written & read)
 
-    def _made(self, share: Share) -> Iterable[Sequence[Row]]:
+    def _evaluated_by_shares(self) -> Iterator[Batch]:
+        effects, bindings = Effects(self.context.memory, len(self._schema.types)), self.bindings()
+        run, _ = self._compile(bindings.replace(store=effects.store, is_new=effects.is_new))
+
+        def evaluate(row: Row) -> Batch:
+            return self._with_variables(run([row], effects.fail))
+
+        made = self._held.answers(lambda share: map(Answers.of, batches(self._made(share, evaluate))))
+        assert bindings.store
+        return without_rows(Tape(self._held, effects.replay(bindings.store, self._fail)), made)
+
+    def _made(self, share: Share, evaluate: Callable[[Row], Batch]) -> Iterable[Sequence[Row]]:
         """The rows that each row of a share gives."""
         if share.fits:
-            return (self.evaluate([row]) for row in self._framer.in_memory([*map(list, share.inputs)]))
-        made = (
-            (number_of(row), *self.evaluate([row])) for row in self._framer.on_disk(share.inputs, self._held)
-        )
+            return map(evaluate, self._framer.in_memory([*map(list, share.inputs)]))
+        made = ((number_of(row), *evaluate(row)) for row in self._framer.on_disk(share.inputs, self._held))
         return (entry[1:] for entry in sorted_rows(self.context.memory, BY_FIRST_CELL, made))
-
-    def _fail(self, row: Row, error: EvalError) -> None:
-        if not self._held.has_spilled:
-            super()._fail(row, error)
-            return
-        site = self._sites.setdefault(error.site, len(self._sites))
-        unframed = (*row[: len(self._schema.types)], row[-1])
-        self._failures.add([(number_of(row), unframed, type(error), error.message, error.value, site)])
-
-    def _report_failures(self) -> None:
-        sites = list(self._sites)
-        for _, row, kind, message, value, site in chain.from_iterable(self._failures.drain()):
-            error = kind(message, value)
-            error.site = sites[site]
-            super()._fail(row, error)
