@@ -125,6 +125,19 @@ def test_a_rename_can_be_cancelled_and_is_refused_if_the_user_types_meanwhile(fo
         assert symbols(client, "calc") == ["calc"]
 
 
+def test_the_rename_of_a_local_name_does_not_wait_for_the_index(folder):
+    with Client(folder, options=processes.ONE_WORKER) as client:
+        assert symbols(client, "calc") == ["calc"]
+        [worker] = processes.children(client.process.pid)
+        uri = client.open("rules/money.cxl", "fn double(net) = net * 2\n")
+        os.kill(worker, signal.SIGSTOP)
+        try:
+            [change] = client.ask("textDocument/rename", uri, (0, 11), newName="n")["documentChanges"]
+        finally:
+            os.kill(worker, signal.SIGCONT)
+        assert [edit["newText"] for edit in change["edits"]] == ["n", "n"]
+
+
 def test_references_on_a_path_or_a_first_line_are_the_users_of_that_file(client):
     write_files(client.folder, {"q.yaml": pipeline(CALL), "s.schema.yaml": "- {name: qty, type: int}\n"})
     write_files(client.folder, {"r.yaml": USES_MONEY.split("schema:")[0] + "schema: s.schema.yaml\n"})

@@ -11,7 +11,8 @@ from pygls.exceptions import JsonRpcException
 from clinker_engine.text.source import SourceText
 from clinker_engine.text.wording import visible
 from clinker_engine.workspace.files import Unreadable
-from clinker_lsp.ide.rename.rename import prepare_rename
+from clinker_lsp.ide.names.symbols import SymbolKind
+from clinker_lsp.ide.rename.rename import prepare_rename, rename
 from clinker_lsp.ide.rename.result import Refusal, Renaming
 from clinker_lsp.lsp.indexer import all_folders, indexer
 from clinker_lsp.lsp.server import server
@@ -37,8 +38,12 @@ async def rename_symbol(view: View, params: types.RenameParams) -> types.Workspa
     offset = view.positions.offset(params.position)
     work = partial(index_jobs.renaming, offset=offset, new=params.new_name)
     with _explained():
-        prepare_rename(view.analysis, offset)
-        renaming = await _planned("Renaming", work, view.path, view.analysis.source)
+        found = prepare_rename(view.analysis, offset)
+        if found and found.symbol.kind is SymbolKind.LOCAL:
+            # No other file can name it, so it need not wait for the index.
+            renaming = rename(view.analysis, offset, params.new_name)
+        else:
+            renaming = await _planned("Renaming", work, view.path, view.analysis.source)
         if renaming.moves and not _can_move_files():
             name = min(renaming.moves).name
             raise Refusal(f"a test's `{name}` would have to follow, and this editor cannot rename files")
