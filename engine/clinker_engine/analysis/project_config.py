@@ -1,13 +1,14 @@
 """What Clinker's own `clinker.toml` tells a pipeline: where its modules, resources and channels are."""
 
 from collections.abc import Mapping
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 from clinker_engine.config.document import Document, read_document
 from clinker_engine.config.model.base import Text
+from clinker_engine.lazy import cached_property
 from clinker_engine.record import Record
 from clinker_engine.text.source import SourceText
 from clinker_engine.workspace.file_kinds import CATALOG_FILE, KindName

@@ -1,13 +1,14 @@
 """The head of a data file: all that checks ever read."""
 
 import io
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from clinker_engine.formats.errors import DataError
 from clinker_engine.formats.options import ReadOptions
 from clinker_engine.formats.reading import Binder, Rows, open_bytes
+from clinker_engine.lazy import cached_property
 from clinker_engine.record import Record
 from clinker_engine.text.source import SourceText
 from clinker_engine.values.values import Value

@@ -1,11 +1,10 @@
 """One flat loop that pushes batches through the operators."""
 
-import gc
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from typing import Any
 
+from clinker_engine.collector import without_collector
 from clinker_engine.run.context import Context
 from clinker_engine.run.errors import AbortRun, RowError
 from clinker_engine.run.operators.base import Flow, Operator
@@ -153,15 +152,3 @@ class Loop:
         unreadable = not plan_node.feeds and error.row is None
         if not self.failed or (plan_node.step.rank < self.failed.step.rank and not unreadable):
             self.failed = plan_node
-
-
-@contextmanager
-def without_collector() -> Iterator[None]:
-    """Pause the garbage collector: rows make no cycles, and each collection would walk all that are held."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()

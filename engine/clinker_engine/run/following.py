@@ -4,7 +4,7 @@ import sys
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from clinker_engine.run.executor import without_collector
+from clinker_engine.collector import without_collector
 from clinker_engine.run.origins import MERGED, file_number, row_number
 from clinker_engine.run.rows import Batch, origin_of
 from clinker_engine.run.slices.scan import Limit, TooMany

@@ -7,8 +7,8 @@ from pathlib import Path
 from types import MappingProxyType
 
 from clinker_engine.analysis.graph import Analysis
+from clinker_engine.collector import without_collector
 from clinker_engine.run.context import NO_PIPELINE
-from clinker_engine.run.executor import without_collector
 from clinker_engine.run.outcome import Progress
 from clinker_engine.run.slices.links import row_numbers
 from clinker_engine.run.slices.scan import Limit

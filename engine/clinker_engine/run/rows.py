@@ -9,7 +9,6 @@ only for a row that has more to carry.
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
 from itertools import islice
 from operator import itemgetter
 from types import MappingProxyType
@@ -17,6 +16,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from clinker_engine.cxl.compiler.bindings import Row as Row
 from clinker_engine.formats.documents import DataDocument
+from clinker_engine.lazy import cached_property
 from clinker_engine.record import Record
 from clinker_engine.values.types import Type
 

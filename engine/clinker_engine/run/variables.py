@@ -1,7 +1,6 @@
 """Where compiled CXL finds a row's columns and the `$` variables."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ from clinker_engine.config.model.nodes import TransformNode
 from clinker_engine.config.model.pipeline import Pipeline
 from clinker_engine.config.tree import YamlNode, plain
 from clinker_engine.cxl.compiler import bindings as cxl
+from clinker_engine.lazy import cached_property
 from clinker_engine.run import quirks
 from clinker_engine.run.clock import Clock, new_id
 from clinker_engine.run.documents import document_of

@@ -1,13 +1,13 @@
 """Questions about the whole files of one version of a pipeline, with what makes the next one quick."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from clinker_engine.analysis.graph import Analysis
+from clinker_engine.collector import without_collector
+from clinker_engine.lazy import cached_property
 from clinker_engine.run.context import NO_PIPELINE
-from clinker_engine.run.executor import without_collector
 from clinker_engine.run.outcome import Progress
 from clinker_engine.run.preview import KEPT_ROWS, new_slicer
 from clinker_engine.run.rows import Batch, Port

@@ -1,9 +1,8 @@
 """The errors that evaluating CXL can raise."""
 
-from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from clinker_engine.lazy import LazyModule
+from clinker_engine.lazy import LazyModule, cached_property
 from clinker_engine.text.source import Span
 
 if TYPE_CHECKING:

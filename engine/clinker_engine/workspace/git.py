@@ -6,9 +6,9 @@ import subprocess
 import sys
 from collections import defaultdict
 from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
 
+from clinker_engine.lazy import cached_property
 from clinker_engine.workspace.files import MAX_TEXT_BYTES, absolute, real_path
 from clinker_engine.workspace.spelling import as_stored
 

@@ -15,6 +15,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from subprocess import DEVNULL, PIPE, Popen
 from typing import IO, Any, Generic, NamedTuple, TypeVar
 
+from clinker_engine.collector import without_collector
 from clinker_lsp.processes import python_command
 
 Item = TypeVar("Item")
@@ -38,7 +39,10 @@ def mapped(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Re
     processes = max(1, min(_cores(), _MOST_PROCESSES, len(items) // each))
     batches = _Batches(function, list(_split(items[1:], processes)))
     with ExitStack() as stack:
-        stack.enter_context(_without_collections())
+        # Collections take a twentieth of a check, and copy the pages of a fork.
+        stack.enter_context(without_collector())
+        # Or the next one would make up for them all.
+        stack.callback(gc.freeze)
         # A worker idles until its thread here gets a turn.
         stack.callback(sys.setswitchinterval, sys.getswitchinterval())
         sys.setswitchinterval(_TURN_SECONDS)
@@ -57,18 +61,6 @@ def _split(items: Sequence[Item], processes: int) -> Iterator[Sequence[Item]]:
         size = max(2, len(items) // (4 * processes))
         yield items[:size]
         items = items[size:]
-
-
-@contextmanager
-def _without_collections() -> Iterator[None]:
-    """They take a twentieth of a check, which leaves few cycles; and they copy the pages of a fork."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        # Or the next collection would make up for them all.
-        gc.freeze()
-        gc.enable()
 
 
 def _cores() -> int:
@@ -167,9 +159,9 @@ def _spawned() -> Iterator[_Pipes]:
         worker.wait()
 
 
+@without_collector()
 def serve() -> None:
     """The entry point of a worker that is not forked."""
-    gc.disable()
     _serve(_Pipes(sys.stdin.buffer, sys.stdout.buffer))
 
 

@@ -6,7 +6,6 @@ enough text to parse, and analyse that. Only the node at the cursor is read agai
 
 import re
 from collections.abc import Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 from clinker_engine.analysis.analyse import analyse
@@ -14,6 +13,7 @@ from clinker_engine.analysis.graph import Analysis
 from clinker_engine.config.document import Document, read_document
 from clinker_engine.config.model.base import NameKind
 from clinker_engine.cxl.parser.lexer import Token
+from clinker_engine.lazy import cached_property
 from clinker_engine.record import Record
 from clinker_engine.text.source import SourceText
 from clinker_lsp.ide.completion.expected import ExpectedValue, expected_at

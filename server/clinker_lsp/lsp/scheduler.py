@@ -1,14 +1,14 @@
 """When to analyse, preview and publish: at once, but never for a text that a newer one has outdated."""
 
 import asyncio
-import gc
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 
 from lsprotocol import types
 
+from clinker_engine.collector import without_collector
 from clinker_engine.diagnostics.diagnostic import Diagnostic
 from clinker_engine.text.source import Span
 from clinker_engine.workspace.files import remembering_paths
@@ -86,8 +86,9 @@ class Scheduler:
             return
         previews.outdated.remove(file)
         # A collection can take longer than the analysis, so it waits until the diagnostics are out.
-        gc.disable()
-        asyncio.get_running_loop().call_soon(gc.enable)
+        pause = ExitStack()
+        pause.enter_context(without_collector())
+        asyncio.get_running_loop().call_soon(pause.close)
         try:
             with remembering_paths({}):
                 view = server.session.view(file)

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 from pathlib import Path
 
 from lsprotocol import types
@@ -10,6 +9,7 @@ from pygls.uris import from_fs_path, to_fs_path
 
 from clinker_engine.analysis.analyse import analyse
 from clinker_engine.analysis.graph import Analysis
+from clinker_engine.lazy import cached_property
 from clinker_engine.record import Record
 from clinker_engine.text.source import SourceText, Span
 from clinker_engine.workspace.discovery import is_ours
@@ -166,7 +166,7 @@ class Session:
             file = next(same, None)
         return file.uri if file else from_fs_path(str(path)) or path.as_uri()
 
-    def location(self, source: SourceText, span: Span, view: View) -> types.Location:
-        """A span of any file. One without a path is the viewed document itself."""
-        uri = self.uri_of(source.path) if source.path else view.uri
+    def location(self, source: SourceText, span: Span, asker: str = "") -> types.Location:
+        """A span of any file. One without a path is the document that asks, whose URI is `asker`."""
+        uri = self.uri_of(source.path) if source.path else asker
         return types.Location(uri, self.positions(source).range(span))

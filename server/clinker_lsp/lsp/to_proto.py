@@ -44,7 +44,7 @@ def _related(view: View, found: Diagnostic[Span]) -> list[types.DiagnosticRelate
     related = []
     for note in found.related:
         at = note.at if isinstance(note.at, Elsewhere) else Elsewhere(view.analysis.source, note.at)
-        related.append((server.session.location(at.source, at.span, view), note.message))
+        related.append((server.session.location(at.source, at.span, view.uri), note.message))
     for path, line, message, _ in found.rows[:_MOST_RELATED]:
         if path and line:
             whole_line = types.Range(types.Position(line - 1, 0), types.Position(line, 0))

@@ -1,7 +1,6 @@
 """Compiles a pipeline for a tenant, and works out which layer is to blame for each new problem."""
 
 from collections.abc import Iterable
-from functools import cached_property
 from typing import NamedTuple, cast
 
 from clinker_engine.analysis.analyse import analyse_changed
@@ -18,6 +17,7 @@ from clinker_engine.config.document import Document
 from clinker_engine.config.model.layers import Layer, Manifest
 from clinker_engine.config.tree import Place
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Elsewhere, FileDiagnostic, Related
+from clinker_engine.lazy import cached_property
 from clinker_engine.record import Record
 from clinker_engine.text.source import Span
 

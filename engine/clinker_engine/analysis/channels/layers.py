@@ -1,7 +1,6 @@
 """Reads a workspace's channels and groups, and finds what is wrong among their files."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, cast
 
@@ -21,6 +20,7 @@ from clinker_engine.config.model.ops import CANNOT_APPLY
 from clinker_engine.config.tree import Chunk, Place
 from clinker_engine.diagnostics.codes.channels import INVALID_CHANNEL, UNUSED_LAYER
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Related
+from clinker_engine.lazy import cached_property
 from clinker_engine.record import Record
 from clinker_engine.text.source import SourceText
 from clinker_engine.workspace.file_kinds import GROUP_SUFFIX, MANIFEST_FILE, KindName, kind_of

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 from clinker_engine.analysis.channels.tenant import Setting
 from clinker_engine.analysis.checks.composition_calls import value_problem
@@ -23,6 +23,7 @@ from clinker_engine.cxl.scope import BUILTIN_VARIABLES
 from clinker_engine.diagnostics.codes import channels as codes
 from clinker_engine.diagnostics.codes.compositions import PARAMETER_VALUE
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Related
+from clinker_engine.lazy import cached_property
 
 LayeredValues = Mapping[str, tuple[Setting, ...]]
 

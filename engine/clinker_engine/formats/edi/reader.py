@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
 from itertools import zip_longest
 from typing import BinaryIO, ClassVar
 
@@ -13,6 +12,7 @@ from clinker_engine.formats.edi.columns import element_name, row_columns
 from clinker_engine.formats.edi.segments import BYTES
 from clinker_engine.formats.errors import BadSection, BrokenDocument, DataError, NotInEncoding, TooWide
 from clinker_engine.formats.options import ReadOptions, SectionOptions
+from clinker_engine.lazy import cached_property
 from clinker_engine.text.wording import counted
 from clinker_engine.values.values import WHITESPACE, Value
 

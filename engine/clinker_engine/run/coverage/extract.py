@@ -8,10 +8,10 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
+from clinker_engine.collector import without_collector
 from clinker_engine.run.coverage.branches import Branch, BranchId, located
 from clinker_engine.run.coverage.pool import Pool, SourceRow
 from clinker_engine.run.coverage.witnesses import Arrival, Goal, Witness, WitnessPass, sinks, taken
-from clinker_engine.run.executor import without_collector
 from clinker_engine.run.rows import origin_of
 from clinker_engine.run.trace.recording import RecordedRun, RunRequest
 

@@ -5,9 +5,9 @@ from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
+from clinker_engine.collector import without_collector
 from clinker_engine.run.coverage.branches import BranchId
 from clinker_engine.run.coverage.pool import SourceRow
-from clinker_engine.run.executor import without_collector
 from clinker_engine.run.origins import MERGED, file_number, row_number
 from clinker_engine.run.rows import Batch, origin_of
 from clinker_engine.run.trace.recording import RecordedRun, Recording, RunRequest

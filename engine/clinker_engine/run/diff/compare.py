@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from clinker_engine.analysis.concealment import concealed, secrets_of
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.analysis.node import Node
+from clinker_engine.collector import without_collector
 from clinker_engine.config.model.nodes import SinkNode
 from clinker_engine.config.tree import plain
 from clinker_engine.record import Record
@@ -18,7 +19,6 @@ from clinker_engine.run.diff.recorded import FileNumbers, NodePort, Version
 from clinker_engine.run.diff.rows import Changes, ComparedTable, RowChange, combined, compare_rows
 from clinker_engine.run.diff.versions import untouched_nodes
 from clinker_engine.run.errors import RunError
-from clinker_engine.run.executor import without_collector
 from clinker_engine.run.outcome import Progress
 from clinker_engine.run.rows import Port
 from clinker_engine.run.trace.recording import RunRequest

@@ -2,7 +2,6 @@
 
 from collections import ChainMap, Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
 from itertools import chain
 from typing import Any, cast
 
@@ -17,6 +16,7 @@ from clinker_engine.cxl.compiler.ast_builder import AstBuilder
 from clinker_engine.cxl.compiler.expressions import compile_expression
 from clinker_engine.cxl.compiler.programs import Probe, compile_program
 from clinker_engine.cxl.semantic_model import ColumnRef
+from clinker_engine.lazy import cached_property
 from clinker_engine.record import Record
 from clinker_engine.run import quirks
 from clinker_engine.run.coverage.joins import JoinBranches

@@ -43,8 +43,14 @@ class Transform(Operator[TransformNode]):
             *(cxl.Emitted(name, reads.slots[name]) for name in self._variables),
             cxl.Cell(-1),
         ]
-        options = {"max_expansion": config.max_expansion, "probe": self._probe, "owner": config.cxl}
-        self._compile = partial(compile_transform, checked, output=output, **options)
+        self._compile = partial(
+            compile_transform,
+            checked,
+            output=output,
+            max_expansion=config.max_expansion,
+            probe=self._probe,
+            owner=config.cxl,
+        )
         self._run, types = self._compile(reads)
         emitted = {
             item.name: runtime_type

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Literal, NamedTuple
 
 from clinker_engine.analysis.node import Node
+from clinker_engine.collector import without_collector
 from clinker_engine.run.context import refusal_of
 from clinker_engine.run.coverage.branches import Branch, located
 from clinker_engine.run.dlq.writer import write_dlq
 from clinker_engine.run.errors import AbortRun, RowError, RunError
-from clinker_engine.run.executor import without_collector
 from clinker_engine.run.origins import row_number
 from clinker_engine.run.rows import Port, Row, origin_of, tag_of
 from clinker_engine.run.step import Step

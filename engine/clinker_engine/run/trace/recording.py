@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
-from functools import cached_property
 from itertools import compress, repeat
 from operator import is_, itemgetter
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import Any, NamedTuple
 
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.config.tree import plain
+from clinker_engine.lazy import cached_property
 from clinker_engine.run.clock import Clock
 from clinker_engine.run.context import Context, Mode, context_for
 from clinker_engine.run.coverage.branches import BranchId

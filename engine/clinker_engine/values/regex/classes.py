@@ -5,9 +5,10 @@ import sys
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import groupby
 
+from clinker_engine.lazy import cached_property
 from clinker_engine.values.regex import unicode
 from clinker_engine.values.values import WHITESPACE
 

@@ -1,8 +1,8 @@
 """Runs a regex in time linear in the text, as Clinker does."""
 
 import re
-from functools import cached_property
 
+from clinker_engine.lazy import cached_property
 from clinker_engine.values.errors import FatalError
 from clinker_engine.values.regex.automaton import Automaton
 from clinker_engine.values.regex.backtracking import for_python, longest_safe_text

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 
 from clinker_engine.analysis.columns import Columns
 from clinker_engine.analysis.doc_reads import sections_of
@@ -15,6 +14,7 @@ from clinker_engine.cxl.checker.check import check
 from clinker_engine.cxl.parser.lexer import Token, tokens
 from clinker_engine.cxl.scope import BUILTIN_VARIABLES, NAMESPACES, WRITABLE_NAMESPACES, CxlContext
 from clinker_engine.cxl.semantic_model import Checked, Module
+from clinker_engine.lazy import cached_property
 from clinker_engine.record import Record
 from clinker_engine.values.types import ANY, UNKNOWN, Type
 from clinker_lsp.ide import descriptions

@@ -3,11 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
 from clinker_engine.formats.file_matching import would_read
+from clinker_engine.lazy import cached_property
 from clinker_engine.workspace.files import Workspace, real_path, remembering_paths
 from clinker_engine.workspace.fixture_tests import is_manifest
 from clinker_lsp.ide.index.entries import IndexedSymbol, IndexEntry, User

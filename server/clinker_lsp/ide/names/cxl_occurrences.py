@@ -1,7 +1,6 @@
 """Finds the occurrences of symbols in a CXL program."""
 
 from collections.abc import Iterator
-from functools import cached_property
 from typing import Any
 
 from clinker_engine.analysis.columns import UNKNOWN_COLUMNS, Columns
@@ -11,6 +10,7 @@ from clinker_engine.cxl.builtins.table import AGGREGATES, METHODS, WINDOW_FUNCTI
 from clinker_engine.cxl.scope import BUILTIN_VARIABLES
 from clinker_engine.cxl.semantic_model import Checked, ColumnRef, Local, Member, Module
 from clinker_engine.cxl.syntax import Word
+from clinker_engine.lazy import cached_property
 from clinker_engine.record import Record
 from clinker_engine.text.source import Span
 from clinker_lsp.ide.names.fragments import Fragment

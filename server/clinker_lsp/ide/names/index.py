@@ -6,7 +6,7 @@ enters a composition. Those symbols share a name, so an index covers just one na
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ from clinker_engine.analysis.graph import Analysis
 from clinker_engine.analysis.node import Node
 from clinker_engine.cxl.scope import WRITABLE_NAMESPACES
 from clinker_engine.cxl.semantic_model import Member
+from clinker_engine.lazy import cached_property
 from clinker_engine.text.source import SourceText
 from clinker_engine.workspace.file_kinds import LAYER_KINDS
 from clinker_engine.workspace.files import real_path

@@ -96,7 +96,7 @@ def signature_help(view: View, params: types.SignatureHelpParams) -> types.Signa
 @server.document_feature(types.TEXT_DOCUMENT_DEFINITION)
 def definition(view: View, params: types.DefinitionParams) -> list[types.Location]:
     found = navigation.definitions(view.analysis, view.positions.offset(params.position))
-    return [server.session.location(one.source, one.span, view) for one in found]
+    return [server.session.location(one.source, one.span, view.uri) for one in found]
 
 
 @server.document_feature(types.TEXT_DOCUMENT_DOCUMENT_HIGHLIGHT)

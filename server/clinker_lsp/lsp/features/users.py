@@ -9,7 +9,6 @@ from lsprotocol import types
 from clinker_engine.diagnostics.diagnostic import Elsewhere
 from clinker_engine.text.wording import counted
 from clinker_engine.workspace.file_kinds import kind_of
-from clinker_lsp.ide import navigation
 from clinker_lsp.ide.names.index import NameIndex
 from clinker_lsp.ide.names.occurrences import occurrence_at
 from clinker_lsp.ide.names.symbols import SymbolKind
@@ -36,13 +35,13 @@ async def references(params: types.ReferenceParams) -> list[types.Location] | No
         return await _users(file.source.path) if file.source.path and params.position.line == 0 else []
     if occurrence.symbol.kind is SymbolKind.FILE and occurrence.symbol.file:
         return await _users(occurrence.symbol.file, view.path)
-    if NameIndex(occurrence).is_private:
-        own = navigation.references(view.analysis, offset)
+    if (index := NameIndex(occurrence)).is_private:
+        own = index.occurrences()
         found = [Elsewhere(one.source, one.span) for one in own if with_definitions or not one.defines]
     else:
         work = partial(index_jobs.references, offset=offset, with_definitions=with_definitions)
         found = await indexer.ask(_TITLE, work, view.path, view.analysis.source)
-    return [session.location(one.source, one.span, view) for one in found]
+    return [session.location(one.source, one.span, view.uri) for one in found]
 
 
 @server.feature("clinker/users")
@@ -67,8 +66,4 @@ def _may_be_used(file: OpenFile) -> bool:
 
 async def _users(path: Path, asker: Path | None = None) -> list[types.Location]:
     found = await indexer.ask(_TITLE, partial(index_jobs.users, path=path), asker or path)
-    return [
-        types.Location(session.uri_of(one.source.path), session.positions(one.source).range(one.span))
-        for one in found
-        if one.source.path
-    ]
+    return [session.location(one.source, one.span) for one in found]
