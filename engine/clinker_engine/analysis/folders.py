@@ -4,11 +4,12 @@ from pathlib import Path
 
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.config.model.base import NameKind
+from clinker_engine.workspace.files import folder_of
 
 
 def pipeline_folder(graph: Graph) -> Path | None:
     """Where the paths of sources and compositions start. None for a file that was never saved."""
-    return graph.source.path and graph.source.path.parent
+    return graph.source.path and folder_of(graph.source.path)
 
 
 def start_folder(graph: Graph) -> Path | None:

@@ -12,7 +12,7 @@ from clinker_engine.lazy import cached_property
 from clinker_engine.record import Record
 from clinker_engine.text.source import SourceText
 from clinker_engine.workspace.file_kinds import CATALOG_FILE, KindName
-from clinker_engine.workspace.files import Unreadable, Workspace, absolute, folders_above
+from clinker_engine.workspace.files import Unreadable, Workspace, absolute, folder_of, folders_above
 from clinker_engine.workspace.invocation import Invocation
 
 if TYPE_CHECKING:
@@ -78,7 +78,7 @@ def _root_for(path: Path, workspace: Workspace, searches: bool) -> Path:
             return folder
         if not workspace.holds(folder):
             break
-    return path.parent
+    return folder_of(path)
 
 
 @lru_cache(maxsize=16)

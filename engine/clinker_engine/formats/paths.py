@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from pathlib import Path, PurePath
 
-from clinker_engine.workspace.files import Workspace, absolute, is_inside, real_path
+from clinker_engine.workspace.files import Workspace, absolute, exists, is_inside, real_path
 
 PER_FILE_TOKENS = ("source_file", "source_path")
 
@@ -70,4 +70,4 @@ def refusal(path: str, folder: Path | None, workspace: Workspace) -> str | None:
 
 
 def _leaves(file: Path, folder: Path) -> bool:
-    return os.path.exists(file) and not is_inside(real_path(file), real_path(folder))
+    return exists(file) and not is_inside(real_path(file), real_path(folder))

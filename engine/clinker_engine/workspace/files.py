@@ -73,6 +73,31 @@ class Editor(NamedTuple):
     reports: Mapping[Path, int] = {}
 
 
+@contextmanager
+def remembering_paths(memory: dict[object, Any]) -> Iterator[None]:
+    """Within it, the disk is asked about each path only once. Use a `memory` only while no file changes."""
+    token = _memory.set(memory)
+    try:
+        yield
+    finally:
+        _memory.reset(token)
+
+
+def _remembered(look_up: Callable[[Path], Answer]) -> Callable[[Path], Answer]:
+    @wraps(look_up)
+    def recalled(path: Path) -> Answer:
+        if (memory := _memory.get()) is None:
+            return look_up(path)
+        answer: Answer
+        try:
+            answer = memory[look_up, str(path)]
+        except KeyError:
+            answer = memory[look_up, str(path)] = look_up(path)
+        return answer
+
+    return recalled
+
+
 class Workspace:
     """What one analysis or run may read. Paths are absolute.
 
@@ -98,7 +123,7 @@ class Workspace:
         # What the command line or the editor says. `Settings.invocation` adds what the settings say.
         self.invocation = invocation
         self.touched: dict[Path, FileStamp] = {}
-        self._readable = tuple(_as_folder(real_path(folder)) for folder in (*self.folders, *self.allowed))
+        self._readable = tuple(_as_folder(str(real_path(one))) for one in (*self.folders, *self.allowed))
 
     def copy(self, buffers: Mapping[Path, str] = MappingProxyType({})) -> "Workspace":
         """A copy, perhaps with more buffers. What it reads is not a dependency of this one."""
@@ -153,10 +178,10 @@ class Workspace:
 
     def is_file(self, path: Path) -> bool:
         stamp = self.stamp(path)
-        return isinstance(stamp, str) or (stamp is not None and os.path.isfile(path))
+        return isinstance(stamp, str) or (stamp is not None and stat.S_ISREG(_mode(path)))
 
     def is_folder(self, path: Path) -> bool:
-        return self.stamp(path) is not None and os.path.isdir(path)
+        return self.stamp(path) is not None and stat.S_ISDIR(_mode(path))
 
     def children(self, folder: Path) -> list[Path]:
         """What a folder holds, in name order; nothing if it cannot be listed."""
@@ -200,7 +225,7 @@ class Workspace:
         return real if self._is_readable(real) else None
 
     def _is_readable(self, real: Path) -> bool:
-        return _as_folder(real).startswith(self._readable) or EVERYWHERE in self.allowed
+        return _as_folder(str(real)).startswith(self._readable) or EVERYWHERE in self.allowed
 
     @cached_property
     def _real_buffers(self) -> dict[Path, str]:
@@ -208,57 +233,48 @@ class Workspace:
         return {real: text for path, text in self.buffers.items() if (real := self._resolved(path))}
 
 
-def _status(path: Path) -> tuple[int, ...] | None:
+@_remembered
+def _stat(path: Path) -> os.stat_result | None:
     try:
-        found = os.stat(path)
+        return os.stat(path)
     except (OSError, ValueError):
         return None
+
+
+def exists(path: Path) -> bool:
+    return _stat(path) is not None
+
+
+def _mode(path: Path) -> int:
+    return found.st_mode if (found := _stat(path)) else 0
+
+
+def _status(path: Path) -> tuple[int, ...] | None:
     # Tools that copy a file can keep its size and `mtime`. They cannot keep `ctime`, except on Windows.
-    return found.st_mtime_ns, found.st_ctime_ns, found.st_size, found.st_ino
+    found = _stat(path)
+    return found and (found.st_mtime_ns, found.st_ctime_ns, found.st_size, found.st_ino)
 
 
-def _as_folder(path: Path | str) -> str:
+@lru_cache(maxsize=1024)
+def _as_folder(path: str) -> str:
     """A text that starts with that of each folder above, and of no other."""
-    return os.path.normcase(str(path)).rstrip(os.sep) + os.sep
+    return os.path.normcase(path).rstrip(os.sep) + os.sep
 
 
 def is_inside(path: Path, folder: Path | str) -> bool:
     """As `is_relative_to`, which is much slower, for absolute paths."""
-    return _as_folder(path).startswith(_as_folder(folder))
-
-
-@contextmanager
-def remembering_paths(memory: dict[object, Any]) -> Iterator[None]:
-    """Within it, where a path leads is looked up only once. Use a `memory` only while no file is moved."""
-    token = _memory.set(memory)
-    try:
-        yield
-    finally:
-        _memory.reset(token)
-
-
-def _remembered(look_up: Callable[[Path], Answer]) -> Callable[[Path], Answer]:
-    @wraps(look_up)
-    def recalled(path: Path) -> Answer:
-        if (memory := _memory.get()) is None:
-            return look_up(path)
-        if (key := (look_up, str(path))) not in memory:
-            memory[key] = look_up(path)
-        answer: Answer = memory[key]
-        return answer
-
-    return recalled
+    return _as_folder(str(path)).startswith(_as_folder(str(folder)))
 
 
 def root_of(path: Path) -> Path:
     """The nearest folder above a file that marks a project, or else its own."""
-    return _root_from(folders_above(path)[0])
+    return _root_from(folder_of(path))
 
 
 @_remembered
 def _root_from(folder: Path) -> Path:
     ups = _and_above(str(folder))
-    return next((up for up in ups if any(os.path.exists(up / marker) for marker in ROOT_MARKERS)), folder)
+    return next((up for up in ups if any(exists(up / marker) for marker in ROOT_MARKERS)), folder)
 
 
 def absolute(path: Path | str, folder: Path | str = "") -> Path:
@@ -275,6 +291,16 @@ def _joined(folder: str, path: str) -> Path:
 
 def folders_above(path: Path) -> tuple[Path, ...]:
     """As `path.parents`, which makes each anew."""
+    return _above(str(path))
+
+
+def folder_of(path: Path) -> Path:
+    """As `path.parent`."""
+    return _above(str(path))[0]
+
+
+@lru_cache(maxsize=256)
+def _above(path: str) -> tuple[Path, ...]:
     return _and_above(os.path.dirname(path))
 
 
@@ -301,9 +327,7 @@ def identity_of(path: Path) -> Hashable:
     A hard link of another name counts as another file, since to replace it leaves the first as it was.
     """
     real = real_path(path)
-    try:
-        status = os.stat(real)
-    except OSError:
+    if not (status := _stat(real)):
         return comparable(str(real), real.parent)
     return status.st_dev, status.st_ino, folded(str(real))
 

@@ -23,7 +23,7 @@ from clinker_engine.diagnostics.codes.workspace import OVERWRITTEN_FROM_ROOT
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Related
 from clinker_engine.formats.file_matching import would_read
 from clinker_engine.formats.paths import part_name, refusal, rendered, tokens_in
-from clinker_engine.workspace.files import absolute, identity_of
+from clinker_engine.workspace.files import absolute, folder_of, identity_of
 from clinker_engine.workspace.spelling import folded
 
 
@@ -123,7 +123,7 @@ def check_outputs_from_root(graph: PipelineGraph) -> Iterator[Problem]:
 
 
 def _lacks_folder(output: WrittenPath, folder: Path, graph: Graph) -> bool:
-    parent = output.path.parent
+    parent = folder_of(output.path)
     if parent == folder or tokens_in(os.path.dirname(output.written)):
         return False
     return not graph.workspace.is_folder(parent) and not refusal(output.written, folder, graph.workspace)
