@@ -41,10 +41,15 @@ class _Form(NamedTuple):
     parts: tuple["_Form", ...] = ()
 
 
+_AS_IT_IS = _Form()
+# There are few forms, and to pickle one takes longer than the rows of a small block do.
+_pickled_form, _unpickled_form = lru_cache(256)(pickle.dumps), lru_cache(256)(pickle.loads)
+
+
 def encode(items: Sequence[Any]) -> bytes:
     columns: list[Sequence[Any]] = []
     form = _take_apart(items, columns)
-    return _COLUMNS + pickle.dumps((form, [*map(_packed, columns)]), pickle.HIGHEST_PROTOCOL)
+    return _COLUMNS + pickle.dumps((_pickled_form(form), [*map(_packed, columns)]), pickle.HIGHEST_PROTOCOL)
 
 
 def encode_few(items: Sequence[Any]) -> bytes:
@@ -65,18 +70,18 @@ def decode(data: bytes) -> Iterable[Any]:
     if kind == _JOINED:
         return chain.from_iterable(map(decode, marshal.loads(data)))
     form, columns = pickle.loads(data)
-    return _put_together(form, starmap(_unpacked, columns))
+    return _put_together(_unpickled_form(form), starmap(_unpacked, columns))
 
 
 class Sealer:
     """Makes each row one `bytes`, which is far cheaper to move from block to block than all its cells."""
 
     def __init__(self) -> None:
-        self._numbers = {_Form(): 0}
+        self._numbers = {_AS_IT_IS: 0}
 
     def seal(self, rows: Batch) -> list[bytes]:
         with suppress(ValueError):
-            return self._sealed(_Form(), [rows])
+            return self._sealed(_AS_IT_IS, [rows])
         columns: list[Sequence[Any]] = []
         with suppress(ValueError):
             return self._sealed(_take_apart(rows, columns), columns)
@@ -117,7 +122,7 @@ def _take_apart(column: Sequence[Any], out: list[Sequence[Any]], *, for_marshal:
         out.append([*map(pickles.__getitem__, map(id, column))])
         return _Form(object)
     out.append(column)
-    return _Form()
+    return _AS_IT_IS
 
 
 def _put_together(form: _Form, columns: Iterator[Iterable[Any]]) -> Iterable[Any]:
