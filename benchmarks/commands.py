@@ -50,7 +50,7 @@ def checking(folder: Path) -> Iterator[Row]:
         for node in ("leases", "fill_gaps", "screen"):
             text = text.replace(f": {node}", f": {node}{number}")
         (folder / name).write_text(text)
-    ours, jsonschema = _medians(folder, 5, [OURS, "check", *names], [*CHECK_JSONSCHEMA, *names])
+    ours, jsonschema = _medians(folder, 11, [OURS, "check", *names], [*CHECK_JSONSCHEMA, *names])
     yield compared("`check` on 500 pipelines", ours, "check-jsonschema", jsonschema)
 
 
@@ -65,7 +65,7 @@ def running(folder: Path) -> Iterator[Row]:
 def _against_tuned(what: str, folder: Path, pipeline: str, output: str, script: str) -> Row:
     """The pipeline writes its files in `output`, and the script the same ones in `tuned`."""
     tuned = [sys.executable, str(Path(__file__).with_name(script))]
-    ours, theirs = _medians(folder, 5, [OURS, "run", pipeline], tuned)
+    ours, theirs = _medians(folder, 11, [OURS, "run", pipeline], tuned)
     for name in {*os.listdir(folder / output), *os.listdir(folder / "tuned")}:
         if not filecmp.cmp(folder / output / name, folder / "tuned" / name, shallow=False):
             sys.exit(f"{name} differs from that of {script}")

@@ -62,7 +62,7 @@ def _against_memory(what: str, folder: Path, text: str, output: str) -> Iterator
     """The two limits take turns, so that a busy moment falls on both alike."""
     runs: dict[str, list[tuple[float, float]]] = {"64M": [], "64G": []}
     outputs = set()
-    for limit in [*runs] * 3:
+    for limit in [*runs] * 5:
         runs[limit].append(_run(folder, text, limit))
         outputs.add(_taken(folder / output))
     if len(outputs) > 1:
