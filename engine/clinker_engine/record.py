@@ -3,6 +3,8 @@
 Hundreds of frozen dataclasses would cost `check` more than its whole analysis.
 """
 
+from functools import cache
+from types import CodeType, FunctionType
 from typing import Any, ClassVar, Self, dataclass_transform
 
 
@@ -10,6 +12,16 @@ def _is_class_variable(kind: object) -> bool:
     if isinstance(kind, str):
         return kind.startswith("ClassVar")
     return getattr(kind, "__origin__", kind) is ClassVar
+
+
+@cache
+def _initializer(fields: int) -> CodeType:
+    """An `__init__` that stores each argument. To give it other names is far cheaper than to compile it."""
+    names, scope = [f"field{number}" for number in range(fields)], dict[str, Any]()
+    stores = "".join(f"self.{name} = {name}; " for name in names)
+    exec(f"def __init__(self, {', '.join(names)}): {stores}pass", scope)
+    code: CodeType = scope["__init__"].__code__
+    return code
 
 
 @dataclass_transform(eq_default=False, frozen_default=True)
@@ -25,10 +37,17 @@ class Record:
         super().__init_subclass__()
         own = [name for name, kind in cls.__annotations__.items() if not _is_class_variable(kind)]
         type.__setattr__(cls, "__match_args__", tuple(dict.fromkeys([*cls.__match_args__, *own])))
+        if cls.__init__.__module__ == __name__:
+            # It must not inherit the one that is made for its base's fields.
+            type.__setattr__(cls, "__init__", Record.__init__)
 
     def __init__(self, *values: Any, **named: Any) -> None:
-        # A field that is not given falls back on the class attribute, which is its default.
-        self.__dict__ = dict(zip(self.__match_args__, values), **named) if values else named  # noqa: B905
+        """Makes the class's own on first use, which is quicker than one for any fields."""
+        cls, names = type(self), self.__match_args__
+        code = _initializer(len(names)).replace(co_varnames=("self", *names), co_names=names)
+        defaults = tuple(getattr(cls, name) for name in names if hasattr(cls, name))
+        type.__setattr__(cls, "__init__", FunctionType(code, globals(), None, defaults))
+        cls.__init__(self, *values, **named)
 
     def replace(self, **changes: Any) -> Self:
         return type(self)(**{name: getattr(self, name) for name in self.__match_args__} | changes)

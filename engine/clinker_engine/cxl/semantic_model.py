@@ -1,7 +1,7 @@
 """The result of checking CXL: the type of each expression, and what each name refers to."""
 
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from clinker_engine.cxl import syntax
 from clinker_engine.cxl.scope import Scope
@@ -93,8 +93,9 @@ class Checked(Record):
 
     def in_scope(self, scope: Scope) -> "Checked":
         """The same for a scope that gives each of its names the same meaning. What is cached is kept."""
-        known: dict[str, Any] = {**vars(self), "scope": scope}
-        return Checked(**known)
+        checked = Checked.__new__(Checked)
+        vars(checked).update(vars(self), scope=scope)
+        return checked
 
     @property
     def text(self) -> str:

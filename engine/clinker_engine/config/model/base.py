@@ -150,7 +150,9 @@ class Retired(Record):
 
 @dataclass_transform(eq_default=False, frozen_default=True, kw_only_default=True)
 class _Keys(Record):
-    pass
+    def __init__(self, **given: Any) -> None:
+        # It holds only these, in their order. For the rest, the class has the defaults.
+        self.__dict__ = given
 
 
 class Section(_Keys):
