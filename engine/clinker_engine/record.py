@@ -52,6 +52,11 @@ class Record:
     def replace(self, **changes: Any) -> Self:
         return type(self)(**{name: getattr(self, name) for name in self.__match_args__} | changes)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle leaves the defaults to the class, since a read-only mapping cannot be pickled."""
+        cls = type(self)
+        return {name: value for name, value in vars(self).items() if value is not getattr(cls, name, cls)}
+
     def __repr__(self) -> str:
         fields = ", ".join(f"{name}={getattr(self, name)!r}" for name in self.__match_args__)
         return f"{type(self).__name__}({fields})"

@@ -3,7 +3,7 @@
 Equal options read a file alike, so they serve as keys of caches.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from clinker_engine.config.decode.shapes import keys_of
@@ -172,7 +172,9 @@ def read_options_of(config: SourceConfig, schema: InlineSchema | None) -> ReadOp
 
 def field_of(column: ColumnConfig) -> Field:
     kind = UNKNOWN if "type" in column.broken else Type(Kind(column.type_name))
-    return Field(**_copied(column, Field._fields))._replace(type=kind.or_null() if column.nullable else kind)
+    given = _copied(column, vars(column).keys() & Field._fields)
+    given["type"] = kind.or_null() if column.nullable else kind
+    return Field(**given)
 
 
 def _section(name: str, section: DocumentSection | NestedSection) -> SectionOptions:
@@ -197,7 +199,7 @@ def _record_types(config: SourceConfig, layout: MultiRecordSchema) -> RecordType
     )
 
 
-def _copied(section: object, keys: tuple[str, ...]) -> dict[str, Any]:
+def _copied(section: object, keys: Iterable[str]) -> dict[str, Any]:
     """The values of those `keys` that are set. A `Text` becomes a `str`, or caches would keep its YAML."""
     return {
         key: str(value) if isinstance(value, str) else value
