@@ -7,7 +7,7 @@ import subprocess
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from statistics import median
+from statistics import mean
 
 from benchmarks import inputs
 from benchmarks.table import Row, compared
@@ -32,7 +32,7 @@ Command = Sequence[str | Path]
 
 def checking(folder: Path) -> Iterator[Row]:
     (folder / "p.yaml").write_text(inputs.EXAMPLE)
-    ours, imports, yamllint, jsonschema = _medians(
+    ours, imports, yamllint, jsonschema = _means(
         folder,
         21,
         [OURS, "check", "p.yaml"],
@@ -50,7 +50,7 @@ def checking(folder: Path) -> Iterator[Row]:
         for node in ("leases", "fill_gaps", "screen"):
             text = text.replace(f": {node}", f": {node}{number}")
         (folder / name).write_text(text)
-    ours, jsonschema = _medians(folder, 11, [OURS, "check", *names], [*CHECK_JSONSCHEMA, *names])
+    ours, jsonschema = _means(folder, 11, [OURS, "check", *names], [*CHECK_JSONSCHEMA, *names])
     yield compared("`check` on 500 pipelines", ours, "check-jsonschema", jsonschema)
 
 
@@ -65,7 +65,7 @@ def running(folder: Path) -> Iterator[Row]:
 def _against_tuned(what: str, folder: Path, pipeline: str, output: str, script: str) -> Row:
     """The pipeline writes its files in `output`, and the script the same ones in `tuned`."""
     tuned = [sys.executable, str(Path(__file__).with_name(script))]
-    ours, theirs = _medians(folder, 11, [OURS, "run", pipeline], tuned)
+    ours, theirs = _means(folder, 11, [OURS, "run", pipeline], tuned)
     for name in {*os.listdir(folder / output), *os.listdir(folder / "tuned")}:
         if not filecmp.cmp(folder / output / name, folder / "tuned" / name, shallow=False):
             sys.exit(f"{name} differs from that of {script}")
@@ -77,14 +77,17 @@ def growing(folder: Path) -> Iterator[Row]:
     for count in (150, 1500):
         (folder / f"p{count}.yaml").write_text(re.sub(r"score\d+", "score", inputs.with_transforms(count)))
     for name in ("check", "run"):
-        large, small = _medians(folder, 3, [OURS, name, "p1500.yaml"], [OURS, name, "p150.yaml"])
+        large, small = _means(folder, 3, [OURS, name, "p1500.yaml"], [OURS, name, "p150.yaml"])
         yield compared(f"`{name}` on a chain of 1,500 nodes", large, "150 nodes", small)
 
 
-def _medians(folder: Path, rounds: int, *commands: Command) -> list[float]:
-    """The commands take turns, so that a busy moment falls on all alike."""
+def _means(folder: Path, rounds: int, *commands: Command) -> list[float]:
+    """The commands take turns, so that a busy moment falls on all alike.
+
+    A shared machine flips between two speeds, and a median would land on either, for each command apart.
+    """
     times = [[measured(command, folder)[0] for command in commands] for _ in range(rounds)]
-    return [median(column) for column in zip(*times, strict=True)]
+    return [mean(column) for column in zip(*times, strict=True)]
 
 
 def measured(command: Command, folder: Path) -> tuple[float, float]:

@@ -4,7 +4,7 @@ import hashlib
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from statistics import median
+from statistics import mean
 
 from benchmarks import inputs
 from benchmarks.commands import OURS, measured
@@ -67,7 +67,7 @@ def _against_memory(what: str, folder: Path, text: str, output: str) -> Iterator
         outputs.add(_taken(folder / output))
     if len(outputs) > 1:
         sys.exit(f"spilling changes the output of {what}")
-    spilled, held = (median(seconds for seconds, _ in some) for some in runs.values())
+    spilled, held = (mean(seconds for seconds, _ in some) for some in runs.values())
     ours, theirs = (max(megabytes for _, megabytes in some) for some in runs.values())
     if ours > theirs * 0.8:
         sys.exit(
