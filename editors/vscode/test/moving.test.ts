@@ -1,9 +1,7 @@
 /** Who uses a file, and the paths that follow it when it is renamed in the explorer. */
-import assert from "node:assert/strict";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { setTimeout } from "node:timers/promises";
 import { ROOT, Workbench } from "./workbench";
 
 const pipeline = readFileSync(join(ROOT, "examples/backfill.yaml"), "utf8");
@@ -28,14 +26,6 @@ test("moving files", (t) =>
       await item(to).waitFor();
     }
 
-    async function saved(name: string, text: string): Promise<void> {
-      await workbench.command("File: Save All Files");
-      const path = join(workbench.workspace, name);
-      const holds = () => existsSync(path) && readFileSync(path, "utf8").includes(text);
-      for (let tries = 0; tries < 300 && !holds(); tries++) await setTimeout(100);
-      assert.ok(holds(), `${name} lacks ${text}`);
-    }
-
     await workbench.open("backfill.yaml");
     await workbench.line("8 → 10 rows").waitFor();
 
@@ -51,14 +41,15 @@ test("moving files", (t) =>
     await workbench.step(t, "the paths to a renamed folder follow it", async () => {
       await rename("data", "input");
       await workbench.line("path: input/leases.csv").waitFor();
+      await workbench.saved("second.yaml", "path: input/leases.csv");
+      await workbench.saved("clinker-lsp.toml", 'leases = "input/leases.csv"');
       await workbench.line("8 → 10 rows").waitFor();
-      await saved("second.yaml", "path: input/leases.csv");
     });
 
     await workbench.step(t, "a renamed pipeline takes its tests along", async () => {
       await rename("backfill.yaml", "gaps.yaml");
-      await saved("gaps.tests/default/test.toml", 'pipeline = "../../gaps.yaml"');
-      await saved("clinker-lsp.toml", '[preview.fixtures."gaps.yaml"]');
+      await workbench.saved("gaps.tests/default/test.toml", 'pipeline = "../../gaps.yaml"');
+      await workbench.saved("clinker-lsp.toml", '[preview.fixtures."gaps.yaml"]');
     });
 
     await workbench.step(t, "the explorer's menu finds the users of a data file", async () => {

@@ -1,7 +1,8 @@
 /** VS Code with the packaged extension installed: code-server, driven in Chromium. */
+import assert from "node:assert/strict";
 import { type ChildProcess, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
@@ -157,6 +158,14 @@ export class Workbench {
   async replace(text: string, replacement: string): Promise<void> {
     await this.select(text);
     await this.page.keyboard.insertText(replacement);
+  }
+
+  /** Saves until a file holds a text: an edited file that was closed gets its editor only after a while. */
+  saved(name: string, text: string): Promise<void> {
+    return persistently(async () => {
+      await this.command("File: Save All Files");
+      assert.ok(readFileSync(join(this.workspace, name), "utf8").includes(text), `${name} lacks ${text}`);
+    });
   }
 
   /** Machine settings, since VS Code ignores a program's path in a remote user's settings. */
