@@ -33,5 +33,6 @@ else:
         def __get__(self, instance: Any, owner: type | None = None) -> Any:
             if instance is None:
                 return self
-            value = instance.__dict__[self._name] = self._compute(instance)
+            # To touch `__dict__` would make one, which an instance otherwise does without.
+            setattr(instance, self._name, value := self._compute(instance))
             return value

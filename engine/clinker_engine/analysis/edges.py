@@ -23,7 +23,7 @@ class Reference(Record):
 
 
 def references_of(model: models.NodeConfig) -> tuple[Reference, ...]:
-    return tuple(Reference(text, alias, *split(text)) for alias, text in _inputs(model))
+    return tuple([Reference(text, alias, *split(text)) for alias, text in written_inputs(model)])
 
 
 def split(reference: str) -> tuple[str, str]:
@@ -37,16 +37,18 @@ def joined(node: str, port: str | None) -> str:
     return f"{node}.{port}" if port else node
 
 
-def _inputs(model: models.NodeConfig) -> Iterator[tuple[str | None, Text]]:
+def written_inputs(model: models.NodeConfig) -> Iterator[tuple[str | None, Text]]:
+    """Each with its alias."""
     # A composition's `input` is required, but only its `inputs` carry rows.
     keys = ("inputs",) if isinstance(model, models.CompositionNode) else ("input", "inputs", "body", "header")
     for key in keys:
-        written = getattr(model, key, None)
+        if (written := getattr(model, key, None)) is None:
+            continue
         if isinstance(written, Text):
             yield (key if key in ("body", "header") else None), written
         elif isinstance(written, dict):
             yield from written.items()
-        elif written:
+        else:
             yield from ((None, text) for text in written)
 
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import wraps
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, TypeVarTuple
 
 from clinker_engine.analysis.columns import UNKNOWN_COLUMNS, Columns
 from clinker_engine.config.document import Document
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
     from clinker_engine.analysis.graph import Analysis
 
 Model = TypeVar("Model", covariant=True)
+More = TypeVarTuple("More")
+Answer = TypeVar("Answer")
 Problem = Diagnostic[Place]
 
 
@@ -113,6 +116,24 @@ class Node(Record, Generic[Model]):
     @cached_property
     def _by_text(self) -> dict[int, Expression]:
         return {id(expression.text): expression for expression in self.expressions}
+
+    @cached_property
+    def _answers(self) -> dict[object, Any]:
+        return {}
+
+
+def cached_on_node(function: Callable[[Node[Any], *More], Answer]) -> Callable[[Node[Any], *More], Answer]:
+    """As `functools.cache`, but the answers are kept in the node, so that they do not keep it alive."""
+
+    @wraps(function)
+    def cached(node: Node[Any], *more: *More) -> Answer:
+        answers, key = node._answers, (function, more)
+        if key not in answers:
+            answers[key] = function(node, *more)
+        answer: Answer = answers[key]
+        return answer
+
+    return cached
 
 
 def has_window(node: Node[Any]) -> bool:

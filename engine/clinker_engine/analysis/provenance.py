@@ -1,11 +1,10 @@
 """Follows a column up the graph, through the nodes that pass it on as it is."""
 
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.lineage import copied_columns
-from clinker_engine.analysis.node import Input, Node
+from clinker_engine.analysis.node import Input, Node, cached_on_node
 
 
 class Ancestor(NamedTuple):
@@ -28,7 +27,7 @@ def ancestry(edge: Input, column: str, graph: Graph) -> list[Ancestor]:
     return path
 
 
-@lru_cache(maxsize=4096)
+@cached_on_node
 def _given_as(node: Node[Any], column: str) -> tuple[Input, str] | None:
     """The input, and the column of it, that a node copies to `column`."""
     if node.kind not in ("transform", "combine", "aggregate", "route", "cull") or not node.inputs:

@@ -66,11 +66,10 @@ class Place(NamedTuple):
 class _Positioned:
     """The base of tree nodes. They are built by the thousand, so they are plain classes, kept unchanged."""
 
-    def __init__(self, chunk: Chunk, start: int, end: int) -> None:
-        self.chunk = chunk
-        # Offsets into the parsed text.
-        self.start = start
-        self.end = end
+    chunk: Chunk
+    # Offsets into the parsed text.
+    start: int
+    end: int
 
     @property
     def place(self) -> Place:
@@ -155,7 +154,7 @@ class Scalar(_Positioned):
 
 class YamlSeq(_Positioned):
     def __init__(self, chunk: Chunk, start: int, end: int, flow: bool) -> None:
-        super().__init__(chunk, start, end)
+        self.chunk, self.start, self.end = chunk, start, end
         self.flow = flow
         self.items: list[YamlNode] = []
 
@@ -177,7 +176,7 @@ class YamlEntry(NamedTuple):
 
 class YamlMap(_Positioned):
     def __init__(self, chunk: Chunk, start: int, end: int, flow: bool) -> None:
-        super().__init__(chunk, start, end)
+        self.chunk, self.start, self.end = chunk, start, end
         self.flow = flow
         # By the text of the key: its own, then those that `<<` brings in.
         self.entries: dict[str, YamlEntry] = {}

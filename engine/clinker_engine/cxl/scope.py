@@ -36,21 +36,23 @@ class CxlContext(Enum):
 
     @property
     def tests_rows(self) -> bool:
-        return self in (
-            CxlContext.COMBINE_WHERE,
-            CxlContext.ROUTE_CONDITION,
-            CxlContext.RESHAPE_WHEN,
-            CxlContext.LOG_CONDITION,
-            CxlContext.SEARCH,
-        )
+        return self in _ROW_TESTS
 
     @property
     def aggregates(self) -> bool:
-        return self in (CxlContext.AGGREGATE, CxlContext.CULL, CxlContext.ENVELOPE_FOOTER)
+        return self in _ON_GROUPS
 
 
 # Looking up a member of an enumeration is slow.
 _WITH_STATEMENTS = (CxlContext.TRANSFORM, CxlContext.AGGREGATE, CxlContext.COMBINE_BODY, CxlContext.MODULE)
+_ON_GROUPS = (CxlContext.AGGREGATE, CxlContext.CULL, CxlContext.ENVELOPE_FOOTER)
+_ROW_TESTS = (
+    CxlContext.COMBINE_WHERE,
+    CxlContext.ROUTE_CONDITION,
+    CxlContext.RESHAPE_WHEN,
+    CxlContext.LOG_CONDITION,
+    CxlContext.SEARCH,
+)
 
 
 class RowType(Record):

@@ -1,6 +1,6 @@
 """The result of checking CXL: the type of each expression, and what each name refers to."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from clinker_engine.cxl import syntax
@@ -140,10 +140,10 @@ class Checked(Record):
         first = next(iter(self.program.statements), None)
         return first.value if isinstance(first, syntax.Bare) else None
 
-    @cached_property
-    def emit_statements(self) -> tuple[Emit, ...]:
+    @property
+    def emit_statements(self) -> Sequence[Emit]:
         """Every `emit` of a column, in source order, including those inside `emit each`."""
-        return tuple(node for node in self.nodes if isinstance(node, Emit))
+        return self.program.of(Emit)
 
     @cached_property
     def emits(self) -> dict[str, Type]:
@@ -159,19 +159,26 @@ class Checked(Record):
     def columns_read(self) -> frozenset[ColumnRef]:
         return frozenset(found for found in self.references.values() if isinstance(found, ColumnRef))
 
-    @cached_property
-    def variables_written(self) -> tuple[syntax.EmitVariable, ...]:
-        return tuple(node for node in self.nodes if isinstance(node, syntax.EmitVariable))
+    @property
+    def variables_written(self) -> Sequence[syntax.EmitVariable]:
+        return self.program.of(syntax.EmitVariable)
 
-    @cached_property
-    def variables_read(self) -> tuple[Variable, ...]:
+    @property
+    def variables_read(self) -> Sequence[Variable]:
+        variables = self.program.of(Variable)
+        if not self.variables_written:
+            return variables
         targets = {write.target for write in self.variables_written}
-        return tuple(node for node in self.nodes if isinstance(node, Variable) and node not in targets)
+        return [variable for variable in variables if variable not in targets]
 
-    @cached_property
-    def aggregate_calls(self) -> tuple[syntax.AggregateCall, ...]:
-        return tuple(node for node in self.nodes if isinstance(node, syntax.AggregateCall))
+    @property
+    def aggregate_calls(self) -> Sequence[syntax.AggregateCall]:
+        return self.program.of(syntax.AggregateCall)
 
-    @cached_property
-    def window_calls(self) -> tuple[syntax.WindowCall, ...]:
-        return tuple(node for node in self.nodes if isinstance(node, syntax.WindowCall))
+    @property
+    def window_calls(self) -> Sequence[syntax.WindowCall]:
+        return self.program.of(syntax.WindowCall)
+
+    @property
+    def has_imports(self) -> bool:
+        return bool(self.program.of(syntax.Use))

@@ -3,14 +3,16 @@
 A tree can be thousands of levels deep (a long sum is), so go through it with `walk` or `bottom_up`.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from operator import eq, ge, gt, le, lt, ne
-from typing import Any
+from typing import Any, TypeVar
 
 from clinker_engine.diagnostics.diagnostic import Diagnostic
 from clinker_engine.lazy import cached_property
 from clinker_engine.record import Record
 from clinker_engine.text.source import Span
+
+OneKind = TypeVar("OneKind", bound="SyntaxNode")
 
 KEYWORDS = frozenset(
     {"let", "emit", "if", "then", "else", "and", "or", "not", "match", "use", "as", "fn", "trace"}
@@ -294,6 +296,17 @@ class Program(SyntaxNode):
     # Words that Clinker reads as plain names, but that were taken for what the author most likely meant:
     # a function (`upper(x)`) or a keyword (`AND`). Only the scope can tell whether that was right.
     guesses: tuple[Word, ...]
+
+    def of(self, kind: type[OneKind]) -> Sequence[OneKind]:
+        """The nodes of exactly this class, in the order of `nodes`."""
+        return self._by_class.get(kind, ())
+
+    @cached_property
+    def _by_class(self) -> dict[type, list[Any]]:
+        found: dict[type, list[Any]] = {}
+        for node in self.nodes:
+            found.setdefault(type(node), []).append(node)
+        return found
 
 
 def walk(root: SyntaxNode, stop_at: tuple[type, ...] = ()) -> Iterator[SyntaxNode]:

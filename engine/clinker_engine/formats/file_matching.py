@@ -49,10 +49,10 @@ def discover(config: SourceConfig, folder: Path, workspace: Workspace) -> list[D
         # Clinker passes over what is no plain file.
         if not found and listing.on_no_match == "error" and (odd := why_no_file(file.path, workspace)):
             raise DataError(f"`{file.name}` {odd}")
-    if listing.sort_by == "name":
-        found.sort(key=_name_order)
-    else:
+    if listing.sort_by != "name":
         found.sort(key=lambda file: _time(file, created=listing.sort_by == "created"))
+    elif len(found) > 1:
+        found.sort(key=_name_order)
     if listing.sort_order == "desc":
         found.reverse()
     if listing.take_last is not None:

@@ -13,6 +13,8 @@ _TOKEN = r"\{\{|\}\}|\{([^}]*)\}"
 
 
 def tokens_in(template: str) -> set[str]:
+    if "{" not in template:
+        return set()
     return {body.partition(":")[0] for body in re.findall(_TOKEN, template) if body}
 
 
@@ -31,7 +33,7 @@ def rendered(template: str, value_of: Callable[[str, str | None], str]) -> str:
         value = value_of(name, rest.pop(0) if len(rest) % 2 else None)
         return value.join(rest[:2]) if value and rest else value
 
-    return re.sub(_TOKEN, expand, template)
+    return re.sub(_TOKEN, expand, template) if "{" in template or "}" in template else str(template)
 
 
 def stem_of(path: str) -> str:

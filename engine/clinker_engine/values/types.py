@@ -35,10 +35,10 @@ class Type(NamedTuple):
         return self.nullable or self.kind is Kind.NULL
 
     def or_null(self) -> "Type":
-        return self if self.kind in (Kind.NULL, Kind.UNKNOWN) else Type(self.kind, True)
+        return self if self.nullable or self in (NULL, UNKNOWN) else Type(self.kind, True)
 
     def not_null(self) -> "Type":
-        return Type(self.kind)
+        return Type(self.kind) if self.nullable else self
 
     def __str__(self) -> str:
         return f"{self.kind}?" if self.nullable else f"{self.kind}"

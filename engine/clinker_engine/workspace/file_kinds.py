@@ -23,7 +23,8 @@ COMPOSITION_SUFFIX = ".comp.yaml"
 GROUP_SUFFIX = ".group.yaml"
 MANIFEST_FILE = "channel.cfg.yaml"
 
-_FLAGS = re.MULTILINE
+# As a plain number, which `re` looks up faster.
+_FLAGS = re.MULTILINE.value
 # Only so much of a file is looked at.
 _HEAD = 1_000_000
 _NODE_TYPES = "source|transform|aggregate|route|merge|combine|reshape|cull|envelope|composition|sink|output"

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from itertools import compress, count
 from typing import Any
 
-from clinker_engine.analysis.edges import connect, references_of
+from clinker_engine.analysis.edges import connect, references_of, split, written_inputs
 from clinker_engine.analysis.memo import ListMemo
 from clinker_engine.analysis.modules import imports_of
 from clinker_engine.analysis.node import Input, Node
@@ -65,7 +65,7 @@ def declared_schema(model: models.NodeConfig) -> Schema | None:
 
 
 def _connections(model: models.NodeConfig) -> Connections:
-    return str(model.name), tuple([reference.node for reference in references_of(model)])
+    return str(model.name), tuple([split(text)[0] for _, text in written_inputs(model)])
 
 
 def _names_a_file(model: models.NodeConfig) -> bool:

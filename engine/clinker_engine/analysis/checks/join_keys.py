@@ -1,13 +1,12 @@
 """Join keys that match nothing, match too much, or are lost."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import Any
 
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.analysis.joins import join_of, key_pairs
 from clinker_engine.analysis.lineage import copied_columns
-from clinker_engine.analysis.node import Node, Problem
+from clinker_engine.analysis.node import Node, Problem, cached_on_node
 from clinker_engine.analysis.provenance import Ancestor, ancestry
 from clinker_engine.config.model.nodes import AggregateNode, CombineNode
 from clinker_engine.cxl import syntax
@@ -72,7 +71,7 @@ def _groups_by(step: Ancestor) -> bool:
     return step.node.kind == "aggregate" and step.column in step.node.model.config.group_by
 
 
-@lru_cache(maxsize=256)
+@cached_on_node
 def _keys_from_lookup(node: Node[CombineNode]) -> list[tuple[str, Problem]]:
     """Each column that is named like the driver's key, but is its only copy and is taken from the lookup."""
     config, body, found = node.model.config, node.program, []

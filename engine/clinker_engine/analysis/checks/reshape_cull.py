@@ -1,10 +1,9 @@
 """The rules of a reshape and of a cull."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 
 from clinker_engine.analysis.graph import Graph
-from clinker_engine.analysis.node import Node, Problem
+from clinker_engine.analysis.node import Node, Problem, cached_on_node
 from clinker_engine.analysis.wording import did_you_mean
 from clinker_engine.config.edits import retyped
 from clinker_engine.config.model.base import Text
@@ -79,7 +78,7 @@ def check_conflicts(graph: Graph) -> Iterator[Problem]:
             yield problem.replace(code=problem.code.hint_if(is_computed))
 
 
-@lru_cache(maxsize=256)
+@cached_on_node
 def _conflicts(node: Node[ReshapeNode]) -> list[tuple[Problem, set[str]]]:
     """Each with the columns that the two rules test."""
     found = []

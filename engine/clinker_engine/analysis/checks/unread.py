@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache, reduce
+from functools import reduce
 from operator import or_
 from pathlib import PurePosixPath
 from typing import Any
 
 from clinker_engine.analysis.edges import MAIN_PORT, joined, split
 from clinker_engine.analysis.graph import Graph
-from clinker_engine.analysis.node import Node, Problem, has_window
+from clinker_engine.analysis.node import Node, Problem, cached_on_node, has_window
 from clinker_engine.config.edits import Data, add_node, make_fixes
 from clinker_engine.config.model import nodes as models
 from clinker_engine.config.model.base import NameKind
@@ -55,7 +55,7 @@ def _has_several_ports(node: Node[Any]) -> bool:
     return len(node.ports) > 1
 
 
-@lru_cache(maxsize=256)
+@cached_on_node
 def _stays_empty(node: Node[Any], port: str | None) -> bool:
     """Whether it is the default of a route whose conditions take every row."""
     if node.kind != "route" or port in node.model.config.conditions:

@@ -1,6 +1,6 @@
 """Decodes a YAML tree into the config model, guided by its shapes. It reports errors and never raises."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -123,7 +123,7 @@ class _Decoder:
             return self._wrong(shape, value, key)
         if not value.known:
             self.errors += 1
-        elif value.is_typed:
+        elif value.tag and value.is_typed:
             self._error(value, lambda: value_errors.needs_no_tag(value))
         elif infer_type and not isinstance(value.value, str):
             self._error(value, lambda: value_errors.needs_quotes(value))
@@ -222,20 +222,21 @@ class _Decoder:
         if mapping is None:
             return self._wrong(shape, value, key)
         infer_type = infer_type or (isinstance(value, Scalar) and not value.is_null)
-        keys, required, has_options = _layout(section)  # type: ignore[arg-type]
+        keys, required, options = _layout(section)  # type: ignore[arg-type]
         entries = mapping.entries
         broken: set[str] = set()
         if is_odd := section.exclusive or not keys.keys() >= entries.keys() >= required:
             entries, broken = self._review((section, mapping, key))
-        fields = {}
+        fields: dict[str, Any] = {"yaml": mapping}
         self.levels.append((section, mapping, key))
-        for name, (written, inner, _) in entries.items():
-            declared, errors, reported = keys[name], self.errors, len(self.diagnostics)
+        errors, reported, by_scalar = self.errors, len(self.diagnostics), Typing.BY_SCALAR
+        for name, entry in entries.items():
+            declared, written, inner = keys[name], entry.key, entry.value
             if name == tag:
                 tag = None
             if declared.nullable and _is_null(inner) and not section.exclusive:
                 continue
-            infers = infer_type or tag is not None or (declared.typing or section.typing) is Typing.BY_SCALAR
+            infers = infer_type or tag is not None or (declared.typing or section.typing) is by_scalar
             found = _METHODS[type(declared.shape)](self, declared.shape, inner, written, infers)
             if found is not _BROKEN:
                 fields[name] = found
@@ -243,11 +244,16 @@ class _Decoder:
                 fields[name] = placeholder(declared.shape, inner)
             if self.errors > errors:
                 broken.add(name)
+                errors = self.errors
             if len(self.diagnostics) > reported:
                 self.diagnostics[reported:] = _of_key(self.diagnostics[reported:], declared, written)
+                reported = len(self.diagnostics)
         self.levels.pop()
-        lacking = _placeholders(keys, mapping, fields) if is_odd or has_options else {}
-        return section(yaml=mapping, broken=frozenset(broken), **lacking, **fields)
+        if is_odd or options:
+            fields = _placeholders(keys.values() if is_odd else options, mapping, fields) | fields
+        if broken:
+            fields["broken"] = frozenset(broken)
+        return section(**fields)
 
     def _review(self, level: _Level) -> tuple[dict[str, YamlEntry], set[str]]:
         """Reports unknown and missing keys. Returns the entries to decode, and the keys that are broken."""
@@ -261,11 +267,11 @@ class _Decoder:
 
 
 @cache
-def _layout(section: type[Section]) -> tuple[dict[str, Key], set[str], bool]:
-    """A section's keys, those that it requires, and whether one of them chooses the shape of another."""
+def _layout(section: type[Section]) -> tuple[dict[str, Key], set[str], list[Key]]:
+    """A section's keys, those that it requires, and those whose shape another one chooses."""
     keys = keys_of(section)
     required = {name for name, key in keys.items() if key.required}
-    return keys, required, any(type(key.shape) is Variants and key.shape.sibling for key in keys.values())
+    return keys, required, [key for key in keys.values() if type(key.shape) is Variants and key.shape.sibling]
 
 
 def _of_key(found: list[Diagnostic[Place]], declared: Key, written: Scalar) -> list[Diagnostic[Place]]:
@@ -277,15 +283,15 @@ def _of_key(found: list[Diagnostic[Place]], declared: Key, written: Scalar) -> l
     return [one.replace(clinker_code=code) for one in found] if code else found
 
 
-def _placeholders(keys: dict[str, Key], mapping: YamlMap, fields: dict[str, Any]) -> dict[str, Any]:
+def _placeholders(keys: Iterable[Key], mapping: YamlMap, fields: dict[str, Any]) -> dict[str, Any]:
     """Placeholders for missing required keys, and default options for the format that was chosen."""
     found = {}
-    for name, key in keys.items():
-        if key.required and name not in fields:
-            found[name] = placeholder(key.shape, mapping)
-        elif type(key.shape) is Variants and key.shape.sibling and name not in fields:
+    for key in keys:
+        if key.required and key.name not in fields:
+            found[key.name] = placeholder(key.shape, mapping)
+        elif type(key.shape) is Variants and key.shape.sibling and key.name not in fields:
             options = key.shape.chosen(mapping)
-            found[name] = options() if options else None
+            found[key.name] = options() if options else None
     return found
 
 

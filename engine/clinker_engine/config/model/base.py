@@ -46,6 +46,8 @@ class NameKind(Enum):
 class Text(str):
     """A string that knows where it is written. Equality ignores the place, so do not key a cache by it."""
 
+    __slots__ = ("known", "role", "scalar")
+
     scalar: Scalar
     role: NameKind | None
     # False where it is missing, broken, or holds an unset `${VAR}`. That has been reported: stay silent.

@@ -62,7 +62,9 @@ class _Open:
         self.anchor = anchor
         self.size_before = size
         self.height = 1
-        self.key: Scalar | None = None
+        self.wants_key = type(value) is YamlMap
+        # In a mapping, the key whose value comes next.
+        self.key: Scalar
         self.merged: list[YamlMap] = []
         # Where its first key comes a second time.
         self.restart: int | None = None
@@ -85,17 +87,20 @@ class _Composer:
         self.text = chunk.parsed.text
         self.masked = masked(self.text)
         self.is_masked = self.masked != self.text
+        self.has_odd_characters = self.is_masked or "\xa0" in self.text
         self.room = room
         self.headroom = MAX_DEPTH - depth
         self.size = self.aliases = self.anchors = self.merges = 0
         self.named: dict[str, _Anchored] = {}
         self.stack: list[_Open] = []
+        # The innermost open collection. Outside all, it is a list that takes the root.
+        self.documents = YamlSeq(chunk, 0, 0, False)
+        self.top = self.outside = _Open(self.documents, None, 0)
         # The outermost open bracket's offset, and the enclosing block's column: lines inside indent past it.
         self.flow_start: int | None = None
         self.margin = -1
         # A quote in brackets may go on at any column. But if an error follows, it was probably left open.
         self.unclosed_quote: Unparsable | None = None
-        self.root: YamlNode = Scalar(chunk, 0, 0, "", "", False)
         self.diagnostics: list[Diagnostic[Place]] = []
 
     def run(self) -> Composed:
@@ -110,7 +115,7 @@ class _Composer:
             yaml.AliasEvent: self._alias,
         }
         try:
-            while (event := parser.get_event()) is not None:
+            for event in iter(parser.get_event, None):
                 if handler := handlers.get(type(event)):
                     handler(event)
                 elif self.size and type(event).__name__ == "DocumentStartEvent":
@@ -133,21 +138,25 @@ class _Composer:
                 f"{self.aliases:,} aliases are too many: from {MANY_ALIASES} on, "
                 f"Clinker allows {ALIASES_PER_ANCHOR} for each anchor",
             )
-        return Composed(self.root, self.diagnostics, self.size, bool(self.anchors or self.aliases))
+        root = self.documents.items[0] if self.documents.items else Scalar(self.chunk, 0, 0, "", "", False)
+        return Composed(root, self.diagnostics, self.size, bool(self.anchors or self.aliases))
 
     def _scalar(self, event: Any) -> None:
-        mark, end, text = event.start_mark, event.end_mark.index, event.value
-        start, in_flow = mark.index, self.flow_start is not None
-        if event.style or event.anchor or event.tag or self.is_masked or not text.isascii():
+        in_flow = self.flow_start is not None
+        if event.style or event.anchor or event.tag or self.has_odd_characters:
             scalar = self._special_scalar(event, in_flow)
-        elif in_flow and start < end and mark.column <= self.margin:
-            raise Unparsable(start, start, self.flow_start)
         else:
-            scalar = Scalar(self.chunk, start, end, text, "", in_flow)
+            mark = event.start_mark
+            scalar = Scalar(self.chunk, mark.index, event.end_mark.index, event.value, "", in_flow)
+            if in_flow and mark.column <= self.margin and scalar.start < scalar.end:
+                raise Unparsable(scalar.start, scalar.start, self.flow_start)
         self.size += 1
         if self.size > self.room:
             self._count(0, 0, scalar.start)
-        self._add(scalar, scalar.end)
+        if (top := self.top).wants_key:
+            top.key, top.wants_key = scalar, False
+        else:
+            self._add(scalar, scalar.end)
 
     def _special_scalar(self, event: Any, in_flow: bool) -> Scalar:
         """Any scalar, though most are plain words that need none of this."""
@@ -191,24 +200,23 @@ class _Composer:
         kind = YamlMap if type(event) is yaml.MappingStartEvent else YamlSeq
         size = self.size
         self._count(1, 1, start)
-        self.stack.append(_Open(kind(self.chunk, start, start + 1, flow), event.anchor, size))
+        self.top = _Open(kind(self.chunk, start, start + 1, flow), event.anchor, size)
+        self.stack.append(self.top)
 
     def _close(self, event: Any) -> None:
         done = self.stack.pop()
-        value = done.value
+        value, self.top = done.value, self.stack[-1] if self.stack else self.outside
         if value.flow and event.start_mark.index < event.end_mark.index:
             value.end = event.end_mark.index
             self._check_gap(value.end)
             if value.start == self.flow_start:
                 self.flow_start = self.unclosed_quote = None
-        if isinstance(value, YamlMap):
-            for other in done.merged:
-                value.entries |= {
-                    key: entry for key, entry in other.entries.items() if key not in value.entries
-                }
+        for other in done.merged:
+            assert isinstance(value, YamlMap)
+            value.entries |= {key: entry for key, entry in other.entries.items() if key not in value.entries}
         if done.anchor:
             self.named[done.anchor] = _Anchored(value, self.size - done.size_before, done.height)
-        self._add(value, value.end, done.height)
+        self._nest(value, value.end, done.height)
 
     def _alias(self, event: Any) -> None:
         start, end = event.start_mark.index, event.end_mark.index
@@ -216,7 +224,7 @@ class _Composer:
         self.last_alias = self.chunk.place(start, end)
         found = self.named.get(event.anchor) or self._no_anchor(event.anchor, start, end)
         self._count(found.size, found.height, start)
-        self._add(found.value, end, found.height)
+        self._nest(found.value, end, found.height)
 
     def _no_anchor(self, name: str, start: int, end: int) -> _Anchored:
         at, fixes = self.chunk.place(start, end), list[Fix[Place]]()
@@ -230,27 +238,31 @@ class _Composer:
         self._report(codes.BAD_ALIAS, at, message, *fixes)
         return _Anchored(self._unknown(start, end), 1, 0)
 
-    def _add(self, value: YamlNode, end: int, height: int = 0) -> None:
-        if not self.stack:
-            self.root = value
-            return
-        top = self.stack[-1]
-        parent, key = top.value, top.key
-        parent.end = end
+    def _nest(self, value: YamlNode, end: int, height: int) -> None:
+        """Adds a collection, or what an alias stands for."""
+        top = self.top
         if height >= top.height:
             top.height = height + 1
-        if not isinstance(parent, YamlMap):
-            parent.items.append(value)
-        elif key is None:
-            top.key = value if isinstance(value, Scalar) else self._complex_key(value)
+        if top.wants_key:
+            top.key, top.wants_key = value if isinstance(value, Scalar) else self._complex_key(value), False
         else:
-            top.key = None
-            if key.text == "<<" and not key.style:
-                self._merge(value, key, top)
-            elif key.text in parent.entries:
-                self._duplicate(key, top, parent.entries[key.text].key)
-            else:
-                parent.entries[key.text] = YamlEntry(key, value, end)
+            self._add(value, end)
+
+    def _add(self, value: YamlNode, end: int) -> None:
+        top = self.top
+        parent = top.value
+        parent.end = end
+        if isinstance(parent, YamlSeq):
+            parent.items.append(value)
+            return
+        key, top.wants_key = top.key, True
+        if key.text == "<<" and not key.style:
+            self._merge(value, key, top)
+        elif key.text in parent.entries:
+            self._duplicate(key, top, parent.entries[key.text].key)
+        else:
+            # In half the time of the class's own constructor.
+            parent.entries[key.text] = tuple.__new__(YamlEntry, (key, value, end))
 
     def _complex_key(self, key: YamlNode) -> Scalar:
         self._report(

@@ -53,7 +53,7 @@ def outside_aggregates(checked: Checked, root: Expr) -> Iterator[SyntaxNode]:
 
 
 def _has_binders(checked: Checked) -> bool:
-    return any(isinstance(node, syntax.Closure | syntax.Comprehension) for node in checked.references)
+    return bool(checked.program.of(syntax.Closure) or checked.program.of(syntax.Comprehension))
 
 
 def _row_test(checked: Checked, root: SyntaxNode) -> Findings:

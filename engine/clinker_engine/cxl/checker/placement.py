@@ -14,9 +14,12 @@ _RESHAPE = (CxlContext.RESHAPE_WHEN, CxlContext.RESHAPE_VALUE)
 
 def check_placement(checked: Checked) -> Findings:
     role = checked.scope.role
-    yield from _imports(checked)
-    yield from _variables(checked)
-    yield from _windows(checked)
+    if checked.has_imports:
+        yield from _imports(checked)
+    if checked.program.of(Variable):
+        yield from _variables(checked)
+    if checked.window_calls:
+        yield from _windows(checked)
     if not role.takes_statements and not checked.program.errors:
         yield from _one_expression(checked)
     if role is CxlContext.ENVELOPE_HEADER:
@@ -70,11 +73,7 @@ def _document(checked: Checked, variable: Variable) -> Findings:
 
 def _windows(checked: Checked) -> Findings:
     calls = checked.window_calls
-    if (
-        calls
-        and checked.scope.role in (CxlContext.TRANSFORM, CxlContext.AGGREGATE)
-        and not checked.scope.window
-    ):
+    if checked.scope.role in (CxlContext.TRANSFORM, CxlContext.AGGREGATE) and not checked.scope.window:
         message = (
             "`$window` needs an `analytic_window` in this transform's `config`, to say what the groups are"
         )

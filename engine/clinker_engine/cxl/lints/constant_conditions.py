@@ -55,6 +55,8 @@ def logic(checked: Checked, node: Binary) -> Findings:
 
 
 def filters(checked: Checked, program: syntax.Program) -> Findings:
+    if len(program.of(syntax.Filter)) < 2:
+        return
     tests = [one.condition for one in program.statements if isinstance(one, syntax.Filter)]
     bound = [node.name.text for node in checked.references if isinstance(node, syntax.Let)]
     # The solver knows a value by its text, so each name must mean one thing throughout.

@@ -97,8 +97,8 @@ def index(checked: Checked, node: syntax.Subscript) -> Findings:
 
 
 def non_ascii(checked: Checked, node: Literal) -> Findings:
-    traced = isinstance(checked.parents[node], syntax.TraceStatement)
-    if isinstance(node.value, str) and not node.value.isascii() and not traced:
+    is_garbled = isinstance(node.value, str) and not node.value.isascii()
+    if is_garbled and not isinstance(checked.parents[node], syntax.TraceStatement):
         character = next(one for one in node.span.of(checked.text) if not one.isascii())
         garbled = character.encode(errors="replace").decode("latin-1")
         becomes = f"`{garbled}`" if garbled.isprintable() else f"{len(garbled)} other characters"

@@ -82,6 +82,8 @@ def block(checked: Checked, node: syntax.EmitEach) -> Findings:
 
 
 def emits(checked: Checked, program: Program) -> Findings:
+    if not checked.emit_statements:
+        return
     yield from _repeated_emits(program.statements)
     for emit in checked.emit_statements:
         name = emit.name.text
@@ -113,6 +115,8 @@ def _repeated_emits(statements: tuple[Statement, ...]) -> Findings:
 
 
 def unused_lets(checked: Checked, program: Program) -> Findings:
+    if not program.of(syntax.Let):
+        return
     lets = [node for node in checked.references if isinstance(node, syntax.Let) and node.name.text[0] != "_"]
     if not lets or not checked.scope.role.takes_statements or _folded_comments(checked):
         return
@@ -172,7 +176,7 @@ def changed_type(checked: Checked, program: Program) -> Findings:
         return
     given = checked.types[value]
     if (
-        given == NULL
+        given in (declared, NULL)
         or {given.kind, declared.kind} & UNSURE
         or unify(declared, given) in (declared, declared.or_null())
     ):

@@ -22,6 +22,15 @@ def actions(state: int) -> dict[str, int | Rule]:
     return found
 
 
+@cache
+def _goto(state: int, symbol: str, lookahead: str) -> int:
+    """The state after a symbol, past the rules that only rename it: one for each level of precedence."""
+    after = actions(state)[symbol]
+    assert isinstance(after, int)
+    rule = actions(after).get(lookahead)
+    return _goto(state, rule[0], lookahead) if isinstance(rule, tuple) and not rule[2] else after
+
+
 def feed(token: Any, states: list[int], values: list[Any] | None = None) -> bool:
     """Advances the stacks, and says whether the token fits. Without `values`, no tree is built."""
     kind = token.type
@@ -36,9 +45,7 @@ def feed(token: Any, states: list[int], values: list[Any] | None = None) -> bool
         if make and values is not None:
             first = len(values) - size
             values[first:] = [make(values[first:])]
-        after = actions(states[-1])[symbol]
-        assert isinstance(after, int)
-        states.append(after)
+        states.append(after := _goto(states[-1], symbol, kind))
         if after == END_STATE:
             return True
     return False

@@ -118,13 +118,12 @@ class Transform(Operator[TransformNode]):
         return super().copied_from(copy.name) if copy else {}
 
     def decided_by(self, columns: set[str] | None) -> tuple[object, set[str] | None]:
-        statements = self.checked.program.statements
         if (
             columns is None
             or self.checked.variables_read
             or self.links()
             or self.checked.window_calls
-            or any(isinstance(one, syntax.Use) for one in statements)
+            or self.checked.has_imports
         ):
             return super().decided_by(columns)
         lineage = deciding(self.checked, columns)

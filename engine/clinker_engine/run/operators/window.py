@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from math import inf
 
 from clinker_engine.config.model.transform import AnalyticWindow
-from clinker_engine.cxl import syntax
 from clinker_engine.cxl.compiler import bindings as cxl
 from clinker_engine.run.errors import AbortRun, RowError, Status
 from clinker_engine.run.operators.base import Flow, evaluation_error
@@ -98,8 +97,7 @@ class Window(Transform):
         targets = (write.target for write in self.checked.variables_written)
         written = {target.key for target in targets if target.namespace != "record"}
         # A module's functions may read any variable.
-        uses_module = any(isinstance(one, syntax.Use) for one in self.checked.program.statements)
-        read = written if uses_module else {variable.key for variable in self.checked.variables_read}
+        read = written if self.checked.has_imports else {one.key for one in self.checked.variables_read}
         return self.notes is not None or bool(written & read)
 
     def _evaluated_by_shares(self) -> Iterator[Batch]:

@@ -8,7 +8,7 @@ from clinker_engine.analysis.checks.data import cells, misread, segments, shape
 from clinker_engine.analysis.checks.data.files import checked_read_options, heads_of
 from clinker_engine.analysis.checks.data.issue import STOPS, Change, DataIssue, named, place_in
 from clinker_engine.analysis.graph import Graph, PipelineGraph
-from clinker_engine.analysis.node import Node, Problem
+from clinker_engine.analysis.node import Node, Problem, cached_on_node
 from clinker_engine.analysis.schemas import entries, schema_of
 from clinker_engine.analysis.sources import files_place
 from clinker_engine.config.edits import Edits, set_key
@@ -48,7 +48,7 @@ def check_contents(graph: PipelineGraph) -> Iterator[Problem]:
                     yield _diagnostic(issue, head, node, graph)
 
 
-@lru_cache(maxsize=16)
+@cached_on_node
 def _names_only(node: Node[SourceNode]) -> ReadOptions | None:
     """How to read a source whose only mistakes are in its columns' types. Those columns take any cell."""
     config = node.model.config
@@ -126,7 +126,7 @@ def _disagreement(first: Head, head: Head, read_options: ReadOptions) -> tuple[D
     return (DataIssue(codes.MALFORMED_DATA, message, 1),)
 
 
-@lru_cache(maxsize=16)
+@cached_on_node
 def _inline_entries(node: Node[SourceNode]) -> dict[str, ColumnConfig]:
     """The entry of each column in a source's schema. Empty if that is in a schema file."""
     inline = entries(schema_of(node)) if node.schema_file is None else []

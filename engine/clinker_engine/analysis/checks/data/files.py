@@ -1,12 +1,12 @@
 """The data files of a source, as the checks see them."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from operator import attrgetter
 from pathlib import Path
 
 from clinker_engine.analysis.folders import pipeline_folder
 from clinker_engine.analysis.graph import Graph
-from clinker_engine.analysis.node import Node
+from clinker_engine.analysis.node import Node, cached_on_node
 from clinker_engine.analysis.schemas import schema_of
 from clinker_engine.analysis.sources import files_of
 from clinker_engine.config.model.nodes import SourceNode
@@ -19,14 +19,16 @@ from clinker_engine.formats.sampling import Head, head_of, sample_of
 from clinker_engine.workspace.files import FileStamp
 
 _MOST_FILES = 4
+_matchers = attrgetter(*MATCHERS)
+_FINDING_KEYS = frozenset({*MATCHERS, "exclude", "files", "transport"})
 _READING_KEYS = frozenset({"type", "options", "split_to_rows", "split_values", "on_unmapped", "envelope"})
 
 
 def names_files(config: SourceConfig) -> bool:
     """Whether a source has exactly one of `path`, `paths`, `glob` and `regex`, with no mistake in it."""
     return (
-        sum(map(config.has, MATCHERS)) == 1
-        and config.broken.isdisjoint({*MATCHERS, "exclude", "files", "transport"})
+        _matchers(config).count(None) == len(MATCHERS) - 1
+        and config.broken.isdisjoint(_FINDING_KEYS)
         and not isinstance(config.transport, RestTransport)
     )
 
@@ -36,7 +38,7 @@ def found_files(node: Node[SourceNode], graph: Graph) -> Sequence[DataFile]:
     config, folder, workspace = node.model.config, pipeline_folder(graph), graph.workspace
     if folder is None or not names_files(config):
         return ()
-    stamps, files = _search(config, folder, workspace.root, workspace.allowed)
+    stamps, files = _search(node, folder, workspace.root, workspace.allowed)
     if not stamps or any(workspace.stamp(path) != stamp for path, stamp in stamps.items()):
         witness = workspace.copy()
         try:
@@ -57,7 +59,7 @@ def heads_of(node: Node[SourceNode], graph: Graph) -> list[Head]:
     return [head for head in heads if head]
 
 
-@lru_cache(maxsize=256)
+@cached_on_node
 def checked_read_options(node: Node[SourceNode]) -> ReadOptions | None:
     """How a source's files are read. None if the source has a mistake."""
     config, schema = node.model.config, schema_of(node)
@@ -78,9 +80,9 @@ def file_columns(node: Node[SourceNode], graph: Graph) -> frozenset[str] | None:
     return frozenset(name for sample in samples for name in sample.names) or None
 
 
-@lru_cache(maxsize=256)
+@cached_on_node
 def _search(
-    config: SourceConfig, folder: Path, root: Path | None, allowed: tuple[Path, ...]
+    node: Node[SourceNode], folder: Path, root: Path | None, allowed: tuple[Path, ...]
 ) -> tuple[dict[Path, FileStamp], list[DataFile]]:
     """The cache entry of one search, for the caller to fill: what it looked at, and what it found."""
     return {}, []

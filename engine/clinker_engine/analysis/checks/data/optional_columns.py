@@ -1,12 +1,11 @@
 """Tests for null of a nullable text column of a CSV file. It is null only if the file lacks the column."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import Any
 
 from clinker_engine.analysis.checks.data.files import checked_read_options, file_columns
 from clinker_engine.analysis.graph import Graph, PipelineGraph
-from clinker_engine.analysis.node import Node, Problem
+from clinker_engine.analysis.node import Node, Problem, cached_on_node
 from clinker_engine.config.model.nodes import SourceNode
 from clinker_engine.cxl.lints.reads import null_test
 from clinker_engine.cxl.semantic_model import ColumnRef
@@ -24,7 +23,7 @@ def check_null_tests(graph: PipelineGraph) -> Iterator[Problem]:
                 yield problem
 
 
-@lru_cache(maxsize=1024)
+@cached_on_node
 def _null_tests(node: Node[Any]) -> list[tuple[str, Problem]]:
     """Each with the column that it tests."""
     return [
