@@ -1,5 +1,6 @@
 """Modules and attributes that wait until they are used, so that a file pays only for what it needs."""
 
+import os
 import sys
 from collections.abc import Callable
 from importlib import import_module
@@ -18,6 +19,16 @@ class LazyModule:
     def __getattr__(self, name: str) -> Any:
         value = vars(self)[name] = getattr(import_module(self.__name__), name)
         return value
+
+
+def modules_below(top: str) -> list[str]:
+    """The dotted names of the modules in a package's folder. `pkgutil` is slow to import."""
+    return sorted(
+        os.path.join(folder, name)[len(top) + 1 : -len(".py")].replace(os.sep, ".")
+        for folder, _, names in os.walk(top)
+        for name in names
+        if name.endswith(".py") and name[0].isalpha()
+    )
 
 
 if TYPE_CHECKING or sys.version_info >= (3, 12):

@@ -2,7 +2,6 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
@@ -113,8 +112,7 @@ class Graph(Record):
 
     def of(self, model: type[Model]) -> Sequence[Node[Model]]:
         """The nodes of one kind, in run order."""
-        kind: type = model
-        return self.table.memo.where(_is_of(kind))
+        return self.table.of[model]
 
     def in_order(self, nodes: Iterable[Node[Any]]) -> list[Node[Any]]:
         """Some of the nodes, sorted into run order."""
@@ -153,11 +151,6 @@ class Graph(Record):
     def stream_into(self, node: Node[Any]) -> Stream:
         """The properties of the rows that reach a node through its first input."""
         return self.table.stream(node.inputs[0].node if node.inputs else None)
-
-
-@cache
-def _is_of(model: type) -> Callable[[Node[Any]], bool]:
-    return lambda node: type(node.model) is model
 
 
 # What a check takes if it is only for pipelines, and not for compositions too.

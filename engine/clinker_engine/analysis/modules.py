@@ -11,7 +11,7 @@ from clinker_engine.config.model.pipeline import Pipeline
 from clinker_engine.cxl.modules import Modules
 from clinker_engine.cxl.parser.parse import parse
 from clinker_engine.cxl.semantic_model import Module
-from clinker_engine.cxl.syntax import Use, walk
+from clinker_engine.cxl.syntax import Use
 from clinker_engine.workspace.files import Workspace, absolute
 
 _WITHOUT_CXL = (models.SourceNode, models.SinkNode)
@@ -40,8 +40,8 @@ def rules_folder(
 def imports_of(model: models.NodeConfig) -> tuple[str, ...]:
     if isinstance(model, _WITHOUT_CXL):
         return ()
-    programs = (parse(str(text)) for text in model.texts() if text.role is NameKind.CXL and "use" in text)
-    return tuple(node.module for program in programs for node in walk(program) if isinstance(node, Use))
+    programs = [parse(str(text)) for text in model.texts() if "use" in text and text.role is NameKind.CXL]
+    return tuple(use.module for program in programs for use in program.of(Use))
 
 
 def load_all(names: tuple[str, ...], modules: Modules, *, certain: bool) -> Mapping[str, Module] | None:

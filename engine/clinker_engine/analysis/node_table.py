@@ -1,8 +1,8 @@
 """Look-ups among the nodes of a file. After an edit, each costs in proportion to the nodes that changed."""
 
 from collections.abc import Mapping, Sequence
-from itertools import compress, count
-from operator import is_not
+from itertools import compress, count, repeat
+from operator import is_, is_not
 from typing import Any
 
 from clinker_engine.analysis.memo import ListMemo
@@ -19,6 +19,7 @@ class NodeTable:
         self.nodes, self.wiring = nodes, wiring
         self.memo: ListMemo[Node[Any]] = ListMemo(nodes, earlier.memo if earlier else None)
         self.readers: Mapping[str, Sequence[tuple[Node[Any], Input]]] = _Readers(nodes, wiring)
+        self.of: Mapping[type, Sequence[Node[Any]]] = _OfKind(self.memo)
         self._streams: list[Stream] | None = None
         # The earlier nodes and their streams, if those were worked out and are in the same order.
         self._earlier: tuple[tuple[Node[Any], ...], list[Stream]] | None = None
@@ -51,6 +52,21 @@ class NodeTable:
             if streams[position] != before[position]:
                 due.add_readers_of(position)
         return streams
+
+
+class _OfKind(dict[type, list[Node[Any]]]):
+    """Finds the nodes of a kind when they are first asked for, by the class of their model."""
+
+    def __init__(self, memo: ListMemo[Node[Any]]) -> None:
+        self._memo = memo
+
+    def __missing__(self, model: type) -> list[Node[Any]]:
+        self[model] = list(compress(self._memo.items, map(is_, self._memo.map(_class_of), repeat(model))))
+        return self[model]
+
+
+def _class_of(node: Node[Any]) -> type:
+    return type(node.model)
 
 
 class _Readers(dict[str, list[tuple[Node[Any], Input]]]):

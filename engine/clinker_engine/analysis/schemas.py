@@ -15,7 +15,7 @@ from clinker_engine.config.model.base import Text
 from clinker_engine.config.model.schema import InlineSchema, MultiRecordSchema, Schema
 from clinker_engine.diagnostics.codes.columns import UNUSABLE_SCHEMA
 from clinker_engine.diagnostics.diagnostic import relayed
-from clinker_engine.values.types import ARRAY, UNKNOWN, Kind, Type, unify
+from clinker_engine.values.types import ARRAY, BY_NAME, UNKNOWN, Type, unify
 from clinker_engine.workspace.files import Unreadable, absolute
 from clinker_engine.workspace.spelling import relative_name
 
@@ -72,7 +72,7 @@ def type_of(column: declared.ColumnConfig) -> Type:
         return ARRAY
     if column.broken & {"type", "multiple"}:
         return UNKNOWN
-    plain = Type(Kind(column.type_name))
+    plain = BY_NAME[column.type_name]
     return plain.or_null() if column.nullable else plain
 
 

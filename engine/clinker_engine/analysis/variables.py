@@ -14,7 +14,7 @@ from clinker_engine.config.model.composition import (
 from clinker_engine.config.model.pipeline import Pipeline, VariableConfig
 from clinker_engine.config.model.transform import Declaration
 from clinker_engine.cxl.scope import WRITABLE_NAMESPACES
-from clinker_engine.values.types import DATE_TIME, STRING, UNKNOWN, Kind, Type
+from clinker_engine.values.types import BY_NAME, DATE_TIME, STRING, UNKNOWN, Type
 
 
 class DeclaredVariables(NamedTuple):
@@ -41,7 +41,7 @@ class Declared(NamedTuple):
         if "type" in self.section.broken:
             return UNKNOWN
         name = self.section.type
-        return {"datetime": DATE_TIME, "path": STRING}.get(name) or Type(Kind(name))
+        return {"datetime": DATE_TIME, "path": STRING}.get(name) or BY_NAME[name]
 
 
 def pipeline_variables(

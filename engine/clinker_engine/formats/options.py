@@ -13,7 +13,7 @@ from clinker_engine.config.model.source import DocumentSection, Extract, SourceC
 from clinker_engine.formats.edi.columns import FieldParts, field_parts, generated_columns
 from clinker_engine.formats.errors import DataError
 from clinker_engine.formats.registry import FORMATS, Format
-from clinker_engine.values.types import ANY, STRING, UNKNOWN, Kind, Type
+from clinker_engine.values.types import ANY, BY_NAME, STRING, UNKNOWN, Type
 
 RECORD_TYPE = "record_type"
 
@@ -171,14 +171,14 @@ def read_options_of(config: SourceConfig, schema: InlineSchema | None) -> ReadOp
 
 
 def field_of(column: ColumnConfig) -> Field:
-    kind = UNKNOWN if "type" in column.broken else Type(Kind(column.type_name))
+    kind = UNKNOWN if "type" in column.broken else BY_NAME[column.type_name]
     given = _copied(column, vars(column).keys() & Field._fields)
     given["type"] = kind.or_null() if column.nullable else kind
     return Field(**given)
 
 
 def _section(name: str, section: DocumentSection | NestedSection) -> SectionOptions:
-    fields = tuple(Field(str(key), Type(Kind(kind))) for key, kind in section.fields.items() if kind)
+    fields = tuple(Field(str(key), BY_NAME[kind]) for key, kind in section.fields.items() if kind)
     extract = _copied(getattr(section, "extract", None), tuple(keys_of(Extract)))
     return SectionOptions(str(name), fields, **extract)
 

@@ -57,6 +57,7 @@ MAP = Type(Kind.MAP)
 NUMERIC = Type(Kind.NUMERIC)
 ANY = Type(Kind.ANY)
 UNKNOWN = Type(Kind.UNKNOWN)
+BY_NAME = {kind.value: Type(kind) for kind in Kind}
 
 _MIXED_NUMBERS = {
     frozenset({NUMERIC, INT}): INT,

@@ -122,7 +122,7 @@ class _Checker:
                 found = self._with_fixes(found)
             findings: dict[object, FileDiagnostic] = {}
             for one in findings_of(found.source, found.diagnostics):
-                file = one.source.path and real_path(one.source.path)
+                file = one.source.path and str(real_path(one.source.path))
                 findings.setdefault((file, one.diagnostic.at, one.diagnostic.message), one)
             crash = crash_report(found.crash) if found.crash else None
             breakages = self._breakages(found)

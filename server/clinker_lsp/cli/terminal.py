@@ -87,8 +87,10 @@ class Location(Record):
 
     @staticmethod
     def of(source: SourceText, span: Span) -> "Location":
-        numbers = (number + 1 for offset in span for number in source.position(offset))
-        return Location(shown_path(source.path), *numbers)
+        start, end = source.position(span.start), source.position(span.end)
+        return Location(
+            shown_path(source.path), start.line + 1, start.column + 1, end.line + 1, end.column + 1
+        )
 
     def __str__(self) -> str:
         return f"{visible(self.path)}:{self.line}:{self.column}"

@@ -7,11 +7,11 @@ import os
 import sys
 import threading
 from importlib import import_module
-from pkgutil import iter_modules
 from typing import BinaryIO
 
 from pygls import io_
 
+from clinker_engine.lazy import modules_below
 from clinker_lsp.lsp import features
 from clinker_lsp.lsp.framing import bodies
 from clinker_lsp.lsp.scheduler import scheduler
@@ -23,8 +23,8 @@ def serve() -> int:
     stdin, stdout = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     logging.basicConfig(stream=sys.stderr, level=logging.WARNING)
-    for module in iter_modules(features.__path__):
-        import_module(f"{features.__name__}.{module.name}")
+    for module in modules_below(features.__path__[0]):
+        import_module(f"{features.__name__}.{module}")
     server.protocol.set_writer(io_.StdoutWriter(stdout))
     # What is loaded by now lives for ever; the collector need not walk it during a keystroke.
     gc.freeze()

@@ -41,7 +41,7 @@ def bind_source(context: BindContext[models.SourceNode]) -> Node[Any]:
     elif isinstance(schema, MultiRecordSchema):
         found.insert(0, Column(RECORD_TYPE, STRING, context.name))
     elif FORMATS[config.type].delimited:
-        found = [column._replace(csv_text=column.type.kind is Kind.STRING) for column in found]
+        found = [one._replace(csv_text=True) if one.type.kind is Kind.STRING else one for one in found]
 
     keys = (CORRELATION + key for key in config.correlation_key)
     widened = [WIDENED] if config.on_unmapped.mode == "auto_widen" else []

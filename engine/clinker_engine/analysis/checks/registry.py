@@ -20,6 +20,7 @@ from clinker_engine.analysis.node import Node, Problem
 from clinker_engine.config.model.base import Section
 from clinker_engine.config.model.nodes import SinkNode, SourceNode
 from clinker_engine.formats.registry import FORMATS
+from clinker_engine.lazy import modules_below
 
 Check = Callable[[Any], Iterable[Problem]]
 
@@ -48,7 +49,8 @@ TOPICS = {
     "window_calls": {"analytic_window"},
     "windows": {"analytic_window"},
 }
-_ALL_TOPICS = frozenset[str]().union(*TOPICS.values())
+_NO_TOPICS = frozenset[str]()
+_ALL_TOPICS = _NO_TOPICS.union(*TOPICS.values())
 
 
 def node_checks(node: Node[Any]) -> Sequence[Check]:
@@ -56,7 +58,7 @@ def node_checks(node: Node[Any]) -> Sequence[Check]:
 
 
 def file_checks(graph: Graph) -> Sequence[Check]:
-    topics = frozenset[str]().union(*set(graph.table.memo.map(_topics)))
+    topics = _NO_TOPICS.union(*set(graph.table.memo.map(_topics)))
     match graph.kind:
         case "pipeline":
             return _checks(Graph, topics) + _checks(PipelineGraph, topics)
@@ -84,13 +86,7 @@ def _checks(subject: object, topics: frozenset[str]) -> list[Check]:
 
 @cache
 def module_names() -> list[str]:
-    top = os.path.dirname(__file__)
-    return sorted(
-        os.path.join(folder, name)[len(top) + 1 : -len(".py")].replace(os.sep, ".")
-        for folder, _, names in os.walk(top)
-        for name in names
-        if name.endswith(".py") and name[0].isalpha()
-    )
+    return modules_below(os.path.dirname(__file__))
 
 
 @cache

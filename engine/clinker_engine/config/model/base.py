@@ -4,8 +4,9 @@ A key is declared as `name: Annotated[type, "doc", "example", markers...]`, and 
 default. The example and the markers are optional.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from enum import Enum
+from itertools import chain
 from typing import Any, ClassVar, NamedTuple, Self, dataclass_transform
 
 from clinker_engine.config.model.annotated import Annotated
@@ -202,20 +203,24 @@ class Section(_Keys):
         first = next(iter(self.yaml.entries.values()), None)
         return self.yaml.place if self.yaml.flow or not first else first.key.place
 
-    def texts(self) -> Iterator[Text]:
+    def texts(self) -> list[Text]:
         """Every text that is written in it, at any depth, the keys of free mappings included."""
-        pending: list[object] = [self]
-        while pending:
-            part = pending.pop()
-            if isinstance(part, Text):
-                if part.scalar.chunk is not NO_CHUNK:
-                    yield part
-            elif isinstance(part, Section):
-                pending += reversed(vars(part).values())
-            elif isinstance(part, dict):
-                pending += reversed(part.items())
-            elif isinstance(part, tuple):
-                pending += reversed(part)
+        return _texts_in(vars(self).values())
+
+
+def _texts_in(parts: Iterable[object]) -> list[Text]:
+    found = []
+    for part in parts:
+        if type(part) is Text:
+            if part.scalar.chunk is not NO_CHUNK:
+                found.append(part)
+        elif type(part) is tuple:
+            found += _texts_in(part)
+        elif type(part) is dict:
+            found += _texts_in(chain.from_iterable(part.items()))
+        elif isinstance(part, Section):
+            found += _texts_in(vars(part).values())
+    return found
 
 
 Notes = Annotated[YamlNode | None, "Anything at all, for people and tools. Clinker ignores it."]

@@ -50,7 +50,7 @@ def masked(text: str) -> str:
     for triggers, pattern, mask in _MASKS:
         for trigger in triggers:
             if trigger in text:
-                text = re.sub(pattern, mask, text, flags=re.MULTILINE)
+                text = re.sub(f"(?m){pattern}", mask, text)
                 break
     is_ordinary = text.replace("\n", "").replace("\r", "").isprintable()
     return text if is_ordinary else re.sub(_ODD, "_", text)

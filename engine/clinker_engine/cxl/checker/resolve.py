@@ -86,6 +86,8 @@ class _Resolver:
             node, inner, slot = pending.pop()
             children = node.children
             match node:
+                case syntax.Literal():
+                    continue
                 case Name(name=name):
                     constant = self.module and self.module.constants.get(name)
                     self.refer(node, inner.get(name) or lets.get(name) or constant or self.column(name))

@@ -4,13 +4,12 @@ from functools import cache
 from importlib import import_module
 
 from clinker_engine.diagnostics.code import Code
+from clinker_engine.lazy import modules_below
 
 
 @cache
 def by_area() -> dict[str, list[Code]]:
-    from pkgutil import iter_modules
-
-    areas = (import_module(f"{__name__}.{found.name}") for found in iter_modules(__path__))
+    areas = (import_module(f"{__name__}.{name}") for name in modules_below(__path__[0]))
     return {
         (area.__doc__ or "").rstrip("."): [code for code in vars(area).values() if isinstance(code, Code)]
         for area in areas

@@ -78,7 +78,9 @@ def _printable(text: str) -> str:
 
 def concise(findings: Sequence[FileDiagnostic], stream: TextIO) -> None:
     """One line for each diagnostic."""
-    paint = Paint(stream)
+    paint, lines = Paint(stream), []
     for finding in findings:
         line = headline(finding.severity, finding.diagnostic.code.name, finding.diagnostic.message, paint)
-        stream.write(f"{Location.of(finding.source, finding.diagnostic.at)}: {line}\n")
+        lines.append(f"{Location.of(finding.source, finding.diagnostic.at)}: {line}\n")
+    # Standard error would be flushed after each.
+    stream.write("".join(lines))
