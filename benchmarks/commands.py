@@ -3,36 +3,21 @@
 import filecmp
 import os
 import re
-import subprocess
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
-from statistics import mean
 
 from benchmarks import inputs
+from benchmarks.process import BIN, OURS, mean_seconds
 from benchmarks.table import Row, compared
 from tests import shop
 
-BIN = Path(sys.executable).parent
-OURS = BIN / "clinker-lsp"
-SCHEMA = Path(__file__).parents[1] / "schemas/pipeline.schema.json"
-CHECK_JSONSCHEMA = (BIN / "check-jsonschema", "--schemafile", SCHEMA)
-
-# A process inherits the peak memory of the one that starts it, so a small one stands in between.
-_METER = """
-import os, subprocess, sys, time
-start = time.perf_counter()
-process = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-_, status, usage = os.wait4(process.pid, 0)
-print(status, time.perf_counter() - start, usage.ru_maxrss)
-"""
-
-Command = Sequence[str | Path]
+CHECK_JSONSCHEMA = (BIN / "check-jsonschema", "--schemafile", inputs.SCHEMA)
 
 
 def checking(folder: Path) -> Iterator[Row]:
     (folder / "p.yaml").write_text(inputs.EXAMPLE)
-    ours, imports, yamllint, jsonschema = _means(
+    ours, imports, yamllint, jsonschema = mean_seconds(
         folder,
         21,
         [OURS, "check", "p.yaml"],
@@ -50,7 +35,7 @@ def checking(folder: Path) -> Iterator[Row]:
         for node in ("leases", "fill_gaps", "screen"):
             text = text.replace(f": {node}", f": {node}{number}")
         (folder / name).write_text(text)
-    ours, jsonschema = _means(folder, 11, [OURS, "check", *names], [*CHECK_JSONSCHEMA, *names])
+    ours, jsonschema = mean_seconds(folder, 11, [OURS, "check", *names], [*CHECK_JSONSCHEMA, *names])
     yield compared("`check` on 500 pipelines", ours, "check-jsonschema", jsonschema)
 
 
@@ -65,7 +50,7 @@ def running(folder: Path) -> Iterator[Row]:
 def _against_tuned(what: str, folder: Path, pipeline: str, output: str, script: str) -> Row:
     """The pipeline writes its files in `output`, and the script the same ones in `tuned`."""
     tuned = [sys.executable, str(Path(__file__).with_name(script))]
-    ours, theirs = _means(folder, 11, [OURS, "run", pipeline], tuned)
+    ours, theirs = mean_seconds(folder, 11, [OURS, "run", pipeline], tuned)
     for name in {*os.listdir(folder / output), *os.listdir(folder / "tuned")}:
         if not filecmp.cmp(folder / output / name, folder / "tuned" / name, shallow=False):
             sys.exit(f"{name} differs from that of {script}")
@@ -77,23 +62,5 @@ def growing(folder: Path) -> Iterator[Row]:
     for count in (150, 1500):
         (folder / f"p{count}.yaml").write_text(re.sub(r"score\d+", "score", inputs.with_transforms(count)))
     for name in ("check", "run"):
-        large, small = _means(folder, 3, [OURS, name, "p1500.yaml"], [OURS, name, "p150.yaml"])
+        large, small = mean_seconds(folder, 3, [OURS, name, "p1500.yaml"], [OURS, name, "p150.yaml"])
         yield compared(f"`{name}` on a chain of 1,500 nodes", large, "150 nodes", small)
-
-
-def _means(folder: Path, rounds: int, *commands: Command) -> list[float]:
-    """The commands take turns, so that a busy moment falls on all alike.
-
-    A shared machine flips between two speeds, and a median would land on either, for each command apart.
-    """
-    times = [[measured(command, folder)[0] for command in commands] for _ in range(rounds)]
-    return [mean(column) for column in zip(*times, strict=True)]
-
-
-def measured(command: Command, folder: Path) -> tuple[float, float]:
-    """Seconds, and the most megabytes resident."""
-    meter = [sys.executable, "-S", "-c", _METER, *command]
-    status, seconds, resident = map(float, subprocess.check_output(meter, cwd=folder).split())
-    if status:
-        sys.exit(f"this failed: {' '.join(map(str, command[:4]))}")
-    return seconds, resident / (1e6 if sys.platform == "darwin" else 1e6 / 1024)

@@ -5,9 +5,8 @@ import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from statistics import median
 
-from benchmarks.commands import OURS, measured
+from benchmarks.process import OURS, mean_seconds
 from benchmarks.table import Row, compared
 from tests import shop
 from tests.git import commit
@@ -25,7 +24,7 @@ def diffing(folder: Path) -> Iterator[Row]:
     shop.write(folder, 200_000)
     (folder / ".gitignore").write_text("data/\nout/\n")
     commit(folder)
-    run = median(measured((OURS, "run", "shop.yaml"), folder)[0] for _ in range(_ROUNDS))
+    (run,) = mean_seconds(folder, _ROUNDS, (OURS, "run", "shop.yaml"))
     for what, (old, new) in _EDITS.items():
         (folder / "shop.yaml").write_text(shop.PIPELINE.replace(old, new))
         yield compared(

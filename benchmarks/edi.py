@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks import inputs
-from benchmarks.commands import OURS, measured
+from benchmarks.process import OURS, measured
 from benchmarks.table import Row, compared, duration
 
 _PIPELINE = """\

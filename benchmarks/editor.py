@@ -8,7 +8,6 @@ from statistics import median
 from typing import Any
 
 from benchmarks import inputs
-from benchmarks.commands import SCHEMA
 from benchmarks.table import Row, compared
 from tests.lsp import client as test_client
 
@@ -111,7 +110,7 @@ def previewing(folder: Path) -> Iterator[Row]:
 
 def asking(folder: Path) -> Iterator[Row]:
     text, edited = inputs.with_transforms(500), "let scaled = rent * 250 + "
-    with _theirs(folder, {SCHEMA.as_uri(): "p.yaml"}) as client:
+    with _theirs(folder, {inputs.SCHEMA.as_uri(): "p.yaml"}) as client:
         editor = Editor(client, text, edited)
         theirs = {method: editor.request(method) for method in ("completion", "hover")}
     for variant, command in OURS.items():

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from statistics import median
 
-from benchmarks.commands import OURS, measured
+from benchmarks.process import OURS, mean_seconds
 from benchmarks.table import Row, compared
 from tests import shop
 
@@ -14,5 +13,5 @@ _COMMANDS = (OURS, "test", "--update", "--extract", "shop.yaml"), (OURS, "run", 
 
 def extracting(folder: Path) -> Iterator[Row]:
     shop.write(folder, 200_000)
-    ours, run = (median(measured(command, folder)[0] for _ in range(_ROUNDS)) for command in _COMMANDS)
+    ours, run = mean_seconds(folder, _ROUNDS, *_COMMANDS)
     yield compared("extracting a test from the shop's files", ours, "`run`", run)

@@ -4,10 +4,10 @@ import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from statistics import median
+from statistics import mean
 
-from benchmarks.commands import OURS, measured
 from benchmarks.editor import Client
+from benchmarks.process import OURS, measured
 from benchmarks.table import Row, compared
 from tests import shop
 
@@ -22,10 +22,10 @@ _TOTAL = (OURS, "preview", "shop.yaml", "--whole", "--trace", "totals:2", "--col
 def finding(folder: Path) -> Iterator[Row]:
     shop.write(folder, _ROWS)
     rounds = [
-        (*(measured(command, folder)[0] for command in (_RUN, _SEARCH, _TOTAL)), *_in_a_server(folder))
+        (*(measured(command, folder).seconds for command in (_RUN, _SEARCH, _TOTAL)), *_in_a_server(folder))
         for _ in range(_ROUNDS)
     ]
-    run, *ours = map(median, zip(*rounds, strict=True))
+    run, *ours = map(mean, zip(*rounds, strict=True))
     names = (
         "`preview --where` on the shop's largest sink",
         "`preview --whole --trace` of a total over a third of the orders",

@@ -10,8 +10,8 @@ from statistics import median
 from typing import Any
 
 from benchmarks import inputs
-from benchmarks.commands import OURS
 from benchmarks.editor import Client, Editor
+from benchmarks.process import OURS
 from benchmarks.table import Row, compared, duration
 from tests.lsp import client as test_client
 from tests.lsp import processes as test_processes

@@ -6,6 +6,7 @@ from pathlib import Path
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 EXAMPLE = (EXAMPLES / "backfill.yaml").read_text(encoding="utf-8")
+SCHEMA = EXAMPLES.parent / "schemas/pipeline.schema.json"
 
 _TRANSFORM = """\
   - type: transform

@@ -6,12 +6,12 @@ import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from statistics import median
+from statistics import mean
 from typing import Any
 
-from benchmarks.commands import OURS, measured
 from benchmarks.editor import Client, Editor
-from benchmarks.table import Row, compared, duration
+from benchmarks.process import OURS, in_turns, mean_seconds, measured
+from benchmarks.table import Row, compared, compared_memory, duration
 from tests import shop
 from tests.lsp.client import CAPABILITIES
 
@@ -24,20 +24,16 @@ _PASS = (*_SAMPLE, "--whole")
 
 def passing(folder: Path) -> Iterator[Row]:
     shop.write(folder, _ROWS)
-    rounds = [(*measured(_PASS, folder), *measured(_RUN, folder)) for _ in range(_ROUNDS)]
-    seconds, megabytes, run_seconds, run_megabytes = map(median, zip(*rounds, strict=True))
-    yield compared("the pass over the shop's files", seconds, "`run`", run_seconds)
-    ratio = f"{megabytes / run_megabytes:.2f}× the memory"
-    yield Row(
-        "the same, its largest process", f"{megabytes:.0f} MB", "`run`", f"{run_megabytes:.0f} MB", ratio
-    )
+    whole, run = in_turns(_ROUNDS, lambda: measured(_PASS, folder), lambda: measured(_RUN, folder))
+    yield compared("the pass over the shop's files", whole.seconds, "`run`", run.seconds)
+    yield compared_memory("the same, its largest process", whole.megabytes, "`run`", run.megabytes)
 
 
 def sampling(folder: Path) -> Iterator[Row]:
     shop.write(folder, _ROWS)
-    run = median(measured(_RUN, folder)[0] for _ in range(_ROUNDS))
+    (run,) = mean_seconds(folder, _ROUNDS, _RUN)
     yield compared(
-        "opening the shop to its first rows", median(map(_first_rows, [folder] * _ROUNDS)), "`run`", run
+        "opening the shop to its first rows", mean(map(_first_rows, [folder] * _ROUNDS)), "`run`", run
     )
     with Client(folder, capabilities=CAPABILITIES | {"window": {"workDoneProgress": True}}) as client:
         # An edit here changes the rows of ten nodes.

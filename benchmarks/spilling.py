@@ -4,11 +4,10 @@ import hashlib
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from statistics import mean
 
 from benchmarks import inputs
-from benchmarks.commands import OURS, measured
-from benchmarks.table import Row, compared, duration
+from benchmarks.process import OURS, Cost, in_turns, measured
+from benchmarks.table import Row, compared, compared_memory, duration
 from tests import shop
 
 _SOURCE = inputs.EXAMPLE[: inputs.EXAMPLE.index("  - type: reshape")]
@@ -53,33 +52,32 @@ def spilling(folder: Path) -> Iterator[Row]:
     ours, theirs = (f"{megabytes:.0f} MB, {duration(seconds)}" for seconds, megabytes in (many, few))
     what, ratio = (
         f"`run` with a 64M limit: the example, {_MANY:,} rows",
-        f"{many[1] / few[1]:.2f}× the memory",
+        f"{many.megabytes / few.megabytes:.2f}× the memory",
     )
     yield Row(what, ours, f"{_FEW:,} rows", theirs, ratio)
 
 
 def _against_memory(what: str, folder: Path, text: str, output: str) -> Iterator[Row]:
-    """The two limits take turns, so that a busy moment falls on both alike."""
-    runs: dict[str, list[tuple[float, float]]] = {"64M": [], "64G": []}
     outputs = set()
-    for limit in [*runs] * 5:
-        runs[limit].append(_run(folder, text, limit))
+
+    def run(limit: str) -> Cost:
+        cost = _run(folder, text, limit)
         outputs.add(_taken(folder / output))
+        return cost
+
+    spilled, held = in_turns(5, lambda: run("64M"), lambda: run("64G"))
+    memory = compared_memory("the same", spilled.megabytes, "all in memory", held.megabytes)
     if len(outputs) > 1:
         sys.exit(f"spilling changes the output of {what}")
-    spilled, held = (mean(seconds for seconds, _ in some) for some in runs.values())
-    ours, theirs = (max(megabytes for _, megabytes in some) for some in runs.values())
-    if ours > theirs * 0.8:
+    if spilled.megabytes > held.megabytes * 0.8:
         sys.exit(
-            f"{what} takes {ours:.0f} MB with the limit and {theirs:.0f} MB without, so it hardly spills"
+            f"{what} takes {memory.ours} with the limit and {memory.theirs} without, so it hardly spills"
         )
-    yield compared(f"`run` with a 64M limit: {what}", spilled, "all in memory", held)
-    yield Row(
-        "the same", f"{ours:.0f} MB", "all in memory", f"{theirs:.0f} MB", f"{ours / theirs:.2f}× the memory"
-    )
+    yield compared(f"`run` with a 64M limit: {what}", spilled.seconds, "all in memory", held.seconds)
+    yield memory
 
 
-def _run(folder: Path, text: str, limit: str) -> tuple[float, float]:
+def _run(folder: Path, text: str, limit: str) -> Cost:
     header = f"pipeline:\n  name: limited\n  memory: {{ limit: {limit}, backpressure: spill }}\n\n"
     (folder / "p.yaml").write_text(header + text[text.index("nodes:") :])
     return measured([OURS, "run", "p.yaml"], folder)

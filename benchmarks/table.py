@@ -24,3 +24,8 @@ def compared(what: str, ours: float, against: str, theirs: float) -> Row:
     """Two times in seconds, and their ratio."""
     ratio = f"{theirs / ours:.1f}× faster" if 1.5 * ours < theirs else f"{ours / theirs:.2f}× the time"
     return Row(what, duration(ours), against, duration(theirs), ratio)
+
+
+def compared_memory(what: str, ours: float, against: str, theirs: float) -> Row:
+    """Two sizes in megabytes, and their ratio."""
+    return Row(what, f"{ours:.0f} MB", against, f"{theirs:.0f} MB", f"{ours / theirs:.2f}× the memory")

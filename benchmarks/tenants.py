@@ -7,8 +7,8 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks import inputs
-from benchmarks.commands import OURS, measured
 from benchmarks.editor import Client, Editor
+from benchmarks.process import OURS, in_turns, measured
 from benchmarks.table import Row, compared, duration
 
 _PIPELINE, _GROUP = "pipeline/invoices.yaml", "group/wholesale.group.yaml"
@@ -19,9 +19,8 @@ _OPS = "overrides:\n  - {{op: set, target: priced, field: config.cxl, value: emi
 
 def tenants(folder: Path) -> Iterator[Row]:
     none, one, many = (write_workspace(folder / f"tenants{count}", count) for count in (0, 1, 1000))
-    times = [[measured([OURS, "check"], root)[0] for root in (many, one)] for _ in range(3)]
-    slow, quick = map(median, zip(*times, strict=True))
-    yield compared("`check` on 1,000 tenants, 50 with ops", slow, "one tenant", quick)
+    slow, quick = in_turns(3, lambda: measured([OURS, "check"], many), lambda: measured([OURS, "check"], one))
+    yield compared("`check` on 1,000 tenants, 50 with ops", slow.seconds, "one tenant", quick.seconds)
     alone = _edits(none)
     yield compared("an edit to their pipeline, to its own diagnostics", _edits(many), "no tenants", alone)
     yield compared("the same, with a group of 334 open", _edits(many, _GROUP), "no tenants", alone)
