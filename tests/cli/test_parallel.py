@@ -10,7 +10,6 @@ from pathlib import Path
 
 import pytest
 
-from clinker_lsp.cli import parallel
 from tests.support import EXAMPLES, ROOT, write_files
 
 EXAMPLE = (EXAMPLES / "backfill.yaml").read_text()
@@ -138,6 +137,9 @@ def test_no_worker_outlives_the_command(tmp_path, sent, status, spawn):
     wait_for(lambda: all(has_ended(worker.name) for worker in tmp_path.iterdir()))
 
 
-def test_an_error_is_raised_as_by_map():
-    with pytest.raises(ValueError, match="first"):
-        parallel.mapped(int, [*"1" * 200, "first", *"2" * 50])
+@both_ways
+def test_an_error_is_raised_as_by_map(spawn):
+    script = 'parallel.mapped(int, [*"1" * 200, "first", *"2" * 50, "second"])'
+    done = subprocess.run(python(script, spawn=spawn), capture_output=True, text=True)
+    assert done.stderr.count("Traceback") == 1
+    assert done.stderr.endswith("ValueError: invalid literal for int() with base 10: 'first'\n")

@@ -109,8 +109,10 @@ class _Batches(Generic[Item, Result]):
 
     def finish(self) -> list[Result]:
         """Works along, and then gathers every result."""
-        for number in self._taken():
-            self._result(number)
+        # An error waits for its turn below, since a worker may have met an earlier one.
+        with suppress(Exception):
+            for number in self._taken():
+                self._result(number)
         return [result for number in range(len(self._batches)) for result in self._result(number)]
 
     def _result(self, number: int) -> list[Result]:
