@@ -9,7 +9,8 @@ import pytest
 
 from clinker_engine.run.errors import AbortRun
 from clinker_engine.run.publish import Publisher
-from clinker_engine.workspace.files import Workspace, identity_of, real_path
+from clinker_engine.workspace.files import Workspace
+from clinker_engine.workspace.paths import identity_of, real_path
 from clinker_engine.workspace.settings import settings_for
 from clinker_engine.workspace.spelling import folded
 from tests.support import analyse_file, write_files

@@ -13,7 +13,8 @@ from clinker_engine.config.model.base import Text
 from clinker_engine.diagnostics.codes.compositions import MISPLACED_COMPOSITION, UNUSABLE_COMPOSITION
 from clinker_engine.diagnostics.diagnostic import Diagnostic
 from clinker_engine.workspace.file_kinds import COMPOSITION_SUFFIX
-from clinker_engine.workspace.files import Unreadable, Workspace, absolute, real_path
+from clinker_engine.workspace.files import Unreadable, Workspace
+from clinker_engine.workspace.paths import absolute, real_path
 from clinker_engine.workspace.spelling import relative_name
 from clinker_engine.workspace.walk import is_hidden, walk
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from clinker_engine.analysis.graph import Graph
 from clinker_engine.config.model.base import NameKind
-from clinker_engine.workspace.files import folder_of
+from clinker_engine.workspace.paths import folder_of
 
 
 def pipeline_folder(graph: Graph) -> Path | None:

@@ -12,7 +12,8 @@ from clinker_engine.cxl.modules import Modules
 from clinker_engine.cxl.parser.parse import parse
 from clinker_engine.cxl.semantic_model import Module
 from clinker_engine.cxl.syntax import Use
-from clinker_engine.workspace.files import Workspace, absolute
+from clinker_engine.workspace.files import Workspace
+from clinker_engine.workspace.paths import absolute
 
 _WITHOUT_CXL = (models.SourceNode, models.SinkNode)
 

@@ -12,8 +12,9 @@ from clinker_engine.lazy import cached_property
 from clinker_engine.record import Record
 from clinker_engine.text.source import SourceText
 from clinker_engine.workspace.file_kinds import CATALOG_FILE, KindName
-from clinker_engine.workspace.files import Unreadable, Workspace, absolute, folder_of, folders_above
+from clinker_engine.workspace.files import Unreadable, Workspace
 from clinker_engine.workspace.invocation import Invocation
+from clinker_engine.workspace.paths import absolute, folder_of, folders_above
 
 if TYPE_CHECKING:
     from clinker_engine.config.model.workspace import WorkspaceConfig

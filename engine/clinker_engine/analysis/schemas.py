@@ -16,7 +16,8 @@ from clinker_engine.config.model.schema import InlineSchema, MultiRecordSchema, 
 from clinker_engine.diagnostics.codes.columns import UNUSABLE_SCHEMA
 from clinker_engine.diagnostics.diagnostic import relayed
 from clinker_engine.values.types import ARRAY, BY_NAME, UNKNOWN, Type, unify
-from clinker_engine.workspace.files import Unreadable, absolute
+from clinker_engine.workspace.files import Unreadable
+from clinker_engine.workspace.paths import absolute
 from clinker_engine.workspace.spelling import relative_name
 
 

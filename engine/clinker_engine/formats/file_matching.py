@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 from clinker_engine.config.model.source import MATCHERS, SourceConfig
 from clinker_engine.formats.errors import DataError
-from clinker_engine.workspace.files import Missing, Outside, Workspace, absolute
+from clinker_engine.workspace.files import Missing, Outside, Workspace
 from clinker_engine.workspace.globs import BadGlob, expand, glob_matches, glob_regex
+from clinker_engine.workspace.paths import absolute
 from clinker_engine.workspace.walk import walk
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}

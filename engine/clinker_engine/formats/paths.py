@@ -5,7 +5,8 @@ import re
 from collections.abc import Callable
 from pathlib import Path, PurePath
 
-from clinker_engine.workspace.files import Workspace, absolute, exists, is_inside, real_path
+from clinker_engine.workspace.files import Workspace
+from clinker_engine.workspace.paths import absolute, exists, is_inside, real_path
 
 PER_FILE_TOKENS = ("source_file", "source_path")
 

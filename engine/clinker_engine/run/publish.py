@@ -11,7 +11,7 @@ from typing import Self
 from clinker_engine.run.errors import AbortRun, RowError, Status
 from clinker_engine.run.outcome import Written
 from clinker_engine.workspace import saving
-from clinker_engine.workspace.files import absolute, identity_of, real_path
+from clinker_engine.workspace.paths import absolute, identity_of, real_path
 
 
 class PendingFile:

@@ -4,18 +4,25 @@ import io
 import os
 import stat
 import sys
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
-from contextvars import ContextVar
-from functools import lru_cache, wraps
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any, BinaryIO, NamedTuple, TypeVar
+from typing import BinaryIO, NamedTuple
 
 from clinker_engine.lazy import cached_property
 from clinker_engine.text.source import SourceText
 from clinker_engine.workspace.invocation import UNSPECIFIED, Invocation
-from clinker_engine.workspace.spelling import as_stored, comparable, folded
+from clinker_engine.workspace.paths import (
+    as_folder,
+    exists,
+    folder_and_above,
+    folder_of,
+    real_path,
+    remembered,
+    stat_of,
+)
 
 if sys.platform == "win32":
     from clinker_engine.workspace.windows import open_shared as _opener
@@ -32,11 +39,6 @@ EVERYWHERE = Path("/")
 # Differs whenever a file's content, or a folder's list of names, does. None where there is nothing.
 FileStamp = tuple[int, ...] | str | None
 FileVersion = tuple[Path, FileStamp]
-Answer = TypeVar("Answer")
-
-_memory = ContextVar[dict[object, Any] | None]("memory", default=None)
-# To make a `Path`, and then its text and its hash, takes longer than most questions to the disk.
-_parsed = lru_cache(maxsize=1024)(Path)
 
 
 class Unreadable(Exception):
@@ -73,31 +75,6 @@ class Editor(NamedTuple):
     reports: Mapping[Path, int] = {}
 
 
-@contextmanager
-def remembering_paths(memory: dict[object, Any]) -> Iterator[None]:
-    """Within it, the disk is asked about each path only once. Use a `memory` only while no file changes."""
-    token = _memory.set(memory)
-    try:
-        yield
-    finally:
-        _memory.reset(token)
-
-
-def _remembered(look_up: Callable[[Path], Answer]) -> Callable[[Path], Answer]:
-    @wraps(look_up)
-    def recalled(path: Path) -> Answer:
-        if (memory := _memory.get()) is None:
-            return look_up(path)
-        answer: Answer
-        try:
-            answer = memory[look_up, str(path)]
-        except KeyError:
-            answer = memory[look_up, str(path)] = look_up(path)
-        return answer
-
-    return recalled
-
-
 class Workspace:
     """What one analysis or run may read. Paths are absolute.
 
@@ -123,7 +100,7 @@ class Workspace:
         # What the command line or the editor says. `Settings.invocation` adds what the settings say.
         self.invocation = invocation
         self.touched: dict[Path, FileStamp] = {}
-        self._readable = tuple(_as_folder(str(real_path(one))) for one in (*self.folders, *self.allowed))
+        self._readable = tuple(as_folder(str(real_path(one))) for one in (*self.folders, *self.allowed))
 
     def copy(self, buffers: Mapping[Path, str] = MappingProxyType({})) -> "Workspace":
         """A copy, perhaps with more buffers. What it reads is not a dependency of this one."""
@@ -225,7 +202,7 @@ class Workspace:
         return real if self._is_readable(real) else None
 
     def _is_readable(self, real: Path) -> bool:
-        return _as_folder(str(real)).startswith(self._readable) or EVERYWHERE in self.allowed
+        return as_folder(str(real)).startswith(self._readable) or EVERYWHERE in self.allowed
 
     @cached_property
     def _real_buffers(self) -> dict[Path, str]:
@@ -233,37 +210,14 @@ class Workspace:
         return {real: text for path, text in self.buffers.items() if (real := self._resolved(path))}
 
 
-@_remembered
-def _stat(path: Path) -> os.stat_result | None:
-    try:
-        return os.stat(path)
-    except (OSError, ValueError):
-        return None
-
-
-def exists(path: Path) -> bool:
-    return _stat(path) is not None
-
-
 def _mode(path: Path) -> int:
-    return found.st_mode if (found := _stat(path)) else 0
+    return found.st_mode if (found := stat_of(path)) else 0
 
 
 def _status(path: Path) -> tuple[int, ...] | None:
     # Tools that copy a file can keep its size and `mtime`. They cannot keep `ctime`, except on Windows.
-    found = _stat(path)
+    found = stat_of(path)
     return found and (found.st_mtime_ns, found.st_ctime_ns, found.st_size, found.st_ino)
-
-
-@lru_cache(maxsize=1024)
-def _as_folder(path: str) -> str:
-    """A text that starts with that of each folder above, and of no other."""
-    return os.path.normcase(path).rstrip(os.sep) + os.sep
-
-
-def is_inside(path: Path, folder: Path | str) -> bool:
-    """As `is_relative_to`, which is much slower, for absolute paths."""
-    return _as_folder(str(path)).startswith(_as_folder(str(folder)))
 
 
 def root_of(path: Path) -> Path:
@@ -271,70 +225,10 @@ def root_of(path: Path) -> Path:
     return _root_from(folder_of(path))
 
 
-@_remembered
+@remembered
 def _root_from(folder: Path) -> Path:
-    ups = _and_above(str(folder))
+    ups = folder_and_above(str(folder))
     return next((up for up in ups if any(exists(up / marker) for marker in ROOT_MARKERS)), folder)
-
-
-def absolute(path: Path | str, folder: Path | str = "") -> Path:
-    """`path` as seen from `folder`, without `.` and `..`. Links stay as they are spelt."""
-    if isinstance(folder, Path) and folder.is_absolute():
-        return _joined(str(folder), str(path))
-    return Path(os.path.abspath(os.path.join(folder, path)))
-
-
-@lru_cache(maxsize=1024)
-def _joined(folder: str, path: str) -> Path:
-    return _parsed(os.path.abspath(os.path.join(folder, path)))
-
-
-def folders_above(path: Path) -> tuple[Path, ...]:
-    """As `path.parents`, which makes each anew."""
-    return _above(str(path))
-
-
-def folder_of(path: Path) -> Path:
-    """As `path.parent`."""
-    return _above(str(path))[0]
-
-
-@lru_cache(maxsize=256)
-def _above(path: str) -> tuple[Path, ...]:
-    return _and_above(os.path.dirname(path))
-
-
-@lru_cache(maxsize=256)
-def _and_above(folder: str) -> tuple[Path, ...]:
-    return _parsed(folder), *_parsed(folder).parents
-
-
-@_remembered
-def real_path(path: Path) -> Path:
-    """The one name of a file, whichever links lead to it."""
-    try:
-        real = _parsed(os.path.realpath(path))
-    except OSError:
-        # On Windows, for a device such as `con` or a drive that is not ready.
-        return absolute(path)
-    return as_stored(real) if sys.platform == "darwin" else real
-
-
-@_remembered
-def identity_of(path: Path) -> Hashable:
-    """Equal for the names of one file, made or not, even where `IN.csv` is `in.csv`, as on macOS and Windows.
-
-    A hard link of another name counts as another file, since to replace it leaves the first as it was.
-    """
-    real = real_path(path)
-    if not (status := _stat(real)):
-        return comparable(str(real), real.parent)
-    return status.st_dev, status.st_ino, folded(str(real))
-
-
-def is_same_file(one: Path, other: Path) -> bool:
-    """Whether two paths of a like name are one file. For unlike names it does not ask the disk."""
-    return folded(one.name) == folded(other.name) and identity_of(one) == identity_of(other)
 
 
 def read_bounded(file: BinaryIO) -> bytes:

@@ -10,8 +10,9 @@ from urllib.parse import quote
 
 from clinker_engine.record import Record
 from clinker_engine.workspace.discovery import candidates
-from clinker_engine.workspace.files import Unreadable, Workspace, absolute
+from clinker_engine.workspace.files import Unreadable, Workspace
 from clinker_engine.workspace.invocation import Invocation
+from clinker_engine.workspace.paths import absolute
 from clinker_engine.workspace.saving import save_all
 from clinker_engine.workspace.settings import decode_table
 from clinker_engine.workspace.spelling import relative_name

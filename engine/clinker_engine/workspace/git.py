@@ -9,7 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from clinker_engine.lazy import cached_property
-from clinker_engine.workspace.files import MAX_TEXT_BYTES, absolute, real_path
+from clinker_engine.workspace.files import MAX_TEXT_BYTES
+from clinker_engine.workspace.paths import absolute, real_path
 from clinker_engine.workspace.spelling import as_stored
 
 _LINK, _SUBMODULE = b"120000", b"160000"

@@ -5,7 +5,8 @@ import re
 from functools import lru_cache
 from pathlib import Path
 
-from clinker_engine.workspace.files import Workspace, absolute
+from clinker_engine.workspace.files import Workspace
+from clinker_engine.workspace.paths import absolute
 from clinker_engine.workspace.walk import walk
 
 _TOKEN = r"(?s)\*+|\?|\[!.[^\]]*\]|\[[^!][^\]]*\]|."

@@ -14,15 +14,9 @@ from clinker_engine.diagnostics.diagnostic import Diagnostic, Elsewhere, Related
 from clinker_engine.record import Record
 from clinker_engine.text.source import SourceText, Span
 from clinker_engine.text.wording import listed, nearest
-from clinker_engine.workspace.files import (
-    SETTINGS_FILE,
-    Unreadable,
-    Workspace,
-    absolute,
-    folders_above,
-    is_same_file,
-)
+from clinker_engine.workspace.files import SETTINGS_FILE, Unreadable, Workspace
 from clinker_engine.workspace.invocation import Invocation
+from clinker_engine.workspace.paths import absolute, folders_above, is_same_file
 
 if TYPE_CHECKING:
     from pathspec import PathSpec

@@ -13,9 +13,10 @@ from clinker_engine.text.source import SourceText
 from clinker_engine.text.wording import listed
 from clinker_engine.workspace.discovery import candidates, is_ours, is_passed_over
 from clinker_engine.workspace.file_kinds import SUFFIXES, kind_of
-from clinker_engine.workspace.files import Missing, Unreadable, Workspace, real_path, root_of
+from clinker_engine.workspace.files import Missing, Unreadable, Workspace, root_of
 from clinker_engine.workspace.git import Revision
 from clinker_engine.workspace.old_version import OldWorkspace
+from clinker_engine.workspace.paths import real_path
 from clinker_lsp.cli.terminal import shown_path
 from clinker_lsp.cli.usage import Flags, UsageError
 

@@ -11,7 +11,7 @@ from clinker_engine.diagnostics.codes.yaml import UNSET_ENVIRONMENT
 from clinker_engine.diagnostics.diagnostic import FileDiagnostic
 from clinker_engine.lazy import LazyModule
 from clinker_engine.text.wording import counted, visible
-from clinker_engine.workspace.files import absolute
+from clinker_engine.workspace.paths import absolute
 from clinker_lsp.cli.checking import STDIN, checked_files
 from clinker_lsp.cli.reporters.machine import as_github, as_json, as_sarif
 from clinker_lsp.cli.reporters.text import concise, report

@@ -13,7 +13,8 @@ from clinker_engine.lazy import LazyModule
 from clinker_engine.record import Record
 from clinker_engine.text.source import SourceText
 from clinker_engine.workspace.file_kinds import LAYER_KINDS, kind_of
-from clinker_engine.workspace.files import real_path, remembering_paths, root_of
+from clinker_engine.workspace.files import root_of
+from clinker_engine.workspace.paths import real_path, remembering_paths
 from clinker_lsp.cli import inputs
 from clinker_lsp.cli.inputs import InputFile
 from clinker_lsp.cli.usage import flags_of

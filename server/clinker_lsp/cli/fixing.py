@@ -8,7 +8,7 @@ from pathlib import Path
 
 from clinker_engine.text.source import LINE_BREAK, SourceText
 from clinker_engine.text.wording import counted, visible
-from clinker_engine.workspace.files import real_path
+from clinker_engine.workspace.paths import real_path
 from clinker_engine.workspace.saving import save_all
 from clinker_lsp.cli.inputs import InputFile
 from clinker_lsp.cli.terminal import Paint, shown_path

@@ -12,8 +12,9 @@ from clinker_engine.formats.options import ReadOptions
 from clinker_engine.formats.sampling import head_of
 from clinker_engine.run.outcome import Progress
 from clinker_engine.text.wording import visible
-from clinker_engine.workspace.files import Workspace, absolute, real_path
+from clinker_engine.workspace.files import Workspace
 from clinker_engine.workspace.invocation import UNSPECIFIED
+from clinker_engine.workspace.paths import absolute, real_path
 from clinker_engine.workspace.saving import save_all
 from clinker_lsp.cli import pipeline
 from clinker_lsp.cli.progress import progress_line

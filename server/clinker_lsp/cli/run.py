@@ -11,7 +11,8 @@ from clinker_engine.run.errors import RunError, Status
 from clinker_engine.run.execute import run_pipeline
 from clinker_engine.run.outcome import Outcome
 from clinker_engine.text.wording import counted, shortened, visible
-from clinker_engine.workspace.files import EVERYWHERE, absolute
+from clinker_engine.workspace.files import EVERYWHERE
+from clinker_engine.workspace.paths import absolute
 from clinker_lsp.cli import pipeline
 from clinker_lsp.cli.progress import progress_line
 from clinker_lsp.cli.reporters import text

@@ -10,7 +10,7 @@ from unicodedata import category, east_asian_width
 from clinker_engine.record import Record
 from clinker_engine.text.source import SourceText, Span
 from clinker_engine.text.wording import visible
-from clinker_engine.workspace.files import is_inside
+from clinker_engine.workspace.paths import is_inside
 
 _STYLES = {
     "bold": "1",

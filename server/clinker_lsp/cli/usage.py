@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from clinker_engine.record import Record
-from clinker_engine.workspace.files import Workspace, absolute, root_of
+from clinker_engine.workspace.files import Workspace, root_of
 from clinker_engine.workspace.invocation import Invocation
+from clinker_engine.workspace.paths import absolute
 
 
 class UsageError(Exception):

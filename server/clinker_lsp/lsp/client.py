@@ -6,7 +6,7 @@ from typing import Any
 from lsprotocol import types
 
 from clinker_engine.record import Record
-from clinker_engine.workspace.files import absolute
+from clinker_engine.workspace.paths import absolute
 
 _SWITCHES = {
     "previewPanel": "has_preview_panel",

@@ -11,7 +11,7 @@ from lsprotocol import types
 from clinker_engine.collector import without_collector
 from clinker_engine.diagnostics.diagnostic import Diagnostic
 from clinker_engine.text.source import Span
-from clinker_engine.workspace.files import remembering_paths
+from clinker_engine.workspace.paths import remembering_paths
 from clinker_lsp.crashes import crash_report
 from clinker_lsp.lsp import to_proto
 from clinker_lsp.lsp.comparisons import comparisons

@@ -13,7 +13,8 @@ from clinker_engine.lazy import cached_property
 from clinker_engine.record import Record
 from clinker_engine.text.source import SourceText, Span
 from clinker_engine.workspace.discovery import is_ours
-from clinker_engine.workspace.files import Editor, Workspace, absolute, real_path, root_of
+from clinker_engine.workspace.files import Editor, Workspace, root_of
+from clinker_engine.workspace.paths import absolute, real_path
 from clinker_lsp.lsp.client import Client
 from clinker_lsp.lsp.positions import Positions
 

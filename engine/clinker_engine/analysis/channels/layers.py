@@ -24,7 +24,8 @@ from clinker_engine.lazy import cached_property
 from clinker_engine.record import Record
 from clinker_engine.text.source import SourceText
 from clinker_engine.workspace.file_kinds import GROUP_SUFFIX, MANIFEST_FILE, KindName, kind_of
-from clinker_engine.workspace.files import Unreadable, Workspace, absolute, real_path
+from clinker_engine.workspace.files import Unreadable, Workspace
+from clinker_engine.workspace.paths import absolute, real_path
 from clinker_engine.workspace.walk import walk
 
 

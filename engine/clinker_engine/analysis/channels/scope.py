@@ -16,7 +16,7 @@ from clinker_engine.config.model.ops import AddOp
 from clinker_engine.config.tree import Place
 from clinker_engine.diagnostics.codes.channels import INVALID_CHANNEL, INVALID_OP
 from clinker_engine.diagnostics.diagnostic import Diagnostic
-from clinker_engine.workspace.files import real_path
+from clinker_engine.workspace.paths import real_path
 
 
 class Reach(NamedTuple):

@@ -15,7 +15,8 @@ from clinker_engine.config.model.workspace import CatalogConfig
 from clinker_engine.config.tree import Place
 from clinker_engine.diagnostics.codes.workspace import INVALID_CATALOG
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Related
-from clinker_engine.workspace.files import FileStamp, Missing, Workspace, absolute, real_path
+from clinker_engine.workspace.files import FileStamp, Missing, Workspace
+from clinker_engine.workspace.paths import absolute, real_path
 
 ID = re.compile(r"[A-Za-z0-9_-]+(\.[A-Za-z0-9_-]+)*")
 _MOST_ENTRIES = 1024

@@ -13,8 +13,8 @@ from clinker_engine.config.tree import Place
 from clinker_engine.diagnostics.codes.workspace import UNUSABLE_STORAGE
 from clinker_engine.diagnostics.codes.yaml import INVALID_VALUE
 from clinker_engine.diagnostics.diagnostic import Diagnostic
-from clinker_engine.workspace.files import absolute
 from clinker_engine.workspace.globs import BadGlob, glob_regex
+from clinker_engine.workspace.paths import absolute
 
 Faults = Iterator[tuple[Place, str]]
 

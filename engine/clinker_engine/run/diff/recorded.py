@@ -27,7 +27,7 @@ from clinker_engine.run.step import Step
 from clinker_engine.run.trace.builder import trace_of
 from clinker_engine.run.trace.recording import RecordedRun, Recording, RunRequest
 from clinker_engine.values.values import Value, to_text
-from clinker_engine.workspace.files import real_path
+from clinker_engine.workspace.paths import real_path
 
 # A number for each data file, which the two versions share.
 FileNumbers = dict[Path | None, int]

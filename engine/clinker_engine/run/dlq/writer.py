@@ -16,7 +16,7 @@ from clinker_engine.run.rows import batches
 from clinker_engine.run.spill.buffer import RowBuffer
 from clinker_engine.values.dates import Date, DateTime
 from clinker_engine.values.values import KINDS, Value, to_text
-from clinker_engine.workspace.files import absolute
+from clinker_engine.workspace.paths import absolute
 
 _LEAST_ROWS_FOR_A_RATE = 100
 _REASONS = ("error_category", "error_detail")

@@ -12,7 +12,7 @@ from clinker_engine.diagnostics.diagnostic import FileDiagnostic, with_newline
 from clinker_engine.lazy import LazyModule
 from clinker_engine.text.source import SourceText, Span
 from clinker_engine.text.wording import visible
-from clinker_engine.workspace.files import real_path
+from clinker_engine.workspace.paths import real_path
 from clinker_lsp import __version__
 from clinker_lsp.cli.terminal import Location
 

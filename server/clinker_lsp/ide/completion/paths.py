@@ -5,7 +5,7 @@ from pathlib import Path
 
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.cxl.syntax import is_name
-from clinker_engine.workspace.files import absolute
+from clinker_engine.workspace.paths import absolute
 from clinker_lsp.ide.completion.suggestion import Category, Suggestion
 
 

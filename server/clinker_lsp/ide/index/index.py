@@ -9,8 +9,9 @@ from pathlib import Path
 
 from clinker_engine.formats.file_matching import would_read
 from clinker_engine.lazy import cached_property
-from clinker_engine.workspace.files import Workspace, real_path, remembering_paths
+from clinker_engine.workspace.files import Workspace
 from clinker_engine.workspace.fixture_tests import is_manifest
+from clinker_engine.workspace.paths import real_path, remembering_paths
 from clinker_lsp.ide.index.entries import IndexedSymbol, IndexEntry, User
 from clinker_lsp.ide.index.folder import FolderIndex, OnStep
 from clinker_lsp.ide.index.uses import FileUse, UseKind

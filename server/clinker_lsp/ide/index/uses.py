@@ -25,9 +25,10 @@ from clinker_engine.diagnostics.diagnostic import Edit
 from clinker_engine.record import Record
 from clinker_engine.text.source import SourceText, Span
 from clinker_engine.workspace.discovery import is_ours
-from clinker_engine.workspace.files import SETTINGS_FILE, Workspace, absolute
+from clinker_engine.workspace.files import SETTINGS_FILE, Workspace
 from clinker_engine.workspace.fixture_tests import is_manifest
 from clinker_engine.workspace.globs import has_wildcard
+from clinker_engine.workspace.paths import absolute
 
 
 class UseKind(Enum):

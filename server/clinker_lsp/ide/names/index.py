@@ -20,7 +20,7 @@ from clinker_engine.cxl.semantic_model import Member
 from clinker_engine.lazy import cached_property
 from clinker_engine.text.source import SourceText
 from clinker_engine.workspace.file_kinds import LAYER_KINDS
-from clinker_engine.workspace.files import real_path
+from clinker_engine.workspace.paths import real_path
 from clinker_lsp.ide.index.entries import IndexEntry
 from clinker_lsp.ide.index.folder import OnStep
 from clinker_lsp.ide.index.index import WorkspaceIndex, quietly

@@ -15,7 +15,7 @@ from clinker_engine.config.model.layers import Layer
 from clinker_engine.config.model.nodes import TransformNode
 from clinker_engine.text.source import Span
 from clinker_engine.workspace.file_kinds import MANIFEST_FILE
-from clinker_engine.workspace.files import absolute
+from clinker_engine.workspace.paths import absolute
 from clinker_lsp.ide.names.cxl_occurrences import cxl_occurrences
 from clinker_lsp.ide.names.fragments import Fragment, fragment_at
 from clinker_lsp.ide.names.layer_names import calls_in, scope_of

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from clinker_engine.text.source import SourceText
-from clinker_engine.workspace.files import Workspace, real_path
+from clinker_engine.workspace.files import Workspace
+from clinker_engine.workspace.paths import real_path
 
 
 class MovedWorkspace(Workspace):

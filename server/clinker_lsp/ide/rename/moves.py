@@ -16,8 +16,9 @@ from clinker_engine.diagnostics.diagnostic import Edit, apply_edits
 from clinker_engine.text.source import SourceText, Span
 from clinker_engine.workspace import fixture_tests
 from clinker_engine.workspace.file_kinds import CATALOG_FILE, LAYER_KINDS
-from clinker_engine.workspace.files import SETTINGS_FILE, Workspace, absolute
+from clinker_engine.workspace.files import SETTINGS_FILE, Workspace
 from clinker_engine.workspace.globs import BadGlob, anchored
+from clinker_engine.workspace.paths import absolute
 from clinker_engine.workspace.spelling import relative_name
 from clinker_lsp.ide.index.entries import IndexEntry
 from clinker_lsp.ide.index.folder import OnStep

@@ -16,7 +16,7 @@ from clinker_engine.config.yaml.styles import written
 from clinker_engine.cxl.syntax import Literal, Variable, is_name
 from clinker_engine.diagnostics.diagnostic import Edit, apply_edits
 from clinker_engine.text.source import SourceText, Span
-from clinker_engine.workspace.files import real_path
+from clinker_engine.workspace.paths import real_path
 from clinker_lsp.ide.index.folder import OnStep
 from clinker_lsp.ide.index.index import quietly
 from clinker_lsp.ide.names.fragments import Fragment

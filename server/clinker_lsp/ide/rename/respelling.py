@@ -10,8 +10,8 @@ from clinker_engine.config.model.source import SourceConfig
 from clinker_engine.cxl.syntax import is_name
 from clinker_engine.formats.errors import DataError
 from clinker_engine.formats.file_matching import discover, would_read
-from clinker_engine.workspace.files import absolute
 from clinker_engine.workspace.globs import BadGlob, anchored, has_wildcard
+from clinker_engine.workspace.paths import absolute
 from clinker_engine.workspace.spelling import relative_name
 from clinker_lsp.ide.index.index import WorkspaceIndex
 from clinker_lsp.ide.index.uses import FileUse, UseKind

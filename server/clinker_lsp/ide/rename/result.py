@@ -4,7 +4,7 @@ from pathlib import Path
 
 from clinker_engine.diagnostics.diagnostic import Edit
 from clinker_engine.text.source import SourceText, Span
-from clinker_engine.workspace.files import real_path
+from clinker_engine.workspace.paths import real_path
 
 
 class Refusal(Exception):

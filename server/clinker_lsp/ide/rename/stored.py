@@ -16,8 +16,9 @@ from clinker_engine.cxl import syntax
 from clinker_engine.diagnostics.diagnostic import Edit, apply_edits
 from clinker_engine.text.source import SourceText, Span
 from clinker_engine.workspace import fixture_tests
-from clinker_engine.workspace.files import SETTINGS_FILE, Unreadable, absolute, real_path
+from clinker_engine.workspace.files import SETTINGS_FILE, Unreadable
 from clinker_engine.workspace.fixture_tests import DEAD_LETTERS, MANIFEST, BrokenTest, FixtureTest, file_for
+from clinker_engine.workspace.paths import absolute, real_path
 from clinker_lsp.ide.index.index import WorkspaceIndex
 from clinker_lsp.ide.names.index import NameIndex
 from clinker_lsp.ide.names.symbols import SymbolKind

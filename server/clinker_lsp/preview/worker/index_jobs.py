@@ -9,7 +9,8 @@ from clinker_engine.analysis.analyse import analyse
 from clinker_engine.analysis.graph import Analysis
 from clinker_engine.diagnostics.diagnostic import Elsewhere
 from clinker_engine.run.outcome import Progress
-from clinker_engine.workspace.files import SETTINGS_FILE, Workspace, remembering_paths
+from clinker_engine.workspace.files import SETTINGS_FILE, Workspace
+from clinker_engine.workspace.paths import remembering_paths
 from clinker_lsp.ide import navigation
 from clinker_lsp.ide.index.entries import IndexedSymbol, IndexEntry
 from clinker_lsp.ide.index.folder import OnStep

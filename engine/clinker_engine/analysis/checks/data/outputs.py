@@ -23,7 +23,7 @@ from clinker_engine.diagnostics.codes.workspace import OVERWRITTEN_FROM_ROOT
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Related
 from clinker_engine.formats.file_matching import would_read
 from clinker_engine.formats.paths import part_name, refusal, rendered, tokens_in
-from clinker_engine.workspace.files import absolute, folder_of, identity_of
+from clinker_engine.workspace.paths import absolute, folder_of, identity_of
 from clinker_engine.workspace.spelling import folded
 
 

@@ -21,8 +21,9 @@ from clinker_engine.formats.file_matching import DANGLING, found_at, why_no_file
 from clinker_engine.formats.paths import refusal
 from clinker_engine.formats.registry import FORMAT_OF_SUFFIX
 from clinker_engine.text.wording import listed, nearest, visible
-from clinker_engine.workspace.files import Outside, absolute
+from clinker_engine.workspace.files import Outside
 from clinker_engine.workspace.globs import BadGlob, anchored, glob_regex, has_wildcard
+from clinker_engine.workspace.paths import absolute
 from clinker_engine.workspace.spelling import relative_name
 from clinker_engine.workspace.walk import is_hidden, walk
 
