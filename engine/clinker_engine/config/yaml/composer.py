@@ -14,7 +14,6 @@ from clinker_engine.diagnostics.code import Code
 from clinker_engine.diagnostics.codes import yaml as codes
 from clinker_engine.diagnostics.diagnostic import Diagnostic, Fix, Related, replacement
 from clinker_engine.record import Record
-from clinker_engine.text.source import LINE_BREAK
 from clinker_engine.text.wording import nearest
 
 PARSER: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
@@ -326,8 +325,7 @@ class _Composer:
         return (one.value for one in reversed(self.stack) if not one.value.flow)
 
     def _check_quoted(self, scalar: Scalar) -> None:
-        is_one_line = not LINE_BREAK.search(self.masked, scalar.start, scalar.end)
-        block = None if is_one_line else next(self._blocks(), None)
+        block = next(self._blocks(), None)
         if block and (at := strictness.shallow_quote(self.masked, scalar, block)) is not None:
             self.unclosed_quote = self.unclosed_quote or Unparsable(at, scalar.start, self.flow_start)
             if not scalar.in_flow:
